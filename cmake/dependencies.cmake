@@ -1,0 +1,66 @@
+# Finds what each part needs, and sets QUIESCE_HAS_<PART> and a line of the summary for each.
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+# The remaining arguments are pairs: a variable that must be true, and what to say if it is not.
+macro(quiesce_part part title)
+  set(QUIESCE_HAS_${part} ON)
+  set(quiesce_state "on")
+  set(quiesce_needs QUIESCE_${part} "QUIESCE_${part} is OFF" ${ARGN})
+  while(quiesce_needs AND QUIESCE_HAS_${part})
+    list(POP_FRONT quiesce_needs quiesce_variable quiesce_reason)
+    if(NOT ${quiesce_variable})
+      set(QUIESCE_HAS_${part} OFF)
+      set(quiesce_state "off: ${quiesce_reason}")
+    endif()
+  endwhile()
+  list(APPEND quiesce_summary "${title}: ${quiesce_state}")
+endmacro()
+
+function(quiesce_print_summary)
+  message(STATUS "Quiesce ${PROJECT_VERSION}")
+  foreach(line IN LISTS quiesce_summary)
+    message(STATUS "  ${line}")
+  endforeach()
+endfunction()
+
+# Only CUDA's headers are used here. The driver and its libraries are loaded at run time.
+if(QUIESCE_CUDA)
+  find_package(CUDAToolkit 12 QUIET)
+endif()
+quiesce_part(CUDA "CUDA back end" CUDAToolkit_FOUND "no CUDA toolkit, 12 or later, was found")
+if(QUIESCE_HAS_CUDA)
+  add_library(quiesce_cuda_headers INTERFACE IMPORTED)
+  target_include_directories(quiesce_cuda_headers INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(quiesce_cuda_headers INTERFACE
+    QUIESCE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+endif()
+
+if(QUIESCE_LINALG)
+  find_package(BLAS QUIET)
+  find_package(LAPACK QUIET)
+  find_path(QUIESCE_CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas)
+  find_path(QUIESCE_LAPACKE_INCLUDE_DIR lapacke.h PATH_SUFFIXES openblas)
+  find_library(QUIESCE_LAPACKE_LIBRARY NAMES lapacke openblas)
+endif()
+quiesce_part(LINALG "Linear algebra"
+  LAPACK_FOUND "no BLAS and LAPACK were found (libopenblas-dev)"
+  QUIESCE_CBLAS_INCLUDE_DIR "cblas.h was not found (libopenblas-dev)"
+  QUIESCE_LAPACKE_INCLUDE_DIR "lapacke.h was not found (liblapacke-dev)"
+  QUIESCE_LAPACKE_LIBRARY "the LAPACKE library was not found (liblapacke-dev)")
+if(QUIESCE_HAS_LINALG)
+  add_library(quiesce_lapacke INTERFACE IMPORTED)
+  target_include_directories(quiesce_lapacke INTERFACE
+    ${QUIESCE_CBLAS_INCLUDE_DIR} ${QUIESCE_LAPACKE_INCLUDE_DIR})
+  target_link_libraries(quiesce_lapacke INTERFACE ${QUIESCE_LAPACKE_LIBRARY} LAPACK::LAPACK)
+endif()
+
+if(QUIESCE_CLI)
+  find_package(CLI11 QUIET)
+  find_package(ZLIB QUIET)
+endif()
+quiesce_part(CLI "The quiesce command"
+  QUIESCE_HAS_LINALG "it needs the linear algebra"
+  CLI11_FOUND "CLI11 was not found (libcli11-dev)"
+  ZLIB_FOUND "zlib was not found (zlib1g-dev)")

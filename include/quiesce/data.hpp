@@ -1,0 +1,105 @@
+// Handles to the data that tasks name: owned by the runtime, or on loan from the program.
+#pragma once
+
+#include <quiesce/detail/handle.hpp>
+#include <quiesce/location.hpp>
+
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+
+namespace quiesce {
+
+namespace detail {
+
+/// A datum's shape. One-dimensional data is a single column.
+struct shape {
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  std::size_t element_size = 1;
+  std::size_t alignment = 1;
+};
+
+QUIESCE_API shape shape_of(const datum* object) noexcept;
+QUIESCE_API void set_name(datum* object, std::string_view name);
+QUIESCE_API void flush_loan(datum* object, location where) noexcept;
+QUIESCE_API void end_loan(datum* object, location where);
+QUIESCE_API void drop_loan(datum* object) noexcept;
+
+} // namespace detail
+
+/// A shared handle to an array (`Rank` 1) or a column-major matrix (`Rank` 2). The storage goes
+/// when the last handle and the last task that names it have gone; dropping a handle never blocks.
+template <class T, int Rank = 1> class data {
+  static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>,
+                "data is moved as bytes: its elements must be trivially copyable and not const");
+  static_assert(Rank == 1 || Rank == 2, "data has one or two dimensions");
+
+public:
+  data() = default;
+
+  /// False for a default-constructed or moved-from handle.
+  explicit operator bool() const noexcept { return static_cast<bool>(state_); }
+  std::size_t size() const noexcept {
+    const detail::shape shape = detail::shape_of(state_.get());
+    return shape.rows * shape.columns;
+  }
+  std::size_t rows() const noexcept
+    requires(Rank == 2)
+  {
+    return detail::shape_of(state_.get()).rows;
+  }
+  std::size_t columns() const noexcept
+    requires(Rank == 2)
+  {
+    return detail::shape_of(state_.get()).columns;
+  }
+  /// What errors and reports call it; without a name they give the line that made it.
+  void name(std::string_view text) const { detail::set_name(state_.get(), text); }
+
+  friend bool operator==(const data& a, const data& b) noexcept {
+    return a.state_.get() == b.state_.get();
+  }
+
+private:
+  template <class, int> friend class loan;
+  friend struct detail::internals;
+  explicit data(detail::handle<detail::datum> state) noexcept : state_(std::move(state)) {}
+
+  detail::handle<detail::datum> state_;
+};
+
+/// Data that lives in the program's memory, which the program leaves alone until the loan ends.
+/// A `data` handle copied from it may outlive the loan, but no task may then name it.
+template <class T, int Rank = 1> class loan : public data<T, Rank> {
+public:
+  loan() = default;
+  loan(loan&& other) noexcept = default;
+  loan& operator=(loan&& other) noexcept {
+    if (this != &other) {
+      detail::drop_loan(this->state_.get());
+      this->state_ = std::move(other.state_);
+    }
+    return *this;
+  }
+  /// Waits for every task that names it, and leaves the result in the program's memory. Inside a
+  /// task that it would wait for, the end is deferred.
+  ~loan() { detail::drop_loan(this->state_.get()); }
+
+  /// Ends the loan as the destructor would, then rethrows the error that poisoned it, if any.
+  /// After `deadlock_error` the loan is still open.
+  void release(location where = location::current()) {
+    detail::end_loan(this->state_.get(), where);
+  }
+  /// Has the result copied back from a device as soon as the tasks so far have produced it, and
+  /// returns at once. Flushing many loans before ending them overlaps the copies with the work.
+  void flush(location where = location::current()) const noexcept {
+    detail::flush_loan(this->state_.get(), where);
+  }
+
+private:
+  friend struct detail::internals;
+  explicit loan(detail::handle<detail::datum> state) noexcept : data<T, Rank>(std::move(state)) {}
+};
+
+} // namespace quiesce

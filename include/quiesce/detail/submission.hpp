@@ -1,0 +1,126 @@
+// A task as the builder hands it to the engine, with its types erased.
+#pragma once
+
+#include <quiesce/access.hpp>
+#include <quiesce/device.hpp>
+#include <quiesce/event.hpp>
+
+#include <array>
+#include <new>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace quiesce::detail {
+
+/// Room for the kinds in `device_kind`, and for the tests' simulated one.
+inline constexpr std::size_t kind_count = 4;
+inline constexpr int any_device = -1;
+inline constexpr std::uint8_t every_kind = (1U << kind_count) - 1;
+
+constexpr std::uint8_t kind_bit(device_kind kind) noexcept {
+  return static_cast<std::uint8_t>(1U << static_cast<unsigned>(kind));
+}
+
+/// One static table for each type of closure. Its address also keys the learnt costs.
+struct body_table {
+  using runner = void (*)(void* closure, void* context, const buffer* buffers);
+
+  /// By kind; null where the task has no body.
+  std::array<runner, kind_count> run{};
+  std::uint8_t kinds = 0;
+  void (*move)(void* from, void* to) = nullptr;
+  /// Null if there is nothing to do.
+  void (*destroy)(void* closure) noexcept = nullptr;
+  std::size_t size = 0;
+  std::size_t alignment = 1;
+};
+
+struct task_settings {
+  core* owner = nullptr;
+  std::string name;
+  // Most tasks come after one event at most, and those need no allocation.
+  event first_after;
+  std::vector<event> more_after;
+  handle<ledger> group;
+  double flops = 0;
+  int priority = 0;
+  int device = any_device;
+  std::uint8_t kinds = every_kind;
+  bool always = false;
+  bool submitted = false;
+};
+
+/// Moves from `closure`. If it throws, the graph is as it was.
+QUIESCE_API handle<node> submit(const task_settings& settings, std::span<const use> uses,
+                                const body_table& table, void* closure, location where);
+[[noreturn]] QUIESCE_API void refuse(const char* reason);
+
+/// Stands for the context of a CPU body, which has none.
+struct cpu_context {
+  static constexpr device_kind kind = device_kind::cpu;
+};
+
+/// A closure is a list of bodies, one for each kind of device.
+struct no_bodies {
+  static constexpr std::uint8_t kinds = 0;
+  template <class Whole, class... Accesses> static constexpr void list(body_table&) noexcept {}
+};
+
+template <class Context, class Function, class Rest> struct bodies {
+  static constexpr std::uint8_t kinds = Rest::kinds | kind_bit(Context::kind);
+
+  [[no_unique_address]] Rest rest;
+  Function function;
+
+  template <class Whole, class... Accesses> static constexpr void list(body_table& table) noexcept {
+    Rest::template list<Whole, Accesses...>(table);
+    table.run[static_cast<std::size_t>(Context::kind)] = &run<Whole, Accesses...>;
+  }
+
+private:
+  template <class List> static Function& find(List& list) noexcept {
+    if constexpr (std::is_same_v<List, bodies>) {
+      return list.function;
+    } else {
+      return find(list.rest);
+    }
+  }
+
+  template <class Whole, class... Accesses>
+  static void run(void* closure, void* context, const buffer* buffers) {
+    call<Accesses...>(find(*static_cast<Whole*>(closure)), static_cast<Context*>(context), buffers,
+                      std::index_sequence_for<Accesses...>{});
+  }
+
+  template <class... Accesses, std::size_t... Index>
+  static void call(Function& function, [[maybe_unused]] Context* context,
+                   [[maybe_unused]] const buffer* buffers, std::index_sequence<Index...>) {
+    if constexpr (std::is_same_v<Context, cpu_context>) {
+      function(Accesses::template view<typename Accesses::on_host>(buffers[Index])...);
+    } else {
+      function(*context, Accesses::template view<typename Accesses::on_device>(buffers[Index])...);
+    }
+  }
+};
+
+template <class Closure, class... Accesses> constexpr body_table make_body_table() noexcept {
+  body_table table;
+  Closure::template list<Closure, Accesses...>(table);
+  table.kinds = Closure::kinds;
+  table.move = [](void* from, void* to) {
+    ::new (to) Closure(std::move(*static_cast<Closure*>(from)));
+  };
+  if constexpr (!std::is_trivially_destructible_v<Closure>) {
+    table.destroy = [](void* closure) noexcept { static_cast<Closure*>(closure)->~Closure(); };
+  }
+  table.size = sizeof(Closure);
+  table.alignment = alignof(Closure);
+  return table;
+}
+
+template <class Closure, class... Accesses>
+inline constexpr body_table body_table_of = make_body_table<Closure, Accesses...>();
+
+} // namespace quiesce::detail

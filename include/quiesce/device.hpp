@@ -1,0 +1,52 @@
+// The places where a task can run.
+#pragma once
+
+#include <quiesce/detail/export.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace quiesce {
+
+enum class device_kind : std::uint8_t { cpu, cuda };
+
+struct device {
+  device_kind kind = device_kind::cpu;
+  /// Position in `runtime::devices()`. The CPU is always there, at 0.
+  int index = 0;
+  /// As `QUIESCE_DEVICES` spells it: `cpu`, `cuda:0`.
+  std::string name;
+  /// The product, such as `NVIDIA H100 80GB HBM3`.
+  std::string description;
+  /// Bytes that the runtime may use there, after any cap.
+  std::size_t memory = 0;
+};
+
+/// What a device has done since its runtime started.
+struct device_usage {
+  std::uint64_t tasks = 0;
+  /// Bytes copied to and from the device, copies dropped to make room, and the most bytes of data
+  /// and scratch held at once. All are zero for the CPU.
+  std::uint64_t bytes_in = 0;
+  std::uint64_t bytes_out = 0;
+  std::uint64_t evictions = 0;
+  std::size_t peak_memory = 0;
+};
+
+/// One line of `find_devices`: a device that could be used, or a back end that is off.
+struct device_finding {
+  /// A device's name (`cuda:0`), or a back end's (`cuda`) when it has no device.
+  std::string name;
+  device_kind kind = device_kind::cpu;
+  bool usable = false;
+  /// The product if usable, else the reason why not.
+  std::string description;
+  std::size_t memory = 0;
+};
+
+/// Looks at the machine, whatever `QUIESCE_DEVICES` says. Creates no GPU context.
+QUIESCE_API std::vector<device_finding> find_devices();
+
+} // namespace quiesce

@@ -1,0 +1,43 @@
+// A set of tasks with its own wait, cancellation and errors.
+#pragma once
+
+#include <quiesce/detail/handle.hpp>
+#include <quiesce/location.hpp>
+
+#include <chrono>
+
+namespace quiesce {
+
+class runtime;
+
+/// A task joins with `.in(group)`; the tasks that it submits join too, unless they name another.
+/// Any number of threads may use a group at once.
+class QUIESCE_API group {
+public:
+  explicit group(runtime& owner, location where = location::current());
+  group(group&& other) noexcept = default;
+  group& operator=(group&& other) noexcept;
+  /// Waits for the tasks, unless called from one of them. Errors that nobody took pass to the
+  /// runtime.
+  ~group();
+
+  /// Waits for the tasks submitted so far and their descendants. Then rethrows the oldest error
+  /// that has not been delivered, or else an outside error that cancelled one of the tasks.
+  void wait(location where = location::current());
+  /// As `wait`, but returns false if tasks are still pending after `limit`.
+  bool wait_for(std::chrono::duration<double> limit, location where = location::current());
+  /// Cancels the tasks submitted so far that have not started, and their descendants. What they
+  /// would have written is poisoned with `cancelled_error`. Later tasks run as usual.
+  void cancel(location where = location::current());
+
+  runtime& owner() const noexcept { return *owner_; }
+
+private:
+  friend struct detail::internals;
+
+  detail::handle<detail::ledger> state_;
+  runtime* owner_;
+  location created_;
+};
+
+} // namespace quiesce

@@ -1,0 +1,49 @@
+// The program's own access to data, between tasks.
+#pragma once
+
+#include <quiesce/access.hpp>
+
+namespace quiesce {
+
+namespace detail {
+
+/// An access that has been granted to the program. It tells the engine where it lives, because
+/// only a view on the stack of a blocked thread proves a deadlock.
+class QUIESCE_API grant {
+public:
+  explicit grant(handle<node> state) noexcept;
+  grant(grant&& other) noexcept;
+  grant& operator=(grant&& other) noexcept;
+  ~grant();
+
+  buffer storage() const noexcept;
+
+private:
+  handle<node> state_;
+};
+
+} // namespace detail
+
+/// A `std::span` or `matrix_view` of data in host memory, from `runtime::acquire`. Tasks that
+/// conflict with it wait until it is destroyed. It is move-only and may pass between threads.
+template <class View> class host_view : public View {
+public:
+  host_view(host_view&& other) noexcept
+      : View(std::exchange<View>(other, {})), grant_(std::move(other.grant_)) {}
+  host_view& operator=(host_view&& other) noexcept {
+    if (this != &other) {
+      grant_ = std::move(other.grant_);
+      View::operator=(std::exchange<View>(other, {}));
+    }
+    return *this;
+  }
+  ~host_view() = default;
+
+private:
+  friend struct detail::internals;
+  host_view(View view, detail::grant granted) noexcept : View(view), grant_(std::move(granted)) {}
+
+  detail::grant grant_;
+};
+
+} // namespace quiesce

@@ -1,0 +1,38 @@
+// A runtime's settings. A field that is set wins over its environment variable.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace quiesce {
+
+enum class on_deadlock : std::uint8_t { throw_error, report };
+
+// Every field has an initialiser, so that naming only some of them draws no warning.
+// NOLINTBEGIN(readability-redundant-member-init)
+struct options {
+  /// `QUIESCE_THREADS`: CPU cores to use. Default: what affinity and the cgroup quota allow.
+  std::optional<int> threads{};
+  /// `QUIESCE_DEVICES`: such as `cpu` or `cpu,cuda:0`. Default: the CPU and every GPU.
+  std::optional<std::string> devices{};
+  /// `QUIESCE_DEVICE_MEMORY`: the most bytes to hold on each device.
+  std::optional<std::size_t> device_memory{};
+  /// `QUIESCE_STALL`: seconds without progress before a wait prints a report; 0 for none.
+  std::optional<double> stall{};
+  /// `QUIESCE_DEADLOCK`: whether a proven deadlock throws, or is reported while the wait goes on.
+  std::optional<on_deadlock> deadlock{};
+  /// Unfinished tasks beyond which submission slows to the rate at which they finish.
+  std::size_t backlog = 65536;
+  /// Called as a task fails, on the thread that ran it and before its event ends.
+  std::function<void(std::exception_ptr)> on_error{};
+  /// Receives each report whole, from any thread. Default: standard error.
+  std::function<void(std::string_view)> report{};
+};
+// NOLINTEND(readability-redundant-member-init)
+
+} // namespace quiesce

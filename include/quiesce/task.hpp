@@ -1,0 +1,138 @@
+// The builder that `runtime::task` returns.
+#pragma once
+
+#include <quiesce/cuda.hpp>
+#include <quiesce/detail/submission.hpp>
+#include <quiesce/group.hpp>
+
+#include <string_view>
+#include <tuple>
+
+namespace quiesce {
+
+/// Describes one task; nothing happens until `submit` or `run`. Settings may come in any order.
+/// Keep one in an `auto` variable to set it up in steps, while the handles that it names live.
+template <class Closure, class... Accesses> class [[nodiscard]] task_builder {
+public:
+  /// What errors and reports call the task. The text is copied.
+  task_builder& name(std::string_view text) & {
+    settings_.name = text;
+    return *this;
+  }
+  /// Among ready tasks the higher priority starts first. The default is 0.
+  task_builder& priority(int value) & noexcept {
+    settings_.priority = value;
+    return *this;
+  }
+  /// Starts only after `earlier`, and is cancelled unless that ended as done.
+  task_builder& after(event earlier) & {
+    if (detail::internals::state(settings_.first_after)) {
+      settings_.more_after.push_back(std::move(earlier));
+    } else {
+      settings_.first_after = std::move(earlier);
+    }
+    return *this;
+  }
+  task_builder& after(std::span<const event> earlier) & {
+    for (const event& each : earlier) after(each);
+    return *this;
+  }
+  task_builder& in(group& members) & {
+    settings_.group = detail::internals::state(members);
+    if (!settings_.group) detail::refuse("a task was put in a group that has been moved from");
+    return *this;
+  }
+  /// Pins the task to one of `runtime::devices()`.
+  task_builder& on(const device& place) & noexcept {
+    settings_.device = place.index;
+    return on(place.kind);
+  }
+  /// Pins the task to the devices of one kind.
+  task_builder& on(device_kind kind) & noexcept {
+    settings_.kinds = detail::kind_bit(kind);
+    return *this;
+  }
+  /// Roughly how much arithmetic the task does. It spares placement a trial on a slow device.
+  task_builder& flops(double count) & noexcept {
+    settings_.flops = count;
+    return *this;
+  }
+  /// For clean-up: runs even if its data is poisoned or an event that it comes after failed.
+  task_builder& always() & noexcept {
+    settings_.always = true;
+    return *this;
+  }
+
+  task_builder&& name(std::string_view text) && { return std::move(name(text)); }
+  task_builder&& priority(int value) && noexcept { return std::move(priority(value)); }
+  task_builder&& after(event earlier) && { return std::move(after(std::move(earlier))); }
+  task_builder&& after(std::span<const event> earlier) && { return std::move(after(earlier)); }
+  task_builder&& in(group& members) && { return std::move(in(members)); }
+  task_builder&& on(const device& place) && noexcept { return std::move(on(place)); }
+  task_builder&& on(device_kind kind) && noexcept { return std::move(on(kind)); }
+  task_builder&& flops(double count) && noexcept { return std::move(flops(count)); }
+  task_builder&& always() && noexcept { return std::move(always()); }
+
+  /// Adds the CPU body, which takes a `std::span` or `matrix_view` for each access. Like `cuda`,
+  /// it uses this builder up and returns a new one.
+  template <class Function> auto cpu(Function&& body) {
+    static_assert(std::is_invocable_v<std::decay_t<Function>&, typename Accesses::on_host...>,
+                  "a CPU body takes one std::span or matrix_view for each access, in order, of "
+                  "const elements for read");
+    return with_body<detail::cpu_context>(std::forward<Function>(body));
+  }
+  /// Adds the CUDA body, which takes the context, then a `device_span` or `matrix_view` for each
+  /// access.
+  template <class Function> auto cuda(Function&& body) {
+    static_assert(std::is_invocable_v<std::decay_t<Function>&, quiesce::cuda::context&,
+                                      typename Accesses::on_device...>,
+                  "a CUDA body takes a cuda::context&, then one device_span or matrix_view for "
+                  "each access, in order, of const elements for read");
+    return with_body<quiesce::cuda::context>(std::forward<Function>(body));
+  }
+
+  /// Never waits for a task and never runs one. On `usage_error` nothing was submitted.
+  event submit(location where = location::current()) {
+    static_assert(Closure::kinds != 0, "give the task a body with cpu() or cuda(), or use run()");
+    const auto uses = std::apply(
+        [](const Accesses&... each) {
+          return std::array<detail::use, sizeof...(Accesses)>{each.describe()...};
+        },
+        accesses_);
+    auto task = detail::submit(settings_, uses, detail::body_table_of<Closure, Accesses...>,
+                               &closure_, where);
+    settings_.submitted = true;
+    return detail::internals::make<event>(std::move(task));
+  }
+  /// The same as `cpu(body).submit()`.
+  template <class Function> event run(Function&& body, location where = location::current()) {
+    return cpu(std::forward<Function>(body)).submit(where);
+  }
+
+private:
+  template <class, class...> friend class task_builder;
+  friend struct detail::internals;
+
+  task_builder(detail::core* owner, Accesses&&... accesses) : accesses_(std::move(accesses)...) {
+    settings_.owner = owner;
+  }
+  template <class Rest, class Function>
+  task_builder(task_builder<Rest, Accesses...>& from, Function&& body)
+      : settings_(std::move(from.settings_)), accesses_(std::move(from.accesses_)),
+        closure_{std::move(from.closure_), std::forward<Function>(body)} {
+    from.settings_.submitted = true;
+  }
+
+  template <class Context, class Function> auto with_body(Function&& body) {
+    static_assert((Closure::kinds & detail::kind_bit(Context::kind)) == 0,
+                  "the task already has a body for this kind of device");
+    using longer = detail::bodies<Context, std::decay_t<Function>, Closure>;
+    return task_builder<longer, Accesses...>(*this, std::forward<Function>(body));
+  }
+
+  detail::task_settings settings_;
+  std::tuple<Accesses...> accesses_;
+  [[no_unique_address]] Closure closure_;
+};
+
+} // namespace quiesce

@@ -1,0 +1,10 @@
+add_library(quiesce SHARED placeholder.cpp)
+quiesce_public_library(quiesce quiesce)
+
+if(QUIESCE_HAS_LINALG)
+  add_subdirectory(linalg)
+endif()
+if(QUIESCE_HAS_CLI)
+  add_subdirectory(io)
+  add_subdirectory(cli)
+endif()
