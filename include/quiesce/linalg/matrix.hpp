@@ -1,0 +1,98 @@
+// A dense matrix cut into tiles, each of which is ordinary data.
+#pragma once
+
+#include <quiesce/data.hpp>
+#include <quiesce/views.hpp>
+
+#include <complex>
+#include <concepts>
+#include <cstddef>
+#include <vector>
+
+namespace quiesce {
+class runtime;
+}
+
+namespace quiesce::linalg {
+
+template <class T>
+concept scalar = std::same_as<T, float> || std::same_as<T, double> ||
+                 std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+
+/// `float` or `double`: the type of a real part, and of a norm.
+template <scalar T> using real_t = decltype(std::real(T{}));
+
+/// As a tile size, leaves the choice to the library. It then cuts each dimension by its extent
+/// alone, so all such matrices of one runtime and type have matching tiles where their shapes meet.
+inline constexpr std::size_t automatic_tile = 0;
+
+/// A given `tile` size makes tiles of `tile` x `tile`; the last in each direction may be smaller.
+/// A matrix may outlive its runtime. One that is moved from or released is 0 x 0.
+template <scalar T> class QUIESCE_API matrix {
+public:
+  matrix() = default;
+  /// A matrix that the runtime stores. A tile cannot be read until something has written it.
+  matrix(runtime& owner, std::size_t rows, std::size_t columns, std::size_t tile = automatic_tile,
+         location where = location::current());
+  /// A matrix on loan from the program, which leaves `memory` alone until the loan ends.
+  matrix(runtime& owner, matrix_view<T> memory, std::size_t tile = automatic_tile,
+         location where = location::current());
+  /// The same, but it can only be read.
+  matrix(runtime& owner, matrix_view<const T> memory, std::size_t tile = automatic_tile,
+         location where = location::current());
+  matrix(matrix&& other) noexcept;
+  matrix& operator=(matrix&& other) noexcept;
+  /// If on loan, waits for the tasks that name its tiles and leaves the result in the memory.
+  ~matrix();
+
+  std::size_t rows() const noexcept { return layout_.rows; }
+  std::size_t columns() const noexcept { return layout_.columns; }
+  /// Tile (i, j) starts at element (i * tile_height(), j * tile_width()).
+  std::size_t tile_height() const noexcept { return layout_.tile_height; }
+  std::size_t tile_width() const noexcept { return layout_.tile_width; }
+  std::size_t tiles_down() const noexcept { return layout_.tiles_down; }
+  std::size_t tiles_across() const noexcept { return layout_.tiles_across; }
+  /// False for a loan of const elements.
+  bool writable() const noexcept { return layout_.writable; }
+  /// For the program's own tasks. Throws `usage_error` if there is no such tile.
+  const data<T, 2>& tile(std::size_t i, std::size_t j) const;
+
+  /// If on loan, has each tile copied back from a device as soon as the tasks so far have produced
+  /// it. Returns at once.
+  void flush(location where = location::current()) const noexcept;
+  /// Does what the destructor would, then rethrows the error that poisoned a borrowed tile, if any.
+  /// After `deadlock_error` the loan is still open, and may be released again.
+  void release(location where = location::current());
+
+private:
+  struct layout {
+    std::size_t rows = 0;
+    std::size_t columns = 0;
+    std::size_t tile_height = 1;
+    std::size_t tile_width = 1;
+    std::size_t tiles_down = 0;
+    std::size_t tiles_across = 0;
+    bool writable = true;
+  };
+
+  template <class Make>
+  void cut(const runtime& owner, std::size_t rows, std::size_t columns, std::size_t tile,
+           const Make& make_tile);
+  template <class Element>
+  void borrow(runtime& owner, matrix_view<Element> memory, std::size_t tile, location where);
+
+  layout layout_;
+  /// Column by column. `loans_` is in the same order, or empty if the runtime stores the tiles.
+  std::vector<data<T, 2>> tiles_;
+  std::vector<loan<T, 2>> loans_;
+};
+
+template <class T, class... Rest>
+matrix(runtime&, matrix_view<T>, Rest...) -> matrix<std::remove_const_t<T>>;
+
+extern template class matrix<float>;
+extern template class matrix<double>;
+extern template class matrix<std::complex<float>>;
+extern template class matrix<std::complex<double>>;
+
+} // namespace quiesce::linalg

@@ -1,0 +1,127 @@
+// The routines on tiled matrices. Names and the order of arguments follow BLAS and LAPACK.
+//
+// Each checks its operands (`usage_error`), submits its tasks and returns without waiting. Its
+// event ends when the results are complete, and rethrows the error that stopped them. Calls need no
+// wait between them. A routine that is given a triangle neither reads nor changes the other one.
+#pragma once
+
+#include <quiesce/error.hpp>
+#include <quiesce/event.hpp>
+#include <quiesce/group.hpp>
+#include <quiesce/linalg/matrix.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace quiesce::linalg {
+
+/// `adjoint` is the conjugate transpose; for real types it is the same as `transpose`.
+enum class op : std::uint8_t { none, transpose, adjoint };
+enum class side : std::uint8_t { left, right };
+enum class triangle : std::uint8_t { lower, upper };
+/// With `unit`, the diagonal is taken to be all ones and is not read.
+enum class diagonal : std::uint8_t { non_unit, unit };
+/// The largest sum of magnitudes in a column, the same in a row, the largest magnitude, and the
+/// root of the sum of squares.
+enum class norm_kind : std::uint8_t { one, infinity, max, frobenius };
+
+/// Where a routine's tasks go. Pass a runtime, or a group for them to join.
+class scope {
+public:
+  scope(runtime& owner) noexcept : owner_(&owner) {}
+  scope(group& members) noexcept : owner_(&members.owner()), members_(&members) {}
+
+  runtime& owner() const noexcept { return *owner_; }
+  /// Null if made from a runtime.
+  group* members() const noexcept { return members_; }
+
+private:
+  runtime* owner_;
+  group* members_ = nullptr;
+};
+
+/// The Cholesky factorisation met a pivot that is zero, negative or NaN.
+class QUIESCE_API not_positive_definite : public error {
+public:
+  explicit not_positive_definite(std::size_t column);
+
+  /// The pivot's column in the whole matrix, counted from 1 like LAPACK's `info`: the order of the
+  /// first leading minor that is not positive definite.
+  std::size_t column() const noexcept { return column_; }
+
+private:
+  std::size_t column_;
+};
+
+/// Sets every element of `a` to `value`.
+template <scalar T>
+QUIESCE_API event fill(scope in, std::type_identity_t<T> value, matrix<T>& a,
+                       location where = location::current());
+
+/// B = A. Their tiles need not match.
+template <scalar T>
+QUIESCE_API event copy(scope in, const matrix<T>& a, matrix<T>& b,
+                       location where = location::current());
+/// The same for one triangle, with the diagonal.
+template <scalar T>
+QUIESCE_API event copy(scope in, triangle part, const matrix<T>& a, matrix<T>& b,
+                       location where = location::current());
+
+/// C = alpha op(A) op(B) + beta C. If `beta` is zero, C need not have contents.
+template <scalar T>
+QUIESCE_API event gemm(scope in, op op_a, op op_b, std::type_identity_t<T> alpha,
+                       const matrix<T>& a, const matrix<T>& b, std::type_identity_t<T> beta,
+                       matrix<T>& c, location where = location::current());
+
+/// One triangle of C = alpha op(A) op(A)^T + beta C. For complex types `op_a` is not `adjoint`.
+template <scalar T>
+QUIESCE_API event syrk(scope in, triangle part, op op_a, std::type_identity_t<T> alpha,
+                       const matrix<T>& a, std::type_identity_t<T> beta, matrix<T>& c,
+                       location where = location::current());
+/// One triangle of C = alpha op(A) op(A)^H + beta C. For complex types `op_a` is not `transpose`;
+/// for real types this is `syrk`.
+template <scalar T>
+QUIESCE_API event herk(scope in, triangle part, op op_a, real_t<T> alpha, const matrix<T>& a,
+                       real_t<T> beta, matrix<T>& c, location where = location::current());
+
+/// Overwrites B with the X of op(A) X = alpha B (left) or X op(A) = alpha B (right), where A is
+/// triangular.
+template <scalar T>
+QUIESCE_API event trsm(scope in, side side_a, triangle part, op op_a, diagonal diagonal_a,
+                       std::type_identity_t<T> alpha, const matrix<T>& a, matrix<T>& b,
+                       location where = location::current());
+
+/// Overwrites one triangle of a Hermitian A with its Cholesky factor: A = L L^H or A = U^H U.
+/// The event may rethrow `not_positive_definite`.
+template <scalar T>
+QUIESCE_API event potrf(scope in, triangle part, matrix<T>& a,
+                        location where = location::current());
+/// Overwrites B with the X of A X = B, given the factor of A that `potrf` left.
+template <scalar T>
+QUIESCE_API event potrs(scope in, triangle part, const matrix<T>& factor, matrix<T>& b,
+                        location where = location::current());
+/// `potrf`, then `potrs`.
+template <scalar T>
+QUIESCE_API event posv(scope in, triangle part, matrix<T>& a, matrix<T>& b,
+                       location where = location::current());
+
+/// A norm, as data of one element: give it to a task, or wait for it with `runtime::acquire`.
+/// It is NaN if an element is, and zero for an empty matrix.
+template <scalar T>
+[[nodiscard]] QUIESCE_API data<real_t<T>> norm(scope in, norm_kind kind, const matrix<T>& a,
+                                               location where = location::current());
+/// The norm of the Hermitian, symmetric or triangular matrix that one triangle of `a` stands for.
+template <scalar T>
+[[nodiscard]] QUIESCE_API data<real_t<T>> hermitian_norm(scope in, norm_kind kind, triangle part,
+                                                         const matrix<T>& a,
+                                                         location where = location::current());
+template <scalar T>
+[[nodiscard]] QUIESCE_API data<real_t<T>> symmetric_norm(scope in, norm_kind kind, triangle part,
+                                                         const matrix<T>& a,
+                                                         location where = location::current());
+template <scalar T>
+[[nodiscard]] QUIESCE_API data<real_t<T>> triangular_norm(scope in, norm_kind kind, triangle part,
+                                                          diagonal diagonal_a, const matrix<T>& a,
+                                                          location where = location::current());
+
+} // namespace quiesce::linalg
