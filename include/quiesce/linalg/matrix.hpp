@@ -73,11 +73,11 @@ private:
     std::size_t tiles_down = 0;
     std::size_t tiles_across = 0;
     bool writable = true;
+    location made;
   };
 
-  template <class Make>
-  void cut(const runtime& owner, std::size_t rows, std::size_t columns, std::size_t tile,
-           const Make& make_tile);
+  void lay_out(const runtime& owner, std::size_t rows, std::size_t columns, std::size_t tile,
+               location where);
   template <class Element>
   void borrow(runtime& owner, matrix_view<Element> memory, std::size_t tile, location where);
 

@@ -1,0 +1,54 @@
+// The checks that a routine makes of its operands before it submits anything.
+#pragma once
+
+#include <quiesce/linalg/routines.hpp>
+
+#include <string_view>
+
+namespace quiesce::linalg {
+
+/// The rows or the columns of an operand.
+struct dimension {
+  std::string_view operand;
+  std::string_view direction;
+  std::size_t extent;
+  std::size_t tile;
+};
+
+/// A matrix under the name that messages give it, as `how` makes it appear.
+struct operand {
+  template <class T>
+  operand(std::string_view label, const matrix<T>& a, op how = op::none) noexcept
+      : name(label), address(&a), writable(a.writable()),
+        rows{label, "rows", a.rows(), a.tile_height()},
+        columns{label, "columns", a.columns(), a.tile_width()} {
+    if (how != op::none) std::swap(rows, columns);
+  }
+
+  std::string_view name;
+  const void* address;
+  bool writable;
+  dimension rows;
+  dimension columns;
+};
+
+/// Each member throws a `usage_error` that names the routine and its caller's line.
+class checks {
+public:
+  checks(std::string_view routine, location where) noexcept : routine_(routine), where_(where) {}
+
+  void same_extent(const dimension& x, const dimension& y) const;
+  /// The same extent, cut into the same tiles.
+  void conform(const dimension& x, const dimension& y) const;
+  void square(const operand& a) const;
+  void writable(const operand& output) const;
+  /// Writable, and not the same matrix as `input`.
+  void writable(const operand& output, const operand& input) const;
+  [[noreturn]] void refuse(std::string_view reason) const;
+
+private:
+  std::string_view routine_;
+  location where_;
+};
+
+} // namespace quiesce::linalg

@@ -1,0 +1,119 @@
+// What a tile kernel is told besides its tiles, in the same form for every device.
+#pragma once
+
+#include <quiesce/linalg/routines.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+
+namespace quiesce::linalg {
+
+template <class T> struct gemm_arguments {
+  op op_a;
+  op op_b;
+  T alpha;
+  T beta;
+};
+
+/// For syrk and herk. `op_a` is one that BLAS accepts for the type; if `hermitian`, the type is
+/// complex and the scalars are real.
+template <class T> struct rank_k_arguments {
+  bool hermitian;
+  triangle part;
+  op op_a;
+  T alpha;
+  T beta;
+};
+
+template <class T> struct trsm_arguments {
+  side side_a;
+  triangle part;
+  op op_a;
+  diagonal diagonal_a;
+  T alpha;
+
+  /// Whether substitution finds the unknowns from the first to the last.
+  bool runs_forward() const noexcept {
+    const bool acts_as_lower = (part == triangle::lower) == (op_a == op::none);
+    return acts_as_lower == (side_a == side::left);
+  }
+  trsm_arguments scaled_by(T factor) const noexcept {
+    return {side_a, part, op_a, diagonal_a, factor};
+  }
+};
+
+struct potrf_arguments {
+  triangle part;
+  /// Where the tile starts in the whole matrix, for `not_positive_definite`.
+  std::size_t first_column;
+};
+
+/// The indices from `first` up to, but not including, `last`.
+struct interval {
+  std::size_t first = 0;
+  std::size_t last = 0;
+
+  std::size_t size() const noexcept { return last - first; }
+  friend bool operator==(const interval&, const interval&) = default;
+};
+
+/// The elements of a rectangle that lie in one triangle of the matrix, or all of them. Every index
+/// is one of the whole matrix.
+struct window {
+  interval rows;
+  interval columns;
+  std::optional<triangle> part;
+
+  interval rows_of(std::size_t column) const noexcept {
+    if (!part) return rows;
+    if (*part == triangle::lower) return {std::clamp(column, rows.first, rows.last), rows.last};
+    return {rows.first, std::clamp(column + 1, rows.first, rows.last)};
+  }
+  bool empty() const noexcept {
+    return rows_of(columns.first).size() == 0 && rows_of(columns.last - 1).size() == 0;
+  }
+  bool whole() const noexcept {
+    return rows_of(columns.first) == rows && rows_of(columns.last - 1) == rows;
+  }
+};
+
+/// Tile (i, j) of `a`, or its share of one triangle.
+template <class T>
+window window_of(const matrix<T>& a, std::size_t i, std::size_t j,
+                 std::optional<triangle> part) noexcept {
+  return {{i * a.tile_height(), std::min((i + 1) * a.tile_height(), a.rows())},
+          {j * a.tile_width(), std::min((j + 1) * a.tile_width(), a.columns())},
+          part};
+}
+
+/// Copies `piece` between two tiles that both contain it.
+struct copy_arguments {
+  window piece;
+  window source;
+  window target;
+};
+
+/// The rectangle `piece` within `contents`, which holds the rectangle `tile`.
+template <class T>
+matrix_view<T> cut_out(matrix_view<T> contents, const window& tile, const window& piece) noexcept {
+  return {&contents(piece.rows.first - tile.rows.first, piece.columns.first - tile.columns.first),
+          piece.rows.size(), piece.columns.size(), contents.ld()};
+}
+
+/// A view as BLAS takes it. The sizes fit, because `matrix` refuses larger ones.
+template <class T> struct blas_matrix {
+  blas_matrix(matrix_view<T> view) noexcept
+      : data(view.data()), rows(static_cast<int>(view.rows())),
+        columns(static_cast<int>(view.columns())), ld(static_cast<int>(view.ld())) {}
+
+  /// The columns of op(this).
+  int depth(op how) const noexcept { return how == op::none ? columns : rows; }
+
+  T* data;
+  int rows;
+  int columns;
+  int ld;
+};
+
+} // namespace quiesce::linalg

@@ -1,0 +1,133 @@
+// The products: gemm, syrk and herk.
+#include "linalg/checks.hpp"
+#include "linalg/scalars.hpp"
+#include "linalg/tile_tasks.hpp"
+
+namespace quiesce::linalg {
+namespace {
+
+/// Calls `submit(i, j, k, priority)` for each of `depth` steps k of each tile (i, j) of C, or of
+/// one triangle of it, and has the call's event cover them.
+///
+/// A GPU takes tasks in the order of submission, so C is done a block at a time with the steps
+/// outermost: neighbouring tasks are independent and share their inputs, and one block is copied
+/// back while the next is computed. Without a GPU the earlier steps go first, so that no core is
+/// left alone with a tile's whole chain at the end.
+template <class T, class Submit>
+void for_each_product(tile_tasks<T>& tasks, const matrix<T>& c, std::optional<triangle> part,
+                      std::size_t depth, std::size_t input_tile_bytes, const Submit& submit) {
+  const rectangle block =
+      product_block(tasks.host(), {c.tiles_down(), c.tiles_across()},
+                    {c.tile_height(), c.tile_width()}, std::max(input_tile_bytes, tile_bytes(c)));
+  const auto step = [&](std::size_t top, std::size_t left, std::size_t k) {
+    const std::size_t steps_left = depth - 1 - k;
+    const int priority = tasks.host().gpus == 0 ? static_cast<int>(steps_left) : 0;
+    for (std::size_t j = left; j < std::min(left + block.across, c.tiles_across()); ++j) {
+      for (std::size_t i = top; i < std::min(top + block.down, c.tiles_down()); ++i) {
+        if (window_of(c, i, j, part).empty()) continue;
+        event task = submit(i, j, k, priority);
+        if (steps_left == 0) tasks.finish_after(std::move(task));
+      }
+    }
+  };
+  for (std::size_t left = 0; left < c.tiles_across(); left += block.across) {
+    for (std::size_t top = 0; top < c.tiles_down(); top += block.down) {
+      for (std::size_t k = 0; k < depth; ++k) step(top, left, k);
+    }
+  }
+}
+
+template <class T> std::size_t depth_in_tiles(const matrix<T>& a, op how) noexcept {
+  return how == op::none ? a.tiles_across() : a.tiles_down();
+}
+
+template <class T>
+event rank_k(scope in, const checks& check, rank_k_arguments<T> how, const matrix<T>& a,
+             matrix<T>& c, location where) {
+  how.hermitian = how.hermitian && is_complex<T>;
+  const op mirror = how.hermitian ? op::adjoint : op::transpose;
+  if (how.op_a != op::none) {
+    if (is_complex<T> && how.op_a != mirror) {
+      check.refuse(how.hermitian ? "a complex A takes op::none or op::adjoint"
+                                 : "a complex A takes op::none or op::transpose");
+    }
+    how.op_a = mirror;
+  }
+  const operand input("A", a, how.op_a);
+  const operand output("C", c);
+  check.square(output);
+  check.conform(input.rows, output.rows);
+  check.writable(output, input);
+
+  tile_tasks<T> tasks(in, where);
+  const std::size_t depth = depth_in_tiles(a, how.op_a);
+  if (c.rows() == 0 || depth == 0 || how.alpha == T(0)) {
+    tasks.scale(how.beta, c, how.part, how.hermitian);
+    return tasks.finish();
+  }
+  const op op_b = how.op_a == op::none ? mirror : op::none;
+  for_each_product(tasks, c, how.part, depth, tile_bytes(a),
+                   [&](std::size_t i, std::size_t j, std::size_t k, int priority) {
+                     const T beta = k == 0 ? how.beta : T(1);
+                     if (i == j) {
+                       return tasks.rank_k({how.hermitian, how.part, how.op_a, how.alpha, beta},
+                                           tile_of(a, how.op_a, i, k), c.tile(i, i), priority);
+                     }
+                     return tasks.gemm({how.op_a, op_b, how.alpha, beta},
+                                       tile_of(a, how.op_a, i, k), tile_of(a, how.op_a, j, k),
+                                       c.tile(i, j), priority);
+                   });
+  return tasks.finish();
+}
+
+} // namespace
+
+template <scalar T>
+event gemm(scope in, op op_a, op op_b, std::type_identity_t<T> alpha, const matrix<T>& a,
+           const matrix<T>& b, std::type_identity_t<T> beta, matrix<T>& c, location where) {
+  const checks check("gemm", where);
+  const operand left("A", a, op_a);
+  const operand right("B", b, op_b);
+  const operand output("C", c);
+  check.conform(left.columns, right.rows);
+  check.conform(left.rows, output.rows);
+  check.conform(right.columns, output.columns);
+  check.writable(output, left);
+  check.writable(output, right);
+
+  tile_tasks<T> tasks(in, where);
+  const std::size_t depth = depth_in_tiles(a, op_a);
+  if (c.rows() == 0 || c.columns() == 0 || depth == 0 || alpha == T(0)) {
+    tasks.scale(beta, c);
+    return tasks.finish();
+  }
+  for_each_product(tasks, c, {}, depth, std::max(tile_bytes(a), tile_bytes(b)),
+                   [&](std::size_t i, std::size_t j, std::size_t k, int priority) {
+                     return tasks.gemm({op_a, op_b, alpha, k == 0 ? beta : T(1)},
+                                       tile_of(a, op_a, i, k), tile_of(b, op_b, k, j), c.tile(i, j),
+                                       priority);
+                   });
+  return tasks.finish();
+}
+
+template <scalar T>
+event syrk(scope in, triangle part, op op_a, std::type_identity_t<T> alpha, const matrix<T>& a,
+           std::type_identity_t<T> beta, matrix<T>& c, location where) {
+  return rank_k<T>(in, {"syrk", where}, {false, part, op_a, alpha, beta}, a, c, where);
+}
+
+template <scalar T>
+event herk(scope in, triangle part, op op_a, real_t<T> alpha, const matrix<T>& a, real_t<T> beta,
+           matrix<T>& c, location where) {
+  return rank_k<T>(in, {"herk", where}, {true, part, op_a, alpha, beta}, a, c, where);
+}
+
+#define QUIESCE_INSTANTIATE(T)                                                                     \
+  template event gemm<T>(scope, op, op, T, const matrix<T>&, const matrix<T>&, T, matrix<T>&,      \
+                         location);                                                                \
+  template event syrk<T>(scope, triangle, op, T, const matrix<T>&, T, matrix<T>&, location);       \
+  template event herk<T>(scope, triangle, op, real_t<T>, const matrix<T>&, real_t<T>, matrix<T>&,  \
+                         location);
+QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+
+} // namespace quiesce::linalg

@@ -1,0 +1,71 @@
+// The rules behind the automatic tile size and the blocks of tiles.
+#include "linalg/tiling.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace quiesce::linalg {
+namespace {
+
+std::size_t root(std::size_t x) { return static_cast<std::size_t>(std::sqrt(x)); }
+
+/// Cuts `extent` into as few parts as `limit` allows, and evens them out, in multiples of
+/// `granule`.
+std::size_t even_part(std::size_t extent, std::size_t limit, std::size_t granule = 1) {
+  if (extent <= limit) return std::max<std::size_t>(extent, 1);
+  const std::size_t parts = divide_up(extent, std::max(limit / granule * granule, granule));
+  return divide_up(divide_up(extent, parts), granule) * granule;
+}
+
+// Larger tiles lose less time to BLAS's packing; more tiles keep the cores busy to the end of a
+// factorisation, whose parallelism grows with the square of the tiles along a side.
+std::size_t cpu_tile_side(const machine& host, std::size_t extent) {
+  const std::size_t tiles_wanted = 3 + root(16 * host.threads);
+  return even_part(extent, std::clamp<std::size_t>(divide_up(extent, tiles_wanted), 128, 1024), 32);
+}
+
+// cuBLAS is at its best on powers of two, and gains nothing past 4096. Four to seven tiles along a
+// side are enough for the first and last copies, which nothing hides, to be a small share.
+std::size_t gpu_tile_side(const machine& host, std::size_t element_size, std::size_t extent) {
+  constexpr std::size_t tiles_that_must_fit = 32;
+  const std::size_t most_tiles = root(49 * host.gpus);
+  const std::size_t for_speed =
+      std::clamp<std::size_t>(std::bit_ceil(divide_up(extent, most_tiles)), 512, 4096);
+  const std::size_t for_memory = root(host.gpu_memory / tiles_that_must_fit / element_size);
+  const std::size_t limit = std::max<std::size_t>(std::min(for_speed, for_memory), 32);
+  return even_part(extent, limit, std::clamp<std::size_t>(std::bit_floor(limit) / 4, 32, 256));
+}
+
+} // namespace
+
+std::size_t automatic_tile_side(const machine& host, std::size_t element_size, std::size_t extent) {
+  return host.gpus > 0 ? gpu_tile_side(host, element_size, extent) : cpu_tile_side(host, extent);
+}
+
+rectangle product_block(const machine& host, rectangle tiles, rectangle tile,
+                        std::size_t tile_bytes) {
+  if (host.gpus == 0) return tiles;
+  // With sides of 16384 elements, each step computes for about twice as long as it copies.
+  const auto side = [&](std::size_t count, std::size_t length) {
+    return std::min(count, std::clamp<std::size_t>(16384 / length, 4, 8) * root(host.gpus));
+  };
+  rectangle block{side(tiles.down, tile.down), side(tiles.across, tile.across)};
+  // There must be room for the block, for this step's tiles of A and B, and for the next step's.
+  const std::size_t room = host.gpus * (host.gpu_memory / tile_bytes);
+  while (block.down * block.across > 1 &&
+         (block.down * block.across) + (2 * (block.down + block.across)) > room) {
+    --(block.down >= block.across ? block.down : block.across);
+  }
+  return {even_part(tiles.down, block.down), even_part(tiles.across, block.across)};
+}
+
+std::size_t solve_block(const machine& host, std::size_t lanes, std::size_t steps,
+                        std::size_t tile_bytes) {
+  if (host.gpus == 0) return lanes;
+  // Two more lanes' worth of room is for the tiles of A: this step's and the next one's.
+  const std::size_t room = host.gpus * (host.gpu_memory / tile_bytes) / steps;
+  return even_part(lanes, std::max<std::size_t>(room, 3) - 2);
+}
+
+} // namespace quiesce::linalg
