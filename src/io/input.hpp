@@ -1,0 +1,51 @@
+// Reads bytes or lines once, front to back, so that a pipe serves as well as a file.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace quiesce::io {
+
+/// Fills the start of a non-empty span and returns how many bytes it gave: 0 only at the end.
+using byte_source = std::function<std::size_t(std::span<char>)>;
+
+/// A view that it returns lasts until the next call.
+class input {
+public:
+  /// `name` is what messages call it.
+  input(std::string name, byte_source source);
+  static input from_file(const std::string& path);
+  /// `bytes` must outlive the result.
+  static input from_memory(std::string name, std::string_view bytes);
+
+  const std::string& name() const noexcept { return name_; }
+
+  /// The next `count` bytes, or fewer at the end, left in place.
+  std::string_view peek(std::size_t count);
+  /// The next `count` bytes, or fewer at the end.
+  std::string_view take(std::size_t count);
+  /// The next line without its LF, CRLF or CR. The last line needs none.
+  std::optional<std::string_view> take_line();
+  /// How many lines have been taken.
+  std::size_t line_number() const noexcept { return line_number_; }
+
+private:
+  std::string name_;
+  byte_source source_;
+  std::vector<char> buffer_;
+  /// The unread part of `buffer_`.
+  std::size_t begin_ = 0;
+  std::size_t end_ = 0;
+  bool exhausted_ = false;
+  std::size_t line_number_ = 0;
+};
+
+/// `text` without its byte order mark, and as UTF-8 if the mark says that it is UTF-16.
+input decode_text(input text);
+
+} // namespace quiesce::io
