@@ -66,7 +66,7 @@ not_positive_definite::not_positive_definite(std::size_t column)
           column)),
       column_(column) {}
 
-template <scalar T> event potrf(scope in, triangle part, matrix<T>& a, location where) {
+template <class T> event potrf(scope in, triangle part, matrix<T>& a, location where) {
   const checks check("potrf", where);
   check.square({"A", a});
   check.writable({"A", a});
@@ -76,7 +76,7 @@ template <scalar T> event potrf(scope in, triangle part, matrix<T>& a, location 
   return tasks.finish();
 }
 
-template <scalar T>
+template <class T>
 event potrs(scope in, triangle part, const matrix<T>& factor, matrix<T>& b, location where) {
   check_system({"potrs", where}, {"the factor", factor}, {"B", b});
 
@@ -85,8 +85,7 @@ event potrs(scope in, triangle part, const matrix<T>& factor, matrix<T>& b, loca
   return tasks.finish();
 }
 
-template <scalar T>
-event posv(scope in, triangle part, matrix<T>& a, matrix<T>& b, location where) {
+template <class T> event posv(scope in, triangle part, matrix<T>& a, matrix<T>& b, location where) {
   const checks check("posv", where);
   check_system(check, {"A", a}, {"B", b});
   check.writable({"A", a});

@@ -59,7 +59,7 @@ event copy_part(scope in, std::optional<triangle> part, const matrix<T>& a, matr
 
 } // namespace
 
-template <scalar T>
+template <class T>
 event fill(scope in, std::type_identity_t<T> value, matrix<T>& a, location where) {
   checks("fill", where).writable({"A", a});
 
@@ -72,11 +72,11 @@ event fill(scope in, std::type_identity_t<T> value, matrix<T>& a, location where
   return tasks.finish();
 }
 
-template <scalar T> event copy(scope in, const matrix<T>& a, matrix<T>& b, location where) {
+template <class T> event copy(scope in, const matrix<T>& a, matrix<T>& b, location where) {
   return copy_part(in, {}, a, b, where);
 }
 
-template <scalar T>
+template <class T>
 event copy(scope in, triangle part, const matrix<T>& a, matrix<T>& b, location where) {
   return copy_part(in, part, a, b, where);
 }

@@ -82,7 +82,7 @@ event rank_k(scope in, const checks& check, rank_k_arguments<T> how, const matri
 
 } // namespace
 
-template <scalar T>
+template <class T>
 event gemm(scope in, op op_a, op op_b, std::type_identity_t<T> alpha, const matrix<T>& a,
            const matrix<T>& b, std::type_identity_t<T> beta, matrix<T>& c, location where) {
   const checks check("gemm", where);
@@ -110,13 +110,13 @@ event gemm(scope in, op op_a, op op_b, std::type_identity_t<T> alpha, const matr
   return tasks.finish();
 }
 
-template <scalar T>
+template <class T>
 event syrk(scope in, triangle part, op op_a, std::type_identity_t<T> alpha, const matrix<T>& a,
            std::type_identity_t<T> beta, matrix<T>& c, location where) {
   return rank_k<T>(in, {"syrk", where}, {false, part, op_a, alpha, beta}, a, c, where);
 }
 
-template <scalar T>
+template <class T>
 event herk(scope in, triangle part, op op_a, real_t<T> alpha, const matrix<T>& a, real_t<T> beta,
            matrix<T>& c, location where) {
   return rank_k<T>(in, {"herk", where}, {true, part, op_a, alpha, beta}, a, c, where);

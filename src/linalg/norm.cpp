@@ -160,26 +160,26 @@ data<real_t<T>> submit_norm(const scope& in, const norm_arguments& how, const ma
 
 } // namespace
 
-template <scalar T>
+template <class T>
 data<real_t<T>> norm(scope in, norm_kind kind, const matrix<T>& a, location where) {
   return submit_norm(in, {kind, structure::as_stored, {}}, a, where);
 }
 
-template <scalar T>
+template <class T>
 data<real_t<T>> hermitian_norm(scope in, norm_kind kind, triangle part, const matrix<T>& a,
                                location where) {
   checks("hermitian_norm", where).square({"A", a});
   return submit_norm(in, {kind, structure::hermitian, part}, a, where);
 }
 
-template <scalar T>
+template <class T>
 data<real_t<T>> symmetric_norm(scope in, norm_kind kind, triangle part, const matrix<T>& a,
                                location where) {
   checks("symmetric_norm", where).square({"A", a});
   return submit_norm(in, {kind, structure::symmetric, part}, a, where);
 }
 
-template <scalar T>
+template <class T>
 data<real_t<T>> triangular_norm(scope in, norm_kind kind, triangle part, diagonal diagonal_a,
                                 const matrix<T>& a, location where) {
   const structure shape =

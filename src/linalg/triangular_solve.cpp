@@ -61,7 +61,7 @@ void submit_trsm(tile_tasks<T>& tasks, const trsm_arguments<T>& how, const matri
   }
 }
 
-template <scalar T>
+template <class T>
 event trsm(scope in, side side_a, triangle part, op op_a, diagonal diagonal_a,
            std::type_identity_t<T> alpha, const matrix<T>& a, matrix<T>& b, location where) {
   const checks check("trsm", where);

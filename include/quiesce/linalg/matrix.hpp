@@ -10,8 +10,20 @@
 #include <vector>
 
 namespace quiesce {
+
 class runtime;
-}
+
+namespace detail {
+
+template <class T> struct real_of {
+  using type = T;
+};
+template <class T> struct real_of<std::complex<T>> {
+  using type = T;
+};
+
+} // namespace detail
+} // namespace quiesce
 
 namespace quiesce::linalg {
 
@@ -20,7 +32,7 @@ concept scalar = std::same_as<T, float> || std::same_as<T, double> ||
                  std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
 
 /// `float` or `double`: the type of a real part, and of a norm.
-template <scalar T> using real_t = decltype(std::real(T{}));
+template <class T> using real_t = typename detail::real_of<T>::type;
 
 /// As a tile size, leaves the choice to the library. It then cuts each dimension by its extent
 /// alone, so all such matrices of one runtime and type have matching tiles where their shapes meet.

@@ -53,73 +53,76 @@ private:
   std::size_t column_;
 };
 
+// `matrix` constrains T. The routines do not, because compilers disagree on whether a constraint is
+// part of a function's symbol, and the library need not come from the program's compiler.
+
 /// Sets every element of `a` to `value`.
-template <scalar T>
+template <class T>
 QUIESCE_API event fill(scope in, std::type_identity_t<T> value, matrix<T>& a,
                        location where = location::current());
 
 /// B = A. Their tiles need not match.
-template <scalar T>
+template <class T>
 QUIESCE_API event copy(scope in, const matrix<T>& a, matrix<T>& b,
                        location where = location::current());
 /// The same for one triangle, with the diagonal.
-template <scalar T>
+template <class T>
 QUIESCE_API event copy(scope in, triangle part, const matrix<T>& a, matrix<T>& b,
                        location where = location::current());
 
 /// C = alpha op(A) op(B) + beta C. If `beta` is zero, C need not have contents.
-template <scalar T>
+template <class T>
 QUIESCE_API event gemm(scope in, op op_a, op op_b, std::type_identity_t<T> alpha,
                        const matrix<T>& a, const matrix<T>& b, std::type_identity_t<T> beta,
                        matrix<T>& c, location where = location::current());
 
 /// One triangle of C = alpha op(A) op(A)^T + beta C. For complex types `op_a` is not `adjoint`.
-template <scalar T>
+template <class T>
 QUIESCE_API event syrk(scope in, triangle part, op op_a, std::type_identity_t<T> alpha,
                        const matrix<T>& a, std::type_identity_t<T> beta, matrix<T>& c,
                        location where = location::current());
 /// One triangle of C = alpha op(A) op(A)^H + beta C. For complex types `op_a` is not `transpose`;
 /// for real types this is `syrk`.
-template <scalar T>
+template <class T>
 QUIESCE_API event herk(scope in, triangle part, op op_a, real_t<T> alpha, const matrix<T>& a,
                        real_t<T> beta, matrix<T>& c, location where = location::current());
 
 /// Overwrites B with the X of op(A) X = alpha B (left) or X op(A) = alpha B (right), where A is
 /// triangular.
-template <scalar T>
+template <class T>
 QUIESCE_API event trsm(scope in, side side_a, triangle part, op op_a, diagonal diagonal_a,
                        std::type_identity_t<T> alpha, const matrix<T>& a, matrix<T>& b,
                        location where = location::current());
 
 /// Overwrites one triangle of a Hermitian A with its Cholesky factor: A = L L^H or A = U^H U.
 /// The event may rethrow `not_positive_definite`.
-template <scalar T>
+template <class T>
 QUIESCE_API event potrf(scope in, triangle part, matrix<T>& a,
                         location where = location::current());
 /// Overwrites B with the X of A X = B, given the factor of A that `potrf` left.
-template <scalar T>
+template <class T>
 QUIESCE_API event potrs(scope in, triangle part, const matrix<T>& factor, matrix<T>& b,
                         location where = location::current());
 /// `potrf`, then `potrs`.
-template <scalar T>
+template <class T>
 QUIESCE_API event posv(scope in, triangle part, matrix<T>& a, matrix<T>& b,
                        location where = location::current());
 
 /// A norm, as data of one element: give it to a task, or wait for it with `runtime::acquire`.
 /// It is NaN if an element is, and zero for an empty matrix.
-template <scalar T>
+template <class T>
 [[nodiscard]] QUIESCE_API data<real_t<T>> norm(scope in, norm_kind kind, const matrix<T>& a,
                                                location where = location::current());
 /// The norm of the Hermitian, symmetric or triangular matrix that one triangle of `a` stands for.
-template <scalar T>
+template <class T>
 [[nodiscard]] QUIESCE_API data<real_t<T>> hermitian_norm(scope in, norm_kind kind, triangle part,
                                                          const matrix<T>& a,
                                                          location where = location::current());
-template <scalar T>
+template <class T>
 [[nodiscard]] QUIESCE_API data<real_t<T>> symmetric_norm(scope in, norm_kind kind, triangle part,
                                                          const matrix<T>& a,
                                                          location where = location::current());
-template <scalar T>
+template <class T>
 [[nodiscard]] QUIESCE_API data<real_t<T>> triangular_norm(scope in, norm_kind kind, triangle part,
                                                           diagonal diagonal_a, const matrix<T>& a,
                                                           location where = location::current());
