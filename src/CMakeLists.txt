@@ -1,4 +1,39 @@
-add_library(quiesce SHARED placeholder.cpp)
+# The engine is an object library so that its tests can reach what libquiesce does not export.
+add_library(quiesce_engine OBJECT
+  device/copy_queue.cpp device/device_set.cpp device/driver.cpp device/launch.cpp
+  device/registry.cpp device/stream_set.cpp
+  graph/error_log.cpp graph/graph.cpp graph/ledger.cpp graph/node.cpp graph/node_pool.cpp
+  memory/block_pool.cpp memory/directory.cpp memory/eviction.cpp memory/host_memory.cpp
+  memory/loan_registry.cpp
+  runtime/core.cpp runtime/data.cpp runtime/event.cpp runtime/group.cpp runtime/lifecycle.cpp
+  runtime/process.cpp runtime/runtime.cpp runtime/settings.cpp runtime/submit.cpp runtime/view.cpp
+  runtime/waits.cpp
+  schedule/back_pressure.cpp schedule/blas_threads.cpp schedule/cost_model.cpp
+  schedule/cpu_count.cpp schedule/placement.cpp schedule/scheduler.cpp schedule/worker.cpp
+  sync/thread_set.cpp
+  wait/deadlock.cpp wait/inspect.cpp wait/registry.cpp wait/stall.cpp wait/thread_state.cpp
+  wait/wait.cpp)
+target_include_directories(quiesce_engine PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_link_libraries(quiesce_engine PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(quiesce_engine PRIVATE -fno-semantic-interposition)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # Lets a prefetch claim its line for writing. Older processors treat it as a no-op.
+  target_compile_options(quiesce_engine PRIVATE -mprfchw)
+endif()
+
+if(QUIESCE_HAS_CUDA)
+  target_sources(quiesce_engine PRIVATE
+    cuda/driver_api.cpp cuda/family.cpp cuda/gpu.cpp cuda/library_handles.cpp
+    cuda/staged_copier.cpp)
+  target_link_libraries(quiesce_engine PRIVATE quiesce_cuda_headers)
+else()
+  target_sources(quiesce_engine PRIVATE cuda/absent.cpp)
+endif()
+
+add_library(quiesce SHARED)
+target_link_libraries(quiesce PRIVATE $<BUILD_INTERFACE:quiesce_engine>)
+# Its threads, exit handlers and fork handlers outlive any plug-in that loaded it.
+target_link_options(quiesce PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 quiesce_public_library(quiesce quiesce)
 
 if(QUIESCE_HAS_LINALG)

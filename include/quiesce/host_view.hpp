@@ -20,6 +20,7 @@ public:
 
 private:
   handle<node> state_;
+  handle<datum> target_;
 };
 
 } // namespace detail

@@ -89,6 +89,9 @@ public:
   /// As `wait`, but returns false if tasks are still pending after `limit`.
   bool wait_for(std::chrono::duration<double> limit, location where = location::current());
 
+  /// What is running and for how long, and what each blocked wait hangs on: a stall report's text.
+  std::string report() const;
+
   /// The CPU cores in use.
   int threads() const noexcept;
   /// The CPU first, then the others in the order of `QUIESCE_DEVICES`.

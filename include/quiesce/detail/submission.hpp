@@ -56,6 +56,7 @@ struct task_settings {
 QUIESCE_API handle<node> submit(const task_settings& settings, std::span<const use> uses,
                                 const body_table& table, void* closure, location where);
 [[noreturn]] QUIESCE_API void refuse(const char* reason);
+[[noreturn]] QUIESCE_API void fail_launch(const char* reason);
 
 /// Stands for the context of a CPU body, which has none.
 struct cpu_context {
@@ -100,7 +101,18 @@ private:
     if constexpr (std::is_same_v<Context, cpu_context>) {
       function(Accesses::template view<typename Accesses::on_host>(buffers[Index])...);
     } else {
+#ifdef __CUDACC__
+      // A launch that the runtime API refuses says so only here, in the program's own copy of it.
+      if constexpr (Context::kind == device_kind::cuda) static_cast<void>(cudaGetLastError());
+#endif
       function(*context, Accesses::template view<typename Accesses::on_device>(buffers[Index])...);
+#ifdef __CUDACC__
+      if constexpr (Context::kind == device_kind::cuda) {
+        if (const cudaError_t left = cudaGetLastError(); left != cudaSuccess) {
+          fail_launch(cudaGetErrorString(left));
+        }
+      }
+#endif
     }
   }
 };

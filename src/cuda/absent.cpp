@@ -1,0 +1,15 @@
+// Takes the place of the CUDA back end in a build without it, to say so.
+#include "device/registry.hpp"
+
+namespace quiesce::detail {
+
+backend_family cuda_family() {
+  const auto find = [] {
+    return std::vector<device_finding>{
+        {"cuda", device_kind::cuda, false,
+         "this build has no CUDA back end; install the CUDA toolkit and build again"}};
+  };
+  return {"cuda", find, nullptr};
+}
+
+} // namespace quiesce::detail

@@ -1,0 +1,71 @@
+// Finds the NVIDIA GPUs, or the reason why there are none.
+#include "cuda/driver_api.hpp"
+#include "cuda/gpu.hpp"
+#include "device/registry.hpp"
+#include "runtime/process.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace quiesce::cuda {
+namespace {
+
+std::vector<device_finding> none_because(std::string reason) {
+  return {{"cuda", device_kind::cuda, false, std::move(reason)}};
+}
+
+device_finding examine(int ordinal) {
+  device_finding found{fmt::format("cuda:{}", ordinal), device_kind::cuda, true, {}};
+  CUdevice device = 0;
+  std::array<char, 256> name{};
+  int mode = 0;
+  check(api().cuDeviceGet(&device, ordinal), "looking a device up");
+  check(api().cuDeviceGetName(name.data(), name.size() - 1, device), "asking for its name");
+  check(api().cuDeviceTotalMem(&found.memory, device), "asking for its memory");
+  check(api().cuDeviceGetAttribute(&mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, device),
+        "asking for its compute mode");
+  found.description = name.data();
+  if (mode == CU_COMPUTEMODE_PROHIBITED) {
+    found.usable = false;
+    found.description += ": its compute mode is set to prohibited";
+  }
+  return found;
+}
+
+std::vector<device_finding> search() {
+  try {
+    api();
+  } catch (const device_error& error) {
+    return none_because(fmt::format("the NVIDIA driver could not be loaded: {}", error.what()));
+  }
+  try {
+    check(api().cuInit(0), "starting the NVIDIA driver");
+    int count = 0;
+    check(api().cuDeviceGetCount(&count), "counting the GPUs");
+    std::vector<device_finding> all;
+    all.reserve(static_cast<std::size_t>(count));
+    for (int ordinal = 0; ordinal < count; ++ordinal) all.push_back(examine(ordinal));
+    return all.empty() ? none_because("the NVIDIA driver sees no GPU") : all;
+  } catch (const device_error& error) {
+    return none_because(error.what());
+  }
+}
+
+std::vector<device_finding> find() {
+  static const unsigned generation = detail::fork_generation;
+  static const auto* const found = new std::vector<device_finding>(search());
+  if (generation != detail::fork_generation && found->front().name != "cuda") {
+    return none_because("CUDA does not work in the child of a fork once the parent has started it");
+  }
+  return *found;
+}
+
+} // namespace
+} // namespace quiesce::cuda
+
+namespace quiesce::detail {
+
+backend_family cuda_family() { return {"cuda", cuda::find, cuda::make_gpu}; }
+
+} // namespace quiesce::detail

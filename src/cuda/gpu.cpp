@@ -1,0 +1,247 @@
+#include "cuda/gpu.hpp"
+
+#include "cuda/library_handles.hpp"
+#include "cuda/staged_copier.hpp"
+#include "cuda/status_pool.hpp"
+
+#include <array>
+#include <climits>
+
+namespace quiesce::cuda {
+namespace {
+
+using event_pool = std::vector<unique_event>;
+
+class event_marker final : public detail::marker {
+public:
+  event_marker(event_pool& pool, unsigned flags, CUstream stream) : pool_(pool) {
+    if (pool.empty()) pool.push_back(make_event(flags));
+    event_ = std::move(pool.back());
+    pool.pop_back();
+    check(api().cuEventRecord(event_.get(), stream), "recording an event");
+  }
+  ~event_marker() override { pool_.push_back(std::move(event_)); }
+
+  bool reached() override {
+    const CUresult result = api().cuEventQuery(event_.get());
+    if (result == CUDA_ERROR_NOT_READY) return false;
+    check(result, "running its work");
+    return true;
+  }
+  static CUevent event_of(detail::marker& point) noexcept {
+    return static_cast<event_marker&>(point).event_.get();
+  }
+
+private:
+  event_pool& pool_;
+  unique_event event_;
+};
+
+struct compute_lane {
+  unique_stream stream;
+  library_handles handles;
+};
+
+class body_context final : public context {
+public:
+  body_context(int ordinal, compute_lane& lane, status_pool& statuses,
+               detail::launch_services& services) noexcept
+      : ordinal_(ordinal), lane_(lane), statuses_(statuses), services_(services) {}
+
+  CUstream_st* stream() const noexcept override { return lane_.stream.get(); }
+  int ordinal() const noexcept override { return ordinal_; }
+  cublasContext* cublas() override { return lane_.handles.cublas(stream()); }
+  cusolverDnContext* cusolver() override { return lane_.handles.cusolver(stream()); }
+
+  int* late_status(std::function<void(int)> on_failure) override {
+    const std::shared_ptr<const status_slot> slot = statuses_.take();
+    services_.on_completion([slot, on_failure = std::move(on_failure)] {
+      if (*slot->host != 0) on_failure(*slot->host);
+    });
+    slots_.push_back(*slot);
+    check(api().cuMemsetD32Async(to_device_pointer(slot->device), 0, 1, stream()),
+          "clearing a status");
+    return slot->device;
+  }
+
+  /// After the body.
+  void fetch_statuses() {
+    for (const status_slot& slot : slots_) {
+      check(
+          api().cuMemcpyDtoHAsync(slot.host, to_device_pointer(slot.device), sizeof(int), stream()),
+          "fetching a status");
+    }
+  }
+
+private:
+  void* allocate(std::size_t count, std::size_t element_size) override {
+    std::size_t bytes = 0;
+    return services_.scratch(__builtin_mul_overflow(count, element_size, &bytes) ? SIZE_MAX
+                                                                                 : bytes);
+  }
+
+  int ordinal_;
+  compute_lane& lane_;
+  status_pool& statuses_;
+  detail::launch_services& services_;
+  std::vector<status_slot> slots_;
+};
+
+/// The number of the page-locked range that holds `address`, or 0.
+unsigned long long pinned_range(const void* address) noexcept {
+  unsigned type = 0;
+  unsigned long long buffer = 0;
+  std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_BUFFER_ID};
+  std::array<void*, 2> results{&type, &buffer};
+  const CUresult result = api().cuPointerGetAttributes(2, attributes.data(), results.data(),
+                                                       to_device_pointer(address));
+  return result == CUDA_SUCCESS && type == CU_MEMORYTYPE_HOST ? buffer + 1 : 0;
+}
+
+/// Whether the copy engines can do it alone. They refuse memory that is only partly locked.
+bool is_direct(const detail::transfer& what) noexcept {
+  const char* const first = static_cast<const char*>(what.host);
+  const std::size_t extent = ((what.columns - 1) * what.host_pitch) + what.column_bytes;
+  const unsigned long long range = pinned_range(first);
+  return range != 0 && (extent == what.bytes() || what.host_pitch <= INT_MAX) &&
+         range == pinned_range(first + extent - 1);
+}
+
+CUresult start_direct(const detail::transfer& what, CUstream stream) noexcept {
+  const CUdeviceptr device = to_device_pointer(what.device);
+  if (what.columns == 1 || what.host_pitch == what.column_bytes) {
+    return what.to_device ? api().cuMemcpyHtoDAsync(device, what.host, what.bytes(), stream)
+                          : api().cuMemcpyDtoHAsync(what.host, device, what.bytes(), stream);
+  }
+  CUDA_MEMCPY2D copy{};
+  copy.WidthInBytes = what.column_bytes;
+  copy.Height = what.columns;
+  copy.srcMemoryType = what.to_device ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+  copy.dstMemoryType = what.to_device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+  copy.srcHost = copy.dstHost = what.host;
+  copy.srcDevice = copy.dstDevice = device;
+  copy.srcPitch = what.to_device ? what.host_pitch : what.column_bytes;
+  copy.dstPitch = what.to_device ? what.column_bytes : what.host_pitch;
+  return api().cuMemcpy2DAsync(&copy, stream);
+}
+
+class gpu final : public detail::backend {
+public:
+  explicit gpu(int ordinal) noexcept : ordinal_(ordinal) {}
+  ~gpu() override {
+    if (!open_) return;
+    const context_scope current(open_->context);
+    open_.reset();
+  }
+
+  std::size_t enter() override {
+    CUcontext context = primary_context(ordinal_);
+    check(api().cuCtxSetCurrent(context), "selecting the device");
+    if (!open_) open_ = std::make_unique<open_device>(context);
+    return open_->available;
+  }
+
+  void* allocate(std::size_t bytes) override {
+    CUdeviceptr address = 0;
+    const CUresult result = api().cuMemAlloc(&address, bytes);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
+    check(result, "allocating memory");
+    return from_device_pointer(address);
+  }
+  void free(void* address) noexcept override { device_deleter{}(address); }
+
+  bool pin(const void* first, std::size_t bytes) noexcept override {
+    try {
+      const context_scope current(primary_context(ordinal_));
+      return api().cuMemHostRegister(const_cast<void*>(first), bytes,
+                                     CU_MEMHOSTREGISTER_PORTABLE) == CUDA_SUCCESS;
+    } catch (const std::exception&) {
+      return false;
+    }
+  }
+  void unpin(const void* first) noexcept override {
+    const context_scope current(primary_context(ordinal_)); // `pin` has made it.
+    api().cuMemHostUnregister(const_cast<void*>(first));
+  }
+
+  std::unique_ptr<detail::marker> copy(const detail::transfer& what) override {
+    if (!is_direct(what)) return open_->copier.copy(what);
+    CUstream stream = (what.to_device ? open_->upload : open_->download).get();
+    check(start_direct(what, stream), "starting a copy");
+    return std::make_unique<event_marker>(open_->plain_events, CU_EVENT_DISABLE_TIMING, stream);
+  }
+
+  void launch(const detail::launch_request& request) override {
+    body_context context(ordinal_, open_->lanes[request.stream], open_->statuses, request.services);
+    // The body may select another device.
+    try {
+      request.body(request.closure, static_cast<cuda::context*>(&context), request.buffers);
+    } catch (...) {
+      api().cuCtxSetCurrent(open_->context);
+      throw;
+    }
+    check(api().cuCtxSetCurrent(open_->context), "selecting the device");
+    context.fetch_statuses();
+  }
+
+  std::unique_ptr<detail::marker> mark(std::size_t stream, bool timed) override {
+    return std::make_unique<event_marker>(timed ? open_->timed_events : open_->plain_events,
+                                          timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING,
+                                          open_->lanes[stream].stream.get());
+  }
+  void wait(std::size_t stream, detail::marker& point) override {
+    check(api().cuStreamWaitEvent(open_->lanes[stream].stream.get(), event_marker::event_of(point),
+                                  0),
+          "ordering two streams");
+  }
+  double seconds_between(detail::marker& start, detail::marker& end) override {
+    float milliseconds = 0;
+    check(api().elapsed_time(&milliseconds, event_marker::event_of(start),
+                             event_marker::event_of(end)),
+          "timing a task");
+    return milliseconds * 1e-3;
+  }
+
+  void drain() noexcept override {
+    if (!open_) return;
+    open_->copier.drain();
+    for (const compute_lane& lane : open_->lanes) api().cuStreamSynchronize(lane.stream.get());
+    api().cuStreamSynchronize(open_->upload.get());
+    api().cuStreamSynchronize(open_->download.get());
+  }
+
+private:
+  struct open_device {
+    explicit open_device(CUcontext primary) : context(primary), copier(primary) {
+      int least = 0;
+      int greatest = 0;
+      check(api().cuCtxGetStreamPriorityRange(&least, &greatest), "asking for stream priorities");
+      for (std::size_t i = 0; i < lanes.size(); ++i) {
+        lanes[i].stream = make_stream(i < detail::first_urgent_stream ? least : greatest);
+      }
+      std::size_t total = 0;
+      check(api().cuMemGetInfo(&available, &total), "asking for free memory");
+      // Libraries load kernels and keep workspaces in memory of their own.
+      available -= std::min(available / 8, std::size_t{2} << 30);
+    }
+
+    CUcontext context;
+    std::size_t available = 0;
+    std::array<compute_lane, detail::stream_count> lanes;
+    unique_stream upload = make_stream();
+    unique_stream download = make_stream();
+    event_pool plain_events;
+    event_pool timed_events;
+    status_pool statuses;
+    staged_copier copier;
+  };
+
+  int ordinal_;
+  std::unique_ptr<open_device> open_;
+};
+
+} // namespace
+
+std::unique_ptr<detail::backend> make_gpu(int ordinal) { return std::make_unique<gpu>(ordinal); }
+
+} // namespace quiesce::cuda

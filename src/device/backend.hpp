@@ -1,0 +1,106 @@
+// All that the engine asks of a device. A back end executes; the engine decides.
+//
+// Except where a member says otherwise, one thread at a time calls a back end, after `enter`, and
+// no call blocks on the device. An exception from any member but `launch` means that the device is
+// lost: the engine then calls `drain`, and enqueues nothing more.
+#pragma once
+
+#include <quiesce/detail/submission.hpp>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace quiesce::detail {
+
+/// Streams run their work in order, and beside one another. The last few are for urgent tasks,
+/// which the device should let overtake the rest.
+inline constexpr std::size_t stream_count = 6;
+inline constexpr std::size_t first_urgent_stream = 4;
+
+/// A point in a stream, or the end of a copy.
+class marker {
+public:
+  virtual ~marker() = default;
+  virtual bool reached() = 0;
+};
+
+/// A copy of a column-major block. On the device the columns are packed.
+struct transfer {
+  void* host;
+  void* device;
+  std::size_t column_bytes;
+  std::size_t columns;
+  std::size_t host_pitch;
+  bool to_device;
+
+  std::size_t bytes() const noexcept { return column_bytes * columns; }
+};
+
+/// What the engine does for a body while it runs.
+class launch_services {
+public:
+  /// Device memory until the task's work has finished. Throws `out_of_memory`.
+  virtual void* scratch(std::size_t bytes) = 0;
+  /// Called once the task's work has finished. What it throws fails the task.
+  virtual void on_completion(std::function<void()> check) = 0;
+
+protected:
+  ~launch_services() = default;
+};
+
+struct launch_request {
+  std::size_t stream;
+  body_table::runner body;
+  void* closure;
+  const buffer* buffers;
+  launch_services& services;
+};
+
+class backend {
+public:
+  /// Gives back everything. It may run on any thread.
+  virtual ~backend() = default;
+
+  /// Starts the device if need be, binds the calling thread to it for good, and returns the bytes
+  /// that may be allocated.
+  virtual std::size_t enter() = 0;
+
+  /// Aligned to 256 bytes; null if there is no room.
+  virtual void* allocate(std::size_t bytes) = 0;
+  /// Only for memory that no enqueued work uses.
+  virtual void free(void* address) noexcept = 0;
+
+  /// Page-locks host memory for all devices of this kind, or returns false. These two may be called
+  /// from any thread at any time, and leave its current device as it was.
+  virtual bool pin(const void* first, std::size_t bytes) noexcept = 0;
+  virtual void unpin(const void* first) noexcept = 0;
+
+  /// Starts a copy, which is ordered with no stream and no other copy.
+  virtual std::unique_ptr<marker> copy(const transfer& what) = 0;
+
+  /// Calls the body with this back end's context. What that throws fails only the task. A body may
+  /// block, and another thread then calls the back end until it resumes.
+  virtual void launch(const launch_request& request) = 0;
+  virtual std::unique_ptr<marker> mark(std::size_t stream, bool timed) = 0;
+  /// Later work on `stream` waits for `point`, which came from `mark`.
+  virtual void wait(std::size_t stream, marker& point) = 0;
+  /// For two timed markers that have been reached.
+  virtual double seconds_between(marker& start, marker& end) = 0;
+
+  /// Blocks until the device has stopped touching host memory, whatever state it is in.
+  virtual void drain() noexcept = 0;
+};
+
+/// A family of devices, such as CUDA's.
+struct backend_family {
+  /// The part of a device's name before the colon.
+  std::string name;
+  /// Its devices in order, or one entry that is not usable and says why there are none.
+  std::function<std::vector<device_finding>()> find;
+  std::function<std::unique_ptr<backend>(int ordinal)> make;
+  /// Whether it is used when `QUIESCE_DEVICES` is not set.
+  bool by_default = true;
+};
+
+} // namespace quiesce::detail

@@ -1,0 +1,112 @@
+// The device set's entry points. schedule/placement.cpp has its choice of a place.
+#include "device/device_set.hpp"
+
+#include "runtime/core.hpp"
+#include "runtime/lifecycle.hpp"
+
+#include <bit>
+
+namespace quiesce::detail {
+
+device_set::device_set(core& runtime, device_choice choice)
+    : owner(runtime), cpu_listed_(choice.cpu_listed) {
+  for (chosen_device& chosen : choice.devices) {
+    memory.add_device(*chosen.engine);
+    drivers_.push_back(std::make_unique<driver>(*this, std::move(chosen)));
+  }
+}
+
+void device_set::announce_orders() noexcept {
+  for (std::uint64_t places = memory.take_ordered(); places != 0; places &= places - 1) {
+    driver_at(std::countr_zero(places)).notify();
+  }
+}
+
+void device_set::notify_others(const driver& except) noexcept {
+  for (const auto& each : drivers_) {
+    if (each.get() != &except && !each->idle()) each->notify();
+  }
+}
+
+bool device_set::has_news() noexcept {
+  announce_orders();
+  return !ready_.empty() || memory.has_aftermath();
+}
+
+void device_set::leave(std::unique_lock<std::mutex>& lock) noexcept {
+  announce_orders();
+  ready_list ready = std::exchange(ready_, {});
+  aftermath rest = memory.take_aftermath();
+  lock.unlock();
+  while (node* const fed = rest.fed.pop()) start_on_host(*fed, ready);
+  dispatch(ready);
+  // Last, because a datum may hold the last reference to the runtime's core, and so to us.
+  for (datum* const unwanted : rest.unwanted) free_datum(*unwanted);
+}
+
+void device_set::offer(node& task) noexcept {
+  std::unique_lock lock(mutex);
+  place(task);
+  leave(lock);
+}
+
+bool device_set::feed_host(node& subject) noexcept {
+  std::unique_lock lock(mutex);
+  const bool fed = memory.feed_host(subject);
+  leave(lock);
+  return fed;
+}
+
+void device_set::forget(datum& subject) noexcept {
+  std::unique_lock lock(mutex);
+  memory.forget(subject);
+  leave(lock);
+}
+
+device_usage device_set::usage(int place) {
+  const std::lock_guard lock(mutex);
+  return memory.on(place).usage;
+}
+
+bool device_set::pin(const void* first, std::size_t bytes) noexcept {
+  std::unique_lock lock(mutex);
+  if (drivers_.front()->stopping()) return false;
+  backend& locker = drivers_.front()->engine();
+  lock.unlock();
+  return owner.host.pin(first, bytes, locker);
+}
+
+bool device_set::idle() {
+  const std::lock_guard lock(mutex);
+  return std::ranges::all_of(drivers_, [](const auto& each) { return each->idle(); });
+}
+
+void device_set::nudge() noexcept {
+  const std::lock_guard lock(mutex);
+  for (const auto& each : drivers_) {
+    if (!each->idle()) each->notify();
+  }
+}
+
+void device_set::list_running(std::vector<activity>& tasks) {
+  const std::lock_guard lock(mutex);
+  for (const auto& each : drivers_) {
+    for (job* const work : each->committed_jobs()) {
+      tasks.push_back({handle<node>::share(&work->task), work->staged_at, each->identity().name});
+    }
+  }
+}
+
+void device_set::stop() noexcept {
+  {
+    const std::lock_guard lock(mutex);
+    for (const auto& each : drivers_) each->stop();
+  }
+  threads.join_all();
+  owner.host.close();
+  std::vector<std::unique_ptr<backend>> engines;
+  const std::lock_guard lock(mutex);
+  for (const auto& each : drivers_) engines.push_back(each->close());
+}
+
+} // namespace quiesce::detail

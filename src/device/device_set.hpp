@@ -1,0 +1,90 @@
+// A runtime's devices, as the rest of the engine sees them.
+//
+// One mutex guards placement, the directory and the drivers' queues. It is never held across user
+// code or a wait. A task that has no device body and whose data is only on the host never takes it.
+#pragma once
+
+#include "device/driver.hpp"
+#include "sync/thread_set.hpp"
+
+#include <quiesce/options.hpp>
+
+namespace quiesce::detail {
+
+class device_set {
+public:
+  device_set(core& runtime, device_choice choice);
+
+  /// These take the mutex, and then dispatch whatever has become ready.
+  ///@{
+  /// For a task that is offered or deferred, and whose turn has come.
+  void offer(node& task) noexcept;
+  /// Whether the data of a ready host task or view is there. If not, it is started later.
+  bool feed_host(node& subject) noexcept;
+  /// A task that was placed on the CPU has ended there. `seconds` is negative if it did not run.
+  void finish_on_cpu(node& task, double seconds) noexcept;
+  /// Destroys a datum that has, or had, copies on devices.
+  void forget(datum& subject) noexcept;
+  ///@}
+
+  device_usage usage(int place);
+  bool pin(const void* first, std::size_t bytes) noexcept;
+  bool idle();
+  /// Starts the thread of any driver that has work and could not get one.
+  void nudge() noexcept;
+  /// Adds the tasks that are staged or launched.
+  void list_running(std::vector<activity>& tasks);
+  /// Finishes what the devices have in hand, and closes them. Later tasks cannot use them.
+  void stop() noexcept;
+
+  /// These are for the drivers, and need the mutex.
+  ///@{
+  void place(node& task) noexcept;
+  void fail(node& task, const std::exception_ptr& error) noexcept;
+  void notify_others(const driver& except) noexcept;
+  void announce_orders() noexcept;
+  bool has_news() noexcept;
+  /// Releases the mutex, and does what was put off while it was held.
+  void leave(std::unique_lock<std::mutex>& lock) noexcept;
+  ///@}
+
+  core& owner;
+  std::mutex mutex;
+  directory memory;
+  thread_set threads;
+
+private:
+  struct forecast {
+    driver* device = nullptr;
+    /// The task's own time there, with its copies.
+    double seconds = 0;
+  };
+
+  driver& driver_at(int place) noexcept { return *drivers_[static_cast<std::size_t>(place - 1)]; }
+  job& job_for(node& task);
+  forecast best_device(const job& work) noexcept;
+  std::optional<double> cpu_seconds(const job& work) noexcept;
+  double cpu_delay() const noexcept;
+  double copy_seconds(const node& task, int place) noexcept;
+  std::exception_ptr why_nowhere(const job& work);
+  void shed(driver& device) noexcept;
+  void send_to_cpu(job& work, double seconds) noexcept;
+  void hand_back(node& task, route path) noexcept;
+
+  std::vector<std::unique_ptr<driver>> drivers_;
+  const bool cpu_listed_;
+  cost_model costs_;
+  /// The tasks placed on the CPU that have not ended, and their expected seconds.
+  int cpu_jobs_ = 0;
+  double cpu_backlog_ = 0;
+  /// To be dispatched once the mutex is released.
+  ready_list ready_;
+};
+
+/// The job of an `after` edge's source, if that is enqueued on a device. Needs the mutex.
+inline const job* running_source(const edge& after) noexcept {
+  const node& source = *after.source;
+  return source.ended() || source.owner != after.owner().owner ? nullptr : source.work;
+}
+
+} // namespace quiesce::detail

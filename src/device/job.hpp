@@ -1,0 +1,41 @@
+// What the devices keep for a task, from its placement until it has run.
+#pragma once
+
+#include "device/backend.hpp"
+#include "schedule/cost_model.hpp"
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace quiesce::detail {
+
+/// Owned through `node::work`.
+struct job {
+  job(node& subject, task_costs& known, double units) noexcept
+      : task(subject), costs(known), size(units) {}
+
+  node& task;
+  task_costs& costs;
+  /// In the cost model's units.
+  double size;
+
+  int place = 0;
+  /// What it adds to that place's backlog.
+  double seconds = 0;
+  double staged_at = 0;
+  /// The devices, as bits, that had no room for it.
+  std::uint64_t refused = 0;
+
+  /// The rest is set at launch, and belongs to the device's driver. Tickets count from 1.
+  std::size_t stream = 0;
+  std::uint64_t ticket = 0;
+  std::unique_ptr<marker> start;
+  std::shared_ptr<marker> end;
+  std::vector<std::pair<void*, std::size_t>> scratch;
+  std::vector<std::function<void()>> checks;
+  /// The device's time for it, if it was timed.
+  double measured = -1;
+};
+
+} // namespace quiesce::detail

@@ -1,0 +1,239 @@
+// The driver's staging and launching of jobs. driver.cpp has its loop and completions.
+#include "device/device_set.hpp"
+#include "device/driver.hpp"
+#include "graph/graph.hpp"
+#include "runtime/lifecycle.hpp"
+
+#include <quiesce/error.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace quiesce::detail {
+namespace {
+
+/// How many jobs are prefetched for. More would reach past the work that is really next, since
+/// that becomes ready only as its predecessors are launched.
+constexpr std::ptrdiff_t window = 16;
+
+} // namespace
+
+class driver::services final : public launch_services {
+public:
+  services(driver& owner, job& running) noexcept : owner_(owner), running_(running) {}
+
+  void* scratch(std::size_t bytes) override { return owner_.reserve_scratch(running_, bytes); }
+  void on_completion(std::function<void()> check) override {
+    running_.checks.push_back(std::move(check));
+  }
+
+private:
+  driver& owner_;
+  job& running_;
+};
+
+bool driver::stage() {
+  bool moved = false;
+  while (!queued_.empty()) {
+    job& next = **queued_.begin();
+    const auto ahead = std::ranges::lower_bound(staged_, &next, by_rank{}) - staged_.begin();
+    if (ahead >= window || std::ssize(staged_) >= 4 * window || !stage(next)) break;
+    moved = true;
+  }
+  return moved;
+}
+
+/// True if the job has left the queue, or if something else has changed.
+bool driver::stage(job& next) {
+  node& task = next.task;
+  if (will_not_run(task) || footprint(task) > capacity_) {
+    withdraw(next);
+    devices_.place(task);
+    return true;
+  }
+  // With work in hand, a prefetch does not push out what will be needed sooner.
+  const bool ahead = staged_.size() >= 2 && outranks(staged_[1]->task, task);
+  try {
+    const reservation result = devices_.memory.reserve(task, place_, ahead ? task.sequence : 0);
+    if (result == reservation::later) return false;
+    if (result == reservation::no_room) {
+      if (take_back(&next)) return true;
+      if (!committed_.empty() || in_flight()) return false;
+      // The task's own copies may be what splits the free memory.
+      if (devices_.memory.evict_all(place_)) return true;
+      next.refused |= std::uint64_t{1} << place_;
+      withdraw(next);
+      devices_.place(task);
+      return true;
+    }
+  } catch (const out_of_memory&) {
+    withdraw(next);
+    devices_.fail(task, std::current_exception()); // The host has no room for a write-back.
+    return true;
+  }
+  withdraw(next);
+  staged_.insert(std::ranges::lower_bound(staged_, &next, by_rank{}), &next);
+  committed_.insert(&next);
+  next.staged_at = coarse_now();
+  committed_seconds_ += next.seconds;
+  return true;
+}
+
+/// Returns a staged job to the queue.
+void driver::unstage(job& staged) noexcept {
+  std::erase(staged_, &staged);
+  uncommit(staged);
+  devices_.memory.release(staged.task, place_, false);
+  enqueue(staged);
+}
+
+/// Gives up the least urgent prefetch.
+bool driver::take_back(const job* unless_ahead_of) noexcept {
+  if (staged_.empty()) return false;
+  job& last = *staged_.back();
+  if (unless_ahead_of && outranks(last.task, unless_ahead_of->task)) return false;
+  if (directory::uploading(last.task, place_)) return false;
+  unstage(last);
+  return true;
+}
+
+stream_tickets driver::dependencies(const node& task) const noexcept {
+  stream_tickets after{};
+  for (const edge& use : task.uses()) {
+    const device_copy& copy = use.target->copies->on(place_);
+    const stream_tickets& earlier = writes(use.how) ? copy.last_use : copy.last_write;
+    for (std::size_t i = 0; i < stream_count; ++i) after[i] = std::max(after[i], earlier[i]);
+  }
+  for (const edge& edge : task.afters()) {
+    if (const job* const source = running_source(edge)) {
+      after[source->stream] = std::max(after[source->stream], source->ticket);
+    }
+  }
+  return after;
+}
+
+void driver::record_uses(const job& launched) noexcept {
+  for (const edge& use : launched.task.uses()) {
+    device_copy& copy = use.target->copies->on(place_);
+    if (writes(use.how)) {
+      copy.last_write = copy.last_use = {};
+      copy.last_write[launched.stream] = launched.ticket;
+    }
+    copy.last_use[launched.stream] = launched.ticket;
+  }
+}
+
+bool driver::launch_one(lock_type& lock) {
+  job* chosen = nullptr;
+  stream_tickets after{};
+  // Every staged job is fed, whether or not an earlier one can go.
+  for (job* const each : staged_) {
+    node& task = each->task;
+    std::exception_ptr no_room;
+    try {
+      if (!devices_.memory.feed(task, place_) || chosen) continue;
+    } catch (const out_of_memory&) {
+      no_room = std::current_exception();
+      if (directory::uploading(task, place_)) continue;
+    }
+    if (no_room || will_not_run(task) || directory::needs_lost_data(task)) {
+      unstage(*each);
+      withdraw(*each);
+      no_room ? devices_.fail(task, no_room) : devices_.place(task);
+      return true;
+    }
+    after = dependencies(task);
+    if (const auto stream = streams_.choose(*each, after)) {
+      each->stream = *stream;
+      chosen = each;
+    }
+  }
+  if (chosen) launch(lock, *chosen, after);
+  return chosen != nullptr;
+}
+
+void driver::launch(lock_type& lock, job& next, const stream_tickets& after) {
+  node& task = next.task;
+  buffer_array buffers(task.use_count);
+  std::erase(staged_, &next);
+  devices_.memory.begin_use(task, place_, buffers.data());
+  const bool timed = next.costs.count_run(identity_.kind);
+  for (const copy_order& order : std::exchange(memory_.orders, {})) copies_.add(order);
+  devices_.announce_orders();
+  ++launches_since_poll_;
+  lock.unlock();
+
+  std::exception_ptr fault;
+  try {
+    copies_.start();
+    streams_.prepare(next, after, timed);
+  } catch (...) {
+    fault = std::current_exception();
+  }
+  if (!fault) {
+    const frame_scope running(task);
+    services lent(*this, next);
+    try {
+      engine_->launch({next.stream, task.table->run[static_cast<std::size_t>(identity_.kind)],
+                       task.payload(), buffers.data(), lent});
+    } catch (...) {
+      blame(task, std::current_exception());
+    }
+  }
+
+  lock.lock();
+  if (memory_.lost) { // While the body was blocked, or was waiting for scratch memory.
+    lock.unlock();
+    engine_->drain();
+    lock.lock();
+    blame(task, memory_.lost->exception);
+    account(next);
+    finished_.push_back(&next);
+    return;
+  }
+  // Even a body that threw may have enqueued work, so it is tracked like any other.
+  streams_.add(next);
+  if (fault) std::rethrow_exception(fault);
+  record_uses(next);
+  streams_.seal(next);
+  if (task.cause) return;
+  ready_list ready;
+  issue(task, ready);
+  while (node* const successor = ready.pop()) devices_.place(*successor);
+}
+
+/// Called from the body, so it cannot let the loop make room: it goes on polling here instead.
+void* driver::reserve_scratch(job& running, std::size_t bytes) {
+  lock_type lock(devices_.mutex);
+  running.scratch.reserve(running.scratch.size() + 1);
+  while (!memory_.lost) {
+    try {
+      void* address = nullptr;
+      const reservation result = bytes > capacity_
+                                     ? reservation::no_room
+                                     : devices_.memory.reserve(bytes, place_, address);
+      if (result == reservation::made) {
+        running.scratch.emplace_back(address, bytes);
+        return address;
+      }
+      if (bytes > capacity_) break;
+      if (result == reservation::no_room && take_back(nullptr)) continue;
+      if (!in_flight()) break;
+      start_copies(lock);
+      if (!poll(lock)) changed_.wait_for(lock, std::chrono::microseconds(20));
+    } catch (const out_of_memory&) {
+      throw;
+    } catch (...) {
+      lose(lock, std::current_exception());
+    }
+  }
+  if (memory_.lost) std::rethrow_exception(memory_.lost->exception);
+  throw out_of_memory(fmt::format("{} asked for {} of scratch memory on {}, where its data takes "
+                                  "{} and the limit is {}",
+                                  describe(running.task), describe_bytes(bytes), identity_.name,
+                                  describe_bytes(footprint(running.task)),
+                                  describe_bytes(capacity_)));
+}
+
+} // namespace quiesce::detail

@@ -1,0 +1,125 @@
+#include "device/registry.hpp"
+
+#include "memory/host_memory.hpp"
+#include "runtime/settings.hpp"
+
+#include <quiesce/error.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <fstream>
+
+namespace quiesce::detail {
+namespace {
+
+std::vector<backend_family>& families() {
+  // Never destroyed, since a runtime may start in another global's destructor.
+  static auto* const all = new std::vector<backend_family>{cuda_family()};
+  return *all;
+}
+
+void add(device_choice& choice, const backend_family& family, const device_finding& found,
+         int ordinal) {
+  const int index = static_cast<int>(choice.devices.size()) + 1;
+  choice.devices.push_back(
+      {{found.kind, index, found.name, found.description, found.memory}, family.make(ordinal)});
+}
+
+void add_all(device_choice& choice, const backend_family& family) {
+  int ordinal = 0;
+  for (const device_finding& found : family.find()) {
+    if (found.usable) add(choice, family, found, ordinal);
+    ++ordinal;
+  }
+}
+
+/// Returns what is wrong with `entry`, or nothing.
+std::string add_named(device_choice& choice, const std::string& entry) {
+  const std::size_t colon = entry.find(':');
+  const auto family = std::ranges::find(families(), entry.substr(0, colon), &backend_family::name);
+  if (family == families().end()) {
+    return fmt::format("\"{}\" is not a device; write a list such as cpu,cuda:0", entry);
+  }
+  const std::vector<device_finding> found = family->find();
+  if (!found.front().usable && found.size() == 1) {
+    return fmt::format("{} cannot be used: {}", entry, found.front().description);
+  }
+  if (colon == std::string::npos) {
+    add_all(choice, *family);
+    return {};
+  }
+  std::size_t ordinal = 0;
+  const char* const end = entry.data() + entry.size();
+  const auto parsed = std::from_chars(entry.data() + colon + 1, end, ordinal);
+  if (parsed.ec != std::errc{} || parsed.ptr != end) {
+    return fmt::format("\"{}\" needs a number after the colon", entry);
+  }
+  if (ordinal >= found.size()) {
+    return fmt::format("there is no {}; the last is {}", entry, found.back().name);
+  }
+  if (!found[ordinal].usable) {
+    return fmt::format("{} cannot be used: {}", entry, found[ordinal].description);
+  }
+  add(choice, *family, found[ordinal], static_cast<int>(ordinal));
+  return {};
+}
+
+std::string cpu_model() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name")) return trimmed(line.substr(line.find(':') + 1));
+  }
+  return "CPU";
+}
+
+} // namespace
+
+void register_family(backend_family family) { families().push_back(std::move(family)); }
+
+device_choice choose_devices(const std::optional<std::string>& list, std::string_view setting) {
+  device_choice choice;
+  if (!list) {
+    for (const backend_family& family : families()) {
+      if (family.by_default) add_all(choice, family);
+    }
+    return choice;
+  }
+  choice.cpu_listed = false;
+  for (std::size_t start = 0; start <= list->size();) {
+    const std::size_t comma = std::min(list->find(',', start), list->size());
+    const std::string entry = lower_case(trimmed(list->substr(start, comma - start)));
+    start = comma + 1;
+    std::string problem;
+    if (entry == "cpu") {
+      choice.cpu_listed = true;
+    } else {
+      problem = add_named(choice, entry);
+    }
+    if (choice.devices.size() > most_devices) {
+      problem = fmt::format("it names more than {} devices", most_devices);
+    }
+    if (!problem.empty()) throw usage_error(fmt::format("{}={}: {}", setting, *list, problem));
+  }
+  return choice;
+}
+
+device_finding find_cpu() {
+  static const auto* const model = new std::string(cpu_model());
+  return {"cpu", device_kind::cpu, true, *model, host_memory_size()};
+}
+
+} // namespace quiesce::detail
+
+namespace quiesce {
+
+std::vector<device_finding> find_devices() {
+  std::vector<device_finding> all{detail::find_cpu()};
+  for (const detail::backend_family& family : detail::families()) {
+    std::ranges::move(family.find(), std::back_inserter(all));
+  }
+  return all;
+}
+
+} // namespace quiesce

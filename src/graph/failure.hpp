@@ -1,0 +1,47 @@
+// One error, shared by the task that raised it and by all that it cancelled or poisoned.
+#pragma once
+
+#include <quiesce/detail/handle.hpp>
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <string>
+
+namespace quiesce::detail {
+
+/// Dropping the last reference runs the exception's destructor, which is user code: hold no lock.
+struct failure {
+  std::exception_ptr exception;
+  /// Where it arose, in words.
+  std::string origin;
+  /// The node that raised it, to compare with and never to follow.
+  const node* culprit = nullptr;
+  /// The ledger whose wait delivers it; 0 if none does. Set before the failure is shared.
+  std::uint64_t ledger = 0;
+  /// Its own ledger need not deliver it any more.
+  std::atomic<bool> delivered{false};
+  /// Somebody has looked at it, so shutdown need not print it.
+  std::atomic<bool> seen{false};
+  std::atomic<std::uint32_t> references{1};
+
+  [[noreturn]] void deliver() {
+    delivered = true;
+    seen = true;
+    std::rethrow_exception(exception);
+  }
+};
+
+inline void retain(failure* object) noexcept { ++object->references; }
+inline void release(failure* object) noexcept {
+  if (--object->references == 0) delete object;
+}
+
+inline handle<failure> make_failure(std::exception_ptr exception, std::string origin) {
+  return handle<failure>::adopt(new failure{std::move(exception), std::move(origin)});
+}
+
+/// The exception's message, for reports.
+std::string message_of(const std::exception_ptr& exception);
+
+} // namespace quiesce::detail

@@ -1,0 +1,159 @@
+#include "graph/graph.hpp"
+
+#include "wait/wait.hpp"
+
+#include <mutex>
+
+namespace quiesce::detail {
+namespace {
+
+void grant_issued(edge& use, ready_list& ready) noexcept {
+  if (node& waiting = use.owner(); waiting.offered) count_down_unissued(waiting, ready);
+}
+
+void update_poison(const node& subject, status outcome) noexcept {
+  // A view that was never granted has changed nothing.
+  if (subject.kind == node_kind::view && outcome != status::done) return;
+  for (const edge& use : subject.uses()) {
+    if (use.repeated || !writes(use.how)) continue;
+    std::atomic<failure*>& poison = use.target->poison;
+    failure* replaced = nullptr;
+    if (outcome != status::done) {
+      retain(subject.cause.get());
+      replaced = poison.exchange(subject.cause.get());
+    } else if (!reads(use.how) && poison.load(std::memory_order_acquire)) {
+      replaced = poison.exchange(nullptr);
+    }
+    if (replaced) release(replaced);
+  }
+}
+
+void leave_queue(edge& use, bool chaining, ready_list& ready) noexcept {
+  datum& target = *use.target;
+  bool unused = false;
+  {
+    const std::lock_guard lock(target.lock);
+    // In this order, a task that is offered never still counts a predecessor that has ended.
+    target.queue.finished.leave([&](edge& next) { count_down(next.owner(), ready); });
+    if (chaining && !use.issued) {
+      target.queue.issued.leave([&](edge& next) { grant_issued(next, ready); });
+    }
+    target.queue.remove(use);
+    unused = target.orphaned && target.queue.empty();
+  }
+  if (unused) destroy(target);
+}
+
+/// Followers are kept newest first.
+edge* reversed(edge* list) noexcept {
+  edge* result = nullptr;
+  while (list) result = std::exchange(list, std::exchange(list->next, result));
+  return result;
+}
+
+} // namespace
+
+void link(node& subject, bool chaining, ready_list& ready) noexcept {
+  // One count more than the edges keeps the node ours until all of them are in place.
+  const std::uint32_t edges = subject.use_count + subject.after_count;
+  const bool offered = subject.offered;
+  // Relaxed: the locks below publish the node.
+  subject.pending.store(edges + 1, std::memory_order_relaxed);
+  subject.unissued.store(edges + 1, std::memory_order_relaxed);
+  std::uint32_t finished = 0;
+  std::uint32_t issued = 0;
+
+  for (edge& use : subject.uses()) {
+    if (use.repeated) {
+      ++finished;
+      ++issued;
+      continue;
+    }
+    datum& target = *use.target;
+    const std::lock_guard lock(target.lock);
+    target.queue.append(use);
+    if (target.queue.finished.admit(use)) ++finished;
+    if (chaining && target.queue.issued.admit(use)) ++issued;
+  }
+  for (edge& after : subject.afters()) {
+    node& source = *after.source;
+    const std::lock_guard lock(source.lock);
+    if (source.ended()) {
+      ++finished;
+      ++issued;
+      continue;
+    }
+    after.issued = source.issued && source.owner == subject.owner;
+    if (after.issued) ++issued;
+    after.next = std::exchange(source.followers, &after);
+  }
+
+  if (offered) {
+    // The extra count of `pending` passes to the devices.
+    subject.pending.fetch_sub(finished, std::memory_order_acq_rel);
+    count_down_unissued(subject, ready, issued + 1);
+  } else if (finished == edges) {
+    subject.pending.store(0, std::memory_order_relaxed); // Nobody else has a count.
+    ready.push(subject);
+  } else {
+    count_down(subject, ready, finished + 1);
+  }
+}
+
+void issue(node& task, ready_list& ready) noexcept {
+  for (edge& use : task.uses()) {
+    if (use.repeated) continue;
+    const std::lock_guard lock(use.target->lock);
+    use.issued = true;
+    use.target->queue.issued.leave([&](edge& next) { grant_issued(next, ready); });
+  }
+  const std::lock_guard lock(task.lock);
+  task.issued = true;
+  for (edge* after = task.followers; after; after = after->next) {
+    if (after->owner().owner != task.owner) continue;
+    after->issued = true;
+    grant_issued(*after, ready);
+  }
+}
+
+failure* inherited_failure(const node& subject) noexcept {
+  if (subject.always) return nullptr;
+  for (const edge& use : subject.uses()) {
+    if (!reads(use.how)) continue;
+    if (failure* const poison = use.target->poison.load(std::memory_order_acquire)) return poison;
+  }
+  for (const edge& after : subject.afters()) {
+    const status outcome = after.source->outcome.load(std::memory_order_acquire);
+    if (outcome == status::failed || outcome == status::cancelled) return after.source->cause.get();
+  }
+  return nullptr;
+}
+
+void end(node& subject, status outcome, bool chaining, ready_list& ready) noexcept {
+  update_poison(subject, outcome);
+
+  edge* followers = nullptr;
+  bool watched = false;
+  {
+    const std::lock_guard lock(subject.lock);
+    subject.outcome.store(outcome, std::memory_order_release);
+    followers = std::exchange(subject.followers, nullptr);
+    watched = subject.watched;
+  }
+
+  for (edge& use : subject.uses()) {
+    if (!use.repeated) leave_queue(use, chaining, ready);
+  }
+  for (edge* after = reversed(followers); after;) {
+    // The follower may be gone as soon as its counts are taken.
+    node& follower = after->owner();
+    const bool unissued = follower.offered && !after->issued;
+    after = after->next;
+    count_down(follower, ready);
+    if (unissued) count_down_unissued(follower, ready);
+  }
+  for (const edge& after : subject.afters()) release(after.source);
+  if (watched) wake_waiters(&subject);
+}
+
+} // namespace quiesce::detail

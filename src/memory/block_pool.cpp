@@ -1,0 +1,124 @@
+#include "memory/block_pool.hpp"
+
+#include "device/backend.hpp"
+
+#include <algorithm>
+
+namespace quiesce::detail {
+namespace {
+
+constexpr std::size_t alignment = 256;
+constexpr std::size_t alignment_allowance = std::size_t{64} * 1024;
+constexpr std::size_t smallest_arena = std::size_t{32} << 20;
+constexpr std::size_t largest_arena = std::size_t{1} << 30;
+
+constexpr std::size_t padded(std::size_t size) {
+  return (size + alignment - 1) / alignment * alignment;
+}
+
+} // namespace
+
+bool block_pool::allocate(std::span<const std::size_t> sizes, std::span<void*> addresses) {
+  std::size_t total = 0;
+  std::size_t padded_total = 0;
+  for (const std::size_t size : sizes) {
+    if (size > limit_ - used_ - total) return false;
+    total += size;
+    padded_total += padded(size);
+  }
+  if (used_ == 0 && padded_total > 0 && !has_gap(padded_total)) {
+    // Whatever shape the arenas have grown into, one that holds everything will do.
+    refused_ = false;
+    if (!grow(padded_total)) return false;
+  }
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    addresses[i] = sizes[i] == 0 ? nullptr : take(padded(sizes[i]));
+    if (!addresses[i] && sizes[i] > 0) {
+      while (i-- > 0) free(addresses[i], sizes[i]);
+      return false;
+    }
+    used_ += sizes[i];
+  }
+  return true;
+}
+
+bool block_pool::has_gap(std::size_t size) const noexcept {
+  return !gaps_by_size_.empty() && gaps_by_size_.rbegin()->first >= size;
+}
+
+char* block_pool::take(std::size_t size) {
+  if (!has_gap(size) && !grow(size)) return nullptr;
+  const auto [found_size, first] = *gaps_by_size_.lower_bound({size, nullptr});
+  remove_gap(gaps_.find(first));
+  if (found_size > size) add_gap(first + size, found_size - size);
+  return first;
+}
+
+bool block_pool::grow(std::size_t size) {
+  const auto room = [this] { return limit_ + alignment_allowance - reserved_; };
+  // A whole number of blocks like this one, since most programs have one size of tile.
+  const std::size_t wanted = std::clamp(reserved_ / 2, smallest_arena, largest_arena);
+  const std::size_t generous = std::min(wanted, room()) / size * size;
+  if (!refused_ && generous > size && add_arena(generous)) return true;
+  if (!refused_ && size <= room() && add_arena(size)) return true;
+
+  refused_ = refused_ || size <= room();
+  const std::size_t before = reserved_;
+  trim();
+  if (reserved_ == before || size > room() || !add_arena(size)) return false;
+  refused_ = false;
+  return true;
+}
+
+bool block_pool::add_arena(std::size_t size) {
+  auto* const first = static_cast<char*>(source_.allocate(size));
+  if (!first) return false;
+  arenas_.emplace(first, size);
+  reserved_ += size;
+  add_gap(first, size);
+  return true;
+}
+
+void block_pool::free(void* address, std::size_t size) noexcept {
+  if (size == 0) return;
+  used_ -= size;
+  auto* first = static_cast<char*>(address);
+  size = padded(size);
+  if (const auto after = gaps_.find(first + size);
+      after != gaps_.end() && !arenas_.contains(after->first)) {
+    size += after->second;
+    remove_gap(after);
+  }
+  if (auto before = gaps_.lower_bound(first); before != gaps_.begin() && !arenas_.contains(first)) {
+    --before;
+    if (before->first + before->second == first) {
+      first = before->first;
+      size += before->second;
+      remove_gap(before);
+    }
+  }
+  add_gap(first, size);
+}
+
+void block_pool::trim() noexcept {
+  std::erase_if(arenas_, [this](const auto& arena) {
+    const auto gap = gaps_.find(arena.first);
+    if (gap == gaps_.end() || gap->second != arena.second) return false;
+    remove_gap(gap);
+    source_.free(arena.first);
+    reserved_ -= arena.second;
+    return true;
+  });
+}
+
+void block_pool::add_gap(char* first, std::size_t size) {
+  gaps_.emplace(first, size);
+  gaps_by_size_.emplace(size, first);
+}
+
+void block_pool::remove_gap(gap_map::iterator gap) noexcept {
+  gaps_by_size_.erase({gap->second, gap->first});
+  gaps_.erase(gap);
+}
+
+} // namespace quiesce::detail

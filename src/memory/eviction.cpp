@@ -1,0 +1,170 @@
+// The directory's half that finds room on a device. The submitted graph tells the future, so the
+// copy that goes is the one whose next use is furthest away.
+#include "memory/directory.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <mutex>
+
+namespace quiesce::detail {
+namespace {
+
+constexpr std::uint64_t never = std::numeric_limits<std::uint64_t>::max();
+
+/// The sequence number of the next task that could use a device's copy of the contents.
+std::uint64_t next_use(datum& subject) noexcept {
+  const std::lock_guard lock(subject.lock);
+  int budget = 64;
+  for (const edge* use = subject.queue.first(); use; use = use->next) {
+    if (--budget == 0) return use->owner().sequence;
+    if (use->issued) continue;
+    if (use->owner().offered) return use->owner().sequence;
+    if (writes(use->how)) break;
+  }
+  return never;
+}
+
+} // namespace
+
+void directory::rank(residence& data, int place) noexcept {
+  device_copy& copy = data.on(place);
+  copy.key = {next_use(data.subject), ++clock_};
+  on(place).evictable.emplace(*copy.key, &data);
+}
+
+void directory::unrank(residence& data, int place) noexcept {
+  if (const auto key = std::exchange(data.on(place).key, std::nullopt)) {
+    on(place).evictable.erase(*key);
+  }
+}
+
+void directory::pin(residence& data, int place) noexcept {
+  if (data.on(place).pins++ == 0) unrank(data, place);
+}
+
+void directory::unpin(residence& data, int place) noexcept {
+  device_copy& copy = data.on(place);
+  if (--copy.pins > 0 || copy.evicting) return;
+  if (on(place).lost) {
+    drop(data, place);
+    tidy(data);
+  } else {
+    rank(data, place);
+  }
+}
+
+void directory::drop(residence& data, int place) noexcept {
+  device_copy& copy = data.on(place);
+  if (!copy.allocated) return;
+  unrank(data, place);
+  on(place).pool.free(copy.address, data.subject.bytes());
+  on(place).residents.erase(&data);
+  data.state.drop(place);
+  copy = {};
+}
+
+void directory::drop_all_but(residence& data, int place) noexcept {
+  for (int other = 1; other < static_cast<int>(data.copies.size()); ++other) {
+    if (other != place) drop(data, other);
+  }
+}
+
+residence* directory::next_victim(int place) noexcept {
+  auto& order = on(place).evictable;
+  while (!order.empty()) {
+    const auto [key, data] = *order.begin();
+    // A use may have been submitted since it was ranked.
+    if (next_use(data->subject) >= key.next_use) return data;
+    unrank(*data, place);
+    rank(*data, place);
+  }
+  return nullptr;
+}
+
+void directory::evict(residence& data, int place) {
+  if (!data.state.can_drop(place)) fetch(data, host_place);
+  ++on(place).usage.evictions;
+  if (data.state.can_drop(place)) {
+    drop(data, place);
+    tidy(data);
+  } else {
+    unrank(data, place);
+    data.on(place).evicting = true;
+    on(place).leaving += data.subject.bytes();
+  }
+}
+
+bool directory::evict_all(int place) {
+  const bool any = !on(place).evictable.empty();
+  while (residence* const victim = next_victim(place)) evict(*victim, place);
+  return any;
+}
+
+reservation directory::make_room(int place, std::span<const std::size_t> sizes,
+                                 std::span<void*> addresses, std::uint64_t spare_before) {
+  device_memory& memory = on(place);
+  std::size_t wanted = 0;
+  for (const std::size_t size : sizes) wanted += size;
+  while (!memory.pool.allocate(sizes, addresses)) {
+    const std::size_t free_soon = memory.pool.limit() - memory.pool.used() + memory.leaving;
+    if (memory.leaving > 0 && free_soon >= wanted) return reservation::later;
+    residence* const victim = next_victim(place);
+    if (!victim || victim->on(place).key->next_use < spare_before) {
+      return memory.leaving > 0 ? reservation::later : reservation::no_room;
+    }
+    evict(*victim, place);
+  }
+  memory.usage.peak_memory = std::max(memory.usage.peak_memory, memory.pool.used());
+  return reservation::made;
+}
+
+reservation directory::reserve(std::size_t bytes, int place, void*& address) {
+  return make_room(place, {&bytes, 1}, {&address, 1}, 0);
+}
+
+reservation directory::reserve(const node& task, int place, std::uint64_t spare_before) {
+  std::vector<datum*> missing;
+  std::vector<std::size_t> sizes;
+  const auto resident = [place](const edge& use) {
+    residence* const data = use.target->copies;
+    return !use.repeated && data && data->on(place).allocated ? data : nullptr;
+  };
+  for (const edge& use : task.uses()) {
+    if (residence* const data = resident(use)) {
+      pin(*data, place);
+    } else if (!use.repeated) {
+      missing.push_back(use.target);
+      sizes.push_back(use.target->bytes());
+    }
+  }
+  if (missing.empty()) return reservation::made;
+
+  const auto undo = [&] {
+    for (const edge& use : task.uses()) {
+      if (residence* const data = resident(use)) unpin(*data, place);
+    }
+  };
+  std::vector<void*> addresses(missing.size());
+  reservation result = reservation::no_room;
+  try {
+    result = make_room(place, sizes, addresses, spare_before);
+  } catch (...) {
+    undo();
+    throw;
+  }
+  if (result != reservation::made) {
+    undo();
+    return result;
+  }
+  for (std::size_t i = 0; i < missing.size(); ++i) {
+    residence& data = residence_of(*missing[i]);
+    device_copy& copy = data.on(place);
+    copy.address = addresses[i];
+    copy.allocated = true;
+    copy.pins = 1;
+    on(place).residents.insert(&data);
+  }
+  return reservation::made;
+}
+
+} // namespace quiesce::detail

@@ -1,0 +1,66 @@
+// Host storage for data that the runtime owns, and the page-locking of host memory.
+//
+// Locking pages costs about as much as one copy through a staging buffer. So a large block is
+// locked on its second trip to or from a device, and locked blocks are pooled when their data goes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace quiesce::detail {
+
+class backend;
+
+struct host_block {
+  void* address = nullptr;
+  std::size_t size = 0;
+  /// Copies to and from devices, counted up to the one that locks it. Under the devices' mutex.
+  std::uint8_t trips = 0;
+};
+
+/// Physical memory and swap.
+std::size_t host_memory_size() noexcept;
+
+/// `1.5 GiB (1610612736 bytes)`, or `512 bytes`.
+std::string describe_bytes(std::size_t bytes);
+
+/// Any thread may call any member.
+class host_memory {
+public:
+  /// A null address if there is no room.
+  host_block allocate(std::size_t bytes, std::size_t alignment) noexcept;
+  /// Makes no driver call.
+  void free(const host_block& block) noexcept;
+  /// Counts a copy, and says whether the block should be locked before it.
+  static bool count_trip(host_block& block) noexcept;
+
+  /// Returns false if the memory is not locked by this call.
+  bool pin(const void* first, std::size_t bytes, backend& locker) noexcept;
+  void unpin(const void* first) noexcept;
+  /// Gives back the pooled blocks beyond the pool's limit.
+  void trim() noexcept { release_pooled(pool_limit); }
+  /// Unlocks everything. The back ends may then go.
+  void close() noexcept;
+
+private:
+  static constexpr std::size_t pool_limit = std::size_t{1} << 30;
+
+  void release_pooled(std::size_t keep) noexcept;
+
+  /// Held across the driver calls that lock and unlock, and guards `lockers_` and `closed_`.
+  std::mutex pin_mutex_;
+  std::map<const void*, backend*> lockers_;
+  bool closed_ = false;
+
+  /// Guards the rest.
+  std::mutex pool_mutex_;
+  std::multimap<std::size_t, void*> pooled_;
+  std::size_t pooled_bytes_ = 0;
+  bool pooling_ = true;
+};
+
+} // namespace quiesce::detail

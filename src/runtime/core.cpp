@@ -1,0 +1,112 @@
+#include "runtime/core.hpp"
+
+#include "device/device_set.hpp"
+#include "schedule/blas_threads.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+namespace quiesce::detail {
+
+core::core(settings chosen, location where)
+    : config(std::move(chosen)), made_at(where),
+      tasks(handle<ledger>::adopt(new ledger(*this, runtime_ledger, "all the runtime's tasks"))),
+      pressure(config.backlog), workers(*this, config.threads) {
+  const device_finding cpu = find_cpu();
+  device_list.push_back({cpu.kind, 0, cpu.name, cpu.description, cpu.memory});
+  device_choice choice = choose_devices(config.devices, config.devices_setting);
+  for (chosen_device& each : choice.devices) {
+    each.identity.memory = std::min(each.identity.memory, config.device_memory.value_or(SIZE_MAX));
+    device_list.push_back(each.identity);
+  }
+  if (!choice.devices.empty()) devices = std::make_unique<device_set>(*this, std::move(choice));
+  find_blas();
+}
+
+core::~core() = default;
+
+void retain(core* object) noexcept { ++object->references; }
+
+void release(core* object) noexcept {
+  if (!object->forked() && --object->references == 0) delete object;
+}
+
+bool core::idle() const { return workers.idle() && (!devices || devices->idle()); }
+
+void core::report(std::string_view text) const noexcept {
+  try {
+    if (config.report) return config.report(text);
+  } catch (...) {
+    std::fputs("quiesce: the sink for reports threw, so this one comes here.\n", stderr);
+  }
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+void core::report_unseen_errors() noexcept {
+  constexpr std::size_t most_shown = 10;
+  const std::vector<handle<failure>> unseen = errors.take_unseen();
+  std::string text;
+  for (std::size_t i = 0; i < std::min(unseen.size(), most_shown); ++i) {
+    text += fmt::format("quiesce: {} failed, and nobody waited for it: {}\n", unseen[i]->origin,
+                        message_of(unseen[i]->exception));
+  }
+  if (unseen.size() > most_shown) {
+    text += fmt::format("quiesce: {} more tasks failed unseen\n", unseen.size() - most_shown);
+  }
+  if (!text.empty()) report(text);
+}
+
+void core::add_holding(node& subject) {
+  const std::lock_guard lock(activity_mutex_);
+  holdings_.emplace(&subject, coarse_now());
+}
+
+void core::remove_holding(node& subject) noexcept {
+  const std::lock_guard lock(activity_mutex_);
+  holdings_.erase(&subject);
+}
+
+std::vector<activity> core::activities() const {
+  std::vector<activity> all;
+  if (devices) devices->list_running(all);
+  const std::lock_guard lock(activity_mutex_);
+  for (const auto& [subject, since] : holdings_) {
+    all.push_back({handle<node>::share(subject), since, {}});
+  }
+  for (thread_state* const employee : employees_) {
+    const std::lock_guard frames(employee->frames_lock);
+    for (const frame* each = employee->frames.load(std::memory_order_acquire); each;
+         each = each->outer) {
+      const auto same = [each](const activity& known) { return known.subject.get() == each->task; };
+      if (each->task->offered && std::ranges::any_of(all, same)) continue; // Its device lists it.
+      all.push_back({handle<node>::share(each->task), each->since, "the CPU"});
+    }
+  }
+  return all;
+}
+
+std::vector<handle<node>> core::host_views() const {
+  std::vector<handle<node>> views;
+  const std::lock_guard lock(activity_mutex_);
+  for (const auto& [subject, since] : holdings_) {
+    if (subject->kind == node_kind::view) views.push_back(handle<node>::share(subject));
+  }
+  return views;
+}
+
+employment::employment(core& employer, role& duty) {
+  this_thread.employer = &employer;
+  this_thread.duty = &duty;
+  const std::lock_guard lock(employer.activity_mutex_);
+  employer.employees_.insert(&this_thread);
+}
+
+employment::~employment() {
+  core& employer = *std::exchange(this_thread.employer, nullptr);
+  this_thread.duty = nullptr;
+  const std::lock_guard lock(employer.activity_mutex_);
+  employer.employees_.erase(&this_thread);
+}
+
+} // namespace quiesce::detail

@@ -1,0 +1,96 @@
+// Everything that one runtime has. Data, groups and promises count references to it, so it
+// outlives the `runtime` object; its threads and devices do not.
+#pragma once
+
+#include "graph/error_log.hpp"
+#include "graph/ledger.hpp"
+#include "memory/host_memory.hpp"
+#include "memory/loan_registry.hpp"
+#include "runtime/process.hpp"
+#include "runtime/settings.hpp"
+#include "schedule/back_pressure.hpp"
+#include "schedule/scheduler.hpp"
+#include "wait/thread_state.hpp"
+
+#include <memory>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace quiesce::detail {
+
+class device_set;
+
+class core {
+public:
+  core(settings chosen, location where);
+  core(const core&) = delete;
+  ~core();
+
+  /// It was inherited through `fork`: its threads are not here, and its locks may be held for ever.
+  bool forked() const noexcept { return generation_ != fork_generation; }
+  /// Throws if it is `forked`.
+  void check_process() const {
+    if (forked()) refuse_forked();
+  }
+  bool has_devices() const noexcept { return devices != nullptr; }
+  /// Nothing is running or ready, on the CPU or on a device.
+  bool idle() const;
+  /// Hands `text` to the sink.
+  void report(std::string_view text) const noexcept;
+  void report_unseen_errors() noexcept;
+
+  /// A host view has been granted, or a promise made; or it has ended.
+  void add_holding(node& subject);
+  void remove_holding(node& subject) noexcept;
+  /// The running tasks, host views and open promises.
+  std::vector<activity> activities() const;
+  std::vector<handle<node>> host_views() const;
+
+  const settings config;
+  const location made_at;
+  std::vector<device> device_list;
+  /// Null if there is only the CPU.
+  std::unique_ptr<device_set> devices;
+  const handle<ledger> tasks;
+  /// Exit gave up on its work. Nothing waits for it, or frees what it holds.
+  std::atomic<bool> abandoned{false};
+  /// When exit last saw it make progress. Only the exiting thread uses it.
+  struct {
+    std::uint64_t retired = 0;
+    double since = 0;
+  } exit_progress;
+
+  /// Makes a submission atomic. It guards the ledgers' fences, the next two, and a few of each
+  /// datum's flags.
+  alignas(cache_line) spin_lock submission;
+  bool stopped = false;
+  std::uint64_t last_sequence = 0;
+  /// Tasks so far. Written under the lock, and read without it.
+  std::atomic<std::uint64_t> submitted{0};
+  back_pressure pressure;
+
+  alignas(cache_line) std::atomic<std::size_t> references{1};
+  std::atomic<std::uint64_t> last_ledger{runtime_ledger};
+  scheduler workers;
+  error_log errors;
+  host_memory host;
+  loan_registry loans;
+
+private:
+  friend class employment;
+
+  const unsigned generation_ = fork_generation;
+  mutable std::mutex activity_mutex_;
+  std::unordered_set<thread_state*> employees_;
+  std::unordered_map<node*, double> holdings_;
+};
+
+/// Makes the calling thread one of a runtime's own, for as long as it lives.
+class employment {
+public:
+  employment(core& employer, role& duty);
+  employment(const employment&) = delete;
+  ~employment();
+};
+
+} // namespace quiesce::detail

@@ -1,0 +1,111 @@
+#include <quiesce/group.hpp>
+
+#include "runtime/core.hpp"
+#include "runtime/waits.hpp"
+
+#include <quiesce/error.hpp>
+#include <quiesce/runtime.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace quiesce {
+namespace {
+
+using namespace detail;
+
+ledger& ledger_in(const handle<ledger>& state) {
+  if (!state) throw usage_error("this group has been moved from");
+  return *state;
+}
+
+/// For a task that is running, whose fence is therefore alive.
+bool is_member(const node& task, const ledger& members) noexcept {
+  return task.group_fence && &ledger_of(*task.group_fence) == &members;
+}
+
+bool called_from_member(const ledger& members) noexcept {
+  for (const frame* each = this_thread.frames; each; each = each->outer) {
+    if (is_member(*each->task, members)) return true;
+  }
+  return false;
+}
+
+bool any_member_running(const ledger& members) {
+  return std::ranges::any_of(members.owner.activities(), [&members](const activity& each) {
+    const std::lock_guard lock(each.subject->lock);
+    return !each.subject->ended() && is_member(*each.subject, members);
+  });
+}
+
+/// Some of the group's tasks need the task that is destroying it. They cannot end before that
+/// does, so they are cancelled, and only those that have started are waited for.
+void cancel_stuck(ledger& members, node& fence, const std::string& explanation, location where) {
+  members.owner.report(fmt::format(
+      "quiesce: {}\nThe group's tasks that have not started are cancelled.\n", explanation));
+  members.cancel(fence, make_failure(std::make_exception_ptr(deadlock_error(explanation)), {}));
+  do {
+    wait({.target = fence,
+          .call = "the destructor of the group made",
+          .where = where,
+          .deadline = deadline_after(std::chrono::milliseconds(10))});
+  } while (any_member_running(members));
+}
+
+void join(ledger& members, location created) noexcept {
+  core& owner = members.owner;
+  if (owner.forked() || owner.abandoned) return;
+  const handle<node> fence = close_fence(members);
+  if (fence && !called_from_member(members)) {
+    const wait_result result = wait({.target = *fence,
+                                     .call = "the destructor of the group made",
+                                     .where = created,
+                                     .in_destructor = true});
+    if (result.end == wait_end::own_task)
+      cancel_stuck(members, *fence, result.explanation, created);
+  }
+  members.dissolved = true;
+  owner.errors.dissolve(members.id);
+}
+
+} // namespace
+
+group::group(runtime& owner, location where) : owner_(&owner), created_(where) {
+  core& engine = *internals::state(owner);
+  engine.check_process();
+  state_ = handle<ledger>::adopt(
+      new ledger(engine, ++engine.last_ledger,
+                 fmt::format("the tasks of the group made at {}", describe(where))));
+  retain(&engine);
+}
+
+group& group::operator=(group&& other) noexcept {
+  group replaced(std::move(other));
+  std::swap(state_, replaced.state_);
+  std::swap(owner_, replaced.owner_);
+  std::swap(created_, replaced.created_);
+  return *this;
+}
+
+group::~group() {
+  if (state_) join(*state_, created_);
+}
+
+void group::wait(location where) { wait_for_ledger(ledger_in(state_), "group::wait", where, {}); }
+
+bool group::wait_for(std::chrono::duration<double> limit, location where) {
+  return wait_for_ledger(ledger_in(state_), "group::wait_for", where, deadline_after(limit));
+}
+
+void group::cancel(location where) {
+  ledger& members = ledger_in(state_);
+  members.owner.check_process();
+  const handle<node> fence = close_fence(members);
+  if (!fence) return;
+  const std::string text =
+      fmt::format("the group made at {} was cancelled at {}", describe(created_), describe(where));
+  members.cancel(*fence, make_failure(std::make_exception_ptr(cancelled_error(text)), text));
+}
+
+} // namespace quiesce

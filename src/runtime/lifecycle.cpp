@@ -1,0 +1,176 @@
+#include "runtime/lifecycle.hpp"
+
+#include "device/device_set.hpp"
+#include "runtime/core.hpp"
+#include "runtime/view.hpp"
+#include "schedule/blas_threads.hpp"
+
+#include <quiesce/error.hpp>
+
+#include <fmt/core.h>
+
+#include <chrono>
+
+namespace quiesce::detail {
+namespace {
+
+std::uint64_t ledger_id(const node& task) noexcept {
+  if (!task.group_fence) return runtime_ledger;
+  const ledger& group = ledger_of(*task.group_fence);
+  return group.dissolved ? runtime_ledger : group.id;
+}
+
+/// Settles the cause of a task that does not end as done, and tells those who have to know.
+[[gnu::noinline]] status record_failure(node& task) noexcept {
+  core& owner = *task.owner;
+  if (failure* const inherited = inherited_failure(task)) {
+    // Whatever it raised itself came of running on bad input.
+    task.cause = handle<failure>::share(inherited);
+  } else if (task.at_fault()) {
+    failure& own = *task.cause;
+    own.ledger = ledger_id(task);
+    owner.errors.add(own.ledger, task.cause);
+    if (owner.config.on_error) {
+      own.seen = true;
+      try {
+        owner.config.on_error(own.exception);
+      } catch (...) {
+        owner.report(fmt::format("quiesce: on_error threw when told of {}: {}\n", own.origin,
+                                 message_of(std::current_exception())));
+      }
+    }
+    return status::failed;
+  } else if (!task.cause) {
+    task.cause = ledger_of(*task.group_fence).cancellation();
+  }
+  // A group that was cancelled need not be told so.
+  if (!group_cancelled(task)) owner.errors.add_cancellation(ledger_id(task), *task.cause);
+  return status::cancelled;
+}
+
+void run_body(node& task) noexcept {
+  try {
+    buffer_array buffers(task.use_count);
+    for (const edge& use : task.uses()) buffers.data()[use.index] = host_buffer(*use.target);
+    const serial_blas_scope serial;
+    task.table->run[static_cast<std::size_t>(device_kind::cpu)](task.payload(), nullptr,
+                                                                buffers.data());
+  } catch (...) {
+    blame(task, std::current_exception());
+  }
+}
+
+void end_task(node& task, status outcome, ready_list& ready) noexcept {
+  node* const group_fence = task.group_fence;
+  end(task, outcome, task.owner->has_devices(), ready);
+  release(&task);
+  if (group_fence) count_down(*group_fence, ready);
+}
+
+void end_fence(node& fence, ready_list& ready) noexcept {
+  ledger* const counted = &ledger_of(fence);
+  end(fence, status::done, false, ready);
+  release(&fence);
+  release(counted);
+}
+
+bool needs_feeding(const node& subject) noexcept {
+  return std::ranges::any_of(subject.uses(), [](const edge& use) {
+    return use.target->on_devices.load(std::memory_order_acquire);
+  });
+}
+
+/// Returns true if the node is a host task that is ready for a worker.
+bool advance(node& subject, ready_list& ready) noexcept {
+  core& owner = *subject.owner;
+  if (subject.kind == node_kind::view) {
+    if (begin_view(subject, ready) &&
+        (!needs_feeding(subject) || owner.devices->feed_host(subject))) {
+      grant_view(subject, ready);
+    }
+    return false;
+  }
+  switch (subject.path) {
+  case route::host:
+    return !owner.has_devices() || !needs_feeding(subject) || will_not_run(subject) ||
+           owner.devices->feed_host(subject);
+  case route::offered:
+  case route::deferred: owner.devices->offer(subject); return false;
+  case route::launched: break;
+  }
+  // Retiring is left to a worker if it involves user code, which may block.
+  if (subject.table->destroy || subject.cause || inherited_failure(subject)) return true;
+  node& fence = *subject.fence;
+  end_task(subject, status::done, ready);
+  owner.workers.count_retired();
+  count_down(fence, ready);
+  return false;
+}
+
+/// `alive` is a core that the caller keeps alive. `Keep` may take a task instead of the scheduler.
+template <class Keep> void dispatch_all(ready_list& ready, const core* alive, Keep keep) noexcept {
+  while (node* const subject = ready.pop()) {
+    if (subject->kind == node_kind::fence) {
+      end_fence(*subject, ready);
+      continue;
+    }
+    // Once the node is queued, it may end and its runtime go while we are still waking a worker.
+    core& owner = *subject->owner;
+    const auto guard = handle<core>::share(&owner == alive ? nullptr : &owner);
+    if (!advance(*subject, ready)) continue;
+    if (node* const queued = &owner == alive ? keep(subject) : subject) owner.workers.push(*queued);
+  }
+}
+
+} // namespace
+
+void dispatch(ready_list& ready) noexcept {
+  dispatch_all(ready, this_thread.employer, [](node* task) { return task; });
+}
+
+void dispatch_submitted(ready_list& ready, core& owner) noexcept {
+  dispatch_all(ready, &owner, [](node* task) { return task; });
+}
+
+node* dispatch_keeping_one(ready_list& ready, core& owner) noexcept {
+  node* kept = nullptr;
+  dispatch_all(ready, &owner, [&kept](node* task) {
+    return !kept || outranks(*task, *kept) ? std::exchange(kept, task) : task;
+  });
+  return kept;
+}
+
+void start_on_host(node& subject, ready_list& ready) noexcept {
+  if (subject.kind == node_kind::view) {
+    grant_view(subject, ready);
+  } else {
+    subject.owner->workers.push(subject);
+  }
+}
+
+void run_on_host(node& task, ready_list& ready) noexcept {
+  status outcome = status::done;
+  {
+    const frame_scope running(task);
+    bool failed = false;
+    if (task.path == route::launched) {
+      failed = task.cause || inherited_failure(task);
+    } else {
+      using clock = std::chrono::steady_clock;
+      const bool runs = !will_not_run(task);
+      const clock::time_point start = task.work ? clock::now() : clock::time_point{};
+      if (runs) run_body(task);
+      failed = !runs || task.cause;
+      if (task.work) {
+        const std::chrono::duration<double> taken = clock::now() - start;
+        task.owner->devices->finish_on_cpu(task, failed ? -1 : taken.count());
+      }
+      if (runs) task.owner->workers.count_run();
+    }
+    if (failed) outcome = record_failure(task);
+    if (task.table->destroy) task.table->destroy(task.payload());
+  }
+  end_task(task, outcome, ready);
+}
+
+} // namespace quiesce::detail

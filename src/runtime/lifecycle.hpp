@@ -1,0 +1,49 @@
+// Moves nodes along once the graph has found them ready: to the devices, to a worker, to their end.
+// None of these may be called with a lock held.
+#pragma once
+
+#include "graph/graph.hpp"
+#include "graph/ledger.hpp"
+
+#include <array>
+#include <memory>
+
+namespace quiesce::detail {
+
+/// Room for a task's buffers, on the stack if they are few.
+class buffer_array {
+public:
+  explicit buffer_array(std::size_t count) {
+    if (count > inline_.size()) spilled_ = std::make_unique<buffer[]>(count);
+  }
+  buffer* data() noexcept { return spilled_ ? spilled_.get() : inline_.data(); }
+
+private:
+  std::array<buffer, 8> inline_;
+  std::unique_ptr<buffer[]> spilled_;
+};
+
+/// Whether the task has failed or been cancelled before it ran. This alone needs no lock released.
+inline bool will_not_run(const node& task) noexcept {
+  return task.abandoned.load(std::memory_order_acquire) || task.cause || group_cancelled(task) ||
+         inherited_failure(task);
+}
+
+/// Sends every node on, and those that this makes ready. It runs no user code.
+void dispatch(ready_list& ready) noexcept;
+/// The same, but returns the best of `owner`'s host tasks instead of queueing it.
+node* dispatch_keeping_one(ready_list& ready, core& owner) noexcept;
+/// The same for a thread that is submitting to `owner`, which therefore stays alive.
+void dispatch_submitted(ready_list& ready, core& owner) noexcept;
+
+/// For a host task or view whose data is in host memory.
+void start_on_host(node& subject, ready_list& ready) noexcept;
+
+/// Runs the task unless it is cancelled or a device has, and ends it. The caller counts down the
+/// runtime's fence.
+void run_on_host(node& task, ready_list& ready) noexcept;
+
+/// Deletes a datum that the devices know nothing of.
+void free_datum(datum& subject) noexcept;
+
+} // namespace quiesce::detail

@@ -1,0 +1,179 @@
+#include "runtime/process.hpp"
+
+#include "device/device_set.hpp"
+#include "runtime/core.hpp"
+#include "runtime/waits.hpp"
+#include "wait/stall.hpp"
+#include "wait/wait.hpp"
+
+#include <quiesce/error.hpp>
+#include <quiesce/runtime.hpp>
+
+#include <fmt/core.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+namespace quiesce::detail {
+
+constinit unsigned fork_generation = 0;
+
+namespace {
+
+/// Never destroyed. A forked child starts a new one, and keeps the old one reachable.
+struct process_state {
+  process_state* inherited = nullptr;
+  std::mutex mutex{};            // NOLINT(readability-redundant-member-init)
+  std::vector<core*> runtimes{}; // NOLINT(readability-redundant-member-init)
+  std::mutex default_mutex{};    // NOLINT(readability-redundant-member-init)
+  std::atomic<runtime*> shared{nullptr};
+};
+
+process_state*& process() {
+  static process_state* state = new process_state;
+  return state;
+}
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool exit_begun = false;
+
+/// Waits while the runtime makes progress. Unless `patient`, an idle runtime is given up at once.
+bool wait_while_moving(core& runtime, node& target, bool patient) {
+  const double period = runtime.config.stall > 0 ? runtime.config.stall : 30;
+  std::uint64_t retired = runtime.workers.retired();
+  // One period is all that it gets, however many stages and destructors ask.
+  if (runtime.exit_progress.retired != retired || runtime.exit_progress.since == 0) {
+    runtime.exit_progress = {retired, coarse_now()};
+  }
+  const blocking_scope blocked;
+  for (int idle_looks = 0; idle_looks < 2 && !runtime.abandoned;) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(5);
+    if (wait({.target = target, .call = "exit", .where = {}, .deadline = deadline, .quiet = true})
+            .end == wait_end::reached) {
+      return true;
+    }
+    retired = runtime.workers.retired();
+    if (retired != runtime.exit_progress.retired) {
+      runtime.exit_progress = {retired, coarse_now()};
+      idle_looks = 0;
+    } else if (coarse_now() - runtime.exit_progress.since >= period) {
+      break;
+    } else if (!patient) {
+      idle_looks = runtime.idle() ? idle_looks + 1 : 0;
+    }
+  }
+  return false;
+}
+
+void early_exit_stage() {
+  exit_begun = true;
+  for (const handle<core>& runtime : live_runtimes()) {
+    if (const handle<node> fence = close_fence(*runtime->tasks)) {
+      wait_while_moving(*runtime, *fence, false);
+    }
+  }
+}
+
+void final_exit_stage() {
+  exit_begun = true;
+  for (const handle<core>& runtime : live_runtimes()) {
+    const handle<node> fence = close_fence(*runtime->tasks);
+    // The workers stay, asleep, for the destructors of globals that still have tasks to submit.
+    if ((!fence || wait_at_exit(*runtime, *fence)) && runtime->devices) runtime->devices->stop();
+    runtime->report_unseen_errors();
+  }
+}
+
+/// `exit` destroys the calling thread's thread-locals before it runs any handler. On the main
+/// thread that puts the early stage ahead of libraries that register theirs at any later time.
+void watch_main_thread() {
+  struct sentinel {
+    ~sentinel() {
+      if (gettid() == getpid()) early_exit_stage();
+    }
+  };
+  if (gettid() == getpid()) {
+    [[maybe_unused]] thread_local const sentinel last_words;
+  }
+}
+
+/// Handlers cannot be taken back, so a program that makes runtimes without end stops adding them.
+void add_exit_handler(void (*stage)()) noexcept {
+  static constinit std::atomic<int> added{0};
+  if (added < 256 && ++added <= 256) std::atexit(stage);
+}
+
+void start_child() {
+  ++fork_generation;
+  process() = new process_state{process()};
+  forget_waiters();
+  // If a task forked, the child is not that task.
+  this_thread.duty = nullptr;
+  this_thread.employer = nullptr;
+  this_thread.frames = nullptr;
+}
+
+[[maybe_unused]] const int installed = [] {
+  process();
+  watch_main_thread();
+  std::atexit(final_exit_stage); // After the destructors of every global that uses this library.
+  return pthread_atfork(nullptr, nullptr, start_child);
+}();
+
+} // namespace
+
+void refuse_forked() {
+  throw usage_error("this runtime belongs to the process that forked this one, and its threads are "
+                    "not here; start a new runtime in the child");
+}
+
+std::vector<handle<core>> live_runtimes() {
+  std::vector<handle<core>> all;
+  const std::lock_guard lock(process()->mutex);
+  for (core* const each : process()->runtimes) all.push_back(handle<core>::share(each));
+  return all;
+}
+
+bool exiting() noexcept { return exit_begun; }
+
+void watch_exit(core& runtime) {
+  watch_main_thread();
+  // The drivers have just registered their own handlers, so ours will run before theirs.
+  if (runtime.has_devices()) add_exit_handler(final_exit_stage);
+  const std::lock_guard lock(process()->mutex);
+  process()->runtimes.push_back(&runtime);
+}
+
+void forget_at_exit(core& runtime) noexcept {
+  const std::lock_guard lock(process()->mutex);
+  std::erase(process()->runtimes, &runtime);
+}
+
+void watch_exit_again() noexcept { add_exit_handler(early_exit_stage); }
+
+bool wait_at_exit(core& runtime, node& target) noexcept {
+  const node* const caller = this_thread.current_task();
+  if (wait_while_moving(runtime, target, !caller || caller->owner != &runtime)) return true;
+  if (!runtime.abandoned.exchange(true)) {
+    retain(&runtime);
+    runtime.report(
+        fmt::format("quiesce: the process is exiting, and abandons work that has stopped "
+                    "moving.\n{}",
+                    explain_wait(runtime, target)));
+  }
+  return false;
+}
+
+} // namespace quiesce::detail
+
+namespace quiesce {
+
+runtime& default_runtime() {
+  detail::process_state& state = *detail::process();
+  if (runtime* const shared = state.shared.load(std::memory_order_acquire)) return *shared;
+  const std::lock_guard lock(state.default_mutex);
+  if (!state.shared) state.shared = new runtime;
+  return *state.shared;
+}
+
+} // namespace quiesce

@@ -1,0 +1,37 @@
+// What concerns the whole process: `fork` and `exit`.
+//
+// Exit has two stages. The early one runs before any global is destroyed, and finishes whatever can
+// be finished without the program's help. The final one runs before drivers and libraries go: it
+// waits for the rest, for one stall period without progress, then names and abandons it.
+#pragma once
+
+#include "graph/node.hpp"
+
+namespace quiesce::detail {
+
+/// How many forks lie between the first process and this one. It changes only in a new child, which
+/// has one thread.
+extern unsigned fork_generation;
+
+/// A node that was pending when the process forked never ends in the child.
+inline bool inherited_pending(const node& subject) noexcept {
+  return subject.generation != (fork_generation & 63U) && !subject.ended();
+}
+[[noreturn]] void refuse_forked();
+
+/// Whether the calling thread is inside `exit`.
+bool exiting() noexcept;
+
+/// Exit looks after the runtime until `forget_at_exit`.
+void watch_exit(core& runtime);
+void forget_at_exit(core& runtime) noexcept;
+std::vector<handle<core>> live_runtimes();
+/// Puts the early stage ahead of the destructors of the globals that exist by now.
+void watch_exit_again() noexcept;
+
+/// Waits for `target` as long as the runtime makes progress, or until it is idle if the caller is
+/// one of its tasks. If that is not enough, names the work that is left, abandons it, and returns
+/// false.
+bool wait_at_exit(core& runtime, node& target) noexcept;
+
+} // namespace quiesce::detail

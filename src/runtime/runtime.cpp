@@ -1,0 +1,114 @@
+// The runtime's start and end, and its small members.
+#include <quiesce/runtime.hpp>
+
+#include "device/device_set.hpp"
+#include "runtime/core.hpp"
+#include "runtime/waits.hpp"
+#include "wait/stall.hpp"
+
+#include <quiesce/error.hpp>
+
+#include <fmt/core.h>
+
+#include <thread>
+
+namespace quiesce {
+namespace {
+
+using namespace detail;
+
+/// Takes no more tasks, unless some have been submitted since the last fence was closed.
+bool try_to_stop(core& owner) noexcept {
+  const std::lock_guard lock(owner.submission);
+  owner.stopped = owner.tasks->settled();
+  return owner.stopped;
+}
+
+void shut_down(const handle<core>& owner) noexcept;
+
+/// For a runtime that ends in a task which it has to wait for.
+void shut_down_later(const handle<core>& owner) noexcept {
+  try {
+    std::thread([owner] { shut_down(owner); }).detach();
+  } catch (const std::exception&) {
+    retain(owner.get()); // Exit will see to it.
+  }
+}
+
+void shut_down(const handle<core>& owner) noexcept {
+  if (this_thread.employer == owner.get() && !exiting()) return shut_down_later(owner);
+  while (!try_to_stop(*owner)) {
+    const handle<node> fence = close_fence(*owner->tasks);
+    const wait_end end = wait({.target = *fence,
+                               .call = "the destructor of the runtime made",
+                               .where = owner->made_at,
+                               .in_destructor = true})
+                             .end;
+    if (end == wait_end::abandoned) return;
+    if (end == wait_end::own_task) return shut_down_later(owner);
+  }
+  owner->report_unseen_errors();
+  forget_at_exit(*owner);
+  const blocking_scope blocked;
+  if (owner->devices) owner->devices->stop();
+  owner->workers.stop();
+}
+
+} // namespace
+
+runtime::runtime(const options& settings, location where)
+    : state_(handle<core>::adopt(new core(detail::resolve(settings), where))) {
+  watch_exit(*state_);
+}
+
+runtime::~runtime() {
+  if (!state_->forked() && !state_->abandoned) shut_down(state_);
+}
+
+void runtime::wait(location where) { wait_for_ledger(*state_->tasks, "runtime::wait", where, {}); }
+
+bool runtime::wait_for(std::chrono::duration<double> limit, location where) {
+  return wait_for_ledger(*state_->tasks, "runtime::wait_for", where, deadline_after(limit));
+}
+
+int runtime::threads() const noexcept { return state_->config.threads; }
+
+std::span<const device> runtime::devices() const noexcept { return state_->device_list; }
+
+device_usage runtime::usage(const device& place) const {
+  state_->check_process();
+  const auto index = static_cast<std::size_t>(place.index);
+  if (index >= devices().size() || devices()[index].kind != place.kind) {
+    throw usage_error(fmt::format("{} is not one of this runtime's devices", place.name));
+  }
+  return index == 0 ? device_usage{.tasks = state_->workers.run()}
+                    : state_->devices->usage(place.index);
+}
+
+std::string runtime::report() const {
+  state_->check_process();
+  return explain_runtime(*state_);
+}
+
+pinned_memory runtime::pin_bytes(const void* first, std::size_t bytes) {
+  state_->check_process();
+  pinned_memory result;
+  if (bytes > 0 && state_->devices && state_->devices->pin(first, bytes)) {
+    result.owner_ = state_;
+    result.first_ = first;
+  }
+  return result;
+}
+
+pinned_memory& pinned_memory::operator=(pinned_memory&& other) noexcept {
+  pinned_memory replaced(std::move(other));
+  std::swap(owner_, replaced.owner_);
+  std::swap(first_, replaced.first_);
+  return *this;
+}
+
+pinned_memory::~pinned_memory() {
+  if (owner_ && !owner_->forked() && !owner_->abandoned) owner_->host.unpin(first_);
+}
+
+} // namespace quiesce

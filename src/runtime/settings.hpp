@@ -1,0 +1,30 @@
+// A runtime's options and the environment, checked and merged.
+#pragma once
+
+#include <quiesce/options.hpp>
+
+#include <string>
+#include <string_view>
+
+namespace quiesce::detail {
+
+struct settings {
+  int threads;
+  std::optional<std::string> devices;
+  /// What to call the list of devices in an error.
+  const char* devices_setting;
+  std::optional<std::size_t> device_memory;
+  double stall;
+  on_deadlock deadlock;
+  std::size_t backlog;
+  std::function<void(std::exception_ptr)> on_error;
+  std::function<void(std::string_view)> report;
+};
+
+/// Throws `usage_error`, which names the variable or the field.
+settings resolve(const options& given);
+
+std::string trimmed(std::string_view text);
+std::string lower_case(std::string text);
+
+} // namespace quiesce::detail

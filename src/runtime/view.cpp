@@ -1,0 +1,210 @@
+#include "runtime/view.hpp"
+
+#include "runtime/core.hpp"
+#include "runtime/data.hpp"
+#include "runtime/lifecycle.hpp"
+#include "wait/wait.hpp"
+
+#include <quiesce/error.hpp>
+#include <quiesce/runtime.hpp>
+
+#include <mutex>
+
+namespace quiesce::detail {
+namespace {
+
+datum& target_of(const node& view) noexcept { return *view.uses().front().target; }
+
+void end_view(node& view, status outcome, ready_list& ready) noexcept {
+  end(view, outcome, view.owner->has_devices(), ready);
+  release(&view);
+}
+
+handle<node> submit_view(use what, const char* name, bool always, location where) {
+  core& owner = *what.target->owner;
+  node* const view = make_node(owner, node_kind::view,
+                               {.uses = 1,
+                                .payload_size = sizeof(view_state),
+                                .payload_alignment = alignof(view_state),
+                                .name = name},
+                               where);
+  auto result = handle<node>::adopt(view);
+  ::new (view->payload()) view_state;
+  view->always = always;
+  view->uses().front().target = what.target;
+  view->uses().front().how = what.how;
+
+  ready_list ready;
+  {
+    std::unique_lock lock(owner.submission);
+    if (!always) check_uses(*view, lock);
+    what.target->written = what.target->written || writes(what.how);
+    view->sequence = ++owner.last_sequence;
+    retain(view);
+    link(*view, owner.has_devices(), ready);
+  }
+  dispatch_submitted(ready, owner);
+  return result;
+}
+
+/// False if its turn has come after all, so that the caller has to go on waiting.
+bool abandon(node& view, bool ends_loan) noexcept {
+  const std::lock_guard lock(view.lock);
+  if (state_of(view).begun) return false;
+  state_of(view).ends_loan = ends_loan;
+  view.abandoned = true;
+  return true;
+}
+
+/// Returns false if the view was left to end a loan by itself.
+bool await_grant(node& view, const char* call, bool in_destructor) {
+  for (;;) {
+    try {
+      const wait_result result = wait(
+          {.target = view, .call = call, .where = view.where(), .in_destructor = in_destructor});
+      if (result.end == wait_end::reached) return true;
+      if (result.end == wait_end::abandoned || abandon(view, true)) return false;
+    } catch (const deadlock_error&) {
+      if (abandon(view, false)) throw;
+    }
+  }
+}
+
+/// The error that the program gets instead of a view that has been granted, or null.
+handle<failure> refusal_of(node& view) noexcept {
+  if (view.cause) return view.cause;
+  if (failure* const inherited = inherited_failure(view)) return handle<failure>::share(inherited);
+  return {};
+}
+
+/// Marks the loan as ended, unless a use other than `last` is queued.
+bool try_to_end_loan(datum& loan, const node* last) noexcept {
+  const std::lock_guard submission(loan.owner->submission);
+  const std::lock_guard lock(loan.lock);
+  const bool unused = last ? !last->uses().front().next : loan.queue.empty() && !loan.on_devices;
+  loan.loan_ended = loan.loan_ended || unused;
+  return unused;
+}
+
+bool used_by_running_task(const datum& loan) noexcept {
+  for (const frame* each = this_thread.frames; each; each = each->outer) {
+    for (const edge& use : each->task->uses()) {
+      if (use.target == &loan) return true;
+    }
+  }
+  return false;
+}
+
+void mark_loan_ended(datum& loan) noexcept {
+  const std::lock_guard submission(loan.owner->submission);
+  loan.loan_ended = true;
+}
+
+bool loan_has_ended(datum& loan) noexcept {
+  const std::lock_guard submission(loan.owner->submission);
+  return loan.loan_ended;
+}
+
+void finish_loan(datum& loan, const char* call, bool in_destructor, location where) {
+  if (loan_has_ended(loan)) return;
+  // A task that uses the loan may submit more that do, so this goes on until none is left.
+  for (bool ended = try_to_end_loan(loan, nullptr); !ended;) {
+    const handle<node> view = submit_view({&loan, mode::update}, "end of a loan", true, where);
+    const bool deferred = in_destructor && used_by_running_task(loan) && abandon(*view, true);
+    if (deferred || !await_grant(*view, call, in_destructor)) return mark_loan_ended(loan);
+    ended = try_to_end_loan(loan, view.get());
+    close_view(*view, status::done);
+  }
+  return_memory(loan);
+}
+
+} // namespace
+
+bool begin_view(node& view, ready_list& ready) noexcept {
+  {
+    const std::lock_guard lock(view.lock);
+    state_of(view).begun = true;
+    if (!view.abandoned || state_of(view).ends_loan) return true;
+  }
+  end_view(view, status::cancelled, ready);
+  return false;
+}
+
+void grant_view(node& view, ready_list& ready) noexcept {
+  if (view.abandoned) {
+    return_memory(target_of(view));
+    return end_view(view, status::done, ready);
+  }
+  bool watched = false;
+  {
+    const std::lock_guard lock(view.lock);
+    state_of(view).granted.store(true, std::memory_order_release);
+    watched = view.watched;
+  }
+  if (watched) wake_waiters(&view);
+}
+
+void close_view(node& view, status outcome) noexcept {
+  if (state_of(view).closed.exchange(true)) return;
+  if (state_of(view).holder.exchange(nullptr)) view.owner->remove_holding(view);
+  ready_list ready;
+  end_view(view, outcome, ready);
+  dispatch(ready);
+}
+
+void end_loan(datum* object, location where) {
+  if (!object) return;
+  object->owner->check_process();
+  finish_loan(*object, "loan::release", false, where);
+  if (failure* const poison = object->poison.load()) poison->deliver();
+}
+
+void drop_loan(datum* object) noexcept {
+  if (!object || object->owner->forked() || object->owner->abandoned) return;
+  finish_loan(*object, "the destructor of the loan made", true, object->made_at);
+}
+
+grant::grant(handle<node> state) noexcept
+    : state_(std::move(state)), target_(handle<datum>::share(&target_of(*state_))) {
+  state_of(*state_).holder = this;
+  state_->owner->add_holding(*state_);
+}
+
+grant::grant(grant&& other) noexcept { *this = std::move(other); }
+
+grant& grant::operator=(grant&& other) noexcept {
+  if (state_ && !target_->owner->forked()) close_view(*state_, status::done);
+  state_ = std::move(other.state_);
+  target_ = std::move(other.target_);
+  if (state_) state_of(*state_).holder = this;
+  return *this;
+}
+
+grant::~grant() {
+  if (state_ && !target_->owner->forked()) close_view(*state_, status::done);
+}
+
+buffer grant::storage() const noexcept { return host_buffer(*target_); }
+
+} // namespace quiesce::detail
+
+namespace quiesce {
+
+detail::handle<detail::node> runtime::acquire_node(detail::use what, location where) {
+  using namespace detail;
+  state_->check_process();
+  check_handle(*state_, what, "acquire", where);
+  handle<node> view = submit_view(what, "host view", false, where);
+  await_grant(*view, "runtime::acquire", false);
+  if (view->ended()) view->cause->deliver(); // It was cancelled to break a deadlock.
+  try {
+    if (const handle<failure> refusal = refusal_of(*view)) refusal->deliver();
+    host_buffer(*what.target);
+  } catch (...) {
+    close_view(*view, status::cancelled);
+    throw;
+  }
+  return view;
+}
+
+} // namespace quiesce

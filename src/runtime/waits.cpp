@@ -1,0 +1,30 @@
+#include "runtime/waits.hpp"
+
+#include "runtime/core.hpp"
+#include "runtime/lifecycle.hpp"
+
+namespace quiesce::detail {
+
+handle<node> close_fence(ledger& tasks) noexcept {
+  ready_list ready;
+  handle<node> fence;
+  {
+    const std::lock_guard lock(tasks.owner.submission);
+    fence = tasks.close(ready);
+  }
+  dispatch(ready);
+  return fence;
+}
+
+bool wait_for_ledger(ledger& tasks, const char* call, location where, optional_deadline deadline) {
+  tasks.owner.check_process();
+  const handle<node> fence = close_fence(tasks);
+  if (fence && wait({.target = *fence, .call = call, .where = where, .deadline = deadline}).end !=
+                   wait_end::reached) {
+    return false;
+  }
+  tasks.owner.errors.deliver(tasks.id);
+  return true;
+}
+
+} // namespace quiesce::detail

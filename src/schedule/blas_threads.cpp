@@ -1,0 +1,98 @@
+#include "schedule/blas_threads.hpp"
+
+#include "sync/spin_lock.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+
+#include <atomic>
+#include <cstring>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace quiesce::detail {
+namespace {
+
+using getter = int (*)();
+using setter = void (*)(int);
+
+/// Set once, after the two setters.
+constinit std::atomic<getter> get_threads{nullptr};
+constinit setter set_threads = nullptr;
+/// Only if OpenBLAS was built on OpenMP, where the count that matters is the calling thread's.
+constinit setter set_own_threads = nullptr;
+
+constinit spin_lock lock;
+/// These two belong to the lock.
+constinit int holders = 0;
+constinit int application_threads = 1;
+
+[[maybe_unused]] const int fork_handlers =
+    pthread_atfork([] { lock.lock(); }, [] { lock.unlock(); },
+                   [] {
+                     holders = 0; // Their threads are not in the child.
+                     lock.unlock();
+                   });
+
+bool adopt(void* library) noexcept {
+  const auto get = reinterpret_cast<getter>(dlsym(library, "openblas_get_num_threads"));
+  const auto set = reinterpret_cast<setter>(dlsym(library, "openblas_set_num_threads"));
+  const auto threading = reinterpret_cast<getter>(dlsym(library, "openblas_get_parallel"));
+  if (!get || !set || !threading) return false;
+  constexpr int openmp = 2;
+  const auto set_own = reinterpret_cast<setter>(
+      threading() == openmp ? dlsym(library, "omp_set_num_threads") : nullptr);
+  const std::lock_guard guard(lock);
+  if (!get_threads.load()) {
+    set_threads = set;
+    set_own_threads = set_own;
+    get_threads = get;
+  }
+  return true;
+}
+
+} // namespace
+
+void find_blas() noexcept {
+  if (get_threads.load() || adopt(RTLD_DEFAULT)) return;
+  // A plug-in or a Python module may have loaded it privately.
+  std::vector<std::string> candidates;
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t, void* found) {
+        if (std::strstr(library->dlpi_name, "blas")) {
+          static_cast<std::vector<std::string>*>(found)->emplace_back(library->dlpi_name);
+        }
+        return 0;
+      },
+      &candidates);
+  for (const std::string& name : candidates) {
+    void* const library = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    if (library && adopt(library)) return; // It stays open, since we keep its functions.
+    if (library) dlclose(library);
+  }
+}
+
+serial_blas_scope::serial_blas_scope() noexcept {
+  const getter get = get_threads.load(std::memory_order_acquire);
+  if (!get) return;
+  if (set_own_threads) {
+    set_own_threads(1);
+    return;
+  }
+  const std::lock_guard guard(lock);
+  if (holders++ == 0) {
+    application_threads = get();
+    if (application_threads > 1) set_threads(1);
+  }
+  holds_ = true;
+}
+
+serial_blas_scope::~serial_blas_scope() {
+  if (!holds_) return;
+  const std::lock_guard guard(lock);
+  if (--holders == 0 && application_threads > 1) set_threads(application_threads);
+}
+
+} // namespace quiesce::detail

@@ -1,0 +1,24 @@
+// The threads that a runtime has started. They come and go; all are joined in the end.
+#pragma once
+
+#include <functional>
+#include <list>
+#include <mutex>
+#include <thread>
+
+namespace quiesce::detail {
+
+class thread_set {
+public:
+  /// Returns false if the system has no thread to give. `name` has at most 15 characters.
+  bool start(const char* name, std::function<void()> body) noexcept;
+  /// The bodies must have been told to return. Not to be called from one of them.
+  void join_all() noexcept;
+
+private:
+  std::mutex mutex_;
+  std::list<std::thread> running_;
+  std::list<std::thread> finished_;
+};
+
+} // namespace quiesce::detail

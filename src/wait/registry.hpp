@@ -1,0 +1,81 @@
+// The threads of the process that are blocked on a node, whichever runtime it belongs to.
+//
+// No thread is set aside to watch them: the one that has waited longest does, between naps.
+#pragma once
+
+#include "wait/thread_state.hpp"
+#include "wait/wait.hpp"
+
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <unordered_map>
+#include <vector>
+
+namespace quiesce::detail {
+
+/// What a proven deadlock means for one of its waiters.
+struct verdict {
+  std::string explanation;
+  /// If not null, the waiter is in a destructor and has to break the cycle at this view.
+  handle<node> view;
+};
+
+/// Lives on the blocked thread's stack. The members that change belong to the registry's mutex.
+struct waiter {
+  const wait_request& request;
+  handle<core> owner;
+  std::string thread;
+  stack_range stack;
+  const frame* frames;
+  double since;
+
+  std::uint64_t id = 0;
+  /// When it may next get a stall report, and how long after that the one after.
+  double report_at = 0;
+  double report_period = 0;
+  /// What the runtime had retired when that was last looked at, and since when.
+  std::uint64_t retired = 0;
+  double retired_since = 0;
+  /// It is part of a deadlock that has been reported, and goes on waiting.
+  bool reported = false;
+  std::optional<verdict> sentence{}; // NOLINT(readability-redundant-member-init)
+  std::condition_variable wake_up{}; // NOLINT(readability-redundant-member-init)
+};
+
+struct wait_registry {
+  std::mutex mutex;
+  /// Oldest first.
+  std::map<std::uint64_t, waiter*> by_id;
+  std::unordered_multimap<const node*, waiter*> by_target;
+  std::uint64_t last_id = 0;
+  /// Changes whenever a cycle may have been closed, as of the last search that found none.
+  std::uint64_t searched_state = 0;
+  bool patrolling = false;
+  std::chrono::steady_clock::time_point patrol_at;
+  std::chrono::steady_clock::duration patrol_period{};
+  /// In a forked child, the parent's; it is kept so that it is not counted as a leak.
+  wait_registry* inherited = nullptr;
+};
+
+wait_registry& registry();
+
+/// A copy of a waiter that stays valid after it has gone.
+struct blocked_thread {
+  std::uint64_t id;
+  handle<node> target;
+  handle<core> owner;
+  std::string thread;
+  const char* call;
+  location where;
+  double since;
+  bool timed;
+  bool in_destructor;
+  /// What cannot end while it is blocked: its running tasks, innermost first, and the host views
+  /// on its stack.
+  std::vector<handle<node>> holdings;
+};
+
+std::vector<blocked_thread> blocked_threads();
+
+} // namespace quiesce::detail

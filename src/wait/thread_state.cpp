@@ -1,0 +1,28 @@
+#include "wait/thread_state.hpp"
+
+#include <pthread.h>
+
+namespace quiesce::detail {
+
+stack_range own_stack() noexcept {
+  thread_local constinit stack_range known;
+  pthread_attr_t attributes;
+  if (known.high == 0 && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    void* low = nullptr;
+    std::size_t size = 0;
+    pthread_attr_getstack(&attributes, &low, &size);
+    pthread_attr_destroy(&attributes);
+    known.low = reinterpret_cast<std::uintptr_t>(low);
+    known.high = known.low + size;
+  }
+  return known;
+}
+
+bool stack_is_ample() noexcept {
+  const stack_range stack = own_stack();
+  const void* const here = __builtin_frame_address(0);
+  return stack.contains(here) &&
+         stack.high - reinterpret_cast<std::uintptr_t>(here) < (stack.high - stack.low) / 4;
+}
+
+} // namespace quiesce::detail
