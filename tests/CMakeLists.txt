@@ -16,6 +16,22 @@ function(quiesce_test name)
                        PROPERTIES TIMEOUT ${arg_TIMEOUT})
 endfunction()
 
+add_library(quiesce_random_graph OBJECT support/random_graph.cpp)
+target_include_directories(quiesce_random_graph PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+add_library(quiesce_simulated_device OBJECT support/simulated_device.cpp)
+target_link_libraries(quiesce_simulated_device PRIVATE quiesce_engine quiesce_random_graph)
+
+quiesce_test(engine_test
+  SOURCES device/device_test.cpp device/fault_test.cpp graph/failure_test.cpp
+          graph/ordering_test.cpp memory/books_test.cpp runtime/data_test.cpp
+          runtime/teardown_test.cpp runtime/usage_test.cpp schedule/scheduler_test.cpp
+          wait/deadlock_test.cpp wait/waiting_test.cpp
+  LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)
+target_precompile_headers(engine_test PRIVATE support/checks.hpp)
+
+if(QUIESCE_HAS_CUDA)
+  add_subdirectory(cuda)
+endif()
 if(QUIESCE_HAS_LINALG)
   add_subdirectory(linalg)
 endif()

@@ -1,0 +1,86 @@
+// What the engine's tests share: a runtime whose reports are checked, and ways to wait for a state.
+#pragma once
+
+#include <quiesce/quiesce.hpp>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <thread>
+
+namespace qs = quiesce;
+
+namespace quiesce::testing {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::ThrowsMessage;
+using namespace std::chrono_literals;
+
+/// Collects a runtime's reports. One that the test has not taken fails it.
+class report_log {
+public:
+  report_log() = default;
+  report_log(const report_log&) = delete;
+  ~report_log() { EXPECT_EQ(take_reports(), "") << "the runtime made an unexpected report"; }
+
+  /// `settings`, with this as the sink, and with only the CPU unless they name devices.
+  options reporting_here(options settings = {}) {
+    if (!settings.devices) settings.devices = "cpu";
+    settings.report = [this](std::string_view text) {
+      const std::lock_guard lock(mutex_);
+      text_ += text;
+    };
+    return settings;
+  }
+  std::string take_reports() {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(text_, {});
+  }
+  bool has_report() {
+    const std::lock_guard lock(mutex_);
+    return !text_.empty();
+  }
+
+private:
+  std::mutex mutex_;
+  std::string text_;
+};
+
+class checked_runtime : public report_log, public runtime {
+public:
+  explicit checked_runtime(const options& settings = {}) : runtime(reporting_here(settings)) {}
+};
+
+/// Blocks until another thread has made `condition` true. The test's time limit ends a hang.
+template <class Condition> void until(Condition&& condition) {
+  while (!condition()) std::this_thread::sleep_for(50us);
+}
+inline void until_set(const std::atomic<bool>& flag) {
+  until([&flag] { return flag.load(); });
+}
+
+/// How reports spell a line of the calling file.
+inline std::string line_text(int line, location where = location::current()) {
+  return std::string(where.file) + ":" + std::to_string(line);
+}
+
+/// One-element data that holds `value`.
+inline data<int> make_value(runtime& rt, int value) {
+  data<int> result = rt.make<int>(1);
+  rt.task(write(result)).run([value](std::span<int> x) { x[0] = value; });
+  return result;
+}
+inline int value_of(runtime& rt, const data<int>& x) { return rt.acquire(read(x))[0]; }
+
+struct planted_error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+inline constexpr auto throw_planted = [](auto&&...) { throw planted_error("planted"); };
+inline constexpr auto nothing = [](auto&&...) {};
+
+} // namespace quiesce::testing

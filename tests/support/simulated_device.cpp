@@ -1,0 +1,254 @@
+#include "support/simulated_device.hpp"
+
+#include "device/registry.hpp"
+#include "support/random_graph.hpp"
+
+#include <chrono>
+#include <condition_variable>
+#include <cstring>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <random>
+#include <thread>
+
+namespace quiesce::sim {
+namespace {
+
+using clock = std::chrono::steady_clock;
+
+constexpr int stale_pattern = 0xdb;
+machine* current_machine = nullptr;
+
+struct signal {
+  std::atomic<bool> set{false};
+  clock::time_point time;
+};
+
+struct operation {
+  std::function<void()> action;
+  /// Null if it can always run.
+  std::function<bool()> may_run;
+};
+
+/// Runs queues of operations, each in order, in a seeded order among themselves.
+class hardware {
+public:
+  explicit hardware(std::uint64_t seed) : random_(seed), thread_([this] { run(); }) {}
+  ~hardware() {
+    stop();
+    thread_.join();
+  }
+
+  /// Without a stream, the operation is ordered with nothing.
+  void add(std::optional<std::size_t> stream, operation next) {
+    const std::lock_guard lock(mutex_);
+    queues_[stream.value_or(next_loose_++)].push_back(std::move(next));
+    changed_.notify_all();
+  }
+  /// Returns once nothing is running; nothing more will.
+  void stop() {
+    std::unique_lock lock(mutex_);
+    stopped_ = true;
+    changed_.notify_all();
+    changed_.wait(lock, [this] { return !running_; });
+  }
+
+  std::atomic<bool> broken{false};
+
+private:
+  void run() {
+    std::unique_lock lock(mutex_);
+    while (!stopped_) {
+      std::vector<std::size_t> ready;
+      for (const auto& [key, queue] : queues_) {
+        if (!broken && (!queue.front().may_run || queue.front().may_run())) ready.push_back(key);
+      }
+      if (ready.empty()) {
+        // Gates are plain flags, so they have to be polled.
+        changed_.wait_for(lock, std::chrono::microseconds(queues_.empty() ? 1000000 : 100));
+        continue;
+      }
+      const auto queue = queues_.find(ready[random_() % ready.size()]);
+      std::function<void()> action = std::move(queue->second.front().action);
+      queue->second.pop_front();
+      if (queue->second.empty()) queues_.erase(queue);
+      running_ = true;
+      lock.unlock();
+      if (action) std::exchange(action, nullptr)();
+      lock.lock();
+      running_ = false;
+      changed_.notify_all();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::map<std::size_t, std::deque<operation>> queues_;
+  std::size_t next_loose_ = detail::stream_count;
+  bool running_ = false;
+  bool stopped_ = false;
+  std::mt19937_64 random_;
+  std::thread thread_;
+};
+
+class simulated_backend final : public detail::backend {
+public:
+  simulated_backend(machine& shared, int ordinal)
+      : machine_(shared), ordinal_(ordinal),
+        hardware_(shared.seed + static_cast<unsigned>(ordinal)) {}
+
+  std::size_t enter() override {
+    call("enter");
+    return machine_.memory;
+  }
+  void* allocate(std::size_t bytes) override {
+    call("allocate");
+    if (machine_.allocated + bytes > machine_.allocatable) return nullptr;
+    void* const address = ::operator new(bytes, std::align_val_t{256});
+    // Filling a whole arena would cost more than the test.
+    std::memset(address, stale_pattern, std::min<std::size_t>(bytes, 65536));
+    sizes_[address] = bytes;
+    machine_.allocated += bytes;
+    ++machine_.allocations;
+    return address;
+  }
+  void free(void* address) noexcept override {
+    machine_.allocated -= sizes_.extract(address).mapped();
+    ::operator delete(address, std::align_val_t{256});
+  }
+  bool pin(const void*, std::size_t) noexcept override { return ++machine_.pinned > 0; }
+  void unpin(const void*) noexcept override { --machine_.pinned; }
+
+  std::unique_ptr<detail::marker> copy(const detail::transfer& what) override {
+    call("copy");
+    auto end = std::make_unique<point>(*this);
+    const auto move = [this, what, done = end->state] {
+      for (std::size_t column = 0; column < what.columns; ++column) {
+        char* const host = static_cast<char*>(what.host) + (column * what.host_pitch);
+        char* const device = static_cast<char*>(what.device) + (column * what.column_bytes);
+        std::memcpy(what.to_device ? device : host, what.to_device ? host : device,
+                    what.column_bytes);
+      }
+      ++machine_.copies_done;
+      done->set = true;
+    };
+    hardware_.add(std::nullopt, {move, [this] { return !machine_.link_held; }});
+    return end;
+  }
+
+  void launch(const detail::launch_request& request) override {
+    call("launch");
+    body_context device(*this, request);
+    request.body(request.closure, static_cast<context*>(&device), request.buffers);
+  }
+  std::unique_ptr<detail::marker> mark(std::size_t stream, bool) override {
+    call("mark");
+    auto result = std::make_unique<point>(*this);
+    const auto reach = [done = result->state] {
+      done->time = clock::now();
+      done->set = true;
+    };
+    hardware_.add(stream, {reach, nullptr});
+    return result;
+  }
+  void wait(std::size_t stream, detail::marker& other) override {
+    call("wait");
+    hardware_.add(
+        stream, {nullptr, [done = static_cast<point&>(other).state] { return done->set.load(); }});
+  }
+  double seconds_between(detail::marker& start, detail::marker& end) override {
+    call("seconds_between");
+    return std::chrono::duration<double>(static_cast<point&>(end).state->time -
+                                         static_cast<point&>(start).state->time)
+        .count();
+  }
+  void drain() noexcept override { hardware_.stop(); }
+
+private:
+  struct point final : detail::marker {
+    explicit point(simulated_backend& device) : owner(device) {}
+    bool reached() override {
+      if (owner.hardware_.broken) throw device_error("simulated illegal address");
+      // Only the poll that succeeds is counted, so that the number of calls does not depend on
+      // time.
+      if (state->set) owner.call("reached");
+      return state->set;
+    }
+
+    simulated_backend& owner;
+    std::shared_ptr<signal> state = std::make_shared<signal>();
+  };
+
+  class body_context final : public context {
+  public:
+    body_context(simulated_backend& device, const detail::launch_request& request)
+        : device_(device), request_(request) {}
+
+    void enqueue(std::function<void()> kernel, const std::atomic<bool>* open) override {
+      device_.hardware_.add(request_.stream,
+                            {std::move(kernel), [open] { return !open || *open; }});
+    }
+    void enqueue_fault() override {
+      enqueue([&device = device_] { device.hardware_.broken = true; }, nullptr);
+    }
+    int ordinal() const noexcept override { return device_.ordinal_; }
+    detail::launch_services& services() noexcept override { return request_.services; }
+
+  private:
+    simulated_backend& device_;
+    const detail::launch_request& request_;
+  };
+
+  void call(const char* name) {
+    const std::uint64_t number = ++machine_.calls;
+    const std::uint64_t failing = machine_.failing_call;
+    if (failing != 0 && (number == failing || (machine_.sticky && number > failing))) {
+      throw device_error(std::string("injected fault in ") + name);
+    }
+  }
+
+  machine& machine_;
+  int ordinal_;
+  std::map<void*, std::size_t> sizes_;
+  hardware hardware_;
+};
+
+std::vector<device_finding> find() {
+  if (!current_machine) return {{"sim", kind, false, "there is no sim::machine"}};
+  std::vector<device_finding> all;
+  for (const char* const name : {"sim:0", "sim:1", "sim:2", "sim:3"}) {
+    all.push_back({name, kind, true, "a simulated device", current_machine->memory});
+  }
+  return all;
+}
+
+[[maybe_unused]] const bool registered = [] {
+  const auto make = [](int ordinal) -> std::unique_ptr<detail::backend> {
+    return std::make_unique<simulated_backend>(*current_machine, ordinal);
+  };
+  detail::register_family({"sim", find, make, false});
+  return true;
+}();
+
+} // namespace
+
+machine::machine() { current_machine = this; }
+machine::~machine() { current_machine = nullptr; }
+
+} // namespace quiesce::sim
+
+namespace quiesce::testing {
+
+event submit_with_simulated_body(runtime& rt, const random_task& task) {
+  const auto body = [kernel = task.kernel, throws = task.throws](sim::context& device,
+                                                                 auto... arguments) {
+    device.enqueue([=] { kernel(arguments...); });
+    if (!throws) return;
+    const auto fail = [] { throw std::range_error("planted"); };
+    kernel.salt % 2 == 0 ? fail() : device.services().on_completion(fail);
+  };
+  return task.submit(rt, [&body](auto builder) { return sim::with_body(builder, body); });
+}
+
+} // namespace quiesce::testing
