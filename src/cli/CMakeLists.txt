@@ -1,0 +1,13 @@
+# Everything but the command line is a library, so that tests can reach the benchmark's check.
+add_library(quiesce_commands STATIC
+  devices.cpp multiply.cpp numbers.cpp report.cpp settings.cpp solve.cpp
+  bench/bench.cpp bench/probe.cpp bench/problem.cpp bench/table.cpp bench/trial.cpp)
+target_link_libraries(quiesce_commands PUBLIC quiesce_io quiesce::linalg quiesce::quiesce)
+
+add_executable(quiesce_cli main.cpp)
+set_target_properties(quiesce_cli PROPERTIES OUTPUT_NAME quiesce)
+target_compile_definitions(quiesce_cli PRIVATE QUIESCE_VERSION="${PROJECT_VERSION}")
+# Optimising CLI11 would double the time to compile it, for code that runs once.
+target_compile_options(quiesce_cli PRIVATE -O1)
+target_link_libraries(quiesce_cli PRIVATE quiesce_commands CLI11::CLI11)
+install(TARGETS quiesce_cli)

@@ -4,6 +4,7 @@
 #include "io/error.hpp"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
@@ -62,6 +63,11 @@ double room_in(const std::string& root, const cgroup_files& files, std::string g
 
 double available_memory(const std::string& root) {
   double room = number_in(root + "/proc/meminfo", "MemAvailable:").value_or(unlimited) * 1024;
+  rlimit address_space{};
+  if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur != RLIM_INFINITY) {
+    const double mapped = number_in(root + "/proc/self/status", "VmSize:").value_or(0) * 1024;
+    room = std::min(room, std::max(0.0, static_cast<double>(address_space.rlim_cur) - mapped));
+  }
   std::ifstream groups(root + "/proc/self/cgroup");
   std::string id;
   std::string controllers;

@@ -9,8 +9,8 @@
 
 namespace quiesce::io {
 
-/// Bytes that can be taken without swapping or passing the limit of any enclosing cgroup; infinity
-/// if nothing says. `root` is put before the paths under /proc and /sys.
+/// Bytes that can be taken without swapping, or passing `ulimit -v` or the limit of any enclosing
+/// cgroup; infinity if nothing says. `root` is put before the paths under /proc and /sys.
 double available_memory(const std::string& root = "");
 
 /// Throws "`what` needs ... of memory, but ..." unless `bytes` are available.

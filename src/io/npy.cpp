@@ -36,13 +36,13 @@ struct boolean {
   explicit operator double() const { return byte != 0 ? 1 : 0; }
 };
 
-template <class Stored> void decode(const char* bytes, bool swapped, std::span<double> parts) {
+template <class Stored> void decode(std::string_view bytes, bool swapped, std::span<double> parts) {
   for (double& part : parts) {
     std::array<char, sizeof(Stored)> raw{};
-    std::copy_n(bytes, raw.size(), raw.begin());
+    std::copy_n(bytes.begin(), raw.size(), raw.begin());
     if (swapped) std::ranges::reverse(raw);
     part = static_cast<double>(std::bit_cast<Stored>(raw));
-    bytes += raw.size();
+    bytes.remove_prefix(raw.size());
   }
 }
 
@@ -50,7 +50,7 @@ struct element_type {
   /// NumPy's letter. An element of kind `c` has two parts.
   char kind;
   std::size_t part_size;
-  void (*decode)(const char* bytes, bool swapped, std::span<double> parts);
+  void (*decode)(std::string_view bytes, bool swapped, std::span<double> parts);
 
   std::size_t parts() const { return kind == 'c' ? 2 : 1; }
   std::size_t size() const { return parts() * part_size; }
@@ -151,7 +151,7 @@ private:
                   done + (bytes.size() / type_.size()), shape_.size());
     }
     block_.resize(count * type_.parts());
-    type_.decode(bytes.data(), swapped_, block_);
+    type_.decode(bytes, swapped_, block_);
   }
 
   [[noreturn]] void refuse_element(std::size_t at, bool nan) const {

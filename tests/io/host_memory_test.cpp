@@ -4,6 +4,7 @@
 #include "io/scratch_folder.hpp"
 
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 
 namespace quiesce::io {
 namespace {
@@ -32,6 +33,17 @@ TEST(host_memory, finds_a_containers_version_1_limit_at_the_mount_point) {
   root.put("sys/fs/cgroup/memory/memory.limit_in_bytes", "5000\n");
   root.put("sys/fs/cgroup/memory/memory.usage_in_bytes", "1000\n");
   EXPECT_EQ(available_memory(root / ""), 4000);
+}
+
+TEST(host_memory, is_no_more_than_the_address_space_that_is_left) {
+  const scratch_folder root;
+  root.put("proc/self/status", "VmPeak: 9 kB\nVmSize: 4 kB\n");
+  rlimit before{};
+  ASSERT_EQ(getrlimit(RLIMIT_AS, &before), 0);
+  const rlimit limited{std::min(before.rlim_cur, rlim_t{1} << 50U), before.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_AS, &limited), 0);
+  EXPECT_EQ(available_memory(root / ""), limited.rlim_cur - 4096);
+  setrlimit(RLIMIT_AS, &before);
 }
 
 TEST(host_memory, refuses_with_both_sizes) {

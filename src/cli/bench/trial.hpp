@@ -1,0 +1,52 @@
+// One problem's operands in host memory: fills them, times the routine and checks its result.
+#pragma once
+
+#include "cli/bench/probe.hpp"
+#include "cli/bench/problem.hpp"
+#include "cli/dense.hpp"
+
+#include <quiesce/runtime.hpp>
+
+#include <optional>
+
+namespace quiesce::cli {
+
+struct timing {
+  double seconds = 0;
+  /// The tile that was given, or else the height of the result's.
+  std::size_t tile = 0;
+};
+
+/// Each round is `prepare`, `run` and, if wanted, `error`. No operand is ever held twice.
+template <linalg::scalar T> class trial {
+public:
+  /// Allocates, fills and pins the operands. `T` is the type that `task` names.
+  trial(runtime& rt, const problem& task, bool check);
+
+  /// Restores what the last round overwrote.
+  void prepare();
+  /// The time runs from operands in host memory to the result in host memory.
+  timing run(std::size_t tile);
+  /// The result's error as a multiple of what rounding can explain: at most 1 if it is right.
+  double error();
+
+  /// Operand `index` of `problem::operands`.
+  matrix_view<T> view(std::size_t index) { return matrices_[index].view(); }
+
+private:
+  void fill(std::size_t index);
+  event submit(std::vector<linalg::matrix<T>>& tiled);
+  probe<T> probe_inputs();
+  probe<T> probe_result();
+
+  runtime& rt_;
+  problem task_;
+  std::vector<operand> operands_;
+  std::vector<dense<T>> matrices_;
+  std::vector<pinned_memory> pins_;
+  /// The side of the identity that the result does not appear in; empty without a check.
+  std::optional<probe<T>> expected_;
+  bool pristine_ = true;
+};
+
+} // namespace quiesce::cli

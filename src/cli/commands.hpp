@@ -1,0 +1,49 @@
+// The subcommands, apart from how their arguments are spelt. Each prints its result, or throws.
+#pragma once
+
+#include "cli/bench/problem.hpp"
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace quiesce::cli {
+
+/// `-t` and `-g`. What is not given is left to the runtime and its environment variables.
+struct resources {
+  std::optional<int> threads;
+  std::optional<int> gpus;
+};
+
+/// The arguments of `solve` and `multiply`.
+struct file_job {
+  std::string a;
+  std::optional<std::string> b;
+  std::optional<std::string> output;
+  resources use;
+  /// 0 leaves it to the library.
+  std::size_t tile = 0;
+};
+
+/// Every combination of the lists is run. An empty `m` or `k` follows `n`.
+struct bench_plan {
+  std::vector<function> functions{function{}};
+  std::vector<std::size_t> m;
+  std::vector<std::size_t> n{1000};
+  std::vector<std::size_t> k;
+  /// 0 leaves it to the library.
+  std::vector<std::size_t> tiles{0};
+  resources use;
+  int grid_rows = 1;
+  int iterations = 1;
+  bool check = false;
+  bool aligned = false;
+};
+
+void devices();
+void solve(const file_job& job);
+void multiply(const file_job& job);
+void bench(const bench_plan& plan);
+
+} // namespace quiesce::cli

@@ -1,0 +1,169 @@
+// The command line of `quiesce`, and the one place where a failure becomes a message and a status.
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/numbers.hpp"
+#include "io/error.hpp"
+
+#include <CLI/CLI.hpp>
+#include <fcntl.h>
+
+#include <csignal>
+#include <cstdio>
+
+namespace quiesce::cli {
+namespace {
+
+constexpr int status_failed = 1;
+constexpr int status_bad_usage = 2;
+
+/// CLI11's own conversions would read 010 as 8, so every option arrives as text.
+CLI::Option* add_text(CLI::App& command, const std::string& names, const std::string& value_name,
+                      const std::string& help,
+                      const std::function<void(const std::string&)>& take) {
+  return command.add_option_function<std::string>(names, take, help)->type_name(value_name);
+}
+
+template <class Number>
+void add_number(CLI::App& command, const std::string& names, Number& target, int least,
+                const std::string& help) {
+  add_text(command, names, "N", help,
+           [&target, flag = names.substr(0, 2), least](const auto& text) {
+             target = parse_number(flag, text, least);
+           });
+}
+
+void add_sizes(CLI::App& command, const std::string& names, std::vector<std::size_t>& target,
+               const std::string& help) {
+  add_text(command, names, "SIZES", help, [&target, flag = names.substr(0, 2)](const auto& text) {
+    target = parse_sizes(flag, text);
+  });
+}
+
+template <class Path>
+CLI::Option* add_file(CLI::App& command, const std::string& names, Path& target,
+                      const std::string& help) {
+  return add_text(command, names, "FILE", help, [&target](const auto& text) { target = text; });
+}
+
+void add_resources(CLI::App& command, resources& use) {
+  add_number(command, "-t,--threads", use.threads, 1, "CPU threads (default: every core)");
+  add_number(command, "-g,--gpus", use.gpus, 0, "GPUs, 0 for none (default: every GPU)");
+}
+
+void add_file_options(CLI::App& command, file_job& job) {
+  add_resources(command, job.use);
+  add_number(command, "-b,--nb", job.tile, 1, "Tile size (default: automatic)");
+}
+
+void add_solve(CLI::App& command, file_job& job) {
+  add_file(command, "A", job.a, "A symmetric or Hermitian positive definite matrix")->required();
+  add_file(command, "B", job.b, "Right-hand sides (default: A times a vector of ones)");
+  add_file(command, "-o,--output", job.output, "Where to write X: .mtx, .mtx.gz or .npy");
+  add_file_options(command, job);
+  command.footer("Files are Matrix Market or .npy, plain or gzipped.\n\n"
+                 "Example:\n  quiesce solve stiffness.mtx loads.npy --output x.npy");
+}
+
+void add_multiply(CLI::App& command, file_job& job) {
+  add_file(command, "A", job.a, "The left factor")->required();
+  add_file(command, "B", job.b, "The right factor")->required();
+  add_file(command, "-o,--output", job.output, "Where to write C: .mtx, .mtx.gz or .npy")
+      ->required();
+  add_file_options(command, job);
+  command.footer("Files are Matrix Market or .npy, plain or gzipped.\n\n"
+                 "Example:\n  quiesce multiply a.npy b.mtx.gz --output c.npy");
+}
+
+void add_bench(CLI::App& command, bench_plan& plan) {
+  add_text(command, "-o,--op", "NAMES",
+           operation_names() + ";\ns, d, c or z in front picks the precision (default: dgemm)",
+           [&plan](const std::string& text) {
+             plan.functions.clear();
+             for (const auto name : split(text, ',')) {
+               plan.functions.push_back(function::parse(name));
+             }
+           });
+  add_sizes(command, "-m", plan.m, "Rows (default: n)");
+  add_sizes(command, "-n", plan.n, "Columns, or the order of a square matrix (default: 1000)");
+  add_sizes(command, "-k,--nrhs", plan.k, "Inner size, or right-hand sides (default: n)");
+  add_sizes(command, "-b,--nb", plan.tiles, "Tile size (default: automatic)");
+  add_resources(command, plan.use);
+  add_number(command, "-P", plan.grid_rows, 1, "Rows of the grid of ranks (default: 1)");
+  add_number(command, "-l,--niter", plan.iterations, 1, "Runs of each case (default: 1)");
+  command.add_flag("-c,--check", plan.check, "Check each result");
+  command.add_flag("-H,--human", plan.aligned, "Print an aligned table");
+  command.footer("SIZES are lists (1000,2000) and inclusive ranges (1000:4000:1000).\n\n"
+                 "Example:\n  quiesce bench -o sgemm -n 1000:4000:1000 --check -H");
+}
+
+/// The subcommand that the arguments ask for, ready to run. Throws if they make no sense.
+std::function<void()> parse(int argc, char** argv) {
+  CLI::App app("Multiplies and solves dense matrices on CPU cores and GPUs.", "quiesce");
+  app.set_version_flag("--version", "quiesce " QUIESCE_VERSION);
+  app.require_subcommand(0, 1);
+
+  file_job job;
+  bench_plan plan;
+  std::function<void()> chosen;
+  const auto subcommand = [&](const char* name, const char* help, std::function<void()> choose) {
+    return app.add_subcommand(name, help)->callback(std::move(choose));
+  };
+  subcommand("devices", "Show what was found, what is in use, and why anything is off", [&] {
+    chosen = devices;
+  })->footer("Example:\n  QUIESCE_DEVICES=cpu quiesce devices");
+  add_solve(*subcommand("solve", "Solve A X = B", [&] { chosen = std::bind_front(solve, job); }),
+            job);
+  add_multiply(
+      *subcommand("multiply", "Compute C = A B", [&] { chosen = std::bind_front(multiply, job); }),
+      job);
+  add_bench(*subcommand("bench", "Time a routine on generated operands",
+                        [&] { chosen = std::bind_front(bench, plan); }),
+            plan);
+  app.footer("Each subcommand has its own --help.\n\n"
+             "Example:\n  quiesce solve stiffness.mtx --output x.npy");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForVersion& version) {
+    return std::bind_front(print, std::string(version.what()) + '\n');
+  } catch (const CLI::CallForHelp&) {
+    return std::bind_front(print, app.help());
+  } catch (const CLI::ParseError& failure) {
+    const auto inside = app.get_subcommands();
+    throw io::error("{}; see 'quiesce {}--help'", failure.what(),
+                    inside.empty() ? "" : inside[0]->get_name() + ' ');
+  }
+  if (!chosen) throw io::error("a subcommand is required; see 'quiesce --help'");
+  return chosen;
+}
+
+/// A closed standard stream would give its number to the next file opened, and our output with it.
+void reserve_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+}
+
+} // namespace
+} // namespace quiesce::cli
+
+int main(int argc, char** argv) {
+  namespace cli = quiesce::cli;
+  cli::reserve_standard_streams();
+  // A write that fails is then an error like any other.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  int status = cli::status_bad_usage;
+  try {
+    const std::function<void()> command = cli::parse(argc, argv);
+    status = cli::status_failed;
+    command();
+    return 0;
+  } catch (const std::bad_alloc&) {
+    std::fputs("quiesce: out of memory\n", stderr);
+  } catch (const std::exception& failure) {
+    std::fprintf(stderr, "quiesce: %s\n", quiesce::io::one_line(failure.what()).c_str());
+  }
+  return status;
+}

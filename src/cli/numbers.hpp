@@ -1,0 +1,19 @@
+// Reads the numbers of the command line. Errors name `flag`.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+namespace quiesce::cli {
+
+/// A decimal number from `least` to the largest `int`, which is also the most that BLAS takes.
+int parse_number(std::string_view flag, std::string_view text, int least);
+
+/// Positive sizes and inclusive ranges between commas, such as `100,1000:4000:1000`.
+std::vector<std::size_t> parse_sizes(std::string_view flag, std::string_view text);
+
+/// Keeps empty pieces.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+} // namespace quiesce::cli
