@@ -1,0 +1,21 @@
+# The peer on the CPU is OpenBLAS itself, whose threads the benchmark sets.
+include(CheckCXXSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES quiesce_lapacke)
+set(CMAKE_REQUIRED_QUIET ON)
+check_cxx_symbol_exists(openblas_set_num_threads cblas.h QUIESCE_BLAS_IS_OPENBLAS)
+find_package(CLI11 QUIET)
+if(NOT QUIESCE_BLAS_IS_OPENBLAS OR NOT CLI11_FOUND)
+  message(STATUS "bench_linalg is off: it needs OpenBLAS and CLI11")
+  return()
+endif()
+
+add_executable(bench_linalg cpu.cpp main.cpp problems.cpp)
+target_include_directories(bench_linalg PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(bench_linalg PRIVATE
+  quiesce::linalg quiesce_lapacke CLI11::CLI11 fmt::fmt Threads::Threads)
+
+if(QUIESCE_HAS_CUDA)
+  target_sources(bench_linalg PRIVATE gpu.cpp)
+  target_compile_definitions(bench_linalg PRIVATE QUIESCE_BENCH_CUDA)
+  target_link_libraries(bench_linalg PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver)
+endif()

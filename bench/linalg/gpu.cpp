@@ -1,0 +1,197 @@
+// The rows on a GPU. Quiesce runs from host memory to host memory. The ceiling is NVIDIA's library
+// on operands that are already on the device; the other peers start and end on the host as we do.
+#include "problems.hpp"
+
+#include <cublasXt.h>
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+#include <cusolverDn.h>
+
+#include <stdexcept>
+
+namespace quiesce::bench {
+namespace {
+
+/// In all three libraries, zero is success.
+template <class Status> void check(Status status, location where = location::current()) {
+  if (static_cast<int>(status) == 0) return;
+  throw std::runtime_error(fmt::format("the CUDA call at {}:{} failed with status {}", where.file,
+                                       where.line, static_cast<int>(status)));
+}
+
+template <class Object, class Status>
+auto open_library(Status (*create)(Object**), Status (*destroy)(Object*)) {
+  Object* handle = nullptr;
+  check(create(&handle));
+  return std::unique_ptr<Object, Status (*)(Object*)>(handle, destroy);
+}
+
+template <class T> using device_array = std::unique_ptr<T, cudaError_t (*)(void*)>;
+
+template <class T> device_array<T> allocate(std::size_t count) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, count * sizeof(T)));
+  return {static_cast<T*>(memory), cudaFree};
+}
+
+template <class T> void transfer(T* to, const T* from, std::size_t count) {
+  check(cudaMemcpy(to, from, count * sizeof(T), cudaMemcpyDefault));
+  check(cudaDeviceSynchronize());
+}
+
+template <class T> device_array<T> upload(const host_matrix<T>& a) {
+  device_array<T> copy = allocate<T>(a.span().size());
+  transfer(copy.get(), a.data(), a.span().size());
+  return copy;
+}
+
+/// The lower triangle, in panels narrow enough that little else comes along.
+void enqueue_triangle(double* to, const double* from, std::size_t n) {
+  constexpr std::size_t panel = 256;
+  const std::size_t pitch = n * sizeof(double);
+  for (std::size_t j = 0; j < n; j += panel) {
+    const std::size_t corner = j * (n + 1);
+    check(cudaMemcpy2DAsync(to + corner, pitch, from + corner, pitch, (n - j) * sizeof(double),
+                            std::min(panel, n - j), cudaMemcpyDefault));
+  }
+}
+
+template <class T>
+pinned_memory pin(runtime& rt, const settings& given, const host_matrix<T>& operand) {
+  return given.pageable ? pinned_memory() : rt.pin(operand.span());
+}
+
+/// Times `enqueue`, after `prepare`. The first time, it fetches the answer and verifies it.
+template <class Problem>
+contender resident(const char* name, const Problem& problem, const std::function<void()>& prepare,
+                   const std::function<void()>& enqueue, const std::function<void()>& fetch) {
+  return {name, [=, &problem, verified = false]() mutable {
+            prepare();
+            const double seconds = seconds_of([&] {
+              enqueue();
+              check(cudaDeviceSynchronize());
+            });
+            if (!std::exchange(verified, true)) rate_of(problem, fetch);
+            return problem.flops() / seconds / 1e9;
+          }};
+}
+
+template <class Problem> double our_rate(const Problem& problem, runtime& rt, std::size_t tile) {
+  return rate_of(problem, [&] { problem.solve(rt, tile); });
+}
+
+void run(const char* routine, const std::string& size, const runtime& rt, const settings& given,
+         const std::vector<contender>& contenders, std::size_t ours) {
+  compare_rates(fmt::format("{} {} on {} and {} cores, {} memory", routine, size,
+                            rt.devices().back().description, rt.threads(),
+                            given.pageable ? "pageable" : "pinned"),
+                contenders, ours, given.rounds.value_or(3));
+}
+
+template <class T, class Gemm, class XtGemm>
+void gemm_row(const char* routine, const settings& given, runtime& rt, const product<T>& p,
+              std::vector<contender> contenders, Gemm gemm, XtGemm xt_gemm) {
+  const std::array pins{pin(rt, given, p.a), pin(rt, given, p.b), pin(rt, given, p.c)};
+  const std::size_t ours = contenders.size();
+  const int m = p.c.rows();
+  const int n = p.c.columns();
+  const int k = p.a.columns();
+  const T one = 1;
+  const T zero = 0;
+
+  const auto cublas = open_library(cublasCreate, cublasDestroy);
+  const device_array<T> a = upload(p.a);
+  const device_array<T> b = upload(p.b);
+  const device_array<T> c = allocate<T>(p.c.span().size());
+  contenders.push_back(resident(
+      "cuBLAS, resident", p, [] {},
+      [&] {
+        check(gemm(cublas.get(), CUBLAS_OP_N, CUBLAS_OP_N, m, n, k, &one, a.get(), m, b.get(), k,
+                   &zero, c.get(), m));
+      },
+      [&] { transfer(p.c.data(), c.get(), p.c.span().size()); }));
+
+  const auto xt = open_library(cublasXtCreate, cublasXtDestroy);
+  int device = 0;
+  check(cublasXtDeviceSelect(xt.get(), 1, &device));
+  const auto with_xt = [&] {
+    check(xt_gemm(xt.get(), CUBLAS_OP_N, CUBLAS_OP_N, m, n, k, &one, p.a.data(), m, p.b.data(), k,
+                  &zero, p.c.data(), m));
+  };
+  for (const int block : given.xt_blocks) {
+    contenders.push_back({fmt::format("cublasXt, block {}", block), [&, block] {
+                            check(cublasXtSetBlockDim(xt.get(), block));
+                            return rate_of(p, with_xt);
+                          }});
+  }
+  run(routine, p.size(), rt, given, contenders, ours);
+}
+
+} // namespace
+
+void gpu_sgemm(const settings& given) {
+  runtime rt({.threads = given.threads, .devices = given.devices});
+  const product<float> p(given, 64000, 8000, 64000);
+  gemm_row("sgemm", given, rt, p,
+           with_each_tile(given.tiles.empty() ? std::vector<std::size_t>{1600} : given.tiles,
+                          [&](std::size_t tile) { return our_rate(p, rt, tile); }),
+           cublasSgemm, cublasXtSgemm);
+}
+
+void gpu_dgemm(const settings& given) {
+  runtime rt({.threads = given.threads, .devices = given.devices});
+  const product<double> p(given, 32768, 32768, 32768);
+  const std::size_t bytes =
+      p.a.span().size_bytes() + p.b.span().size_bytes() + p.c.span().size_bytes();
+  runtime capped({.threads = given.threads, .devices = given.devices, .device_memory = bytes / 4});
+
+  std::vector<contender> ours =
+      with_each_tile(given.tiles, [&](std::size_t tile) { return our_rate(p, rt, tile); });
+  ours.push_back(
+      {"Quiesce, a quarter fits", [&] { return our_rate(p, capped, linalg::automatic_tile); }});
+  gemm_row("dgemm", given, rt, p, std::move(ours), cublasDgemm, cublasXtDgemm);
+}
+
+void gpu_dpotrf(const settings& given) {
+  runtime rt({.threads = given.threads, .devices = given.devices});
+  const std::size_t n = given.n.value_or(32768);
+  const factorisation p(n);
+  const pinned_memory pinned = pin(rt, given, p.a);
+  std::vector<contender> contenders =
+      with_each_tile(given.tiles, [&](std::size_t tile) { return our_rate(p, rt, tile); });
+  const std::size_t ours = contenders.size();
+
+  const auto cusolver = open_library(cusolverDnCreate, cusolverDnDestroy);
+  const auto parameters = open_library(cusolverDnCreateParams, cusolverDnDestroyParams);
+  const device_array<double> original = upload(p.a);
+  const device_array<double> a = allocate<double>(n * n);
+  const device_array<int> info = allocate<int>(1);
+  const int order = p.a.rows();
+  std::size_t device_bytes = 0;
+  std::size_t host_bytes = 0;
+  check(cusolverDnXpotrf_bufferSize(cusolver.get(), parameters.get(), CUBLAS_FILL_MODE_LOWER, order,
+                                    CUDA_R_64F, a.get(), order, CUDA_R_64F, &device_bytes,
+                                    &host_bytes));
+  const device_array<char> device_workspace = allocate<char>(device_bytes);
+  std::vector<char> host_workspace(host_bytes);
+  const auto factor = [&] {
+    check(cusolverDnXpotrf(cusolver.get(), parameters.get(), CUBLAS_FILL_MODE_LOWER, order,
+                           CUDA_R_64F, a.get(), order, CUDA_R_64F, device_workspace.get(),
+                           device_bytes, host_workspace.data(), host_bytes, info.get()));
+  };
+  const auto fetch = [&] {
+    enqueue_triangle(p.a.data(), a.get(), n);
+    check(cudaDeviceSynchronize());
+  };
+  const auto host_to_host = [&] {
+    enqueue_triangle(a.get(), p.a.data(), n);
+    factor();
+    fetch();
+  };
+  contenders.push_back(resident(
+      "cuSOLVER, resident", p, [&] { transfer(a.get(), original.get(), n * n); }, factor, fetch));
+  contenders.push_back({"cuSOLVER, triangle in and out", [&] { return rate_of(p, host_to_host); }});
+  run("dpotrf", p.size(), rt, given, contenders, ours);
+}
+
+} // namespace quiesce::bench

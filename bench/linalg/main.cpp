@@ -1,0 +1,47 @@
+// Quiesce's linear algebra beside OpenBLAS, cuBLAS, cublasXt and cuSOLVER.
+#include "rows.hpp"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include <exception>
+#include <map>
+
+int main(int argc, char** argv) {
+  using namespace quiesce::bench;
+  const std::map<std::string, void (*)(const settings&)> rows{
+      {"cpu-dgemm", cpu_dgemm}, {"cpu-dpotrf", cpu_dpotrf},
+#ifdef QUIESCE_BENCH_CUDA
+      {"gpu-sgemm", gpu_sgemm}, {"gpu-dgemm", gpu_dgemm},   {"gpu-dpotrf", gpu_dpotrf},
+#endif
+  };
+  std::vector<std::string> chosen{"cpu-dgemm", "cpu-dpotrf"};
+  settings given;
+  const CLI::Range positive(1, 1 << 30);
+
+  CLI::App app("Compares Quiesce's linear algebra with its peers, and checks the results.");
+  app.add_option("rows", chosen, "What to run")->check(CLI::IsMember(rows))->capture_default_str();
+  app.add_option("-n", given.n, "Columns of the result")->check(positive);
+  app.add_option("-m", given.m, "Rows of a product; follows -n")->check(positive);
+  app.add_option("-k", given.k, "Depth of a product; follows -n")->check(positive);
+  app.add_option("-t,--threads", given.threads, "CPU cores")->check(positive);
+  app.add_option("-r,--rounds", given.rounds, "Timed rounds")->check(positive);
+  app.add_option("-b,--tiles", given.tiles, "Tile sizes to run beside the automatic one")
+      ->delimiter(',')
+      ->check(positive);
+  app.add_option("--devices", given.devices, "Quiesce's devices in the GPU rows")
+      ->capture_default_str();
+  app.add_option("--xt-blocks", given.xt_blocks, "Block sizes for cublasXt")
+      ->delimiter(',')
+      ->check(positive)
+      ->capture_default_str();
+  app.add_flag("--pageable", given.pageable, "Do not pin the operands of the GPU rows");
+  CLI11_PARSE(app, argc, argv);
+
+  try {
+    for (const std::string& name : chosen) rows.at(name)(given);
+  } catch (const std::exception& failure) {
+    fmt::print(stderr, "bench_linalg: {}\n", failure.what());
+    return 1;
+  }
+}
