@@ -19,10 +19,15 @@ std::size_t even_part(std::size_t extent, std::size_t limit, std::size_t granule
 }
 
 // Larger tiles lose less time to BLAS's packing; more tiles keep the cores busy to the end of a
-// factorisation, whose parallelism grows with the square of the tiles along a side.
+// factorisation, whose parallelism grows with the square of the tiles along a side. Past 1024 so
+// little is left to gain that tiles grow only if there are twice as many as wanted.
 std::size_t cpu_tile_side(const machine& host, std::size_t extent) {
-  const std::size_t tiles_wanted = 3 + root(16 * host.threads);
-  return even_part(extent, std::clamp<std::size_t>(divide_up(extent, tiles_wanted), 128, 1024), 32);
+  constexpr std::size_t granule = 32;
+  const std::size_t tiles_wanted = root(16 * host.threads) - 1;
+  const std::size_t share = divide_up(extent, tiles_wanted * granule) * granule;
+  const std::size_t limit = share <= 1024 ? std::max<std::size_t>(share, 128)
+                                          : std::clamp<std::size_t>(share / 2, 1024, 2048);
+  return even_part(extent, limit, granule);
 }
 
 // cuBLAS is at its best on powers of two, and gains nothing past 4096. Four to seven tiles along a

@@ -31,6 +31,13 @@ TEST(tiling, more_cores_get_more_tiles) {
   EXPECT_LE(automatic_tile_side(sixteen_cores, 8, 16384), 16384 / 16);
 }
 
+TEST(tiling, cpu_tiles_grow_with_the_matrix_up_to_a_limit) {
+  EXPECT_EQ(automatic_tile_side(two_cores, 8, 2003), 512);
+  EXPECT_EQ(automatic_tile_side(two_cores, 8, 4096), 1024);
+  EXPECT_EQ(automatic_tile_side(two_cores, 8, 6144), 1024);
+  EXPECT_EQ(automatic_tile_side(two_cores, 8, 65536), 2048);
+}
+
 TEST(tiling, a_gpu_gets_large_round_tiles) {
   EXPECT_EQ(automatic_tile_side(large_gpu, 4, 64000), 4096);
   EXPECT_EQ(automatic_tile_side(large_gpu, 4, 8000), 2048);
