@@ -11,7 +11,8 @@ add_library(quiesce_engine OBJECT
   schedule/back_pressure.cpp schedule/blas_threads.cpp schedule/cost_model.cpp
   schedule/cpu_count.cpp schedule/placement.cpp schedule/scheduler.cpp schedule/worker.cpp
   sync/thread_set.cpp
-  wait/deadlock.cpp wait/inspect.cpp wait/registry.cpp wait/stall.cpp wait/thread_state.cpp
+  wait/break_deadlock.cpp wait/deadlock.cpp wait/inspect.cpp
+  wait/registry.cpp wait/stall.cpp wait/thread_state.cpp
   wait/wait.cpp)
 target_include_directories(quiesce_engine PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(quiesce_engine PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})

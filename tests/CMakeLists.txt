@@ -1,11 +1,12 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+set(QUIESCE_TEST_TIMEOUT 120 CACHE STRING "Seconds after which a test counts as hung")
 
 # quiesce_test(name SOURCES ... [LIBRARIES ...] [TIMEOUT seconds]): one program, one test per case.
 function(quiesce_test name)
   cmake_parse_arguments(arg "" "TIMEOUT" "SOURCES;LIBRARIES" ${ARGN})
   if(NOT arg_TIMEOUT)
-    set(arg_TIMEOUT 120)
+    set(arg_TIMEOUT ${QUIESCE_TEST_TIMEOUT})
   endif()
   add_executable(${name} ${arg_SOURCES})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
@@ -24,11 +25,19 @@ target_link_libraries(quiesce_simulated_device PRIVATE quiesce_engine quiesce_ra
 quiesce_test(engine_test
   SOURCES device/device_test.cpp device/fault_test.cpp graph/failure_test.cpp
           graph/ordering_test.cpp memory/books_test.cpp runtime/data_test.cpp
-          runtime/teardown_test.cpp runtime/usage_test.cpp schedule/scheduler_test.cpp
+          runtime/teardown_test.cpp runtime/usage_test.cpp schedule/cost_model_test.cpp
+          schedule/scheduler_test.cpp
           wait/deadlock_test.cpp wait/waiting_test.cpp
   LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)
 target_precompile_headers(engine_test PRIVATE support/checks.hpp)
 
+add_subdirectory(process)
+if(NOT QUIESCE_SANITIZE)
+  add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${CMAKE_COMMAND}
+           ${CMAKE_CXX_COMPILER} ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/examples
+           ${QUIESCE_HAS_LINALG} ${QUIESCE_HAS_CLI})
+  set_tests_properties(install PROPERTIES TIMEOUT 300)
+endif()
 if(QUIESCE_HAS_CUDA)
   add_subdirectory(cuda)
 endif()

@@ -26,7 +26,9 @@ private:
 } // namespace detail
 
 /// A `std::span` or `matrix_view` of data in host memory, from `runtime::acquire`. Tasks that
-/// conflict with it wait until it is destroyed. It is move-only and may pass between threads.
+/// conflict with it wait until it is destroyed. It is move-only. To have another thread end
+/// it, move it there: one that stays on the stack of a blocked thread counts as held by that
+/// thread.
 template <class View> class host_view : public View {
 public:
   host_view(host_view&& other) noexcept

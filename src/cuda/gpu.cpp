@@ -44,16 +44,24 @@ struct compute_lane {
 
 class body_context final : public context {
 public:
-  body_context(int ordinal, compute_lane& lane, status_pool& statuses,
+  body_context(int ordinal, CUcontext primary, compute_lane& lane, status_pool& statuses,
                detail::launch_services& services) noexcept
-      : ordinal_(ordinal), lane_(lane), statuses_(statuses), services_(services) {}
+      : ordinal_(ordinal), primary_(primary), lane_(lane), statuses_(statuses),
+        services_(services) {}
 
   CUstream_st* stream() const noexcept override { return lane_.stream.get(); }
   int ordinal() const noexcept override { return ordinal_; }
-  cublasContext* cublas() override { return lane_.handles.cublas(stream()); }
-  cusolverDnContext* cusolver() override { return lane_.handles.cusolver(stream()); }
+  cublasContext* cublas() override {
+    const context_scope current(primary_);
+    return lane_.handles.cublas(stream());
+  }
+  cusolverDnContext* cusolver() override {
+    const context_scope current(primary_);
+    return lane_.handles.cusolver(stream());
+  }
 
   int* late_status(std::function<void(int)> on_failure) override {
+    const context_scope current(primary_);
     const std::shared_ptr<const status_slot> slot = statuses_.take();
     services_.on_completion([slot, on_failure = std::move(on_failure)] {
       if (*slot->host != 0) on_failure(*slot->host);
@@ -75,12 +83,15 @@ public:
 
 private:
   void* allocate(std::size_t count, std::size_t element_size) override {
+    const context_scope current(primary_);
     std::size_t bytes = 0;
     return services_.scratch(__builtin_mul_overflow(count, element_size, &bytes) ? SIZE_MAX
                                                                                  : bytes);
   }
 
   int ordinal_;
+  /// The body may have selected another device.
+  CUcontext primary_;
   compute_lane& lane_;
   status_pool& statuses_;
   detail::launch_services& services_;
@@ -172,7 +183,8 @@ public:
   }
 
   void launch(const detail::launch_request& request) override {
-    body_context context(ordinal_, open_->lanes[request.stream], open_->statuses, request.services);
+    body_context context(ordinal_, open_->context, open_->lanes[request.stream], open_->statuses,
+                         request.services);
     // The body may select another device.
     try {
       request.body(request.closure, static_cast<cuda::context*>(&context), request.buffers);

@@ -4,6 +4,8 @@
 #include "runtime/core.hpp"
 #include "runtime/lifecycle.hpp"
 
+#include <fmt/core.h>
+
 #include <bit>
 
 namespace quiesce::detail {
@@ -65,7 +67,9 @@ void device_set::forget(datum& subject) noexcept {
 
 device_usage device_set::usage(int place) {
   const std::lock_guard lock(mutex);
-  return memory.on(place).usage;
+  device_usage result = memory.on(place).usage;
+  result.peak_memory = memory.on(place).pool.peak();
+  return result;
 }
 
 bool device_set::pin(const void* first, std::size_t bytes) noexcept {
@@ -97,10 +101,30 @@ void device_set::list_running(std::vector<activity>& tasks) {
   }
 }
 
-void device_set::stop() noexcept {
+std::string device_set::describe_shortage() {
+  std::string text;
+  const std::lock_guard lock(mutex);
+  for (const auto& each : drivers_) {
+    if (const job* const starved = each->starved()) {
+      text += fmt::format("  {} needs {} on {}, where bodies that are blocked hold {} of {}.\n",
+                          describe(starved->task), describe_bytes(footprint(starved->task)),
+                          each->identity().name,
+                          describe_bytes(memory.on(each->identity().index).pool.used()),
+                          describe_bytes(each->capacity()));
+    }
+  }
+  return text;
+}
+
+void device_set::request_trim() noexcept {
+  const std::lock_guard lock(mutex);
+  if (!drivers_.front()->stopping()) drivers_.front()->notify();
+}
+
+void device_set::stop(bool keep_data) noexcept {
   {
     const std::lock_guard lock(mutex);
-    for (const auto& each : drivers_) each->stop();
+    for (const auto& each : drivers_) each->stop(keep_data);
   }
   threads.join_all();
   owner.host.close();

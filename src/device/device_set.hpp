@@ -32,14 +32,21 @@ public:
   bool idle();
   /// Starts the thread of any driver that has work and could not get one.
   void nudge() noexcept;
+  /// Has a driver give back the pinned host memory that is pooled beyond the limit.
+  void request_trim() noexcept;
+  /// A line for each device on which a task waits for memory that blocked bodies hold.
+  std::string describe_shortage();
   /// Adds the tasks that are staged or launched.
   void list_running(std::vector<activity>& tasks);
   /// Finishes what the devices have in hand, and closes them. Later tasks cannot use them.
-  void stop() noexcept;
+  /// Loans are copied back, and with `keep_data` all data is.
+  void stop(bool keep_data) noexcept;
 
   /// These are for the drivers, and need the mutex.
   ///@{
   void place(node& task) noexcept;
+  /// Whether the CPU or another device could take the job.
+  bool has_other_place(job& work) noexcept;
   void fail(node& task, const std::exception_ptr& error) noexcept;
   void notify_others(const driver& except) noexcept;
   void announce_orders() noexcept;

@@ -38,6 +38,7 @@ void driver::enqueue(job& next) {
 
 void driver::withdraw(job& queued) noexcept {
   queued_.erase(&queued);
+  if (starved_ == &queued) starved_ = nullptr;
   queued_seconds_ = queued_.empty() ? 0 : queued_seconds_ - queued.seconds;
 }
 
@@ -54,7 +55,8 @@ void driver::notify() noexcept {
   changed_.notify_all();
 }
 
-void driver::stop() noexcept {
+void driver::stop(bool keep_data) noexcept {
+  keep_data_ = keep_data;
   stopping_ = true;
   if (opened_) notify();
 }
@@ -108,9 +110,12 @@ void driver::run() noexcept {
       quiet_since = {};
       continue;
     }
-    if (stopping_ && !in_flight() && devices_.memory.vacate(place_)) {
-      memory_.pool.trim();
+    if (stopping_ && !in_flight() && devices_.memory.vacate(place_, keep_data_)) {
       active_ = false;
+      const std::vector<void*> arenas = memory_.pool.take_empty_arenas();
+      lock.unlock();
+      for (void* const arena : arenas) engine_->free(arena);
+      lock.lock();
       break;
     }
     if (quiet_since == clock::time_point{}) quiet_since = clock::now();
@@ -130,6 +135,7 @@ bool driver::step(lock_type& lock) {
   moved = launch_one(lock) || moved;
   start_copies(lock);
   if (!moved || launches_since_poll_ >= launches_between_polls) moved = poll(lock) || moved;
+  moved = trim(lock) || moved;
   retire_finished(lock);
   return moved;
 }
@@ -144,12 +150,24 @@ void driver::rest(lock_type& lock, clock::duration quiet_for) {
   } else if (in_flight() || !queued_.empty() || stopping_) {
     changed_.wait_for(lock, std::min<clock::duration>(quiet_for / 8, longest_nap), notified);
   } else {
-    lock.unlock();
-    devices_.owner.host.trim();
-    lock.lock();
-    active_ = notified();
+    active_ = false;
     changed_.wait(lock, notified);
   }
+}
+
+/// Giving memory back makes the driver wait for the device, so it is done without the mutex, and
+/// for device memory only while no kernel runs. True if anything went.
+bool driver::trim(lock_type& lock) {
+  const bool host_too = devices_.owner.host.over_limit();
+  const bool device_too = memory_.pool.wants_trim() && streams_.empty();
+  if (!device_too && !host_too) return false;
+  const std::vector<void*> arenas =
+      device_too ? memory_.pool.take_empty_arenas() : std::vector<void*>{};
+  lock.unlock();
+  for (void* const arena : arenas) engine_->free(arena);
+  if (host_too) devices_.owner.host.trim();
+  lock.lock();
+  return true;
 }
 
 void driver::start_copies(lock_type& lock) {
@@ -195,7 +213,8 @@ void driver::uncommit(job& done) noexcept {
 void driver::account(job& done) noexcept {
   devices_.memory.release(done.task, place_, true);
   for (const auto& [address, bytes] : done.scratch) memory_.pool.free(address, bytes);
-  if (done.measured >= 0) done.costs.learn(identity_.kind, done.size, done.measured);
+  if (done.measured >= 0)
+    done.costs.learn(identity_.kind, done.size, done.measured, done.slow_launch);
   uncommit(done);
   done.task.work = nullptr;
   ++memory_.usage.tasks;

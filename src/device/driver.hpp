@@ -5,8 +5,9 @@
 //   queued    placed here, in order of rank
 //   staged    its memory is reserved and its inputs are being fetched; this is the prefetch window
 //   launched  its body has enqueued its work, and its successors may follow it
-// A staged job waits only for copies, and a launched one only for the device, so whatever holds
-// memory gives it back without needing more.
+// A staged job waits only for copies, and a launched one only for the device, so they give their
+// memory back without needing more. Only a body that blocks can hold memory for good; jobs that
+// need that memory go elsewhere, or let the others pass.
 #pragma once
 
 #include "device/copy_queue.hpp"
@@ -43,14 +44,16 @@ public:
   /// The tasks that are staged or launched.
   const std::set<job*, by_rank>& committed_jobs() const noexcept { return committed_; }
 
+  const job* starved() const noexcept { return starved_; }
+
   void enqueue(job& next);
   /// The queued job of the lowest rank, or null.
   job* last_queued() const noexcept { return queued_.empty() ? nullptr : *queued_.rbegin(); }
   void withdraw(job& queued) noexcept;
   /// There is something new to do.
   void notify() noexcept;
-  /// Makes the thread write loans back, free the device's memory and end.
-  void stop() noexcept;
+  /// Makes the thread write loans or all data back, free the device's memory and end.
+  void stop(bool keep_data) noexcept;
   bool stopping() const noexcept { return stopping_; }
   /// After the thread has ended: gives up the back end, to be destroyed without the mutex.
   std::unique_ptr<backend> close() noexcept { return std::move(engine_); }
@@ -73,12 +76,15 @@ private:
 
   bool poll(lock_type& lock);
   void start_copies(lock_type& lock);
+  bool trim(lock_type& lock);
   void account(job& done) noexcept;
   void retire_finished(lock_type& lock);
   void lose(lock_type& lock, const std::exception_ptr& cause) noexcept;
 
   bool stage();
-  bool stage(job& next);
+  enum class staging : std::uint8_t { moved, later, starved };
+  staging stage(job& next);
+  staging place_again(job& queued) noexcept;
   void unstage(job& staged) noexcept;
   void uncommit(job& done) noexcept;
   bool take_back(const job* unless_ahead_of) noexcept;
@@ -106,6 +112,9 @@ private:
   bool opened_ = false;
   bool active_ = false;
   bool stopping_ = false;
+  bool keep_data_ = false;
+  /// A queued job that needs memory which only blocked bodies can give back.
+  job* starved_ = nullptr;
   /// Whether a thread is driving, and how many want to go on with a body that had blocked.
   bool driven_ = false;
   int claimants_ = 0;
@@ -117,6 +126,8 @@ private:
   copy_queue copies_;
   /// Jobs whose memory has been released, and whose tasks have yet to hear of it.
   std::vector<job*> finished_;
+  /// Bodies that have been called and have not returned. Outside a body, those are blocked.
+  int open_bodies_ = 0;
   std::uint32_t launches_since_poll_ = 0;
 };
 

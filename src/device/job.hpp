@@ -23,6 +23,8 @@ struct job {
   int place = 0;
   /// What it adds to that place's backlog.
   double seconds = 0;
+  /// It is on a device to be timed there, although the CPU looks better.
+  bool trial = false;
   double staged_at = 0;
   /// The devices, as bits, that had no room for it.
   std::uint64_t refused = 0;
@@ -36,6 +38,8 @@ struct job {
   std::vector<std::function<void()>> checks;
   /// The device's time for it, if it was timed.
   double measured = -1;
+  /// The body itself took long, as it does when it loads a module or makes a library's handle.
+  bool slow_launch = false;
 };
 
 } // namespace quiesce::detail

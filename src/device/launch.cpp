@@ -35,49 +35,57 @@ private:
 
 bool driver::stage() {
   bool moved = false;
-  while (!queued_.empty()) {
-    job& next = **queued_.begin();
+  starved_ = nullptr;
+  for (auto position = queued_.begin(); position != queued_.end();) {
+    job& next = **position;
     const auto ahead = std::ranges::lower_bound(staged_, &next, by_rank{}) - staged_.begin();
-    if (ahead >= window || std::ssize(staged_) >= 4 * window || !stage(next)) break;
-    moved = true;
+    if (ahead >= window || std::ssize(staged_) >= 4 * window) break;
+    const staging result = stage(next);
+    if (result == staging::later) break;
+    if (result == staging::starved && !starved_) starved_ = &next;
+    moved = moved || result == staging::moved;
+    position = result == staging::moved ? queued_.begin() : std::next(position);
   }
   return moved;
 }
 
-/// True if the job has left the queue, or if something else has changed.
-bool driver::stage(job& next) {
+driver::staging driver::place_again(job& queued) noexcept {
+  withdraw(queued);
+  devices_.place(queued.task);
+  return staging::moved;
+}
+
+driver::staging driver::stage(job& next) {
   node& task = next.task;
-  if (will_not_run(task) || footprint(task) > capacity_) {
-    withdraw(next);
-    devices_.place(task);
-    return true;
-  }
+  if (will_not_run(task) || footprint(task) > capacity_) return place_again(next);
   // With work in hand, a prefetch does not push out what will be needed sooner.
   const bool ahead = staged_.size() >= 2 && outranks(staged_[1]->task, task);
   try {
     const reservation result = devices_.memory.reserve(task, place_, ahead ? task.sequence : 0);
-    if (result == reservation::later) return false;
+    if (result == reservation::later) return staging::later;
     if (result == reservation::no_room) {
-      if (take_back(&next)) return true;
-      if (!committed_.empty() || in_flight()) return false;
+      // Beside a blocked body it may never fit, and the jobs that pass it must stay.
+      if (open_bodies_ == 0 && take_back(&next)) return staging::moved;
+      if (in_flight()) return staging::later;
       // The task's own copies may be what splits the free memory.
-      if (devices_.memory.evict_all(place_)) return true;
-      next.refused |= std::uint64_t{1} << place_;
-      withdraw(next);
-      devices_.place(task);
-      return true;
+      if (devices_.memory.evict_all(place_)) return staging::moved;
+      const std::uint64_t here = std::uint64_t{1} << place_;
+      next.refused |= here;
+      if (open_bodies_ == 0 || devices_.has_other_place(next)) return place_again(next);
+      next.refused &= ~here;
+      return staging::starved;
     }
   } catch (const out_of_memory&) {
     withdraw(next);
     devices_.fail(task, std::current_exception()); // The host has no room for a write-back.
-    return true;
+    return staging::moved;
   }
   withdraw(next);
   staged_.insert(std::ranges::lower_bound(staged_, &next, by_rank{}), &next);
   committed_.insert(&next);
   next.staged_at = coarse_now();
   committed_seconds_ += next.seconds;
-  return true;
+  return staging::moved;
 }
 
 /// Returns a staged job to the queue.
@@ -162,6 +170,7 @@ void driver::launch(lock_type& lock, job& next, const stream_tickets& after) {
   for (const copy_order& order : std::exchange(memory_.orders, {})) copies_.add(order);
   devices_.announce_orders();
   ++launches_since_poll_;
+  ++open_bodies_;
   lock.unlock();
 
   std::exception_ptr fault;
@@ -174,15 +183,20 @@ void driver::launch(lock_type& lock, job& next, const stream_tickets& after) {
   if (!fault) {
     const frame_scope running(task);
     services lent(*this, next);
+    const auto start =
+        timed ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point{};
     try {
       engine_->launch({next.stream, task.table->run[static_cast<std::size_t>(identity_.kind)],
                        task.payload(), buffers.data(), lent});
     } catch (...) {
       blame(task, std::current_exception());
     }
+    next.slow_launch =
+        timed && std::chrono::steady_clock::now() - start > std::chrono::milliseconds(2);
   }
 
   lock.lock();
+  --open_bodies_;
   if (memory_.lost) { // While the body was blocked, or was waiting for scratch memory.
     lock.unlock();
     engine_->drain();
@@ -219,8 +233,15 @@ void* driver::reserve_scratch(job& running, std::size_t bytes) {
       }
       if (bytes > capacity_) break;
       if (result == reservation::no_room && take_back(nullptr)) continue;
-      if (!in_flight()) break;
+      if (result == reservation::no_room && !in_flight()) {
+        // The task's own data splits the free memory, and cannot move now.
+        address = memory_.pool.allocate_apart(bytes);
+        if (!address) break;
+        running.scratch.emplace_back(address, bytes);
+        return address;
+      }
       start_copies(lock);
+      trim(lock);
       if (!poll(lock)) changed_.wait_for(lock, std::chrono::microseconds(20));
     } catch (const out_of_memory&) {
       throw;

@@ -37,6 +37,19 @@ public:
     } while (!exclusive_ && waiting_ && !writes(waiting_->how));
   }
 
+  bool has_granted(const edge& use) const noexcept {
+    return !waiting_ || use.owner().sequence < waiting_->owner().sequence;
+  }
+
+  /// Takes out a use that may not have been granted, before it is removed from the queue.
+  template <class Grant> void withdraw(edge& use, Grant&& grant) noexcept {
+    if (has_granted(use)) return leave(grant);
+    if (waiting_ != &use) return;
+    for (waiting_ = use.next; !exclusive_ && waiting_ && !writes(waiting_->how); ++holders_) {
+      grant(*std::exchange(waiting_, waiting_->next));
+    }
+  }
+
 private:
   /// The first use that has not been granted.
   edge* waiting_ = nullptr;

@@ -51,6 +51,8 @@ public:
   host_block storage;
   std::atomic<std::size_t> handles{1};
   const location made_at;
+  /// For a loan made inside a task, that task's sequence number.
+  std::uint64_t made_by = 0;
   std::string name;
 };
 

@@ -4,59 +4,87 @@
 #include <utility>
 
 namespace quiesce::detail {
+namespace {
 
-void error_log::add(std::uint64_t ledger, const handle<failure>& cause) {
-  std::deque<handle<failure>> swept;
-  const std::lock_guard lock(mutex_);
-  account& entry = accounts_[ledger];
-  if (entry.own.size() >= entry.sweep_at) {
-    swept.swap(entry.own);
-    for (const auto& each : swept) {
-      if (!each->delivered) entry.own.push_back(each);
-    }
-    entry.sweep_at = (2 * entry.own.size()) + 16;
+/// A program that handles errors in `on_error` may never wait for them.
+constexpr std::size_t most_seen_kept = 1024;
+
+} // namespace
+
+void error_log::sweep(account& entry, std::uint64_t id, failure_list& swept) {
+  if (entry.own.size() + entry.outside.size() < entry.sweep_at) return;
+  std::size_t seen_kept = id == 0 ? most_seen_kept : 0;
+  for (handle<failure>& each : std::exchange(entry.own, {})) {
+    const bool keep = !each->delivered && (!each->seen || seen_kept++ < most_seen_kept);
+    (keep ? entry.own : swept).push_back(std::move(each));
   }
+  for (handle<failure>& each : std::exchange(entry.outside, {})) {
+    const bool keep = !each->seen || entry.outside.empty();
+    if (!keep) entry.in_outside.erase(each.get());
+    (keep ? entry.outside : swept).push_back(std::move(each));
+  }
+  entry.sweep_at = (2 * (entry.own.size() + entry.outside.size())) + 16;
+}
+
+void error_log::add(const ledger* tasks, const handle<failure>& cause) {
+  failure_list swept;
+  const std::lock_guard lock(mutex_);
+  cause->ledger = tasks ? id_of(*tasks) : 0;
+  account& entry = accounts_[cause->ledger];
+  sweep(entry, cause->ledger, swept);
   entry.own.push_back(cause);
 }
 
-void error_log::add_cancellation(std::uint64_t ledger, failure& cause) {
-  if (cause.ledger == ledger) return;
-  handle<failure> replaced;
+void error_log::add_cancellation(const ledger& tasks, failure& cause) {
+  failure_list swept;
   const std::lock_guard lock(mutex_);
-  handle<failure>& outside = accounts_[ledger].outside;
-  if (!outside || outside->seen) replaced = std::exchange(outside, handle<failure>::share(&cause));
+  const std::uint64_t id = id_of(tasks);
+  if (cause.ledger == id) return;
+  account& entry = accounts_[id];
+  sweep(entry, id, swept);
+  if (entry.in_outside.insert(&cause).second) {
+    entry.outside.push_back(handle<failure>::share(&cause));
+  }
 }
 
-void error_log::deliver(std::uint64_t ledger) {
-  std::vector<handle<failure>> passed;
-  handle<failure> outside;
-  {
-    const std::lock_guard lock(mutex_);
-    const auto found = accounts_.find(ledger);
-    if (found == accounts_.end()) return;
-    account& entry = found->second;
-    while (!entry.own.empty()) {
-      passed.push_back(std::move(entry.own.front()));
-      entry.own.pop_front();
-      if (!passed.back()->delivered.exchange(true)) passed.back()->deliver();
+void error_log::deliver(const ledger& tasks) {
+  failure_list passed;
+  const auto take = [&passed](failure_list& from) -> failure& {
+    passed.push_back(std::move(from.front()));
+    from.pop_front();
+    return *passed.back();
+  };
+  const std::lock_guard lock(mutex_);
+  const auto found = accounts_.find(tasks.id);
+  if (found == accounts_.end()) return;
+  account& entry = found->second;
+  while (!entry.own.empty()) {
+    if (failure& next = take(entry.own); !next.delivered.exchange(true)) next.deliver();
+  }
+  while (!entry.outside.empty()) {
+    // The runtime's wait delivers only what nobody has seen. A group's says in any case that its
+    // work was not done. Both leave the error for its own ledger to deliver too.
+    failure& next = take(entry.outside);
+    entry.in_outside.erase(&next);
+    if (!next.seen.exchange(true) || tasks.id != runtime_ledger) {
+      std::rethrow_exception(next.exception);
     }
-    outside = std::move(entry.outside);
-    accounts_.erase(found);
   }
-  // The runtime's wait delivers only what nobody has seen. A group's says in any case that its
-  // work was not done, and leaves the error for its own ledger to deliver too.
-  if (outside && (!outside->seen.exchange(true) || ledger != runtime_ledger)) {
-    std::rethrow_exception(outside->exception);
-  }
+  accounts_.erase(found);
 }
 
-void error_log::dissolve(std::uint64_t ledger) {
+void error_log::dissolve(ledger& group) {
   decltype(accounts_)::node_type taken;
   const std::lock_guard lock(mutex_);
-  taken = accounts_.extract(ledger);
+  group.dissolved = true;
+  taken = accounts_.extract(group.id);
   if (!taken) return;
+  account& heir = accounts_[runtime_ledger];
   for (const auto& each : taken.mapped().own) {
-    if (!each->delivered) accounts_[runtime_ledger].own.push_back(each);
+    if (!each->delivered) heir.own.push_back(each);
+  }
+  for (const auto& each : taken.mapped().outside) {
+    if (!each->seen && heir.in_outside.insert(each.get()).second) heir.outside.push_back(each);
   }
 }
 
@@ -67,9 +95,13 @@ std::vector<handle<failure>> error_log::take_unseen() {
     taken.swap(accounts_);
   }
   std::vector<handle<failure>> unseen;
-  for (const auto& [ledger, entry] : taken) {
-    for (const auto& each : entry.own) {
-      if (!each->seen) unseen.push_back(each);
+  for (const auto& [id, entry] : taken) {
+    for (const failure_list* const list : {&entry.own, &entry.outside}) {
+      for (const auto& each : *list) {
+        // Another runtime's own error is left for that one to print.
+        if (list == &entry.outside && each->ledger != 0) continue;
+        if (!each->seen.exchange(true)) unseen.push_back(each);
+      }
     }
   }
   return unseen;

@@ -17,7 +17,9 @@ struct failure {
   std::string origin;
   /// The node that raised it, to compare with and never to follow.
   const node* culprit = nullptr;
-  /// The ledger whose wait delivers it; 0 if none does. Set before the failure is shared.
+  /// A datum that the tasks which this cancels have been withdrawn from, and still point to.
+  handle<datum> kept{}; // NOLINT(readability-redundant-member-init)
+  /// The ledger whose wait delivers it; 0 if none does. Set before another thread has the failure.
   std::uint64_t ledger = 0;
   /// Its own ledger need not deliver it any more.
   std::atomic<bool> delivered{false};

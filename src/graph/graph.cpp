@@ -44,6 +44,16 @@ void leave_queue(edge& use, bool chaining, ready_list& ready) noexcept {
   if (unused) destroy(target);
 }
 
+/// Needs the datum's lock.
+void take_out(edge& use, bool chaining, ready_list& ready) noexcept {
+  access_queue& queue = use.target->queue;
+  queue.finished.withdraw(use, [&](edge& next) { count_down(next.owner(), ready); });
+  if (chaining) queue.issued.withdraw(use, [&](edge& next) { grant_issued(next, ready); });
+  queue.remove(use);
+  use.repeated = true;
+  use.linked = false;
+}
+
 /// Followers are kept newest first.
 edge* reversed(edge* list) noexcept {
   edge* result = nullptr;
@@ -114,6 +124,22 @@ void issue(node& task, ready_list& ready) noexcept {
     after->issued = true;
     grant_issued(*after, ready);
   }
+}
+
+void withdraw(edge& use, bool chaining, ready_list& ready) noexcept {
+  const std::lock_guard lock(use.target->lock);
+  const bool finish_counted = !use.target->queue.finished.has_granted(use);
+  const bool issue_counted = chaining && !use.target->queue.issued.has_granted(use);
+  take_out(use, chaining, ready);
+  if (finish_counted) count_down(use.owner(), ready);
+  if (issue_counted) grant_issued(use, ready);
+}
+
+bool withdraw_unless_granted(edge& use, bool chaining, ready_list& ready) noexcept {
+  const std::lock_guard lock(use.target->lock);
+  if (use.target->queue.finished.has_granted(use)) return false;
+  take_out(use, chaining, ready);
+  return true;
 }
 
 failure* inherited_failure(const node& subject) noexcept {

@@ -1,7 +1,5 @@
 #include "graph/ledger.hpp"
 
-#include "graph/error_log.hpp"
-
 #include <algorithm>
 #include <mutex>
 

@@ -9,10 +9,11 @@
 
 namespace quiesce::detail {
 
+inline constexpr std::uint64_t runtime_ledger = 1;
+
 /// `enter` and `close` need the runtime's submission lock.
 class ledger {
 public:
-  /// The runtime's own ledger has `id` 1.
   ledger(core& runtime, std::uint64_t number, std::string text) noexcept
       : owner(runtime), id(number), title(std::move(text)) {}
 
@@ -48,8 +49,8 @@ public:
   const std::string title;
   /// Tasks on fences up to this number that have not started are cancelled.
   std::atomic<std::uint64_t> cancelled_through{0};
-  /// Its group has gone, so its errors are the runtime's.
-  std::atomic<bool> dissolved{false};
+  /// Its group has gone, so its errors are the runtime's. It belongs to the error log's mutex.
+  bool dissolved = false;
   std::atomic<std::size_t> references{1};
 
 private:

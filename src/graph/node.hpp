@@ -34,8 +34,8 @@ struct edge {
   edge* previous;
   std::uint32_t index;
   mode how;
-  /// A second mention of a datum by the same task. The first carries both modes; this is in no
-  /// queue.
+  /// It is in no queue: a second mention of a datum by the same task, whose first carries both
+  /// modes, or a use that has been withdrawn.
   bool repeated;
   bool linked;
   /// A use: its owner has been issued. An `after`: its source has.

@@ -10,6 +10,7 @@
 #include <memory>
 #include <mutex>
 #include <new>
+#include <optional>
 #include <utility>
 
 namespace quiesce::detail {
@@ -68,7 +69,7 @@ public:
   void give(void* const* blocks, std::size_t count) noexcept {
     const std::lock_guard guard(lock);
     if (loose_count_ + count <= loose_.size()) {
-      std::copy_n(blocks, count, &loose_[loose_count_]);
+      std::copy_n(blocks, count, loose_.data() + loose_count_);
       loose_count_ += count;
       return;
     }
@@ -128,25 +129,24 @@ using cache = std::array<shelf, class_count>;
 [[gnu::tls_model("initial-exec")]] constinit thread_local cache* local_cache = nullptr;
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool cache_closed = false;
 
-struct cache_owner {
-  cache shelves;
-
-  cache_owner() noexcept { local_cache = &shelves; }
-  cache_owner(const cache_owner&) = delete;
-  ~cache_owner() {
-    local_cache = nullptr;
-    cache_closed = true;
-    for (std::size_t i = 0; i < class_count; ++i) {
-      if (shelves[i].count > 0) depots[i].give(shelves[i].blocks.data(), shelves[i].count);
-    }
-  }
-};
+void close_cache(void* opened) noexcept {
+  const std::unique_ptr<cache> shelves(static_cast<cache*>(opened));
+  local_cache = nullptr;
+  cache_closed = true;
+  for (std::size_t i = 0; shelf& each : *shelves) depots[i++].give(each.blocks.data(), each.count);
+}
 
 /// Null once the thread has begun to end.
 [[gnu::noinline]] cache* open_cache() noexcept {
-  if (cache_closed) return nullptr;
-  // On the heap, because all of this library's thread-locals have to fit the static TLS reserve.
-  thread_local const std::unique_ptr<cache_owner> owner(new (std::nothrow) cache_owner);
+  // A key and not a thread-local with a destructor: registering one of those takes the dynamic
+  // loader's lock, which a thread that waits for us inside dlopen or dlclose holds.
+  static const std::optional<pthread_key_t> key = [] {
+    pthread_key_t made{};
+    return pthread_key_create(&made, close_cache) == 0 ? std::optional(made) : std::nullopt;
+  }();
+  if (cache_closed || !key) return nullptr;
+  std::unique_ptr<cache> shelves(new (std::nothrow) cache);
+  if (shelves && pthread_setspecific(*key, shelves.get()) == 0) local_cache = shelves.release();
   return local_cache;
 }
 

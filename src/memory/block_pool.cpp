@@ -28,7 +28,7 @@ bool block_pool::allocate(std::span<const std::size_t> sizes, std::span<void*> a
   }
   if (used_ == 0 && padded_total > 0 && !has_gap(padded_total)) {
     // Whatever shape the arenas have grown into, one that holds everything will do.
-    refused_ = false;
+    ask_again_ = {};
     if (!grow(padded_total)) return false;
   }
   for (std::size_t i = 0; i < sizes.size(); ++i) {
@@ -39,6 +39,7 @@ bool block_pool::allocate(std::span<const std::size_t> sizes, std::span<void*> a
     }
     used_ += sizes[i];
   }
+  peak_ = std::max(peak_, used_);
   return true;
 }
 
@@ -55,19 +56,25 @@ char* block_pool::take(std::size_t size) {
 }
 
 bool block_pool::grow(std::size_t size) {
-  const auto room = [this] { return limit_ + alignment_allowance - reserved_; };
-  // A whole number of blocks like this one, since most programs have one size of tile.
-  const std::size_t wanted = std::clamp(reserved_ / 2, smallest_arena, largest_arena);
-  const std::size_t generous = std::min(wanted, room()) / size * size;
-  if (!refused_ && generous > size && add_arena(generous)) return true;
-  if (!refused_ && size <= room() && add_arena(size)) return true;
+  const std::size_t room = std::max(limit_ + alignment_allowance, reserved_) - reserved_;
+  const auto now = std::chrono::steady_clock::now();
+  if (size <= room && now >= ask_again_) {
+    // A whole number of blocks like this one, since most programs have one size of tile.
+    const std::size_t wanted = std::clamp(reserved_ / 2, smallest_arena, largest_arena);
+    const std::size_t generous = std::min(wanted, room) / size * size;
+    if ((generous > size && add_arena(generous)) || add_arena(size)) return true;
+    ask_again_ = now + std::chrono::milliseconds(100);
+  }
+  wants_trim_ =
+      std::ranges::any_of(arenas_, [this](const auto& each) { return is_empty(each.first); });
+  return false;
+}
 
-  refused_ = refused_ || size <= room();
-  const std::size_t before = reserved_;
-  trim();
-  if (reserved_ == before || size > room() || !add_arena(size)) return false;
-  refused_ = false;
-  return true;
+void* block_pool::allocate_apart(std::size_t size) {
+  if (size > limit_ - used_ || !add_arena(padded(size))) return nullptr;
+  used_ += size;
+  peak_ = std::max(peak_, used_);
+  return take(padded(size));
 }
 
 bool block_pool::add_arena(std::size_t size) {
@@ -98,17 +105,27 @@ void block_pool::free(void* address, std::size_t size) noexcept {
     }
   }
   add_gap(first, size);
+  if (reserved_ > limit_ + alignment_allowance && is_empty(first)) wants_trim_ = true;
 }
 
-void block_pool::trim() noexcept {
-  std::erase_if(arenas_, [this](const auto& arena) {
-    const auto gap = gaps_.find(arena.first);
-    if (gap == gaps_.end() || gap->second != arena.second) return false;
-    remove_gap(gap);
-    source_.free(arena.first);
+bool block_pool::is_empty(char* arena) const noexcept {
+  const auto gap = gaps_.find(arena);
+  const auto whole = arenas_.find(arena);
+  return gap != gaps_.end() && whole != arenas_.end() && gap->second == whole->second;
+}
+
+std::vector<void*> block_pool::take_empty_arenas() {
+  std::vector<void*> taken;
+  std::erase_if(arenas_, [&](const auto& arena) {
+    if (!is_empty(arena.first)) return false;
+    remove_gap(gaps_.find(arena.first));
+    taken.push_back(arena.first);
     reserved_ -= arena.second;
     return true;
   });
+  wants_trim_ = false;
+  ask_again_ = {};
+  return taken;
 }
 
 void block_pool::add_gap(char* first, std::size_t size) {

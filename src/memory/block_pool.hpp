@@ -2,16 +2,18 @@
 // are slow and freeing one stalls the device, so arenas go back only when they are in the way.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <map>
 #include <set>
 #include <span>
+#include <vector>
 
 namespace quiesce::detail {
 
 class backend;
 
-/// Not thread-safe. Only `free` makes no driver call.
+/// Not thread-safe. The only driver call that it makes is to allocate.
 class block_pool {
 public:
   explicit block_pool(backend& source) noexcept : source_(source) {}
@@ -21,14 +23,21 @@ public:
   void set_limit(std::size_t bytes) noexcept { limit_ = bytes; }
   std::size_t limit() const noexcept { return limit_; }
   std::size_t used() const noexcept { return used_; }
+  std::size_t peak() const noexcept { return peak_; }
 
   /// Fills `addresses` with a block for each of `sizes`, or returns false having taken none. An
-  /// unused pool always succeeds if the total is within the limit and the driver has it. A size of
-  /// zero gets null.
+  /// unused pool, once trimmed, always succeeds if the total is within the limit and the driver has
+  /// it. A size of zero gets null.
   bool allocate(std::span<const std::size_t> sizes, std::span<void*> addresses);
   void free(void* address, std::size_t size) noexcept;
-  /// Returns the arenas that hold no block to the driver.
-  void trim() noexcept;
+  /// A last resort: one block in an arena of its own, even if the arenas then add up to more than
+  /// the limit until the next trim. Null if that fails.
+  void* allocate_apart(std::size_t size);
+
+  /// Whether arenas that hold no block are in the way.
+  bool wants_trim() const noexcept { return wants_trim_; }
+  /// Gives those up, for the caller to free.
+  std::vector<void*> take_empty_arenas();
 
 private:
   using gap_map = std::map<char*, std::size_t>;
@@ -36,6 +45,7 @@ private:
   char* take(std::size_t size);
   bool grow(std::size_t size);
   bool add_arena(std::size_t size);
+  bool is_empty(char* arena) const noexcept;
   bool has_gap(std::size_t size) const noexcept;
   void add_gap(char* first, std::size_t size);
   void remove_gap(gap_map::iterator gap) noexcept;
@@ -44,8 +54,11 @@ private:
   std::size_t limit_ = 0;
   std::size_t used_ = 0;
   std::size_t reserved_ = 0;
-  /// The driver refused while blocks were in use; asking again has to wait until none is.
-  bool refused_ = false;
+  std::size_t peak_ = 0;
+  bool wants_trim_ = false;
+  /// A refusal is slow, so the driver is not asked again before this while there is a block to
+  /// evict.
+  std::chrono::steady_clock::time_point ask_again_;
   std::map<char*, std::size_t> arenas_;
   /// The free ranges, by address and by size. None spans two arenas.
   gap_map gaps_;

@@ -205,11 +205,14 @@ void directory::lose(int place, const handle<failure>& cause) noexcept {
   }
 }
 
-bool directory::vacate(int place) noexcept {
+bool directory::vacate(int place, bool keep_data) noexcept {
   device_memory& memory = on(place);
   for (residence* const data : std::vector(memory.residents.begin(), memory.residents.end())) {
-    // A loan has its host storage, so this cannot fail.
-    if (data->subject.borrowed) fetch(*data, host_place);
+    try {
+      if (keep_data || data->subject.borrowed) fetch(*data, host_place);
+    } catch (const out_of_memory&) { // NOLINT(bugprone-empty-catch)
+      // It is marked as lost below.
+    }
     if (data->state.moving()) continue;
     if (!data->state.can_drop(place) && !data->lost) {
       data->lost =

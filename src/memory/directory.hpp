@@ -60,7 +60,8 @@ public:
   bool feed_host(node& subject) noexcept;
 
   /// Gives all of a task's data storage on a device, or none of it. Copies next needed before
-  /// `spare_before` are not evicted. `later` means that write-backs are making room.
+  /// `spare_before` are not evicted. `later` means that write-backs, or the return of arenas, will
+  /// make room.
   reservation reserve(const node& task, int place, std::uint64_t spare_before);
   /// The same for scratch memory.
   reservation reserve(std::size_t bytes, int place, void*& address);
@@ -80,8 +81,9 @@ public:
   void forget(datum& subject) noexcept;
   /// The device is gone, and all its copies under way have been finished as failures.
   void lose(int place, const handle<failure>& cause) noexcept;
-  /// The runtime is ending: has loans written back, and drops the rest. True when all are gone.
-  bool vacate(int place) noexcept;
+  /// The runtime is ending: has loans, or all data, written back, and drops the rest. True when
+  /// all are gone.
+  bool vacate(int place, bool keep_data) noexcept;
 
   static bool needs_lost_data(const node& task) noexcept;
 

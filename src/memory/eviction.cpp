@@ -26,9 +26,12 @@ std::uint64_t next_use(datum& subject) noexcept {
 
 } // namespace
 
+/// Gives a copy its place in the order of eviction, or brings that up to date.
 void directory::rank(residence& data, int place) noexcept {
   device_copy& copy = data.on(place);
-  copy.key = {next_use(data.subject), ++clock_};
+  const std::uint64_t last_use = copy.key ? copy.key->last_use : ++clock_;
+  unrank(data, place);
+  copy.key = {next_use(data.subject), last_use};
   on(place).evictable.emplace(*copy.key, &data);
 }
 
@@ -71,11 +74,15 @@ void directory::drop_all_but(residence& data, int place) noexcept {
 
 residence* directory::next_victim(int place) noexcept {
   auto& order = on(place).evictable;
+  // A use that has happened elsewhere since leaves a key in the past, which sorts last.
+  while (!order.empty() &&
+         next_use(order.rbegin()->second->subject) > order.rbegin()->first.next_use) {
+    rank(*order.rbegin()->second, place);
+  }
   while (!order.empty()) {
     const auto [key, data] = *order.begin();
     // A use may have been submitted since it was ranked.
     if (next_use(data->subject) >= key.next_use) return data;
-    unrank(*data, place);
     rank(*data, place);
   }
   return nullptr;
@@ -106,6 +113,7 @@ reservation directory::make_room(int place, std::span<const std::size_t> sizes,
   std::size_t wanted = 0;
   for (const std::size_t size : sizes) wanted += size;
   while (!memory.pool.allocate(sizes, addresses)) {
+    if (memory.pool.wants_trim()) return reservation::later;
     const std::size_t free_soon = memory.pool.limit() - memory.pool.used() + memory.leaving;
     if (memory.leaving > 0 && free_soon >= wanted) return reservation::later;
     residence* const victim = next_victim(place);
@@ -114,7 +122,6 @@ reservation directory::make_room(int place, std::span<const std::size_t> sizes,
     }
     evict(*victim, place);
   }
-  memory.usage.peak_memory = std::max(memory.usage.peak_memory, memory.pool.used());
   return reservation::made;
 }
 

@@ -4,6 +4,7 @@
 // locked on its second trip to or from a device, and locked blocks are pooled when their data goes.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -41,6 +42,7 @@ public:
   /// Returns false if the memory is not locked by this call.
   bool pin(const void* first, std::size_t bytes, backend& locker) noexcept;
   void unpin(const void* first) noexcept;
+  bool over_limit() const noexcept { return pooled_bytes_ > pool_limit; }
   /// Gives back the pooled blocks beyond the pool's limit.
   void trim() noexcept { release_pooled(pool_limit); }
   /// Unlocks everything. The back ends may then go.
@@ -59,7 +61,7 @@ private:
   /// Guards the rest.
   std::mutex pool_mutex_;
   std::multimap<std::size_t, void*> pooled_;
-  std::size_t pooled_bytes_ = 0;
+  std::atomic<std::size_t> pooled_bytes_{0};
   bool pooling_ = true;
 };
 

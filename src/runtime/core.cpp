@@ -32,6 +32,11 @@ void release(core* object) noexcept {
   if (!object->forked() && --object->references == 0) delete object;
 }
 
+std::uint64_t core::backlog() const noexcept {
+  const std::uint64_t retired = workers.retired();
+  return std::max(submitted.load(), retired) - retired;
+}
+
 bool core::idle() const { return workers.idle() && (!devices || devices->idle()); }
 
 void core::report(std::string_view text) const noexcept {
@@ -43,16 +48,22 @@ void core::report(std::string_view text) const noexcept {
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
+void core::close(bool close_devices, bool keep_data) noexcept {
+  const std::lock_guard lock(closing_);
+  if (close_devices && devices) devices->stop(keep_data);
+  report_unseen_errors();
+}
+
 void core::report_unseen_errors() noexcept {
   constexpr std::size_t most_shown = 10;
   const std::vector<handle<failure>> unseen = errors.take_unseen();
   std::string text;
   for (std::size_t i = 0; i < std::min(unseen.size(), most_shown); ++i) {
-    text += fmt::format("quiesce: {} failed, and nobody waited for it: {}\n", unseen[i]->origin,
+    text += fmt::format("quiesce: nobody waited for the error of {}: {}\n", unseen[i]->origin,
                         message_of(unseen[i]->exception));
   }
   if (unseen.size() > most_shown) {
-    text += fmt::format("quiesce: {} more tasks failed unseen\n", unseen.size() - most_shown);
+    text += fmt::format("quiesce: nor for {} more errors\n", unseen.size() - most_shown);
   }
   if (!text.empty()) report(text);
 }
@@ -103,7 +114,7 @@ employment::employment(core& employer, role& duty) {
 }
 
 employment::~employment() {
-  core& employer = *std::exchange(this_thread.employer, nullptr);
+  core& employer = *this_thread.employer;
   this_thread.duty = nullptr;
   const std::lock_guard lock(employer.activity_mutex_);
   employer.employees_.erase(&this_thread);

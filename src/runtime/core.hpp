@@ -35,9 +35,13 @@ public:
   bool has_devices() const noexcept { return devices != nullptr; }
   /// Nothing is running or ready, on the CPU or on a device.
   bool idle() const;
+  /// Tasks that have been submitted and have not ended.
+  std::uint64_t backlog() const noexcept;
   /// Hands `text` to the sink.
   void report(std::string_view text) const noexcept;
-  void report_unseen_errors() noexcept;
+  /// Closes the devices, and reports the errors that nobody looked at. Exit and a destructor on
+  /// another thread may both call it. With `keep_data`, all data is copied back, not only loans.
+  void close(bool close_devices, bool keep_data) noexcept;
 
   /// A host view has been granted, or a promise made; or it has ended.
   void add_holding(node& subject);
@@ -56,7 +60,7 @@ public:
   std::atomic<bool> abandoned{false};
   /// When exit last saw it make progress. Only the exiting thread uses it.
   struct {
-    std::uint64_t retired = 0;
+    std::uint64_t count = 0;
     double since = 0;
   } exit_progress;
 
@@ -65,8 +69,13 @@ public:
   alignas(cache_line) spin_lock submission;
   bool stopped = false;
   std::uint64_t last_sequence = 0;
-  /// Tasks so far. Written under the lock, and read without it.
+  /// Tasks so far, and those of them that came from tasks. Written under the lock once the task is
+  /// linked, and read without it.
   std::atomic<std::uint64_t> submitted{0};
+  std::atomic<std::uint64_t> children{0};
+  /// Submissions that have returned. A task may end its runtime before its submission has, so
+  /// shutdown waits for this to catch up.
+  std::atomic<std::uint64_t> returned{0};
   back_pressure pressure;
 
   alignas(cache_line) std::atomic<std::size_t> references{1};
@@ -79,7 +88,10 @@ public:
 private:
   friend class employment;
 
+  void report_unseen_errors() noexcept;
+
   const unsigned generation_ = fork_generation;
+  std::mutex closing_;
   mutable std::mutex activity_mutex_;
   std::unordered_set<thread_state*> employees_;
   std::unordered_map<node*, double> holdings_;

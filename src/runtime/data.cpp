@@ -88,7 +88,9 @@ void destroy(datum& subject) noexcept {
 }
 
 void free_datum(datum& subject) noexcept {
-  if (subject.storage.address) subject.owner->host.free(subject.storage);
+  core& owner = *subject.owner;
+  if (subject.storage.address) owner.host.free(subject.storage);
+  if (owner.host.over_limit()) owner.devices->request_trim();
   delete &subject;
 }
 
@@ -157,6 +159,8 @@ detail::handle<detail::datum> runtime::borrow_datum(const detail::shape& shape, 
                                   ld < shape.rows ? "small" : "large"));
   }
   auto loan = make_datum(shape, where);
+  if (const detail::node* const task = detail::this_thread.current_task())
+    loan->made_by = task->sequence;
   loan->borrowed = true;
   loan->written = true;
   loan->writable = writable;

@@ -17,7 +17,7 @@ using namespace detail;
 
 bool wait_for_node(node* subject, const char* call, location where, optional_deadline deadline) {
   if (!subject) return true;
-  if (wait({.target = *subject, .call = call, .where = where, .deadline = deadline}).end !=
+  if (wait({.target = *subject, .call = call, .where = where, .deadline = deadline}) !=
       wait_end::reached) {
     return false;
   }
@@ -31,6 +31,7 @@ bool end_promise(node& subject, status outcome, const std::exception_ptr& cause)
   const auto owner = handle<core>::adopt(subject.owner);
   owner->remove_holding(subject);
   if (cause) blame(subject, cause);
+  if (outcome == status::failed) owner->errors.add(nullptr, subject.cause);
   ready_list ready;
   end(subject, outcome, false, ready);
   dispatch(ready);

@@ -8,8 +8,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace quiesce {
 namespace {
 
@@ -20,37 +18,11 @@ ledger& ledger_in(const handle<ledger>& state) {
   return *state;
 }
 
-/// For a task that is running, whose fence is therefore alive.
-bool is_member(const node& task, const ledger& members) noexcept {
-  return task.group_fence && &ledger_of(*task.group_fence) == &members;
-}
-
 bool called_from_member(const ledger& members) noexcept {
   for (const frame* each = this_thread.frames; each; each = each->outer) {
-    if (is_member(*each->task, members)) return true;
+    if (each->task->group_fence && &ledger_of(*each->task->group_fence) == &members) return true;
   }
   return false;
-}
-
-bool any_member_running(const ledger& members) {
-  return std::ranges::any_of(members.owner.activities(), [&members](const activity& each) {
-    const std::lock_guard lock(each.subject->lock);
-    return !each.subject->ended() && is_member(*each.subject, members);
-  });
-}
-
-/// Some of the group's tasks need the task that is destroying it. They cannot end before that
-/// does, so they are cancelled, and only those that have started are waited for.
-void cancel_stuck(ledger& members, node& fence, const std::string& explanation, location where) {
-  members.owner.report(fmt::format(
-      "quiesce: {}\nThe group's tasks that have not started are cancelled.\n", explanation));
-  members.cancel(fence, make_failure(std::make_exception_ptr(deadlock_error(explanation)), {}));
-  do {
-    wait({.target = fence,
-          .call = "the destructor of the group made",
-          .where = where,
-          .deadline = deadline_after(std::chrono::milliseconds(10))});
-  } while (any_member_running(members));
 }
 
 void join(ledger& members, location created) noexcept {
@@ -58,15 +30,12 @@ void join(ledger& members, location created) noexcept {
   if (owner.forked() || owner.abandoned) return;
   const handle<node> fence = close_fence(members);
   if (fence && !called_from_member(members)) {
-    const wait_result result = wait({.target = *fence,
-                                     .call = "the destructor of the group made",
-                                     .where = created,
-                                     .in_destructor = true});
-    if (result.end == wait_end::own_task)
-      cancel_stuck(members, *fence, result.explanation, created);
+    wait({.target = *fence,
+          .call = "the destructor of the group made",
+          .where = created,
+          .in_destructor = true});
   }
-  members.dissolved = true;
-  owner.errors.dissolve(members.id);
+  owner.errors.dissolve(members);
 }
 
 } // namespace
@@ -105,7 +74,8 @@ void group::cancel(location where) {
   if (!fence) return;
   const std::string text =
       fmt::format("the group made at {} was cancelled at {}", describe(created_), describe(where));
-  members.cancel(*fence, make_failure(std::make_exception_ptr(cancelled_error(text)), text));
+  members.cancel(*fence,
+                 make_failure(std::make_exception_ptr(cancelled_error(text)), "a cancelled group"));
 }
 
 } // namespace quiesce

@@ -14,10 +14,8 @@
 namespace quiesce::detail {
 namespace {
 
-std::uint64_t ledger_id(const node& task) noexcept {
-  if (!task.group_fence) return runtime_ledger;
-  const ledger& group = ledger_of(*task.group_fence);
-  return group.dissolved ? runtime_ledger : group.id;
+const ledger& ledger_for(const node& task) noexcept {
+  return task.group_fence ? ledger_of(*task.group_fence) : *task.owner->tasks;
 }
 
 /// Settles the cause of a task that does not end as done, and tells those who have to know.
@@ -28,8 +26,7 @@ std::uint64_t ledger_id(const node& task) noexcept {
     task.cause = handle<failure>::share(inherited);
   } else if (task.at_fault()) {
     failure& own = *task.cause;
-    own.ledger = ledger_id(task);
-    owner.errors.add(own.ledger, task.cause);
+    owner.errors.add(&ledger_for(task), task.cause);
     if (owner.config.on_error) {
       own.seen = true;
       try {
@@ -44,7 +41,7 @@ std::uint64_t ledger_id(const node& task) noexcept {
     task.cause = ledger_of(*task.group_fence).cancellation();
   }
   // A group that was cancelled need not be told so.
-  if (!group_cancelled(task)) owner.errors.add_cancellation(ledger_id(task), *task.cause);
+  if (!group_cancelled(task)) owner.errors.add_cancellation(ledger_for(task), *task.cause);
   return status::cancelled;
 }
 

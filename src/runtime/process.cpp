@@ -12,6 +12,7 @@
 #include <fmt/core.h>
 #include <pthread.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <cstdlib>
 
@@ -37,32 +38,50 @@ process_state*& process() {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool exit_begun = false;
 
-/// Waits while the runtime makes progress. Unless `patient`, an idle runtime is given up at once.
+bool process_is_idle() {
+  return briefly_blocked_tasks == 0 &&
+         std::ranges::all_of(live_runtimes(),
+                             [](const handle<core>& each) { return each->idle(); });
+}
+
+/// Waits while the runtime makes progress. Unless `patient`, an idle process is given up at once.
 bool wait_while_moving(core& runtime, node& target, bool patient) {
+  // One period without progress is all that it gets, however many stages and destructors ask.
   const double period = runtime.config.stall > 0 ? runtime.config.stall : 30;
-  std::uint64_t retired = runtime.workers.retired();
-  // One period is all that it gets, however many stages and destructors ask.
-  if (runtime.exit_progress.retired != retired || runtime.exit_progress.since == 0) {
-    runtime.exit_progress = {retired, coarse_now()};
-  }
   const blocking_scope blocked;
   for (int idle_looks = 0; idle_looks < 2 && !runtime.abandoned;) {
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(5);
-    if (wait({.target = target, .call = "exit", .where = {}, .deadline = deadline, .quiet = true})
-            .end == wait_end::reached) {
+    const optional_deadline soon = deadline_after(std::chrono::milliseconds(5));
+    if (wait({.target = target, .call = "exit", .where = {}, .deadline = soon, .quiet = true}) ==
+        wait_end::reached) {
+      runtime.exit_progress = {};
       return true;
     }
-    retired = runtime.workers.retired();
-    if (retired != runtime.exit_progress.retired) {
-      runtime.exit_progress = {retired, coarse_now()};
+    const std::uint64_t count = runtime.workers.retired() + runtime.submitted + 1;
+    if (count != runtime.exit_progress.count) {
+      runtime.exit_progress = {count, coarse_now()};
       idle_looks = 0;
     } else if (coarse_now() - runtime.exit_progress.since >= period) {
       break;
     } else if (!patient) {
-      idle_looks = runtime.idle() ? idle_looks + 1 : 0;
+      idle_looks = process_is_idle() ? idle_looks + 1 : 0;
     }
   }
   return false;
+}
+
+/// A destructor may be the first to run when a thread other than the main one calls `exit`, and the
+/// C library does not say that it has. The call stack does.
+bool called_from_exit() noexcept {
+  bool found = false;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* caller, void* result) {
+        const bool is_exit =
+            _Unwind_GetRegionStart(caller) == reinterpret_cast<std::uintptr_t>(&std::exit);
+        *static_cast<bool*>(result) = is_exit;
+        return is_exit ? _URC_END_OF_STACK : _URC_NO_REASON;
+      },
+      &found);
+  return found;
 }
 
 void early_exit_stage() {
@@ -79,8 +98,7 @@ void final_exit_stage() {
   for (const handle<core>& runtime : live_runtimes()) {
     const handle<node> fence = close_fence(*runtime->tasks);
     // The workers stay, asleep, for the destructors of globals that still have tasks to submit.
-    if ((!fence || wait_at_exit(*runtime, *fence)) && runtime->devices) runtime->devices->stop();
-    runtime->report_unseen_errors();
+    runtime->close(!fence || wait_at_exit(*runtime, *fence), true);
   }
 }
 
@@ -107,6 +125,7 @@ void start_child() {
   ++fork_generation;
   process() = new process_state{process()};
   forget_waiters();
+  briefly_blocked_tasks = 0;
   // If a task forked, the child is not that task.
   this_thread.duty = nullptr;
   this_thread.employer = nullptr;
@@ -134,7 +153,7 @@ std::vector<handle<core>> live_runtimes() {
   return all;
 }
 
-bool exiting() noexcept { return exit_begun; }
+bool exiting() noexcept { return exit_begun || called_from_exit(); }
 
 void watch_exit(core& runtime) {
   watch_main_thread();

@@ -42,15 +42,15 @@ void shut_down(const handle<core>& owner) noexcept {
     const wait_end end = wait({.target = *fence,
                                .call = "the destructor of the runtime made",
                                .where = owner->made_at,
-                               .in_destructor = true})
-                             .end;
+                               .in_destructor = true,
+                               .may_defer = true});
     if (end == wait_end::abandoned) return;
     if (end == wait_end::own_task) return shut_down_later(owner);
   }
-  owner->report_unseen_errors();
-  forget_at_exit(*owner);
   const blocking_scope blocked;
-  if (owner->devices) owner->devices->stop();
+  while (owner->returned != owner->submitted) std::this_thread::yield();
+  owner->close(true, false);
+  forget_at_exit(*owner);
   owner->workers.stop();
 }
 

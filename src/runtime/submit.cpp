@@ -109,9 +109,11 @@ void enter_ledgers(node& task, ledger* group) {
   }
 }
 
-void pace(core& owner) noexcept {
-  if (++this_thread.submissions < owner.pressure.period()) return;
-  if (owner.pressure.apply(owner)) this_thread.submissions = 0;
+/// For a counter that only the holder of the submission lock writes. Returns its new value.
+std::uint64_t increment(std::atomic<std::uint64_t>& counter) noexcept {
+  const std::uint64_t value = counter.load(std::memory_order_relaxed) + 1;
+  counter.store(value, std::memory_order_release);
+  return value;
 }
 
 } // namespace
@@ -147,7 +149,7 @@ handle<node> submit(const task_settings& settings, std::span<const use> uses,
   draft pending(&task, closure);
 
   ready_list ready;
-  bool first = false;
+  std::uint64_t number = 0;
   {
     std::unique_lock lock(owner.submission);
     if (owner.stopped) {
@@ -167,16 +169,16 @@ handle<node> submit(const task_settings& settings, std::span<const use> uses,
       (after++)->source = &source;
     });
     task.sequence = ++owner.last_sequence;
-    // Relaxed: we hold the lock, and nobody else has the node yet.
-    const std::uint64_t earlier = owner.submitted.load(std::memory_order_relaxed);
-    owner.submitted.store(earlier + 1, std::memory_order_relaxed);
-    first = earlier == 0;
-    task.references.store(2, std::memory_order_relaxed);
+    task.references.store(2, std::memory_order_relaxed); // Nobody else has the node yet.
     link(task, owner.has_devices(), ready);
+    number = increment(owner.submitted);
+    if (this_thread.current_task()) increment(owner.children);
   }
-  if (first) watch_exit_again();
+  if (number == 1) watch_exit_again();
   if (!ready.empty()) dispatch_submitted(ready, owner);
-  pace(owner);
+  ++this_thread.submissions;
+  owner.pressure.pace(owner, number);
+  owner.returned.fetch_add(1, std::memory_order_release);
   return pending.take();
 }
 

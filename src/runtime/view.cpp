@@ -16,8 +16,10 @@ namespace {
 datum& target_of(const node& view) noexcept { return *view.uses().front().target; }
 
 void end_view(node& view, status outcome, ready_list& ready) noexcept {
+  node* const fence = view.fence;
   end(view, outcome, view.owner->has_devices(), ready);
   release(&view);
+  if (fence) count_down(*fence, ready);
 }
 
 handle<node> submit_view(use what, const char* name, bool always, location where) {
@@ -47,25 +49,44 @@ handle<node> submit_view(use what, const char* name, bool always, location where
   return result;
 }
 
-/// False if its turn has come after all, so that the caller has to go on waiting.
-bool abandon(node& view, bool ends_loan) noexcept {
+/// Ends a view that nobody waits for any more. False if its turn has come after all.
+bool give_up(node& view) noexcept {
+  ready_list ready;
+  {
+    const std::lock_guard lock(view.lock);
+    if (!withdraw_unless_granted(view.uses().front(), view.owner->has_devices(), ready))
+      return false;
+  }
+  end_view(view, status::cancelled, ready);
+  dispatch(ready);
+  return true;
+}
+
+/// Leaves a view to end its loan by itself, and has the runtime's waits cover that as they would a
+/// child of the calling task. False if its turn has come after all.
+bool defer(node& view) {
+  core& owner = *view.owner;
+  const node* const parent = this_thread.current_task();
+  const bool is_child = parent && parent->owner == &owner;
+  const std::lock_guard submission(owner.submission);
+  if (!is_child) owner.tasks->prepare();
   const std::lock_guard lock(view.lock);
   if (state_of(view).begun) return false;
-  state_of(view).ends_loan = ends_loan;
+  if (is_child) ++parent->fence->pending;
+  view.fence = is_child ? parent->fence : owner.tasks->enter();
   view.abandoned = true;
   return true;
 }
 
 /// Returns false if the view was left to end a loan by itself.
-bool await_grant(node& view, const char* call, bool in_destructor) {
+bool await_grant(const wait_request& request) {
   for (;;) {
     try {
-      const wait_result result = wait(
-          {.target = view, .call = call, .where = view.where(), .in_destructor = in_destructor});
-      if (result.end == wait_end::reached) return true;
-      if (result.end == wait_end::abandoned || abandon(view, true)) return false;
+      const wait_end end = wait(request);
+      if (end == wait_end::reached) return true;
+      if (end == wait_end::abandoned || defer(request.target)) return false;
     } catch (const deadlock_error&) {
-      if (abandon(view, false)) throw;
+      if (give_up(request.target)) throw;
     }
   }
 }
@@ -95,6 +116,12 @@ bool used_by_running_task(const datum& loan) noexcept {
   return false;
 }
 
+/// Then its memory probably ends with the task, so its end must not be deferred.
+bool made_by_running_task(const datum& loan) noexcept {
+  const node* const task = this_thread.current_task();
+  return task && task->owner == loan.owner.get() && task->sequence == loan.made_by;
+}
+
 void mark_loan_ended(datum& loan) noexcept {
   const std::lock_guard submission(loan.owner->submission);
   loan.loan_ended = true;
@@ -110,8 +137,15 @@ void finish_loan(datum& loan, const char* call, bool in_destructor, location whe
   // A task that uses the loan may submit more that do, so this goes on until none is left.
   for (bool ended = try_to_end_loan(loan, nullptr); !ended;) {
     const handle<node> view = submit_view({&loan, mode::update}, "end of a loan", true, where);
-    const bool deferred = in_destructor && used_by_running_task(loan) && abandon(*view, true);
-    if (deferred || !await_grant(*view, call, in_destructor)) return mark_loan_ended(loan);
+    if ((in_destructor && used_by_running_task(loan) && defer(*view)) ||
+        !await_grant({.target = *view,
+                      .call = call,
+                      .where = where,
+                      .in_destructor = in_destructor,
+                      .may_defer = in_destructor && !made_by_running_task(loan)})) {
+      mark_loan_ended(loan);
+      break;
+    }
     ended = try_to_end_loan(loan, view.get());
     close_view(*view, status::done);
   }
@@ -124,17 +158,14 @@ bool begin_view(node& view, ready_list& ready) noexcept {
   {
     const std::lock_guard lock(view.lock);
     state_of(view).begun = true;
-    if (!view.abandoned || state_of(view).ends_loan) return true;
+    if (!view.abandoned || view.always) return true;
   }
   end_view(view, status::cancelled, ready);
   return false;
 }
 
 void grant_view(node& view, ready_list& ready) noexcept {
-  if (view.abandoned) {
-    return_memory(target_of(view));
-    return end_view(view, status::done, ready);
-  }
+  if (view.abandoned) return end_view(view, status::done, ready); // The deferred end of a loan.
   bool watched = false;
   {
     const std::lock_guard lock(view.lock);
@@ -195,7 +226,7 @@ detail::handle<detail::node> runtime::acquire_node(detail::use what, location wh
   state_->check_process();
   check_handle(*state_, what, "acquire", where);
   handle<node> view = submit_view(what, "host view", false, where);
-  await_grant(*view, "runtime::acquire", false);
+  await_grant({.target = *view, .call = "runtime::acquire", .where = where});
   if (view->ended()) view->cause->deliver(); // It was cancelled to break a deadlock.
   try {
     if (const handle<failure> refusal = refusal_of(*view)) refusal->deliver();

@@ -8,17 +8,15 @@
 
 namespace quiesce::detail {
 
-/// A view's payload. The plain flags belong to the node's lock.
+/// A view's payload. `begun` belongs to the node's lock.
 struct view_state {
   /// Where the program's `host_view` lives.
   std::atomic<const void*> holder{nullptr};
   std::atomic<bool> granted{false};
   /// Somebody has begun to end it.
   std::atomic<bool> closed{false};
-  /// Its turn has come, so it is too late to abandon it.
+  /// Its turn has come, so it is too late to defer it.
   bool begun = false;
-  /// It was abandoned by the end of a loan, which it has to carry out.
-  bool ends_loan = false;
 };
 
 inline view_state& state_of(const node& view) noexcept {

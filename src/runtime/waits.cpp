@@ -18,12 +18,15 @@ handle<node> close_fence(ledger& tasks) noexcept {
 
 bool wait_for_ledger(ledger& tasks, const char* call, location where, optional_deadline deadline) {
   tasks.owner.check_process();
+  // One of the tasks may destroy the runtime or the group.
+  const auto runtime = handle<core>::share(&tasks.owner);
+  const auto kept = handle<ledger>::share(&tasks);
   const handle<node> fence = close_fence(tasks);
-  if (fence && wait({.target = *fence, .call = call, .where = where, .deadline = deadline}).end !=
+  if (fence && wait({.target = *fence, .call = call, .where = where, .deadline = deadline}) !=
                    wait_end::reached) {
     return false;
   }
-  tasks.owner.errors.deliver(tasks.id);
+  tasks.owner.errors.deliver(tasks);
   return true;
 }
 

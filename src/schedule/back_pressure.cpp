@@ -7,35 +7,46 @@
 
 namespace quiesce::detail {
 
-bool back_pressure::apply(core& owner) noexcept {
+void back_pressure::apply(core& owner) noexcept {
   using namespace std::chrono_literals;
   constexpr auto patience = 100ms;
 
-  std::uint64_t retired = 0;
-  const auto backlog = [&] {
-    retired = owner.workers.retired();
-    const std::uint64_t submitted = owner.submitted.load();
-    return submitted - std::min(submitted, retired);
-  };
-  const std::uint64_t before = backlog();
-  const std::uint64_t threshold = std::min(threshold_.load(), std::max(limit_, before + limit_));
-  threshold_ = before <= limit_ ? limit_ : threshold;
-  if (before <= threshold || gave_way_at_ == retired + 1) return true;
-
-  // Making room for a run of submissions at once saves sleeping for each.
-  const std::uint64_t goal = threshold - (limit_ / 8);
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  const blocking_scope blocked;
-  std::uint64_t now = before;
-  for (auto nap = 50us; now > goal && std::chrono::steady_clock::now() < deadline;
-       nap = std::min<std::chrono::microseconds>(2 * nap, 2ms)) {
-    std::this_thread::sleep_for(nap);
-    now = backlog();
+  // A task that submits a few children is how a backlog drains; only one that floods is delayed.
+  // Each delayed task needs a thread to stand in for it, so their number is bounded too.
+  const bool in_task = this_thread.current_task() != nullptr;
+  if (in_task &&
+      (this_thread.submissions <= period_ || delayed_tasks_ >= 4 * owner.config.threads)) {
+    return;
   }
-  if (now < before) return now <= threshold;
-  threshold_ = now + limit_;
-  gave_way_at_ = retired + 1;
-  return true;
+
+  const std::uint64_t before = owner.backlog();
+  const std::uint64_t threshold =
+      before <= limit_ ? limit_ : std::min(threshold_.load(), before + limit_);
+  threshold_ = threshold;
+  congested_ = before > threshold && gave_way_at_ != owner.workers.retired() + 1;
+  if (!congested_) return;
+
+  // A task that keeps resubmitting itself ends many tasks and drains nothing, so children count
+  // against what has ended.
+  const auto drained = [&owner] {
+    return static_cast<std::int64_t>(owner.workers.retired() - owner.children.load());
+  };
+  const std::int64_t drained_before = drained();
+  // Making room for a run of submissions at once saves sleeping for each.
+  const auto has_room = [&] { return owner.backlog() <= threshold_ - (limit_ / 8); };
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  delayed_tasks_ += in_task ? 1 : 0;
+  {
+    const blocking_scope blocked(blocking::briefly);
+    for (auto nap = 50us; !has_room() && std::chrono::steady_clock::now() < deadline;
+         nap = std::min<std::chrono::microseconds>(2 * nap, 2ms)) {
+      std::this_thread::sleep_for(nap);
+    }
+  }
+  delayed_tasks_ -= in_task ? 1 : 0;
+  if (has_room() || drained() > drained_before) return;
+  threshold_ = owner.backlog() + limit_;
+  gave_way_at_ = owner.workers.retired() + 1;
 }
 
 } // namespace quiesce::detail

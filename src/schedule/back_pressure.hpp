@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 
 namespace quiesce::detail {
@@ -15,22 +16,27 @@ class core;
 class back_pressure {
 public:
   explicit back_pressure(std::size_t limit) noexcept
-      : limit_(limit),
-        period_(static_cast<std::uint32_t>(std::clamp<std::size_t>(limit / 8, 1, 256))),
-        threshold_(limit) {}
+      : limit_(std::min<std::uint64_t>(limit, UINT64_MAX / 4)),
+        period_(std::bit_floor(std::clamp<std::uint64_t>(limit / 8, 1, 256))), threshold_(limit_) {}
 
-  /// A thread, or a task, calls `apply` once in so many submissions.
-  std::uint32_t period() const noexcept { return period_; }
-  /// Returns false if the backlog is still too long, so that the next submission should call again.
-  bool apply(core& owner) noexcept;
+  /// After the runtime's submission with this number.
+  void pace(core& owner, std::uint64_t number) noexcept {
+    // Relaxed: a stale value costs one look more, or a few submissions more.
+    if ((number & (period_ - 1)) == 0 || congested_.load(std::memory_order_relaxed)) apply(owner);
+  }
 
 private:
+  void apply(core& owner) noexcept;
+
   const std::uint64_t limit_;
-  const std::uint32_t period_;
+  /// The backlog is looked at once in so many submissions, and at each while it is congested.
+  const std::uint64_t period_;
+  std::atomic<bool> congested_{false};
   /// Above the limit for as long as part of the backlog is stuck.
   std::atomic<std::uint64_t> threshold_;
   /// How many tasks had ended when it last gave way, plus one; 0 if it never has.
   std::atomic<std::uint64_t> gave_way_at_{0};
+  std::atomic<int> delayed_tasks_{0};
 };
 
 } // namespace quiesce::detail

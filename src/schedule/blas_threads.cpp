@@ -10,6 +10,7 @@
 #include <cstring>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace quiesce::detail {
@@ -32,7 +33,9 @@ constinit int application_threads = 1;
 [[maybe_unused]] const int fork_handlers =
     pthread_atfork([] { lock.lock(); }, [] { lock.unlock(); },
                    [] {
-                     holders = 0; // Their threads are not in the child.
+                     // The holders' threads are not in the child.
+                     if (std::exchange(holders, 0) > 0 && application_threads > 1)
+                       set_threads(application_threads);
                      lock.unlock();
                    });
 
@@ -92,7 +95,7 @@ serial_blas_scope::serial_blas_scope() noexcept {
 serial_blas_scope::~serial_blas_scope() {
   if (!holds_) return;
   const std::lock_guard guard(lock);
-  if (--holders == 0 && application_threads > 1) set_threads(application_threads);
+  if (holders > 0 && --holders == 0 && application_threads > 1) set_threads(application_threads);
 }
 
 } // namespace quiesce::detail

@@ -1,6 +1,7 @@
 #include "schedule/cost_model.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace quiesce::detail {
@@ -12,7 +13,6 @@ constexpr double device_flops = 1e13;
 constexpr double launch_seconds = 1e-5;
 constexpr double copy_latency = 1e-5;
 
-constexpr std::uint64_t runs_before_cpu_trial = 128;
 constexpr std::size_t most_named_classes = 4096;
 
 std::size_t index_of(device_kind kind) noexcept { return static_cast<std::size_t>(kind); }
@@ -31,11 +31,12 @@ std::optional<double> task_costs::seconds(device_kind kind, double size,
 bool task_costs::count_run(device_kind kind) noexcept {
   ++device_runs_;
   const std::uint64_t earlier = records_[index_of(kind)].runs++;
-  return earlier < 8 || earlier % 64 == 0;
+  return std::exchange(time_next_, false) || earlier < 16 || earlier % 64 == 0;
 }
 
-void task_costs::learn(device_kind kind, double size, double seconds) noexcept {
+void task_costs::learn(device_kind kind, double size, double seconds, bool warming_up) noexcept {
   record& known = records_[index_of(kind)];
+  if (warming_up && ++known.ignored <= 8) return;
   const double sample = seconds / size;
   // Disturbances only ever lengthen a run, so the estimate falls at once and rises slowly.
   known.seconds_per_unit = known.samples++ == 0
@@ -43,8 +44,14 @@ void task_costs::learn(device_kind kind, double size, double seconds) noexcept {
                                : std::min(sample, (0.8 * known.seconds_per_unit) + (0.2 * sample));
 }
 
-bool task_costs::take_cpu_trial() noexcept {
-  return device_runs_ >= runs_before_cpu_trial && !std::exchange(cpu_tried_, true);
+bool task_costs::take_cpu_trial(double device_seconds) noexcept {
+  return device_runs_ >= (device_seconds < 5e-5 ? 16 : 8192) && !std::exchange(cpu_tried_, true);
+}
+
+bool task_costs::take_device_trial() noexcept {
+  if (device_runs_ == 0 || ++cpu_choices_ < 4 || !std::has_single_bit(cpu_choices_)) return false;
+  time_next_ = true;
+  return true;
 }
 
 double link_costs::seconds(std::size_t bytes) const noexcept {

@@ -17,21 +17,29 @@ public:
   std::optional<double> seconds(device_kind kind, double size, bool size_is_flops) const noexcept;
   /// Counts a run on a device, and says whether to time it. Timing costs two events.
   bool count_run(device_kind kind) noexcept;
-  void learn(device_kind kind, double size, double seconds) noexcept;
+  /// A run that was `warming_up` is ignored, unless many have been.
+  void learn(device_kind kind, double size, double seconds, bool warming_up = false) noexcept;
 
-  /// True once, after so many runs elsewhere that trying the CPU can cost little in comparison.
-  bool take_cpu_trial() noexcept;
+  /// True once, when trying the CPU can cost little even if a core is a thousand times slower: soon
+  /// for tasks that a device does in a moment, and after thousands of runs for the rest.
+  bool take_cpu_trial(double device_seconds) noexcept;
+  /// The CPU has been preferred again. True, ever more rarely, if a device that has been tried
+  /// should be timed once more instead, in case its first runs misled.
+  bool take_device_trial() noexcept;
 
 private:
   struct record {
     double seconds_per_unit = 0;
     std::uint32_t samples = 0;
+    std::uint32_t ignored = 0;
     std::uint64_t runs = 0;
   };
 
   std::array<record, kind_count> records_;
   std::uint64_t device_runs_ = 0;
+  std::uint64_t cpu_choices_ = 0;
   bool cpu_tried_ = false;
+  bool time_next_ = false;
 };
 
 /// One direction of the link between the host and a device.

@@ -146,8 +146,11 @@ void device_set::place(node& task) noexcept {
   if (const auto on_cpu = cpu_seconds(work)) {
     // If it is not settled, both would have to wait for the device.
     const double on_device = best.seconds + (settled ? best.device->committed() : 0);
-    if (cpu_delay() + *on_cpu < on_device) return send_to_cpu(work, *on_cpu);
-  } else if (cpu_listed_ && has_cpu_body && work.costs.take_cpu_trial()) {
+    if (cpu_delay() + *on_cpu < on_device) {
+      work.trial = work.costs.take_device_trial();
+      if (!work.trial) return send_to_cpu(work, *on_cpu);
+    }
+  } else if (cpu_listed_ && has_cpu_body && work.costs.take_cpu_trial(best.seconds)) {
     return send_to_cpu(work, 0);
   }
 
@@ -159,12 +162,16 @@ void device_set::place(node& task) noexcept {
   shed(*best.device);
 }
 
+bool device_set::has_other_place(job& work) noexcept {
+  return may_run_on(work.task, device_kind::cpu, host_place) || best_device(work).device;
+}
+
 void device_set::shed(driver& device) noexcept {
   while (job* const last = device.last_queued()) {
     const auto on_cpu = cpu_seconds(*last);
     // Its own time on the device was weighed when it was placed; only the wait is news.
     const double wait = device.backlog() - last->seconds;
-    if (!on_cpu || shedding_margin * (cpu_delay() + *on_cpu) >= wait) return;
+    if (!on_cpu || last->trial || shedding_margin * (cpu_delay() + *on_cpu) >= wait) return;
     device.withdraw(*last);
     send_to_cpu(*last, *on_cpu);
   }

@@ -6,6 +6,8 @@
 
 namespace quiesce::detail {
 
+thread_set::thread_set() noexcept { sched_getaffinity(0, sizeof(affinity_), affinity_.data()); }
+
 bool thread_set::start(const char* name, std::function<void()> body) noexcept {
   // A thread that is ending runs the destructors of the program's thread-locals, which may block.
   // So nobody who is in a hurry joins it: the next thread to end does.
@@ -14,6 +16,7 @@ bool thread_set::start(const char* name, std::function<void()> body) noexcept {
     std::list<std::thread> entry(1);
     entry.front() = std::thread([this, name, self = entry.begin(), body = std::move(body)] {
       pthread_setname_np(pthread_self(), name);
+      sched_setaffinity(0, sizeof(affinity_), affinity_.data());
       body();
       std::list<std::thread> earlier;
       {

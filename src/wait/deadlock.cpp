@@ -4,8 +4,6 @@
 #include "runtime/view.hpp"
 #include "wait/inspect.hpp"
 
-#include <quiesce/error.hpp>
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -119,14 +117,13 @@ bool resolve(cycle steps) {
               : "A task cannot wait for work that comes after it; submit the rest of the task as "
                 "another task instead.");
 
-  const bool deferred = victim.in_destructor && !at_view;
+  const bool deferred = victim.may_defer && !at_view;
   const bool only_report = victim.owner->config.deadlock == on_deadlock::report && !deferred;
   std::unique_lock lock(registry().mutex);
   const std::vector<waiter*> stuck = confirm(steps);
   if (stuck.empty()) return true; // Something has moved, so the next patrol has to look again.
   if (!only_report) {
-    stuck.front()->sentence = {explanation,
-                               victim.in_destructor && at_view ? held : handle<node>{}};
+    stuck.front()->sentence = {explanation, held};
     stuck.front()->wake_up.notify_one();
     return true;
   }
@@ -151,33 +148,6 @@ bool resolve_deadlocks() {
     }
   }
   return again;
-}
-
-void break_at_view(core& owner, const verdict& sentence) {
-  const handle<failure> cause =
-      make_failure(std::make_exception_ptr(deadlock_error(sentence.explanation)), {});
-  cause->seen = true;
-  graph_walker walker({}, false);
-  std::vector<handle<node>> behind{sentence.view};
-  std::unordered_set<const node*> seen;
-  std::size_t cancelled = 0;
-  for (std::size_t i = 0; i < behind.size(); ++i) {
-    for (step& next : walker.steps_from(*behind[i])) {
-      node& later = *next.to;
-      if (later.kind == node_kind::fence || !seen.insert(&later).second) continue;
-      behind.push_back(std::move(next.to));
-      if (later.kind == node_kind::view && later.always) continue; // The end of a loan.
-      const std::lock_guard lock(later.lock);
-      if (later.abandoned) continue;
-      later.cause = cause;
-      later.abandoned = true;
-      ++cancelled;
-    }
-  }
-  owner.report(fmt::format("quiesce: {}\nA destructor cannot throw, so the view stops holding its "
-                           "data, and what waited for it is cancelled ({} in all).\n",
-                           sentence.explanation, cancelled));
-  close_view(*sentence.view, status::done);
 }
 
 } // namespace quiesce::detail

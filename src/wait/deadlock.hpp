@@ -12,8 +12,9 @@ namespace quiesce::detail {
 /// Gives one waiter of each cycle a verdict, or reports the cycle. True if it gave a verdict.
 bool resolve_deadlocks();
 
-/// For a destructor: reports the cycle, cancels all that waits for the view, and ends the view.
-/// The program's `host_view` keeps its memory.
-void break_at_view(core& owner, const verdict& sentence);
+/// For a destructor, which cannot throw. It reports the cycle, and cancels the tasks that wait for
+/// what the thread holds, so that the wait can go on and end. False if the wait has to be given up
+/// instead, because the target depends on a task that is running.
+bool break_deadlock(core& owner, const wait_request& request, const verdict& sentence);
 
 } // namespace quiesce::detail

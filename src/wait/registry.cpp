@@ -48,6 +48,7 @@ std::vector<blocked_thread> blocked_threads() {
                    each->since,
                    request.deadline.has_value(),
                    request.in_destructor,
+                   request.may_defer,
                    {}});
     auto& holdings = all.back().holdings;
     for (const frame* task = each->frames; task; task = task->outer) {

@@ -17,8 +17,8 @@ namespace quiesce::detail {
 /// What a proven deadlock means for one of its waiters.
 struct verdict {
   std::string explanation;
-  /// If not null, the waiter is in a destructor and has to break the cycle at this view.
-  handle<node> view;
+  /// What the waiter holds in the cycle: a running task or a host view.
+  handle<node> held;
 };
 
 /// Lives on the blocked thread's stack. The members that change belong to the registry's mutex.
@@ -71,6 +71,7 @@ struct blocked_thread {
   double since;
   bool timed;
   bool in_destructor;
+  bool may_defer;
   /// What cannot end while it is blocked: its running tasks, innermost first, and the host views
   /// on its stack.
   std::vector<handle<node>> holdings;

@@ -1,5 +1,6 @@
 #include "wait/stall.hpp"
 
+#include "device/device_set.hpp"
 #include "runtime/core.hpp"
 #include "wait/inspect.hpp"
 
@@ -82,8 +83,7 @@ public:
   }
 
   std::string summary(core& runtime) const {
-    const std::uint64_t retired = runtime.workers.retired();
-    std::string text = fmt::format("  Unfinished tasks: {}.\n", runtime.submitted - retired);
+    std::string text = fmt::format("  Unfinished tasks: {}.\n", runtime.backlog());
     std::size_t running = 0;
     for (const activity& each : roots_) {
       if (each.subject->owner != &runtime || each.subject->kind != node_kind::task) continue;
@@ -91,6 +91,7 @@ public:
       text +=
           fmt::format("  Running: {} {}.\n", describe(*each.subject), describe_state(each, now));
     }
+    if (runtime.devices) text += runtime.devices->describe_shortage();
     if (running == 0) text += "  Nothing is running.\n";
     if (running > most_listed) text += fmt::format("  And {} more.\n", running - most_listed);
     return text;

@@ -4,6 +4,8 @@
 
 namespace quiesce::detail {
 
+namespace {
+
 stack_range own_stack() noexcept {
   thread_local constinit stack_range known;
   pthread_attr_t attributes;
@@ -16,6 +18,15 @@ stack_range own_stack() noexcept {
     known.high = known.low + size;
   }
   return known;
+}
+
+} // namespace
+
+stack_range used_stack() noexcept {
+  const stack_range whole = own_stack();
+  const void* const here = __builtin_frame_address(0);
+  return whole.contains(here) ? stack_range{reinterpret_cast<std::uintptr_t>(here), whole.high}
+                              : stack_range{};
 }
 
 bool stack_is_ample() noexcept {

@@ -46,13 +46,13 @@ struct frame {
 /// Trivially destructible, so that it stays usable while the thread ends.
 struct thread_state {
   role* duty = nullptr;
-  /// The runtime that started this thread, if one did.
+  /// The runtime that started this thread, if one did. That one outlives the thread.
   core* employer = nullptr;
   /// Innermost first. Other threads read it under `frames_lock`, which popping takes.
   std::atomic<frame*> frames{nullptr};
   spin_lock frames_lock;
-  /// Submissions since the backlog was last looked at, or since the current task began.
-  std::uint32_t submissions = 0;
+  /// Submissions since the current task began.
+  std::uint64_t submissions = 0;
 
   node* current_task() const noexcept {
     const frame* const top = frames.load(std::memory_order_relaxed); // Only this thread writes.
@@ -80,20 +80,29 @@ private:
   frame frame_;
 };
 
+enum class blocking : std::uint8_t { until_woken, briefly };
+
+/// How many tasks of the process are blocked but will go on by themselves.
+inline constinit std::atomic<int> briefly_blocked_tasks{0};
+
 /// Passes the thread's role on for as long as it is about to block.
 class blocking_scope {
 public:
-  blocking_scope() noexcept : duty_(std::exchange(this_thread.duty, nullptr)) {
+  explicit blocking_scope(blocking how = blocking::until_woken) noexcept
+      : duty_(std::exchange(this_thread.duty, nullptr)), brief_(duty_ && how == blocking::briefly) {
+    if (brief_) ++briefly_blocked_tasks;
     if (duty_) duty_->step_aside();
   }
   blocking_scope(const blocking_scope&) = delete;
   ~blocking_scope() {
     if (duty_) duty_->resume();
+    if (brief_) --briefly_blocked_tasks;
     this_thread.duty = duty_;
   }
 
 private:
   role* duty_;
+  bool brief_;
 };
 
 struct stack_range {
@@ -106,8 +115,9 @@ struct stack_range {
   }
 };
 
-/// The calling thread's stack; empty if the system will not tell.
-stack_range own_stack() noexcept;
+/// The part of the calling thread's stack that is in use; empty if that cannot be told. The unused
+/// part is left out because, without a limit on its size, the heap may grow into it.
+stack_range used_stack() noexcept;
 
 /// Whether a task run from here would have at least three quarters of the thread's stack.
 bool stack_is_ample() noexcept;

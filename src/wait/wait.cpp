@@ -155,32 +155,31 @@ bool reached(const node& target) noexcept {
                             state_of(target).granted.load(std::memory_order_acquire));
 }
 
-wait_result wait(const wait_request& request) {
+wait_end wait(const wait_request& request) {
   if (inherited_pending(request.target)) refuse_forked();
   while (!wait_awake(request)) {
-    if (request.deadline && clock::now() >= *request.deadline) return {wait_end::timed_out};
+    if (request.deadline && clock::now() >= *request.deadline) return wait_end::timed_out;
     handle<core> owner = watch(request.target);
     if (!owner) break;
     if (request.in_destructor && exiting()) {
-      return {wait_at_exit(*owner, request.target) ? wait_end::reached : wait_end::abandoned};
+      return wait_at_exit(*owner, request.target) ? wait_end::reached : wait_end::abandoned;
     }
 
     const double now = coarse_now();
-    waiter self{request, std::move(owner), thread_name(), own_stack(), this_thread.frames, now};
+    waiter self{request, std::move(owner), thread_name(), used_stack(), this_thread.frames, now};
     self.report_period = request.quiet ? 0 : self.owner->config.stall;
     self.report_at = now + self.report_period;
     self.retired = self.owner->workers.retired();
     self.retired_since = now;
     {
-      const blocking_scope blocked;
+      const blocking_scope blocked(request.deadline ? blocking::briefly : blocking::until_woken);
       sleep(self);
     }
     if (!self.sentence) continue;
     if (!request.in_destructor) throw deadlock_error(self.sentence->explanation);
-    if (!self.sentence->view) return {wait_end::own_task, std::move(self.sentence->explanation)};
-    break_at_view(*self.owner, *self.sentence);
+    if (!break_deadlock(*self.owner, request, *self.sentence)) return wait_end::own_task;
   }
-  return {wait_end::reached};
+  return wait_end::reached;
 }
 
 void wake_waiters(const node* target) noexcept {

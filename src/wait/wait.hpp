@@ -25,6 +25,9 @@ struct wait_request {
   optional_deadline deadline{}; // NOLINT(readability-redundant-member-init)
   /// It must not throw.
   bool in_destructor = false;
+  /// In a destructor, if the target depends on a task that this thread is running: whether to
+  /// return `own_task`, instead of cancelling the tasks in between.
+  bool may_defer = false;
   /// It gets no stall report.
   bool quiet = false;
 };
@@ -38,14 +41,8 @@ enum class wait_end : std::uint8_t {
   abandoned,
 };
 
-struct wait_result {
-  wait_end end;
-  /// For `own_task`, the cycle.
-  std::string explanation{}; // NOLINT(readability-redundant-member-init)
-};
-
 /// Throws `deadlock_error`, and `usage_error` in a forked child.
-wait_result wait(const wait_request& request);
+wait_end wait(const wait_request& request);
 
 bool reached(const node& target) noexcept;
 

@@ -223,20 +223,66 @@ TEST(Device, PinnedTasksRunWhereTheyAreTold) {
   EXPECT_THROW(rt.task().on(rt.devices()[1]).run(nothing), usage_error);
 }
 
-TEST(Device, PlacementLearnsWhichSideIsFaster) {
+TEST(Device, PlacementLearnsWhichSideIsFasterWhateverItGuessedFirst) {
   for (const bool cpu_is_slow : {false, true}) {
     const sim::machine machine;
     checked_runtime rt{{.threads = 1, .devices = "cpu,sim:0"}};
     const auto take = [](bool slow) {
-      return [slow] { std::this_thread::sleep_for(slow ? 4ms : 0ms); };
+      return [slow] { std::this_thread::sleep_for(slow ? 50ms : 0ms); };
     };
-    for (int i = 0; i < 300; ++i) {
-      sim::with_kernel(rt.task().cpu(take(cpu_is_slow)), take(!cpu_is_slow)).submit().wait();
+    // The flop count makes the slow side the first guess.
+    for (int i = 0; i < 100; ++i) {
+      sim::with_kernel(rt.task().flops(cpu_is_slow ? 1 : 1e8).cpu(take(cpu_is_slow)),
+                       take(!cpu_is_slow))
+          .submit()
+          .wait();
     }
-    // The device is the first guess, and the CPU gets one trial after 128 runs there.
-    const std::uint64_t on_cpu = rt.usage(rt.devices()[0]).tasks;
-    EXPECT_TRUE(cpu_is_slow ? on_cpu >= 1 && on_cpu < 20 : on_cpu > 150) << on_cpu;
+    const std::uint64_t on_slow_side = rt.usage(rt.devices()[cpu_is_slow ? 0 : 1]).tasks;
+    EXPECT_TRUE(on_slow_side >= 1 && on_slow_side < 20) << on_slow_side;
   }
+}
+
+TEST(Device, CopiesWhoseNextUseWentElsewhereAreEvictedFirst) {
+  const sim::machine machine;
+  checked_runtime rt{{.devices = "sim:0,sim:1", .device_memory = 16 * sizeof(int)}};
+  const auto read_on = [&rt](std::size_t place, const data<int>& x, const event& after = {}) {
+    return sim::with_kernel(rt.task(read(x)).on(rt.devices()[place]).after(after), nothing)
+        .submit();
+  };
+  std::vector<data<int>> all(22);
+  for (data<int>& each : all) each = make_value(rt, 1);
+  promise gate(rt);
+  for (const data<int>& each : std::span(all).first(14)) {
+    read_on(2, each, gate.event());
+    read_on(1, each).wait();
+  }
+  gate.complete();
+  rt.wait();
+  for (std::size_t i = 0; i < 80; ++i) read_on(1, all[14 + (i % 8)]).wait();
+  EXPECT_EQ(rt.usage(rt.devices()[1]).bytes_in / sizeof(int), 22);
+}
+
+TEST(Device, ScratchThatFitsIsGivenWhereverTheDataLies) {
+  const sim::machine machine;
+  checked_runtime rt{{.devices = "sim:0", .device_memory = std::size_t{64} << 20}};
+  const auto body = [](sim::context& c, auto) { c.services().scratch(std::size_t{60} << 20); };
+  for (int i = 0; i < 3; ++i) {
+    EXPECT_NO_THROW(sim::with_body(rt.task(write(rt.make<char>(1 << 20))), body).submit().wait());
+  }
+}
+
+TEST(Device, ATaskThatABlockedBodyCrowdsOutLetsOthersPassAndIsExplained) {
+  const sim::machine machine;
+  checked_runtime rt{{.devices = "sim:0", .device_memory = 100000}};
+  event crowded_out;
+  const auto body = [&](sim::context&, auto) {
+    crowded_out = sim::with_kernel(rt.task(scratch<char>(60000)).name("large"), nothing).submit();
+    sim::with_kernel(rt.task(scratch<char>(1000)), nothing).submit().wait();
+    sim::with_kernel(rt.task(scratch<char>(60000)).cpu(nothing), nothing).submit().wait();
+    EXPECT_THAT(rt.report(), AllOf(HasSubstr("\"large\""), HasSubstr("blocked hold")));
+  };
+  sim::with_body(rt.task(scratch<char>(60000)), body).submit().wait();
+  crowded_out.wait();
 }
 
 TEST(Device, IndependentTasksSpreadOverDevices) {

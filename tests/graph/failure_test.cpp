@@ -127,6 +127,30 @@ TEST(Promise, DroppingOrFailingItCancelsWhatFollows) {
   EXPECT_THROW(gate.complete(), usage_error);
 }
 
+TEST(Promise, ErrorsThatCancelledTasksAreNeverLost) {
+  report_log log;
+  {
+    runtime rt{log.reporting_here()};
+    const auto cancel_a_task = [&rt](const char* text, group* members) {
+      promise gate(rt);
+      auto task = rt.task().after(gate.event());
+      (members ? task.in(*members) : task).run(nothing);
+      gate.fail(std::make_exception_ptr(planted_error(text)));
+    };
+    {
+      group members(rt);
+      cancel_a_task("first", &members);
+    }
+    cancel_a_task("second", nullptr);
+    EXPECT_THAT([&] { rt.wait(); }, ThrowsMessage<planted_error>("first"));
+    EXPECT_THAT([&] { rt.wait(); }, ThrowsMessage<planted_error>("second"));
+    cancel_a_task("third", nullptr);
+    rt.task().after(promise(rt).event()).run(nothing);
+  }
+  EXPECT_THAT(log.take_reports(),
+              AllOf(HasSubstr("third"), HasSubstr("dropped"), Not(HasSubstr("second"))));
+}
+
 TEST(Group, WaitsForAndThrowsOnlyItsOwn) {
   checked_runtime rt{{.threads = 2}};
   group mine(rt);

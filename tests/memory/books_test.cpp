@@ -57,8 +57,11 @@ TEST(Coherence, AValidPlaceAlwaysHoldsTheLatestVersion) {
 class BlockPool : public ::testing::Test { // NOLINT(readability-identifier-naming)
 protected:
   void TearDown() override {
-    pool.trim();
+    trim();
     EXPECT_EQ(machine.allocated, 0);
+  }
+  void trim() {
+    for (void* const arena : pool.take_empty_arenas()) choice.devices[0].engine->free(arena);
   }
 
   sim::machine machine;
@@ -79,6 +82,7 @@ TEST_F(BlockPool, BlocksNeverOverlapOrPassTheLimit) {
     }
     const std::array<std::size_t, 2> sizes{1 + (random() % 60000), 1 + (random() % 900)};
     std::array<void*, 2> addresses{};
+    if (live.empty()) trim();
     const std::size_t before = pool.used();
     if (!pool.allocate(sizes, addresses)) {
       ASSERT_FALSE(live.empty());

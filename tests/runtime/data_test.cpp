@@ -124,6 +124,18 @@ TEST(Loan, EndingInsideATaskThatNeedsItIsDeferred) {
   EXPECT_EQ(memory[0], 4);
 }
 
+TEST(Loan, MemoryCanBeBorrowedAgainOnceADeferredEndHasBeenWaitedFor) {
+  checked_runtime rt{{.threads = 2}};
+  std::vector<int> memory{0};
+  for (int i = 0; i < 20000; ++i) {
+    loan<int> lent = rt.borrow(std::span{memory});
+    rt.task(update(data<int>(lent)))
+        .run([lent = std::move(lent)](std::span<int> v) { ++v[0]; })
+        .wait();
+  }
+  EXPECT_EQ(memory[0], 20000);
+}
+
 TEST(History, MillionsOfUpdatesAndReadsLeaveMemoryFlat) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   GTEST_SKIP() << "a sanitizer's allocator keeps no such figures";

@@ -84,6 +84,16 @@ TEST(Teardown, ARuntimeEndsInsideItsOwnTask) {
   }
 }
 
+TEST(Teardown, ARuntimeEndsBeforeItsLastSubmissionHasReturned) {
+  for (int round = 0; round < 300; ++round) {
+    auto owner = std::make_unique<runtime>(options{.threads = 1, .devices = "cpu", .backlog = 1});
+    runtime& rt = *owner;
+    const event last = rt.task().run([owner = std::move(owner)] {});
+    last.wait();
+    EXPECT_EQ(last.status(), status::done);
+  }
+}
+
 TEST(Teardown, AGroupEndsInsideItsOwnTask) {
   checked_runtime rt{{.threads = 1}};
   auto members = std::make_unique<group>(rt);

@@ -139,6 +139,39 @@ TEST(Backlog, StaysNearItsLimitWhileTasksDrain) {
   }
 }
 
+TEST(Backlog, IsBoundedForSeveralThreadsThatAlternateBetweenRuntimes) {
+  std::array<checked_runtime, 2> runtimes{checked_runtime{{.threads = 1, .backlog = 64}},
+                                          checked_runtime{{.threads = 1, .backlog = 64}}};
+  std::array<std::atomic<int>, 2> unfinished{};
+  const auto flood = [&] {
+    for (std::size_t i = 0; i < 2000; ++i) {
+      ASSERT_LT(++unfinished[i % 2], 128);
+      runtimes[i % 2].task().run([&, i] {
+        std::this_thread::sleep_for(10us);
+        --unfinished[i % 2];
+      });
+    }
+  };
+  {
+    const std::array threads{std::jthread(flood), std::jthread(flood), std::jthread(flood)};
+  }
+  for (runtime& each : runtimes) each.wait();
+}
+
+TEST(Backlog, GivesWayWhileATaskOnlyResubmitsItself) {
+  checked_runtime rt{{.threads = 1, .backlog = 10000}};
+  promise gate(rt);
+  std::function<void()> poll = [&] {
+    if (gate.event().status() == status::pending) rt.task().run(std::ref(poll));
+  };
+  rt.task().run(std::ref(poll));
+  std::atomic<int> finished = 0;
+  for (int i = 0; i < 30000; ++i) rt.task().after(gate.event()).run([&] { ++finished; });
+  gate.complete();
+  rt.wait();
+  EXPECT_EQ(finished, 30000);
+}
+
 TEST(Backlog, GivesWayBehindAGateThatOpensLater) {
   checked_runtime rt{{.threads = 2, .backlog = 100}};
   const data<int> x = make_value(rt, 0);
@@ -150,7 +183,7 @@ TEST(Backlog, GivesWayBehindAGateThatOpensLater) {
 }
 
 TEST(Backlog, GivesWayWhileOnlyUnrelatedTasksDrain) {
-  checked_runtime rt{{.threads = 2, .backlog = 1000}};
+  checked_runtime rt{{.threads = 2, .backlog = 5000}};
   const data<int> x = make_value(rt, 0);
   promise gate(rt);
   rt.task(update(x)).after(gate.event()).run(nothing);
@@ -162,12 +195,30 @@ TEST(Backlog, GivesWayWhileOnlyUnrelatedTasksDrain) {
   EXPECT_EQ(value_of(rt, x), 20000);
 }
 
+int allowed_cores() {
+  cpu_set_t allowed;
+  sched_getaffinity(0, sizeof(allowed), &allowed);
+  return CPU_COUNT(&allowed);
+}
+
+void stay_on_this_core() {
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  ASSERT_EQ(sched_setaffinity(0, sizeof(one), &one), 0);
+}
+
+TEST(Guest, WorkersDoNotInheritTheAffinityOfAPinnedSubmitter) {
+  checked_runtime rt;
+  std::jthread([&rt, expected = allowed_cores()] {
+    stay_on_this_core();
+    rt.task().run([expected] { EXPECT_EQ(allowed_cores(), expected); }).wait();
+  }).join();
+}
+
 TEST(Guest, OneAllowedCoreGivesOneWorker) {
   std::jthread([] {
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    ASSERT_EQ(sched_setaffinity(0, sizeof(one), &one), 0);
+    stay_on_this_core();
     checked_runtime rt;
     EXPECT_EQ(rt.threads(), 1);
     const data<int> x = make_value(rt, 7);

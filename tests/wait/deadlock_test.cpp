@@ -157,6 +157,53 @@ TEST(Deadlock, AGroupInATaskThatItsMembersNeedCancelsThem) {
   EXPECT_THAT(rt.take_reports(), HasSubstr("deadlock"));
 }
 
+TEST(Deadlock, ALoanOfATasksOwnMemoryCancelsTheChildrenThatNeedTheTask) {
+  checked_runtime rt{{.threads = 2}};
+  const data<int> x = make_value(rt, 0);
+  event child;
+  rt.task(update(x))
+      .run([&](auto) {
+        std::vector<int> local{1};
+        {
+          const loan<int> lent = rt.borrow(std::span{local});
+          child = rt.task(read(x), write(lent)).run([](auto, auto) { ADD_FAILURE(); });
+          rt.task(update(lent)).run([](auto) { ADD_FAILURE(); });
+        }
+        EXPECT_THAT(rt.take_reports(), AllOf(HasSubstr("deadlock"), HasSubstr("2 in all")));
+      })
+      .wait();
+  EXPECT_THROW(child.wait(), deadlock_error);
+}
+
+TEST(Deadlock, ASecondCycleThroughAGroupsDestructorIsFoundToo) {
+  checked_runtime rt{{.threads = 2}};
+  const data<int> x = make_value(rt, 0);
+  promise gate(rt);
+  event parent;
+  std::atomic<bool> started = false;
+  parent = rt.task(read(x)).after(gate.event()).run([&](auto) {
+    group members(rt);
+    rt.task(update(x)).in(members).run([](auto) { ADD_FAILURE(); });
+    rt.task().in(members).run([&] {
+      started = true;
+      until([&] { return rt.has_report(); });
+      EXPECT_THAT([&] { parent.wait(); }, deadlocks("destructor of the group"));
+    });
+    until_set(started);
+  });
+  gate.complete();
+  parent.wait();
+  EXPECT_THAT(rt.take_reports(), HasSubstr("deadlock"));
+}
+
+TEST(Deadlock, ARefusedAcquireLeavesNothingBehind) {
+  checked_runtime rt;
+  const data<int> x = make_value(rt, 0);
+  const auto view = rt.acquire(read(x));
+  EXPECT_THAT([&] { const auto second = rt.acquire(update(x)); }, deadlocks("runtime::acquire"));
+  EXPECT_NO_THROW(rt.task(read(x)).run(nothing).wait());
+}
+
 TEST(Deadlock, ALoanStaysOpenWhenItsReleaseIsInACycle) {
   checked_runtime rt;
   std::vector<int> memory{1};
