@@ -1,0 +1,156 @@
+// The cost of a task, in Quiesce and in each peer that was built: one process per sample, in turn.
+#include "compare.hpp"
+#include "workload.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <thread>
+
+namespace quiesce::bench {
+namespace {
+
+struct program {
+  const char* name;
+  const char* environment;
+  const char* file;
+};
+
+constexpr std::array programs{
+    program{"Quiesce", "", "tasks_on_quiesce"},
+    program{"StarPU eager", "STARPU_SILENT=1 STARPU_SCHED=eager", "tasks_on_starpu"},
+    program{"StarPU lws", "STARPU_SILENT=1 STARPU_SCHED=lws", "tasks_on_starpu"},
+    program{"OpenMP, libgomp", "OMP_PROC_BIND=true", "tasks_on_libgomp"},
+    program{"OpenMP, libomp", "OMP_PROC_BIND=true", "tasks_on_libomp"},
+    program{"oneTBB", "", "tasks_on_tbb"},
+    program{"Taskflow", "", "tasks_on_taskflow"}};
+
+struct sample {
+  double seconds = 0;
+  double peak_kilobytes = 0;
+};
+
+class task_bench {
+public:
+  int threads = static_cast<int>(std::thread::hardware_concurrency());
+  int rounds = 5;
+  std::size_t tasks = 215600;
+  std::vector<std::string> without;
+  std::string curve_file;
+
+  void row(const std::string& name) {
+    if (name == "metg") return metg();
+    if (name == "memory") return memory();
+    const std::size_t count = name == "start" ? 1 : name == "round-trip" ? 20000 : tasks;
+    const double scale = name == "start" ? 1e6 : 1e9 / static_cast<double>(count);
+    compare_all(name, name == "start" ? "us" : "ns per task",
+                [&](const program& each) { return measure(each, name, count).seconds * scale; });
+  }
+
+private:
+  static std::filesystem::path path_of(const program& each) {
+    return std::filesystem::read_symlink("/proc/self/exe").parent_path() / each.file;
+  }
+
+  sample measure(const program& each, std::string_view pattern, std::size_t count,
+                 std::uint32_t turns = 0) const {
+    const std::string command = fmt::format("{} '{}' {} {} {} {}", each.environment,
+                                            path_of(each).string(), pattern, count, threads, turns);
+    FILE* const output = popen(command.c_str(), "r"); // NOLINT(bugprone-command-processor)
+    std::array<char, 128> line{};
+    if (!output || !std::fgets(line.data(), line.size(), output) || pclose(output) != 0) {
+      throw std::runtime_error("this failed: " + command);
+    }
+    sample result;
+    std::istringstream(line.data()) >> result.seconds >> result.peak_kilobytes;
+    return result;
+  }
+
+  template <class Figure>
+  void compare_all(const std::string& row, std::string_view unit, Figure figure) const {
+    std::vector<contender> contenders;
+    for (const program& each : programs) {
+      const auto names = [&each](const std::string& part) {
+        return std::strstr(each.name, part.c_str());
+      };
+      const bool cannot = row == "start" && std::string_view(each.name).starts_with("OpenMP");
+      if (cannot || !exists(path_of(each)) || std::ranges::any_of(without, names)) continue;
+      contenders.push_back({each.name, [&figure, &each] { return figure(each); }});
+    }
+    compare(fmt::format("{}, {} threads", row, threads), unit, contenders, rounds);
+  }
+
+  /// The shortest task at which the stencil keeps half of perfect parallel efficiency.
+  void metg() {
+    constexpr std::uint32_t many = 200'000'000;
+    const double turn_seconds = seconds_of([] { work(many); }) / many;
+    std::map<std::pair<std::string, double>, std::vector<double>> curves;
+    compare_all("METG(50%)", "us", [&](const program& each) {
+      double found = NAN;
+      double last_length = 0;
+      double last_efficiency = 0;
+      for (int step = 0; step < 12 && (std::isnan(found) || !curve_file.empty()); ++step) {
+        const double length = std::ldexp(0.0625e-6, step);
+        const auto count =
+            std::min<std::size_t>(50000, static_cast<std::size_t>(0.1 * threads / length));
+        const auto turns = static_cast<std::uint32_t>(length / turn_seconds);
+        const double efficiency = length * static_cast<double>(count) / threads /
+                                  measure(each, "stencil", count, turns).seconds;
+        curves[{each.name, length * 1e6}].push_back(efficiency);
+        if (std::isnan(found) && efficiency >= 0.5) {
+          const double part = (0.5 - last_efficiency) / (efficiency - last_efficiency);
+          found = (last_length + (part * (length - last_length))) * 1e6;
+        }
+        last_length = length;
+        last_efficiency = efficiency;
+      }
+      return std::isnan(found) ? INFINITY : found;
+    });
+    if (curve_file.empty()) return;
+    std::ofstream file(curve_file);
+    for (const auto& [point, samples] : curves) {
+      file << fmt::format("{};{};{:.3f}\n", point.first, point.second, median(samples));
+    }
+  }
+
+  void memory() const {
+    compare_all("2M-task chain", "peak MB", [this](const program& each) {
+      return measure(each, "chain", 2'000'000).peak_kilobytes / 1024;
+    });
+    const auto blocked = [this](std::size_t count) {
+      return measure(programs[0], "blocked", count).peak_kilobytes;
+    };
+    fmt::print("blocked backlog: {:.0f} bytes per task\n",
+               (blocked(2'000'000) - blocked(1'000'000)) * 1024e-6);
+    std::vector<contender> lengths;
+    for (const std::size_t count : {10'000'000U, 1'000'000U, 100'000U}) {
+      lengths.push_back({fmt::format("{} tasks", count), [this, count] {
+                           return measure(programs[0], "chain", count).seconds * 1e9 /
+                                  static_cast<double>(count);
+                         }});
+    }
+    compare("chain by length", "ns per task", lengths, rounds);
+  }
+};
+
+} // namespace
+} // namespace quiesce::bench
+
+int main(int count, char** arguments) {
+  quiesce::bench::task_bench bench;
+  const std::vector<std::string> all{"independent", "chain", "stencil", "cholesky",
+                                     "round-trip",  "start", "metg",    "memory"};
+  std::vector<std::string> rows = all;
+  CLI::App app("The cost of a task in Quiesce and its peers.");
+  app.add_option("rows", rows, "What to measure; default: all")->check(CLI::IsMember(all));
+  app.add_option("-t,--threads", bench.threads)->check(CLI::PositiveNumber);
+  app.add_option("--rounds", bench.rounds)->check(CLI::PositiveNumber);
+  app.add_option("--tasks", bench.tasks)->check(CLI::PositiveNumber);
+  app.add_option("--without", bench.without, "Leave out peers whose name has this")->delimiter(',');
+  app.add_option("--curve", bench.curve_file, "Write efficiency against task length to this file");
+  CLI11_PARSE(app, count, arguments);
+  for (const std::string& row : rows) bench.row(row);
+}

@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: installs the Debian or Ubuntu packages that are missing, and builds.
+# All that it prints goes to standard error, so that a program's own output stays clean.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+say() { echo "quiesce: $*" >&2; }
+
+# A need is PACKAGE:KIND:WHAT. It is met by whatever provides it, from a package or not.
+is_met() {
+  local kind=${1#*:} what=${1##*:}
+  case ${kind%%:*} in
+    command) command -v "$what" ;;
+    header) printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$what" | "${CXX:-c++}" -x c++ -E - ;;
+    module) python3 -c "import $what" || /usr/bin/python3 -c "import $what" ;;
+  esac >/dev/null 2>&1
+}
+
+install_missing() {
+  local need missing=() as_root=()
+  for need in "$@"; do
+    is_met "$need" || missing+=("${need%%:*}")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  if ! command -v apt-get >/dev/null; then
+    say "please install the equivalents of these Debian packages: ${missing[*]}"
+    return 1
+  fi
+  if [ "$(id -u)" != 0 ]; then
+    command -v sudo >/dev/null || { say "please run as root: apt-get install ${missing[*]}"; return 1; }
+    as_root=(sudo)
+  fi
+  say "installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq >&2 || say "apt-get update failed; trying the lists at hand"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+install_for_build() {
+  install_missing g++:command:"${CXX:-c++}" cmake:command:cmake ninja-build:command:ninja \
+    libfmt-dev:header:fmt/core.h libcli11-dev:header:CLI/CLI.hpp zlib1g-dev:header:zlib.h \
+    libopenblas-dev:header:openblas_config.h liblapacke-dev:header:lapacke.h
+  if command -v nvidia-smi >/dev/null && ! command -v nvcc >/dev/null && [ ! -d /usr/local/cuda ]; then
+    say "there is an NVIDIA driver but no CUDA toolkit; install version 12 or later to use the GPU"
+  fi
+}
+
+install_for_tests() {
+  install_for_build
+  install_missing libgtest-dev:header:gtest/gtest.h libgmock-dev:header:gmock/gmock.h \
+    pkgconf:command:pkg-config python3-numpy:module:numpy python3-scipy:module:scipy \
+    python3-pytest:module:pytest
+}
+
+# build PRESET [TARGET...]: the output is shown only if it fails.
+build() {
+  local preset=$1 log="$root/build/$1/build.log"
+  shift
+  mkdir -p "$root/build/$preset"
+  [ -e "$root/build/$preset/build.ninja" ] || say "building in build/$preset, which takes a few minutes"
+  if ! { cmake -S "$root" --preset "$preset" && ninja -C "$root/build/$preset" -j "$(nproc)" "$@"; } >"$log" 2>&1; then
+    tail -n 100 "$log" >&2
+    say "the build failed; all of its output is in $log"
+    return 1
+  fi
+}

@@ -1,0 +1,57 @@
+"""Runs clang-tidy on the given files, on all cores: tidy.py BUILD_DIR FILE...
+
+It takes each file's include paths and macros from the build, and leaves out the flags that only
+GCC or nvcc know. A file that this build does not compile is checked with the common flags, or is
+named as skipped if it needs a package that is not installed.
+"""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+COMMON = ["-std=c++20", "-Wall", "-Wextra", "-Iinclude", "-Isrc", "-Itests", "-Ibench"]
+
+
+def flags_by_file(build: Path) -> dict[Path, list[str]]:
+    flags: dict[Path, list[str]] = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        words = shlex.split(entry["command"])
+        kept = [word for word in words if word.startswith(("-I", "-D", "-fopenmp"))]
+        kept += [f"-isystem{words[i + 1]}" for i, word in enumerate(words) if word == "-isystem"]
+        if entry["file"].endswith(".cu"):
+            toolkit = Path(words[0]).resolve().parents[1]
+            kept += ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}"]
+            kept += ["-Wno-unknown-cuda-version"]
+        flags[Path(entry["file"]).resolve()] = kept
+    return flags
+
+
+def check(file: str, flags: list[str] | None) -> bool:
+    command = ["clang-tidy-22", "--quiet", file, "--", *COMMON, *(flags or [])]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode == 0:
+        return True
+    missing = re.search(r"'[^']+' file not found|cannot find CUDA", result.stdout + result.stderr)
+    if flags is None and missing:
+        print(f"skipped {file}, which is not built here: {missing.group()}")
+        return True
+    print(result.stdout + result.stderr, flush=True)
+    return False
+
+
+def main() -> int:
+    flags = flags_by_file(Path(sys.argv[1]))
+    files = sys.argv[2:]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        passed = list(pool.map(lambda file: check(file, flags.get(Path(file).resolve())), files))
+    print(f"clang-tidy: {passed.count(False)} of {len(files)} files have findings")
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

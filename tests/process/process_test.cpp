@@ -1,0 +1,76 @@
+// Exit finishes pending work or names it, and the status stays the program's.
+#include "support/subprocess.hpp"
+
+#include <dlfcn.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <atomic>
+
+namespace quiesce::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::FieldsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+finished_process scenario(const std::string& name) {
+  return run_process("QUIESCE_DEVICES=cpu '" QUIESCE_SCENARIOS "' " + name);
+}
+
+TEST(Exit, PendingWorkFinishesWhenMainReturns) {
+  EXPECT_THAT(
+      scenario("main_returns"),
+      FieldsAre(3, AllOf(HasSubstr("chain 20\n"), HasSubstr("\"doomed\""), HasSubstr("unheard"))));
+}
+
+TEST(Exit, PendingWorkFinishesWhenAThreadCallsExit) {
+  EXPECT_THAT(scenario("main_exits"), FieldsAre(4, "chain 20\n"));
+  EXPECT_THAT(scenario("thread_exits"), FieldsAre(5, "chain 20\n"));
+}
+
+TEST(Exit, ATaskThatCallsExitLetsTheRestFinishAndIsNamed) {
+  EXPECT_THAT(scenario("task_exits"),
+              FieldsAre(6, AllOf(HasSubstr("chain 20\n"), HasSubstr("\"quitter\""),
+                                 Not(HasSubstr("never")))));
+}
+
+TEST(Exit, StuckWorkIsNamedAndAbandoned) {
+  EXPECT_THAT(scenario("task_is_stuck"),
+              FieldsAre(7, AllOf(HasSubstr("abandons"), HasSubstr("\"sleeper\""))));
+}
+
+TEST(Exit, ADestructorThatRunsFirstAbandonsStuckWorkToo) {
+  EXPECT_THAT(scenario("task_exits_past_a_new_global"), FieldsAre(8, HasSubstr("\"sleeper\"")));
+}
+
+TEST(Exit, GlobalsOutliveATaskThatIsInATimedWait) {
+  EXPECT_THAT(scenario("task_is_in_a_timed_wait"), FieldsAre(0, "woke\ndestroyed\n"));
+}
+
+TEST(Exit, HandlesInGlobalsAndThreadLocalsEndCleanly) {
+  EXPECT_THAT(scenario("globals_in_any_order"), FieldsAre(0, "released\nlate task\n"));
+}
+
+TEST(Fork, TheParentGoesOnAndTheChildStartsAfresh) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "the sanitizers do not support new threads after a threaded process has forked";
+#endif
+  EXPECT_THAT(scenario("forks_while_busy"), FieldsAre(0, "50 children\n"));
+}
+
+TEST(Unloading, APluginIsLoadedAndUnloadedWithWorkPending) {
+  std::atomic<int> finished = 0;
+  for (int round = 1; round <= 100; ++round) {
+    void* const plugin = dlopen(QUIESCE_PLUGIN, RTLD_NOW | RTLD_LOCAL);
+    ASSERT_NE(plugin, nullptr) << dlerror();
+    reinterpret_cast<void (*)(std::atomic<int>*)>(dlsym(plugin, "start_work"))(&finished);
+    ASSERT_EQ(dlclose(plugin), 0);
+    ASSERT_EQ(dlopen(QUIESCE_PLUGIN, RTLD_NOW | RTLD_NOLOAD), nullptr) << "it was not unloaded";
+    ASSERT_EQ(finished, 2 * round);
+  }
+}
+
+} // namespace
+} // namespace quiesce::testing
