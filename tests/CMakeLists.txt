@@ -26,10 +26,15 @@ quiesce_test(engine_test
   SOURCES device/device_test.cpp device/fault_test.cpp graph/failure_test.cpp
           graph/ordering_test.cpp memory/books_test.cpp runtime/data_test.cpp
           runtime/teardown_test.cpp runtime/usage_test.cpp schedule/cost_model_test.cpp
-          schedule/scheduler_test.cpp
+          schedule/scheduler_test.cpp schedule/sequencer_test.cpp runtime/access_check_test.cpp
           wait/deadlock_test.cpp wait/waiting_test.cpp
   LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)
 target_precompile_headers(engine_test PRIVATE support/checks.hpp)
+
+add_executable(soak soak/soak.cpp)
+target_link_libraries(soak PRIVATE quiesce_engine quiesce_random_graph quiesce_simulated_device)
+add_test(NAME soak COMMAND soak 0 3000)
+set_tests_properties(soak PROPERTIES TIMEOUT 300)
 
 add_subdirectory(process)
 if(NOT QUIESCE_SANITIZE)

@@ -26,6 +26,10 @@ struct options {
   std::optional<double> stall{};
   /// `QUIESCE_DEADLOCK`: whether a proven deadlock throws, or is reported while the wait goes on.
   std::optional<on_deadlock> deadlock{};
+  /// `QUIESCE_SCHEDULE`: run one repeatable, hostile schedule, chosen by this seed.
+  std::optional<std::uint64_t> schedule{};
+  /// `QUIESCE_CHECK`: catch tasks that break their declared accesses.
+  std::optional<bool> check{};
   /// Unfinished tasks beyond which submission slows to the rate at which they finish.
   std::size_t backlog = 65536;
   /// Called as a task fails, on the thread that ran it and before its event ends.

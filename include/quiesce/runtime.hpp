@@ -83,6 +83,18 @@ public:
     return view_of(what, acquire_node(what.describe(), where));
   }
 
+  /// As `acquire`, but gives nothing if that would have to wait. If the data is only on a device it
+  /// starts the copy, so that a later call succeeds.
+  template <class T, int Rank, detail::mode Mode>
+  [[nodiscard]] auto try_acquire(const detail::access<T, Rank, Mode>& what,
+                                 location where = location::current()) {
+    std::optional<decltype(acquire(what))> view;
+    if (auto granted = try_acquire_node(what.describe(), where)) {
+      view.emplace(view_of(what, std::move(granted)));
+    }
+    return view;
+  }
+
   /// Waits for all tasks submitted so far, and their descendants. Then rethrows the oldest error
   /// that has not been delivered; the errors of a live group's tasks are left to that group.
   void wait(location where = location::current());
@@ -127,6 +139,7 @@ private:
   detail::handle<detail::datum> borrow_datum(const detail::shape& shape, const void* first,
                                              std::size_t ld, bool writable, location where);
   detail::handle<detail::node> acquire_node(detail::use what, location where);
+  detail::handle<detail::node> try_acquire_node(detail::use what, location where);
   pinned_memory pin_bytes(const void* first, std::size_t bytes);
 
   detail::handle<detail::core> state_;

@@ -11,7 +11,7 @@
 namespace quiesce::detail {
 
 device_set::device_set(core& runtime, device_choice choice)
-    : owner(runtime), cpu_listed_(choice.cpu_listed) {
+    : owner(runtime), cpu_competes_(choice.cpu_listed && !runtime.config.schedule) {
   for (chosen_device& chosen : choice.devices) {
     memory.add_device(*chosen.engine);
     drivers_.push_back(std::make_unique<driver>(*this, std::move(chosen)));
@@ -52,9 +52,9 @@ void device_set::offer(node& task) noexcept {
   leave(lock);
 }
 
-bool device_set::feed_host(node& subject) noexcept {
+bool device_set::feed_host(node& subject, bool waits) noexcept {
   std::unique_lock lock(mutex);
-  const bool fed = memory.feed_host(subject);
+  const bool fed = memory.feed_host(subject, waits);
   leave(lock);
   return fed;
 }

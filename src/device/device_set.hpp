@@ -19,8 +19,9 @@ public:
   ///@{
   /// For a task that is offered or deferred, and whose turn has come.
   void offer(node& task) noexcept;
-  /// Whether the data of a ready host task or view is there. If not, it is started later.
-  bool feed_host(node& subject) noexcept;
+  /// Whether the data of a ready host task or view is there. If not, and if it `waits`, it is
+  /// started later.
+  bool feed_host(node& subject, bool waits = true) noexcept;
   /// A task that was placed on the CPU has ended there. `seconds` is negative if it did not run.
   void finish_on_cpu(node& task, double seconds) noexcept;
   /// Destroys a datum that has, or had, copies on devices.
@@ -79,7 +80,9 @@ private:
   void hand_back(node& task, route path) noexcept;
 
   std::vector<std::unique_ptr<driver>> drivers_;
-  const bool cpu_listed_;
+  /// If not, it gets only the tasks that no device can run. A repeatable schedule must not depend
+  /// on timings.
+  const bool cpu_competes_;
   cost_model costs_;
   /// The tasks placed on the CPU that have not ended, and their expected seconds.
   int cpu_jobs_ = 0;

@@ -1,7 +1,9 @@
 // The driver's staging and launching of jobs. driver.cpp has its loop and completions.
+#include "device/device_check.hpp"
 #include "device/device_set.hpp"
 #include "device/driver.hpp"
 #include "graph/graph.hpp"
+#include "runtime/core.hpp"
 #include "runtime/lifecycle.hpp"
 
 #include <quiesce/error.hpp>
@@ -174,9 +176,11 @@ void driver::launch(lock_type& lock, job& next, const stream_tickets& after) {
   lock.unlock();
 
   std::exception_ptr fault;
+  std::optional<device_access_check> check;
   try {
     copies_.start();
     streams_.prepare(next, after, timed);
+    if (devices_.owner.config.check) check.emplace(*engine_, task, buffers.data());
   } catch (...) {
     fault = std::current_exception();
   }
@@ -193,6 +197,12 @@ void driver::launch(lock_type& lock, job& next, const stream_tickets& after) {
     }
     next.slow_launch =
         timed && std::chrono::steady_clock::now() - start > std::chrono::milliseconds(2);
+  }
+
+  try {
+    if (check) check->verify(next.stream);
+  } catch (...) {
+    fault = std::current_exception();
   }
 
   lock.lock();

@@ -62,6 +62,8 @@ enum class route : std::uint8_t {
   offered,
   /// It could not follow its predecessors on their device, and is placed again.
   deferred,
+  /// Under `QUIESCE_SCHEDULE`, the sequencer holds it, and then sends it on as one of the above.
+  held,
   /// A device has run it: it only has to be retired.
   launched,
 };

@@ -107,7 +107,7 @@ bool directory::needs_lost_data(const node& task) noexcept {
   });
 }
 
-bool directory::feed_host(node& subject) noexcept {
+bool directory::feed_host(node& subject, bool waits) noexcept {
   residence* blocker = nullptr;
   for (const edge& use : subject.uses()) {
     residence* const data = use.target->copies;
@@ -125,7 +125,7 @@ bool directory::feed_host(node& subject) noexcept {
     if (writes(use.how) && data->state.moving()) blocker = data;
   }
   if (blocker) {
-    blocker->waiting.push_back(&subject);
+    if (waits) blocker->waiting.push_back(&subject);
     return false;
   }
   for (const edge& use : subject.uses()) {

@@ -55,9 +55,10 @@ public:
   void add_device(backend& source) { devices_.emplace_back(source); }
   device_memory& on(int place) noexcept { return devices_[static_cast<std::size_t>(place - 1)]; }
 
-  /// Whether the data of a ready host task or view is there. If not, it is added to
-  /// `aftermath::fed` later. If the data cannot be had, that becomes the node's cause.
-  bool feed_host(node& subject) noexcept;
+  /// Whether the data of a ready host task or view is there. If not, the copies are started,
+  /// and if it `waits` it is added to `aftermath::fed` later. If the data cannot be had, that
+  /// becomes the node's cause.
+  bool feed_host(node& subject, bool waits = true) noexcept;
 
   /// Gives all of a task's data storage on a device, or none of it. Copies next needed before
   /// `spare_before` are not evicted. `later` means that write-backs, or the return of arenas, will

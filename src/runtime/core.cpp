@@ -2,6 +2,7 @@
 
 #include "device/device_set.hpp"
 #include "schedule/blas_threads.hpp"
+#include "schedule/sequencer.hpp"
 
 #include <fmt/core.h>
 
@@ -22,9 +23,10 @@ core::core(settings chosen, location where)
   }
   if (!choice.devices.empty()) devices = std::make_unique<device_set>(*this, std::move(choice));
   find_blas();
+  if (config.schedule) sequencer = std::make_unique<detail::sequencer>(*this, *config.schedule);
 }
 
-core::~core() = default;
+core::~core() { sequencer.reset(); }
 
 void retain(core* object) noexcept { ++object->references; }
 
@@ -37,7 +39,10 @@ std::uint64_t core::backlog() const noexcept {
   return std::max(submitted.load(), retired) - retired;
 }
 
-bool core::idle() const { return workers.idle() && (!devices || devices->idle()); }
+bool core::idle() const {
+  return !(sequencer && sequencer->holds_any()) && !workers.has_work() &&
+         workers.busy_threads() == 0 && (!devices || devices->idle());
+}
 
 void core::report(std::string_view text) const noexcept {
   try {

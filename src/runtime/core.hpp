@@ -19,6 +19,7 @@
 namespace quiesce::detail {
 
 class device_set;
+class sequencer;
 
 class core {
 public:
@@ -84,6 +85,8 @@ public:
   error_log errors;
   host_memory host;
   loan_registry loans;
+  /// Null unless `config.schedule` is set.
+  std::unique_ptr<detail::sequencer> sequencer;
 
 private:
   friend class employment;

@@ -2,6 +2,7 @@
 #include "runtime/data.hpp"
 
 #include "device/device_set.hpp"
+#include "runtime/access_check.hpp"
 #include "runtime/core.hpp"
 #include "runtime/lifecycle.hpp"
 
@@ -89,6 +90,8 @@ void destroy(datum& subject) noexcept {
 
 void free_datum(datum& subject) noexcept {
   core& owner = *subject.owner;
+  if (owner.config.check && subject.storage.address)
+    fill_stale(host_buffer(subject), subject.shape.element_size);
   if (subject.storage.address) owner.host.free(subject.storage);
   if (owner.host.over_limit()) owner.devices->request_trim();
   delete &subject;

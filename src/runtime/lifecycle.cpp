@@ -1,9 +1,11 @@
 #include "runtime/lifecycle.hpp"
 
 #include "device/device_set.hpp"
+#include "runtime/access_check.hpp"
 #include "runtime/core.hpp"
 #include "runtime/view.hpp"
 #include "schedule/blas_threads.hpp"
+#include "schedule/sequencer.hpp"
 
 #include <quiesce/error.hpp>
 
@@ -49,9 +51,12 @@ void run_body(node& task) noexcept {
   try {
     buffer_array buffers(task.use_count);
     for (const edge& use : task.uses()) buffers.data()[use.index] = host_buffer(*use.target);
+    std::optional<host_access_check> check;
+    if (task.owner->config.check) check.emplace(task, buffers.data());
     const serial_blas_scope serial;
     task.table->run[static_cast<std::size_t>(device_kind::cpu)](task.payload(), nullptr,
                                                                 buffers.data());
+    if (check) check->verify();
   } catch (...) {
     blame(task, std::current_exception());
   }
@@ -93,6 +98,7 @@ bool advance(node& subject, ready_list& ready) noexcept {
            owner.devices->feed_host(subject);
   case route::offered:
   case route::deferred: owner.devices->offer(subject); return false;
+  case route::held: owner.sequencer->hold(subject); return false;
   case route::launched: break;
   }
   // Retiring is left to a worker if it involves user code, which may block.

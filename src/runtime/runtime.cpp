@@ -4,6 +4,7 @@
 #include "device/device_set.hpp"
 #include "runtime/core.hpp"
 #include "runtime/waits.hpp"
+#include "schedule/sequencer.hpp"
 #include "wait/stall.hpp"
 
 #include <quiesce/error.hpp>
@@ -49,6 +50,7 @@ void shut_down(const handle<core>& owner) noexcept {
   }
   const blocking_scope blocked;
   while (owner->returned != owner->submitted) std::this_thread::yield();
+  if (owner->sequencer) owner->sequencer->stop();
   owner->close(true, false);
   forget_at_exit(*owner);
   owner->workers.stop();

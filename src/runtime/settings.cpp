@@ -52,6 +52,12 @@ std::optional<on_deadlock> parse_deadlock(std::string_view given) {
   return text == "report" ? std::optional(on_deadlock::report) : std::nullopt;
 }
 
+std::optional<bool> parse_switch(std::string_view text) {
+  return text == "0" || text == "1" ? std::optional(text == "1") : std::nullopt;
+}
+
+constexpr auto any_value = [](auto) { return true; };
+
 /// The field if it is set, else the variable. Either has to be `valid`.
 template <class T, class Parse, class Valid>
 std::optional<T> setting(const std::optional<T>& field, const char* field_name, const char* name,
@@ -86,10 +92,14 @@ settings resolve(const options& given) {
                    [](double seconds) { return seconds >= 0 && std::isfinite(seconds); },
                    "a number of seconds, or 0 for no reports")
                    .value_or(30),
-      .deadlock = setting(
-                      given.deadlock, "deadlock", "QUIESCE_DEADLOCK", parse_deadlock,
-                      [](on_deadlock) { return true; }, "throw or report")
+      .deadlock = setting(given.deadlock, "deadlock", "QUIESCE_DEADLOCK", parse_deadlock, any_value,
+                          "throw or report")
                       .value_or(on_deadlock::throw_error),
+      .schedule =
+          setting(given.schedule, "schedule", "QUIESCE_SCHEDULE", parse_number<std::uint64_t>,
+                  any_value, "a seed: a whole number from 0 to 2^64 - 1"),
+      .check = setting(given.check, "check", "QUIESCE_CHECK", parse_switch, any_value, "0 or 1")
+                   .value_or(false),
       .backlog = given.backlog,
       .on_error = given.on_error,
       .report = given.report,

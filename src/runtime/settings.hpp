@@ -16,6 +16,8 @@ struct settings {
   std::optional<std::size_t> device_memory;
   double stall;
   on_deadlock deadlock;
+  std::optional<std::uint64_t> schedule;
+  bool check;
   std::size_t backlog;
   std::function<void(std::exception_ptr)> on_error;
   std::function<void(std::string_view)> report;

@@ -2,6 +2,7 @@
 #include "runtime/core.hpp"
 #include "runtime/data.hpp"
 #include "runtime/lifecycle.hpp"
+#include "schedule/sequencer.hpp"
 #include "schedule/worker.hpp"
 
 #include <quiesce/error.hpp>
@@ -143,8 +144,9 @@ handle<node> submit(const task_settings& settings, std::span<const use> uses,
   task.device = static_cast<std::int8_t>(settings.device);
   task.kinds = kinds;
   task.always = settings.always;
-  task.offered = kinds != cpu;
-  task.path = task.offered ? route::offered : route::host;
+  const bool sequenced = owner.config.schedule.has_value();
+  task.offered = kinds != cpu && !sequenced;
+  task.path = sequenced ? route::held : task.offered ? route::offered : route::host;
   fill_uses(task, uses);
   draft pending(&task, closure);
 
@@ -175,6 +177,7 @@ handle<node> submit(const task_settings& settings, std::span<const use> uses,
     if (this_thread.current_task()) increment(owner.children);
   }
   if (number == 1) watch_exit_again();
+  if (sequenced) owner.sequencer->note_submission(task);
   if (!ready.empty()) dispatch_submitted(ready, owner);
   ++this_thread.submissions;
   owner.pressure.pace(owner, number);

@@ -1,5 +1,7 @@
 #include "runtime/view.hpp"
 
+#include "device/device_set.hpp"
+#include "runtime/access_check.hpp"
 #include "runtime/core.hpp"
 #include "runtime/data.hpp"
 #include "runtime/lifecycle.hpp"
@@ -22,31 +24,66 @@ void end_view(node& view, status outcome, ready_list& ready) noexcept {
   if (fence) count_down(*fence, ready);
 }
 
-handle<node> submit_view(use what, const char* name, bool always, location where) {
-  core& owner = *what.target->owner;
-  node* const view = make_node(owner, node_kind::view,
-                               {.uses = 1,
-                                .payload_size = sizeof(view_state),
-                                .payload_alignment = alignof(view_state),
-                                .name = name},
-                               where);
-  auto result = handle<node>::adopt(view);
+handle<node> make_view(use what, const char* name, bool always, location where) {
+  auto view = handle<node>::adopt(make_node(*what.target->owner, node_kind::view,
+                                            {.uses = 1,
+                                             .payload_size = sizeof(view_state),
+                                             .payload_alignment = alignof(view_state),
+                                             .name = name},
+                                            where));
   ::new (view->payload()) view_state;
   view->always = always;
   view->uses().front().target = what.target;
   view->uses().front().how = what.how;
+  return view;
+}
 
+/// Needs the submission lock.
+void link_view(node& view, ready_list& ready) noexcept {
+  view.sequence = ++view.owner->last_sequence;
+  retain(&view);
+  link(view, view.owner->has_devices(), ready);
+}
+
+handle<node> submit_view(use what, const char* name, bool always, location where) {
+  core& owner = *what.target->owner;
+  handle<node> view = make_view(what, name, always, where);
   ready_list ready;
   {
     std::unique_lock lock(owner.submission);
     if (!always) check_uses(*view, lock);
     what.target->written = what.target->written || writes(what.how);
-    view->sequence = ++owner.last_sequence;
-    retain(view);
-    link(*view, owner.has_devices(), ready);
+    link_view(*view, ready);
   }
   dispatch_submitted(ready, owner);
-  return result;
+  return view;
+}
+
+enum class obstacle : std::uint8_t { none, leaving, pending };
+
+/// What a new use would wait for. A use leaves its queue a moment after its event has ended.
+obstacle obstacle_to(use what) noexcept {
+  const std::lock_guard lock(what.target->lock);
+  obstacle found = obstacle::none;
+  for (const edge* earlier = what.target->queue.first(); earlier; earlier = earlier->next) {
+    if (!writes(what.how) && !writes(earlier->how)) continue;
+    if (!earlier->owner().ended()) return obstacle::pending;
+    found = obstacle::leaving;
+  }
+  return found;
+}
+
+/// Links the view only if its turn comes at once.
+bool link_if_free(node& view, use what) {
+  for (;; std::this_thread::yield()) {
+    std::unique_lock lock(view.owner->submission);
+    check_uses(view, lock);
+    const obstacle found = obstacle_to(what);
+    if (found == obstacle::leaving) continue;
+    ready_list ready;
+    if (found == obstacle::none) link_view(view, ready);
+    return found == obstacle::none;
+  }
 }
 
 /// Ends a view that nobody waits for any more. False if its turn has come after all.
@@ -91,11 +128,20 @@ bool await_grant(const wait_request& request) {
   }
 }
 
-/// The error that the program gets instead of a view that has been granted, or null.
-handle<failure> refusal_of(node& view) noexcept {
-  if (view.cause) return view.cause;
-  if (failure* const inherited = inherited_failure(view)) return handle<failure>::share(inherited);
-  return {};
+/// Makes a granted view usable; or ends it, and throws the error that the program gets instead.
+void open_view(node& view) {
+  datum& target = target_of(view);
+  try {
+    if (view.cause) view.cause->deliver();
+    if (failure* const inherited = inherited_failure(view)) inherited->deliver();
+    const buffer storage = host_buffer(target);
+    if (target.owner->config.check && view.uses().front().how == mode::write) {
+      fill_stale(storage, target.shape.element_size);
+    }
+  } catch (...) {
+    close_view(view, status::cancelled);
+    throw;
+  }
 }
 
 /// Marks the loan as ended, unless a use other than `last` is queued.
@@ -228,13 +274,24 @@ detail::handle<detail::node> runtime::acquire_node(detail::use what, location wh
   handle<node> view = submit_view(what, "host view", false, where);
   await_grant({.target = *view, .call = "runtime::acquire", .where = where});
   if (view->ended()) view->cause->deliver(); // It was cancelled to break a deadlock.
-  try {
-    if (const handle<failure> refusal = refusal_of(*view)) refusal->deliver();
-    host_buffer(*what.target);
-  } catch (...) {
+  open_view(*view);
+  return view;
+}
+
+detail::handle<detail::node> runtime::try_acquire_node(detail::use what, location where) {
+  using namespace detail;
+  state_->check_process();
+  check_handle(*state_, what, "try_acquire", where);
+  handle<node> view = make_view(what, "host view", false, where);
+  if (!link_if_free(*view, what)) return {};
+  if (what.target->on_devices && !state_->devices->feed_host(*view, false)) {
     close_view(*view, status::cancelled);
-    throw;
+    return {};
   }
+  state_of(*view).granted = true;
+  open_view(*view);
+  const std::lock_guard lock(state_->submission);
+  what.target->written = true;
   return view;
 }
 

@@ -112,7 +112,7 @@ device_set::forecast device_set::best_device(const job& work) noexcept {
 /// Nothing if the CPU is not in the running.
 std::optional<double> device_set::cpu_seconds(const job& work) noexcept {
   const node& task = work.task;
-  if (!cpu_listed_ || !may_run_on(task, device_kind::cpu, host_place)) return std::nullopt;
+  if (!cpu_competes_ || !may_run_on(task, device_kind::cpu, host_place)) return std::nullopt;
   const auto seconds = work.costs.seconds(device_kind::cpu, work.size, task.flops > 0);
   return seconds ? std::optional(*seconds + copy_seconds(task, host_place)) : std::nullopt;
 }
@@ -150,7 +150,7 @@ void device_set::place(node& task) noexcept {
       work.trial = work.costs.take_device_trial();
       if (!work.trial) return send_to_cpu(work, *on_cpu);
     }
-  } else if (cpu_listed_ && has_cpu_body && work.costs.take_cpu_trial(best.seconds)) {
+  } else if (cpu_competes_ && has_cpu_body && work.costs.take_cpu_trial(best.seconds)) {
     return send_to_cpu(work, 0);
   }
 

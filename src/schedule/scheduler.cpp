@@ -23,10 +23,6 @@ bool scheduler::has_work() const noexcept {
          std::ranges::any_of(seats_, [](const seat& each) { return !each.deque.empty(); });
 }
 
-bool scheduler::idle() const noexcept {
-  return !has_work() && vacant_count_.load() == cores() && standing_.load() == 0;
-}
-
 // Relaxed: the counts only pace submission and tell whether anything moves.
 std::uint64_t scheduler::sum(counter which) const noexcept {
   std::uint64_t total = (elsewhere_.*which).load(std::memory_order_relaxed);

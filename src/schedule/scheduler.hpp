@@ -46,8 +46,10 @@ public:
     if (has_work()) signal();
   }
   bool has_free_core() const noexcept { return searching_.load() > 0 || vacant_count_.load() > 0; }
-  /// No task is queued or running, though some may be blocked.
-  bool idle() const noexcept;
+  /// Whether a task is queued.
+  bool has_work() const noexcept;
+  /// The threads that are running a task or looking for one, and are not blocked in the runtime.
+  int busy_threads() const noexcept { return cores() - vacant_count_.load() + standing_.load(); }
   /// Tasks that have ended, on any thread.
   std::uint64_t retired() const noexcept { return sum(&seat::retired); }
   void count_retired() noexcept { count(&seat::retired); }
@@ -64,7 +66,6 @@ private:
 
   std::uint64_t sum(counter which) const noexcept;
   void count(counter which) noexcept;
-  bool has_work() const noexcept;
   void signal() noexcept {
     if (searching_.load() == 0 && vacant_count_.load() > 0) fill_seat();
   }

@@ -130,6 +130,7 @@ node* worker::search() noexcept {
       if (--pool_.searching_ == 0 && pool_.vacant_count_.load() > 0) pool_.wake_if_needed();
       return task;
     }
+    if (pool_.owner_.config.schedule) break; // The sequencer is waiting for us to come to rest.
     if (round < 8) {
       for (int i = 0; i < 8; ++i) cpu_pause();
       continue;

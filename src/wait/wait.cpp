@@ -3,6 +3,7 @@
 #include "device/device_set.hpp"
 #include "runtime/core.hpp"
 #include "runtime/view.hpp"
+#include "schedule/sequencer.hpp"
 #include "wait/deadlock.hpp"
 #include "wait/registry.hpp"
 #include "wait/stall.hpp"
@@ -172,6 +173,7 @@ wait_end wait(const wait_request& request) {
     self.retired = self.owner->workers.retired();
     self.retired_since = now;
     {
+      const sequencer::demand asked(self.owner->sequencer.get(), request.target);
       const blocking_scope blocked(request.deadline ? blocking::briefly : blocking::until_woken);
       sleep(self);
     }

@@ -85,6 +85,8 @@ TEST(Settings, ABadVariableIsNamed) {
       {"QUIESCE_DEVICES", {"gpu", "cpu,", "cuda:x", "cuda:99", "cpu:0"}},
       {"QUIESCE_DEVICE_MEMORY", {"0", "-1G", "lots", "5X", "1..2M", "99999999T"}},
       {"QUIESCE_STALL", {"-1", "nan", "inf", "5s"}},
+      {"QUIESCE_SCHEDULE", {"-1", "1.5", "abc", "18446744073709551616"}},
+      {"QUIESCE_CHECK", {"2", "maybe"}},
       {"QUIESCE_DEADLOCK", {"ignore"}}};
   for (const auto& [name, values] : bad) {
     for (const char* const value : values) {

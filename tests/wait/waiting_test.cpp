@@ -100,6 +100,31 @@ TEST(Waiting, TimedWaitsReturnFalseThenTrue) {
   EXPECT_TRUE(rt.wait_for(1h));
 }
 
+TEST(Waiting, TryAcquireNeverBlocksAndLeavesNoTrace) {
+  sim::machine machine;
+  checked_runtime rt{{.devices = "sim:0"}};
+  const data<int> x = make_value(rt, 1);
+  promise gate(rt);
+  const event reader = rt.task(read(x)).after(gate.event()).run(nothing);
+  EXPECT_EQ(value_of(rt, x), 1);
+  EXPECT_TRUE(rt.try_acquire(read(x)));
+  EXPECT_FALSE(rt.try_acquire(write(x)));
+  gate.complete();
+  for (int i = 2; i < 2000; ++i) {
+    rt.task(update(x)).run([](std::span<int> v) { ++v[0]; }).wait();
+    const auto view = rt.try_acquire(update(x));
+    ASSERT_TRUE(view && (*view)[0] == i);
+  }
+
+  sim::with_kernel(rt.task(write(x)), [](auto v) { v.data()[0] = -5; }).submit().wait();
+  machine.link_held = true;
+  EXPECT_FALSE(rt.try_acquire(read(x)));
+  EXPECT_FALSE(rt.try_acquire(write(x)));
+  machine.link_held = false;
+  until([&] { return rt.try_acquire(read(x)).has_value(); });
+  EXPECT_EQ(value_of(rt, x), -5);
+}
+
 TEST(Stall, ATaskStuckOnAMutexIsNamedAndTheWaitGoesOn) {
   checked_runtime rt{{.threads = 2, .stall = 0.05}};
   std::mutex mutex;

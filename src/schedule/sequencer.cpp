@@ -1,0 +1,151 @@
+#include "schedule/sequencer.hpp"
+
+#include "device/device_set.hpp"
+#include "runtime/core.hpp"
+#include "runtime/lifecycle.hpp"
+#include "wait/wait.hpp"
+
+#include <quiesce/error.hpp>
+
+namespace quiesce::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Whoever was stuck was waiting for a task if it goes on this soon after one was let go.
+constexpr auto prompt_reaction = 50ms;
+constexpr auto least_patience = 1ms;
+
+} // namespace
+
+sequencer::sequencer(core& owner, std::uint64_t seed)
+    : owner_(owner), eager_(seed == 0), order_(seed) {
+  if (!thread_.start("quiesce-order", [this] { run(); })) {
+    throw error("no thread could be started to run QUIESCE_SCHEDULE");
+  }
+}
+
+void sequencer::stop() noexcept {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  thread_.join_all();
+}
+
+void sequencer::note_program_moved() noexcept {
+  if (this_thread.employer == &owner_) return;
+  const clock::time_point now = clock::now();
+  if (std::exchange(unasked_, false) && now - last_move_ < prompt_reaction) {
+    patience_ = std::max<clock::duration>(patience_ / 4, least_patience);
+  }
+  // A thread that polls and submits must not put its tasks off for ever.
+  if (!order_.has_ready()) last_move_ = now;
+}
+
+void sequencer::note_submission(node& task) noexcept {
+  const std::lock_guard lock(mutex_);
+  order_.add_pending(task);
+  note_program_moved();
+}
+
+void sequencer::hold(node& task) noexcept {
+  const std::lock_guard lock(mutex_);
+  if (!order_.has_ready()) last_move_ = clock::now();
+  order_.add_ready(task);
+  changed_.notify_one();
+}
+
+bool sequencer::holds_any() noexcept {
+  const std::lock_guard lock(mutex_);
+  return order_.has_ready();
+}
+
+sequencer::demand::demand(sequencer* owner, node& target) : owner_(owner) {
+  if (!owner) return;
+  const std::lock_guard lock(owner->mutex_);
+  const node* const task =
+      this_thread.employer == &owner->owner_ ? this_thread.current_task() : nullptr;
+  entry_ = owner->waits_.insert(owner->waits_.end(), {&target, task});
+  owner->note_program_moved();
+  owner->changed_.notify_one();
+}
+
+sequencer::demand::~demand() {
+  if (!owner_) return;
+  const std::lock_guard lock(owner_->mutex_);
+  owner_->waits_.erase(entry_);
+  owner_->changed_.notify_one();
+}
+
+node* sequencer::goal() const noexcept {
+  const auto first = std::ranges::find(waits_, nullptr, &blocked::task);
+  return first == waits_.end() ? nullptr : first->target;
+}
+
+std::optional<int> sequencer::running_tasks() const {
+  // Work passes from the workers to the devices and back, so it could slip between two looks; the
+  // count of ended tasks shows if it has.
+  const std::uint64_t retired = owner_.workers.retired();
+  const auto look = [this] {
+    return owner_.workers.busy_threads() + (owner_.devices && !owner_.devices->idle() ? 1 : 0);
+  };
+  const int first = look();
+  if (owner_.workers.has_work() || look() != first || owner_.workers.retired() != retired) {
+    return std::nullopt;
+  }
+  // A thread whose wait is over is about to run.
+  const auto over = [](const blocked& each) { return reached(*each.target); };
+  return std::ranges::any_of(waits_, over) ? std::nullopt : std::optional(first);
+}
+
+void sequencer::release(std::unique_lock<std::mutex>& lock) {
+  node& task = order_.take(goal(), [this](const node& running) -> node* {
+    const auto found = std::ranges::find(waits_, &running, &blocked::task);
+    return found == waits_.end() ? nullptr : found->target;
+  });
+  last_move_ = clock::now();
+  std::vector<handle<node>> garbage = order_.take_garbage();
+  lock.unlock();
+  garbage.clear();
+  task.path = task.kinds == kind_bit(device_kind::cpu) ? route::host : route::deferred;
+  ready_list ready;
+  ready.push(task);
+  dispatch_submitted(ready, owner_);
+  lock.lock();
+}
+
+void sequencer::run() noexcept {
+  std::unique_lock lock(mutex_);
+  while (!stopping_) {
+    if (!order_.has_ready()) {
+      changed_.wait(lock);
+      continue;
+    }
+    const clock::duration quiet = clock::now() - last_move_;
+    if (const std::optional<int> running = running_tasks()) {
+      if (*running < stuck_ && quiet < prompt_reaction) {
+        patience_ = std::max<clock::duration>(patience_ / 4, least_patience);
+      }
+      stuck_ = std::min(stuck_, *running);
+      if (quiet >= patience_) {
+        unasked_ = !goal();
+        if (owner_.workers.has_free_core()) stuck_ = *running;
+      }
+      if (*running == stuck_ && (eager_ || unasked_ || goal())) {
+        release(lock);
+        continue;
+      }
+    }
+    if (quiet < 200us) {
+      lock.unlock();
+      std::this_thread::yield();
+      lock.lock();
+    } else {
+      changed_.wait_for(lock, std::min<clock::duration>(quiet / 8, 5ms));
+    }
+  }
+}
+
+} // namespace quiesce::detail

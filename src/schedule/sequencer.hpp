@@ -1,0 +1,81 @@
+// Runs one repeatable schedule, for `QUIESCE_SCHEDULE`.
+//
+// It holds every ready task back, and lets one go only when the program is waiting and the runtime
+// has come to rest. The choice then depends on the graph and the seed alone, never on timing.
+//
+// A correct program may wait in ways that the runtime cannot see: on a flag, a latch, a lock. So
+// when nothing has moved for a while, the sequencer goes on without being asked, or beside the task
+// that seems stuck. That takes a second at first, and less each time that it turns out to help.
+#pragma once
+
+#include "schedule/seeded_order.hpp"
+#include "sync/thread_set.hpp"
+
+#include <chrono>
+#include <condition_variable>
+#include <list>
+#include <optional>
+
+namespace quiesce::detail {
+
+class sequencer {
+public:
+  sequencer(core& owner, std::uint64_t seed);
+  sequencer(const sequencer&) = delete;
+  ~sequencer() { stop(); }
+
+  /// For a task that has just been linked, before it is dispatched.
+  void note_submission(node& task) noexcept;
+  /// For a task that is ready.
+  void hold(node& task) noexcept;
+  bool holds_any() noexcept;
+  void stop() noexcept;
+
+private:
+  using clock = std::chrono::steady_clock;
+
+  struct blocked {
+    node* target;
+    /// Null for one of the program's own threads.
+    const node* task;
+  };
+
+public:
+  /// Tells the sequencer, if there is one, that the calling thread is waiting for `target`.
+  class demand {
+  public:
+    demand(sequencer* owner, node& target);
+    demand(const demand&) = delete;
+    ~demand();
+
+  private:
+    sequencer* owner_;
+    std::list<blocked>::iterator entry_;
+  };
+
+private:
+  void run() noexcept;
+  /// How many tasks are running and not blocked in the runtime; nothing while that is changing.
+  std::optional<int> running_tasks() const;
+  node* goal() const noexcept;
+  void note_program_moved() noexcept;
+  void release(std::unique_lock<std::mutex>& lock);
+
+  core& owner_;
+  const bool eager_;
+  /// Guards everything below.
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  seeded_order order_;
+  std::list<blocked> waits_;
+  /// The program's threads are taken to be waiting, until one of them calls the runtime again.
+  bool unasked_ = false;
+  /// How many of the running tasks are taken to be stuck.
+  int stuck_ = 0;
+  clock::duration patience_ = std::chrono::seconds(1);
+  clock::time_point last_move_ = clock::now();
+  bool stopping_ = false;
+  thread_set thread_;
+};
+
+} // namespace quiesce::detail
