@@ -8,6 +8,7 @@ endfunction()
 
 quiesce_example(axpy quiesce::quiesce)
 quiesce_example(deadlock quiesce::quiesce)
+quiesce_example(forgotten_dependency quiesce::quiesce)
 if(QUIESCE_HAS_LINALG)
   quiesce_example(cholesky quiesce::linalg)
 endif()

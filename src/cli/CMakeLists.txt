@@ -1,7 +1,9 @@
 # Everything but the command line is a library, so that tests can reach the benchmark's check.
 add_library(quiesce_commands STATIC
   devices.cpp multiply.cpp numbers.cpp report.cpp settings.cpp solve.cpp
-  bench/bench.cpp bench/probe.cpp bench/problem.cpp bench/table.cpp bench/trial.cpp)
+  bench/bench.cpp bench/probe.cpp bench/problem.cpp bench/table.cpp bench/trial.cpp
+  explore/child.cpp explore/explore.cpp explore/progress_bar.cpp explore/repeated_input.cpp
+  explore/run.cpp explore/shell_word.cpp explore/signal_watch.cpp explore/transcript.cpp)
 target_link_libraries(quiesce_commands PUBLIC quiesce_io quiesce::linalg quiesce::quiesce)
 
 add_executable(quiesce_cli main.cpp)

@@ -4,6 +4,7 @@
 #include "cli/bench/problem.hpp"
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,9 +42,20 @@ struct bench_plan {
   bool aligned = false;
 };
 
+struct explore_plan {
+  /// The program, then its arguments.
+  std::vector<std::string> command;
+  int runs = 20;
+  std::uint64_t first_seed = 0;
+  /// Seconds for each run.
+  double timeout = 60;
+  bool ignore_output = false;
+};
+
 void devices();
 void solve(const file_job& job);
 void multiply(const file_job& job);
 void bench(const bench_plan& plan);
+void explore(const explore_plan& plan);
 
 } // namespace quiesce::cli

@@ -9,6 +9,8 @@
 
 #include <csignal>
 #include <cstdio>
+#include <limits>
+#include <span>
 
 namespace quiesce::cli {
 namespace {
@@ -96,14 +98,60 @@ void add_bench(CLI::App& command, bench_plan& plan) {
                  "Example:\n  quiesce bench -o sgemm -n 1000:4000:1000 --check -H");
 }
 
+void add_explore(CLI::App& command, explore_plan& plan) {
+  add_text(command, "-n,--runs", "N", "Seeds to try (default: 20)",
+           [&plan](const auto& text) { plan.runs = parse_number("--runs", text, 1); });
+  add_text(command, "--first-seed", "SEED", "The seed to count up from (default: 0)",
+           [&plan](const auto& text) { plan.first_seed = parse_seed("--first-seed", text); });
+  add_text(command, "--timeout", "SECONDS", "When a run counts as hung (default: 60)",
+           [&plan](const auto& text) { plan.timeout = parse_seconds("--timeout", text); });
+  command.add_flag("--ignore-output", plan.ignore_output,
+                   "Do not compare output, for a program that prints timings");
+  command.footer("After the options comes: -- PROGRAM [ARGS...]\n\n"
+                 "Each run has its own seed in QUIESCE_SCHEDULE. The first that fails, hangs or\n"
+                 "prints other output than the first run is shown, with a command to replay it.\n\n"
+                 "Example:\n  quiesce explore --runs 50 -- ./simulate --steps 10");
+}
+
+/// Moves the program and its arguments from `words` to `plan`. CLI11 must not see them: it would
+/// take some for its own, and split others.
+void take_program(const CLI::App& command, std::span<char*>& words, explore_plan& plan) {
+  if (words.size() < 2 || words[1] != command.get_name()) return;
+  for (std::size_t i = 2; i < words.size(); ++i) {
+    const std::string word = words[i];
+    if (word == "--" || !word.starts_with('-')) {
+      const auto program = words.subspan(word == "--" ? i + 1 : i);
+      plan.command.assign(program.begin(), program.end());
+      words = words.first(i);
+      return;
+    }
+    const CLI::Option* const option = command.get_option_no_throw(word);
+    if (option && option->get_items_expected_min() > 0) ++i;
+  }
+}
+
+explore_plan checked(explore_plan plan) {
+  if (plan.command.empty() || plan.command[0].empty()) {
+    throw io::error("a program to run is required; see 'quiesce explore --help'");
+  }
+  if (plan.first_seed > std::numeric_limits<std::uint64_t>::max() - (plan.runs - 1)) {
+    throw io::error("--first-seed: {} runs from {} would pass the largest seed", plan.runs,
+                    plan.first_seed);
+  }
+  return plan;
+}
+
 /// The subcommand that the arguments ask for, ready to run. Throws if they make no sense.
 std::function<void()> parse(int argc, char** argv) {
-  CLI::App app("Multiplies and solves dense matrices on CPU cores and GPUs.", "quiesce");
+  CLI::App app("Multiplies and solves dense matrices on CPU cores and GPUs, and tests programs\n"
+               "under many orders of their tasks.",
+               "quiesce");
   app.set_version_flag("--version", "quiesce " QUIESCE_VERSION);
   app.require_subcommand(0, 1);
 
   file_job job;
   bench_plan plan;
+  explore_plan search;
   std::function<void()> chosen;
   const auto subcommand = [&](const char* name, const char* help, std::function<void()> choose) {
     return app.add_subcommand(name, help)->callback(std::move(choose));
@@ -119,11 +167,16 @@ std::function<void()> parse(int argc, char** argv) {
   add_bench(*subcommand("bench", "Time a routine on generated operands",
                         [&] { chosen = std::bind_front(bench, plan); }),
             plan);
+  CLI::App& explorer = *subcommand("explore", "Run a program under many orders of its tasks",
+                                   [&] { chosen = std::bind_front(explore, checked(search)); });
+  add_explore(explorer, search);
   app.footer("Each subcommand has its own --help.\n\n"
              "Example:\n  quiesce solve stiffness.mtx --output x.npy");
 
+  std::span<char*> words(argv, argc);
+  take_program(explorer, words, search);
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::CallForVersion& version) {
     return std::bind_front(print, std::string(version.what()) + '\n');
   } catch (const CLI::CallForHelp&) {

@@ -4,6 +4,7 @@
 #include "io/error.hpp"
 #include "io/words.hpp"
 
+#include <cmath>
 #include <limits>
 
 namespace quiesce::cli {
@@ -16,6 +17,18 @@ int parse_number(std::string_view flag, std::string_view text, int least) {
                     most);
   }
   return static_cast<int>(*value);
+}
+
+std::uint64_t parse_seed(std::string_view flag, std::string_view text) {
+  if (const auto value = io::parse_count(text)) return *value;
+  throw io::error("{}: {} is not a whole number from 0 to {}", flag, io::excerpt(text),
+                  std::numeric_limits<std::uint64_t>::max());
+}
+
+double parse_seconds(std::string_view flag, std::string_view text) {
+  const auto value = io::parse_real(text);
+  if (value && *value > 0 && std::isfinite(*value)) return *value;
+  throw io::error("{}: {} is not a positive number of seconds", flag, io::excerpt(text));
 }
 
 std::vector<std::size_t> parse_sizes(std::string_view flag, std::string_view text) {

@@ -45,6 +45,14 @@ class Command:
     def bench(self, *args, **options):
         return list(csv.DictReader(self("bench", *args, **options).splitlines(), delimiter=";"))
 
+    def finding(self, *args, **options):
+        """The report and the replay command of an `explore` that must find a bad run."""
+        result = self.run("explore", *args, **options)
+        assert result.returncode == 1
+        assert re.fullmatch(r"quiesce: run \d+ of \d+ did not pass\n", result.stderr)
+        report, replay = result.stdout.split("\nTo replay it:\n")
+        return report, replay.strip()
+
     def refusal(self, *args, **options):
         """The message of a run that must fail with one line, and leave every file as it was."""
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 
-@pytest.mark.parametrize("subcommand", ["", "devices", "solve", "multiply", "bench"])
+@pytest.mark.parametrize("subcommand", ["", "devices", "solve", "multiply", "bench", "explore"])
 def test_help_has_an_example(quiesce, subcommand):
     assert re.search(f"Example:\n.*quiesce {subcommand}", quiesce(*subcommand.split(), "--help"))
 
