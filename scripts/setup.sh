@@ -49,7 +49,7 @@ install_for_tests() {
   install_for_build
   install_missing libgtest-dev:header:gtest/gtest.h libgmock-dev:header:gmock/gmock.h \
     pkgconf:command:pkg-config python3-numpy:module:numpy python3-scipy:module:scipy \
-    python3-pytest:module:pytest
+    python3-pytest:module:pytest spin:command:spin
 }
 
 # build PRESET [TARGET...]: the output is shown only if it fails.

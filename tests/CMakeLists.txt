@@ -38,6 +38,7 @@ set_tests_properties(soak PROPERTIES TIMEOUT 300)
 
 add_subdirectory(process)
 if(NOT QUIESCE_SANITIZE)
+  add_subdirectory(models)
   add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${CMAKE_COMMAND}
            ${CMAKE_CXX_COMPILER} ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/examples
            ${QUIESCE_HAS_LINALG} ${QUIESCE_HAS_CLI})

@@ -4,16 +4,29 @@
 #include "graph/ledger.hpp"
 
 #include <algorithm>
+#include <array>
 #include <mutex>
 
 namespace quiesce::detail {
 
 seeded_order::seeded_order(std::uint64_t seed)
-    : in_order_(seed == 0), random_(seed), shuffling_(seed == 1 ? 0 : 8 >> (seed % 3)) {}
+    : seed_(seed), random_(seed), shuffling_(seed == 1 ? 0 : 8 >> (seed % 3)) {}
 
 void seeded_order::add_pending(node& task) {
   if (pending_.size() >= sweep_at_) sweep();
   pending_.emplace(task.sequence, handle<node>::share(&task));
+}
+
+void seeded_order::add_ready(node& task) {
+  // From the sequence number, so that it does not matter in which order tasks arrive here.
+  const std::uint64_t chance = std::mt19937_64(seed_ ^ (task.sequence << 20))();
+  const std::array<decltype(ready_task::rank), 4> ranks{{{chance, task.sequence},
+                                                         {picks_, ~task.sequence},
+                                                         {picks_, task.sequence},
+                                                         {picks_, chance}}};
+  const auto rank = ranks[seed_ < 8 ? seed_ / 2 : seed_ / 2 % 2 * 3];
+  ready_.emplace(task.sequence, ready_task{&task, rank});
+  if (seed_ % 2 == 0 && visited_.contains(&task)) found_.emplace(rank, &task);
 }
 
 void seeded_order::sweep() {
@@ -79,6 +92,8 @@ void seeded_order::restart() noexcept {
   path_.clear();
   for (auto& [key, each] : visited_) garbage_.push_back(std::move(each));
   visited_.clear();
+  found_.clear();
+  goal_ = nullptr;
 }
 
 node* seeded_order::walk(const wait_lookup& blocked_on) {
@@ -91,8 +106,9 @@ node* seeded_order::walk(const wait_lookup& blocked_on) {
       next = garbage_.back().get();
       if (visited_.contains(next) || next->ended()) continue;
     } else if (const auto ready = ready_.find(top.subject->sequence);
-               ready != ready_.end() && ready->second == top.subject.get()) {
-      return ready->second; // It stays on the path, in case it blocks.
+               ready != ready_.end() && ready->second.task == top.subject.get()) {
+      if (seed_ % 2 == 1) return ready->second.task; // It stays on the path, in case it blocks.
+      found_.emplace(ready->second.rank, ready->second.task);
     } else {
       next = blocked_on(*top.subject);
     }
@@ -102,27 +118,28 @@ node* seeded_order::walk(const wait_lookup& blocked_on) {
       path_.pop_back();
     }
   }
-  return nullptr;
+  return found_.empty() ? nullptr : found_.rbegin()->second;
 }
 
 node& seeded_order::any_ready() {
-  if (in_order_) return *ready_.begin()->second;
+  if (seed_ == 0) return *ready_.begin()->second.task;
   const std::uint64_t oldest = ready_.begin()->first;
   const std::uint64_t newest = ready_.rbegin()->first;
   // Even seed 1 is not always newest first here, or a task that resubmits itself would starve all.
   const bool shuffle = random_() % 16 <= 2 * shuffling_;
   return *ready_.lower_bound(shuffle ? oldest + (random_() % (newest - oldest + 1)) : newest)
-              ->second;
+              ->second.task;
 }
 
 node& seeded_order::take(node* goal, const wait_lookup& blocked_on) {
-  if (!path_.empty() && path_.front().subject.get() != goal) restart();
+  if (goal != goal_) restart();
   node* chosen = walk(blocked_on);
-  if (!chosen && goal && !in_order_) {
+  if (!chosen && goal && seed_ != 0) {
     if (picks_without_walk_ > 0) {
       --picks_without_walk_;
     } else {
       restart();
+      goal_ = goal;
       enter(*goal);
       chosen = walk(blocked_on);
       picks_without_walk_ = chosen ? 0 : back_off_ - 1;
@@ -130,9 +147,9 @@ node& seeded_order::take(node* goal, const wait_lookup& blocked_on) {
     }
   }
   // Now and then an old task goes although nothing seems to need it: the program may be polling.
-  if (++picks_ % 4096 == 0) chosen = ready_.begin()->second;
+  if (++picks_ % 4096 == 0) chosen = ready_.begin()->second.task;
   if (!chosen) chosen = &any_ready();
-  ready_.erase(chosen->sequence);
+  found_.erase(ready_.extract(chosen->sequence).mapped().rank);
   return *chosen;
 }
 

@@ -1,8 +1,10 @@
 // Decides which ready task goes next under `QUIESCE_SCHEDULE`. It has no thread and no lock.
 //
-// It works backwards from what a thread is waiting for, depth first, so a task starts only when
-// something needs it. Among the predecessors of a node it takes the newest first, or shuffles them,
-// as the seed says. Seed 1 never shuffles; seed 0 takes the oldest ready task instead.
+// It walks backwards from what a thread is waiting for, so a task starts only when something needs
+// it. Odd seeds run each task as the walk leaves it, having taken its predecessors newest first or
+// shuffled. Even seeds finish the walk, and then run the tasks that it found as deep into the graph
+// as they can get, or by random rank; that skews a stencil or a wavefront as far as it will go.
+// Seed 0 simply takes the oldest ready task.
 #pragma once
 
 #include "graph/node.hpp"
@@ -23,7 +25,7 @@ public:
   explicit seeded_order(std::uint64_t seed);
 
   void add_pending(node& task);
-  void add_ready(node& task) { ready_.emplace(task.sequence, &task); }
+  void add_ready(node& task);
   bool has_ready() const noexcept { return !ready_.empty(); }
   /// Takes a ready task, of which there must be one: if possible one that `goal` depends on.
   node& take(node* goal, const wait_lookup& blocked_on);
@@ -37,6 +39,12 @@ private:
     std::vector<handle<node>> predecessors;
   };
 
+  struct ready_task {
+    node* task;
+    /// For even seeds; the highest goes first.
+    std::pair<std::uint64_t, std::uint64_t> rank;
+  };
+
   node* walk(const wait_lookup& blocked_on);
   void enter(node& subject);
   void restart() noexcept;
@@ -44,15 +52,19 @@ private:
   node& any_ready();
   void sweep();
 
-  const bool in_order_;
+  const std::uint64_t seed_;
   std::mt19937_64 random_;
   /// Out of 8, how often predecessors are shuffled instead of reversed.
   const std::uint64_t shuffling_;
   /// By sequence number.
   std::map<std::uint64_t, handle<node>> pending_;
-  std::map<std::uint64_t, node*> ready_;
+  std::map<std::uint64_t, ready_task> ready_;
+  /// The ready tasks that the walk has found, for even seeds.
+  std::map<decltype(ready_task::rank), node*> found_;
   std::size_t sweep_at_ = 64;
 
+  /// Kept alive by `visited_`.
+  const node* goal_ = nullptr;
   std::vector<visit> path_;
   std::unordered_map<const node*, handle<node>> visited_;
   /// Walks that end in a promise or a view find nothing, so after one they are tried less often.

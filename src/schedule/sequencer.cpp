@@ -19,7 +19,7 @@ constexpr auto least_patience = 1ms;
 } // namespace
 
 sequencer::sequencer(core& owner, std::uint64_t seed)
-    : owner_(owner), eager_(seed == 0), order_(seed) {
+    : owner_(owner), thorough_(seed == 0), order_(seed) {
   if (!thread_.start("quiesce-order", [this] { run(); })) {
     throw error("no thread could be started to run QUIESCE_SCHEDULE");
   }
@@ -74,14 +74,36 @@ sequencer::demand::demand(sequencer* owner, node& target) : owner_(owner) {
 
 sequencer::demand::~demand() {
   if (!owner_) return;
-  const std::lock_guard lock(owner_->mutex_);
+  std::unique_lock lock(owner_->mutex_);
+  if (owner_->thorough_ && !entry_->task && reached(*entry_->target)) {
+    entry_->target = nullptr;
+    owner_->run_the_rest(lock);
+  }
   owner_->waits_.erase(entry_);
   owner_->changed_.notify_one();
 }
 
-node* sequencer::goal() const noexcept {
+/// Tasks that are stuck, or that keep submitting more, must not keep the wait from returning.
+void sequencer::run_the_rest(std::unique_lock<std::mutex>& lock) noexcept {
+  const std::uint64_t most = released_ + 10000;
+  changed_.notify_all();
+  last_move_ = clock::now();
+  while (released_ < most && clock::now() - last_move_ < patience_) {
+    if (const std::optional<int> running = running_tasks();
+        running && *running <= stuck_ && !order_.has_ready() && !releasing_) {
+      return;
+    }
+    lock.unlock();
+    std::this_thread::sleep_for(20us);
+    lock.lock();
+  }
+  patience_ = std::max<clock::duration>(patience_ / 4, least_patience);
+}
+
+/// The first of the program's threads that is waiting.
+const sequencer::blocked* sequencer::asker() const noexcept {
   const auto first = std::ranges::find(waits_, nullptr, &blocked::task);
-  return first == waits_.end() ? nullptr : first->target;
+  return first == waits_.end() ? nullptr : &*first;
 }
 
 std::optional<int> sequencer::running_tasks() const {
@@ -96,16 +118,19 @@ std::optional<int> sequencer::running_tasks() const {
     return std::nullopt;
   }
   // A thread whose wait is over is about to run.
-  const auto over = [](const blocked& each) { return reached(*each.target); };
+  const auto over = [](const blocked& each) { return each.target && reached(*each.target); };
   return std::ranges::any_of(waits_, over) ? std::nullopt : std::optional(first);
 }
 
 void sequencer::release(std::unique_lock<std::mutex>& lock) {
-  node& task = order_.take(goal(), [this](const node& running) -> node* {
-    const auto found = std::ranges::find(waits_, &running, &blocked::task);
-    return found == waits_.end() ? nullptr : found->target;
-  });
+  node& task =
+      order_.take(asker() ? asker()->target : nullptr, [this](const node& running) -> node* {
+        const auto found = std::ranges::find(waits_, &running, &blocked::task);
+        return found == waits_.end() ? nullptr : found->target;
+      });
   last_move_ = clock::now();
+  ++released_;
+  releasing_ = true;
   std::vector<handle<node>> garbage = order_.take_garbage();
   lock.unlock();
   garbage.clear();
@@ -114,6 +139,7 @@ void sequencer::release(std::unique_lock<std::mutex>& lock) {
   ready.push(task);
   dispatch_submitted(ready, owner_);
   lock.lock();
+  releasing_ = false;
 }
 
 void sequencer::run() noexcept {
@@ -130,10 +156,10 @@ void sequencer::run() noexcept {
       }
       stuck_ = std::min(stuck_, *running);
       if (quiet >= patience_) {
-        unasked_ = !goal();
+        unasked_ = !asker();
         if (owner_.workers.has_free_core()) stuck_ = *running;
       }
-      if (*running == stuck_ && (eager_ || unasked_ || goal())) {
+      if (*running == stuck_ && (unasked_ || asker())) {
         release(lock);
         continue;
       }

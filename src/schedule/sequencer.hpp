@@ -35,6 +35,7 @@ private:
   using clock = std::chrono::steady_clock;
 
   struct blocked {
+    /// Null while a wait that is over lets the other ready tasks run.
     node* target;
     /// Null for one of the program's own threads.
     const node* task;
@@ -57,12 +58,14 @@ private:
   void run() noexcept;
   /// How many tasks are running and not blocked in the runtime; nothing while that is changing.
   std::optional<int> running_tasks() const;
-  node* goal() const noexcept;
+  const blocked* asker() const noexcept;
+  void run_the_rest(std::unique_lock<std::mutex>& lock) noexcept;
   void note_program_moved() noexcept;
   void release(std::unique_lock<std::mutex>& lock);
 
   core& owner_;
-  const bool eager_;
+  /// For seed 0: a wait returns only when all that was ready has run, as in a sequential program.
+  const bool thorough_;
   /// Guards everything below.
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -74,6 +77,9 @@ private:
   int stuck_ = 0;
   clock::duration patience_ = std::chrono::seconds(1);
   clock::time_point last_move_ = clock::now();
+  std::uint64_t released_ = 0;
+  /// A task has been taken, and is on its way to a worker or a device.
+  bool releasing_ = false;
   bool stopping_ = false;
   thread_set thread_;
 };

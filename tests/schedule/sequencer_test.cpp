@@ -38,7 +38,7 @@ std::vector<int> order_under(std::uint64_t seed) {
 
 TEST(Schedule, TheSameSeedGivesTheSameOrderAndOthersGiveOthers) {
   std::set<std::vector<int>> orders;
-  for (std::uint64_t seed = 1; seed <= 10; ++seed) {
+  for (std::uint64_t seed = 0; seed <= 10; ++seed) {
     const std::vector<int> first = order_under(seed);
     ASSERT_EQ(first.size(), 60);
     for (int again = 0; again < 5; ++again) ASSERT_EQ(order_under(seed), first) << seed;
@@ -57,6 +57,16 @@ TEST(Schedule, SeedZeroKeepsTheOrderOfSubmissionAndSeedOneReversesIt) {
   };
   EXPECT_THAT(order_of_four(0), ElementsAre(0, 1, 2, 3));
   EXPECT_THAT(order_of_four(1), ElementsAre(3, 2, 1, 0));
+}
+
+TEST(Schedule, UnderSeedZeroAWaitLetsAllReadyWorkRun) {
+  checked_runtime rt{{.schedule = 0}};
+  bool child_ran = false;
+  const event parent = rt.task().run([&] { rt.task().run([&] { child_ran = true; }); });
+  const event later = rt.task().run(nothing);
+  parent.wait();
+  EXPECT_TRUE(child_ran);
+  EXPECT_EQ(later.status(), status::done);
 }
 
 TEST(Schedule, WorkStartsOnlyWhenAWaitNeedsIt) {
