@@ -14,6 +14,7 @@ add_library(quiesce_engine OBJECT
   schedule/cpu_count.cpp schedule/placement.cpp schedule/scheduler.cpp schedule/seeded_order.cpp
   schedule/sequencer.cpp schedule/worker.cpp
   sync/thread_set.cpp
+  trace/device_trace.cpp trace/trace_file.cpp trace/tracer.cpp
   wait/break_deadlock.cpp wait/deadlock.cpp wait/inspect.cpp
   wait/registry.cpp wait/stall.cpp wait/thread_state.cpp
   wait/wait.cpp)
@@ -28,7 +29,7 @@ endif()
 if(QUIESCE_HAS_CUDA)
   target_sources(quiesce_engine PRIVATE
     cuda/driver_api.cpp cuda/family.cpp cuda/gpu.cpp cuda/library_handles.cpp
-    cuda/staged_copier.cpp)
+    cuda/nvtx.cpp cuda/staged_copier.cpp)
   target_link_libraries(quiesce_engine PRIVATE quiesce_cuda_headers)
 else()
   target_sources(quiesce_engine PRIVATE cuda/absent.cpp)

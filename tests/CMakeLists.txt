@@ -17,6 +17,30 @@ function(quiesce_test name)
                        PROPERTIES TIMEOUT ${arg_TIMEOUT})
 endfunction()
 
+function(quiesce_has_test_modules result python)
+  execute_process(COMMAND ${python} -c "import numpy, pytest, scipy"
+                  RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(QUIESCE_TEST_PYTHON python3 PATHS /usr/bin VALIDATOR quiesce_has_test_modules
+             DOC "A Python that can import NumPy, SciPy and pytest")
+
+# quiesce_python_test(name file [VARIABLE=value ...]): one pytest file as one test.
+function(quiesce_python_test name file)
+  set(skipped 77) # cli/conftest.py also ends with this when every test in a file is skipped.
+  if(QUIESCE_TEST_PYTHON)
+    add_test(NAME ${name} COMMAND ${QUIESCE_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+                                  ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  else()
+    add_test(NAME ${name}
+             COMMAND sh -c "echo 'No Python here has NumPy, SciPy and pytest' && exit ${skipped}")
+  endif()
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT 300 SKIP_RETURN_CODE ${skipped} ENVIRONMENT "${ARGN}")
+endfunction()
+
 add_library(quiesce_random_graph OBJECT support/random_graph.cpp)
 target_include_directories(quiesce_random_graph PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 add_library(quiesce_simulated_device OBJECT support/simulated_device.cpp)
@@ -37,6 +61,7 @@ add_test(NAME soak COMMAND soak 0 3000)
 set_tests_properties(soak PROPERTIES TIMEOUT 300)
 
 add_subdirectory(process)
+add_subdirectory(trace)
 if(NOT QUIESCE_SANITIZE)
   add_subdirectory(models)
   add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${CMAKE_COMMAND}

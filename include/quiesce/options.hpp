@@ -30,6 +30,8 @@ struct options {
   std::optional<std::uint64_t> schedule{};
   /// `QUIESCE_CHECK`: catch tasks that break their declared accesses.
   std::optional<bool> check{};
+  /// `QUIESCE_TRACE`: the file for a trace that Perfetto opens; empty for none.
+  std::optional<std::string> trace{};
   /// Unfinished tasks beyond which submission slows to the rate at which they finish.
   std::size_t backlog = 65536;
   /// Called as a task fails, on the thread that ran it and before its event ends.

@@ -1,5 +1,6 @@
 // Takes the place of the CUDA back end in a build without it, to say so.
 #include "device/registry.hpp"
+#include "trace/tracer.hpp"
 
 namespace quiesce::detail {
 
@@ -11,5 +12,9 @@ backend_family cuda_family() {
   };
   return {"cuda", find, nullptr};
 }
+
+bool profiler_attached() noexcept { return false; }
+void begin_profiler_range(const node&) {}
+void end_profiler_range() noexcept {}
 
 } // namespace quiesce::detail

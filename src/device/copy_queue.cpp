@@ -21,7 +21,7 @@ void copy_queue::poll(std::vector<finished_copy>& finished) {
       const entry& done = each.copies.front();
       const clock::time_point now = clock::now();
       const std::chrono::duration<double> busy = now - std::max(done.started, each.last_end);
-      finished.push_back({done.order, busy.count()});
+      finished.push_back({done.order, busy.count(), now});
       each.last_end = now;
       each.copies.pop_front();
       --each.started;

@@ -12,6 +12,7 @@ struct finished_copy {
   copy_order order;
   /// How long the link worked on it.
   double seconds;
+  std::chrono::steady_clock::time_point end;
 };
 
 class copy_queue {

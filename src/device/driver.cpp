@@ -88,6 +88,9 @@ void driver::run() noexcept {
     if (!memory_.lost) {
       lock.unlock();
       const std::size_t available = engine_->enter();
+      if (tracer* const trace = devices_.owner.trace.get(); trace && !trace_) {
+        trace_ = std::make_unique<device_trace>(*trace, *engine_, identity_.name);
+      }
       lock.lock();
       capacity_ = std::min(capacity_, available);
       memory_.pool.set_limit(capacity_);
@@ -136,6 +139,7 @@ bool driver::step(lock_type& lock) {
   start_copies(lock);
   if (!moved || launches_since_poll_ >= launches_between_polls) moved = poll(lock) || moved;
   moved = trim(lock) || moved;
+  if (trace_) trace_->note_memory(memory_.pool.used());
   retire_finished(lock);
   return moved;
 }
@@ -148,7 +152,10 @@ void driver::rest(lock_type& lock, clock::duration quiet_for) {
     if (!notified()) std::this_thread::yield();
     lock.lock();
   } else if (in_flight() || !queued_.empty() || stopping_) {
-    changed_.wait_for(lock, std::min<clock::duration>(quiet_for / 8, longest_nap), notified);
+    // A trace shows a copy as ending when the driver sees that it has.
+    const clock::duration longest =
+        trace_ && !copies_.empty() ? clock::duration(10us) : longest_nap;
+    changed_.wait_for(lock, std::min(quiet_for / 8, longest), notified);
   } else {
     active_ = false;
     changed_.wait(lock, notified);
@@ -190,18 +197,27 @@ bool driver::poll(lock_type& lock) {
   try {
     streams_.poll(finished_);
     copies_.poll(copies);
+    if (trace_) record(std::span(finished_).subspan(known), copies);
   } catch (...) {
     fault = std::current_exception();
   }
   lock.lock();
   for (std::size_t i = known; i < finished_.size(); ++i) account(*finished_[i]);
-  for (const auto& [order, seconds] : copies) {
+  for (const auto& [order, seconds, end] : copies) {
     (order.what.to_device ? upload : download).learn(order.what.bytes(), seconds);
     devices_.memory.finish_copy(order, true);
   }
   if (!copies.empty()) devices_.notify_others(*this);
   if (fault) std::rethrow_exception(fault);
   return finished_.size() > known || !copies.empty();
+}
+
+void driver::record(std::span<job* const> jobs, std::span<const finished_copy> copies) {
+  for (const job* const done : jobs) trace_->note_run(*done);
+  for (const auto& [order, seconds, end] : copies) {
+    const double until = std::chrono::duration<double, std::micro>(end.time_since_epoch()).count();
+    trace_->note_copy(order.data->subject, order.what.to_device, until - (1e6 * seconds), until);
+  }
 }
 
 void driver::uncommit(job& done) noexcept {

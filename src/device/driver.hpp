@@ -14,6 +14,7 @@
 #include "device/registry.hpp"
 #include "device/stream_set.hpp"
 #include "schedule/shared_queues.hpp"
+#include "trace/device_trace.hpp"
 #include "wait/thread_state.hpp"
 
 #include <condition_variable>
@@ -56,7 +57,10 @@ public:
   void stop(bool keep_data) noexcept;
   bool stopping() const noexcept { return stopping_; }
   /// After the thread has ended: gives up the back end, to be destroyed without the mutex.
-  std::unique_ptr<backend> close() noexcept { return std::move(engine_); }
+  std::unique_ptr<backend> close() noexcept {
+    trace_.reset();
+    return std::move(engine_);
+  }
 
   void step_aside() noexcept override;
   void resume() noexcept override;
@@ -77,6 +81,7 @@ private:
   bool poll(lock_type& lock);
   void start_copies(lock_type& lock);
   bool trim(lock_type& lock);
+  void record(std::span<job* const> jobs, std::span<const finished_copy> copies);
   void account(job& done) noexcept;
   void retire_finished(lock_type& lock);
   void lose(lock_type& lock, const std::exception_ptr& cause) noexcept;
@@ -122,6 +127,7 @@ private:
   std::atomic<bool> notified_{false};
 
   // These belong to the driving thread.
+  std::unique_ptr<device_trace> trace_;
   stream_set streams_;
   copy_queue copies_;
   /// Jobs whose memory has been released, and whose tasks have yet to hear of it.

@@ -168,7 +168,7 @@ void driver::launch(lock_type& lock, job& next, const stream_tickets& after) {
   buffer_array buffers(task.use_count);
   std::erase(staged_, &next);
   devices_.memory.begin_use(task, place_, buffers.data());
-  const bool timed = next.costs.count_run(identity_.kind);
+  const bool timed = next.costs.count_run(identity_.kind) || trace_;
   for (const copy_order& order : std::exchange(memory_.orders, {})) copies_.add(order);
   devices_.announce_orders();
   ++launches_since_poll_;
@@ -190,6 +190,7 @@ void driver::launch(lock_type& lock, job& next, const stream_tickets& after) {
     const auto start =
         timed ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point{};
     try {
+      const profiler_range range(task, devices_.owner.profiled);
       engine_->launch({next.stream, task.table->run[static_cast<std::size_t>(identity_.kind)],
                        task.payload(), buffers.data(), lent});
     } catch (...) {

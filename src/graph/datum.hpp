@@ -5,11 +5,13 @@
 #include "memory/host_memory.hpp"
 
 #include <atomic>
+#include <memory>
 #include <string>
 
 namespace quiesce::detail {
 
 struct residence;
+struct trace_history;
 
 class datum {
 public:
@@ -54,6 +56,8 @@ public:
   /// For a loan made inside a task, that task's sequence number.
   std::uint64_t made_by = 0;
   std::string name;
+  /// Null unless the runtime is traced.
+  std::shared_ptr<trace_history> history;
 };
 
 /// `data "x"`, or `the data made at solver.cpp:12`. Takes the datum's lock.

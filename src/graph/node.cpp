@@ -21,7 +21,8 @@ node* make_node(core& owner, node_kind kind, const node_layout& layout, location
     name.remove_suffix(1);
   }
   const std::size_t edge_count = layout.uses + layout.afters;
-  const std::size_t edges_end = sizeof(node) + (edge_count * sizeof(edge));
+  const std::size_t edges_end =
+      sizeof(node) + ((edge_count + (layout.traced ? 1 : 0)) * sizeof(edge));
   const std::size_t padding =
       layout.payload_alignment > sizeof(edge) ? layout.payload_alignment : 0;
   const std::size_t size = edges_end + padding + layout.payload_size + name.size();
@@ -40,9 +41,10 @@ node* make_node(core& owner, node_kind kind, const node_layout& layout, location
   result->after_count = static_cast<std::uint32_t>(layout.afters);
   result->size = static_cast<std::uint32_t>(size);
   const auto address = reinterpret_cast<std::uintptr_t>(result) + edges_end;
-  result->padding =
-      static_cast<std::uint8_t>((-address & (layout.payload_alignment - 1)) / sizeof(edge));
-  result->generation = fork_generation & 63U;
+  result->padding = static_cast<std::uint8_t>(
+      ((-address & (layout.payload_alignment - 1)) / sizeof(edge)) + (layout.traced ? 1 : 0));
+  result->traced = layout.traced;
+  result->generation = fork_generation & 31U;
   for (std::uint32_t i = 0; i < edge_count; ++i) {
     (::new (result->edges() + i) edge{})->index = i;
   }

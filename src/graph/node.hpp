@@ -109,10 +109,12 @@ struct alignas(16) node {
   /// The device that it is pinned to, and the kinds that may run it.
   std::int8_t device = any_device;
   std::uint8_t kinds = 0;
-  /// These three are constant once it is linked. See process.hpp for `generation`.
+  /// These four are constant once it is linked. See process.hpp for `generation`.
   bool offered : 1 = false;
   bool always : 1 = false;
-  std::uint8_t generation : 6 = 0;
+  /// A `trace_record` follows its edges.
+  bool traced : 1 = false;
+  std::uint8_t generation : 5 = 0;
   /// Nobody wants it any more: a task will not run, and a view ends as soon as its turn comes.
   std::atomic<bool> abandoned{false};
   /// It has been enqueued on a device.
@@ -144,6 +146,7 @@ struct node_layout {
   std::size_t payload_size = 0;
   std::size_t payload_alignment = 1;
   std::string_view name{}; // NOLINT(readability-redundant-member-init)
+  bool traced = false;
 };
 
 /// A node with one reference, blank edges and no payload yet. Names are cut at 255 bytes.

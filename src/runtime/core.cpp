@@ -3,6 +3,7 @@
 #include "device/device_set.hpp"
 #include "schedule/blas_threads.hpp"
 #include "schedule/sequencer.hpp"
+#include "trace/tracer.hpp"
 
 #include <fmt/core.h>
 
@@ -12,6 +13,11 @@ namespace quiesce::detail {
 
 core::core(settings chosen, location where)
     : config(std::move(chosen)), made_at(where),
+      trace(config.trace.empty()
+                ? nullptr
+                : std::make_unique<tracer>(trace_file::open(config.trace, config.trace_setting),
+                                           where)),
+      profiled(profiler_attached()),
       tasks(handle<ledger>::adopt(new ledger(*this, runtime_ledger, "all the runtime's tasks"))),
       pressure(config.backlog), workers(*this, config.threads) {
   const device_finding cpu = find_cpu();
@@ -57,6 +63,9 @@ void core::close(bool close_devices, bool keep_data) noexcept {
   const std::lock_guard lock(closing_);
   if (close_devices && devices) devices->stop(keep_data);
   report_unseen_errors();
+  if (const std::string problem = trace ? trace->flush() : ""; !problem.empty()) {
+    report(fmt::format("quiesce: {}\n", problem));
+  }
 }
 
 void core::report_unseen_errors() noexcept {

@@ -20,6 +20,7 @@ namespace quiesce::detail {
 
 class device_set;
 class sequencer;
+class tracer;
 
 class core {
 public:
@@ -53,6 +54,9 @@ public:
 
   const settings config;
   const location made_at;
+  /// Null unless `config.trace` is set.
+  const std::unique_ptr<tracer> trace;
+  const bool profiled;
   std::vector<device> device_list;
   /// Null if there is only the CPU.
   std::unique_ptr<device_set> devices;

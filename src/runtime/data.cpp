@@ -5,6 +5,7 @@
 #include "runtime/access_check.hpp"
 #include "runtime/core.hpp"
 #include "runtime/lifecycle.hpp"
+#include "trace/tracer.hpp"
 
 #include <quiesce/error.hpp>
 #include <quiesce/runtime.hpp>
@@ -27,14 +28,20 @@ bool addressable(std::size_t rows, const shape& extent) noexcept {
          !__builtin_mul_overflow(bytes, extent.columns, &bytes);
 }
 
+void free_host(core& owner, const host_block& block) noexcept {
+  owner.host.free(block);
+  if (owner.trace) owner.trace->note_host_memory(-static_cast<std::ptrdiff_t>(block.size));
+}
+
 [[gnu::noinline]] void* allocate_host(datum& subject) {
-  host_memory& memory = subject.owner->host;
-  const host_block block = memory.allocate(subject.bytes(), subject.shape.alignment);
+  const host_block block = subject.owner->host.allocate(subject.bytes(), subject.shape.alignment);
   if (!block.address) {
     throw out_of_memory(fmt::format(
         "{} needs {} of host memory, which the system refused; it has {}", describe(subject),
         describe_bytes(subject.bytes()), describe_bytes(host_memory_size())));
   }
+  tracer* const trace = subject.owner->trace.get();
+  if (trace) trace->note_host_memory(static_cast<std::ptrdiff_t>(block.size));
   {
     // Two clean-up tasks may read data that was never written at the same time.
     const std::lock_guard lock(subject.lock);
@@ -44,7 +51,7 @@ bool addressable(std::size_t rows, const shape& extent) noexcept {
       return block.address;
     }
   }
-  memory.free(block);
+  free_host(*subject.owner, block);
   return subject.host;
 }
 
@@ -92,7 +99,7 @@ void free_datum(datum& subject) noexcept {
   core& owner = *subject.owner;
   if (owner.config.check && subject.storage.address)
     fill_stale(host_buffer(subject), subject.shape.element_size);
-  if (subject.storage.address) owner.host.free(subject.storage);
+  if (subject.storage.address) free_host(owner, subject.storage);
   if (owner.host.over_limit()) owner.devices->request_trim();
   delete &subject;
 }

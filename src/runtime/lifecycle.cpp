@@ -6,6 +6,7 @@
 #include "runtime/view.hpp"
 #include "schedule/blas_threads.hpp"
 #include "schedule/sequencer.hpp"
+#include "trace/tracer.hpp"
 
 #include <quiesce/error.hpp>
 
@@ -48,22 +49,26 @@ const ledger& ledger_for(const node& task) noexcept {
 }
 
 void run_body(node& task) noexcept {
+  const double start = task.traced ? trace_now() : 0;
   try {
     buffer_array buffers(task.use_count);
     for (const edge& use : task.uses()) buffers.data()[use.index] = host_buffer(*use.target);
     std::optional<host_access_check> check;
     if (task.owner->config.check) check.emplace(task, buffers.data());
     const serial_blas_scope serial;
+    const profiler_range range(task, task.owner->profiled);
     task.table->run[static_cast<std::size_t>(device_kind::cpu)](task.payload(), nullptr,
                                                                 buffers.data());
     if (check) check->verify();
   } catch (...) {
     blame(task, std::current_exception());
   }
+  if (task.traced) task.owner->trace->note_run(task, start);
 }
 
 void end_task(node& task, status outcome, ready_list& ready) noexcept {
   node* const group_fence = task.group_fence;
+  if (task.traced) task.owner->trace->note_end(task, outcome);
   end(task, outcome, task.owner->has_devices(), ready);
   release(&task);
   if (group_fence) count_down(*group_fence, ready);

@@ -15,7 +15,7 @@ extern unsigned fork_generation;
 
 /// A node that was pending when the process forked never ends in the child.
 inline bool inherited_pending(const node& subject) noexcept {
-  return subject.generation != (fork_generation & 63U) && !subject.ended();
+  return subject.generation != (fork_generation & 31U) && !subject.ended();
 }
 [[noreturn]] void refuse_forked();
 

@@ -100,6 +100,8 @@ settings resolve(const options& given) {
                   any_value, "a seed: a whole number from 0 to 2^64 - 1"),
       .check = setting(given.check, "check", "QUIESCE_CHECK", parse_switch, any_value, "0 or 1")
                    .value_or(false),
+      .trace = given.trace.value_or(variable("QUIESCE_TRACE").value_or("")),
+      .trace_setting = given.trace ? "options::trace" : "QUIESCE_TRACE",
       .backlog = given.backlog,
       .on_error = given.on_error,
       .report = given.report,

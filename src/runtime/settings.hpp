@@ -18,6 +18,9 @@ struct settings {
   on_deadlock deadlock;
   std::optional<std::uint64_t> schedule;
   bool check;
+  /// Empty for none.
+  std::string trace;
+  const char* trace_setting;
   std::size_t backlog;
   std::function<void(std::exception_ptr)> on_error;
   std::function<void(std::string_view)> report;

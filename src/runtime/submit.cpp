@@ -4,6 +4,7 @@
 #include "runtime/lifecycle.hpp"
 #include "schedule/sequencer.hpp"
 #include "schedule/worker.hpp"
+#include "trace/tracer.hpp"
 
 #include <quiesce/error.hpp>
 
@@ -136,8 +137,10 @@ handle<node> submit(const task_settings& settings, std::span<const use> uses,
     ++afters;
   });
 
-  node& task = *make_node(owner, node_kind::task,
-                          {uses.size(), afters, table.size, table.alignment, settings.name}, where);
+  node& task = *make_node(
+      owner, node_kind::task,
+      {uses.size(), afters, table.size, table.alignment, settings.name, owner.trace != nullptr},
+      where);
   task.table = &table;
   task.priority = settings.priority;
   task.flops = static_cast<float>(std::min(settings.flops, 1e30));
@@ -172,6 +175,7 @@ handle<node> submit(const task_settings& settings, std::span<const use> uses,
     });
     task.sequence = ++owner.last_sequence;
     task.references.store(2, std::memory_order_relaxed); // Nobody else has the node yet.
+    if (task.traced) owner.trace->note_submission(task);
     link(task, owner.has_devices(), ready);
     number = increment(owner.submitted);
     if (this_thread.current_task()) increment(owner.children);

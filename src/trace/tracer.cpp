@@ -1,0 +1,120 @@
+#include "trace/tracer.hpp"
+
+#include "graph/datum.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace quiesce::detail {
+namespace {
+
+/// Arrows into a writer from more readers than this are left out, so that memory stays bounded.
+constexpr std::size_t most_readers = 256;
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local std::uint32_t worker_lane = 0;
+
+const char* name_of(status outcome) noexcept {
+  return outcome == status::done ? "done" : outcome == status::failed ? "failed" : "cancelled";
+}
+
+} // namespace
+
+tracer::tracer(trace_file& file, location where)
+    : file_(file), id_(static_cast<std::uint32_t>(file.new_id())) {
+  file_.append(fmt::format(",\n"
+                           R"({{"ph":"M","pid":{},"name":"process_name","args":{{"name":{}}}}})",
+                           id_, json_string(fmt::format("runtime ({})", describe(where)))));
+}
+
+std::uint32_t tracer::add_lane(std::string_view name) {
+  const auto lane = static_cast<std::uint32_t>(file_.new_id());
+  file_.append(
+      fmt::format(",\n"
+                  R"({{"ph":"M","pid":{},"tid":{},"name":"thread_name","args":{{"name":{}}}}})",
+                  id_, lane, json_string(name)));
+  return lane;
+}
+
+void tracer::note_submission(node& task) const noexcept {
+  // Every reference that a history gives up moves here, so that none is dropped under the lock.
+  auto* const sources = new std::vector<handle<node>>;
+  ::new (&record_of(task)) trace_record{.runtime = id_, .sources = sources};
+  for (const edge& after : task.afters()) {
+    if (after.source->traced) sources->push_back(handle<node>::share(after.source));
+  }
+  for (const edge& use : task.uses()) {
+    if (use.repeated) continue;
+    if (!use.target->history) use.target->history = std::make_shared<trace_history>();
+    trace_history& history = *use.target->history;
+    if (history.writer) sources->push_back(history.writer);
+    if (writes(use.how)) {
+      std::ranges::move(history.readers, std::back_inserter(*sources));
+      history = {handle<node>::share(&task), {}};
+    } else if (history.readers.size() < most_readers) {
+      history.readers.push_back(handle<node>::share(&task));
+    }
+  }
+}
+
+void tracer::note_run(node& task, double start) noexcept {
+  trace_record& record = record_of(task);
+  record.start = start;
+  record.end = trace_now();
+  if (worker_lane == 0) worker_lane = add_lane(fmt::format("worker {}", workers_++));
+  record.lane = worker_lane;
+}
+
+void tracer::note_end(node& task, status outcome) noexcept {
+  trace_record& record = record_of(task);
+  const std::unique_ptr<std::vector<handle<node>>> sources(std::exchange(record.sources, nullptr));
+  if (record.lane == 0) return;
+  // Arrows start and end just inside their slices, where rounding cannot move them off.
+  constexpr double margin = 0.004;
+  record.end = std::max(record.end, record.start + (3 * margin));
+  const std::string line = describe(task.where());
+  std::string events =
+      fmt::format(",\n"
+                  R"({{"ph":"X","cat":"task","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f},"name":{},)"
+                  R"("args":{{"task":{},"source":{},"priority":{},"status":"{}"}}}})",
+                  id_, record.lane, record.start, record.end - record.start,
+                  json_string(task.name().empty() ? line : task.name()), task.sequence,
+                  json_string(line), task.priority, name_of(outcome));
+
+  std::ranges::sort(*sources, {}, &handle<node>::get);
+  const node* previous = nullptr;
+  for (const handle<node>& source : *sources) {
+    if (std::exchange(previous, source.get()) == source.get() || !source->ended()) continue;
+    const trace_record& from = record_of(*source);
+    if (from.lane == 0) continue;
+    fmt::format_to(
+        std::back_inserter(events),
+        ",\n"
+        R"({{"ph":"s","cat":"dependency","name":"needs","id":{0},"pid":{1},"tid":{2},"ts":{3:.3f}}})"
+        ",\n"
+        R"({{"ph":"f","bp":"e","cat":"dependency","name":"needs","id":{0},"pid":{4},"tid":{5},"ts":{6:.3f}}})",
+        file_.new_id(), from.runtime, from.lane, from.end - margin, id_, record.lane,
+        record.start + margin);
+  }
+  file_.append(events);
+}
+
+void tracer::note_copy(std::uint32_t lane, datum& subject, double start, double end) noexcept {
+  file_.append(fmt::format(
+      ",\n"
+      R"({{"ph":"X","cat":"copy","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f},"name":{},"args":{{"bytes":{}}}}})",
+      id_, lane, start, end - start, json_string(describe(subject)), subject.bytes()));
+}
+
+void tracer::note_memory(std::string_view place, std::size_t bytes) noexcept {
+  file_.append(
+      fmt::format(",\n"
+                  R"({{"ph":"C","pid":{},"ts":{:.3f},"name":"{} memory","args":{{"bytes":{}}}}})",
+                  id_, trace_now(), place, bytes));
+}
+
+void tracer::note_host_memory(std::ptrdiff_t change) noexcept {
+  note_memory("host", static_cast<std::size_t>(host_bytes_ += change));
+}
+
+} // namespace quiesce::detail

@@ -1,0 +1,12 @@
+add_executable(traced_program traced_program.cpp)
+target_link_libraries(traced_program PRIVATE
+  quiesce_engine quiesce_random_graph quiesce_simulated_device)
+set(settings QUIESCE_TEST_PROGRAM=$<TARGET_FILE:traced_program>)
+
+if(QUIESCE_HAS_CUDA)
+  add_library(nvtx_listener MODULE nvtx_listener.cpp)
+  target_link_libraries(nvtx_listener PRIVATE quiesce_cuda_headers)
+  list(APPEND settings QUIESCE_TEST_NVTX=$<TARGET_FILE:nvtx_listener>)
+endif()
+
+quiesce_python_test(trace test_trace.py ${settings})
