@@ -18,6 +18,14 @@ include(GNUInstallDirs)
 include(cmake/targets.cmake)
 include(cmake/dependencies.cmake)
 
+if(QUIESCE_HAS_CUDA AND CUDAToolkit_NVCC_EXECUTABLE AND (QUIESCE_TESTS OR QUIESCE_BENCHMARKS))
+  set(QUIESCE_HAS_NVCC ON)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+  enable_language(CUDA)
+  # CMake before 3.25.2 does not know that nvcc has C++20.
+  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+endif()
+
 add_subdirectory(src)
 if(QUIESCE_TESTS)
   enable_testing()

@@ -1,15 +1,13 @@
 // Runs contenders in turn, round after round, and prints each one's median, spread and ratio.
 // Taking turns makes a drift in the machine's speed hit all of them alike.
+// It prints with printf because nvcc cannot compile fmt 9.
 #pragma once
-
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <functional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace quiesce::bench {
@@ -33,7 +31,7 @@ inline double median(std::vector<double> values) {
 
 /// The first contender is ours; each other line ends with ours divided by theirs. One round of
 /// warming up is discarded. Returns the medians.
-inline std::vector<double> compare(std::string_view title, std::string_view unit,
+inline std::vector<double> compare(const std::string& title, const char* unit,
                                    const std::vector<contender>& contenders, int rounds) {
   std::vector<std::vector<double>> samples(contenders.size());
   for (int round = 0; round <= rounds; ++round) {
@@ -42,14 +40,14 @@ inline std::vector<double> compare(std::string_view title, std::string_view unit
       if (round > 0) samples[i].push_back(figure);
     }
   }
-  fmt::print("{} ({}, median of {})\n", title, unit, rounds);
+  std::printf("%s (%s, median of %d)\n", title.c_str(), unit, rounds);
   std::vector<double> medians;
   for (std::size_t i = 0; i < contenders.size(); ++i) {
     medians.push_back(median(samples[i]));
     const auto [low, high] = std::ranges::minmax(samples[i]);
-    fmt::print("  {:<34}{:>11.2f}  [{:.2f} .. {:.2f}]", contenders[i].name, medians[i], low, high);
-    if (i > 0) fmt::print("  ratio {:.3f}", medians[0] / medians[i]);
-    fmt::print("\n");
+    std::printf("  %-34s%11.2f  [%.2f .. %.2f]", contenders[i].name.c_str(), medians[i], low, high);
+    if (i > 0) std::printf("  ratio %.3f", medians[0] / medians[i]);
+    std::printf("\n");
   }
   std::fflush(stdout);
   return medians;

@@ -11,6 +11,11 @@ add_executable(task_bench task_bench.cpp)
 target_link_libraries(task_bench PRIVATE fmt::fmt CLI11::CLI11)
 task_contender(quiesce on_quiesce.cpp quiesce::quiesce)
 
+if(QUIESCE_HAS_NVCC)
+  add_executable(gpu_chain gpu_chain.cu)
+  target_link_libraries(gpu_chain PRIVATE quiesce::quiesce)
+endif()
+
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)
   pkg_search_module(starpu QUIET IMPORTED_TARGET starpu-1.4 starpu-1.3)

@@ -3,6 +3,7 @@
 #include "workload.hpp"
 
 #include <CLI/CLI.hpp>
+#include <fmt/core.h>
 
 #include <cmath>
 #include <filesystem>
@@ -70,7 +71,7 @@ private:
   }
 
   template <class Figure>
-  void compare_all(const std::string& row, std::string_view unit, Figure figure) const {
+  void compare_all(const std::string& row, const char* unit, Figure figure) const {
     std::vector<contender> contenders;
     for (const program& each : programs) {
       const auto names = [&each](const std::string& part) {

@@ -39,18 +39,17 @@ struct workload {
 
   /// Calls `visit` on each task of a pattern that has data, in order of submission.
   template <class Visit> void for_each(Visit&& visit) const {
-    std::size_t left = tasks;
+    std::size_t emitted = 0;
     const auto emit = [&](const task_spec& task) {
-      if (left == 0) return;
-      --left;
-      visit(task);
+      if (emitted++ < tasks) visit(task);
     };
     if (pattern == "chain") {
-      while (left > 0) emit({{}, 0, 0});
+      for (std::size_t i = 0; i < tasks; ++i) emit({{}, 0, 0});
     } else if (pattern == "stencil") {
-      for (std::uint32_t step = 0; left > 0; ++step) stencil_step(step, emit);
+      for (std::uint32_t step = 0; std::size_t{step} * width() < tasks; ++step)
+        stencil_step(step, emit);
     } else {
-      while (left > 0) cholesky(emit);
+      for (std::size_t i = 0; i < tasks; i += tiles * (tiles + 1) * (tiles + 2) / 6) cholesky(emit);
     }
   }
 

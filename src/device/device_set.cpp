@@ -129,6 +129,7 @@ void device_set::stop(bool keep_data) noexcept {
   threads.join_all();
   owner.host.close();
   std::vector<std::unique_ptr<backend>> engines;
+  engines.reserve(drivers_.size());
   const std::lock_guard lock(mutex);
   for (const auto& each : drivers_) engines.push_back(each->close());
 }

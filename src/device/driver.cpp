@@ -149,7 +149,6 @@ void driver::rest(lock_type& lock, clock::duration quiet_for) {
   if (quiet_for < spin_time) {
     lock.unlock();
     for (int i = 0; i < 32 && !notified(); ++i) cpu_pause();
-    if (!notified()) std::this_thread::yield();
     lock.lock();
   } else if (in_flight() || !queued_.empty() || stopping_) {
     // A trace shows a copy as ending when the driver sees that it has.

@@ -7,79 +7,136 @@
 // soon as it is issued, that is, enqueued on a device or ended. The second runs ahead, which lets a
 // device be handed a task whose predecessors it has not finished yet. A runtime without devices
 // does not keep it.
+//
+// While the last use is still waiting, the tail is open: a new use has to wait too, and is linked
+// without the lock. A submitter that is ahead of the workers therefore shares no cache line with
+// them. Whoever reaches the tail under the lock seals it, and the next use takes the lock again.
 #pragma once
 
 #include "graph/node.hpp"
 
 namespace quiesce::detail {
 
-class frontier {
-public:
-  /// For a use that has just been appended. True if it is granted at once.
-  bool admit(edge& use) noexcept {
-    if (waiting_) return false;
-    if (holders_ > 0 && (exclusive_ || writes(use.how))) {
-      waiting_ = &use;
-      return false;
-    }
-    ++holders_;
-    exclusive_ = writes(use.how);
-    return true;
-  }
-
-  /// One holder leaves. Calls `grant` on each use whose turn that brings.
-  template <class Grant> void leave(Grant&& grant) noexcept {
-    if (--holders_ > 0 || !waiting_) return;
-    exclusive_ = writes(waiting_->how);
-    do {
-      ++holders_;
-      grant(*std::exchange(waiting_, waiting_->next));
-    } while (!exclusive_ && waiting_ && !writes(waiting_->how));
-  }
-
-  bool has_granted(const edge& use) const noexcept {
-    return !waiting_ || use.owner().sequence < waiting_->owner().sequence;
-  }
-
-  /// Takes out a use that may not have been granted, before it is removed from the queue.
-  template <class Grant> void withdraw(edge& use, Grant&& grant) noexcept {
-    if (has_granted(use)) return leave(grant);
-    if (waiting_ != &use) return;
-    for (waiting_ = use.next; !exclusive_ && waiting_ && !writes(waiting_->how); ++holders_) {
-      grant(*std::exchange(waiting_, waiting_->next));
-    }
-  }
-
-private:
-  /// The first use that has not been granted.
-  edge* waiting_ = nullptr;
-  std::uint32_t holders_ = 0;
-  bool exclusive_ = false;
-};
-
-/// Every member needs the datum's lock.
 class access_queue {
 public:
-  frontier finished;
-  frontier issued;
+  enum frontier_kind : std::uint8_t { finished, issued };
+
+  /// Guards every member but `append_to_open_tail`.
+  alignas(cache_line) spin_lock lock;
+  /// The datum has no handle left.
+  bool orphaned = false;
 
   bool empty() const noexcept { return first_ == nullptr; }
   edge* first() const noexcept { return first_; }
-
-  void append(edge& use) noexcept {
-    use.previous = last_;
-    use.linked = true;
-    (last_ ? last_->next : first_) = &use;
-    last_ = &use;
+  bool has_granted(frontier_kind kind, const edge& use) const noexcept {
+    const edge* const waiting = frontiers_[kind].waiting;
+    return !waiting || use.owner().sequence < waiting->owner().sequence;
   }
+
+  /// Needs the submission lock. If it returns true, the use waits at both frontiers.
+  bool append_to_open_tail(edge& use) noexcept {
+    edge* last = open_tail_.load(std::memory_order_relaxed); // The exchange checks it.
+    use.previous = last;
+    if (!last || !open_tail_.compare_exchange_strong(last, &use)) return false;
+    set(last->next, &use);
+    use.linked.store(true, std::memory_order_release);
+    return true;
+  }
+
+  /// Needs the submission lock too, and a sealed tail. Says at which frontiers it is granted at
+  /// once.
+  std::array<bool, 2> append(edge& use, bool chaining) noexcept {
+    use.previous = last_;
+    use.linked.store(true, std::memory_order_relaxed); // The lock orders it.
+    set(last_ ? last_->next : first_, &use);
+    last_ = &use;
+    const std::array granted{admit(frontiers_[finished], use),
+                             chaining && admit(frontiers_[issued], use)};
+    if (!granted[finished] && !granted[issued]) open_tail_.store(&use, std::memory_order_release);
+    return granted;
+  }
+
+  /// One holder leaves. Calls `grant` on each use whose turn that brings.
+  template <class Grant> void leave(frontier_kind kind, Grant&& grant) noexcept {
+    frontier& at = frontiers_[kind];
+    if (--at.holders > 0 || !at.waiting) return;
+    // Granting is an atomic operation, which would wait for each cache miss in turn.
+    int ahead = 8;
+    for (const edge* use = at.waiting; use && ahead-- > 0; use = use->later()) {
+      __builtin_prefetch(&use->owner(), 1);
+      if (writes(use->how)) break;
+    }
+    at.exclusive = writes(at.waiting->how);
+    grant_next(at, grant);
+    grant_readers(at, grant);
+  }
+
+  /// The same for a use that may not have been granted.
+  template <class Grant> void withdraw(frontier_kind kind, edge& use, Grant&& grant) noexcept {
+    seal();
+    if (has_granted(kind, use)) return leave(kind, grant);
+    frontier& at = frontiers_[kind];
+    if (at.waiting != &use) return;
+    at.waiting = use.next;
+    grant_readers(at, grant);
+  }
+
+  /// For a use that has left, or been withdrawn from, every frontier.
   void remove(edge& use) noexcept {
-    (use.previous ? use.previous->next : first_) = use.next;
-    (use.next ? use.next->previous : last_) = use.previous;
+    set(use.previous ? use.previous->next : first_, use.next);
+    set(use.next ? use.next->previous : last_, use.previous);
   }
 
 private:
+  struct frontier {
+    /// The first use that has not been granted.
+    edge* waiting = nullptr;
+    std::uint32_t holders = 0;
+    bool exclusive = false;
+  };
+
+  static void set(edge*& link, edge* to) noexcept {
+    std::atomic_ref(link).store(to, std::memory_order_release);
+  }
+
+  static bool admit(frontier& at, edge& use) noexcept {
+    if (at.waiting) return false;
+    if (at.holders > 0 && (at.exclusive || writes(use.how))) {
+      at.waiting = &use;
+      return false;
+    }
+    ++at.holders;
+    at.exclusive = writes(use.how);
+    return true;
+  }
+
+  template <class Grant> void grant_next(frontier& at, Grant& grant) noexcept {
+    edge& use = *at.waiting;
+    if (!use.later()) seal();
+    at.waiting = use.later();
+    __builtin_prefetch(at.waiting, 1); // It is read at the next turn.
+    ++at.holders;
+    grant(use);
+  }
+  template <class Grant> void grant_readers(frontier& at, Grant& grant) noexcept {
+    while (!at.exclusive && at.waiting && !writes(at.waiting->how)) grant_next(at, grant);
+  }
+
+  void seal() noexcept {
+    // Relaxed: the tail is only opened under the lock, which we hold.
+    if (!open_tail_.load(std::memory_order_relaxed)) return;
+    last_ = open_tail_.exchange(nullptr);
+    // Its submitter may be between its exchange and its link.
+    for (int tries = 0; !last_->linked.load(std::memory_order_acquire); ++tries) {
+      tries < 128 ? cpu_pause() : std::this_thread::yield();
+    }
+  }
+
+  std::array<frontier, 2> frontiers_;
   edge* first_ = nullptr;
+  /// Out of date while the tail is open.
   edge* last_ = nullptr;
+  alignas(cache_line) std::atomic<edge*> open_tail_{nullptr};
 };
 
 } // namespace quiesce::detail

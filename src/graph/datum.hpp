@@ -25,11 +25,7 @@ public:
 
   std::size_t bytes() const noexcept { return shape.rows * shape.columns * shape.element_size; }
 
-  // Submitters and workers both write this line, so it holds nothing else.
-  /// Guards `queue`, `orphaned`, `name` and the allocation of `host`.
-  alignas(cache_line) spin_lock lock;
-  /// It has no handle left.
-  bool orphaned = false;
+  /// Its lock also guards `name` and the allocation of `host`.
   access_queue queue;
 
   // This line is read for every task and hardly ever written.

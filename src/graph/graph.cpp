@@ -32,14 +32,15 @@ void leave_queue(edge& use, bool chaining, ready_list& ready) noexcept {
   datum& target = *use.target;
   bool unused = false;
   {
-    const std::lock_guard lock(target.lock);
+    const std::lock_guard lock(target.queue.lock);
     // In this order, a task that is offered never still counts a predecessor that has ended.
-    target.queue.finished.leave([&](edge& next) { count_down(next.owner(), ready); });
+    target.queue.leave(access_queue::finished,
+                       [&](edge& next) { count_down(next.owner(), ready); });
     if (chaining && !use.issued) {
-      target.queue.issued.leave([&](edge& next) { grant_issued(next, ready); });
+      target.queue.leave(access_queue::issued, [&](edge& next) { grant_issued(next, ready); });
     }
     target.queue.remove(use);
-    unused = target.orphaned && target.queue.empty();
+    unused = target.queue.orphaned && target.queue.empty();
   }
   if (unused) destroy(target);
 }
@@ -47,8 +48,9 @@ void leave_queue(edge& use, bool chaining, ready_list& ready) noexcept {
 /// Needs the datum's lock.
 void take_out(edge& use, bool chaining, ready_list& ready) noexcept {
   access_queue& queue = use.target->queue;
-  queue.finished.withdraw(use, [&](edge& next) { count_down(next.owner(), ready); });
-  if (chaining) queue.issued.withdraw(use, [&](edge& next) { grant_issued(next, ready); });
+  queue.withdraw(access_queue::finished, use, [&](edge& next) { count_down(next.owner(), ready); });
+  if (chaining)
+    queue.withdraw(access_queue::issued, use, [&](edge& next) { grant_issued(next, ready); });
   queue.remove(use);
   use.repeated = true;
   use.linked = false;
@@ -79,11 +81,12 @@ void link(node& subject, bool chaining, ready_list& ready) noexcept {
       ++issued;
       continue;
     }
-    datum& target = *use.target;
-    const std::lock_guard lock(target.lock);
-    target.queue.append(use);
-    if (target.queue.finished.admit(use)) ++finished;
-    if (chaining && target.queue.issued.admit(use)) ++issued;
+    access_queue& queue = use.target->queue;
+    if (queue.append_to_open_tail(use)) continue;
+    const std::lock_guard lock(queue.lock);
+    const std::array<bool, 2> granted = queue.append(use, chaining);
+    finished += granted[access_queue::finished] ? 1 : 0;
+    issued += granted[access_queue::issued] ? 1 : 0;
   }
   for (edge& after : subject.afters()) {
     node& source = *after.source;
@@ -113,9 +116,9 @@ void link(node& subject, bool chaining, ready_list& ready) noexcept {
 void issue(node& task, ready_list& ready) noexcept {
   for (edge& use : task.uses()) {
     if (use.repeated) continue;
-    const std::lock_guard lock(use.target->lock);
+    const std::lock_guard lock(use.target->queue.lock);
     use.issued = true;
-    use.target->queue.issued.leave([&](edge& next) { grant_issued(next, ready); });
+    use.target->queue.leave(access_queue::issued, [&](edge& next) { grant_issued(next, ready); });
   }
   const std::lock_guard lock(task.lock);
   task.issued = true;
@@ -127,17 +130,17 @@ void issue(node& task, ready_list& ready) noexcept {
 }
 
 void withdraw(edge& use, bool chaining, ready_list& ready) noexcept {
-  const std::lock_guard lock(use.target->lock);
-  const bool finish_counted = !use.target->queue.finished.has_granted(use);
-  const bool issue_counted = chaining && !use.target->queue.issued.has_granted(use);
+  const std::lock_guard lock(use.target->queue.lock);
+  const bool finish_counted = !use.target->queue.has_granted(access_queue::finished, use);
+  const bool issue_counted = chaining && !use.target->queue.has_granted(access_queue::issued, use);
   take_out(use, chaining, ready);
   if (finish_counted) count_down(use.owner(), ready);
   if (issue_counted) grant_issued(use, ready);
 }
 
 bool withdraw_unless_granted(edge& use, bool chaining, ready_list& ready) noexcept {
-  const std::lock_guard lock(use.target->lock);
-  if (use.target->queue.finished.has_granted(use)) return false;
+  const std::lock_guard lock(use.target->queue.lock);
+  if (use.target->queue.has_granted(access_queue::finished, use)) return false;
   take_out(use, chaining, ready);
   return true;
 }
@@ -156,6 +159,12 @@ failure* inherited_failure(const node& subject) noexcept {
 }
 
 void end(node& subject, status outcome, bool chaining, ready_list& ready) noexcept {
+  // The loop below touches these one after another. This way their cache misses overlap.
+  for (const edge& use : subject.uses()) {
+    __builtin_prefetch(&use.target->queue, 1);
+    __builtin_prefetch(use.earlier(), 1);
+    __builtin_prefetch(use.later(), 1);
+  }
   update_poison(subject, outcome);
 
   edge* followers = nullptr;

@@ -37,11 +37,19 @@ struct edge {
   /// It is in no queue: a second mention of a datum by the same task, whose first carries both
   /// modes, or a use that has been withdrawn.
   bool repeated;
-  bool linked;
+  std::atomic<bool> linked;
   /// A use: its owner has been issued. An `after`: its source has.
   bool issued;
 
   node& owner() const noexcept;
+  /// The neighbouring uses of the datum. One that is waiting may get a successor without the lock,
+  /// and both are read without it in order to prefetch.
+  edge* earlier() const noexcept {
+    return std::atomic_ref(const_cast<edge*&>(previous)).load(std::memory_order_acquire);
+  }
+  edge* later() const noexcept {
+    return std::atomic_ref(const_cast<edge*&>(next)).load(std::memory_order_acquire);
+  }
 };
 
 enum class node_kind : std::uint8_t {
@@ -181,7 +189,11 @@ private:
 
 /// Takes `count` off `pending`, and adds the node to `ready` if nothing is left.
 inline void count_down(node& subject, ready_list& ready, std::uint32_t count = 1) noexcept {
-  if (subject.pending.fetch_sub(count, std::memory_order_acq_rel) == count) ready.push(subject);
+  if (subject.pending.fetch_sub(count, std::memory_order_acq_rel) != count) return;
+  // It is likely to run here soon, and the rest of it was last written on another core.
+  for (std::size_t line = 1; line < 5; ++line)
+    __builtin_prefetch(subject.bytes() + (line * cache_line));
+  ready.push(subject);
 }
 
 inline void count_down_unissued(node& subject, ready_list& ready,

@@ -103,7 +103,7 @@ private:
   slab* open_ = nullptr;
   /// Free blocks that are passed on without being touched.
   std::size_t loose_count_ = 0;
-  std::array<void*, 4096> loose_{};
+  std::array<void*, 16384> loose_{};
 };
 
 // Constant-initialised and never destroyed, so that events in other globals can end in any order.

@@ -50,7 +50,8 @@ public:
 
   /// Whether the storage at `place` can go without losing the contents or disturbing a copy.
   bool can_drop(int place) const noexcept {
-    return !arriving(place) && !(arriving(host_place) && sender_ == place) && valid_ != bit(place);
+    const bool sending = arriving(host_place) && sender_ == place;
+    return !arriving(place) && !sending && valid_ != bit(place);
   }
   void drop(int place) noexcept { valid_ &= ~bit(place); }
 

@@ -13,9 +13,9 @@ constexpr std::uint64_t never = std::numeric_limits<std::uint64_t>::max();
 
 /// The sequence number of the next task that could use a device's copy of the contents.
 std::uint64_t next_use(datum& subject) noexcept {
-  const std::lock_guard lock(subject.lock);
+  const std::lock_guard lock(subject.queue.lock);
   int budget = 64;
-  for (const edge* use = subject.queue.first(); use; use = use->next) {
+  for (const edge* use = subject.queue.first(); use; use = use->later()) {
     if (--budget == 0) return use->owner().sequence;
     if (use->issued) continue;
     if (use->owner().offered) return use->owner().sequence;

@@ -9,6 +9,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
 #include <cstdlib>
 
 namespace quiesce::detail {
@@ -32,10 +34,10 @@ std::size_t host_memory_size() noexcept {
 std::string describe_bytes(std::size_t bytes) {
   constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   if (bytes < 1024) return fmt::format("{} bytes", bytes);
-  double scaled = static_cast<double>(bytes) / 1024;
-  std::size_t unit = 0;
-  for (; scaled >= 1024; scaled /= 1024) ++unit;
-  return fmt::format("{:.1f} {} ({} bytes)", scaled, units[unit], bytes);
+  const int power = (static_cast<int>(std::bit_width(bytes)) - 1) / 10;
+  const double scaled = std::ldexp(static_cast<double>(bytes), -10 * power);
+  return fmt::format("{:.1f} {} ({} bytes)", scaled, units[static_cast<std::size_t>(power - 1)],
+                     bytes);
 }
 
 host_block host_memory::allocate(std::size_t bytes, std::size_t alignment) noexcept {
@@ -77,7 +79,8 @@ void host_memory::free(const host_block& block) noexcept {
 }
 
 bool host_memory::count_trip(host_block& block) noexcept {
-  return block.size >= lockable_size && block.trips < locking_trip && ++block.trips == locking_trip;
+  if (block.size < lockable_size || block.trips == locking_trip) return false;
+  return ++block.trips == locking_trip;
 }
 
 bool host_memory::pin(const void* first, std::size_t bytes, backend& locker) noexcept {

@@ -19,7 +19,8 @@ core::core(settings chosen, location where)
                                            where)),
       profiled(profiler_attached()),
       tasks(handle<ledger>::adopt(new ledger(*this, runtime_ledger, "all the runtime's tasks"))),
-      pressure(config.backlog), workers(*this, config.threads) {
+      pressure(config.backlog),
+      workers(*this, config.threads + (config.schedule ? sequencer::extra_cores : 0)) {
   const device_finding cpu = find_cpu();
   device_list.push_back({cpu.kind, 0, cpu.name, cpu.description, cpu.memory});
   device_choice choice = choose_devices(config.devices, config.devices_setting);

@@ -74,10 +74,8 @@ public:
   alignas(cache_line) spin_lock submission;
   bool stopped = false;
   std::uint64_t last_sequence = 0;
-  /// Tasks so far, and those of them that came from tasks. Written under the lock once the task is
-  /// linked, and read without it.
+  /// Tasks so far. Written under the lock once the task is linked, and read without it.
   std::atomic<std::uint64_t> submitted{0};
-  std::atomic<std::uint64_t> children{0};
   /// Submissions that have returned. A task may end its runtime before its submission has, so
   /// shutdown waits for this to catch up.
   std::atomic<std::uint64_t> returned{0};

@@ -44,7 +44,7 @@ void free_host(core& owner, const host_block& block) noexcept {
   if (trace) trace->note_host_memory(static_cast<std::ptrdiff_t>(block.size));
   {
     // Two clean-up tasks may read data that was never written at the same time.
-    const std::lock_guard lock(subject.lock);
+    const std::lock_guard lock(subject.queue.lock);
     if (!subject.host.load()) {
       subject.storage = block;
       subject.host = block.address;
@@ -64,7 +64,7 @@ buffer host_buffer(datum& subject) {
 }
 
 std::string describe(datum& subject) {
-  const std::lock_guard lock(subject.lock);
+  const std::lock_guard lock(subject.queue.lock);
   if (!subject.name.empty()) return fmt::format("data \"{}\"", subject.name);
   if (subject.made_at.line == 0) return "scratch memory";
   return fmt::format("the data {} at {}", subject.borrowed ? "borrowed" : "made",
@@ -80,8 +80,8 @@ void release(datum* object) noexcept {
     return;
   }
   {
-    const std::lock_guard lock(object->lock);
-    object->orphaned = true;
+    const std::lock_guard lock(object->queue.lock);
+    object->queue.orphaned = true;
     if (!object->queue.empty()) return;
   }
   destroy(*object);
@@ -114,7 +114,7 @@ void set_name(datum* object, std::string_view name) {
   if (!object) throw usage_error("an empty data handle cannot be named");
   object->owner->check_process();
   std::string text(name);
-  const std::lock_guard lock(object->lock);
+  const std::lock_guard lock(object->queue.lock);
   object->name.swap(text);
 }
 

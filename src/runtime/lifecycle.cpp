@@ -156,29 +156,31 @@ void start_on_host(node& subject, ready_list& ready) noexcept {
   }
 }
 
-void run_on_host(node& task, ready_list& ready) noexcept {
+double run_on_host(node& task, ready_list& ready, bool timed) noexcept {
+  using clock = std::chrono::steady_clock;
+  __builtin_prefetch(task.payload());
   status outcome = status::done;
+  std::chrono::duration<double> taken{};
   {
     const frame_scope running(task);
     bool failed = false;
     if (task.path == route::launched) {
       failed = task.cause || inherited_failure(task);
     } else {
-      using clock = std::chrono::steady_clock;
       const bool runs = !will_not_run(task);
-      const clock::time_point start = task.work ? clock::now() : clock::time_point{};
+      timed = timed || task.work;
+      const clock::time_point start = timed ? clock::now() : clock::time_point{};
       if (runs) run_body(task);
+      if (timed) taken = clock::now() - start;
       failed = !runs || task.cause;
-      if (task.work) {
-        const std::chrono::duration<double> taken = clock::now() - start;
-        task.owner->devices->finish_on_cpu(task, failed ? -1 : taken.count());
-      }
+      if (task.work) task.owner->devices->finish_on_cpu(task, failed ? -1 : taken.count());
       if (runs) task.owner->workers.count_run();
     }
     if (failed) outcome = record_failure(task);
     if (task.table->destroy) task.table->destroy(task.payload());
   }
   end_task(task, outcome, ready);
+  return taken.count();
 }
 
 } // namespace quiesce::detail

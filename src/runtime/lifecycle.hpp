@@ -40,8 +40,8 @@ void dispatch_submitted(ready_list& ready, core& owner) noexcept;
 void start_on_host(node& subject, ready_list& ready) noexcept;
 
 /// Runs the task unless it is cancelled or a device has, and ends it. The caller counts down the
-/// runtime's fence.
-void run_on_host(node& task, ready_list& ready) noexcept;
+/// runtime's fence. If `timed`, returns the seconds that the body took.
+double run_on_host(node& task, ready_list& ready, bool timed) noexcept;
 
 /// Deletes a datum that the devices know nothing of.
 void free_datum(datum& subject) noexcept;

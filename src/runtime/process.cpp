@@ -2,7 +2,9 @@
 
 #include "device/device_set.hpp"
 #include "runtime/core.hpp"
+#include "runtime/view.hpp"
 #include "runtime/waits.hpp"
+#include "wait/inspect.hpp"
 #include "wait/stall.hpp"
 #include "wait/wait.hpp"
 
@@ -38,6 +40,21 @@ process_state*& process() {
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool exit_begun = false;
 
+/// Whether `target` depends on a task that this thread is running, or on a view on its stack.
+bool holds_back(const node& target) {
+  std::vector<handle<node>> held;
+  for (const frame* each = this_thread.frames; each; each = each->outer) {
+    held.push_back(handle<node>::share(each->task));
+  }
+  for (const handle<core>& runtime : live_runtimes()) {
+    for (handle<node>& view : runtime->host_views()) {
+      if (used_stack().contains(state_of(*view).holder)) held.push_back(std::move(view));
+    }
+  }
+  const std::vector<handle<node>> behind = nodes_behind(std::move(held));
+  return std::ranges::find(behind, &target, &handle<node>::get) != behind.end();
+}
+
 bool process_is_idle() {
   return briefly_blocked_tasks == 0 &&
          std::ranges::all_of(live_runtimes(),
@@ -49,6 +66,8 @@ bool wait_while_moving(core& runtime, node& target, bool patient) {
   // One period without progress is all that it gets, however many stages and destructors ask.
   const double period = runtime.config.stall > 0 ? runtime.config.stall : 30;
   const blocking_scope blocked;
+  const double start = coarse_now();
+  bool told = false;
   for (int idle_looks = 0; idle_looks < 2 && !runtime.abandoned;) {
     const optional_deadline soon = deadline_after(std::chrono::milliseconds(5));
     if (wait({.target = target, .call = "exit", .where = {}, .deadline = soon, .quiet = true}) ==
@@ -60,6 +79,13 @@ bool wait_while_moving(core& runtime, node& target, bool patient) {
     if (count != runtime.exit_progress.count) {
       runtime.exit_progress = {count, coarse_now()};
       idle_looks = 0;
+      if (runtime.config.stall > 0 && coarse_now() - start >= period &&
+          !std::exchange(told, true)) {
+        runtime.report(
+            fmt::format("quiesce: exit has waited {:.0f} s for tasks that keep running, and "
+                        "goes on waiting.\n{}",
+                        coarse_now() - start, explain_wait(runtime, target)));
+      }
     } else if (coarse_now() - runtime.exit_progress.since >= period) {
       break;
     } else if (!patient) {
@@ -117,8 +143,8 @@ void watch_main_thread() {
 
 /// Handlers cannot be taken back, so a program that makes runtimes without end stops adding them.
 void add_exit_handler(void (*stage)()) noexcept {
-  static constinit std::atomic<int> added{0};
-  if (added < 256 && ++added <= 256) std::atexit(stage);
+  static constinit std::atomic<std::uint64_t> added{0};
+  if (added++ < 256) std::atexit(stage);
 }
 
 void start_child() {
@@ -171,13 +197,15 @@ void forget_at_exit(core& runtime) noexcept {
 void watch_exit_again() noexcept { add_exit_handler(early_exit_stage); }
 
 bool wait_at_exit(core& runtime, node& target) noexcept {
-  const node* const caller = this_thread.current_task();
-  if (wait_while_moving(runtime, target, !caller || caller->owner != &runtime)) return true;
+  // What this thread holds will never be let go, so once all else is done there is no more to wait
+  // for.
+  const bool hopeless = holds_back(target);
+  if (wait_while_moving(runtime, target, !hopeless)) return true;
   if (!runtime.abandoned.exchange(true)) {
     retain(&runtime);
     runtime.report(
-        fmt::format("quiesce: the process is exiting, and abandons work that has stopped "
-                    "moving.\n{}",
+        fmt::format("quiesce: the process is exiting, and abandons work that cannot finish, or "
+                    "has stopped moving.\n{}",
                     explain_wait(runtime, target)));
   }
   return false;

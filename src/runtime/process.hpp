@@ -29,9 +29,9 @@ std::vector<handle<core>> live_runtimes();
 /// Puts the early stage ahead of the destructors of the globals that exist by now.
 void watch_exit_again() noexcept;
 
-/// Waits for `target` as long as the runtime makes progress, or until it is idle if the caller is
-/// one of its tasks. If that is not enough, names the work that is left, abandons it, and returns
-/// false.
+/// Waits for `target` as long as the runtime makes progress, or until all is idle if the caller
+/// itself holds it back. If that is not enough, names the work that is left, abandons it, and
+/// returns false.
 bool wait_at_exit(core& runtime, node& target) noexcept;
 
 } // namespace quiesce::detail

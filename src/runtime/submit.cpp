@@ -111,13 +111,6 @@ void enter_ledgers(node& task, ledger* group) {
   }
 }
 
-/// For a counter that only the holder of the submission lock writes. Returns its new value.
-std::uint64_t increment(std::atomic<std::uint64_t>& counter) noexcept {
-  const std::uint64_t value = counter.load(std::memory_order_relaxed) + 1;
-  counter.store(value, std::memory_order_release);
-  return value;
-}
-
 } // namespace
 
 handle<node> submit(const task_settings& settings, std::span<const use> uses,
@@ -126,7 +119,6 @@ handle<node> submit(const task_settings& settings, std::span<const use> uses,
   core& owner = *settings.owner;
   for (const use& each : uses) {
     check_handle(owner, each, "task", where);
-    __builtin_prefetch(&each.target->lock, 1);
   }
   constexpr std::uint8_t cpu = kind_bit(device_kind::cpu);
   const bool plain = table.kinds == cpu && settings.kinds == every_kind;
@@ -177,8 +169,8 @@ handle<node> submit(const task_settings& settings, std::span<const use> uses,
     task.references.store(2, std::memory_order_relaxed); // Nobody else has the node yet.
     if (task.traced) owner.trace->note_submission(task);
     link(task, owner.has_devices(), ready);
-    number = increment(owner.submitted);
-    if (this_thread.current_task()) increment(owner.children);
+    number = owner.submitted.load(std::memory_order_relaxed) + 1; // We hold the lock.
+    owner.submitted.store(number, std::memory_order_release);
   }
   if (number == 1) watch_exit_again();
   if (sequenced) owner.sequencer->note_submission(task);

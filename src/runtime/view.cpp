@@ -63,9 +63,9 @@ enum class obstacle : std::uint8_t { none, leaving, pending };
 
 /// What a new use would wait for. A use leaves its queue a moment after its event has ended.
 obstacle obstacle_to(use what) noexcept {
-  const std::lock_guard lock(what.target->lock);
+  const std::lock_guard lock(what.target->queue.lock);
   obstacle found = obstacle::none;
-  for (const edge* earlier = what.target->queue.first(); earlier; earlier = earlier->next) {
+  for (const edge* earlier = what.target->queue.first(); earlier; earlier = earlier->later()) {
     if (!writes(what.how) && !writes(earlier->how)) continue;
     if (!earlier->owner().ended()) return obstacle::pending;
     found = obstacle::leaving;
@@ -147,8 +147,8 @@ void open_view(node& view) {
 /// Marks the loan as ended, unless a use other than `last` is queued.
 bool try_to_end_loan(datum& loan, const node* last) noexcept {
   const std::lock_guard submission(loan.owner->submission);
-  const std::lock_guard lock(loan.lock);
-  const bool unused = last ? !last->uses().front().next : loan.queue.empty() && !loan.on_devices;
+  const std::lock_guard lock(loan.queue.lock);
+  const bool unused = last ? !last->uses().front().later() : loan.queue.empty() && !loan.on_devices;
   loan.loan_ended = loan.loan_ended || unused;
   return unused;
 }

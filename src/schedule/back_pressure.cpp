@@ -23,15 +23,13 @@ void back_pressure::apply(core& owner) noexcept {
   const std::uint64_t threshold =
       before <= limit_ ? limit_ : std::min(threshold_.load(), before + limit_);
   threshold_ = threshold;
-  congested_ = before > threshold && gave_way_at_ != owner.workers.retired() + 1;
-  if (!congested_) return;
+  const bool congested = before > threshold && gave_way_at_ != owner.workers.retired() + 1;
+  const bool was_congested = congested_.exchange(congested);
+  if (!congested) return;
 
-  // A task that keeps resubmitting itself ends many tasks and drains nothing, so children count
-  // against what has ended.
-  const auto drained = [&owner] {
-    return static_cast<std::int64_t>(owner.workers.retired() - owner.children.load());
-  };
-  const std::int64_t drained_before = drained();
+  if (!was_congested) lowest_ = before;
+  const std::uint64_t lowest = lowest_;
+
   // Making room for a run of submissions at once saves sleeping for each.
   const auto has_room = [&] { return owner.backlog() <= threshold_ - (limit_ / 8); };
   const auto deadline = std::chrono::steady_clock::now() + patience;
@@ -44,8 +42,13 @@ void back_pressure::apply(core& owner) noexcept {
     }
   }
   delayed_tasks_ -= in_task ? 1 : 0;
-  if (has_room() || drained() > drained_before) return;
-  threshold_ = owner.backlog() + limit_;
+  // Other work may come and go all the while. Only a backlog that keeps shrinking is draining.
+  const std::uint64_t after = owner.backlog();
+  if (has_room() || after < lowest) {
+    lowest_ = std::min(lowest_.load(), after);
+    return;
+  }
+  threshold_ = after + limit_;
   gave_way_at_ = owner.workers.retired() + 1;
 }
 

@@ -36,6 +36,8 @@ private:
   std::atomic<std::uint64_t> threshold_;
   /// How many tasks had ended when it last gave way, plus one; 0 if it never has.
   std::atomic<std::uint64_t> gave_way_at_{0};
+  /// The shortest that the backlog has been since it became congested.
+  std::atomic<std::uint64_t> lowest_{0};
   std::atomic<int> delayed_tasks_{0};
 };
 

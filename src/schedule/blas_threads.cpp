@@ -6,11 +6,11 @@
 #include <link.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <mutex>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace quiesce::detail {
@@ -29,13 +29,23 @@ constinit spin_lock lock;
 /// These two belong to the lock.
 constinit int holders = 0;
 constinit int application_threads = 1;
+/// Odd while the count is 1 only because we have lowered it. Changed under the lock.
+constinit std::atomic<unsigned> changes{0};
+
+/// Needs the lock.
+void restore() noexcept {
+  if (changes % 2 == 0) return;
+  // If it is not 1 any more, the application has set it meanwhile.
+  if (get_threads.load()() == 1) set_threads(application_threads);
+  ++changes;
+}
 
 [[maybe_unused]] const int fork_handlers =
     pthread_atfork([] { lock.lock(); }, [] { lock.unlock(); },
                    [] {
                      // The holders' threads are not in the child.
-                     if (std::exchange(holders, 0) > 0 && application_threads > 1)
-                       set_threads(application_threads);
+                     holders = 0;
+                     restore();
                      lock.unlock();
                    });
 
@@ -84,18 +94,23 @@ serial_blas_scope::serial_blas_scope() noexcept {
     set_own_threads(1);
     return;
   }
+  // An application that has set it to 1 itself costs its tasks no lock.
+  if (const unsigned seen = changes; seen % 2 == 0 && get() == 1 && changes == seen) return;
   const std::lock_guard guard(lock);
-  if (holders++ == 0) {
-    application_threads = get();
-    if (application_threads > 1) set_threads(1);
+  if (const int threads = get(); threads > 1) {
+    application_threads = threads;
+    changes += changes % 2 == 0 ? 1 : 0;
+    set_threads(1);
   }
+  ++holders;
   holds_ = true;
 }
 
 serial_blas_scope::~serial_blas_scope() {
   if (!holds_) return;
   const std::lock_guard guard(lock);
-  if (holders > 0 && --holders == 0 && application_threads > 1) set_threads(application_threads);
+  holders = std::max(holders - 1, 0); // A task may have forked.
+  if (holders == 0) restore();
 }
 
 } // namespace quiesce::detail

@@ -49,7 +49,9 @@ bool task_costs::take_cpu_trial(double device_seconds) noexcept {
 }
 
 bool task_costs::take_device_trial() noexcept {
-  if (device_runs_ == 0 || ++cpu_choices_ < 4 || !std::has_single_bit(cpu_choices_)) return false;
+  if (device_runs_ == 0) return false;
+  ++cpu_choices_;
+  if (cpu_choices_ < 4 || !std::has_single_bit(cpu_choices_)) return false;
   time_next_ = true;
   return true;
 }

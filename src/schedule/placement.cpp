@@ -44,9 +44,10 @@ bool can_follow_on(const node& task, int place) noexcept {
 
 /// How many of the tasks submitted so far, up to a few, would profit from moving this data.
 double sharers(const edge& use) noexcept {
-  const std::lock_guard lock(use.target->lock);
+  const std::lock_guard lock(use.target->queue.lock);
   int count = 1;
-  for (const edge* next = use.next; next && next->owner().offered && count < 8; next = next->next) {
+  for (const edge* next = use.later(); next && next->owner().offered && count < 8;
+       next = next->later()) {
     ++count;
   }
   return count;

@@ -13,7 +13,7 @@ void scheduler::push(node& task) noexcept {
   if (task.priority != 0) {
     ranked_.push(task);
   } else if (seat* const own = worker::seat_in(*this); !own || !own->deque.push(&task)) {
-    inbox_.push(task);
+    if (!inbox_.push(task)) return; // Whoever made it non-empty sees to it.
   }
   signal();
 }

@@ -5,7 +5,8 @@
 // Threads are started when first needed.
 //
 // Why no wake-up is lost. All the operations named here are sequentially consistent.
-//   A thread that adds a task    (1) makes a queue non-empty, or finds it so under its lock; then
+//   A thread that adds a task    (1) makes a queue non-empty (if it was already, another thread
+//   did); then
 //                                (2) reads `searching_` and `vacant_count_`, and fills a seat if
 //                                    nobody is searching and one is vacant.
 //   A thread that leaves a seat  (3) raises `vacant_count_`, lowers `searching_` if it was counted;
@@ -50,6 +51,8 @@ public:
   bool has_work() const noexcept;
   /// The threads that are running a task or looking for one, and are not blocked in the runtime.
   int busy_threads() const noexcept { return cores() - vacant_count_.load() + standing_.load(); }
+  /// A thread has begun to wait, so searching workers should look at once.
+  void hurry() noexcept { hurried_.fetch_add(1, std::memory_order_relaxed); }
   /// Tasks that have ended, on any thread.
   std::uint64_t retired() const noexcept { return sum(&seat::retired); }
   void count_retired() noexcept { count(&seat::retired); }
@@ -67,7 +70,7 @@ private:
   std::uint64_t sum(counter which) const noexcept;
   void count(counter which) noexcept;
   void signal() noexcept {
-    if (searching_.load() == 0 && vacant_count_.load() > 0) fill_seat();
+    if (vacant_count_.load() > 0 && searching_.load() == 0) fill_seat();
   }
   void fill_seat() noexcept;
   seat* take_seat() noexcept;
@@ -82,6 +85,8 @@ private:
   /// Threads whose task has resumed after a block and found no seat.
   std::atomic<int> standing_{0};
   std::atomic<bool> stopping_{false};
+  /// Relaxed everywhere: it only cuts a pause short.
+  alignas(cache_line) std::atomic<std::uint32_t> hurried_{0};
   /// Takes the counts of the threads that have no seat.
   seat elsewhere_;
 

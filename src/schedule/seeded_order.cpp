@@ -62,8 +62,8 @@ std::vector<handle<node>> seeded_order::predecessors_of(node& subject) {
     if (after.source && !after.source->ended()) found.push_back(handle<node>::share(after.source));
   }
   for (const edge& use : subject.uses()) {
-    const std::lock_guard queue(use.target->lock);
-    if (!use.linked || use.target->queue.finished.has_granted(use)) continue;
+    const std::lock_guard queue(use.target->queue.lock);
+    if (!use.linked || use.target->queue.has_granted(access_queue::finished, use)) continue;
     for (const edge* earlier = use.previous; earlier; earlier = earlier->previous) {
       if (writes(use.how) || writes(earlier->how)) {
         found.push_back(handle<node>::share(&earlier->owner()));

@@ -14,7 +14,8 @@ using namespace std::chrono_literals;
 
 /// Whoever was stuck was waiting for a task if it goes on this soon after one was let go.
 constexpr auto prompt_reaction = 50ms;
-constexpr auto least_patience = 1ms;
+/// A thread that polls and submits must not put its tasks off for longer than this.
+constexpr auto longest_hold = 10s;
 
 } // namespace
 
@@ -37,11 +38,10 @@ void sequencer::stop() noexcept {
 void sequencer::note_program_moved() noexcept {
   if (this_thread.employer == &owner_) return;
   const clock::time_point now = clock::now();
-  if (std::exchange(unasked_, false) && now - last_move_ < prompt_reaction) {
-    patience_ = std::max<clock::duration>(patience_ / 4, least_patience);
-  }
-  // A thread that polls and submits must not put its tasks off for ever.
-  if (!order_.has_ready()) last_move_ = now;
+  const bool was_silent = now - std::exchange(last_call_, now) >= with_program_.time;
+  if (!unasked_ || (!was_silent && order_.has_ready())) return;
+  unasked_ = false;
+  if (was_silent && now - last_move_ < prompt_reaction) with_program_.shorten();
 }
 
 void sequencer::note_submission(node& task) noexcept {
@@ -52,7 +52,7 @@ void sequencer::note_submission(node& task) noexcept {
 
 void sequencer::hold(node& task) noexcept {
   const std::lock_guard lock(mutex_);
-  if (!order_.has_ready()) last_move_ = clock::now();
+  if (!order_.has_ready() && last_running_ == 0) last_move_ = clock::now();
   order_.add_ready(task);
   changed_.notify_one();
 }
@@ -69,6 +69,11 @@ sequencer::demand::demand(sequencer* owner, node& target) : owner_(owner) {
       this_thread.employer == &owner->owner_ ? this_thread.current_task() : nullptr;
   entry_ = owner->waits_.insert(owner->waits_.end(), {&target, task});
   owner->note_program_moved();
+  if (!task) {
+    owner->unasked_ = false;
+    owner->with_program_.lengthen();
+    owner->with_tasks_.lengthen();
+  }
   owner->changed_.notify_one();
 }
 
@@ -79,6 +84,7 @@ sequencer::demand::~demand() {
     entry_->target = nullptr;
     owner_->run_the_rest(lock);
   }
+  if (!entry_->task) owner_->last_call_ = clock::now();
   owner_->waits_.erase(entry_);
   owner_->changed_.notify_one();
 }
@@ -88,7 +94,7 @@ void sequencer::run_the_rest(std::unique_lock<std::mutex>& lock) noexcept {
   const std::uint64_t most = released_ + 10000;
   changed_.notify_all();
   last_move_ = clock::now();
-  while (released_ < most && clock::now() - last_move_ < patience_) {
+  while (released_ < most && clock::now() - last_move_ < with_tasks_.time) {
     if (const std::optional<int> running = running_tasks();
         running && *running <= stuck_ && !order_.has_ready() && !releasing_) {
       return;
@@ -97,7 +103,7 @@ void sequencer::run_the_rest(std::unique_lock<std::mutex>& lock) noexcept {
     std::this_thread::sleep_for(20us);
     lock.lock();
   }
-  patience_ = std::max<clock::duration>(patience_ / 4, least_patience);
+  with_tasks_.shorten();
 }
 
 /// The first of the program's threads that is waiting.
@@ -130,6 +136,7 @@ void sequencer::release(std::unique_lock<std::mutex>& lock) {
       });
   last_move_ = clock::now();
   ++released_;
+  ++last_running_;
   releasing_ = true;
   std::vector<handle<node>> garbage = order_.take_garbage();
   lock.unlock();
@@ -142,28 +149,41 @@ void sequencer::release(std::unique_lock<std::mutex>& lock) {
   releasing_ = false;
 }
 
+bool sequencer::may_release(int running) noexcept {
+  const clock::time_point now = clock::now();
+  if (running < stuck_ && now - last_move_ < prompt_reaction) with_tasks_.shorten();
+  stuck_ = std::min(stuck_, running);
+  if (std::exchange(last_running_, running) != running) last_move_ = now;
+  if (!order_.has_ready()) return false;
+
+  if (!asker() && (now - last_call_ >= with_program_.time || now - last_move_ >= longest_hold)) {
+    unasked_ = true;
+  }
+  if (!asker() && !unasked_) return false;
+  if (now - last_move_ >= with_tasks_.time && owner_.workers.has_free_core()) stuck_ = running;
+  return running == stuck_;
+}
+
 void sequencer::run() noexcept {
   std::unique_lock lock(mutex_);
   while (!stopping_) {
-    if (!order_.has_ready()) {
+    if (const std::optional<int> running = running_tasks(); running && may_release(*running)) {
+      const bool tell = (unasked_ || stuck_ > 0) && !std::exchange(told_, true);
+      release(lock);
+      if (!tell) continue;
+      lock.unlock();
+      owner_.report(
+          "quiesce: QUIESCE_SCHEDULE: the program or a task has blocked or computed for a "
+          "while outside the runtime, so a task was started out of turn. The order may not "
+          "repeat.\n");
+      lock.lock();
+      continue;
+    }
+    if (!order_.has_ready() && last_running_ == 0) {
       changed_.wait(lock);
       continue;
     }
     const clock::duration quiet = clock::now() - last_move_;
-    if (const std::optional<int> running = running_tasks()) {
-      if (*running < stuck_ && quiet < prompt_reaction) {
-        patience_ = std::max<clock::duration>(patience_ / 4, least_patience);
-      }
-      stuck_ = std::min(stuck_, *running);
-      if (quiet >= patience_) {
-        unasked_ = !asker();
-        if (owner_.workers.has_free_core()) stuck_ = *running;
-      }
-      if (*running == stuck_ && (unasked_ || asker())) {
-        release(lock);
-        continue;
-      }
-    }
     if (quiet < 200us) {
       lock.unlock();
       std::this_thread::yield();

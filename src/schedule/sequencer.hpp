@@ -5,7 +5,8 @@
 //
 // A correct program may wait in ways that the runtime cannot see: on a flag, a latch, a lock. So
 // when nothing has moved for a while, the sequencer goes on without being asked, or beside the task
-// that seems stuck. That takes a second at first, and less each time that it turns out to help.
+// that seems stuck. That takes a second at first, less each time that it turns out to help, and
+// more again with each wait that the runtime does see.
 #pragma once
 
 #include "schedule/seeded_order.hpp"
@@ -20,6 +21,9 @@ namespace quiesce::detail {
 
 class sequencer {
 public:
+  /// Hostile orders may block more tasks at once than the program's own order would.
+  static constexpr int extra_cores = 256;
+
   sequencer(core& owner, std::uint64_t seed);
   sequencer(const sequencer&) = delete;
   ~sequencer() { stop(); }
@@ -33,6 +37,14 @@ public:
 
 private:
   using clock = std::chrono::steady_clock;
+
+  struct patience {
+    static constexpr clock::duration most = std::chrono::seconds(1);
+    clock::duration time = most;
+
+    void shorten() noexcept { time = std::max(time / 4, most / 256); }
+    void lengthen() noexcept { time = std::min(time * 2, most); }
+  };
 
   struct blocked {
     /// Null while a wait that is over lets the other ready tasks run.
@@ -60,6 +72,7 @@ private:
   std::optional<int> running_tasks() const;
   const blocked* asker() const noexcept;
   void run_the_rest(std::unique_lock<std::mutex>& lock) noexcept;
+  bool may_release(int running) noexcept;
   void note_program_moved() noexcept;
   void release(std::unique_lock<std::mutex>& lock);
 
@@ -75,8 +88,13 @@ private:
   bool unasked_ = false;
   /// How many of the running tasks are taken to be stuck.
   int stuck_ = 0;
-  clock::duration patience_ = std::chrono::seconds(1);
+  patience with_program_;
+  patience with_tasks_;
+  /// When a task last started or ended, and when one of the program's threads last called.
   clock::time_point last_move_ = clock::now();
+  clock::time_point last_call_ = last_move_;
+  int last_running_ = 0;
+  bool told_ = false;
   std::uint64_t released_ = 0;
   /// A task has been taken, and is on its way to a worker or a device.
   bool releasing_ = false;

@@ -21,10 +21,13 @@ class alignas(cache_line) inbox {
 public:
   bool empty() const noexcept { return empty_.load(); }
 
-  void push(node& task) {
+  /// True if it was empty.
+  bool push(node& task) {
     const std::lock_guard lock(lock_);
+    const bool was_empty = tasks_.empty();
     tasks_.push_back(&task);
-    if (tasks_.size() == 1) empty_.store(false);
+    if (was_empty) empty_.store(false);
+    return was_empty;
   }
 
   /// Takes the oldest tasks, but no more than one in `sharers` of them. Returns how many.

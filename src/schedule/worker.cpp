@@ -20,6 +20,19 @@ constexpr auto spare_lifetime = 1s;
 /// starves nobody.
 constexpr std::uint32_t fairness_period = 128;
 
+/// Bodies this short cost less than sharing them between cores does. Tasks that took no longer than
+/// `tiny_task` each, with their bookkeeping, are worth collecting into batches.
+constexpr double tiny_body_seconds = 300e-9;
+constexpr int samples_to_stand_down = 4;
+constexpr auto tiny_task = 600ns;
+/// For each worker that is searching, so that between them they look about this often.
+constexpr auto longest_pause = 10us;
+
+constexpr auto yield_period = 5us;
+/// A yield that takes this long has given the core to a busy thread for a time slice.
+constexpr auto time_slice = 500us;
+constexpr auto crowded_time = 10ms;
+
 } // namespace
 
 void worker::run() noexcept {
@@ -28,7 +41,8 @@ void worker::run() noexcept {
   do {
     node* task = search();
     while (task) {
-      task = pick(execute(*task));
+      node* const successor = execute(*task);
+      task = stands_down(successor) ? nullptr : pick(successor);
       if (!task && seat_) {
         settle();
         ++pool_.searching_;
@@ -44,13 +58,36 @@ node* worker::execute(node& task) noexcept {
   node* const fence = task.fence;
   if (fence != owed_fence_) settle();
   ready_list ready;
-  run_on_host(task, ready);
+  // Few bodies are timed, unless the last one that was turned out tiny.
+  if (picks_ % 4 == 0 && (tiny_samples_ > 0 || picks_ % 32 == 0)) {
+    const double seconds = run_on_host(task, ready, true);
+    tiny_samples_ = seconds < tiny_body_seconds ? tiny_samples_ + 1 : 0;
+  } else {
+    run_on_host(task, ready, false);
+  }
 
   if (fence != owed_fence_) settle(); // The task may have run others while it waited.
   owed_fence_ = fence;
   ++owed_;
   pool_.count_retired();
   return ready.empty() ? nullptr : dispatch_keeping_one(ready, pool_.owner_);
+}
+
+/// Two workers get through tiny tasks more slowly than one, since they fight over the graph's cache
+/// lines. So while bodies are tiny, all workers but one go back to searching, with long pauses.
+bool worker::stands_down(node* successor) noexcept {
+  if (!seat_ || tiny_samples_ < samples_to_stand_down) return false;
+  tiny_samples_ = 0;
+  // The one that stays is the one in the first seat that is getting through tasks.
+  std::uint64_t ahead = 0;
+  for (const seat* each = pool_.seats_.data(); each != seat_; ++each) {
+    ahead += each->retired.load(std::memory_order_relaxed); // A hint.
+  }
+  if (ahead - std::exchange(retired_ahead_, ahead) < 4) return false;
+  if (successor) pool_.push(*successor);
+  picks_then_ = picks_;
+  pause_ = longest_pause * (pool_.searching_.load(std::memory_order_relaxed) + 1) * 4;
+  return true;
 }
 
 void worker::settle() noexcept {
@@ -117,29 +154,59 @@ node* worker::steal() noexcept {
   return nullptr;
 }
 
+node* worker::look() noexcept {
+  node* task = pool_.ranked_.take_above(0);
+  if (!task) task = seat_->deque.pop();
+  if (!task) task = take_from_inbox();
+  if (!task) task = steal();
+  return task ? task : pool_.ranked_.take_above(ranked_queue::nothing);
+}
+
+/// A worker that keeps up with a stream of tiny tasks takes them one by one, and each then drags
+/// its cache lines away from the submitter. So after tiny tasks it looks less often, and finds a
+/// batch.
+void worker::adapt_pause(clock::time_point now) noexcept {
+  const std::uint32_t tasks = picks_ - std::exchange(picks_then_, picks_);
+  if (tasks == 0) return;
+  const int searchers = std::max(1, pool_.searching_.load(std::memory_order_relaxed)); // A hint.
+  pause_ = now - found_at_ > (tasks + 1) * tiny_task
+               ? clock::duration{}
+               : std::min<clock::duration>((2 * pause_) + 250ns, searchers * longest_pause);
+}
+
 /// Starts counted as searching. Ends not counted if it finds a task, and still counted if not.
 node* worker::search() noexcept {
-  std::chrono::steady_clock::time_point give_up;
-  for (int round = 0; !pool_.stopping_.load(std::memory_order_relaxed); ++round) {
-    node* task = pool_.ranked_.take_above(0);
-    if (!task) task = seat_->deque.pop();
-    if (!task) task = take_from_inbox();
-    if (!task) task = steal();
-    if (!task) task = pool_.ranked_.take_above(ranked_queue::nothing);
-    if (task) {
-      if (--pool_.searching_ == 0 && pool_.vacant_count_.load() > 0) pool_.wake_if_needed();
-      return task;
+  clock::time_point now = clock::now();
+  adapt_pause(now);
+  const clock::time_point give_up = now + search_time + pause_;
+  clock::time_point yield_at = now + yield_period;
+  clock::time_point look_at = now + pause_;
+  // The sequencer waits for the workers to come to rest.
+  const bool spins = !pool_.owner_.config.schedule;
+  while (!pool_.stopping_.load(std::memory_order_relaxed)) {
+    const std::uint32_t hurried = pool_.hurried_.load(std::memory_order_relaxed);
+    if (std::exchange(hurried_, hurried) != hurried) pause_ = {};
+    if (now >= look_at || pause_ == clock::duration{} || !spins) {
+      if (node* const task = look()) {
+        if (--pool_.searching_ == 0 && pool_.vacant_count_.load() > 0) pool_.wake_if_needed();
+        found_at_ = now;
+        return task;
+      }
+      if (now >= give_up || !spins) break;
+      look_at = now + pause_;
     }
-    if (pool_.owner_.config.schedule) break; // The sequencer is waiting for us to come to rest.
-    if (round < 8) {
-      for (int i = 0; i < 8; ++i) cpu_pause();
-      continue;
+    for (int i = 0; i < 2; ++i) cpu_pause();
+    if (now >= yield_at) {
+      if (now < crowded_until_) break;
+      std::this_thread::yield(); // For a submitter that shares this core.
+      const clock::time_point before = std::exchange(now, clock::now());
+      // If other workers are at it, nobody is waiting for us in particular.
+      if (now - before > time_slice && pool_.busy_threads() == 1)
+        crowded_until_ = now + crowded_time;
+      yield_at = now + yield_period;
+    } else {
+      now = clock::now();
     }
-    // Yielding lets a submitter that shares this core get on.
-    std::this_thread::yield();
-    const auto now = std::chrono::steady_clock::now();
-    if (round == 8) give_up = now + search_time;
-    if (now > give_up && round > 32) break;
   }
   return nullptr;
 }

@@ -29,11 +29,16 @@ public:
   bool help(const node& target) noexcept override;
 
 private:
+  using clock = std::chrono::steady_clock;
+
   /// Returns a successor that is now ready, for this thread to run next.
   node* execute(node& task) noexcept;
+  bool stands_down(node* successor) noexcept;
   node* pick(node* successor) noexcept;
   node* take_from_inbox() noexcept;
   node* steal() noexcept;
+  node* look() noexcept;
+  void adapt_pause(clock::time_point now) noexcept;
   node* search() noexcept;
   bool sleep() noexcept;
   void settle() noexcept;
@@ -50,6 +55,17 @@ private:
   node* owed_fence_ = nullptr;
   std::uint32_t owed_ = 0;
   std::uint32_t picks_ = 0;
+  /// When it last found a task by searching, and `picks_` then.
+  clock::time_point found_at_;
+  std::uint32_t picks_then_ = 0;
+  /// Between two looks at the queues.
+  clock::duration pause_{};
+  std::uint32_t hurried_ = 0;
+  /// Until then it sleeps instead of yielding, because a yield has cost it a time slice.
+  clock::time_point crowded_until_;
+  /// Timed bodies in a row that were tiny.
+  int tiny_samples_ = 0;
+  std::uint64_t retired_ahead_ = 0;
   std::size_t next_victim_ = 0;
   bool woken_ = false;
   std::condition_variable wake_up_;

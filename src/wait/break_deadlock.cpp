@@ -15,21 +15,11 @@ namespace {
 
 /// The tasks and host views that cannot start before `held` ends.
 std::vector<handle<node>> stuck_behind(const handle<node>& held) {
-  graph_walker walker({}, false);
-  std::vector<handle<node>> behind{held};
-  std::unordered_set<const node*> seen;
-  for (std::size_t i = 0; i < behind.size(); ++i) {
-    for (step& next : walker.steps_from(*behind[i])) {
-      if (next.to->kind != node_kind::fence && seen.insert(next.to.get()).second) {
-        behind.push_back(std::move(next.to));
-      }
-    }
-  }
-  behind.erase(behind.begin());
-  const auto ends_loan = [](const handle<node>& each) {
-    return each->kind == node_kind::view && each->always;
-  };
-  std::erase_if(behind, ends_loan);
+  std::vector<handle<node>> behind = nodes_behind({held});
+  std::erase_if(behind, [](const handle<node>& each) {
+    const bool ends_loan = each->kind == node_kind::view && each->always;
+    return ends_loan || each->kind == node_kind::fence;
+  });
   return behind;
 }
 

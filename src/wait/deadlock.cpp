@@ -7,6 +7,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
+#include <memory_resource>
 
 namespace quiesce::detail {
 namespace {
@@ -16,28 +18,30 @@ using cycle = std::vector<step>;
 
 class cycle_finder {
 public:
-  explicit cycle_finder(const std::vector<blocked_thread>& threads) : walker_(threads, false) {}
+  cycle_finder(const std::vector<blocked_thread>& threads, const wait_request& own)
+      : walker_(threads, false), own_(own) {}
+
+  /// The search was left unfinished, because the searching thread's own wait is over.
+  bool interrupted() const noexcept { return interrupted_; }
 
   /// Depth first, and iterative because a chain may be millions long. Empty if there is no cycle
   /// that an earlier search has not been through.
   cycle search(const handle<node>& root) {
     path_.clear();
-    if (!visited_.contains(root.get())) enter({root, step::reason::blocked});
-    while (!path_.empty()) {
-      visit& top = path_.back();
-      if (top.next == top.steps.size()) {
-        visited_[top.arrival.to.get()].depth = finished;
-        path_.pop_back();
-        continue;
-      }
-      step next = std::move(top.steps[top.next++]);
-      const auto seen = visited_.find(next.to.get());
-      if (seen == visited_.end()) {
-        enter(std::move(next));
-      } else if (seen->second.depth != finished) {
-        return close(seen->second.depth, std::move(next));
+    untaken_.clear();
+    untaken_.push_back({root, step::reason::blocked});
+    while (!untaken_.empty() && !interrupted_) {
+      while (!path_.empty() && path_.back().untaken_before == untaken_.size()) leave();
+      step next = std::move(untaken_.back());
+      untaken_.pop_back();
+      const auto [seen, is_new] = depths_.try_emplace(next.to.get(), path_.size());
+      if (is_new) {
+        enter(std::move(next), seen->second);
+      } else if (seen->second != finished) {
+        return close(seen->second, std::move(next));
       }
     }
+    while (!path_.empty()) leave();
     return {};
   }
 
@@ -46,34 +50,45 @@ private:
 
   struct visit {
     step arrival;
-    std::vector<step> steps;
-    std::size_t next = 0;
-  };
-  struct mark {
-    /// Keeps the address from being used for another node.
-    handle<node> kept;
-    std::size_t depth;
+    std::size_t* depth;
+    std::size_t untaken_before;
   };
 
-  void enter(step arrival) {
-    visited_.emplace(arrival.to.get(), mark{arrival.to, path_.size()});
-    std::vector<step> steps = walker_.steps_from(*arrival.to);
-    path_.push_back({std::move(arrival), std::move(steps)});
+  void enter(step arrival, std::size_t& depth) {
+    const std::size_t before = untaken_.size();
+    walker_.add_steps(*arrival.to, untaken_);
+    std::reverse(untaken_.begin() + static_cast<std::ptrdiff_t>(before), untaken_.end());
+    path_.push_back({std::move(arrival), &depth, before});
+    if (depths_.size() % 4096 == 0) {
+      interrupted_ = reached(own_.target) ||
+                     (own_.deadline && std::chrono::steady_clock::now() >= *own_.deadline);
+    }
   }
-
+  void leave() {
+    *path_.back().depth = finished;
+    kept_.push_back(std::move(path_.back().arrival.to));
+    path_.pop_back();
+  }
   cycle close(std::size_t depth, step last) {
     cycle found;
-    for (std::size_t i = 0; i < path_.size(); ++i) {
-      visited_[path_[i].arrival.to.get()].depth = finished;
-      if (i > depth) found.push_back(std::move(path_[i].arrival));
-    }
+    found.reserve(path_.size() - depth);
+    for (std::size_t i = depth + 1; i < path_.size(); ++i) found.push_back(path_[i].arrival);
     found.push_back(std::move(last));
+    while (!path_.empty()) leave();
     return found;
   }
 
   graph_walker walker_;
-  std::unordered_map<const node*, mark> visited_;
-  std::vector<visit> path_;
+  const wait_request& own_;
+  bool interrupted_ = false;
+  std::pmr::monotonic_buffer_resource memory_;
+  /// Each node's place on the path, or `finished`.
+  std::pmr::unordered_map<const node*, std::size_t> depths_{&memory_};
+  /// Keeps the address of a finished node from being used for another.
+  std::deque<handle<node>> kept_;
+  std::deque<visit> path_;
+  /// The steps from the nodes on the path that have yet to be followed, the next one last.
+  std::vector<step> untaken_;
 };
 
 /// The step through the waiter that has to give way: one that can throw if there is one, then one
@@ -136,9 +151,9 @@ bool resolve(cycle steps) {
 
 } // namespace
 
-bool resolve_deadlocks() {
+bool resolve_deadlocks(const wait_request& own) {
   const std::vector<blocked_thread> threads = blocked_threads();
-  cycle_finder finder(threads);
+  cycle_finder finder(threads, own);
   bool again = false;
   for (const blocked_thread& thread : threads) {
     if (thread.timed) continue;
@@ -147,7 +162,7 @@ bool resolve_deadlocks() {
         again = resolve(std::move(found)) || again;
     }
   }
-  return again;
+  return again || finder.interrupted();
 }
 
 } // namespace quiesce::detail

@@ -9,8 +9,9 @@
 
 namespace quiesce::detail {
 
-/// Gives one waiter of each cycle a verdict, or reports the cycle. True if it gave a verdict.
-bool resolve_deadlocks();
+/// Gives one waiter of each cycle a verdict, or reports the cycle. It gives up if the caller's
+/// `own` wait ends meanwhile. True if another search is needed even though nothing else changes.
+bool resolve_deadlocks(const wait_request& own);
 
 /// For a destructor, which cannot throw. It reports the cycle, and cancels the tasks that wait for
 /// what the thread holds, so that the wait can go on and end. False if the wait has to be given up

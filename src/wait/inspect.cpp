@@ -7,6 +7,7 @@
 
 #include <array>
 #include <limits>
+#include <unordered_set>
 
 namespace quiesce::detail {
 namespace {
@@ -51,11 +52,11 @@ graph_walker::graph_walker(const std::vector<blocked_thread>& threads, bool thro
 }
 
 void graph_walker::add_data_steps(const edge& use, std::vector<step>& steps) {
-  const std::lock_guard lock(use.target->lock);
+  const std::lock_guard lock(use.target->queue.lock);
   if (!use.linked) return;
   if (writes(use.how)) {
-    for (const edge* later = use.next; later; later = later->next) {
-      if (later != use.next && writes(later->how)) break;
+    for (const edge* later = use.later(); later; later = later->later()) {
+      if (later != use.later() && writes(later->how)) break;
       steps.push_back(step_to(*later));
       if (writes(later->how)) break;
     }
@@ -69,7 +70,7 @@ void graph_walker::add_data_steps(const edge& use, std::vector<step>& steps) {
     return run != read_runs_.end() && reader.owner().sequence >= run->second.first_reader;
   };
   const edge* later = &use;
-  while (later && !writes(later->how) && !in_run(*later)) later = later->next;
+  while (later && !writes(later->how) && !in_run(*later)) later = later->later();
   if (!later || writes(later->how)) {
     const read_run found{sequence, later ? step_to(*later) : step{}};
     run = read_runs_
@@ -80,8 +81,7 @@ void graph_walker::add_data_steps(const edge& use, std::vector<step>& steps) {
   if (run->second.writer.to) steps.push_back(run->second.writer);
 }
 
-std::vector<step> graph_walker::steps_from(node& from) {
-  std::vector<step> steps;
+void graph_walker::add_steps(node& from, std::vector<step>& steps) {
   const auto [first, last] = waiting_for_.equal_range(&from);
   for (auto each = first; each != last; ++each) {
     if (reached(from)) break;
@@ -91,7 +91,7 @@ std::vector<step> graph_walker::steps_from(node& from) {
   }
 
   const std::lock_guard lock(from.lock);
-  if (from.ended()) return {};
+  if (from.ended()) return;
   for (node* const fence : {from.group_fence, from.fence}) {
     if (fence) steps.push_back({handle<node>::share(fence), step::reason::member});
   }
@@ -103,7 +103,20 @@ std::vector<step> graph_walker::steps_from(node& from) {
   for (const edge& use : from.uses()) {
     if (!use.repeated) add_data_steps(use, steps);
   }
-  return steps;
+}
+
+std::vector<handle<node>> nodes_behind(std::vector<handle<node>> roots, std::size_t most) {
+  graph_walker walker({}, false);
+  const auto root_count = std::ssize(roots);
+  std::vector<handle<node>> all = std::move(roots);
+  std::unordered_set<const node*> seen;
+  for (std::size_t i = 0; i < all.size() && seen.size() < most; ++i) {
+    for (step& next : walker.steps_from(*all[i])) {
+      if (seen.insert(next.to.get()).second) all.push_back(std::move(next.to));
+    }
+  }
+  all.erase(all.begin(), all.begin() + root_count);
+  return all;
 }
 
 std::string describe_wait(const blocked_thread& thread) {
@@ -147,9 +160,9 @@ bool surely_precedes(node& task, const node& target) noexcept {
     if (&each == &target || each.group_fence == &target) return true;
     for (const edge* after = each.followers; after; after = after->next) add(after->owner());
     for (const edge& use : each.uses()) {
-      const std::lock_guard queue(use.target->lock);
-      if (use.linked && use.next && (writes(use.how) || writes(use.next->how))) {
-        add(use.next->owner());
+      const std::lock_guard queue(use.target->queue.lock);
+      if (use.linked && use.later() && (writes(use.how) || writes(use.later()->how))) {
+        add(use.later()->owner());
       }
     }
   }

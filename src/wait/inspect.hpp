@@ -29,8 +29,13 @@ public:
   /// Steps through blocked threads are taken for `threads`; through timed waits only if told to.
   graph_walker(const std::vector<blocked_thread>& threads, bool through_timed_waits);
 
-  /// Nothing if `from` has ended. Steps that lead quickly to a waiter come first.
-  std::vector<step> steps_from(node& from);
+  /// Appends nothing if `from` has ended. Steps that lead quickly to a waiter come first.
+  void add_steps(node& from, std::vector<step>& steps);
+  std::vector<step> steps_from(node& from) {
+    std::vector<step> steps;
+    add_steps(from, steps);
+    return steps;
+  }
 
 private:
   /// Readers from `first_reader` on are followed by `writer`, whose `to` is null if there is none.
@@ -45,6 +50,10 @@ private:
   /// By datum and the writer's sequence. Without it, N readers would cost N * N.
   std::map<std::pair<const datum*, std::uint64_t>, read_run> read_runs_;
 };
+
+/// What cannot end before `roots` do, nearest first, up to about `most` nodes.
+std::vector<handle<node>> nodes_behind(std::vector<handle<node>> roots,
+                                       std::size_t most = SIZE_MAX);
 
 /// One line for each step of `path`, from its end back to `start`: the order in which a reader
 /// asks "and why is that not done?". A long path loses its middle.

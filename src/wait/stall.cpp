@@ -92,8 +92,22 @@ public:
           fmt::format("  Running: {} {}.\n", describe(*each.subject), describe_state(each, now));
     }
     if (runtime.devices) text += runtime.devices->describe_shortage();
+    if (runtime.workers.has_work()) text += "  Tasks are ready, and wait for a core.\n";
     if (running == 0) text += "  Nothing is running.\n";
     if (running > most_listed) text += fmt::format("  And {} more.\n", running - most_listed);
+    return text;
+  }
+
+  std::string next_in_line(const core& runtime) const {
+    std::vector<handle<node>> starts(roots_.size());
+    std::ranges::transform(roots_, starts.begin(), &activity::subject);
+    std::string text;
+    std::size_t count = 0;
+    for (const handle<node>& each : nodes_behind(std::move(starts), 4 * most_listed)) {
+      if (each->kind != node_kind::task || each->owner != &runtime || ++count > most_listed)
+        continue;
+      text += fmt::format("  Not started: {}.\n", describe(*each));
+    }
     return text;
   }
 
@@ -160,7 +174,7 @@ void report_stalls() {
     reported.insert(&runtime);
     postpone_reports(runtime, look.now);
     runtime.report(
-        fmt::format("quiesce: stall: a wait of {:.1f} s has seen no progress for {} s, "
+        fmt::format("quiesce: stall: a wait of {:.1f} s has seen no progress for {} s or more, "
                     "and goes on.\n  {}{}{}",
                     look.now - thread->since, runtime.config.stall, describe_wait(*thread),
                     chain ? *chain : look.ending(*thread->target), look.summary(runtime)));
@@ -169,8 +183,8 @@ void report_stalls() {
 
 std::string explain_wait(core& runtime, node& target) {
   survey look;
-  return fmt::format("  It waited for {}{}{}", describe(target), look.ending(target),
-                     look.summary(runtime));
+  return fmt::format("  It waited for {}{}{}{}", describe(target), look.ending(target),
+                     look.summary(runtime), look.next_in_line(runtime));
 }
 
 std::string explain_runtime(core& runtime) {

@@ -22,16 +22,22 @@ using namespace std::chrono_literals;
 using clock = std::chrono::steady_clock;
 
 /// Before sleeping. A task spins for less, since its core could be running another.
-constexpr auto thread_spin = 100us;
+constexpr auto thread_spin = 20us;
 constexpr auto task_spin = 5us;
 /// The patrol looks soon, in case the wait is a plain mistake, and then less often.
 constexpr clock::duration first_patrol = 5ms;
 constexpr clock::duration slowest_patrol = 100ms;
 
+void hurry(node& target) noexcept {
+  const std::lock_guard lock(target.lock);
+  if (!target.ended()) target.owner->workers.hurry();
+}
+
 /// Runs what the target needs, and spins briefly. True if it has been reached.
 bool wait_awake(const wait_request& request) noexcept {
   role* const duty = request.deadline ? nullptr : this_thread.duty;
   clock::time_point give_up{};
+  if (!reached(request.target)) hurry(request.target);
   for (int round = 0; !reached(request.target); ++round) {
     if (duty && duty->help(request.target)) {
       round = -1;
@@ -44,7 +50,7 @@ bool wait_awake(const wait_request& request) noexcept {
                            request.deadline.value_or(clock::time_point::max()));
       }
       if (now >= give_up) return false;
-      std::this_thread::yield();
+      cpu_pause();
     }
   }
   return true;
@@ -87,7 +93,7 @@ private:
 };
 
 /// Looks at every waiter of the process. Called with the mutex, which it releases meanwhile.
-void patrol(std::unique_lock<std::mutex>& lock) noexcept {
+void patrol(std::unique_lock<std::mutex>& lock, const wait_request& own) noexcept {
   wait_registry& all = registry();
   if (std::exchange(all.patrolling, true)) return;
   std::vector<handle<core>> runtimes;
@@ -106,7 +112,7 @@ void patrol(std::unique_lock<std::mutex>& lock) noexcept {
     runtime->workers.wake_if_needed();
     if (runtime->devices) runtime->devices->nudge();
   }
-  const bool found = changed && resolve_deadlocks();
+  const bool found = changed && resolve_deadlocks(own);
   report_stalls();
   runtimes.clear();
   lock.lock();
@@ -135,10 +141,10 @@ void sleep(waiter& self) {
       all.patrol_period = first_patrol;
       all.patrol_at = now + first_patrol;
     } else {
-      patrol(lock);
+      patrol(lock, request);
       const clock::time_point end = clock::now();
       all.patrol_period = std::clamp(2 * all.patrol_period, first_patrol, slowest_patrol);
-      all.patrol_at = end + std::max(all.patrol_period, end - now);
+      all.patrol_at = end + std::max(all.patrol_period, (end - now) / 2);
     }
   }
 }

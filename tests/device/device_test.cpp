@@ -17,7 +17,7 @@ TEST(Device, RandomGraphsOnTwoDevicesUnderACapMatchASequentialRun) {
     sim::machine machine;
     machine.seed = seed;
     // From room for the largest task alone, to room for most of the data.
-    const std::size_t cap = 3 * 400 * sizeof(std::uint64_t) * (1 + (seed % 3));
+    const std::size_t cap = sizeof(std::uint64_t) * 3 * 400 * (1 + (seed % 3));
     {
       checked_runtime rt{{.threads = 2, .devices = "cpu,sim:0,sim:1", .device_memory = cap}};
       ASSERT_EQ(run_random_graph(rt, seed, {.largest = 400, .failures = seed % 2 == 1},

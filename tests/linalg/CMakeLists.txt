@@ -1,5 +1,6 @@
 quiesce_test(linalg_test
   SOURCES
+    blas_threads_test.cpp
     cholesky_test.cpp
     composition_test.cpp
     copy_test.cpp

@@ -33,7 +33,7 @@ TEST(Exit, PendingWorkFinishesWhenAThreadCallsExit) {
 TEST(Exit, ATaskThatCallsExitLetsTheRestFinishAndIsNamed) {
   EXPECT_THAT(scenario("task_exits"),
               FieldsAre(6, AllOf(HasSubstr("chain 20\n"), HasSubstr("\"quitter\""),
-                                 Not(HasSubstr("never")))));
+                                 HasSubstr("\"successor\""), Not(HasSubstr("never")))));
 }
 
 TEST(Exit, StuckWorkIsNamedAndAbandoned) {
@@ -47,6 +47,10 @@ TEST(Exit, ADestructorThatRunsFirstAbandonsStuckWorkToo) {
 
 TEST(Exit, GlobalsOutliveATaskThatIsInATimedWait) {
   EXPECT_THAT(scenario("task_is_in_a_timed_wait"), FieldsAre(0, "woke\ndestroyed\n"));
+}
+
+TEST(Exit, WorkBehindTheExitingThreadsOwnViewIsAbandonedAtOnce) {
+  EXPECT_THAT(scenario("exits_with_a_view"), FieldsAre(9, HasSubstr("\"writer\"")));
 }
 
 TEST(Exit, HandlesInGlobalsAndThreadLocalsEndCleanly) {

@@ -74,7 +74,7 @@ int task_exits() {
     submit_slow_chain(*global);
     std::exit(6);
   });
-  global->task().after(quitter).run([] { std::puts("never"); });
+  global->task().name("successor").after(quitter).run([] { std::puts("never"); });
   gate.complete();
   for (;;) pause();
 }
@@ -100,6 +100,14 @@ int task_is_in_a_timed_wait() {
     std::puts("woke");
   });
   return 0;
+}
+
+int exits_with_a_view() {
+  qs::runtime rt{{.stall = 3600}};
+  const qs::data<int> x = rt.make<int>(1);
+  const auto view = rt.acquire(qs::write(x));
+  rt.task(qs::update(x)).name("writer").run([](auto) {});
+  std::exit(9);
 }
 
 int task_is_stuck() {
@@ -194,6 +202,7 @@ int main(int, char** arguments) {
       {"globals_in_any_order", globals_in_any_order},
       {"task_exits_past_a_new_global", task_exits_past_a_new_global},
       {"task_is_in_a_timed_wait", task_is_in_a_timed_wait},
+      {"exits_with_a_view", exits_with_a_view},
       {"forks_while_busy", forks_while_busy}};
   return scenarios.at(arguments[1])();
 }

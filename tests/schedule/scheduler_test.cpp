@@ -25,7 +25,9 @@ TEST(WorkDeque, EveryItemIsTakenExactlyOnce) {
     const std::jthread first(steal);
     const std::jthread second(steal);
     for (int i = 0; i < count;) {
-      if (deque.push(&taken[static_cast<std::size_t>(i)]) && ++i % 3 != 0) continue;
+      const bool pushed = deque.push(&taken[static_cast<std::size_t>(i)]);
+      i += pushed ? 1 : 0;
+      if (pushed && i % 3 != 0) continue;
       if (auto* const item = deque.pop()) ++*item;
     }
     while (auto* const item = deque.pop()) ++*item;
@@ -170,6 +172,20 @@ TEST(Backlog, GivesWayWhileATaskOnlyResubmitsItself) {
   gate.complete();
   rt.wait();
   EXPECT_EQ(finished, 30000);
+}
+
+TEST(Backlog, GivesWayWhileOtherThreadsRunTasksNowAndThen) {
+  checked_runtime rt{{.threads = 2, .backlog = 5000}};
+  const auto trickle = [&rt](const std::stop_token& stop) {
+    while (!stop.stop_requested()) rt.task().run([] { std::this_thread::sleep_for(5ms); }).wait();
+  };
+  const std::array others{std::jthread(trickle), std::jthread(trickle)};
+  promise gate(rt);
+  std::atomic<int> finished = 0;
+  for (int i = 0; i < 20000; ++i) rt.task().after(gate.event()).run([&] { ++finished; });
+  gate.complete();
+  rt.wait();
+  EXPECT_EQ(finished, 20000);
 }
 
 TEST(Backlog, GivesWayBehindAGateThatOpensLater) {

@@ -99,7 +99,39 @@ TEST(Schedule, TasksAndThreadsThatBlockOnOneAnotherFinish) {
       rt.wait();
     }
     EXPECT_EQ(rt.usage(rt.devices()[0]).tasks, 60);
+    EXPECT_THAT(rt.take_reports(), HasSubstr("out of turn"));
   }
+}
+
+TEST(Schedule, ConsumersThatTakeEveryCoreDoNotKeepTheProducerOut) {
+  checked_runtime rt{{.threads = 1, .schedule = 1}};
+  std::latch produced(1);
+  rt.task().run([&] { produced.count_down(); });
+  rt.task().run([&] { produced.wait(); });
+  rt.wait();
+  EXPECT_THAT(rt.take_reports(), HasSubstr("out of turn"));
+}
+
+TEST(Schedule, IsHostileAgainAfterWaitsOutsideTheRuntime) {
+  checked_runtime rt{{.schedule = 1}};
+  for (int i = 0; i < 6; ++i) {
+    std::latch ran(1);
+    const event task = rt.task().run([&] { ran.count_down(); });
+    ran.wait();
+    task.wait();
+  }
+  EXPECT_THAT(rt.take_reports(), HasSubstr("out of turn"));
+  for (int i = 0; i < 8; ++i) rt.task().run(nothing).wait();
+  std::vector<int> order;
+  for (int i = 0; i < 3; ++i) {
+    rt.task().run([&order, i] {
+      std::this_thread::sleep_for(20ms);
+      order.push_back(i);
+    });
+    std::this_thread::sleep_for(20ms);
+  }
+  rt.wait();
+  EXPECT_THAT(order, ElementsAre(2, 1, 0));
 }
 
 TEST(Schedule, PromisesAndPollingTasksFinish) {

@@ -11,7 +11,7 @@ int pop() { return std::puts("pop"); }
 
 } // namespace
 
-// NOLINTNEXTLINE(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] int
 InitializeInjectionNvtx2(NvtxGetExportTableFunc_t exports) {
   const auto* const callbacks =
@@ -23,3 +23,4 @@ InitializeInjectionNvtx2(NvtxGetExportTableFunc_t exports) {
   *table[NVTX_CBID_CORE_RangePop] = reinterpret_cast<NvtxFunctionPointer>(pop);
   return 1;
 }
+// NOLINTEND(readability-identifier-naming)
