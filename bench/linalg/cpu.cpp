@@ -2,6 +2,8 @@
 #include "linalg/lapacke.hpp"
 #include "problems.hpp"
 
+#include <fmt/core.h>
+
 #include <chrono>
 #include <thread>
 

@@ -1,6 +1,8 @@
 // Filling the operands on all cores, and checking an answer in O(n^2) by its product with a vector.
 #include "problems.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
 #include <cstdint>
 #include <limits>
