@@ -17,11 +17,12 @@ namespace quiesce::detail {
 namespace {
 
 #ifdef __SANITIZE_ADDRESS__
-constexpr std::size_t largest_pooled = 0; // A pool would hide a use after free.
+constexpr bool pooling = false; // A pool would hide a use after free.
 #else
-constexpr std::size_t largest_pooled = 768;
+constexpr bool pooling = true;
 #endif
 constexpr std::size_t class_count = 12;
+constexpr std::size_t largest_pooled = class_count * cache_line;
 constexpr std::size_t batch = 32;
 constexpr std::size_t slab_size = std::size_t{256} * 1024;
 
@@ -153,7 +154,7 @@ void close_cache(void* opened) noexcept {
 } // namespace
 
 void* allocate_node(std::size_t size) {
-  if (size > largest_pooled) return ::operator new(size, std::align_val_t{cache_line});
+  if (!pooling || size > largest_pooled) return ::operator new(size, std::align_val_t{cache_line});
   const std::size_t size_class = class_of(size);
   cache* const shelves = local_cache ? local_cache : open_cache();
   if (!shelves) {
@@ -177,7 +178,8 @@ void* allocate_node(std::size_t size) {
 }
 
 void free_node(void* block, std::size_t size) noexcept {
-  if (size > largest_pooled) return ::operator delete(block, std::align_val_t{cache_line});
+  if (!pooling || size > largest_pooled)
+    return ::operator delete(block, std::align_val_t{cache_line});
   const std::size_t size_class = class_of(size);
   cache* const shelves = local_cache ? local_cache : open_cache();
   if (!shelves) return depots[size_class].give(&block, 1);
