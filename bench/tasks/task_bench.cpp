@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include <climits>
 #include <cmath>
 #include <filesystem>
 #include <fstream>
@@ -71,7 +72,8 @@ private:
   }
 
   template <class Figure>
-  void compare_all(const std::string& row, const char* unit, Figure figure) const {
+  void compare_all(const std::string& row, const char* unit, Figure figure,
+                   int most_rounds = INT_MAX) const {
     std::vector<contender> contenders;
     for (const program& each : programs) {
       const auto names = [&each](const std::string& part) {
@@ -81,7 +83,8 @@ private:
       if (cannot || !exists(path_of(each)) || std::ranges::any_of(without, names)) continue;
       contenders.push_back({each.name, [&figure, &each] { return figure(each); }});
     }
-    compare(fmt::format("{}, {} threads", row, threads), unit, contenders, rounds);
+    compare(fmt::format("{}, {} threads", row, threads), unit, contenders,
+            std::min(rounds, most_rounds));
   }
 
   /// The shortest task at which the stencil keeps half of perfect parallel efficiency.
@@ -118,9 +121,12 @@ private:
   }
 
   void memory() const {
-    compare_all("2M-task chain", "peak MB", [this](const program& each) {
-      return measure(each, "chain", 2'000'000).peak_kilobytes / 1024;
-    });
+    compare_all(
+        "2M-task chain", "peak MB",
+        [this](const program& each) {
+          return measure(each, "chain", 2'000'000).peak_kilobytes / 1024;
+        },
+        1);
     const auto blocked = [this](std::size_t count) {
       return measure(programs[0], "blocked", count).peak_kilobytes;
     };

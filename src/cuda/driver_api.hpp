@@ -20,6 +20,7 @@ struct driver_api {
   QUIESCE_IMPORT(library, cuDeviceGetAttribute);
   QUIESCE_IMPORT(library, cuDeviceTotalMem);
   QUIESCE_IMPORT(library, cuDevicePrimaryCtxRetain);
+  QUIESCE_IMPORT(library, cuCtxGetCurrent);
   QUIESCE_IMPORT(library, cuCtxSetCurrent);
   QUIESCE_IMPORT(library, cuCtxPushCurrent);
   QUIESCE_IMPORT(library, cuCtxPopCurrent);

@@ -192,7 +192,10 @@ public:
       api().cuCtxSetCurrent(open_->context);
       throw;
     }
-    check(api().cuCtxSetCurrent(open_->context), "selecting the device");
+    if (CUcontext current = nullptr;
+        api().cuCtxGetCurrent(&current) != CUDA_SUCCESS || current != open_->context) {
+      check(api().cuCtxSetCurrent(open_->context), "selecting the device");
+    }
     context.fetch_statuses();
   }
 

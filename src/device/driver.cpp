@@ -21,7 +21,7 @@ using clock = std::chrono::steady_clock;
 /// time that it has been quiet, which bounds both the delay that it adds and the CPU that it takes.
 constexpr auto spin_time = 100us;
 constexpr auto longest_nap = 1ms;
-constexpr std::uint32_t launches_between_polls = 32;
+constexpr std::uint32_t launches_between_polls = 64;
 
 } // namespace
 

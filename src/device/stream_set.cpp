@@ -6,11 +6,11 @@ namespace quiesce::detail {
 namespace {
 
 /// A stream is kept two tasks deep, or deeper if they are short, to outlast the driver's naps.
-constexpr double queued_seconds = 1e-3;
-constexpr std::size_t most_queued = 128;
+constexpr double queued_seconds = 2e-3;
+constexpr std::size_t most_queued = 512;
 /// Tasks shorter than this share events.
 constexpr double short_task = 2e-5;
-constexpr std::uint64_t most_unmarked = 32;
+constexpr std::uint64_t most_unmarked = 128;
 
 } // namespace
 

@@ -2,6 +2,7 @@
 #include "linalg/cuda_calls.hpp"
 #include "linalg/cuda_kernels.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace quiesce::linalg {
@@ -10,6 +11,7 @@ namespace {
 struct cublas_functions {
   cuda::shared_library library{"libcublas.so." QUIESCE_QUOTE(CUBLAS_VER_MAJOR)};
   QUIESCE_IMPORT(library, cublasGetStatusString);
+  QUIESCE_IMPORT(library, cublasSetSmCountTarget);
   QUIESCE_IMPORT(library, cublasSgemm);
   QUIESCE_IMPORT(library, cublasDgemm);
   QUIESCE_IMPORT(library, cublasCgemm);
@@ -39,10 +41,17 @@ public:
     const auto function = version_for<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm);
     const auto alpha = value(how.alpha);
     const auto beta = value(how.beta);
-    check(function(gpu.cublas(), operation(how.op_a), operation(how.op_b), c.rows, c.columns,
-                   a.depth(how.op_a), &alpha, to_cuda(a.data), a.ld, to_cuda(b.data), b.ld, &beta,
-                   to_cuda(c.data), c.ld),
-          "gemm");
+    // For a small tile cuBLAS picks a kernel that fills the GPU alone, at some cost in throughput.
+    // Told that there is one multiprocessor, it picks the most efficient one.
+    const bool shares_gpu =
+        how.in_crowd && std::min(c.rows, c.columns) >= 1024 && std::max(c.rows, c.columns) < 3072;
+    if (shares_gpu) cublasSetSmCountTarget(gpu.cublas(), 1);
+    const cublasStatus_t status =
+        function(gpu.cublas(), operation(how.op_a), operation(how.op_b), c.rows, c.columns,
+                 a.depth(how.op_a), &alpha, to_cuda(a.data), a.ld, to_cuda(b.data), b.ld, &beta,
+                 to_cuda(c.data), c.ld);
+    if (shares_gpu) cublasSetSmCountTarget(gpu.cublas(), 0);
+    check(status, "gemm");
   }
 
   void rank_k(cuda::context& gpu, const rank_k_arguments<T>& how, blas_matrix<const T> a,

@@ -14,6 +14,8 @@ template <class T> struct gemm_arguments {
   op op_b;
   T alpha;
   T beta;
+  /// Enough other products are ready to fill a GPU beside this one.
+  bool in_crowd = false;
 };
 
 /// For syrk and herk. `op_a` is one that BLAS accepts for the type; if `hermitian`, the type is

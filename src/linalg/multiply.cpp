@@ -101,9 +101,10 @@ event gemm(scope in, op op_a, op op_b, std::type_identity_t<T> alpha, const matr
     tasks.scale(beta, c);
     return tasks.finish();
   }
+  const bool in_crowd = c.tiles_down() * c.tiles_across() >= 8;
   for_each_product(tasks, c, {}, depth, std::max(tile_bytes(a), tile_bytes(b)),
                    [&](std::size_t i, std::size_t j, std::size_t k, int priority) {
-                     return tasks.gemm({op_a, op_b, alpha, k == 0 ? beta : T(1)},
+                     return tasks.gemm({op_a, op_b, alpha, k == 0 ? beta : T(1), in_crowd},
                                        tile_of(a, op_a, i, k), tile_of(b, op_b, k, j), c.tile(i, j),
                                        priority);
                    });

@@ -31,7 +31,8 @@ std::optional<double> task_costs::seconds(device_kind kind, double size,
 bool task_costs::count_run(device_kind kind) noexcept {
   ++device_runs_;
   const std::uint64_t earlier = records_[index_of(kind)].runs++;
-  return std::exchange(time_next_, false) || earlier < 16 || earlier % 64 == 0;
+  return std::exchange(time_next_, false) || earlier < 16 ||
+         earlier % (earlier < 4096 ? 64 : 512) == 0;
 }
 
 void task_costs::learn(device_kind kind, double size, double seconds, bool warming_up) noexcept {
