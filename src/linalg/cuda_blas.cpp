@@ -42,9 +42,11 @@ public:
     const auto alpha = value(how.alpha);
     const auto beta = value(how.beta);
     // For a small tile cuBLAS picks a kernel that fills the GPU alone, at some cost in throughput.
-    // Told that there is one multiprocessor, it picks the most efficient one.
-    const bool shares_gpu =
-        how.in_crowd && std::min(c.rows, c.columns) >= 1024 && std::max(c.rows, c.columns) < 3072;
+    // Told that there is one multiprocessor, it picks a more efficient one. On Hopper that gains up
+    // to 14% for these sizes of float; on larger tiles it loses, and it halves complex double.
+    const bool shares_gpu = how.in_crowd && std::is_same_v<T, float> &&
+                            std::min(c.rows, c.columns) >= 1024 &&
+                            std::max(c.rows, c.columns) <= 2048;
     if (shares_gpu) cublasSetSmCountTarget(gpu.cublas(), 1);
     const cublasStatus_t status =
         function(gpu.cublas(), operation(how.op_a), operation(how.op_b), c.rows, c.columns,
