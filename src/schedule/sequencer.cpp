@@ -41,7 +41,9 @@ void sequencer::note_program_moved() noexcept {
   const bool was_silent = now - std::exchange(last_call_, now) >= with_program_.time;
   if (!unasked_ || (!was_silent && order_.has_ready())) return;
   unasked_ = false;
-  if (was_silent && now - last_move_ < prompt_reaction) with_program_.shorten();
+  // The thread may hear of a task's end before we do.
+  const bool prompt = last_running_ > 0 || now - last_move_ < prompt_reaction;
+  if (was_silent && prompt) with_program_.shorten();
 }
 
 void sequencer::note_submission(node& task) noexcept {
