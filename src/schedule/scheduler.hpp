@@ -7,7 +7,7 @@
 // Why no wake-up is lost. All the operations named here are sequentially consistent.
 //   A thread that adds a task    (1) makes a queue non-empty (if it was already, another thread
 //   did); then
-//                                (2) reads `searching_` and `vacant_count_`, and fills a seat if
+//                                (2) reads `vacant_count_` and `searching_`, and fills a seat if
 //                                    nobody is searching and one is vacant.
 //   A thread that leaves a seat  (3) raises `vacant_count_`, lowers `searching_` if it was counted;
 //   or that finds a task         (4) then looks at every queue, and does (2) if one is non-empty.

@@ -4,8 +4,8 @@
  * seat is vacant and nobody searches; that every task runs once; and that the pool ends up idle.
  *
  * Mirrors scheduler::push, signal, fill_seat, take_seat, vacate, has_work and wake_if_needed;
- * worker::run, execute, pick, take_from_inbox, steal, search, sleep, wake, step_aside, resume, help
- * and take_needed; inbox; work_deque; and the order of calls in wait().
+ * worker::run, execute, stands_down, pick, take_from_inbox, steal, search, sleep, wake, step_aside,
+ * resume, help and take_needed; inbox; work_deque; and the order of calls in wait().
  *
  * Memory is sequentially consistent, and a step has one access that another thread can race with.
  * Locking, unlocking and work on what the lock guards join the step next to them, which loses no
@@ -151,8 +151,6 @@ inline look_at_deque() {
 }
 #endif
 
-inline inbox_push(item) { d_step { inbox[inbox_size] = item; inbox_size++; queued++; item = 0 } }
-
 /* ---- The scheduler ---- */
 
 inline take_seat(into) {
@@ -183,7 +181,7 @@ inline fill_seat() {
 
 inline signal() {
   if
-  :: searching == 0 -> if :: vacant_count > 0 -> fill_seat() :: else fi
+  :: vacant_count > 0 -> if :: searching == 0 -> fill_seat() :: else fi
   :: else
   fi
 }
@@ -197,9 +195,18 @@ inline wake_if_needed() {
   od
 }
 
+inline add_to_inbox(item) { inbox[inbox_size] = item; inbox_size++; queued++; item = 0 }
+
+/* Only the thread that makes the inbox non-empty signals. */
+inline inbox_push(item) {
+  if
+  :: d_step { inbox_size == 0 -> add_to_inbox(item) }; signal()
+  :: d_step { inbox_size > 0 -> add_to_inbox(item) }
+  fi
+}
+
 inline push(item) {
-  if :: seat != NO_SEAT -> deque_push(item) :: else -> inbox_push(item) fi;
-  signal()
+  if :: seat != NO_SEAT -> deque_push(item); signal() :: else -> inbox_push(item) fi
 }
 
 /* ---- A worker ---- */
@@ -358,7 +365,10 @@ inline pick() {
 #ifdef BLOCKING
      if :: task -> push(task) :: else fi;
 #endif
-     if :: seat != NO_SEAT -> take_own_or_from_inbox() :: else fi
+     if
+     :: seat != NO_SEAT -> take_own_or_from_inbox()
+     :: skip /* It has no seat, or it stands down. */
+     fi
   fi
 }
 
@@ -421,7 +431,6 @@ active proctype submitter() {
   do
   :: d_step { submitted < FROM_OUTSIDE -> submitted++; task = submitted; moving++ };
      inbox_push(task);
-     signal();
      atomic { come_to_rest() }
   :: submitted == FROM_OUTSIDE -> break
   od;
