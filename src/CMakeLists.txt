@@ -1,15 +1,17 @@
 # The engine is an object library so that its tests can reach what libquiesce does not export.
 add_library(quiesce_engine OBJECT
   device/copy_queue.cpp device/device_check.cpp
-  device/device_set.cpp device/driver.cpp device/launch.cpp
+  device/device_set.cpp device/driver.cpp device/launch.cpp device/lending.cpp
   device/registry.cpp device/stream_set.cpp
   graph/error_log.cpp graph/graph.cpp graph/ledger.cpp graph/node.cpp graph/node_pool.cpp
+  graph/partition.cpp graph/turns.cpp
   memory/block_pool.cpp memory/directory.cpp memory/eviction.cpp memory/host_memory.cpp
-  memory/loan_registry.cpp
+  memory/loan_registry.cpp memory/reservation.cpp
   runtime/access_check.cpp runtime/core.cpp
   runtime/data.cpp runtime/event.cpp runtime/group.cpp runtime/lifecycle.cpp
   runtime/process.cpp runtime/runtime.cpp runtime/settings.cpp runtime/submit.cpp runtime/view.cpp
-  runtime/waits.cpp
+  runtime/waits.cpp runtime/graph_edit.cpp runtime/loan.cpp runtime/packing.cpp
+  runtime/parallel_for.cpp runtime/parts.cpp runtime/reduction.cpp runtime/relay.cpp runtime/uses.cpp
   schedule/back_pressure.cpp schedule/blas_threads.cpp schedule/cost_model.cpp
   schedule/cpu_count.cpp schedule/placement.cpp schedule/scheduler.cpp schedule/seeded_order.cpp
   schedule/sequencer.cpp schedule/worker.cpp

@@ -41,7 +41,7 @@ function(quiesce_python_test name file)
     TIMEOUT 300 SKIP_RETURN_CODE ${skipped} ENVIRONMENT "${ARGN}")
 endfunction()
 
-add_library(quiesce_random_graph OBJECT support/random_graph.cpp)
+add_library(quiesce_random_graph OBJECT support/random_graph.cpp support/random_parts.cpp)
 target_include_directories(quiesce_random_graph PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 add_library(quiesce_simulated_device OBJECT support/simulated_device.cpp)
 target_link_libraries(quiesce_simulated_device PRIVATE quiesce_engine quiesce_random_graph)
@@ -51,7 +51,9 @@ quiesce_test(engine_test
           graph/ordering_test.cpp memory/books_test.cpp runtime/data_test.cpp
           runtime/teardown_test.cpp runtime/usage_test.cpp schedule/cost_model_test.cpp
           schedule/scheduler_test.cpp schedule/sequencer_test.cpp runtime/access_check_test.cpp
-          wait/deadlock_test.cpp wait/waiting_test.cpp
+          wait/deadlock_test.cpp wait/waiting_test.cpp runtime/parts_test.cpp
+          runtime/commute_test.cpp runtime/reduce_test.cpp runtime/object_test.cpp
+          runtime/run_time_test.cpp runtime/parallel_for_test.cpp device/lending_test.cpp
   LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)
 target_precompile_headers(engine_test PRIVATE support/checks.hpp)
 

@@ -2,36 +2,45 @@
 #pragma once
 
 #include <quiesce/data.hpp>
-#include <quiesce/views.hpp>
-
-#include <cstdint>
-#include <span>
+#include <quiesce/detail/arguments.hpp>
 
 namespace quiesce {
 
 namespace detail {
 
-/// Bit 0: the old contents are needed. Bit 1: the contents change.
-enum class mode : std::uint8_t { read = 1, write = 2, update = 3 };
+template <class T, int Rank, mode Mode> class access;
 
-struct use {
-  datum* target = nullptr;
-  mode how = mode::read;
+QUIESCE_API buffer resize_storage(datum* object, std::size_t size);
+
+} // namespace detail
+
+/// What a body gets for `resize`. The data starts out empty, and keeps the size that it is left at.
+template <class T> class resizable {
+public:
+  /// Keeps the first elements, as a vector does, but leaves new ones uninitialised. Spans from
+  /// earlier calls are no longer valid.
+  std::span<T> resize(std::size_t size) const {
+    return {static_cast<T*>(detail::resize_storage(target_, size).data), size};
+  }
+  void push_back(const T& value) const {
+    const T copy = value;
+    resize(size() + 1).back() = copy;
+  }
+  std::size_t size() const noexcept { return detail::shape_of(target_).rows; }
+
+private:
+  friend struct detail::internals;
+  explicit resizable(const detail::buffer& storage) noexcept
+      : target_(static_cast<detail::datum*>(storage.data)) {}
+
+  detail::datum* target_;
 };
 
-/// A datum's storage in the memory where a body runs.
-struct buffer {
-  void* data;
-  std::size_t rows;
-  std::size_t columns;
-  std::size_t ld;
-};
+namespace detail {
 
 template <class T, int Rank, mode Mode> class access {
 public:
   using element = std::conditional_t<Mode == mode::read, const T, T>;
-  using on_host = std::conditional_t<Rank == 1, std::span<element>, matrix_view<element>>;
-  using on_device = std::conditional_t<Rank == 1, device_span<element>, matrix_view<element>>;
 
   // A named handle is only pointed at, which saves counting; a temporary one is kept alive.
   explicit access(const data<T, Rank>& x) noexcept : target_(internals::state(x).get()) {}
@@ -40,12 +49,13 @@ public:
 
   use describe() const noexcept { return {target_, Mode}; }
 
-  template <class View> static View view(const buffer& storage) noexcept {
-    auto* const first = static_cast<element*>(storage.data);
-    if constexpr (Rank == 1) {
-      return View(first, storage.rows);
+  template <class Context>
+  static decltype(auto) view(Context* context, std::span<const buffer> buffers, std::size_t index) {
+    if constexpr (Mode == mode::resize) {
+      static_assert(Context::kind == device_kind::cpu, "only a CPU body can set the size of data");
+      return internals::make<resizable<T>>(buffers[index]);
     } else {
-      return View(first, storage.rows, storage.columns, storage.ld);
+      return views_for<Context>::template make<element, Rank>(context, buffers[index]);
     }
   }
 
@@ -54,6 +64,21 @@ private:
   handle<datum> kept_;
 };
 
+/// What a body that takes `Context` gets for an access.
+template <class Access, class Context>
+using argument_of = decltype(Access::view(static_cast<Context*>(nullptr), {}, 0));
+
+template <mode Mode, class T, int Rank> auto access_to(const data<T, Rank>& x) noexcept {
+  return access<T, Rank, Mode>(x);
+}
+template <mode Mode, class T, int Rank> auto access_to(data<T, Rank>&& x) noexcept {
+  return access<T, Rank, Mode>(std::move(x));
+}
+
+/// A `data`, a `loan` or an `object`.
+template <class Data>
+concept handle_type = requires(Data&& x) { detail::access_to<mode::read>(std::forward<Data>(x)); };
+
 template <class T> struct scratch_request {
   std::size_t size;
 };
@@ -61,27 +86,30 @@ template <class T> struct scratch_request {
 } // namespace detail
 
 /// The task needs the contents and leaves them as they are. Readers run in parallel.
-template <class T, int Rank> auto read(const data<T, Rank>& x) noexcept {
-  return detail::access<T, Rank, detail::mode::read>(x);
-}
-template <class T, int Rank> auto read(data<T, Rank>&& x) noexcept {
-  return detail::access<T, Rank, detail::mode::read>(std::move(x));
+template <detail::handle_type Data> auto read(Data&& x) noexcept {
+  return detail::access_to<detail::mode::read>(std::forward<Data>(x));
 }
 
 /// The task sets every element and does not need the old contents. This heals poisoned data.
-template <class T, int Rank> auto write(const data<T, Rank>& x) noexcept {
-  return detail::access<T, Rank, detail::mode::write>(x);
-}
-template <class T, int Rank> auto write(data<T, Rank>&& x) noexcept {
-  return detail::access<T, Rank, detail::mode::write>(std::move(x));
+template <detail::handle_type Data> auto write(Data&& x) noexcept {
+  return detail::access_to<detail::mode::write>(std::forward<Data>(x));
 }
 
 /// The task needs the contents and may change them.
-template <class T, int Rank> auto update(const data<T, Rank>& x) noexcept {
-  return detail::access<T, Rank, detail::mode::update>(x);
+template <detail::handle_type Data> auto update(Data&& x) noexcept {
+  return detail::access_to<detail::mode::update>(std::forward<Data>(x));
 }
-template <class T, int Rank> auto update(data<T, Rank>&& x) noexcept {
-  return detail::access<T, Rank, detail::mode::update>(std::move(x));
+
+/// As `update`, but tasks that commute on the data one after another run in any order, one at a
+/// time.
+template <detail::handle_type Data> auto commute(Data&& x) noexcept {
+  return detail::access_to<detail::mode::commute>(std::forward<Data>(x));
+}
+
+/// As `write`, but the body, which runs on the CPU, also sets the size.
+template <detail::handle_type Data> auto resize(Data&& x) noexcept {
+  static_assert(std::remove_cvref_t<Data>::rank == 1, "only one-dimensional data can be resized");
+  return detail::access_to<detail::mode::resize>(std::forward<Data>(x));
 }
 
 /// Uninitialised memory for one task, reserved together with its data wherever it runs.

@@ -1,9 +1,7 @@
 // What a CUDA body is given. Including this needs no CUDA header.
 #pragma once
 
-#include <quiesce/detail/export.hpp>
-#include <quiesce/device.hpp>
-#include <quiesce/views.hpp>
+#include <quiesce/access_list.hpp>
 
 #include <cstddef>
 #include <functional>
@@ -52,5 +50,8 @@ protected:
 private:
   virtual void* allocate(std::size_t count, std::size_t element_size) = 0;
 };
+
+/// What a CUDA body gets for an `access_list`.
+using arguments = basic_arguments<context>;
 
 } // namespace quiesce::cuda

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 namespace quiesce {
 
@@ -20,6 +21,19 @@ struct shape {
   std::size_t alignment = 1;
 };
 
+/// A block of a datum, by its first element and its size.
+struct rectangle {
+  std::size_t row = 0;
+  std::size_t column = 0;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+
+  bool operator==(const rectangle&) const = default;
+};
+
+QUIESCE_API handle<datum> make_part(datum* whole, const rectangle& area, location where);
+QUIESCE_API std::vector<handle<datum>> split(datum* whole, std::size_t row_pieces,
+                                             std::size_t column_pieces, location where);
 QUIESCE_API shape shape_of(const datum* object) noexcept;
 QUIESCE_API void set_name(datum* object, std::string_view name);
 QUIESCE_API void flush_loan(datum* object, location where) noexcept;
@@ -31,16 +45,23 @@ QUIESCE_API void drop_loan(datum* object) noexcept;
 /// A shared handle to an array (`Rank` 1) or a column-major matrix (`Rank` 2). The storage goes
 /// when the last handle and the last task that names it have gone; dropping a handle never blocks.
 template <class T, int Rank = 1> class data {
-  static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>,
-                "data is moved as bytes: its elements must be trivially copyable and not const");
-  static_assert(Rank == 1 || Rank == 2, "data has one or two dimensions");
+  static_assert(
+      (Rank == 0 || std::is_trivially_copyable_v<T>) && !std::is_const_v<T>,
+      "data is moved as bytes: its elements must be trivially copyable and not const; for "
+      "other types use an object");
+  static_assert(Rank >= 0 && Rank <= 2, "data has at most two dimensions");
 
 public:
+  using value_type = T;
+  static constexpr int rank = Rank;
   data() = default;
 
   /// False for a default-constructed or moved-from handle.
   explicit operator bool() const noexcept { return static_cast<bool>(state_); }
-  std::size_t size() const noexcept {
+  /// For data that tasks resize, the size at this moment.
+  std::size_t size() const noexcept
+    requires(Rank > 0)
+  {
     const detail::shape shape = detail::shape_of(state_.get());
     return shape.rows * shape.columns;
   }
@@ -54,6 +75,33 @@ public:
   {
     return detail::shape_of(state_.get()).columns;
   }
+  /// A part shares the elements of the whole, and is used like any data. Tasks on parts that do not
+  /// overlap run in parallel. One that is out of range throws `usage_error`.
+  data part(std::size_t first, std::size_t size, location where = location::current()) const
+    requires(Rank == 1)
+  {
+    return data(detail::make_part(state_.get(), {first, 0, size, 1}, where));
+  }
+  data part(std::size_t row, std::size_t column, std::size_t rows, std::size_t columns,
+            location where = location::current()) const
+    requires(Rank == 2)
+  {
+    return data(detail::make_part(state_.get(), {row, column, rows, columns}, where));
+  }
+  /// So many parts, in order, whose sizes differ by one at most.
+  std::vector<data> split(std::size_t pieces, location where = location::current()) const
+    requires(Rank == 1)
+  {
+    return wrap(detail::split(state_.get(), pieces, 1, where));
+  }
+  /// Block (i, j) is at `i + j * row_pieces`.
+  std::vector<data> split(std::size_t row_pieces, std::size_t column_pieces,
+                          location where = location::current()) const
+    requires(Rank == 2)
+  {
+    return wrap(detail::split(state_.get(), row_pieces, column_pieces, where));
+  }
+
   /// What errors and reports call it; without a name they give the line that made it.
   void name(std::string_view text) const { detail::set_name(state_.get(), text); }
 
@@ -66,8 +114,18 @@ private:
   friend struct detail::internals;
   explicit data(detail::handle<detail::datum> state) noexcept : state_(std::move(state)) {}
 
+  static std::vector<data> wrap(std::vector<detail::handle<detail::datum>> states) {
+    std::vector<data> all;
+    all.reserve(states.size());
+    for (auto& each : states) all.push_back(data(std::move(each)));
+    return all;
+  }
+
   detail::handle<detail::datum> state_;
 };
+
+/// A shared handle to one host object of any type. A body gets a reference to it.
+template <class T> using object = data<T, 0>;
 
 /// Data that lives in the program's memory, which the program leaves alone until the loan ends.
 /// A `data` handle copied from it may outlive the loan, but no task may then name it.

@@ -10,7 +10,7 @@
 
 namespace quiesce {
 
-enum class device_kind : std::uint8_t { cpu, cuda };
+enum class device_kind : std::uint8_t { cpu, cuda, opencl };
 
 struct device {
   device_kind kind = device_kind::cpu;

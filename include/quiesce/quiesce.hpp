@@ -1,5 +1,7 @@
 // The whole native API. docs/tasks.md is its manual.
 #pragma once
 
-#include <quiesce/error.hpp>   // IWYU pragma: export
-#include <quiesce/runtime.hpp> // IWYU pragma: export
+#include <quiesce/cuda_stream.hpp>  // IWYU pragma: export
+#include <quiesce/error.hpp>        // IWYU pragma: export
+#include <quiesce/parallel_for.hpp> // IWYU pragma: export
+#include <quiesce/runtime.hpp>      // IWYU pragma: export

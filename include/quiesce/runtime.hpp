@@ -3,6 +3,7 @@
 
 #include <quiesce/host_view.hpp>
 #include <quiesce/options.hpp>
+#include <quiesce/packing.hpp>
 #include <quiesce/task.hpp>
 
 #include <chrono>
@@ -11,6 +12,21 @@
 #include <string>
 
 namespace quiesce {
+
+namespace detail {
+
+/// For a stream of the program's own on one of the runtime's devices.
+QUIESCE_API handle<node> follow_stream(core& owner, const device& place, void* stream,
+                                       location where);
+QUIESCE_API handle<node> acquire_on(core& owner, use what, const device& place, void* stream,
+                                    location where);
+
+template <class... Accesses> constexpr bool list_is_last() noexcept {
+  bool seen = false;
+  return (!std::exchange(seen, std::is_same_v<Accesses, access_list>) && ...);
+}
+
+} // namespace detail
 
 /// Keeps a range of host memory page-locked, so that GPUs copy it at full speed. From
 /// `runtime::pin`. End the loans of that memory first: unlocking waits for copies under way.
@@ -47,6 +63,17 @@ public:
     return detail::internals::make<data<T, 2>>(make_datum(shape_for<T>(rows, columns), where));
   }
 
+  /// An object of any movable type. It is destroyed when its last handle and its
+  /// last task have gone.
+  template <class T> object<T> make_object(location where = location::current()) {
+    return make_object<T>(T(), where);
+  }
+  template <class T> object<T> make_object(T value, location where = location::current()) {
+    const auto move = [](void* from, void* to) { ::new (to) T(std::move(*static_cast<T*>(from))); };
+    return detail::internals::make<object<T>>(object_datum(
+        shape_for<T>(1, 1), detail::object_type_of<T>, move, std::addressof(value), where));
+  }
+
   /// Data in the program's memory. A loan of const elements can only be read. Loans may overlap
   /// only if all of them are of const elements.
   template <class T, std::size_t Extent>
@@ -60,6 +87,23 @@ public:
     return lend<2>(memory, where);
   }
 
+  template <class T>
+  loan<std::remove_const_t<T>, 0> borrow_object(T& value, location where = location::current()) {
+    return lend<0>(matrix_view<T>(std::addressof(value), 1, 1), where);
+  }
+  /// Data in the program's memory on one of `devices()`. It is never evicted, and holds the result
+  /// when the loan ends. Work of the program's own that still uses it has to be ordered by `after`.
+  template <class T>
+  loan<std::remove_const_t<T>> borrow(device_span<T> memory, const device& home,
+                                      location where = location::current()) {
+    return lend<1>(matrix_view<T>(memory.data(), memory.size(), 1), where, &home);
+  }
+  template <class T>
+  loan<std::remove_const_t<T>, 2> borrow(matrix_view<T> memory, const device& home,
+                                         location where = location::current()) {
+    return lend<2>(memory, where, &home);
+  }
+
   /// Page-locks `memory` while the result lives. It does nothing without a GPU, or if the memory
   /// cannot be locked: copies then go through the runtime's own pinned buffers.
   template <class T, std::size_t Extent>
@@ -67,8 +111,9 @@ public:
     return pin_bytes(memory.data(), memory.size_bytes());
   }
 
-  /// Starts a task on the given `read`, `write`, `update` and `scratch` accesses.
+  /// Starts a task on the given accesses, of which the last may be an `access_list`.
   template <class... Accesses> auto task(Accesses... accesses) {
+    static_assert(detail::list_is_last<Accesses...>(), "an access_list goes last, and only one");
     using builder =
         task_builder<detail::no_bodies,
                      std::remove_reference_t<decltype(resolve(std::move(accesses)))>...>;
@@ -80,7 +125,7 @@ public:
   template <class T, int Rank, detail::mode Mode>
   [[nodiscard]] auto acquire(const detail::access<T, Rank, Mode>& what,
                              location where = location::current()) {
-    return view_of(what, acquire_node(what.describe(), where));
+    return detail::view_of<detail::cpu_context>(what, acquire_node(what.describe(), where));
   }
 
   /// As `acquire`, but gives nothing if that would have to wait. If the data is only on a device it
@@ -90,10 +135,28 @@ public:
                                  location where = location::current()) {
     std::optional<decltype(acquire(what))> view;
     if (auto granted = try_acquire_node(what.describe(), where)) {
-      view.emplace(view_of(what, std::move(granted)));
+      view.emplace(detail::view_of<detail::cpu_context>(what, std::move(granted)));
     }
     return view;
   }
+
+  /// Hints, which return at once and change no result. `prefetch` copies the data to `place` once
+  /// the tasks so far have produced it. `evict` says that later tasks will not need it there: it is
+  /// copied back, and its memory there is freed after its last use so far. Nobody has to wait for
+  /// the event.
+  template <class T, int Rank>
+  event prefetch(const data<T, Rank>& x, const device& place,
+                 location where = location::current()) {
+    return hint(read(x).describe(), place, true, where);
+  }
+  template <class T, int Rank>
+  event evict(const data<T, Rank>& x, const device& place, location where = location::current()) {
+    return hint(read(x).describe(), place, false, where);
+  }
+  /// Gives the memory that the runtime holds on `place` back to its driver, having copied back the
+  /// data that is only there. The event ends when that is done; the device starts no task
+  /// meanwhile.
+  event trim(const device& place, location where = location::current());
 
   /// Waits for all tasks submitted so far, and their descendants. Then rethrows the oldest error
   /// that has not been delivered; the errors of a live group's tasks are left to that group.
@@ -113,31 +176,40 @@ public:
 private:
   friend struct detail::internals;
 
+  struct lent_memory {
+    const void* first;
+    std::size_t ld;
+    bool writable;
+    /// Null for host memory.
+    const device* home;
+    const detail::object_type* type;
+  };
+
   template <class T> static detail::shape shape_for(std::size_t rows, std::size_t columns) {
     return {rows, columns, sizeof(T), alignof(T)};
   }
-  template <int Rank, class T> auto lend(matrix_view<T> memory, location where) {
-    return detail::internals::make<loan<std::remove_const_t<T>, Rank>>(
-        borrow_datum(shape_for<T>(memory.rows(), memory.columns()), memory.data(), memory.ld(),
-                     !std::is_const_v<T>, where));
+  template <int Rank, class T>
+  auto lend(matrix_view<T> memory, location where, const device* home = nullptr) {
+    using element = std::remove_const_t<T>;
+    lent_memory lent{memory.data(), memory.ld(), !std::is_const_v<T>, home, nullptr};
+    if constexpr (Rank == 0) lent.type = &detail::object_type_of<element>;
+    return detail::internals::make<loan<element, Rank>>(
+        borrow_datum(shape_for<T>(memory.rows(), memory.columns()), lent, where));
   }
-  template <class T, int Rank, detail::mode Mode>
-  static detail::access<T, Rank, Mode>&& resolve(detail::access<T, Rank, Mode>&& access) noexcept {
-    return std::move(access);
+  template <class Access> static Access&& resolve(Access&& access) noexcept {
+    return std::forward<Access>(access);
   }
-  template <class T> auto resolve(detail::scratch_request<T> request) {
+  template <class T> auto resolve(detail::scratch_request<T>&& request) {
     return write(make<T>(request.size, location{}));
   }
-  template <class Access> static auto view_of(const Access&, detail::handle<detail::node> state) {
-    using view = typename Access::on_host;
-    detail::grant granted(std::move(state));
-    const view contents = Access::template view<view>(granted.storage());
-    return detail::internals::make<host_view<view>>(contents, std::move(granted));
-  }
-
   detail::handle<detail::datum> make_datum(const detail::shape& shape, location where);
-  detail::handle<detail::datum> borrow_datum(const detail::shape& shape, const void* first,
-                                             std::size_t ld, bool writable, location where);
+  detail::handle<detail::datum> object_datum(const detail::shape& shape,
+                                             const detail::object_type& type,
+                                             void (*move)(void* from, void* to), void* value,
+                                             location where);
+  detail::handle<detail::datum> borrow_datum(const detail::shape& shape, const lent_memory& memory,
+                                             location where);
+  event hint(detail::use what, const device& place, bool wanted, location where);
   detail::handle<detail::node> acquire_node(detail::use what, location where);
   detail::handle<detail::node> try_acquire_node(detail::use what, location where);
   pinned_memory pin_bytes(const void* first, std::size_t bytes);

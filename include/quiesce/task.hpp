@@ -4,6 +4,7 @@
 #include <quiesce/cuda.hpp>
 #include <quiesce/detail/submission.hpp>
 #include <quiesce/group.hpp>
+#include <quiesce/opencl.hpp>
 
 #include <string_view>
 #include <tuple>
@@ -76,29 +77,36 @@ public:
   /// Adds the CPU body, which takes a `std::span` or `matrix_view` for each access. Like `cuda`,
   /// it uses this builder up and returns a new one.
   template <class Function> auto cpu(Function&& body) {
-    static_assert(std::is_invocable_v<std::decay_t<Function>&, typename Accesses::on_host...>,
+    static_assert(std::is_invocable_v<std::decay_t<Function>&,
+                                      detail::argument_of<Accesses, detail::cpu_context>...>,
                   "a CPU body takes one std::span or matrix_view for each access, in order, of "
-                  "const elements for read");
+                  "const elements for read; a reference for an object, and arguments for a list");
     return with_body<detail::cpu_context>(std::forward<Function>(body));
   }
   /// Adds the CUDA body, which takes the context, then a `device_span` or `matrix_view` for each
   /// access.
   template <class Function> auto cuda(Function&& body) {
     static_assert(std::is_invocable_v<std::decay_t<Function>&, quiesce::cuda::context&,
-                                      typename Accesses::on_device...>,
+                                      detail::argument_of<Accesses, quiesce::cuda::context>...>,
                   "a CUDA body takes a cuda::context&, then one device_span or matrix_view for "
                   "each access, in order, of const elements for read");
     return with_body<quiesce::cuda::context>(std::forward<Function>(body));
   }
 
+  /// Adds the OpenCL body, which takes the context, then the device's storage for each access.
+  template <class Function> auto opencl(Function&& body) {
+    static_assert(std::is_invocable_v<std::decay_t<Function>&, quiesce::opencl::context&,
+                                      detail::argument_of<Accesses, quiesce::opencl::context>...>,
+                  "an OpenCL body takes an opencl::context&, then one opencl::array or "
+                  "opencl::matrix for each access, in order, of const elements for read");
+    return with_body<quiesce::opencl::context>(std::forward<Function>(body));
+  }
+
   /// Never waits for a task and never runs one. On `usage_error` nothing was submitted.
   event submit(location where = location::current()) {
-    static_assert(Closure::kinds != 0, "give the task a body with cpu() or cuda(), or use run()");
-    const auto uses = std::apply(
-        [](const Accesses&... each) {
-          return std::array<detail::use, sizeof...(Accesses)>{each.describe()...};
-        },
-        accesses_);
+    static_assert(Closure::kinds != 0,
+                  "give the task a body with cpu(), cuda() or opencl(), or use run()");
+    const auto uses = std::apply(describe, accesses_);
     auto task = detail::submit(settings_, uses, detail::body_table_of<Closure, Accesses...>,
                                &closure_, where);
     settings_.submitted = true;
@@ -121,6 +129,23 @@ private:
       : settings_(std::move(from.settings_)), accesses_(std::move(from.accesses_)),
         closure_{std::move(from.closure_), std::forward<Function>(body)} {
     from.settings_.submitted = true;
+  }
+
+  static auto describe(const Accesses&... accesses) {
+    if constexpr ((std::is_same_v<Accesses, access_list> || ...)) {
+      std::vector<detail::use> uses;
+      const auto add = [&uses]<class Access>(const Access& each) {
+        if constexpr (std::is_same_v<Access, access_list>) {
+          each.describe(uses);
+        } else {
+          uses.push_back(each.describe());
+        }
+      };
+      (add(accesses), ...);
+      return uses;
+    } else {
+      return std::array<detail::use, sizeof...(Accesses)>{accesses.describe()...};
+    }
   }
 
   template <class Context, class Function> auto with_body(Function&& body) {

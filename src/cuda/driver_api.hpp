@@ -39,6 +39,7 @@ struct driver_api {
   QUIESCE_IMPORT(library, cuMemsetD32Async);
   QUIESCE_IMPORT(library, cuStreamCreateWithPriority);
   QUIESCE_IMPORT(library, cuStreamDestroy);
+  QUIESCE_IMPORT(library, cuStreamGetCtx);
   QUIESCE_IMPORT(library, cuStreamSynchronize);
   QUIESCE_IMPORT(library, cuStreamWaitEvent);
   QUIESCE_IMPORT(library, cuEventCreate);

@@ -1,11 +1,13 @@
 #include "cuda/gpu.hpp"
 
+#include "cuda/block_copy.hpp"
 #include "cuda/library_handles.hpp"
 #include "cuda/staged_copier.hpp"
 #include "cuda/status_pool.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
-#include <climits>
 
 namespace quiesce::cuda {
 namespace {
@@ -14,13 +16,19 @@ using event_pool = std::vector<unique_event>;
 
 class event_marker final : public detail::marker {
 public:
-  event_marker(event_pool& pool, unsigned flags, CUstream stream) : pool_(pool) {
-    if (pool.empty()) pool.push_back(make_event(flags));
-    event_ = std::move(pool.back());
-    pool.pop_back();
+  /// Without a pool, it may be made and destroyed on any thread.
+  event_marker(event_pool* pool, unsigned flags, CUstream stream) : pool_(pool) {
+    if (pool && !pool->empty()) {
+      event_ = std::move(pool->back());
+      pool->pop_back();
+    } else {
+      event_ = make_event(flags);
+    }
     check(api().cuEventRecord(event_.get(), stream), "recording an event");
   }
-  ~event_marker() override { pool_.push_back(std::move(event_)); }
+  ~event_marker() override {
+    if (pool_) pool_->push_back(std::move(event_));
+  }
 
   bool reached() override {
     const CUresult result = api().cuEventQuery(event_.get());
@@ -33,7 +41,7 @@ public:
   }
 
 private:
-  event_pool& pool_;
+  event_pool* pool_;
   unique_event event_;
 };
 
@@ -114,26 +122,7 @@ bool is_direct(const detail::transfer& what) noexcept {
   const char* const first = static_cast<const char*>(what.host);
   const std::size_t extent = ((what.columns - 1) * what.host_pitch) + what.column_bytes;
   const unsigned long long range = pinned_range(first);
-  return range != 0 && (extent == what.bytes() || what.host_pitch <= INT_MAX) &&
-         range == pinned_range(first + extent - 1);
-}
-
-CUresult start_direct(const detail::transfer& what, CUstream stream) noexcept {
-  const CUdeviceptr device = to_device_pointer(what.device);
-  if (what.columns == 1 || what.host_pitch == what.column_bytes) {
-    return what.to_device ? api().cuMemcpyHtoDAsync(device, what.host, what.bytes(), stream)
-                          : api().cuMemcpyDtoHAsync(what.host, device, what.bytes(), stream);
-  }
-  CUDA_MEMCPY2D copy{};
-  copy.WidthInBytes = what.column_bytes;
-  copy.Height = what.columns;
-  copy.srcMemoryType = what.to_device ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
-  copy.dstMemoryType = what.to_device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
-  copy.srcHost = copy.dstHost = what.host;
-  copy.srcDevice = copy.dstDevice = device;
-  copy.srcPitch = what.to_device ? what.host_pitch : what.column_bytes;
-  copy.dstPitch = what.to_device ? what.column_bytes : what.host_pitch;
-  return api().cuMemcpy2DAsync(&copy, stream);
+  return range != 0 && range == pinned_range(first + extent - 1);
 }
 
 class gpu final : public detail::backend {
@@ -178,8 +167,8 @@ public:
   std::unique_ptr<detail::marker> copy(const detail::transfer& what) override {
     if (!is_direct(what)) return open_->copier.copy(what);
     CUstream stream = (what.to_device ? open_->upload : open_->download).get();
-    check(start_direct(what, stream), "starting a copy");
-    return std::make_unique<event_marker>(open_->plain_events, CU_EVENT_DISABLE_TIMING, stream);
+    enqueue_copy(what, stream);
+    return std::make_unique<event_marker>(&open_->plain_events, CU_EVENT_DISABLE_TIMING, stream);
   }
 
   void launch(const detail::launch_request& request) override {
@@ -200,7 +189,7 @@ public:
   }
 
   std::unique_ptr<detail::marker> mark(std::size_t stream, bool timed) override {
-    return std::make_unique<event_marker>(timed ? open_->timed_events : open_->plain_events,
+    return std::make_unique<event_marker>(timed ? &open_->timed_events : &open_->plain_events,
                                           timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING,
                                           open_->lanes[stream].stream.get());
   }
@@ -217,6 +206,33 @@ public:
     return milliseconds * 1e-3;
   }
 
+  std::unique_ptr<detail::marker> mark_foreign(void* foreign) override {
+    const context_scope current(primary_context(ordinal_));
+    return std::make_unique<event_marker>(nullptr, CU_EVENT_DISABLE_TIMING, own_stream(foreign));
+  }
+  void hand_over(detail::marker& point, void* foreign) override {
+    const context_scope current(primary_context(ordinal_));
+    check(api().cuStreamWaitEvent(own_stream(foreign), event_marker::event_of(point), 0),
+          "ordering the program's stream");
+  }
+  void check_lent(const void* first, std::size_t bytes) override {
+    const context_scope current(primary_context(ordinal_));
+    for (const char* const byte :
+         {static_cast<const char*>(first), static_cast<const char*>(first) + bytes - 1}) {
+      unsigned type = 0;
+      int ordinal = -1;
+      std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+      std::array<void*, 2> results{&type, &ordinal};
+      if (api().cuPointerGetAttributes(2, attributes.data(), results.data(),
+                                       to_device_pointer(byte)) != CUDA_SUCCESS ||
+          type != CU_MEMORYTYPE_DEVICE || ordinal != ordinal_) {
+        throw usage_error(fmt::format(
+            "the {} bytes at {} are borrowed as memory of cuda:{}, but {}", bytes, first, ordinal_,
+            byte == first ? "they are not" : "that memory ends before they do"));
+      }
+    }
+  }
+
   void drain() noexcept override {
     if (!open_) return;
     open_->copier.drain();
@@ -226,6 +242,19 @@ public:
   }
 
 private:
+  /// The program's stream, having checked that it is in this device's primary context, which is
+  /// current.
+  CUstream own_stream(void* foreign) const {
+    auto* const stream = static_cast<CUstream>(foreign);
+    CUcontext context = nullptr;
+    check(api().cuStreamGetCtx(stream, &context), "looking at the program's stream");
+    if (context != primary_context(ordinal_)) {
+      throw usage_error(
+          fmt::format("the stream is not in the primary context of cuda:{}", ordinal_));
+    }
+    return stream;
+  }
+
   struct open_device {
     explicit open_device(CUcontext primary) : context(primary), copier(primary) {
       int least = 0;

@@ -1,5 +1,6 @@
 #include "cuda/staged_copier.hpp"
 
+#include "cuda/block_copy.hpp"
 #include "schedule/cpu_count.hpp"
 
 #include <algorithm>
@@ -91,11 +92,23 @@ private:
   }
   void enqueue(const piece& part, std::size_t chunk) {
     const detail::transfer& what = part.whole->what;
-    const CUdeviceptr device = to_device_pointer(what.device) + part.offset + (chunk * buffer_size);
-    const std::size_t size = size_of(part, chunk);
-    check(what.to_device ? api().cuMemcpyHtoDAsync(device, buffer(chunk), size, stream_.get())
-                         : api().cuMemcpyDtoHAsync(buffer(chunk), device, size, stream_.get()),
-          "starting a copy");
+    const bool packed = what.device_pitch == what.column_bytes;
+    const std::size_t width = packed ? what.bytes() : what.column_bytes;
+    std::size_t offset = part.offset + (chunk * buffer_size);
+    char* staging = buffer(chunk);
+    // The rest of one column, then whole ones, then the start of another.
+    for (std::size_t left = size_of(part, chunk); left > 0;) {
+      const std::size_t within = offset % width;
+      const std::size_t run = std::min(left, width - within);
+      const std::size_t columns = run == width ? left / width : 1;
+      char* const device =
+          static_cast<char*>(what.device) + (offset / width * what.device_pitch) + within;
+      enqueue_copy({staging, device, run, columns, run, what.device_pitch, what.to_device},
+                   stream_.get());
+      offset += run * columns;
+      staging += run * columns;
+      left -= run * columns;
+    }
     check(api().cuEventRecord(events_[chunk % 2].get(), stream_.get()), "recording an event");
   }
   void await(std::size_t chunk) {

@@ -25,13 +25,14 @@ public:
   virtual bool reached() = 0;
 };
 
-/// A copy of a column-major block. On the device the columns are packed.
+/// A copy of a column-major block. A pitch is the bytes from one column's start to the next's.
 struct transfer {
   void* host;
   void* device;
   std::size_t column_bytes;
   std::size_t columns;
   std::size_t host_pitch;
+  std::size_t device_pitch;
   bool to_device;
 
   std::size_t bytes() const noexcept { return column_bytes * columns; }
@@ -53,7 +54,7 @@ struct launch_request {
   std::size_t stream;
   body_table::runner body;
   void* closure;
-  const buffer* buffers;
+  std::span<const buffer> buffers;
   launch_services& services;
 };
 
@@ -88,8 +89,24 @@ public:
   /// For two timed markers that have been reached.
   virtual double seconds_between(marker& start, marker& end) = 0;
 
+  /// These two are for a stream that is the program's own. Any thread may call them at any time,
+  /// and what they throw fails only the caller. The result of `mark_foreign` is for `wait`, and may
+  /// be destroyed on any thread. `hand_over` makes later work on `foreign` wait for `point`, which
+  /// came from `mark`.
+  virtual std::unique_ptr<marker> mark_foreign(void* /*foreign*/) { refuse(no_foreign_streams); }
+  virtual void hand_over(marker& /*point*/, void* /*foreign*/) { refuse(no_foreign_streams); }
+  /// Throws `usage_error` unless the program may lend this range as the device's memory. Any thread
+  /// may call it at any time.
+  virtual void check_lent(const void* /*first*/, std::size_t /*bytes*/) {
+    refuse("only memory of a CUDA device can be borrowed");
+  }
+
   /// Blocks until the device has stopped touching host memory, whatever state it is in.
   virtual void drain() noexcept = 0;
+
+private:
+  static constexpr const char* no_foreign_streams =
+      "only a CUDA device takes the program's streams";
 };
 
 /// A family of devices, such as CUDA's.

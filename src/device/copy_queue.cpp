@@ -8,7 +8,8 @@ void copy_queue::start() {
   for (lane& each : lanes_) {
     for (; each.started < each.copies.size(); ++each.started) {
       entry& next = each.copies[each.started];
-      if (next.order.pin_bytes > 0) host_.pin(next.order.what.host, next.order.pin_bytes, device_);
+      if (const host_block& block = next.order.to_pin; block.size > 0)
+        host_.pin(block.address, block.size, device_);
       next.started = clock::now();
       next.end = device_.copy(next.order.what);
     }

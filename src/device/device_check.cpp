@@ -16,22 +16,27 @@ void await(marker& point) {
 } // namespace
 
 void device_access_check::copy(const edge& use, std::vector<char>& host, bool to_device) {
+  const buffer& storage = buffers_[use.index];
+  const std::size_t column = storage.rows * storage.element_size;
   try {
-    await(*device_.copy(
-        {host.data(), buffers_[use.index].data, host.size(), 1, host.size(), to_device}));
+    await(*device_.copy({host.data(), storage.data, column, storage.columns, column,
+                         storage.ld * storage.element_size, to_device}));
   } catch (...) {
     device_.drain(); // The copy may still be touching `host`.
     throw;
   }
 }
 
-device_access_check::device_access_check(backend& device, node& task, const buffer* buffers)
-    : device_(device), task_(task), buffers_(buffers), before_(task.use_count) {
+device_access_check::device_access_check(backend& device, node& task, std::vector<buffer> buffers)
+    : device_(device), task_(task), buffers_(std::move(buffers)), before_(task.use_count) {
   for (const edge& use : task.uses()) {
-    if (use.repeated || use.how == mode::update || use.target->bytes() == 0) continue;
+    if (use.unqueued || (use.how != mode::read && use.how != mode::write) ||
+        use.target->bytes() == 0)
+      continue;
     std::vector<char>& host = before_[use.index];
     host.resize(use.target->bytes());
-    if (use.how == mode::write) fill_stale({host.data(), host.size(), 1, host.size()}, 1);
+    if (use.how == mode::write)
+      fill_stale({host.data(), host.size(), 1, host.size(), 1, mode::write, false});
     copy(use, host, use.how == mode::write);
     if (use.how == mode::write) host = std::vector<char>();
   }

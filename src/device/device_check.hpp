@@ -13,7 +13,7 @@ namespace quiesce::detail {
 class device_access_check {
 public:
   /// The task's predecessors on the device must have finished.
-  device_access_check(backend& device, node& task, const buffer* buffers);
+  device_access_check(backend& device, node& task, std::vector<buffer> buffers);
   /// Waits for the task's work on `stream`, and blames the task if it has changed what it reads.
   void verify(std::size_t stream);
 
@@ -22,8 +22,9 @@ private:
 
   backend& device_;
   node& task_;
-  const buffer* buffers_;
-  /// By use; empty unless it is a read.
+  /// These two are by use.
+  std::vector<buffer> buffers_;
+  /// Empty unless it is a read.
   std::vector<std::vector<char>> before_;
 };
 

@@ -65,6 +65,12 @@ void device_set::forget(datum& subject) noexcept {
   leave(lock);
 }
 
+void device_set::evict_after(const node& relay, int place) noexcept {
+  std::unique_lock lock(mutex);
+  memory.evict_after(relay, place);
+  leave(lock);
+}
+
 device_usage device_set::usage(int place) {
   const std::lock_guard lock(mutex);
   device_usage result = memory.on(place).usage;
@@ -75,9 +81,9 @@ device_usage device_set::usage(int place) {
 bool device_set::pin(const void* first, std::size_t bytes) noexcept {
   std::unique_lock lock(mutex);
   if (drivers_.front()->stopping()) return false;
-  backend& locker = drivers_.front()->engine();
   lock.unlock();
-  return owner.host.pin(first, bytes, locker);
+  return std::ranges::any_of(
+      drivers_, [&](const auto& each) { return owner.host.pin(first, bytes, each->engine()); });
 }
 
 bool device_set::idle() {
@@ -106,11 +112,11 @@ std::string device_set::describe_shortage() {
   const std::lock_guard lock(mutex);
   for (const auto& each : drivers_) {
     if (const job* const starved = each->starved()) {
-      text += fmt::format("  {} needs {} on {}, where bodies that are blocked hold {} of {}.\n",
-                          describe(starved->task), describe_bytes(footprint(starved->task)),
-                          each->identity().name,
-                          describe_bytes(memory.on(each->identity().index).pool.used()),
-                          describe_bytes(each->capacity()));
+      text += fmt::format(
+          "  {} needs {} on {}, where views and bodies that are blocked hold {} of {}.\n",
+          describe(starved->task), describe_bytes(footprint(starved->task, each->identity().index)),
+          each->identity().name, describe_bytes(memory.on(each->identity().index).pool.used()),
+          describe_bytes(each->capacity()));
     }
   }
   return text;

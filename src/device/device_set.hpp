@@ -26,7 +26,18 @@ public:
   void finish_on_cpu(node& task, double seconds) noexcept;
   /// Destroys a datum that has, or had, copies on devices.
   void forget(datum& subject) noexcept;
+  /// See `directory::evict_after`.
+  void evict_after(const node& relay, int place) noexcept;
+  /// Ends `relay`, which is in no queue, once the device's memory has gone back to its driver.
+  void give_memory_back(node& relay, int place) noexcept;
+  /// The program has finished enqueueing work on a view that it was lent.
+  void take_back(node& view) noexcept;
   ///@}
+
+  /// These three work with the program's own streams and memory, and throw what the back end does.
+  std::unique_ptr<marker> mark_foreign(int place, void* stream);
+  void hand_over(node& view);
+  void adopt(datum& loan, void* address, std::size_t ld);
 
   device_usage usage(int place);
   bool pin(const void* first, std::size_t bytes) noexcept;
@@ -49,6 +60,11 @@ public:
   /// Whether the CPU or another device could take the job.
   bool has_other_place(job& work) noexcept;
   void fail(node& task, const std::exception_ptr& error) noexcept;
+  /// Dispatches a node once the mutex is released.
+  void send_on(node& subject, route path) noexcept {
+    subject.path = path;
+    ready_.push(subject);
+  }
   void notify_others(const driver& except) noexcept;
   void announce_orders() noexcept;
   bool has_news() noexcept;
@@ -69,6 +85,7 @@ private:
   };
 
   driver& driver_at(int place) noexcept { return *drivers_[static_cast<std::size_t>(place - 1)]; }
+  backend& open_engine(int place);
   job& job_for(node& task);
   forecast best_device(const job& work) noexcept;
   std::optional<double> cpu_seconds(const job& work) noexcept;

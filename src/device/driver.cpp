@@ -1,5 +1,5 @@
 // The driver's thread: its loop, its rests, completions and the loss of the device.
-// launch.cpp has staging and launching.
+// launch.cpp has staging and launching, and lending.cpp the views on the device.
 #include "device/driver.hpp"
 
 #include "device/device_set.hpp"
@@ -113,13 +113,13 @@ void driver::run() noexcept {
       quiet_since = {};
       continue;
     }
-    if (stopping_ && !in_flight() && devices_.memory.vacate(place_, keep_data_)) {
-      active_ = false;
-      const std::vector<void*> arenas = memory_.pool.take_empty_arenas();
-      lock.unlock();
-      for (void* const arena : arenas) engine_->free(arena);
-      lock.lock();
-      break;
+    if (stopping_ && !in_flight()) {
+      abandon_views();
+      if (devices_.memory.vacate(place_, keep_data_)) {
+        active_ = false;
+        if (!keeps_memory_) free_arenas(lock);
+        break;
+      }
     }
     if (quiet_since == clock::time_point{}) quiet_since = clock::now();
     rest(lock, clock::now() - quiet_since);
@@ -130,11 +130,13 @@ void driver::run() noexcept {
 }
 
 bool driver::in_flight() const noexcept {
-  return !staged_.empty() || !streams_.empty() || !copies_.empty() || !memory_.orders.empty();
+  return !staged_.empty() || !streams_.empty() || !copies_.empty() || !memory_.orders.empty() ||
+         !returned_.empty();
 }
 
 bool driver::step(lock_type& lock) {
-  bool moved = stage();
+  bool moved = memory_requests_.empty() ? stage() : give_memory_back(lock);
+  moved = finish_views(lock) || moved;
   moved = launch_one(lock) || moved;
   start_copies(lock);
   if (!moved || launches_since_poll_ >= launches_between_polls) moved = poll(lock) || moved;
@@ -166,20 +168,30 @@ void driver::rest(lock_type& lock, clock::duration quiet_for) {
 bool driver::trim(lock_type& lock) {
   const bool host_too = devices_.owner.host.over_limit();
   const bool device_too = memory_.pool.wants_trim() && streams_.empty();
-  if (!device_too && !host_too) return false;
-  const std::vector<void*> arenas =
-      device_too ? memory_.pool.take_empty_arenas() : std::vector<void*>{};
+  if (device_too) free_arenas(lock);
+  if (host_too) {
+    lock.unlock();
+    devices_.owner.host.trim();
+    lock.lock();
+  }
+  return device_too || host_too;
+}
+
+void driver::free_arenas(lock_type& lock) {
+  const std::vector<void*> arenas = memory_.pool.take_empty_arenas();
   lock.unlock();
   for (void* const arena : arenas) engine_->free(arena);
-  if (host_too) devices_.owner.host.trim();
   lock.lock();
-  return true;
+}
+
+void driver::take_orders() {
+  for (const copy_order& order : memory_.orders) copies_.add(order);
+  memory_.orders.clear();
 }
 
 void driver::start_copies(lock_type& lock) {
   if (memory_.orders.empty()) return;
-  for (const copy_order& order : memory_.orders) copies_.add(order);
-  memory_.orders.clear();
+  take_orders();
   lock.unlock();
   copies_.start();
   lock.lock();
@@ -212,7 +224,9 @@ bool driver::poll(lock_type& lock) {
 }
 
 void driver::record(std::span<job* const> jobs, std::span<const finished_copy> copies) {
-  for (const job* const done : jobs) trace_->note_run(*done);
+  for (const job* const done : jobs) {
+    if (done->task.traced) trace_->note_run(*done);
+  }
   for (const auto& [order, seconds, end] : copies) {
     const double until = std::chrono::duration<double, std::micro>(end.time_since_epoch()).count();
     trace_->note_copy(order.data->subject, order.what.to_device, until - (1e6 * seconds), until);
@@ -232,7 +246,7 @@ void driver::account(job& done) noexcept {
     done.costs.learn(identity_.kind, done.size, done.measured, done.slow_launch);
   uncommit(done);
   done.task.work = nullptr;
-  ++memory_.usage.tasks;
+  if (done.task.kind == node_kind::task) ++memory_.usage.tasks;
 }
 
 void driver::retire_finished(lock_type& lock) {

@@ -51,6 +51,10 @@ public:
   /// The queued job of the lowest rank, or null.
   job* last_queued() const noexcept { return queued_.empty() ? nullptr : *queued_.rbegin(); }
   void withdraw(job& queued) noexcept;
+  /// For a view that it has lent.
+  void take_back_view(job& view);
+  /// See `device_set::give_memory_back`.
+  void request_memory(node& relay);
   /// There is something new to do.
   void notify() noexcept;
   /// Makes the thread write loans or all data back, free the device's memory and end.
@@ -79,8 +83,10 @@ private:
   bool in_flight() const noexcept;
 
   bool poll(lock_type& lock);
+  void take_orders();
   void start_copies(lock_type& lock);
   bool trim(lock_type& lock);
+  void free_arenas(lock_type& lock);
   void record(std::span<job* const> jobs, std::span<const finished_copy> copies);
   void account(job& done) noexcept;
   void retire_finished(lock_type& lock);
@@ -95,6 +101,11 @@ private:
   bool take_back(const job* unless_ahead_of) noexcept;
   bool launch_one(lock_type& lock);
   void launch(lock_type& lock, job& next, const stream_tickets& after);
+  void call_body(job& next, buffer* buffers, bool timed);
+  void finish_launch(lock_type& lock, job& launched, const std::exception_ptr& fault);
+  bool finish_views(lock_type& lock);
+  void abandon_views() noexcept;
+  bool give_memory_back(lock_type& lock);
   void* reserve_scratch(job& running, std::size_t bytes);
   stream_tickets dependencies(const node& task) const noexcept;
   void record_uses(const job& launched) noexcept;
@@ -110,6 +121,10 @@ private:
   std::set<job*, by_rank> queued_;
   std::set<job*, by_rank> committed_;
   std::vector<job*> staged_;
+  /// Views that the program has, and those that it has ended.
+  std::vector<job*> lent_;
+  std::vector<job*> returned_;
+  std::vector<node*> memory_requests_;
   double queued_seconds_ = 0;
   double committed_seconds_ = 0;
   std::condition_variable changed_;
@@ -118,6 +133,7 @@ private:
   bool active_ = false;
   bool stopping_ = false;
   bool keep_data_ = false;
+  bool keeps_memory_ = false;
   /// A queued job that needs memory which only blocked bodies can give back.
   job* starved_ = nullptr;
   /// Whether a thread is driving, and how many want to go on with a body that had blocked.
@@ -132,7 +148,7 @@ private:
   copy_queue copies_;
   /// Jobs whose memory has been released, and whose tasks have yet to hear of it.
   std::vector<job*> finished_;
-  /// Bodies that have been called and have not returned. Outside a body, those are blocked.
+  /// Views that are lent, and bodies that have not returned. Outside a body, those are blocked.
   int open_bodies_ = 0;
   std::uint32_t launches_since_poll_ = 0;
 };

@@ -34,6 +34,9 @@ struct job {
   std::uint64_t ticket = 0;
   std::unique_ptr<marker> start;
   std::shared_ptr<marker> end;
+  /// For a view: what the program's stream waits for, and then what the device's waits for.
+  std::unique_ptr<marker> handed_over;
+  std::unique_ptr<marker> handed_back;
   std::vector<std::pair<void*, std::size_t>> scratch;
   std::vector<std::function<void()>> checks;
   /// The device's time for it, if it was timed.

@@ -3,8 +3,8 @@
 #include "device/device_set.hpp"
 #include "device/driver.hpp"
 #include "graph/graph.hpp"
-#include "runtime/core.hpp"
-#include "runtime/lifecycle.hpp"
+#include "runtime/reduction.hpp"
+#include "runtime/view.hpp"
 
 #include <quiesce/error.hpp>
 
@@ -59,7 +59,7 @@ driver::staging driver::place_again(job& queued) noexcept {
 
 driver::staging driver::stage(job& next) {
   node& task = next.task;
-  if (will_not_run(task) || footprint(task) > capacity_) return place_again(next);
+  if (will_not_run(task) || footprint(task, place_) > capacity_) return place_again(next);
   // With work in hand, a prefetch does not push out what will be needed sooner.
   const bool ahead = staged_.size() >= 2 && outranks(staged_[1]->task, task);
   try {
@@ -111,7 +111,7 @@ bool driver::take_back(const job* unless_ahead_of) noexcept {
 stream_tickets driver::dependencies(const node& task) const noexcept {
   stream_tickets after{};
   for (const edge& use : task.uses()) {
-    const device_copy& copy = use.target->copies->on(place_);
+    const device_copy& copy = stored(use, place_).copies->on(place_);
     const stream_tickets& earlier = writes(use.how) ? copy.last_use : copy.last_write;
     for (std::size_t i = 0; i < stream_count; ++i) after[i] = std::max(after[i], earlier[i]);
   }
@@ -125,7 +125,7 @@ stream_tickets driver::dependencies(const node& task) const noexcept {
 
 void driver::record_uses(const job& launched) noexcept {
   for (const edge& use : launched.task.uses()) {
-    device_copy& copy = use.target->copies->on(place_);
+    device_copy& copy = stored(use, place_).copies->on(place_);
     if (writes(use.how)) {
       copy.last_write = copy.last_use = {};
       copy.last_write[launched.stream] = launched.ticket;
@@ -163,28 +163,14 @@ bool driver::launch_one(lock_type& lock) {
   return chosen != nullptr;
 }
 
-void driver::launch(lock_type& lock, job& next, const stream_tickets& after) {
+/// What the back end throws outside the body is passed on.
+void driver::call_body(job& next, buffer* buffers, bool timed) {
   node& task = next.task;
-  buffer_array buffers(task.use_count);
-  std::erase(staged_, &next);
-  devices_.memory.begin_use(task, place_, buffers.data());
-  const bool timed = next.costs.count_run(identity_.kind) || trace_;
-  for (const copy_order& order : std::exchange(memory_.orders, {})) copies_.add(order);
-  devices_.announce_orders();
-  ++launches_since_poll_;
-  ++open_bodies_;
-  lock.unlock();
-
-  std::exception_ptr fault;
   std::optional<device_access_check> check;
-  try {
-    copies_.start();
-    streams_.prepare(next, after, timed);
-    if (devices_.owner.config.check) check.emplace(*engine_, task, buffers.data());
-  } catch (...) {
-    fault = std::current_exception();
+  if (devices_.owner.config.check) {
+    check.emplace(*engine_, task, std::vector(buffers, buffers + task.use_count));
   }
-  if (!fault) {
+  {
     const frame_scope running(task);
     services lent(*this, next);
     const auto start =
@@ -192,36 +178,68 @@ void driver::launch(lock_type& lock, job& next, const stream_tickets& after) {
     try {
       const profiler_range range(task, devices_.owner.profiled);
       engine_->launch({next.stream, task.table->run[static_cast<std::size_t>(identity_.kind)],
-                       task.payload(), buffers.data(), lent});
+                       task.payload(), join_arguments(task, buffers), lent});
     } catch (...) {
       blame(task, std::current_exception());
     }
     next.slow_launch =
         timed && std::chrono::steady_clock::now() - start > std::chrono::milliseconds(2);
   }
+  if (check) check->verify(next.stream);
+}
 
+void driver::launch(lock_type& lock, job& next, const stream_tickets& after) {
+  node& task = next.task;
+  buffer_array buffers(task.use_count);
+  std::erase(staged_, &next);
+  devices_.memory.begin_use(task, place_, buffers.data());
+  const bool timed =
+      task.kind == node_kind::task && (next.costs.count_run(identity_.kind) || trace_);
+  take_orders();
+  devices_.announce_orders();
+  ++launches_since_poll_;
+  ++open_bodies_;
+  lock.unlock();
+
+  std::exception_ptr fault;
   try {
-    if (check) check->verify(next.stream);
+    copies_.start();
+    streams_.prepare(next, after, timed);
+    if (task.kind == node_kind::task) {
+      call_body(next, buffers.data(), timed);
+    } else if (task.kind == node_kind::view) {
+      state_of(task).storage = join_arguments(task, buffers.data()).front();
+      next.handed_over = engine_->mark(next.stream, false);
+    } else if (marker* const point = state_of(task).followed) {
+      engine_->wait(next.stream, *point);
+    }
   } catch (...) {
     fault = std::current_exception();
   }
 
   lock.lock();
+  if (!next.handed_over) return finish_launch(lock, next, fault);
+  lent_.push_back(&next);
+  devices_.send_on(task, route::lent);
+}
+
+void driver::finish_launch(lock_type& lock, job& launched, const std::exception_ptr& fault) {
+  node& task = launched.task;
   --open_bodies_;
   if (memory_.lost) { // While the body was blocked, or was waiting for scratch memory.
     lock.unlock();
     engine_->drain();
     lock.lock();
     blame(task, memory_.lost->exception);
-    account(next);
-    finished_.push_back(&next);
+    account(launched);
+    finished_.push_back(&launched);
     return;
   }
   // Even a body that threw may have enqueued work, so it is tracked like any other.
-  streams_.add(next);
+  streams_.add(launched);
   if (fault) std::rethrow_exception(fault);
-  record_uses(next);
-  streams_.seal(next);
+  record_uses(launched);
+  streams_.seal(launched);
   if (task.cause) return;
   ready_list ready;
   issue(task, ready);
@@ -264,7 +282,7 @@ void* driver::reserve_scratch(job& running, std::size_t bytes) {
   throw out_of_memory(fmt::format("{} asked for {} of scratch memory on {}, where its data takes "
                                   "{} and the limit is {}",
                                   describe(running.task), describe_bytes(bytes), identity_.name,
-                                  describe_bytes(footprint(running.task)),
+                                  describe_bytes(footprint(running.task, place_)),
                                   describe_bytes(capacity_)));
 }
 

@@ -26,9 +26,11 @@ bool stream_set::is_urgent(const job& next) const noexcept {
 
 std::optional<std::size_t> stream_set::choose(const job& next,
                                               const stream_tickets& after) const noexcept {
-  const bool urgent = is_urgent(next);
+  // Reductions share a private copy. On one stream that is safe even while one of their bodies
+  // blocks.
+  const bool urgent = !next.task.reduces && is_urgent(next);
   const std::size_t first = urgent ? first_urgent_stream : 0;
-  const std::size_t last = urgent ? stream_count : first_urgent_stream;
+  const std::size_t last = urgent ? stream_count : next.task.reduces ? 1 : first_urgent_stream;
   std::size_t best = first;
   for (std::size_t i = first; i < last; ++i) {
     const stream& each = streams_[i];

@@ -1,7 +1,8 @@
 // The unfinished uses of one datum, in order of submission: the whole of dependency inference.
 //
-// It is a fair reader-writer queue. A use is granted when all earlier ones that conflict with it
-// have left, so N readers before M writers cost N + M, and what has finished leaves nothing behind.
+// It is a fair reader-writer queue, in which uses that commute or reduce are granted together as
+// readers are. A use is granted when all earlier ones that conflict with it have left, so N readers
+// before M writers cost N + M, and what has finished leaves nothing behind.
 //
 // Two frontiers move along the queue. Uses leave the first when their task ends, and the second as
 // soon as it is issued, that is, enqueued on a device or ended. The second runs ahead, which lets a
@@ -64,11 +65,11 @@ public:
     int ahead = 8;
     for (const edge* use = at.waiting; use && ahead-- > 0; use = use->later()) {
       __builtin_prefetch(&use->owner(), 1);
-      if (writes(use->how)) break;
+      if (exclusive(use->how)) break;
     }
-    at.exclusive = writes(at.waiting->how);
+    at.held = at.waiting->how;
     grant_next(at, grant);
-    grant_readers(at, grant);
+    grant_sharers(at, grant);
   }
 
   /// The same for a use that may not have been granted.
@@ -78,7 +79,7 @@ public:
     frontier& at = frontiers_[kind];
     if (at.waiting != &use) return;
     at.waiting = use.next;
-    grant_readers(at, grant);
+    grant_sharers(at, grant);
   }
 
   /// For a use that has left, or been withdrawn from, every frontier.
@@ -92,7 +93,7 @@ private:
     /// The first use that has not been granted.
     edge* waiting = nullptr;
     std::uint32_t holders = 0;
-    bool exclusive = false;
+    mode held = mode::read;
   };
 
   static void set(edge*& link, edge* to) noexcept {
@@ -101,12 +102,12 @@ private:
 
   static bool admit(frontier& at, edge& use) noexcept {
     if (at.waiting) return false;
-    if (at.holders > 0 && (at.exclusive || writes(use.how))) {
+    if (at.holders > 0 && conflict(at.held, use.how)) {
       at.waiting = &use;
       return false;
     }
     ++at.holders;
-    at.exclusive = writes(use.how);
+    at.held = use.how;
     return true;
   }
 
@@ -118,8 +119,8 @@ private:
     ++at.holders;
     grant(use);
   }
-  template <class Grant> void grant_readers(frontier& at, Grant& grant) noexcept {
-    while (!at.exclusive && at.waiting && !writes(at.waiting->how)) grant_next(at, grant);
+  template <class Grant> void grant_sharers(frontier& at, Grant& grant) noexcept {
+    while (at.waiting && !conflict(at.held, at.waiting->how)) grant_next(at, grant);
   }
 
   void seal() noexcept {

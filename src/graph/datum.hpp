@@ -1,8 +1,15 @@
 // What a `data` handle points to. It lives until its last handle and its last use have gone.
+//
+// A datum that has parts is cut at their edges into cells, which are data themselves: each has a
+// queue, poison and copies on devices, and shares the whole's host storage. An access to the whole
+// or to a part is then a use of each cell that it covers. A part is only a name for those.
 #pragma once
 
 #include "graph/access_queue.hpp"
 #include "memory/host_memory.hpp"
+#include "memory/loan_registry.hpp"
+
+#include <quiesce/packing.hpp>
 
 #include <atomic>
 #include <memory>
@@ -10,50 +17,102 @@
 
 namespace quiesce::detail {
 
+class partition;
+class reduction_round;
 struct residence;
+struct slab;
 struct trace_history;
+
+enum class datum_kind : std::uint8_t { whole, part, cell };
 
 class datum {
 public:
-  datum(handle<core> runtime, const detail::shape& extent, location where) noexcept
-      : owner(std::move(runtime)), shape(extent), ld(extent.rows > 0 ? extent.rows : 1),
-        made_at(where) {}
+  datum(handle<core> runtime, const detail::shape& extent, location where) noexcept;
+  /// A part or a cell, which keeps `of` alive.
+  datum(datum& of, const rectangle& area, datum_kind which, location where) noexcept;
   datum(const datum&) = delete;
-  ~datum() {
-    if (failure* const cause = poison.load()) release(cause);
-  }
+  ~datum();
 
   std::size_t bytes() const noexcept { return shape.rows * shape.columns * shape.element_size; }
+  /// Within its whole.
+  rectangle area() const noexcept { return {row, column, shape.rows, shape.columns}; }
 
   /// Its lock also guards `name` and the allocation of `host`.
   access_queue queue;
 
-  // This line is read for every task and hardly ever written.
+  // These two lines are read for every task and hardly ever written.
   alignas(cache_line) const handle<core> owner;
   /// The contents in host memory; null until they are first needed there.
   std::atomic<void*> host{nullptr};
-  /// Counted. Only the holder of an exclusive use changes it, as that use ends.
+  /// Counted. It is changed as a use that writes ends.
   std::atomic<failure*> poison{nullptr};
-  const detail::shape shape;
+  /// Only a task that resizes it changes this.
+  detail::shape shape;
   /// Set while the devices keep a record of it, so that host tasks have to ask them.
   std::atomic<bool> on_devices{false};
+  const datum_kind kind = datum_kind::whole;
   bool borrowed = false;
   bool writable = true;
-  /// These two belong to the runtime's submission lock.
+  /// These four belong to the runtime's submission lock.
   bool written = false;
+  /// An access cannot simply join its queue: it is a part, has cells or an open reduction, or is a
+  /// loan that has ended.
+  bool indirect = false;
   bool loan_ended = false;
+  bool resized = false;
 
   std::size_t ld;
-  /// Belongs to the devices' mutex.
-  residence* copies = nullptr;
-  host_block storage;
+  datum* const whole = this;
+  const std::size_t row = 0;
+  const std::size_t column = 0;
+  /// Null unless it is an object.
+  const object_type* type = nullptr;
+  /// Set if it stands for a round of reductions.
+  std::unique_ptr<reduction_round> reduction;
+  /// How many cells it covered when that was last looked at. Relaxed: it is only a guess.
+  std::atomic<std::size_t> cell_count{1};
+  /// The device whose memory it is a loan of, or 0.
+  int home = 0;
+  /// The object has been constructed in its storage, and is the runtime's to destroy.
+  bool constructed = false;
+
   std::atomic<std::size_t> handles{1};
+  /// One for its own life, and one for each cell, since those need its storage.
+  std::atomic<std::size_t> sharers{1};
+  host_block storage;
+  /// What each element is when storage is made; empty if that does not matter.
+  std::span<const std::byte> initial;
   const location made_at;
+  /// For a loan, the program's memory.
+  region lent{};
   /// For a loan made inside a task, that task's sequence number.
   std::uint64_t made_by = 0;
   std::string name;
+
+  // These belong to the submission lock.
+  /// Null until it has had a part.
+  std::unique_ptr<partition> cells;
+  /// The cells that it covers, as of this version of its whole's partition.
+  std::vector<datum*> covered;
+  std::uint64_t covered_version = 0;
+  /// The reductions into it that have not been merged.
+  handle<datum> open_round;
   /// Null unless the runtime is traced.
   std::shared_ptr<trace_history> history;
+
+  // These belong to the runtime's lock of turns. `turn` is also read without it.
+  std::atomic<const node*> turn{nullptr};
+  ready_list turn_waiters;
+
+  // These belong to the devices' mutex.
+  residence* copies = nullptr;
+  /// By place, storage that could hold all of it, if there is any.
+  std::vector<std::shared_ptr<slab>> whole_slabs;
+  /// Tasks have used overlapping parts of it on a device.
+  bool overlapping = false;
+  /// The places, as bits, where it is not needed after the use with this sequence number.
+  std::uint64_t unwanted_on = 0;
+  std::uint64_t unwanted_after = 0;
 };
 
 /// `data "x"`, or `the data made at solver.cpp:12`. Takes the datum's lock.
@@ -62,7 +121,38 @@ std::string describe(datum& subject);
 /// Gives the datum host storage if it has none, and returns it. Throws `out_of_memory`.
 buffer host_buffer(datum& subject);
 
+/// Whether it has no use, and no copy on a device. Takes its lock.
+bool is_idle(datum& subject) noexcept;
+
 /// For the thread that finds it orphaned and unused.
 void destroy(datum& subject) noexcept;
+
+inline buffer buffer_of(const datum& subject, void* address, std::size_t ld,
+                        mode how = mode::update) noexcept {
+  return {address,
+          subject.shape.rows,
+          subject.shape.columns,
+          ld,
+          static_cast<std::uint32_t>(subject.shape.element_size),
+          how,
+          subject.type != nullptr};
+}
+
+/// Turns a buffer for each use into one for each argument.
+inline std::span<buffer> join_arguments(const node& subject, buffer* buffers) noexcept {
+  if (!subject.spans_cells) return {buffers, subject.use_count};
+  std::size_t count = 0;
+  rectangle first;
+  for (const edge& use : subject.uses()) {
+    const rectangle area = use.target->area();
+    if (!use.joined) {
+      first = area;
+      buffers[count++] = buffers[use.index];
+    }
+    buffers[count - 1].rows = area.row + area.rows - first.row;
+    buffers[count - 1].columns = area.column + area.columns - first.column;
+  }
+  return {buffers, count};
+}
 
 } // namespace quiesce::detail

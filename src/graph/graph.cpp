@@ -1,5 +1,6 @@
 #include "graph/graph.hpp"
 
+#include "runtime/core.hpp"
 #include "wait/wait.hpp"
 
 #include <mutex>
@@ -13,14 +14,20 @@ void grant_issued(edge& use, ready_list& ready) noexcept {
 
 void update_poison(const node& subject, status outcome) noexcept {
   // A view that was never granted has changed nothing.
-  if (subject.kind == node_kind::view && outcome != status::done) return;
+  if (subject.kind == node_kind::view && outcome != status::done && subject.path != route::launched)
+    return;
   for (const edge& use : subject.uses()) {
-    if (use.repeated || !writes(use.how)) continue;
+    if (use.unqueued || !writes(use.how)) continue;
     std::atomic<failure*>& poison = use.target->poison;
     failure* replaced = nullptr;
     if (outcome != status::done) {
       retain(subject.cause.get());
-      replaced = poison.exchange(subject.cause.get());
+      // Tasks that commute or reduce may be looking at the first error, so that one stays.
+      if (exclusive(use.how)) {
+        replaced = poison.exchange(subject.cause.get());
+      } else if (!poison.compare_exchange_strong(replaced, subject.cause.get())) {
+        replaced = subject.cause.get();
+      }
     } else if (!reads(use.how) && poison.load(std::memory_order_acquire)) {
       replaced = poison.exchange(nullptr);
     }
@@ -45,17 +52,6 @@ void leave_queue(edge& use, bool chaining, ready_list& ready) noexcept {
   if (unused) destroy(target);
 }
 
-/// Needs the datum's lock.
-void take_out(edge& use, bool chaining, ready_list& ready) noexcept {
-  access_queue& queue = use.target->queue;
-  queue.withdraw(access_queue::finished, use, [&](edge& next) { count_down(next.owner(), ready); });
-  if (chaining)
-    queue.withdraw(access_queue::issued, use, [&](edge& next) { grant_issued(next, ready); });
-  queue.remove(use);
-  use.repeated = true;
-  use.linked = false;
-}
-
 /// Followers are kept newest first.
 edge* reversed(edge* list) noexcept {
   edge* result = nullptr;
@@ -76,7 +72,7 @@ void link(node& subject, bool chaining, ready_list& ready) noexcept {
   std::uint32_t issued = 0;
 
   for (edge& use : subject.uses()) {
-    if (use.repeated) {
+    if (use.unqueued) {
       ++finished;
       ++issued;
       continue;
@@ -115,7 +111,7 @@ void link(node& subject, bool chaining, ready_list& ready) noexcept {
 
 void issue(node& task, ready_list& ready) noexcept {
   for (edge& use : task.uses()) {
-    if (use.repeated) continue;
+    if (use.unqueued) continue;
     const std::lock_guard lock(use.target->queue.lock);
     use.issued = true;
     use.target->queue.leave(access_queue::issued, [&](edge& next) { grant_issued(next, ready); });
@@ -130,25 +126,38 @@ void issue(node& task, ready_list& ready) noexcept {
 }
 
 void withdraw(edge& use, bool chaining, ready_list& ready) noexcept {
-  const std::lock_guard lock(use.target->queue.lock);
-  const bool finish_counted = !use.target->queue.has_granted(access_queue::finished, use);
-  const bool issue_counted = chaining && !use.target->queue.has_granted(access_queue::issued, use);
-  take_out(use, chaining, ready);
+  // Its cell may go once it has left, but the whole stays.
+  access_queue& queue = std::exchange(use.target, use.target->whole)->queue;
+  if (use.unqueued) return;
+  const std::lock_guard lock(queue.lock);
+  const bool finish_counted = !queue.has_granted(access_queue::finished, use);
+  const bool issue_counted = chaining && !queue.has_granted(access_queue::issued, use);
+  queue.withdraw(access_queue::finished, use, [&](edge& next) { count_down(next.owner(), ready); });
+  if (chaining) {
+    queue.withdraw(access_queue::issued, use, [&](edge& next) { grant_issued(next, ready); });
+  }
+  queue.remove(use);
+  use.unqueued = true;
+  use.linked = false;
   if (finish_counted) count_down(use.owner(), ready);
   if (issue_counted) grant_issued(use, ready);
 }
 
-bool withdraw_unless_granted(edge& use, bool chaining, ready_list& ready) noexcept {
-  const std::lock_guard lock(use.target->queue.lock);
-  if (use.target->queue.has_granted(access_queue::finished, use)) return false;
-  take_out(use, chaining, ready);
+bool withdraw_unless_ready(node& view, bool chaining, ready_list& ready) noexcept {
+  // One count more keeps it from becoming ready.
+  std::atomic<std::uint32_t>& gate = view.offered ? view.unissued : view.pending;
+  for (std::uint32_t left = gate.load();
+       left == 0 || !gate.compare_exchange_weak(left, left + 1);) {
+    if (left == 0) return false;
+  }
+  for (edge& use : view.uses()) withdraw(use, chaining, ready);
   return true;
 }
 
 failure* inherited_failure(const node& subject) noexcept {
   if (subject.always) return nullptr;
   for (const edge& use : subject.uses()) {
-    if (!reads(use.how)) continue;
+    if (!reads(use.how) || use.how == mode::reduce) continue;
     if (failure* const poison = use.target->poison.load(std::memory_order_acquire)) return poison;
   }
   for (const edge& after : subject.afters()) {
@@ -176,8 +185,9 @@ void end(node& subject, status outcome, bool chaining, ready_list& ready) noexce
     watched = subject.watched;
   }
 
+  if (subject.commutes) subject.owner->turns.give_back(subject, ready);
   for (edge& use : subject.uses()) {
-    if (!use.repeated) leave_queue(use, chaining, ready);
+    if (!use.unqueued) leave_queue(use, chaining, ready);
   }
   for (edge* after = reversed(followers); after;) {
     // The follower may be gone as soon as its counts are taken.

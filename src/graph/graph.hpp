@@ -19,11 +19,11 @@ void link(node& subject, bool chaining, ready_list& ready) noexcept;
 void issue(node& task, ready_list& ready) noexcept;
 
 /// Takes a use out of its queue, for a node that will not run and cannot become ready meanwhile.
-/// Needs the node's lock, and a handle to the datum.
+/// Needs the node's lock, and a handle to the datum's whole, which the use points to afterwards.
 void withdraw(edge& use, bool chaining, ready_list& ready) noexcept;
-/// The same for a view's only use, unless that has been granted. The view is then the caller's to
+/// The same for all of a view's uses, unless its turn has come. The view is then the caller's to
 /// end.
-bool withdraw_unless_granted(edge& use, bool chaining, ready_list& ready) noexcept;
+bool withdraw_unless_ready(node& view, bool chaining, ready_list& ready) noexcept;
 
 /// The error of a predecessor that cancels `subject`, or null. While predecessors are still
 /// running it is only a hint, and must not be followed: one of them may yet heal the data.

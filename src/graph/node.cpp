@@ -46,7 +46,7 @@ node* make_node(core& owner, node_kind kind, const node_layout& layout, location
   result->traced = layout.traced;
   result->generation = fork_generation & 31U;
   for (std::uint32_t i = 0; i < edge_count; ++i) {
-    (::new (result->edges() + i) edge{})->index = i;
+    (::new (result->edges() + i) edge{})->index = i & 0x7fffffffU;
   }
   if (!name.empty()) {
     result->name_size = static_cast<std::uint8_t>(name.size());
@@ -85,7 +85,8 @@ std::string describe(location where) {
 std::string describe(const node& subject) {
   const std::string line = describe(subject.where());
   switch (subject.kind) {
-  case node_kind::view: return fmt::format("the {} ({})", subject.name(), line);
+  case node_kind::view:
+  case node_kind::relay: return fmt::format("the {} ({})", subject.name(), line);
   case node_kind::promise: return fmt::format("the promise ({})", line);
   case node_kind::fence: return std::string(subject.name());
   case node_kind::task: break;

@@ -19,8 +19,11 @@ namespace quiesce::detail {
 
 struct job;
 
-constexpr bool reads(mode how) noexcept { return how != mode::write; }
-constexpr bool writes(mode how) noexcept { return how != mode::read; }
+constexpr bool reads(mode how) noexcept { return (static_cast<unsigned>(how) & 1U) != 0; }
+constexpr bool writes(mode how) noexcept { return (static_cast<unsigned>(how) & 2U) != 0; }
+/// Whether a use has its turn alone. The others share theirs with neighbours of the same mode.
+constexpr bool exclusive(mode how) noexcept { return (static_cast<unsigned>(how) & 6U) == 2; }
+constexpr bool conflict(mode a, mode b) noexcept { return a != b || exclusive(a); }
 
 /// Either a use of a datum, in that datum's queue, or an `after`, among its source's followers.
 /// The links and flags belong to the lock of the datum or of the source.
@@ -32,11 +35,14 @@ struct edge {
   };
   edge* next;
   edge* previous;
-  std::uint32_t index;
+  std::uint32_t index : 31;
+  /// It is for the same argument as the use before it. An argument that covers several cells has a
+  /// use for each, from its first element's to its last's.
+  std::uint32_t joined : 1;
   mode how;
-  /// It is in no queue: a second mention of a datum by the same task, whose first carries both
-  /// modes, or a use that has been withdrawn.
-  bool repeated;
+  /// It is in no queue: a second mention of a datum by the same task, or a use that has been
+  /// withdrawn. All mentions of one datum have the same mode.
+  bool unqueued;
   std::atomic<bool> linked;
   /// A use: its owner has been issued. An `after`: its source has.
   bool issued;
@@ -56,6 +62,8 @@ enum class node_kind : std::uint8_t {
   task,
   /// The program's own access to a datum: a host view, or the end of a loan.
   view,
+  /// The engine's own use of data, which runs no code and ends as soon as the data is in place.
+  relay,
   promise,
   /// Ends when a batch of tasks has, and the fence before it. See ledger.hpp.
   fence,
@@ -72,6 +80,8 @@ enum class route : std::uint8_t {
   deferred,
   /// Under `QUIESCE_SCHEDULE`, the sequencer holds it, and then sends it on as one of the above.
   held,
+  /// A view that the program has been given on a device.
+  lent,
   /// A device has run it: it only has to be retired.
   launched,
 };
@@ -116,8 +126,14 @@ struct alignas(16) node {
   std::uint8_t name_size = 0;
   /// The device that it is pinned to, and the kinds that may run it.
   std::int8_t device = any_device;
-  std::uint8_t kinds = 0;
-  /// These four are constant once it is linked. See process.hpp for `generation`.
+  std::uint8_t kinds : kind_count = 0;
+  /// From here to `generation`, for which see process.hpp, all is constant once it is linked.
+  /// A task of the engine's own, which is not counted and whose cancellation is nobody's concern.
+  bool chore : 1 = false;
+  bool commutes : 1 = false;
+  bool reduces : 1 = false;
+  /// One of its uses is `joined`.
+  bool spans_cells : 1 = false;
   bool offered : 1 = false;
   bool always : 1 = false;
   /// A `trace_record` follows its edges.

@@ -1,20 +1,15 @@
-// The directory's half that keeps copies coherent. eviction.cpp has the half that finds room.
+// The directory's part that keeps copies coherent. reservation.cpp gives tasks storage, and
+// eviction.cpp finds room.
 #include "memory/directory.hpp"
+
+#include "runtime/reduction.hpp"
+#include "runtime/view.hpp"
 
 #include <quiesce/error.hpp>
 
 #include <algorithm>
 
 namespace quiesce::detail {
-
-std::size_t footprint(const node& task) noexcept {
-  std::size_t total = 0;
-  for (const edge& use : task.uses()) {
-    if (!use.repeated && __builtin_add_overflow(total, use.target->bytes(), &total))
-      return SIZE_MAX;
-  }
-  return total;
-}
 
 residence& directory::residence_of(datum& subject) {
   if (!subject.copies) {
@@ -62,8 +57,8 @@ bool directory::fetch(residence& data, int place) {
       {&data,
        *step,
        {host.data, data.on(device).address, host.rows * element, host.columns, host.ld * element,
-        to_device},
-       host_memory::count_trip(subject.storage) ? subject.storage.size : 0});
+        data.on(device).ld * element, to_device},
+       host_memory::count_trip(subject.whole->storage) ? subject.whole->storage : host_block{}});
   data.state.begin(*step);
   ordered_ |= std::uint64_t{1} << device;
   return false;
@@ -107,11 +102,23 @@ bool directory::needs_lost_data(const node& task) noexcept {
   });
 }
 
+/// For the end of a loan of device memory.
+bool directory::await_copies(node& view) noexcept {
+  for (const edge& use : view.uses()) {
+    if (residence* const data = use.target->copies; data && data->state.moving()) {
+      data->waiting.push_back(&view);
+      return false;
+    }
+  }
+  return true;
+}
+
 bool directory::feed_host(node& subject, bool waits) noexcept {
+  if (subject.kind == node_kind::view && state_of(subject).stays) return await_copies(subject);
   residence* blocker = nullptr;
   for (const edge& use : subject.uses()) {
     residence* const data = use.target->copies;
-    if (!data || use.repeated) continue;
+    if (!data || use.unqueued) continue;
     if (reads(use.how) && data->lost && !subject.always) {
       subject.cause = data->lost;
       return true;
@@ -130,7 +137,7 @@ bool directory::feed_host(node& subject, bool waits) noexcept {
   }
   for (const edge& use : subject.uses()) {
     residence* const data = use.target->copies;
-    if (!data || use.repeated || !writes(use.how)) continue;
+    if (!data || use.unqueued || !writes(use.how)) continue;
     overwrite(*data, host_place, use.how);
     if (data->lost) {
       // A clean-up task updates it. The record is going, so the datum has to remember.
@@ -147,7 +154,7 @@ bool directory::feed_host(node& subject, bool waits) noexcept {
 bool directory::feed(const node& task, int place) {
   bool ready = true;
   for (const edge& use : task.uses()) {
-    residence& data = *use.target->copies;
+    residence& data = *stored(use, place).copies;
     if (reads(use.how) && !fetch(data, place)) ready = false;
     if (writes(use.how) && data.state.moving()) ready = false;
   }
@@ -155,18 +162,19 @@ bool directory::feed(const node& task, int place) {
 }
 
 bool directory::uploading(const node& task, int place) noexcept {
-  return std::ranges::any_of(
-      task.uses(), [place](const edge& use) { return use.target->copies->state.arriving(place); });
+  return std::ranges::any_of(task.uses(), [place](const edge& use) {
+    return stored(use, place).copies->state.arriving(place);
+  });
 }
 
 void directory::begin_use(const node& task, int place, buffer* buffers) noexcept {
   for (const edge& use : task.uses()) {
-    residence& data = *use.target->copies;
+    residence& data = *stored(use, place).copies;
     device_copy& copy = data.on(place);
-    const shape& extent = data.subject.shape;
-    buffers[use.index] = {copy.address, extent.rows, extent.columns,
-                          std::max<std::size_t>(extent.rows, 1)};
-    if (use.repeated) continue;
+    buffers[use.index] = buffer_of(data.subject, copy.address, copy.ld, use.how);
+    if (task.sequence > data.subject.unwanted_after)
+      data.subject.unwanted_on &= ~(std::uint64_t{1} << place);
+    if (use.unqueued) continue;
     ++copy.users;
     if (writes(use.how)) {
       ++copy.writers;
@@ -177,8 +185,8 @@ void directory::begin_use(const node& task, int place, buffer* buffers) noexcept
 
 void directory::release(const node& task, int place, bool used) noexcept {
   for (const edge& use : task.uses()) {
-    if (use.repeated) continue;
-    residence& data = *use.target->copies;
+    if (use.unqueued) continue;
+    residence& data = *stored(use, place).copies;
     if (used) {
       --data.on(place).users;
       if (writes(use.how)) --data.on(place).writers;
@@ -208,13 +216,15 @@ void directory::lose(int place, const handle<failure>& cause) noexcept {
 bool directory::vacate(int place, bool keep_data) noexcept {
   device_memory& memory = on(place);
   for (residence* const data : std::vector(memory.residents.begin(), memory.residents.end())) {
+    // A loan's own memory keeps what it holds.
+    const bool stays = data->on(place).lent() && !keep_data;
     try {
-      if (keep_data || data->subject.borrowed) fetch(*data, host_place);
+      if (!stays && (keep_data || data->subject.borrowed)) fetch(*data, host_place);
     } catch (const out_of_memory&) { // NOLINT(bugprone-empty-catch)
       // It is marked as lost below.
     }
     if (data->state.moving()) continue;
-    if (!data->state.can_drop(place) && !data->lost) {
+    if (!stays && !data->state.can_drop(place) && !data->lost) {
       data->lost =
           make_failure(std::make_exception_ptr(device_error(
                            describe(data->subject) + " was on a device when that was closed")),

@@ -21,8 +21,8 @@ struct copy_order {
   residence* data;
   coherence::move step;
   transfer what;
-  /// If not zero, this many bytes of host memory are to be locked first.
-  std::size_t pin_bytes;
+  /// Host memory to lock first, unless its size is zero.
+  host_block to_pin;
 };
 
 struct device_memory {
@@ -50,6 +50,8 @@ struct aftermath {
 
 enum class reservation : std::uint8_t { made, later, no_room };
 
+struct need;
+
 class directory {
 public:
   void add_device(backend& source) { devices_.emplace_back(source); }
@@ -70,11 +72,15 @@ public:
   bool feed(const node& task, int place);
   /// Whether a copy to the device is under way for the task.
   static bool uploading(const node& task, int place) noexcept;
-  /// The task is about to be launched. Fills in `buffers`.
+  /// The task is about to be launched. Fills in a buffer for each use.
   void begin_use(const node& task, int place, buffer* buffers) noexcept;
   /// Ends a reservation, and the use if it had begun.
   void release(const node& task, int place, bool used) noexcept;
 
+  /// Records that a new datum's contents are in the program's memory on its home device.
+  void adopt(datum& loan, void* address, std::size_t ld);
+  /// The relay's data has been copied back, and no use after it is expected to need it at `place`.
+  void evict_after(const node& relay, int place) noexcept;
   /// Evicts every copy that is not pinned, and says whether there was one.
   bool evict_all(int place);
   void finish_copy(const copy_order& order, bool succeeded) noexcept;
@@ -98,6 +104,12 @@ public:
 private:
   residence& residence_of(datum& subject);
   bool fetch(residence& data, int place);
+  bool await_copies(node& view) noexcept;
+  reservation gather(std::span<need> needs, int place);
+  reservation allocate(std::span<need> needs, int place, std::uint64_t spare_before);
+  void attach(datum& subject, int place, const std::shared_ptr<slab>& shared, void* own);
+  void leave_slab(slab& shared, datum& whole, int place) noexcept;
+  bool drop_if_unwanted(residence& data, int place) noexcept;
   void overwrite(residence& data, int place, mode how) noexcept;
   reservation make_room(int place, std::span<const std::size_t> sizes, std::span<void*> addresses,
                         std::uint64_t spare_before);
@@ -118,7 +130,8 @@ private:
   std::uint64_t clock_ = 0;
 };
 
-/// The bytes that a task needs on a device.
-std::size_t footprint(const node& task) noexcept;
+/// The bytes that a task needs of a device's pool. Without a place, borrowed device memory counts
+/// too.
+std::size_t footprint(const node& task, int place = host_place) noexcept;
 
 } // namespace quiesce::detail

@@ -1,4 +1,4 @@
-// The directory's half that finds room on a device. The submitted graph tells the future, so the
+// The directory's part that finds room on a device. The submitted graph tells the future, so the
 // copy that goes is the one whose next use is furthest away.
 #include "memory/directory.hpp"
 
@@ -51,8 +51,29 @@ void directory::unpin(residence& data, int place) noexcept {
   if (on(place).lost) {
     drop(data, place);
     tidy(data);
-  } else {
+  } else if (!copy.lent() && !drop_if_unwanted(data, place)) {
     rank(data, place);
+  }
+}
+
+/// For a copy that is not pinned. If it returns true, `data` may have been deleted.
+bool directory::drop_if_unwanted(residence& data, int place) noexcept {
+  datum& subject = data.subject;
+  if ((subject.unwanted_on >> place & 1U) == 0 || !data.state.can_drop(place) ||
+      next_use(subject) <= subject.unwanted_after) {
+    return false;
+  }
+  drop(data, place);
+  tidy(data);
+  return true;
+}
+
+void directory::evict_after(const node& relay, int place) noexcept {
+  for (const edge& use : relay.uses()) {
+    use.target->unwanted_on |= std::uint64_t{1} << place;
+    use.target->unwanted_after = relay.sequence;
+    residence* const data = use.target->copies;
+    if (data && data->on(place).key) drop_if_unwanted(*data, place);
   }
 }
 
@@ -60,7 +81,11 @@ void directory::drop(residence& data, int place) noexcept {
   device_copy& copy = data.on(place);
   if (!copy.allocated) return;
   unrank(data, place);
-  on(place).pool.free(copy.address, data.subject.bytes());
+  if (copy.shared) {
+    leave_slab(*copy.shared, *data.subject.whole, place);
+  } else {
+    on(place).pool.free(copy.address, data.subject.bytes());
+  }
   on(place).residents.erase(&data);
   data.state.drop(place);
   copy = {};
@@ -127,51 +152,6 @@ reservation directory::make_room(int place, std::span<const std::size_t> sizes,
 
 reservation directory::reserve(std::size_t bytes, int place, void*& address) {
   return make_room(place, {&bytes, 1}, {&address, 1}, 0);
-}
-
-reservation directory::reserve(const node& task, int place, std::uint64_t spare_before) {
-  std::vector<datum*> missing;
-  std::vector<std::size_t> sizes;
-  const auto resident = [place](const edge& use) {
-    residence* const data = use.target->copies;
-    return !use.repeated && data && data->on(place).allocated ? data : nullptr;
-  };
-  for (const edge& use : task.uses()) {
-    if (residence* const data = resident(use)) {
-      pin(*data, place);
-    } else if (!use.repeated) {
-      missing.push_back(use.target);
-      sizes.push_back(use.target->bytes());
-    }
-  }
-  if (missing.empty()) return reservation::made;
-
-  const auto undo = [&] {
-    for (const edge& use : task.uses()) {
-      if (residence* const data = resident(use)) unpin(*data, place);
-    }
-  };
-  std::vector<void*> addresses(missing.size());
-  reservation result = reservation::no_room;
-  try {
-    result = make_room(place, sizes, addresses, spare_before);
-  } catch (...) {
-    undo();
-    throw;
-  }
-  if (result != reservation::made) {
-    undo();
-    return result;
-  }
-  for (std::size_t i = 0; i < missing.size(); ++i) {
-    residence& data = residence_of(*missing[i]);
-    device_copy& copy = data.on(place);
-    copy.address = addresses[i];
-    copy.allocated = true;
-    copy.pins = 1;
-    on(place).residents.insert(&data);
-  }
-  return reservation::made;
 }
 
 } // namespace quiesce::detail

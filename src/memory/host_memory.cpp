@@ -58,9 +58,11 @@ host_block host_memory::allocate(std::size_t bytes, std::size_t alignment) noexc
     }
     alignment = std::max(alignment, bytes >= 2 * huge_page ? huge_page : page);
   }
-  if (posix_memalign(&block.address, alignment, block.size) != 0) {
+  // Whole cache lines, so that cores which work on two small data do not disturb one another.
+  const std::size_t padded = (block.size + 63) / 64 * 64;
+  if (posix_memalign(&block.address, alignment, padded) != 0) {
     release_pooled(0);
-    if (posix_memalign(&block.address, alignment, block.size) != 0) return {};
+    if (posix_memalign(&block.address, alignment, padded) != 0) return {};
   }
   if (alignment == huge_page) madvise(block.address, block.size, MADV_HUGEPAGE);
   return block;

@@ -26,9 +26,26 @@ struct eviction_key {
   }
 };
 
+/// Device memory for a block of a datum, shared by cells. A task's argument has all its cells in
+/// one. Slabs may overlap, but a cell is in only one on each device.
+struct slab {
+  void* address;
+  rectangle area;
+  std::size_t ld;
+  /// What it takes of the pool.
+  std::size_t bytes;
+  /// It is the program's memory, and stays.
+  bool lent = false;
+  /// The copies in it. Its memory goes with the last.
+  std::size_t members = 0;
+};
+
 struct device_copy {
   /// Null for empty data, even when allocated.
   void* address = nullptr;
+  std::size_t ld = 1;
+  /// Null if the memory is its own.
+  std::shared_ptr<slab> shared;
   bool allocated = false;
   /// It goes as soon as it has been written back, unless a task pins it again.
   bool evicting = false;
@@ -41,11 +58,12 @@ struct device_copy {
   stream_tickets last_use{};
   /// Its place in the order of eviction, while it has one.
   std::optional<eviction_key> key;
+
+  bool lent() const noexcept { return shared && shared->lent; }
 };
 
 struct residence {
-  residence(datum& data, std::size_t places)
-      : subject(data), state(data.host.load() != nullptr), copies(places) {}
+  residence(datum& data, std::size_t places) : subject(data), state(true), copies(places) {}
 
   device_copy& on(int place) noexcept { return copies[static_cast<std::size_t>(place)]; }
 
@@ -53,7 +71,7 @@ struct residence {
   coherence state;
   /// By place; the host's is not used.
   std::vector<device_copy> copies;
-  /// Host tasks and views to look at again when a copy of it ends.
+  /// Host tasks, views and relays to look at again when a copy of it ends.
   std::vector<node*> waiting;
   /// Why its only copy is gone.
   handle<failure> lost;

@@ -11,27 +11,34 @@
 namespace quiesce::detail {
 namespace {
 
-std::span<char> column_of(const buffer& storage, std::size_t column,
-                          std::size_t element_size) noexcept {
-  return {static_cast<char*>(storage.data) + (column * storage.ld * element_size),
-          storage.rows * element_size};
+std::span<char> column_of(const buffer& storage, std::size_t column) noexcept {
+  return {static_cast<char*>(storage.data) + (column * storage.ld * storage.element_size),
+          storage.rows * storage.element_size};
 }
 
-std::size_t hash_of(const buffer& storage, std::size_t element_size) noexcept {
+std::size_t hash_of(const buffer& storage, const object_type* type) {
+  const std::hash<std::string_view> hash_text;
+  if (type) {
+    packer out;
+    type->pack(out, storage.data);
+    const std::vector<std::byte> bytes = out.take();
+    return hash_text({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  }
   std::size_t hash = 0;
   for (std::size_t column = 0; column < storage.columns; ++column) {
-    const std::span<char> bytes = column_of(storage, column, element_size);
-    hash = (hash * 31) + std::hash<std::string_view>{}({bytes.data(), bytes.size()});
+    const std::span<char> bytes = column_of(storage, column);
+    hash = (hash * 31) + hash_text({bytes.data(), bytes.size()});
   }
   return hash;
 }
 
 } // namespace
 
-void fill_stale(const buffer& storage, std::size_t element_size) noexcept {
+void fill_stale(const buffer& storage) noexcept {
   constexpr auto pattern = std::bit_cast<std::array<char, 4>>(std::uint32_t{0xfffa5a5a});
-  for (std::size_t column = 0; column < storage.columns && storage.rows > 0; ++column) {
-    for (std::size_t i = 0; char& byte : column_of(storage, column, element_size)) {
+  if (storage.is_object || storage.rows == 0) return;
+  for (std::size_t column = 0; column < storage.columns; ++column) {
+    for (std::size_t i = 0; char& byte : column_of(storage, column)) {
       byte = pattern[i++ % pattern.size()];
     }
   }
@@ -49,34 +56,46 @@ void refuse_changed_read(const node& task, const edge& use, bool through_argumen
       describe(task), describe(*use.target)));
 }
 
-host_access_check::host_access_check(const node& task, buffer* buffers) : task_(task) {
-  for (const edge& use : task.uses()) {
-    const shape& extent = use.target->shape;
-    if (use.repeated || use.target->bytes() == 0) continue;
-    const buffer original = buffers[use.index];
-    if (use.how == mode::write) fill_stale(original, extent.element_size);
-    if (use.how != mode::read) continue;
-
-    const std::align_val_t alignment{std::max<std::size_t>(extent.alignment, 64)};
-    std::shared_ptr<void> memory(::operator new(use.target->bytes(), alignment),
-                                 [alignment](void* block) { ::operator delete(block, alignment); });
-    const buffer copy{memory.get(), original.rows, original.columns, original.rows};
-    for (std::size_t column = 0; column < copy.columns; ++column) {
-      std::ranges::copy(column_of(original, column, extent.element_size),
-                        column_of(copy, column, extent.element_size).begin());
+host_access_check::host_access_check(const node& task, std::span<buffer> arguments) : task_(task) {
+  auto argument = arguments.begin();
+  for (std::span<const edge> rest = task.uses(); !rest.empty(); ++argument) {
+    const auto next =
+        std::find_if(rest.begin() + 1, rest.end(), [](const edge& use) { return !use.joined; });
+    const std::span<const edge> uses(rest.begin(), next);
+    rest = {next, rest.end()};
+    for (const edge& use : uses) {
+      if (use.how == mode::write) fill_stale(host_buffer(*use.target));
     }
-    for (const edge& mention : task.uses()) {
-      if (mention.target == use.target) buffers[mention.index] = copy;
+    if (std::ranges::all_of(uses, [](const edge& use) { return use.how == mode::read; })) {
+      watch(uses.front(), *argument);
     }
-    reads_.push_back({&use, original, copy, hash_of(copy, extent.element_size), std::move(memory)});
   }
+}
+
+void host_access_check::watch(const edge& use, buffer& argument) {
+  const buffer original = argument;
+  const object_type* const type = use.target->type;
+  const std::size_t bytes = original.rows * original.columns * original.element_size;
+  if (bytes == 0 || (type && !type->pack)) return;
+  std::shared_ptr<void> memory;
+  if (!type) {
+    const std::align_val_t alignment{std::max<std::size_t>(use.target->shape.alignment, 64)};
+    memory = {::operator new(bytes, alignment),
+              [alignment](void* block) { ::operator delete(block, alignment); }};
+    argument.data = memory.get();
+    argument.ld = original.rows;
+    for (std::size_t column = 0; column < original.columns; ++column) {
+      std::ranges::copy(column_of(original, column), column_of(argument, column).begin());
+    }
+  }
+  reads_.push_back({&use, original, argument, hash_of(argument, type), std::move(memory)});
 }
 
 void host_access_check::verify() const {
   for (const read_copy& each : reads_) {
-    const std::size_t element_size = each.use->target->shape.element_size;
-    if (hash_of(each.copy, element_size) != each.hash) refuse_changed_read(task_, *each.use, true);
-    if (hash_of(each.original, element_size) != each.hash)
+    const object_type* const type = each.use->target->type;
+    if (hash_of(each.copy, type) != each.hash) refuse_changed_read(task_, *each.use, !type);
+    if (!type && hash_of(each.original, type) != each.hash)
       refuse_changed_read(task_, *each.use, false);
   }
 }

@@ -4,6 +4,7 @@
 
 #include "graph/error_log.hpp"
 #include "graph/ledger.hpp"
+#include "graph/turns.hpp"
 #include "memory/host_memory.hpp"
 #include "memory/loan_registry.hpp"
 #include "runtime/process.hpp"
@@ -69,8 +70,8 @@ public:
     double since = 0;
   } exit_progress;
 
-  /// Makes a submission atomic. It guards the ledgers' fences, the next two, and a few of each
-  /// datum's flags.
+  /// Makes a submission atomic. It guards the ledgers' fences, `stopped`, `last_sequence`,
+  /// `unsettled_loans`, and some members of each datum.
   alignas(cache_line) spin_lock submission;
   bool stopped = false;
   std::uint64_t last_sequence = 0;
@@ -80,6 +81,11 @@ public:
   /// shutdown waits for this to catch up.
   std::atomic<std::uint64_t> returned{0};
   back_pressure pressure;
+  /// The open loans that need the runtime's help to end: those with reductions, or of device
+  /// memory.
+  std::unordered_set<datum*> unsettled_loans;
+
+  alignas(cache_line) turn_keeper turns;
 
   alignas(cache_line) std::atomic<std::size_t> references{1};
   std::atomic<std::uint64_t> last_ledger{runtime_ledger};

@@ -2,9 +2,10 @@
 #include "runtime/data.hpp"
 
 #include "device/device_set.hpp"
+#include "graph/partition.hpp"
 #include "runtime/access_check.hpp"
-#include "runtime/core.hpp"
-#include "runtime/lifecycle.hpp"
+#include "runtime/parts.hpp"
+#include "runtime/reduction.hpp"
 #include "trace/tracer.hpp"
 
 #include <quiesce/error.hpp>
@@ -12,38 +13,43 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 namespace quiesce::detail {
 namespace {
 
-region region_of(const datum& loan) noexcept {
-  const std::size_t element = loan.shape.element_size;
-  return {reinterpret_cast<std::uintptr_t>(loan.host.load()), loan.shape.rows * element,
-          loan.shape.columns, loan.ld * element};
-}
-
-/// Whether `columns` columns of `rows` elements can be addressed.
-bool addressable(std::size_t rows, const shape& extent) noexcept {
-  std::ptrdiff_t bytes = 0;
-  return !__builtin_mul_overflow(rows, extent.element_size, &bytes) &&
-         !__builtin_mul_overflow(bytes, extent.columns, &bytes);
-}
-
 void free_host(core& owner, const host_block& block) noexcept {
+  if (!block.address) return;
+  if (owner.config.check)
+    fill_stale({block.address, block.size, 1, block.size, 1, mode::write, false});
   owner.host.free(block);
   if (owner.trace) owner.trace->note_host_memory(-static_cast<std::ptrdiff_t>(block.size));
 }
 
-[[gnu::noinline]] void* allocate_host(datum& subject) {
-  const host_block block = subject.owner->host.allocate(subject.bytes(), subject.shape.alignment);
+host_block allocate_block(datum& subject, std::size_t bytes) {
+  const host_block block = subject.owner->host.allocate(bytes, subject.shape.alignment);
   if (!block.address) {
-    throw out_of_memory(fmt::format(
-        "{} needs {} of host memory, which the system refused; it has {}", describe(subject),
-        describe_bytes(subject.bytes()), describe_bytes(host_memory_size())));
+    throw out_of_memory(
+        fmt::format("{} needs {} of host memory, which the system refused; it has {}",
+                    describe(subject), describe_bytes(bytes), describe_bytes(host_memory_size())));
   }
   tracer* const trace = subject.owner->trace.get();
   if (trace) trace->note_host_memory(static_cast<std::ptrdiff_t>(block.size));
+  return block;
+}
+
+[[gnu::noinline]] void* allocate_host(datum& subject) {
+  if (subject.kind == datum_kind::cell) {
+    const std::size_t offset =
+        (subject.row + (subject.column * subject.ld)) * subject.shape.element_size;
+    return subject.host = static_cast<char*>(host_buffer(*subject.whole).data) + offset;
+  }
+  if (subject.borrowed && subject.home == host_place) return nullptr; // It is empty.
+  const host_block block = allocate_block(subject, subject.bytes());
+  if (!subject.initial.empty())
+    fill_with(buffer_of(subject, block.address, subject.ld), subject.initial);
   {
-    // Two clean-up tasks may read data that was never written at the same time.
+    // Tasks on two of its cells may get here at the same time.
     const std::lock_guard lock(subject.queue.lock);
     if (!subject.host.load()) {
       subject.storage = block;
@@ -55,20 +61,137 @@ void free_host(core& owner, const host_block& block) noexcept {
   return subject.host;
 }
 
+void set_size(datum& subject, std::size_t size) noexcept {
+  std::atomic_ref(subject.shape.rows).store(size, std::memory_order_relaxed); // For `shape_of`.
+  subject.ld = std::max<std::size_t>(size, 1);
+}
+
+/// Runs the destructors of an object, or of the private copies of one.
+void destroy_objects(datum& subject) noexcept {
+  if (std::exchange(subject.constructed, false)) subject.type->destroy(subject.host.load());
+  subject.reduction.reset();
+}
+
+/// A destructor is user code, which may block. So if tasks still use the object, it runs in a task
+/// of its own after them, and not wherever the last of them is retired.
+void destroy_objects_later(datum& subject) noexcept {
+  graph_edit edit(*subject.owner);
+  if (edit.owner.stopped || is_idle(subject)) return;
+  const handle<node> task = make_chore(edit.owner, "destroy an object", 1, subject.made_at,
+                                       [&subject] { destroy_objects(subject); });
+  task->always = true;
+  set_use(task->edges()[0], subject, mode::write);
+  link_chore(edit, *task);
+}
+
+void drop_sharer(datum& subject) noexcept {
+  if (subject.sharers.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+  core& owner = *subject.owner;
+  datum* const whole = subject.whole;
+  const datum_kind kind = subject.kind;
+  destroy_objects(subject);
+  free_host(owner, subject.storage);
+  if (owner.host.over_limit()) owner.devices->request_trim();
+  delete &subject;
+  if (kind == datum_kind::cell) drop_sharer(*whole);
+  if (kind == datum_kind::part) release(whole);
+}
+
+std::string describe_range(const char* what, std::size_t first, std::size_t count) {
+  return count == 1 ? fmt::format("{} {}", what, first)
+                    : fmt::format("{}s {} to {}", what, first, first + count - 1);
+}
+
 } // namespace
 
+datum::datum(handle<core> runtime, const detail::shape& extent, location where) noexcept
+    : owner(std::move(runtime)), shape(extent), ld(std::max<std::size_t>(extent.rows, 1)),
+      made_at(where) {}
+
+datum::datum(datum& of, const rectangle& area, datum_kind which, location where) noexcept
+    : owner(of.owner), shape{area.rows, area.columns, of.shape.element_size, of.shape.alignment},
+      kind(which), borrowed(of.borrowed), writable(of.writable),
+      indirect(which == datum_kind::part), ld(of.ld), whole(&of), row(area.row),
+      column(area.column), home(of.home), made_at(where) {
+  ++(which == datum_kind::part ? of.handles : of.sharers);
+}
+
+datum::~datum() {
+  if (failure* const cause = poison.load()) release(cause);
+}
+
+bool addressable(std::size_t rows, const shape& extent) noexcept {
+  std::ptrdiff_t bytes = 0;
+  return !__builtin_mul_overflow(rows, extent.element_size, &bytes) &&
+         !__builtin_mul_overflow(bytes, extent.columns, &bytes);
+}
+
+void fill_with(const buffer& storage, std::span<const std::byte> value) noexcept {
+  const std::size_t bytes = storage.rows * value.size();
+  for (std::size_t column = 0; column < storage.columns && bytes > 0; ++column) {
+    char* const first = static_cast<char*>(storage.data) + (column * storage.ld * value.size());
+    std::memcpy(first, value.data(), value.size());
+    for (std::size_t done = value.size(); done < bytes; done *= 2) {
+      std::memcpy(first + done, first, std::min(done, bytes - done));
+    }
+  }
+}
+
 buffer host_buffer(datum& subject) {
-  void* address = subject.host.load(std::memory_order_acquire);
-  if (!address && !subject.borrowed) address = allocate_host(subject);
-  return {address, subject.shape.rows, subject.shape.columns, subject.ld};
+  void* const address = subject.host.load(std::memory_order_acquire);
+  return buffer_of(subject, address ? address : allocate_host(subject), subject.ld);
+}
+
+buffer begin_resize(datum& subject) noexcept {
+  set_size(subject, 0);
+  return buffer_of(subject, &subject, 1, mode::resize);
+}
+
+buffer resize_storage(datum* object, std::size_t size) {
+  datum& subject = *object;
+  if (!addressable(size, subject.shape)) {
+    throw out_of_memory(
+        fmt::format("{} cannot have {} elements of {} bytes, which is more than can be "
+                    "addressed",
+                    describe(subject), size, subject.shape.element_size));
+  }
+  const std::size_t bytes = size * subject.shape.element_size;
+  // Growth is geometric, and an empty datum gives up a block that is far too large.
+  const bool too_large = subject.bytes() == 0 && size > 1 && bytes < subject.storage.size / 4;
+  if (bytes > subject.storage.size || too_large) {
+    const host_block block =
+        allocate_block(subject, std::max(bytes, subject.bytes() + (subject.bytes() / 2)));
+    if (subject.bytes() > 0) std::memcpy(block.address, subject.storage.address, subject.bytes());
+    free_host(*subject.owner, std::exchange(subject.storage, block));
+    subject.host = block.address;
+  }
+  set_size(subject, size);
+  return buffer_of(subject, subject.host, subject.ld);
 }
 
 std::string describe(datum& subject) {
-  const std::lock_guard lock(subject.queue.lock);
-  if (!subject.name.empty()) return fmt::format("data \"{}\"", subject.name);
+  {
+    const std::lock_guard lock(subject.queue.lock);
+    const bool is_ours = subject.reduction || !subject.initial.empty();
+    if (!subject.name.empty())
+      return is_ours ? subject.name : fmt::format("data \"{}\"", subject.name);
+  }
+  if (subject.whole != &subject) {
+    const std::string range =
+        subject.whole->shape.columns == 1
+            ? describe_range("element", subject.row, subject.shape.rows)
+            : fmt::format("{} of {}", describe_range("row", subject.row, subject.shape.rows),
+                          describe_range("column", subject.column, subject.shape.columns));
+    return fmt::format("{} of {}", range, describe(*subject.whole));
+  }
   if (subject.made_at.line == 0) return "scratch memory";
-  return fmt::format("the data {} at {}", subject.borrowed ? "borrowed" : "made",
-                     describe(subject.made_at));
+  return fmt::format("the {} {} at {}", subject.type ? "object" : "data",
+                     subject.borrowed ? "borrowed" : "made", describe(subject.made_at));
+}
+
+bool is_idle(datum& subject) noexcept {
+  const std::lock_guard lock(subject.queue.lock);
+  return subject.queue.empty() && !subject.on_devices.load();
 }
 
 void retain(datum* object) noexcept {
@@ -79,6 +202,7 @@ void release(datum* object) noexcept {
   if (object->owner->forked() || object->handles.fetch_sub(1, std::memory_order_acq_rel) != 1) {
     return;
   }
+  if (object->type && !object->borrowed) destroy_objects_later(*object);
   {
     const std::lock_guard lock(object->queue.lock);
     object->queue.orphaned = true;
@@ -96,49 +220,36 @@ void destroy(datum& subject) noexcept {
 }
 
 void free_datum(datum& subject) noexcept {
-  core& owner = *subject.owner;
-  if (owner.config.check && subject.storage.address)
-    fill_stale(host_buffer(subject), subject.shape.element_size);
-  if (subject.storage.address) free_host(owner, subject.storage);
-  if (owner.host.over_limit()) owner.devices->request_trim();
-  delete &subject;
+  if (subject.cells && subject.cells->is_cut()) {
+    subject.cells->for_each([](datum& cell) { release(&cell); });
+  }
+  drop_sharer(subject);
 }
 
-void return_memory(datum& loan) noexcept {
-  loan.owner->loans.remove(&loan, region_of(loan), loan.writable);
+shape shape_of(const datum* object) noexcept {
+  if (!object) return {};
+  // Relaxed: a task may be resizing it, and then any of its sizes will do.
+  const std::atomic_ref rows(const_cast<datum*>(object)->shape.rows);
+  return {rows.load(std::memory_order_relaxed), object->shape.columns, object->shape.element_size,
+          object->shape.alignment};
 }
-
-shape shape_of(const datum* object) noexcept { return object ? object->shape : shape{}; }
 
 void set_name(datum* object, std::string_view name) {
   if (!object) throw usage_error("an empty data handle cannot be named");
   object->owner->check_process();
-  std::string text(name);
-  const std::lock_guard lock(object->queue.lock);
-  object->name.swap(text);
-}
-
-void refuse_handle(use what, const char* user, location where) {
-  const std::string subject = fmt::format("the {} at {}", user, describe(where));
-  if (!what.target) {
-    throw usage_error(subject + " names an empty data handle: default-constructed, or moved from");
+  const auto rename = [name](datum& subject) {
+    std::string text(name);
+    const std::lock_guard lock(subject.queue.lock);
+    subject.name.swap(text);
+  };
+  rename(*object);
+  if (object->kind != datum_kind::part) return;
+  // Reports speak of cells.
+  graph_edit edit(*object->owner);
+  if (object->whole->loan_ended) return;
+  for (datum* const cell : cells_of(edit, *object)) {
+    if (cell != object->whole) rename(*cell);
   }
-  what.target->owner->check_process();
-  throw usage_error(
-      fmt::format(writes(what.how) && !what.target->writable
-                      ? fmt::runtime("{} would change {}, which is a loan of const elements")
-                      : fmt::runtime("{} names {}, which belongs to another runtime"),
-                  subject, describe(*what.target)));
-}
-
-void refuse_use(const edge& use, std::unique_lock<spin_lock>& submission) {
-  const bool ended = use.target->loan_ended;
-  submission.unlock();
-  throw usage_error(fmt::format(
-      ended ? fmt::runtime("{} names {}, whose loan has ended")
-            : fmt::runtime("{} reads {}, which has never been written; give it a task with write() "
-                           "first"),
-      describe(use.owner()), describe(*use.target)));
 }
 
 } // namespace quiesce::detail
@@ -156,28 +267,16 @@ detail::handle<detail::datum> runtime::make_datum(const detail::shape& shape, lo
   return detail::handle<detail::datum>::adopt(new detail::datum(state_, shape, where));
 }
 
-detail::handle<detail::datum> runtime::borrow_datum(const detail::shape& shape, const void* first,
-                                                    std::size_t ld, bool writable, location where) {
-  const bool empty = shape.rows == 0 || shape.columns == 0;
-  if (!empty && !first) {
-    throw usage_error(fmt::format("the loan at {} is of a null pointer", detail::describe(where)));
-  }
-  if (!empty && (ld < shape.rows || !detail::addressable(ld, shape))) {
-    throw usage_error(fmt::format("the loan at {} has {} rows and a leading dimension of {}, which "
-                                  "is too {}",
-                                  detail::describe(where), shape.rows, ld,
-                                  ld < shape.rows ? "small" : "large"));
-  }
-  auto loan = make_datum(shape, where);
-  if (const detail::node* const task = detail::this_thread.current_task())
-    loan->made_by = task->sequence;
-  loan->borrowed = true;
-  loan->written = true;
-  loan->writable = writable;
-  loan->host = const_cast<void*>(first);
-  loan->ld = std::max(loan->ld, ld);
-  state_->loans.add(loan.get(), detail::region_of(*loan), writable, where);
-  return loan;
+detail::handle<detail::datum> runtime::object_datum(const detail::shape& shape,
+                                                    const detail::object_type& type,
+                                                    void (*move)(void* from, void* to), void* value,
+                                                    location where) {
+  auto object = make_datum(shape, where);
+  object->type = &type;
+  move(value, detail::host_buffer(*object).data);
+  object->constructed = true;
+  object->written = true;
+  return object;
 }
 
 } // namespace quiesce

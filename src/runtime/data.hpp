@@ -1,34 +1,17 @@
-// Checks on the data that a task or a view names, and the return of borrowed memory.
+// What the rest of the engine needs of the making of data.
 #pragma once
 
 #include "graph/datum.hpp"
 
-#include <mutex>
-
 namespace quiesce::detail {
 
-[[noreturn]] void refuse_handle(use what, const char* user, location where);
+/// Whether `extent.columns` columns of `rows` elements can be addressed.
+bool addressable(std::size_t rows, const shape& extent) noexcept;
 
-/// What can be checked without the submission lock. Throws `usage_error`.
-inline void check_handle(const core& owner, use what, const char* user, location where) {
-  if (!what.target || what.target->owner.get() != &owner ||
-      (writes(what.how) && !what.target->writable)) {
-    refuse_handle(what, user, where);
-  }
-}
+/// Sets every element to the bytes of `value`.
+void fill_with(const buffer& storage, std::span<const std::byte> value) noexcept;
 
-[[noreturn]] void refuse_use(const edge& use, std::unique_lock<spin_lock>& submission);
-
-/// The rest. It releases the lock to throw `usage_error`.
-inline void check_uses(const node& subject, std::unique_lock<spin_lock>& submission) {
-  for (const edge& use : subject.uses()) {
-    if (use.target->loan_ended || (reads(use.how) && !use.target->written)) {
-      refuse_use(use, submission);
-    }
-  }
-}
-
-/// A loan has ended: its memory may be borrowed again.
-void return_memory(datum& loan) noexcept;
+/// For a task that resizes it, before its body: makes it empty, and returns what the body gets.
+buffer begin_resize(datum& subject) noexcept;
 
 } // namespace quiesce::detail

@@ -2,8 +2,9 @@
 
 #include "device/device_set.hpp"
 #include "runtime/access_check.hpp"
-#include "runtime/core.hpp"
-#include "runtime/view.hpp"
+#include "runtime/data.hpp"
+#include "runtime/reduction.hpp"
+#include "runtime/relay.hpp"
 #include "schedule/blas_threads.hpp"
 #include "schedule/sequencer.hpp"
 #include "trace/tracer.hpp"
@@ -44,21 +45,52 @@ const ledger& ledger_for(const node& task) noexcept {
     task.cause = ledger_of(*task.group_fence).cancellation();
   }
   // A group that was cancelled need not be told so.
-  if (!group_cancelled(task)) owner.errors.add_cancellation(ledger_for(task), *task.cause);
+  if (!group_cancelled(task) && !task.chore)
+    owner.errors.add_cancellation(ledger_for(task), *task.cause);
   return status::cancelled;
 }
+
+/// What a CPU body gets, with the private copies that it has on lease.
+class host_arguments {
+public:
+  explicit host_arguments(const node& task) : task_(task), buffers_(task.use_count) {}
+  host_arguments(const host_arguments&) = delete;
+  ~host_arguments() {
+    for (const auto& [round, copy] : leases_) round->give_back(*copy);
+  }
+
+  std::span<buffer> gather() {
+    for (const edge& use : task_.uses()) {
+      buffer& storage = buffers_.data()[use.index];
+      storage = use.how <= mode::commute ? host_buffer(*use.target) : special(use);
+      storage.how = use.how;
+    }
+    return join_arguments(task_, buffers_.data());
+  }
+
+private:
+  [[gnu::noinline]] buffer special(const edge& use) {
+    if (use.how == mode::resize) return begin_resize(*use.target);
+    reduction_round& round = *use.target->reduction;
+    leases_.reserve(leases_.size() + 1);
+    return host_buffer(*leases_.emplace_back(&round, &round.lease()).second);
+  }
+
+  const node& task_;
+  buffer_array buffers_;
+  std::vector<std::pair<reduction_round*, datum*>> leases_;
+};
 
 void run_body(node& task) noexcept {
   const double start = task.traced ? trace_now() : 0;
   try {
-    buffer_array buffers(task.use_count);
-    for (const edge& use : task.uses()) buffers.data()[use.index] = host_buffer(*use.target);
+    host_arguments storage(task);
+    const std::span<buffer> arguments = task.chore ? std::span<buffer>{} : storage.gather();
     std::optional<host_access_check> check;
-    if (task.owner->config.check) check.emplace(task, buffers.data());
+    if (task.owner->config.check && !task.chore) check.emplace(task, arguments);
     const serial_blas_scope serial;
     const profiler_range range(task, task.owner->profiled);
-    task.table->run[static_cast<std::size_t>(device_kind::cpu)](task.payload(), nullptr,
-                                                                buffers.data());
+    task.table->run[static_cast<std::size_t>(device_kind::cpu)](task.payload(), nullptr, arguments);
     if (check) check->verify();
   } catch (...) {
     blame(task, std::current_exception());
@@ -81,29 +113,46 @@ void end_fence(node& fence, ready_list& ready) noexcept {
   release(counted);
 }
 
-bool needs_feeding(const node& subject) noexcept {
-  return std::ranges::any_of(subject.uses(), [](const edge& use) {
-    return use.target->on_devices.load(std::memory_order_acquire);
-  });
+/// Whether the data of a task or a relay is in host memory, or not needed. If not, it is started
+/// later.
+bool is_fed(node& subject) noexcept {
+  core& owner = *subject.owner;
+  return !owner.has_devices() || !needs_feeding(subject) || will_not_run(subject) ||
+         owner.devices->feed_host(subject);
+}
+
+[[gnu::noinline]] void advance_access(node& subject, ready_list& ready) noexcept {
+  const bool is_view = subject.kind == node_kind::view;
+  switch (subject.path) {
+  case route::offered:
+  case route::deferred: return subject.owner->devices->offer(subject);
+  case route::lent: return grant_view(subject, ready);
+  case route::launched: return finish_relay(subject, ready);
+  case route::held:
+  case route::host: break;
+  }
+  if (!is_view) {
+    if (is_fed(subject)) finish_relay(subject, ready);
+  } else if (begin_view(subject, ready) && (subject.cause || !needs_feeding(subject) ||
+                                            subject.owner->devices->feed_host(subject))) {
+    grant_view(subject, ready);
+  }
 }
 
 /// Returns true if the node is a host task that is ready for a worker.
 bool advance(node& subject, ready_list& ready) noexcept {
   core& owner = *subject.owner;
-  if (subject.kind == node_kind::view) {
-    if (begin_view(subject, ready) &&
-        (!needs_feeding(subject) || owner.devices->feed_host(subject))) {
-      grant_view(subject, ready);
-    }
+  if (subject.kind != node_kind::task) {
+    advance_access(subject, ready);
     return false;
   }
+  if (subject.commutes && subject.path != route::held && !owner.turns.take(subject)) return false;
   switch (subject.path) {
-  case route::host:
-    return !owner.has_devices() || !needs_feeding(subject) || will_not_run(subject) ||
-           owner.devices->feed_host(subject);
+  case route::host: return is_fed(subject);
   case route::offered:
   case route::deferred: owner.devices->offer(subject); return false;
   case route::held: owner.sequencer->hold(subject); return false;
+  case route::lent:
   case route::launched: break;
   }
   // Retiring is left to a worker if it involves user code, which may block.
@@ -151,6 +200,8 @@ node* dispatch_keeping_one(ready_list& ready, core& owner) noexcept {
 void start_on_host(node& subject, ready_list& ready) noexcept {
   if (subject.kind == node_kind::view) {
     grant_view(subject, ready);
+  } else if (subject.kind == node_kind::relay) {
+    finish_relay(subject, ready);
   } else {
     subject.owner->workers.push(subject);
   }
@@ -174,7 +225,7 @@ double run_on_host(node& task, ready_list& ready, bool timed) noexcept {
       if (timed) taken = clock::now() - start;
       failed = !runs || task.cause;
       if (task.work) task.owner->devices->finish_on_cpu(task, failed ? -1 : taken.count());
-      if (runs) task.owner->workers.count_run();
+      if (runs && !task.chore) task.owner->workers.count_run();
     }
     if (failed) outcome = record_failure(task);
     if (task.table->destroy) task.table->destroy(task.payload());

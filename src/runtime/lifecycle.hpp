@@ -5,6 +5,7 @@
 #include "graph/graph.hpp"
 #include "graph/ledger.hpp"
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -29,6 +30,13 @@ inline bool will_not_run(const node& task) noexcept {
          inherited_failure(task);
 }
 
+/// Whether the devices have to be asked before the node can use its data on the host.
+inline bool needs_feeding(const node& subject) noexcept {
+  return std::ranges::any_of(subject.uses(), [](const edge& use) {
+    return use.target->on_devices.load(std::memory_order_acquire);
+  });
+}
+
 /// Sends every node on, and those that this makes ready. It runs no user code.
 void dispatch(ready_list& ready) noexcept;
 /// The same, but returns the best of `owner`'s host tasks instead of queueing it.
@@ -36,7 +44,7 @@ node* dispatch_keeping_one(ready_list& ready, core& owner) noexcept;
 /// The same for a thread that is submitting to `owner`, which therefore stays alive.
 void dispatch_submitted(ready_list& ready, core& owner) noexcept;
 
-/// For a host task or view whose data is in host memory.
+/// For a host task, view or relay whose data is in host memory.
 void start_on_host(node& subject, ready_list& ready) noexcept;
 
 /// Runs the task unless it is cancelled or a device has, and ends it. The caller counts down the

@@ -2,7 +2,8 @@
 #include <quiesce/runtime.hpp>
 
 #include "device/device_set.hpp"
-#include "runtime/core.hpp"
+#include "runtime/loan.hpp"
+#include "runtime/relay.hpp"
 #include "runtime/waits.hpp"
 #include "schedule/sequencer.hpp"
 #include "wait/stall.hpp"
@@ -20,7 +21,8 @@ using namespace detail;
 
 /// Takes no more tasks, unless some have been submitted since the last fence was closed.
 bool try_to_stop(core& owner) noexcept {
-  const std::lock_guard lock(owner.submission);
+  graph_edit edit(owner);
+  merge_into_loans(edit);
   owner.stopped = owner.tasks->settled();
   return owner.stopped;
 }
@@ -51,6 +53,7 @@ void shut_down(const handle<core>& owner) noexcept {
   const blocking_scope blocked;
   while (owner->returned != owner->submitted) std::this_thread::yield();
   if (owner->sequencer) owner->sequencer->stop();
+  send_loans_home(*owner);
   owner->close(true, false);
   forget_at_exit(*owner);
   owner->workers.stop();
@@ -78,13 +81,9 @@ int runtime::threads() const noexcept { return state_->config.threads; }
 std::span<const device> runtime::devices() const noexcept { return state_->device_list; }
 
 device_usage runtime::usage(const device& place) const {
-  state_->check_process();
-  const auto index = static_cast<std::size_t>(place.index);
-  if (index >= devices().size() || devices()[index].kind != place.kind) {
-    throw usage_error(fmt::format("{} is not one of this runtime's devices", place.name));
-  }
-  return index == 0 ? device_usage{.tasks = state_->workers.run()}
-                    : state_->devices->usage(place.index);
+  check_device(*state_, place);
+  return place.index == 0 ? device_usage{.tasks = state_->workers.run()}
+                          : state_->devices->usage(place.index);
 }
 
 std::string runtime::report() const {

@@ -1,10 +1,7 @@
 // Turns what the builder has gathered into a node of the graph.
-#include "runtime/core.hpp"
-#include "runtime/data.hpp"
-#include "runtime/lifecycle.hpp"
+#include "runtime/parts.hpp"
+#include "runtime/uses.hpp"
 #include "schedule/sequencer.hpp"
-#include "schedule/worker.hpp"
-#include "trace/tracer.hpp"
 
 #include <quiesce/error.hpp>
 
@@ -15,13 +12,22 @@
 namespace quiesce::detail {
 namespace {
 
+constexpr std::uint8_t cpu_only = kind_bit(device_kind::cpu);
+
 [[noreturn]] void refuse_task(location where, std::string_view reason) {
   throw usage_error(fmt::format("the task at {} {}", describe(where), reason));
 }
 
 /// The kinds of device that are present, that the task has a body for, and that it may run on.
 [[gnu::noinline]] std::uint8_t usable_kinds(const task_settings& settings, const body_table& table,
-                                            location where) {
+                                            std::span<const use> accesses, location where) {
+  for (const use& each : accesses) {
+    if (each.target->type && table.kinds != cpu_only) {
+      refuse_task(where,
+                  fmt::format("has a body for a device and names {}; objects stay in host memory",
+                              describe(*each.target)));
+    }
+  }
   std::uint8_t present = 0;
   for (const device& each : settings.owner->device_list) {
     if (settings.device == any_device || settings.device == each.index) {
@@ -60,142 +66,116 @@ template <class Visit> void for_each_source(const task_settings& settings, Visit
   }
 }
 
-void fill_uses(node& task, std::span<const use> uses) noexcept {
-  const std::span<edge> edges = task.uses();
-  for (std::size_t i = 0; i < uses.size(); ++i) {
-    edges[i].target = uses[i].target;
-    edges[i].how = uses[i].how;
-    for (edge& earlier : edges.first(i)) {
-      if (earlier.target != uses[i].target) continue;
-      if (earlier.how != uses[i].how) earlier.how = mode::update;
-      edges[i].repeated = true;
-      break;
-    }
-  }
-}
-
 /// A task that is not in the graph yet. If it never gets there, its closure is destroyed.
 class draft {
 public:
-  draft(node* task, void* closure) : task_(handle<node>::adopt(task)) {
-    task->table->move(closure, task->payload());
+  draft(const task_settings& settings, const body_table& table, std::uint8_t kinds,
+        std::span<const use> accesses, location where)
+      : settings_(settings), table_(table), accesses_(accesses), where_(where), kinds_(kinds) {
+    for_each_source(settings, [this](const node& source) {
+      if (inherited_pending(source)) refuse_forked();
+      ++afters_;
+    });
   }
   draft(const draft&) = delete;
-  ~draft() {
-    if (task_ && task_->table->destroy) task_->table->destroy(task_->payload());
+  ~draft() { discard(); }
+
+  /// Makes the node, or a new one with another number of uses, and moves the closure there.
+  node& make(std::size_t uses, void* closure) {
+    core& owner = *settings_.owner;
+    auto made = handle<node>::adopt(make_node(
+        owner, node_kind::task,
+        {uses, afters_, table_.size, table_.alignment, settings_.name, owner.trace != nullptr},
+        where_));
+    node& task = *made;
+    task.table = &table_;
+    task.priority = settings_.priority;
+    task.flops = static_cast<float>(std::min(settings_.flops, 1e30));
+    task.device = static_cast<std::int8_t>(settings_.device);
+    task.kinds = kinds_ & every_kind;
+    task.always = settings_.always;
+    for (const use& each : accesses_) {
+      if (each.how == mode::commute) task.commutes = true;
+      if (each.how == mode::reduce) task.reduces = true;
+    }
+    // A task that commutes cannot follow its predecessors on a device before it has its turn.
+    task.path = owner.config.schedule ? route::held
+                : kinds_ == cpu_only  ? route::host
+                : task.commutes       ? route::deferred
+                                      : route::offered;
+    task.offered = task.path == route::offered;
+    table_.move(closure, task.payload());
+    discard();
+    task_ = std::move(made);
+    return task;
   }
   handle<node> take() noexcept { return std::move(task_); }
 
 private:
+  void discard() noexcept {
+    if (task_ && table_.destroy) table_.destroy(task_->payload());
+  }
+
+  const task_settings& settings_;
+  const body_table& table_;
+  std::span<const use> accesses_;
+  location where_;
+  std::uint8_t kinds_;
+  std::size_t afters_ = 0;
   handle<node> task_;
 };
 
-/// Counts the task on its parent's fences where it can, and else on the open ones.
-void enter_ledgers(node& task, ledger* group) {
-  core& owner = *task.owner;
-  const node* parent = this_thread.current_task();
-  if (parent && parent->owner != &owner) parent = nullptr;
-  node* const parents_group = parent ? parent->group_fence : nullptr;
-  if (parents_group && group == &ledger_of(*parents_group)) group = nullptr;
-  if (!parent) owner.tasks->prepare();
-  if (group) group->prepare();
-
-  if (parent) worker::count_child(*parent->fence);
-  task.fence = parent ? parent->fence : owner.tasks->enter();
-  if (group) {
-    task.group_fence = group->enter();
-  } else if (parents_group) {
-    task.group_fence = parents_group;
-    // Relaxed: the parent's own count keeps the fence from ending.
-    parents_group->pending.fetch_add(1, std::memory_order_relaxed);
-  }
+/// Links a task whose uses are bound, and returns its number.
+std::uint64_t admit(graph_edit& edit, node& task, const task_settings& settings, bool direct) {
+  edit.count(task, settings.group.get(), true);
+  // Nothing can fail from here on.
+  if (!direct) note_writes(task);
+  edge* after = task.afters().data();
+  for_each_source(settings, [&after](node& source) {
+    retain(&source);
+    (after++)->source = &source;
+  });
+  return edit.link(task);
 }
 
 } // namespace
 
-handle<node> submit(const task_settings& settings, std::span<const use> uses,
+handle<node> submit(const task_settings& settings, std::span<const use> accesses,
                     const body_table& table, void* closure, location where) {
   check_settings(settings, where);
   core& owner = *settings.owner;
-  for (const use& each : uses) {
+  std::size_t uses = 0;
+  for (const use& each : accesses) {
     check_handle(owner, each, "task", where);
+    uses += guess_uses(each);
   }
-  constexpr std::uint8_t cpu = kind_bit(device_kind::cpu);
-  const bool plain = table.kinds == cpu && settings.kinds == every_kind;
-  const std::uint8_t kinds = plain ? cpu : usable_kinds(settings, table, where);
-  std::size_t afters = 0;
-  for_each_source(settings, [&](const node& source) {
-    if (inherited_pending(source)) refuse_forked();
-    ++afters;
-  });
+  const bool plain = table.kinds == cpu_only && settings.kinds == every_kind;
+  draft pending(settings, table, plain ? cpu_only : usable_kinds(settings, table, accesses, where),
+                accesses, where);
 
-  node& task = *make_node(
-      owner, node_kind::task,
-      {uses.size(), afters, table.size, table.alignment, settings.name, owner.trace != nullptr},
-      where);
-  task.table = &table;
-  task.priority = settings.priority;
-  task.flops = static_cast<float>(std::min(settings.flops, 1e30));
-  task.device = static_cast<std::int8_t>(settings.device);
-  task.kinds = kinds;
-  task.always = settings.always;
-  const bool sequenced = owner.config.schedule.has_value();
-  task.offered = kinds != cpu && !sequenced;
-  task.path = sequenced ? route::held : task.offered ? route::offered : route::host;
-  fill_uses(task, uses);
-  draft pending(&task, closure);
-
-  ready_list ready;
+  // It goes round again only if the guess at the number of uses was wrong.
   std::uint64_t number = 0;
-  {
-    std::unique_lock lock(owner.submission);
-    if (owner.stopped) {
-      lock.unlock();
-      refuse_task(where, "was submitted to a runtime that has ended");
-    }
-    check_uses(task, lock);
-    enter_ledgers(task, settings.group.get());
-
-    // Nothing can fail from here on.
-    for (const edge& use : task.uses()) {
-      if (!use.target->written) use.target->written = true;
-    }
-    edge* after = task.afters().data();
-    for_each_source(settings, [&after](node& source) {
-      retain(&source);
-      (after++)->source = &source;
-    });
-    task.sequence = ++owner.last_sequence;
-    task.references.store(2, std::memory_order_relaxed); // Nobody else has the node yet.
-    if (task.traced) owner.trace->note_submission(task);
-    link(task, owner.has_devices(), ready);
-    number = owner.submitted.load(std::memory_order_relaxed) + 1; // We hold the lock.
-    owner.submitted.store(number, std::memory_order_release);
+  while (number == 0) {
+    node& task = pending.make(uses, closure);
+    closure = task.payload();
+    bool direct = uses == accesses.size();
+    if (direct) fill_direct(task, accesses);
+    graph_edit edit(owner);
+    if (owner.stopped) refuse_task(where, "was submitted to a runtime that has ended");
+    direct = direct && are_direct(task);
+    if (!direct) uses = bind_uses(edit, task, accesses);
+    if (uses != task.use_count) continue;
+    datum* const fragmented = direct || settings.always ? nullptr : due_for_joining(edit, accesses);
+    number = admit(edit, task, settings, direct);
+    if (fragmented) join_cells(edit, *fragmented);
+    edit.unlock();
+    if (number == 1) watch_exit_again();
+    if (owner.sequencer) owner.sequencer->note_submission(task);
   }
-  if (number == 1) watch_exit_again();
-  if (sequenced) owner.sequencer->note_submission(task);
-  if (!ready.empty()) dispatch_submitted(ready, owner);
   ++this_thread.submissions;
   owner.pressure.pace(owner, number);
   owner.returned.fetch_add(1, std::memory_order_release);
   return pending.take();
-}
-
-void flush_loan(datum* object, location where) noexcept {
-  if (!object || !object->writable || !object->owner->has_devices()) return;
-  const auto nothing = [](auto...) {};
-  using closure = bodies<cpu_context, decltype(nothing), no_bodies>;
-  closure body{{}, nothing};
-  const use what{object, mode::read};
-  task_settings settings;
-  settings.owner = object->owner.get();
-  settings.name = "flush";
-  settings.always = true;
-  try {
-    submit(settings, {&what, 1}, body_table_of<closure>, &body, where);
-  } catch (const std::exception&) { // NOLINT(bugprone-empty-catch)
-    // The loan or the runtime has ended, or memory is short. The loan's end copies back anyway.
-  }
 }
 
 void refuse(const char* reason) { throw usage_error(reason); }

@@ -67,7 +67,7 @@ job& device_set::job_for(node& task) {
 double device_set::copy_seconds(const node& task, int place) noexcept {
   double total = 0;
   for (const edge& use : task.uses()) {
-    if (use.repeated || !reads(use.how)) continue;
+    if (use.unqueued || !reads(use.how) || use.how == mode::reduce) continue;
     residence* const data = use.target->copies;
     if (data && (data->state.valid(place) || data->state.arriving(place))) continue;
     const std::size_t bytes = use.target->bytes();
@@ -83,14 +83,13 @@ double device_set::copy_seconds(const node& task, int place) noexcept {
 
 device_set::forecast device_set::best_device(const job& work) noexcept {
   const node& task = work.task;
-  const std::size_t bytes = footprint(task);
   forecast best;
   double earliest = std::numeric_limits<double>::infinity();
   for (const auto& each : drivers_) {
     const device& identity = each->identity();
     const int place = identity.index;
     if (!may_run_on(task, identity.kind, place) || memory.on(place).lost || each->stopping() ||
-        bytes > each->capacity() || (work.refused >> place & 1U) != 0) {
+        footprint(task, place) > each->capacity() || (work.refused >> place & 1U) != 0) {
       continue;
     }
     const double seconds =
@@ -226,7 +225,7 @@ std::exception_ptr device_set::why_nowhere(const job& work) {
     }
   }
   if (!largest) return lost;
-  const std::size_t bytes = footprint(task);
+  const std::size_t bytes = footprint(task, largest->identity().index);
   return std::make_exception_ptr(out_of_memory(fmt::format(
       "{} needs {} on {}, {} {}; give it smaller data or let it run on the CPU", describe(task),
       describe_bytes(bytes), largest->identity().name,

@@ -39,6 +39,11 @@ void scheduler::count(counter which) noexcept {
   }
 }
 
+std::optional<std::size_t> scheduler::own_seat() const noexcept {
+  const seat* const own = worker::seat_in(*this);
+  return own ? std::optional(static_cast<std::size_t>(own - seats_.data())) : std::nullopt;
+}
+
 seat* scheduler::take_seat() noexcept {
   if (vacant_.empty() || stopping_) return nullptr;
   seat* const place = vacant_.back();

@@ -22,6 +22,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 namespace quiesce::detail {
@@ -53,6 +54,8 @@ public:
   int busy_threads() const noexcept { return cores() - vacant_count_.load() + standing_.load(); }
   /// A thread has begun to wait, so searching workers should look at once.
   void hurry() noexcept { hurried_.fetch_add(1, std::memory_order_relaxed); }
+  /// The number of the calling thread's seat, if it has one.
+  std::optional<std::size_t> own_seat() const noexcept;
   /// Tasks that have ended, on any thread.
   std::uint64_t retired() const noexcept { return sum(&seat::retired); }
   void count_retired() noexcept { count(&seat::retired); }

@@ -65,10 +65,10 @@ std::vector<handle<node>> seeded_order::predecessors_of(node& subject) {
     const std::lock_guard queue(use.target->queue.lock);
     if (!use.linked || use.target->queue.has_granted(access_queue::finished, use)) continue;
     for (const edge* earlier = use.previous; earlier; earlier = earlier->previous) {
-      if (writes(use.how) || writes(earlier->how)) {
+      if (conflict(use.how, earlier->how)) {
         found.push_back(handle<node>::share(&earlier->owner()));
       }
-      if (writes(earlier->how)) break;
+      if (exclusive(earlier->how)) break;
     }
   }
   std::ranges::stable_sort(found, {}, [](const handle<node>& each) { return each->sequence; });

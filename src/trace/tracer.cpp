@@ -44,7 +44,7 @@ void tracer::note_submission(node& task) const noexcept {
     if (after.source->traced) sources->push_back(handle<node>::share(after.source));
   }
   for (const edge& use : task.uses()) {
-    if (use.repeated) continue;
+    if (use.unqueued) continue;
     if (!use.target->history) use.target->history = std::make_shared<trace_history>();
     trace_history& history = *use.target->history;
     if (history.writer) sources->push_back(history.writer);

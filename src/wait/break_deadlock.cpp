@@ -18,7 +18,7 @@ std::vector<handle<node>> stuck_behind(const handle<node>& held) {
   std::vector<handle<node>> behind = nodes_behind({held});
   std::erase_if(behind, [](const handle<node>& each) {
     const bool ends_loan = each->kind == node_kind::view && each->always;
-    return ends_loan || each->kind == node_kind::fence;
+    return ends_loan || each->kind == node_kind::fence || each->kind == node_kind::relay;
   });
   return behind;
 }
@@ -40,12 +40,15 @@ bool detach(node& stuck, const node& target, failure& cause, ready_list& ready) 
     count_down(*std::exchange(stuck.group_fence, nullptr), ready);
     return true;
   }
-  datum* const loan = target.uses().front().target;
-  const auto use = std::ranges::find(stuck.uses(), loan, [](const edge& e) { return e.target; });
-  if (use == stuck.uses().end() || use->repeated) return false;
-  cause.kept = handle<datum>::share(loan);
-  withdraw(*use, stuck.owner->has_devices(), ready);
-  return true;
+  datum* const loan = target.uses().front().target->whole;
+  bool found = false;
+  for (edge& use : stuck.uses()) {
+    if (use.target->whole != loan) continue;
+    found = found || !use.unqueued;
+    cause.kept = handle<datum>::share(loan);
+    withdraw(use, stuck.owner->has_devices(), ready);
+  }
+  return found;
 }
 
 } // namespace

@@ -95,7 +95,7 @@ private:
 /// that can defer, and among equals the latest.
 std::size_t choose_victim(const cycle& steps) {
   const auto merit = [](const step& each) {
-    if (!each.thread) return std::pair{0, std::uint64_t{0}};
+    if (!each.thread || each.thread->never_yields) return std::pair{0, std::uint64_t{0}};
     const int rank = !each.thread->in_destructor ? 3 : each.to->kind == node_kind::task ? 2 : 1;
     return std::pair{rank, each.thread->id};
   };

@@ -12,14 +12,28 @@
 namespace quiesce::detail {
 namespace {
 
-constexpr std::uint64_t no_writer = std::numeric_limits<std::uint64_t>::max();
+constexpr std::uint64_t no_end = std::numeric_limits<std::uint64_t>::max();
+/// Where N uses that share a turn are followed by M that share the next, only so many of the N get
+/// all M steps. A walk that has come by that often has seen the M, so at worst it misses a proof.
+constexpr std::size_t most_repeats = 64;
 
 step step_to(const edge& later) noexcept {
   return {handle<node>::share(&later.owner()), step::reason::data, later.index};
 }
 
 const char* verb_of(mode how) noexcept {
-  return how == mode::read ? "read" : how == mode::write ? "write" : "update";
+  return how == mode::read     ? "read"
+         : !reads(how)         ? "write"
+         : how == mode::reduce ? "join"
+                               : "update";
+}
+
+/// To the uses that have their turn together with `first`.
+void add_turn(const edge* first, std::vector<step>& steps) {
+  for (const edge* use = first; use && (use == first || !conflict(first->how, use->how));
+       use = use->later()) {
+    steps.push_back(step_to(*use));
+  }
 }
 
 /// The datum of one of a node's uses, unless the node has ended and may have let go of it.
@@ -54,31 +68,37 @@ graph_walker::graph_walker(const std::vector<blocked_thread>& threads, bool thro
 void graph_walker::add_data_steps(const edge& use, std::vector<step>& steps) {
   const std::lock_guard lock(use.target->queue.lock);
   if (!use.linked) return;
-  if (writes(use.how)) {
-    for (const edge* later = use.later(); later; later = later->later()) {
-      if (later != use.later() && writes(later->how)) break;
-      steps.push_back(step_to(*later));
-      if (writes(later->how)) break;
+  if (exclusive(use.how)) return add_turn(use.later(), steps);
+  if (use.how == mode::commute && use.target->turn == &use.owner()) {
+    for (const edge* other = use.target->queue.first(); other && other->how == mode::commute;
+         other = other->later()) {
+      if (other != &use) steps.push_back(step_to(*other));
     }
-    return;
   }
 
   const std::uint64_t sequence = use.owner().sequence;
-  auto run = read_runs_.upper_bound({use.target, sequence});
-  if (run != read_runs_.end() && run->first.first != use.target) run = read_runs_.end();
-  const auto in_run = [&](const edge& reader) {
-    return run != read_runs_.end() && reader.owner().sequence >= run->second.first_reader;
+  auto run = runs_.upper_bound({use.target, sequence});
+  if (run != runs_.end() && run->first.first != use.target) run = runs_.end();
+  const auto in_run = [&](const edge& other) {
+    return run != runs_.end() && other.owner().sequence >= run->second.first;
   };
   const edge* later = &use;
-  while (later && !writes(later->how) && !in_run(*later)) later = later->later();
-  if (!later || writes(later->how)) {
-    const read_run found{sequence, later ? step_to(*later) : step{}};
-    run = read_runs_
-              .emplace(std::pair{use.target, later ? later->owner().sequence : no_writer}, found)
+  while (later && later->how == use.how && !in_run(*later)) later = later->later();
+  if (!later || later->how != use.how) {
+    shared_run found{sequence, {}};
+    add_turn(later, found.next);
+    run = runs_
+              .emplace(std::pair{use.target, later ? later->owner().sequence : no_end},
+                       std::move(found))
               .first;
   }
-  run->second.first_reader = std::min(run->second.first_reader, sequence);
-  if (run->second.writer.to) steps.push_back(run->second.writer);
+  shared_run& known = run->second;
+  known.first = std::min(known.first, sequence);
+  const std::size_t count = ++known.times_taken <= most_repeats
+                                ? known.next.size()
+                                : std::min<std::size_t>(known.next.size(), 1);
+  steps.insert(steps.end(), known.next.begin(),
+               known.next.begin() + static_cast<std::ptrdiff_t>(count));
 }
 
 void graph_walker::add_steps(node& from, std::vector<step>& steps) {
@@ -101,7 +121,7 @@ void graph_walker::add_steps(node& from, std::vector<step>& steps) {
                                                                : step::reason::after});
   }
   for (const edge& use : from.uses()) {
-    if (!use.repeated) add_data_steps(use, steps);
+    if (!use.unqueued) add_data_steps(use, steps);
   }
 }
 
@@ -161,7 +181,7 @@ bool surely_precedes(node& task, const node& target) noexcept {
     for (const edge* after = each.followers; after; after = after->next) add(after->owner());
     for (const edge& use : each.uses()) {
       const std::lock_guard queue(use.target->queue.lock);
-      if (use.linked && use.later() && (writes(use.how) || writes(use.later()->how))) {
+      if (use.linked && use.later() && conflict(use.how, use.later()->how)) {
         add(use.later()->owner());
       }
     }

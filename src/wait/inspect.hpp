@@ -38,17 +38,19 @@ public:
   }
 
 private:
-  /// Readers from `first_reader` on are followed by `writer`, whose `to` is null if there is none.
-  struct read_run {
-    std::uint64_t first_reader;
-    step writer;
+  /// The uses from `first` on that share a turn, and the steps to those that have the next.
+  struct shared_run {
+    std::uint64_t first;
+    std::vector<step> next;
+    std::size_t times_taken = 0;
   };
 
   void add_data_steps(const edge& use, std::vector<step>& steps);
 
   std::unordered_multimap<const node*, const blocked_thread*> waiting_for_;
-  /// By datum and the writer's sequence. Without it, N readers would cost N * N.
-  std::map<std::pair<const datum*, std::uint64_t>, read_run> read_runs_;
+  /// By datum and the sequence number of the use that ends the run. Without it, N readers would
+  /// cost N * N.
+  std::map<std::pair<const datum*, std::uint64_t>, shared_run> runs_;
 };
 
 /// What cannot end before `roots` do, nearest first, up to about `most` nodes.

@@ -49,6 +49,7 @@ std::vector<blocked_thread> blocked_threads() {
                    request.deadline.has_value(),
                    request.in_destructor,
                    request.may_defer,
+                   request.never_yields,
                    {}});
     auto& holdings = all.back().holdings;
     for (const frame* task = each->frames; task; task = task->outer) {

@@ -72,6 +72,7 @@ struct blocked_thread {
   bool timed;
   bool in_destructor;
   bool may_defer;
+  bool never_yields;
   /// What cannot end while it is blocked: its running tasks, innermost first, and the host views
   /// on its stack.
   std::vector<handle<node>> holdings;

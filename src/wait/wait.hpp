@@ -30,6 +30,8 @@ struct wait_request {
   bool may_defer = false;
   /// It gets no stall report.
   bool quiet = false;
+  /// It cannot give way in a deadlock. Every cycle through it has another wait that can.
+  bool never_yields = false;
 };
 
 enum class wait_end : std::uint8_t {

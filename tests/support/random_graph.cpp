@@ -8,10 +8,6 @@
 namespace quiesce::testing {
 namespace {
 
-struct difference : std::logic_error {
-  using std::logic_error::logic_error;
-};
-
 /// One datum, and what the sequential run says of it.
 struct slot {
   std::vector<std::uint64_t> expected;
@@ -20,15 +16,6 @@ struct slot {
   loan<std::uint64_t> lent;
   data<std::uint64_t> handle;
 };
-
-template <class Action> bool throws_planted(Action&& action) {
-  try {
-    action();
-    return false;
-  } catch (const std::range_error&) {
-    return true;
-  }
-}
 
 class program {
 public:
@@ -172,12 +159,7 @@ event submit_on_cpu(runtime& rt, const random_task& task) {
 
 std::string run_random_graph(runtime& rt, std::uint64_t seed, const graph_shape& shape,
                              const submitter& submit) {
-  try {
-    program(rt, seed, shape, submit).run();
-    return {};
-  } catch (const std::exception& found) {
-    return "seed " + std::to_string(seed) + ": " + found.what();
-  }
+  return first_difference(seed, [&] { program(rt, seed, shape, submit).run(); });
 }
 
 } // namespace quiesce::testing

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <stdexcept>
 #include <string>
 
 namespace quiesce::testing {
@@ -14,6 +15,29 @@ namespace quiesce::testing {
 #else
 #define QUIESCE_TEST_ANYWHERE
 #endif
+
+struct difference : std::logic_error {
+  using std::logic_error::logic_error;
+};
+
+template <class Action> bool throws_planted(Action&& action) {
+  try {
+    action();
+    return false;
+  } catch (const std::range_error&) {
+    return true;
+  }
+}
+
+/// What `run` throws, as text; or nothing.
+template <class Run> std::string first_difference(std::uint64_t seed, Run&& run) {
+  try {
+    run();
+    return {};
+  } catch (const std::exception& found) {
+    return "seed " + std::to_string(seed) + ": " + found.what();
+  }
+}
 
 /// What every random task computes: each element of `out` from `a`, `b` and perhaps its old value.
 struct mix_kernel {

@@ -1,7 +1,7 @@
 #include "support/simulated_device.hpp"
 
 #include "device/registry.hpp"
-#include "support/random_graph.hpp"
+#include "support/random_parts.hpp"
 
 #include <chrono>
 #include <condition_variable>
@@ -126,7 +126,7 @@ public:
     const auto move = [this, what, done = end->state] {
       for (std::size_t column = 0; column < what.columns; ++column) {
         char* const host = static_cast<char*>(what.host) + (column * what.host_pitch);
-        char* const device = static_cast<char*>(what.device) + (column * what.column_bytes);
+        char* const device = static_cast<char*>(what.device) + (column * what.device_pitch);
         std::memcpy(what.to_device ? device : host, what.to_device ? host : device,
                     what.column_bytes);
       }
@@ -163,6 +163,17 @@ public:
                                          static_cast<point&>(start).state->time)
         .count();
   }
+  std::unique_ptr<detail::marker> mark_foreign(void* foreign) override {
+    auto result = std::make_unique<point>(*this);
+    static_cast<stream*>(foreign)->enqueue([done = result->state] { done->set = true; });
+    return result;
+  }
+  void hand_over(detail::marker& other, void* foreign) override {
+    static_cast<stream*>(foreign)->enqueue([done = static_cast<point&>(other).state] {
+      while (!done->set) std::this_thread::yield();
+    });
+  }
+  void check_lent(const void*, std::size_t) override {}
   void drain() noexcept override { hardware_.stop(); }
 
 private:
@@ -233,6 +244,20 @@ std::vector<device_finding> find() {
 
 } // namespace
 
+stream::stream() : queue_(std::make_shared<hardware>(0)) {}
+
+void stream::enqueue(std::function<void()> work, const std::atomic<bool>* open) {
+  static_cast<hardware*>(queue_.get())->add(0, {std::move(work), [open] {
+                                                  return !open || *open;
+                                                }});
+}
+
+void stream::synchronize() {
+  std::atomic<bool> done{false};
+  enqueue([&done] { done = true; });
+  while (!done) std::this_thread::yield();
+}
+
 machine::machine() { current_machine = this; }
 machine::~machine() { current_machine = nullptr; }
 
@@ -244,6 +269,17 @@ event submit_with_simulated_body(runtime& rt, const random_task& task) {
   const auto body = [kernel = task.kernel, throws = task.throws](sim::context& device,
                                                                  auto... arguments) {
     device.enqueue([=] { kernel(arguments...); });
+    if (!throws) return;
+    const auto fail = [] { throw std::range_error("planted"); };
+    kernel.salt % 2 == 0 ? fail() : device.services().on_completion(fail);
+  };
+  return task.submit(rt, [&body](auto builder) { return sim::with_body(builder, body); });
+}
+
+event submit_block_with_simulated_body(runtime& rt, const block_task& task) {
+  const auto body = [kernel = task.kernel, throws = task.throws](
+                        sim::context& device, auto a, auto b, basic_arguments<sim::context> list) {
+    device.enqueue([=, out = list.matrix<word>(0)] { kernel(a, b, out); });
     if (!throws) return;
     const auto fail = [] { throw std::range_error("planted"); };
     kernel.salt % 2 == 0 ? fail() : device.services().on_completion(fail);

@@ -40,6 +40,19 @@ struct machine {
   std::atomic<int> pinned{0};
 };
 
+/// A stream of the program's own. The device's memory is ordinary memory, so any can be lent to it.
+class stream {
+public:
+  stream();
+
+  void enqueue(std::function<void()> work, const std::atomic<bool>* open = nullptr);
+  void synchronize();
+  CUstream_st* handle() noexcept { return reinterpret_cast<CUstream_st*>(this); }
+
+private:
+  std::shared_ptr<void> queue_;
+};
+
 class context {
 public:
   static constexpr device_kind kind = sim::kind;

@@ -25,7 +25,7 @@ constexpr std::uint8_t kind_bit(device_kind kind) noexcept {
 
 /// One static table for each type of closure. Its address also keys the learnt costs.
 struct body_table {
-  using runner = void (*)(void* closure, void* context, const buffer* buffers);
+  using runner = void (*)(void* closure, void* context, std::span<const buffer> buffers);
 
   /// By kind; null where the task has no body.
   std::array<runner, kind_count> run{};
@@ -55,13 +55,8 @@ struct task_settings {
 /// Moves from `closure`. If it throws, the graph is as it was.
 QUIESCE_API handle<node> submit(const task_settings& settings, std::span<const use> uses,
                                 const body_table& table, void* closure, location where);
-[[noreturn]] QUIESCE_API void refuse(const char* reason);
-[[noreturn]] QUIESCE_API void fail_launch(const char* reason);
 
-/// Stands for the context of a CPU body, which has none.
-struct cpu_context {
-  static constexpr device_kind kind = device_kind::cpu;
-};
+[[noreturn]] QUIESCE_API void fail_launch(const char* reason);
 
 /// A closure is a list of bodies, one for each kind of device.
 struct no_bodies {
@@ -90,22 +85,23 @@ private:
   }
 
   template <class Whole, class... Accesses>
-  static void run(void* closure, void* context, const buffer* buffers) {
+  static void run(void* closure, void* context, std::span<const buffer> buffers) {
     call<Accesses...>(find(*static_cast<Whole*>(closure)), static_cast<Context*>(context), buffers,
                       std::index_sequence_for<Accesses...>{});
   }
 
   template <class... Accesses, std::size_t... Index>
   static void call(Function& function, [[maybe_unused]] Context* context,
-                   [[maybe_unused]] const buffer* buffers, std::index_sequence<Index...>) {
+                   [[maybe_unused]] std::span<const buffer> buffers,
+                   std::index_sequence<Index...>) {
     if constexpr (std::is_same_v<Context, cpu_context>) {
-      function(Accesses::template view<typename Accesses::on_host>(buffers[Index])...);
+      function(Accesses::view(context, buffers, Index)...);
     } else {
 #ifdef __CUDACC__
       // A launch that the runtime API refuses says so only here, in the program's own copy of it.
       if constexpr (Context::kind == device_kind::cuda) static_cast<void>(cudaGetLastError());
 #endif
-      function(*context, Accesses::template view<typename Accesses::on_device>(buffers[Index])...);
+      function(*context, Accesses::view(context, buffers, Index)...);
 #ifdef __CUDACC__
       if constexpr (Context::kind == device_kind::cuda) {
         if (const cudaError_t left = cudaGetLastError(); left != cudaSuccess) {

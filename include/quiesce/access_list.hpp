@@ -1,0 +1,87 @@
+// Accesses whose number, types or modes are known only at run time.
+#pragma once
+
+#include <quiesce/reduce.hpp>
+
+#include <memory>
+#include <vector>
+
+namespace quiesce {
+
+namespace detail {
+
+/// Throws `usage_error` unless the argument at `index` can be seen in that way.
+QUIESCE_API void check_argument(std::span<const buffer> buffers, std::size_t index, int rank,
+                                std::size_t element_size, bool writable);
+
+} // namespace detail
+
+/// What a body gets for an `access_list`: its data in the order of the list. The members throw
+/// `usage_error` for an index past the end, for elements of another size, and for elements that are
+/// not const if the access is `read`.
+template <class Context> class basic_arguments {
+public:
+  std::size_t size() const noexcept { return buffers_.size(); }
+  /// What the body would have got for the same access outside a list.
+  template <class T> auto array(std::size_t index) const { return get<T, 1>(index); }
+  template <class T> auto matrix(std::size_t index) const { return get<T, 2>(index); }
+  template <class T> T& object(std::size_t index) const { return get<T, 0>(index); }
+
+private:
+  friend class access_list;
+  basic_arguments(Context* context, std::span<const detail::buffer> buffers) noexcept
+      : context_(context), buffers_(buffers) {}
+
+  template <class T, int Rank> decltype(auto) get(std::size_t index) const {
+    detail::check_argument(buffers_, index, Rank, sizeof(T), !std::is_const_v<T>);
+    return detail::views_for<Context>::template make<T, Rank>(context_, buffers_[index]);
+  }
+
+  Context* context_;
+  std::span<const detail::buffer> buffers_;
+};
+
+using arguments = basic_arguments<detail::cpu_context>;
+
+/// Goes last among the arguments of `runtime::task`. It keeps its data alive, and can be used
+/// again.
+class access_list {
+public:
+  template <class T, int Rank, detail::mode Mode>
+  void push_back(const detail::access<T, Rank, Mode>& what) {
+    static_assert(Mode != detail::mode::resize, "resize cannot be in a list: name it before one");
+    add(what.describe(), nullptr);
+  }
+  template <class T, int Rank, class Op> void push_back(detail::reduction<T, Rank, Op> what) {
+    const auto kept = std::make_shared<const detail::reduction<T, Rank, Op>>(std::move(what));
+    add(kept->describe(), kept);
+  }
+  std::size_t size() const noexcept { return entries_.size(); }
+  bool empty() const noexcept { return entries_.empty(); }
+  void clear() noexcept { entries_.clear(); }
+
+  /// These two are for the builder.
+  void describe(std::vector<detail::use>& uses) const {
+    for (const entry& each : entries_) uses.push_back(each.what);
+  }
+  template <class Context>
+  static auto view(Context* context, std::span<const detail::buffer> buffers, std::size_t index) {
+    return basic_arguments<Context>(context, buffers.subspan(index));
+  }
+
+private:
+  struct entry {
+    detail::use what;
+    detail::handle<detail::datum> target;
+    std::shared_ptr<const void> reduction;
+  };
+
+  void add(detail::use what, std::shared_ptr<const void> reduction) {
+    entries_.push_back(
+        {what, detail::handle<detail::datum>::share(what.target), std::move(reduction)});
+  }
+
+  std::vector<entry> entries_;
+};
+
+} // namespace quiesce

@@ -1,0 +1,184 @@
+#include "runtime/parts.hpp"
+
+#include "graph/partition.hpp"
+#include "runtime/reduction.hpp"
+#include "runtime/relay.hpp"
+#include "trace/tracer.hpp"
+
+#include <quiesce/error.hpp>
+
+#include <fmt/core.h>
+
+namespace quiesce::detail {
+namespace {
+
+/// Joining costs a trip to the host, and so does cutting again. It is worth that only if many tasks
+/// in a row have paid for many cells.
+constexpr std::size_t whole_uses_to_join = 32;
+constexpr std::size_t cells_to_join = 16;
+
+/// A cell's last reference is its partition's; the whole has none of its own.
+void retire(graph_edit& edit, datum& cell) {
+  if (cell.kind == datum_kind::cell) edit.drop_later(handle<datum>::adopt(&cell));
+}
+
+std::pair<datum*, datum*> cut_cell(graph_edit& edit, datum& old, const rectangle& first,
+                                   const rectangle& second, location where) noexcept {
+  if (old.open_round) close_round(edit, old);
+  const std::array cells{new datum(*old.whole, first, datum_kind::cell, where),
+                         new datum(*old.whole, second, datum_kind::cell, where)};
+  const bool idle = is_idle(old);
+  for (datum* const cell : cells) {
+    cell->written = old.written;
+    if (old.history) cell->history = std::make_shared<trace_history>(*old.history);
+    if (failure* const poison = idle ? old.poison.load() : nullptr) {
+      retain(poison);
+      cell->poison = poison;
+    }
+  }
+  if (!idle) {
+    // Readers of the new cells follow the old one's writers; only their writers follow its readers.
+    for (const bool last : {false, true}) {
+      const handle<node> relay = make_relay(edit.owner, "cut into parts", 3, where);
+      relay->always = last;
+      set_use(relay->edges()[0], old, last ? mode::write : mode::read);
+      set_use(relay->edges()[1], *cells[0], last ? mode::read : mode::write);
+      set_use(relay->edges()[2], *cells[1], last ? mode::read : mode::write);
+      edit.link(*relay);
+    }
+  }
+  old.whole->indirect = true;
+  retire(edit, old);
+  return {cells[0], cells[1]};
+}
+
+void check_whole(datum* whole, location where) {
+  if (!whole) {
+    throw usage_error(
+        fmt::format("the part at {} is of an empty data handle: default-constructed, or "
+                    "moved from",
+                    describe(where)));
+  }
+  whole->owner->check_process();
+}
+
+handle<datum> add_part(graph_edit& edit, datum& of, const rectangle& area, location where) {
+  datum& whole = *of.whole;
+  const auto refuse_part = [&](std::string_view reason) {
+    throw usage_error(
+        fmt::format("the part at {} is of {}, {}", describe(where), describe(of), reason));
+  };
+  if (whole.resized) refuse_part("whose size is not known because tasks resize it");
+  if (whole.loan_ended) refuse_part("whose loan has ended");
+  const shape& extent = of.shape;
+  if (area.rows > extent.rows || area.row > extent.rows - area.rows ||
+      area.columns > extent.columns || area.column > extent.columns - area.columns) {
+    refuse_part(extent.columns == 1 && area.columns == 1 && area.column == 0
+                    ? fmt::format("which has {} elements; {} from index {} are out of range",
+                                  extent.rows, area.rows, area.row)
+                    : fmt::format("which is {} x {}; {} x {} from ({}, {}) is out of range",
+                                  extent.rows, extent.columns, area.rows, area.columns, area.row,
+                                  area.column));
+  }
+  if (area.rows == 0 || area.columns == 0) {
+    // It overlaps nothing.
+    auto empty = handle<datum>::adopt(new datum(
+        of.owner, {area.rows, area.columns, extent.element_size, extent.alignment}, where));
+    empty->written = true;
+    empty->writable = of.writable;
+    return empty;
+  }
+  if (!whole.cells) whole.cells = std::make_unique<partition>(whole);
+  auto part = handle<datum>::adopt(
+      new datum(whole, {of.row + area.row, of.column + area.column, area.rows, area.columns},
+                datum_kind::part, where));
+  find_cells(edit, *part); // Now, while the data may not be on a device yet.
+  return part;
+}
+
+/// The start of piece `index` of `size`.
+std::size_t start_of(std::size_t index, std::size_t pieces, std::size_t size) noexcept {
+  return (index * (size / pieces)) + std::min(index, size % pieces);
+}
+
+} // namespace
+
+std::span<datum* const> find_cells(graph_edit& edit, datum& subject) {
+  partition& cells = *subject.whole->cells;
+  if (subject.covered_version == cells.version()) return subject.covered;
+  cells.cut(subject.area(), [&](datum& old, const rectangle& first, const rectangle& second) {
+    return cut_cell(edit, old, first, second, subject.made_at);
+  });
+  cells.list(subject.area(), subject.covered);
+  subject.covered_version = cells.version();
+  subject.cell_count.store(subject.covered.size(), std::memory_order_relaxed);
+  return subject.covered;
+}
+
+void update_indirect(datum& subject) noexcept {
+  subject.indirect =
+      subject.loan_ended || subject.open_round || (subject.cells && subject.cells->is_cut());
+}
+
+datum* due_for_joining(graph_edit& edit, std::span<const use> accesses) {
+  for (const use& each : accesses) {
+    datum& subject = *each.target;
+    if (exclusive(each.how) && subject.cells && subject.cells->whole_uses >= whole_uses_to_join &&
+        subject.covered.size() >= cells_to_join &&
+        std::ranges::none_of(subject.covered, [](datum* cell) { return bool(cell->open_round); })) {
+      edit.drop_later(handle<datum>::share(&subject));
+      return &subject;
+    }
+  }
+  return nullptr;
+}
+
+void join_cells(graph_edit& edit, datum& subject) noexcept {
+  const std::span<datum* const> cells = subject.covered;
+  const handle<node> relay =
+      make_relay(edit.owner, "joining of parts", cells.size() + 1, subject.made_at);
+  edge* next = relay->edges();
+  for (datum* const cell : cells) set_use(*next++, *cell, mode::update);
+  set_use(*next, subject, mode::write);
+  edit.link(*relay);
+  subject.written = true;
+  subject.history.swap(cells.front()->history);
+  for (datum* const cell : cells) retire(edit, *cell);
+  subject.cells->reset();
+  subject.cell_count.store(1, std::memory_order_relaxed);
+  update_indirect(subject);
+}
+
+handle<datum> make_part(datum* whole, const rectangle& area, location where) {
+  check_whole(whole, where);
+  graph_edit edit(*whole->owner);
+  return add_part(edit, *whole, area, where);
+}
+
+std::vector<handle<datum>> split(datum* whole, std::size_t row_pieces, std::size_t column_pieces,
+                                 location where) {
+  constexpr std::size_t most_pieces = std::size_t{1} << 24;
+  check_whole(whole, where);
+  if (row_pieces == 0 || column_pieces == 0 || row_pieces > most_pieces / column_pieces) {
+    throw usage_error(
+        fmt::format("the split at {} is into {} pieces; the limits are 1 and {}", describe(where),
+                    column_pieces == 1 ? std::to_string(row_pieces)
+                                       : fmt::format("{} x {}", row_pieces, column_pieces),
+                    most_pieces));
+  }
+  const shape extent = shape_of(whole);
+  std::vector<handle<datum>> parts;
+  parts.reserve(row_pieces * column_pieces);
+  for (std::size_t j = 0; j < column_pieces; ++j) {
+    const std::size_t column = start_of(j, column_pieces, extent.columns);
+    const std::size_t columns = start_of(j + 1, column_pieces, extent.columns) - column;
+    for (std::size_t i = 0; i < row_pieces; ++i) {
+      const std::size_t row = start_of(i, row_pieces, extent.rows);
+      const std::size_t rows = start_of(i + 1, row_pieces, extent.rows) - row;
+      parts.push_back(make_part(whole, {row, column, rows, columns}, where));
+    }
+  }
+  return parts;
+}
+
+} // namespace quiesce::detail

@@ -1,0 +1,160 @@
+// The program's own streams and device memory, and hints about where data should be.
+#include "support/checks.hpp"
+#include "support/simulated_device.hpp"
+
+namespace quiesce::testing {
+namespace {
+
+constexpr auto times_ten = [](auto v) { v.data()[0] *= 10; };
+
+class Lending : public ::testing::Test { // NOLINT(readability-identifier-naming)
+protected:
+  sim::machine machine;
+  sim::stream stream;
+  std::atomic<bool> open{false};
+  std::optional<checked_runtime> rt{options{.devices = "cpu,sim:0,sim:1", .device_memory = 4000}};
+  device gpu = rt->devices()[1];
+};
+
+TEST_F(Lending, BorrowedDeviceMemoryIsUsedInPlaceAndHoldsTheResult) {
+  std::vector<int> memory(5000, 1);
+  auto lent = rt->borrow(device_span(memory.data(), memory.size()), gpu);
+  sim::with_kernel(rt->task(update(lent)),
+                   [&memory](device_span<int> v) {
+                     EXPECT_EQ(v.data(), memory.data());
+                     v.data()[0] = 2;
+                   })
+      .submit()
+      .wait();
+  rt->trim(gpu).wait();
+  EXPECT_EQ(rt->usage(gpu).bytes_in + rt->usage(gpu).bytes_out + rt->usage(gpu).peak_memory, 0);
+  rt->task(update(lent)).run(times_ten);
+  sim::with_kernel(rt->task(update(lent.part(0, 2))).on(rt->devices()[2]), times_ten).submit();
+  EXPECT_THROW(static_cast<void>(rt->borrow(device_span(memory.data() + 7, 1), gpu)), usage_error);
+  lent.release();
+  EXPECT_EQ(memory[0], 200);
+}
+
+TEST_F(Lending, ALoanOfDeviceMemoryMayOutliveTheRuntime) {
+  std::vector<int> memory{1, 2};
+  auto left_there = rt->borrow(device_span(memory.data(), 1), gpu);
+  auto left_on_host = rt->borrow(device_span(memory.data() + 1, 1), gpu);
+  sim::with_kernel(rt->task(update(left_there)), times_ten).submit();
+  rt->task(update(left_on_host)).run(times_ten);
+  rt.reset();
+  left_there.release();
+  left_on_host.release();
+  EXPECT_THAT(memory, ::testing::ElementsAre(10, 20));
+}
+
+TEST_F(Lending, TasksFollowTheProgramsStream) {
+  std::vector<int> memory{0};
+  auto lent = rt->borrow(device_span(memory.data(), 1), gpu);
+  stream.enqueue([&memory] { memory[0] = 4; }, &open);
+  const event filled = cuda::record(*rt, gpu, stream.handle());
+  std::atomic<bool> enqueued{false};
+  sim::with_body(rt->task(update(lent)).after(filled).on(gpu), [&](sim::context& c,
+                                                                   device_span<int> v) {
+    c.enqueue([v] { times_ten(v); });
+    enqueued = true;
+  }).submit();
+  until_set(enqueued);
+  EXPECT_EQ(filled.status(), status::pending);
+  open = true;
+  EXPECT_EQ(value_of(*rt, lent), 40);
+}
+
+TEST_F(Lending, AViewForAStreamBlocksOnlyUntilItsProducersAreEnqueued) {
+  const data<int> x = make_value(*rt, 1);
+  const event producer = sim::with_kernel(rt->task(update(x)).on(gpu), times_ten, &open).submit();
+  std::atomic<bool> finish{false};
+  {
+    const auto view = cuda::acquire(*rt, update(x), gpu, stream.handle());
+    EXPECT_EQ(producer.status(), status::pending);
+    stream.enqueue([first = view.data()] { *first += 2; }, &finish);
+  }
+  const event consumer = sim::with_kernel(rt->task(update(x)).on(gpu), times_ten).submit();
+  open = true;
+  producer.wait();
+  EXPECT_FALSE(consumer.wait_for(5ms));
+  finish = true;
+  EXPECT_EQ(value_of(*rt, x), 120);
+}
+
+TEST_F(Lending, AViewOnADeviceTakesPartInDeadlocksAndErrors) {
+  const data<int> x = rt->make<int>(2);
+  rt->task(write(x)).run([](std::span<int> v) { v[0] = v[1] = 1; });
+  {
+    const auto view = cuda::acquire(*rt, read(x.part(0, 1)), gpu, stream.handle());
+    EXPECT_THAT([&] { return cuda::acquire(*rt, update(x), gpu, stream.handle()); },
+                ThrowsMessage<deadlock_error>(HasSubstr("held by the device view")));
+  }
+  EXPECT_THROW(
+      static_cast<void>(cuda::acquire(*rt, write(rt->make<int>(2000)), gpu, stream.handle())),
+      out_of_memory);
+  EXPECT_THROW(static_cast<void>(cuda::acquire(*rt, read(x), rt->devices()[0], stream.handle())),
+               usage_error);
+  rt->task(update(x)).run(throw_planted);
+  EXPECT_THROW(static_cast<void>(cuda::acquire(*rt, read(x), gpu, stream.handle())), planted_error);
+}
+
+TEST_F(Lending, TheEndOfAViewAfterItsDeviceWasLostPoisonsTheData) {
+  const data<int> x = make_value(*rt, 1);
+  {
+    const auto view = cuda::acquire(*rt, update(x), gpu, stream.handle());
+    stream.synchronize();
+    const auto fault = [](sim::context& c) { c.enqueue_fault(); };
+    EXPECT_THROW(sim::with_body(rt->task().on(gpu), fault).submit().wait(), device_error);
+  }
+  EXPECT_THROW(value_of(*rt, x), device_error);
+  until([&] { return rt->has_report(); });
+  EXPECT_THAT(rt->take_reports(), HasSubstr("was lost"));
+}
+
+TEST_F(Lending, PrefetchMovesDataEarlyAndNeverFails) {
+  const data<int> x = make_value(*rt, 1);
+  rt->prefetch(x, gpu).wait();
+  EXPECT_EQ(rt->usage(gpu).bytes_in, sizeof(int));
+  sim::with_kernel(rt->task(update(x)).on(gpu), times_ten).submit();
+  rt->prefetch(x, rt->devices()[0]).wait();
+  EXPECT_EQ(rt->usage(gpu).bytes_in, sizeof(int));
+  EXPECT_EQ(rt->usage(gpu).bytes_out, sizeof(int));
+  EXPECT_EQ(rt->usage(gpu).tasks, 1);
+
+  const auto large = rt->make<int>(2000);
+  rt->prefetch(large, gpu);
+  const auto held = rt->acquire(write(large));
+  rt->prefetch(large, gpu);
+  rt->wait();
+}
+
+TEST_F(Lending, EvictFreesMemoryAfterTheLastUseSoFar) {
+  for (int i = 0; i < 5; ++i) {
+    const auto x = rt->make<int>(100);
+    rt->task(write(x)).run([i](std::span<int> v) { v[0] = i; });
+    promise gate(*rt);
+    sim::with_kernel(rt->task(read(x)).after(gate.event()).on(gpu), nothing).submit();
+    rt->evict(x, gpu).wait();
+    gate.complete();
+    sim::with_kernel(rt->task(update(x)).on(gpu), times_ten).submit();
+    rt->evict(x, gpu).wait();
+    EXPECT_EQ(rt->usage(gpu).bytes_out, (i + 1) * 400);
+    sim::with_kernel(rt->task(read(x)).on(gpu), nothing).submit().wait();
+    EXPECT_EQ(value_of(*rt, x), 10 * i);
+  }
+  EXPECT_GE(rt->usage(gpu).bytes_in, 2 * 5 * 400);
+}
+
+TEST_F(Lending, TrimGivesAllMemoryBackAndLosesNothing) {
+  rt->trim(gpu).wait();
+  const data<int> x = make_value(*rt, 1);
+  sim::with_kernel(rt->task(update(x)).on(gpu), times_ten).submit().wait();
+  EXPECT_GT(machine.allocated, 0);
+  rt->trim(gpu).wait();
+  EXPECT_EQ(machine.allocated, 0);
+  sim::with_kernel(rt->task(update(x)).on(gpu), times_ten).submit();
+  EXPECT_EQ(value_of(*rt, x), 100);
+}
+
+} // namespace
+} // namespace quiesce::testing
