@@ -1,6 +1,11 @@
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 
 find_package(CLI11 REQUIRED)
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_search_module(starpu QUIET IMPORTED_TARGET starpu-1.4 starpu-1.3)
+endif()
+
 add_subdirectory(tasks)
 if(QUIESCE_HAS_LINALG)
   add_subdirectory(linalg)

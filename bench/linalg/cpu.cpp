@@ -1,7 +1,10 @@
-// The rows on the CPU: Quiesce on single-threaded OpenBLAS, beside OpenBLAS's own threads.
+// The rows on the CPU: Quiesce on single-threaded OpenBLAS, beside OpenBLAS's own threads and the
+// same tiles on StarPU.
 #include "linalg/lapacke.hpp"
+#include "on_starpu.hpp"
 #include "problems.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <chrono>
@@ -10,15 +13,37 @@
 namespace quiesce::bench {
 namespace {
 
+/// Null if StarPU is left out, which it then says.
+const starpu_routines* load_starpu() {
+#ifdef QUIESCE_BENCH_STARPU
+  void* const module = dlopen("liblinalg_on_starpu.so", RTLD_NOW);
+  if (void* const found = module ? dlsym(module, "quiesce_starpu_routines") : nullptr) {
+    return static_cast<const starpu_routines*>(found);
+  }
+  fmt::print("left out StarPU: {}\n", dlerror());
+#else
+  fmt::print("left out StarPU: the build did not find it (libstarpu-dev)\n");
+#endif
+  return nullptr;
+}
+
+options cpu_only(const settings& given) { return {.threads = given.threads, .devices = "cpu"}; }
+
+/// The side that Quiesce gives its tiles along `extent` elements.
+std::size_t automatic_side(const settings& given, std::size_t extent) {
+  runtime rt(cpu_only(given));
+  return linalg::matrix<double>(rt, extent, 1).tile_height();
+}
+
 template <class Problem>
-void beside_openblas(const char* routine, const Problem& problem, const settings& given,
-                     const std::function<void()>& openblas) {
-  const options cpu_only{.threads = given.threads, .devices = "cpu"};
-  const int threads = runtime(cpu_only).threads();
+void beside_peers(const char* routine, const Problem& problem, const settings& given,
+                  const std::function<void()>& openblas,
+                  const std::function<void(const starpu_routines&)>& on_starpu) {
+  const int threads = runtime(cpu_only(given)).threads();
   openblas_set_num_threads(threads);
 
   std::vector<contender> contenders = with_each_tile(given.tiles, [&](std::size_t tile) {
-    runtime rt(cpu_only);
+    runtime rt(cpu_only(given));
     return rate_of(problem, [&] { problem.solve(rt, tile); });
   });
   const std::size_t ours = contenders.size();
@@ -29,6 +54,21 @@ void beside_openblas(const char* routine, const Problem& problem, const settings
     return rate;
   };
   contenders.push_back({"OpenBLAS", peer});
+
+  if (const starpu_routines* const starpu = given.without_starpu ? nullptr : load_starpu()) {
+    for (const std::string& scheduler : given.starpu_schedulers) {
+      contenders.push_back({"StarPU " + scheduler, [&, starpu] {
+                              openblas_set_num_threads(1);
+                              problem.reset();
+                              starpu->start(scheduler.c_str(), threads);
+                              const double seconds = seconds_of([&] { on_starpu(*starpu); });
+                              starpu->stop();
+                              openblas_set_num_threads(threads);
+                              problem.verify();
+                              return problem.flops() / seconds / 1e9;
+                            }});
+    }
+  }
   compare_rates(fmt::format("{} {} on {} cores, {} kernels", routine, problem.size(), threads,
                             openblas_get_corename()),
                 contenders, ours, given.rounds.value_or(5));
@@ -38,17 +78,26 @@ void beside_openblas(const char* routine, const Problem& problem, const settings
 
 void cpu_dgemm(const settings& given) {
   const product<double> p(given, 4096, 4096, 4096);
-  beside_openblas("dgemm", p, given, [&] {
+  const std::size_t tile_m = automatic_side(given, p.c.rows());
+  const std::size_t tile_n = automatic_side(given, p.c.columns());
+  const std::size_t tile_k = automatic_side(given, p.a.columns());
+  const auto openblas = [&] {
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, p.c.rows(), p.c.columns(), p.a.columns(),
                 1, p.a.data(), p.a.rows(), p.b.data(), p.b.rows(), 0, p.c.data(), p.c.rows());
+  };
+  beside_peers("dgemm", p, given, openblas, [&](const starpu_routines& starpu) {
+    starpu.dgemm(p.a.view(), p.b.view(), p.c.view(), tile_m, tile_n, tile_k);
   });
 }
 
 void cpu_dpotrf(const settings& given) {
   const factorisation p(given.n.value_or(6144));
-  beside_openblas("dpotrf", p, given, [&] {
+  const std::size_t tile = automatic_side(given, p.a.rows());
+  const auto openblas = [&] {
     LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', p.a.rows(), p.a.data(), p.a.rows());
-  });
+  };
+  beside_peers("dpotrf", p, given, openblas,
+               [&](const starpu_routines& starpu) { starpu.dpotrf(p.a.view(), tile); });
 }
 
 } // namespace quiesce::bench

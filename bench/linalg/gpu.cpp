@@ -89,6 +89,34 @@ void run(const char* routine, const std::string& size, const runtime& rt, const 
                 contenders, ours, given.rounds.value_or(3));
 }
 
+auto open_xt(int block) {
+  auto xt = open_library(cublasXtCreate, cublasXtDestroy);
+  int device = 0;
+  check(cublasXtDeviceSelect(xt.get(), 1, &device));
+  check(cublasXtSetBlockDim(xt.get(), block));
+  return xt;
+}
+
+/// Gives each size a run to warm up and a timed one. A size may need more memory than there is.
+int fastest_xt_block(const std::vector<int>& blocks,
+                     const std::function<double(cublasXtHandle_t)>& rate_with) {
+  if (blocks.size() == 1) return blocks[0];
+  std::pair<double, int> best{0, blocks[0]};
+  for (const int block : blocks) {
+    try {
+      const auto xt = open_xt(block);
+      rate_with(xt.get());
+      const double rate = rate_with(xt.get());
+      fmt::print("tried cublasXt with block {}: {:.0f} GFLOP/s\n", block, rate);
+      best = std::max(best, {rate, block});
+    } catch (const std::runtime_error& failure) {
+      fmt::print("left out cublasXt with block {}: {}\n", block, failure.what());
+      cudaGetLastError();
+    }
+  }
+  return best.second;
+}
+
 template <class T, class Gemm, class XtGemm>
 void gemm_row(const char* routine, const settings& given, runtime& rt, const product<T>& p,
               std::vector<contender> contenders, Gemm gemm, XtGemm xt_gemm) {
@@ -112,20 +140,27 @@ void gemm_row(const char* routine, const settings& given, runtime& rt, const pro
       },
       [&] { transfer(p.c.data(), c.get(), p.c.span().size()); }));
 
-  const auto xt = open_library(cublasXtCreate, cublasXtDestroy);
-  int device = 0;
-  check(cublasXtDeviceSelect(xt.get(), 1, &device));
-  const auto with_xt = [&] {
-    check(xt_gemm(xt.get(), CUBLAS_OP_N, CUBLAS_OP_N, m, n, k, &one, p.a.data(), m, p.b.data(), k,
-                  &zero, p.c.data(), m));
+  const auto xt_rate = [&](cublasXtHandle_t xt) {
+    return rate_of(p, [&] {
+      check(xt_gemm(xt, CUBLAS_OP_N, CUBLAS_OP_N, m, n, k, &one, p.a.data(), m, p.b.data(), k,
+                    &zero, p.c.data(), m));
+    });
   };
-  for (const int block : given.xt_blocks) {
-    contenders.push_back({fmt::format("cublasXt, block {}", block), [&, block] {
-                            check(cublasXtSetBlockDim(xt.get(), block));
-                            return rate_of(p, with_xt);
-                          }});
-  }
+  const int block = fastest_xt_block(given.xt_blocks, xt_rate);
+  const auto xt = open_xt(block);
+  contenders.push_back(
+      {fmt::format("cublasXt, block {}", block), [&] { return xt_rate(xt.get()); }});
   run(routine, p.size(), rt, given, contenders, ours);
+}
+
+template <class Problem>
+void with_and_without_cpu(const char* routine, const settings& given, const Problem& p,
+                          runtime& both, runtime& gpu_only) {
+  const auto on = [&](runtime& rt) { return our_rate(p, rt, linalg::automatic_tile); };
+  run(routine, p.size(), both, given,
+      {{"Quiesce on cpu,cuda:0", [&] { return on(both); }},
+       {"Quiesce on cuda:0", [&] { return on(gpu_only); }}},
+      1);
 }
 
 } // namespace
@@ -193,6 +228,19 @@ void gpu_dpotrf(const settings& given) {
       "cuSOLVER, resident", p, [&] { transfer(a.get(), original.get(), n * n); }, factor, fetch));
   contenders.push_back({"cuSOLVER, triangle in and out", [&] { return rate_of(p, host_to_host); }});
   run("dpotrf", p.size(), rt, given, contenders, ours);
+}
+
+void gpu_with_cpu(const settings& given) {
+  runtime both({.threads = given.threads, .devices = "cpu,cuda:0"});
+  runtime gpu_only({.threads = given.threads, .devices = "cuda:0"});
+  {
+    const product<double> p(given, 32768, 32768, 32768);
+    const std::array pins{pin(both, given, p.a), pin(both, given, p.b), pin(both, given, p.c)};
+    with_and_without_cpu("dgemm", given, p, both, gpu_only);
+  }
+  const factorisation p(given.n.value_or(32768));
+  const pinned_memory pinned = pin(both, given, p.a);
+  with_and_without_cpu("dpotrf", given, p, both, gpu_only);
 }
 
 } // namespace quiesce::bench

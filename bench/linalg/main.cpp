@@ -1,4 +1,4 @@
-// Quiesce's linear algebra beside OpenBLAS, cuBLAS, cublasXt and cuSOLVER.
+// Quiesce's linear algebra beside OpenBLAS, StarPU, cuBLAS, cublasXt and cuSOLVER.
 #include "rows.hpp"
 
 #include <CLI/CLI.hpp>
@@ -10,9 +10,10 @@
 int main(int argc, char** argv) {
   using namespace quiesce::bench;
   const std::map<std::string, void (*)(const settings&)> rows{
-      {"cpu-dgemm", cpu_dgemm}, {"cpu-dpotrf", cpu_dpotrf},
+      {"cpu-dgemm", cpu_dgemm},   {"cpu-dpotrf", cpu_dpotrf},
 #ifdef QUIESCE_BENCH_CUDA
-      {"gpu-sgemm", gpu_sgemm}, {"gpu-dgemm", gpu_dgemm},   {"gpu-dpotrf", gpu_dpotrf},
+      {"gpu-sgemm", gpu_sgemm},   {"gpu-dgemm", gpu_dgemm},
+      {"gpu-dpotrf", gpu_dpotrf}, {"gpu-with-cpu", gpu_with_cpu},
 #endif
   };
   std::vector<std::string> chosen{"cpu-dgemm", "cpu-dpotrf"};
@@ -31,7 +32,12 @@ int main(int argc, char** argv) {
       ->check(positive);
   app.add_option("--devices", given.devices, "Quiesce's devices in the GPU rows")
       ->capture_default_str();
-  app.add_option("--xt-blocks", given.xt_blocks, "Block sizes for cublasXt")
+  app.add_option("--starpu", given.starpu_schedulers, "StarPU's schedulers in the CPU rows")
+      ->delimiter(',')
+      ->check(CLI::IsMember({"eager", "lws", "prio", "ws"}))
+      ->capture_default_str();
+  app.add_flag("--without-starpu", given.without_starpu, "Leave StarPU out");
+  app.add_option("--xt-blocks", given.xt_blocks, "Block sizes for cublasXt; the fastest takes part")
       ->delimiter(',')
       ->check(positive)
       ->capture_default_str();

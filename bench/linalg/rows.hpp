@@ -18,7 +18,10 @@ struct settings {
   /// Given tile sizes, each a contender beside the automatic one.
   std::vector<std::size_t> tiles;
   std::string devices = "cpu,cuda:0";
-  std::vector<int> xt_blocks{4096, 8192};
+  std::vector<std::string> starpu_schedulers{"eager", "lws", "prio"};
+  bool without_starpu = false;
+  /// Each is tried once, and the fastest takes part.
+  std::vector<int> xt_blocks{2048, 4096, 6144, 8192, 16384};
   bool pageable = false;
 };
 
@@ -27,5 +30,7 @@ void cpu_dpotrf(const settings& given);
 void gpu_sgemm(const settings& given);
 void gpu_dgemm(const settings& given);
 void gpu_dpotrf(const settings& given);
+/// dgemm and dpotrf on the GPU with the CPU's workers, beside the same without them.
+void gpu_with_cpu(const settings& given);
 
 } // namespace quiesce::bench
