@@ -1,5 +1,6 @@
 // The Cholesky factorisation and the solves that use it: potrf, potrs and posv.
 #include "linalg/checks.hpp"
+#include "linalg/cpu_kernels.hpp"
 #include "linalg/scalars.hpp"
 #include "linalg/triangular_solve.hpp"
 
@@ -16,8 +17,61 @@ int update_priority(std::size_t count, std::size_t j, std::size_t k) noexcept {
   return static_cast<int>(2 * ((3 * count) - j - (2 * k)));
 }
 
+/// The same for the column's tile on the diagonal, whose later steps cost half as much. That leaves
+/// these updates to fill the cores while the last panels are solved. A GPU takes tasks in the order
+/// of submission, so nothing is gained there by putting them off.
+int diagonal_priority(const machine& host, std::size_t count, std::size_t j,
+                      std::size_t k) noexcept {
+  return update_priority(count, j, k) + 1 - (host.gpus == 0 ? static_cast<int>(2 * (j - k)) : 0);
+}
+
+/// The update of the last tile by the last panel has nothing to run beside it. So on the CPU its
+/// inner dimension is cut into slices, and all but the first are summed in tiles of their own.
+template <class T>
+void submit_last_update(scope in, location where, tile_tasks<T>& tasks,
+                        const rank_k_arguments<T>& how, const data<T, 2>& a, const data<T, 2>& c,
+                        int priority) {
+  // Adding a slice's sum takes about as long as 20 more of the inner dimension would.
+  constexpr std::size_t thinnest = 128;
+  constexpr std::size_t most_slices = 4;
+  const std::size_t depth = how.op_a == op::none ? a.columns() : a.rows();
+  const std::size_t slices = std::min({tasks.host().threads, depth / thinnest, most_slices});
+  if (tasks.host().gpus > 0 || slices < 2) {
+    tasks.rank_k(how, a, c, priority);
+    return;
+  }
+  const auto submit_slice = [&](std::size_t index, auto output, T beta) {
+    const std::size_t first = depth * index / slices;
+    const std::size_t size = (depth * (index + 1) / slices) - first;
+    const auto body = [=](matrix_view<const T> whole, matrix_view<T> sum) {
+      using view = matrix_view<const T>;
+      const view slice = how.op_a == op::none
+                             ? view(&whole(0, first), whole.rows(), size, whole.ld())
+                             : view(&whole(first, 0), size, whole.columns(), whole.ld());
+      cpu_kernels<T>::rank_k({how.hermitian, how.part, how.op_a, how.alpha, beta}, slice, sum);
+    };
+    start_task(in, how.hermitian ? "herk" : "syrk", read(a), std::move(output))
+        .priority(priority)
+        .run(body, where);
+  };
+  const window used{{0, c.rows()}, {0, c.columns()}, how.part};
+  const auto add = [used](matrix_view<const T> term, matrix_view<T> sum) {
+    for (std::size_t j = 0; j < sum.columns(); ++j) {
+      const interval rows = used.rows_of(j);
+      for (std::size_t i = rows.first; i < rows.last; ++i) sum(i, j) += term(i, j);
+    }
+  };
+  submit_slice(0, update(c), how.beta);
+  for (std::size_t index = 1; index < slices; ++index) {
+    const data<T, 2> term = in.owner().make<T>(c.rows(), c.columns(), where);
+    submit_slice(index, write(term), T(0));
+    start_task(in, "add", read(term), update(c)).priority(priority).run(add, where);
+  }
+}
+
 /// Written for the lower triangle; the upper one is its mirror image.
-template <class T> void submit_potrf(tile_tasks<T>& tasks, triangle part, matrix<T>& a) {
+template <class T>
+void submit_potrf(scope in, location where, tile_tasks<T>& tasks, triangle part, matrix<T>& a) {
   const bool lower = part == triangle::lower;
   constexpr op adjoint = is_complex<T> ? op::adjoint : op::transpose;
   const op op_a = lower ? op::none : adjoint;
@@ -35,8 +89,13 @@ template <class T> void submit_potrf(tile_tasks<T>& tasks, triangle part, matrix
     for (std::size_t i = k + 1; i < count; ++i) tasks.trsm(solve, tile(k, k), tile(i, k), panel);
 
     for (std::size_t j = k + 1; j < count; ++j) {
+      const int on_diagonal = diagonal_priority(tasks.host(), count, j, k);
+      if (k + 2 == count) {
+        submit_last_update(in, where, tasks, square, tile(j, k), tile(j, j), on_diagonal);
+      } else {
+        tasks.rank_k(square, tile(j, k), tile(j, j), on_diagonal);
+      }
       const int priority = update_priority(count, j, k);
-      tasks.rank_k(square, tile(j, k), tile(j, j), priority + 1);
       for (std::size_t i = j + 1; i < count; ++i) {
         tasks.gemm(product, tile(lower ? i : j, k), tile(lower ? j : i, k), tile(i, j), priority);
       }
@@ -72,7 +131,7 @@ template <class T> event potrf(scope in, triangle part, matrix<T>& a, location w
   check.writable({"A", a});
 
   tile_tasks<T> tasks(in, where);
-  submit_potrf(tasks, part, a);
+  submit_potrf(in, where, tasks, part, a);
   return tasks.finish();
 }
 
@@ -91,7 +150,7 @@ template <class T> event posv(scope in, triangle part, matrix<T>& a, matrix<T>& 
   check.writable({"A", a});
 
   tile_tasks<T> tasks(in, where);
-  submit_potrf(tasks, part, a);
+  submit_potrf(in, where, tasks, part, a);
   submit_potrs(tasks, part, a, b);
   return tasks.finish();
 }
