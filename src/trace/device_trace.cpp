@@ -18,11 +18,13 @@ void device_trace::note_run(const job& done) {
   if (last.lane == 0)
     last.lane = runtime_.add_lane(fmt::format("{} stream {}", name_, done.stream));
   trace_record& record = record_of(done.task);
-  record.start = last.time + (1e6 * device_.seconds_between(*last.event, *done.start));
-  record.end = record.start + (1e6 * device_.seconds_between(*done.start, *done.end));
+  const double start = last.time + (1e6 * device_.seconds_between(*last.event, *done.start));
+  const double end = start + (1e6 * device_.seconds_between(*done.start, *done.end));
+  lead_ = std::max(lead_, end - trace_now());
+  record.start = std::max(start - lead_, last.shown_until);
+  record.end = std::max(end - lead_, record.start + shortest_slice);
   record.lane = last.lane;
-  last.event = done.end;
-  last.time = record.end;
+  last = {done.end, end, record.end, last.lane};
 }
 
 void device_trace::note_copy(datum& subject, bool to_device, double start, double end) noexcept {

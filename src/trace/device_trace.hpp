@@ -25,6 +25,7 @@ private:
   struct reference {
     std::shared_ptr<marker> event;
     double time = 0;
+    double shown_until = 0;
     std::uint32_t lane = 0;
   };
 
@@ -34,6 +35,8 @@ private:
   std::array<reference, stream_count> streams_;
   const std::uint32_t upload_lane_;
   const std::uint32_t download_lane_;
+  /// How far the device's times are known to be ahead: nothing ends after it is seen to have ended.
+  double lead_ = 0;
   std::size_t memory_ = 0;
 };
 

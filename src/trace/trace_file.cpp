@@ -7,11 +7,12 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <pthread.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstring>
-#include <map>
 
 namespace quiesce::detail {
 namespace {
@@ -22,6 +23,8 @@ constexpr std::string_view opening =
     R"({"ph":"M","pid":0,"name":"process_name","args":{"name":"quiesce"}})";
 constexpr std::string_view closing = "\n]}\n";
 constexpr std::size_t buffer_limit = std::size_t{256} * 1024;
+/// A file stays open after its last runtime, for a later one to go on with, unless there are more.
+constexpr std::size_t most_open_files = 16;
 
 /// The length of the UTF-8 character that `text` starts with, or 0 if it starts with none.
 std::size_t character_length(std::string_view text) noexcept {
@@ -40,6 +43,7 @@ std::size_t character_length(std::string_view text) noexcept {
   return length;
 }
 
+constinit std::atomic<std::uint32_t> last_number{0};
 constinit std::mutex files_mutex;
 
 [[maybe_unused]] const int fork_handlers = pthread_atfork(
@@ -70,25 +74,61 @@ double trace_now() noexcept {
   return microseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-trace_file& trace_file::open(const std::string& path, std::string_view setting) {
-  const std::string own_path = fork_generation == 0 ? path : fmt::format("{}.{}", path, getpid());
+std::shared_ptr<trace_file> trace_file::open(const std::string& path, std::string_view setting) {
   const std::lock_guard lock(files_mutex);
-  static auto* const files = new std::map<std::string, trace_file*>; // Exit still writes to them.
-  trace_file*& file = (*files)[own_path];
-  if (file) return *file;
+  static auto* const files = new std::vector<std::shared_ptr<trace_file>>; // Exit still uses them.
+  const auto refusal = [&](std::string_view reason) {
+    return usage_error(fmt::format("{}={}: the file cannot be written: {}", setting, path, reason));
+  };
+  const auto open_as = [&](const std::string& name) -> std::shared_ptr<trace_file> {
+    if (struct stat found{}; stat(name.c_str(), &found) == 0) {
+      if (S_ISFIFO(found.st_mode)) throw refusal("it is a pipe, and a trace is rewritten in place");
+      for (const std::shared_ptr<trace_file>& each : *files) {
+        const bool same = each->device_ == found.st_dev && each->inode_ == found.st_ino;
+        if (same && each->process_ == getpid()) return each;
+      }
+    }
+    std::shared_ptr<trace_file> file(new trace_file(name));
+    const int error = file->claim();
+    if (error == taken) return nullptr;
+    if (error != 0) throw refusal(std::strerror(error));
+    const auto unused = std::ranges::find(*files, 1, &std::shared_ptr<trace_file>::use_count);
+    if (files->size() >= most_open_files && unused != files->end()) files->erase(unused);
+    return files->emplace_back(std::move(file));
+  };
 
-  const int descriptor = ::open(own_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-  int error = errno;
-  if (descriptor >= 0) {
-    std::unique_ptr<trace_file> opened(new trace_file(own_path, descriptor));
-    opened->buffer_ = opening;
-    opened->write_out();
-    error = opened->error_;
-    if (error == 0) return *(file = opened.release());
-    close(descriptor);
+  struct stat found{};
+  const bool special = stat(path.c_str(), &found) == 0 && !S_ISREG(found.st_mode);
+  std::shared_ptr<trace_file> file = fork_generation == 0 || special ? open_as(path) : nullptr;
+  if (!file) file = open_as(fmt::format("{}.{}", path, getpid()));
+  if (!file) throw refusal("another process is writing to it");
+  return file;
+}
+
+trace_file::trace_file(std::string path) : path_(std::move(path)), process_(getpid()) {}
+
+trace_file::~trace_file() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+int trace_file::claim() {
+  descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+  struct stat found{};
+  if (descriptor_ < 0 || fstat(descriptor_, &found) != 0) return errno;
+  device_ = found.st_dev;
+  inode_ = found.st_ino;
+  if (S_ISREG(found.st_mode)) {
+    // A child does not inherit this kind of lock. A file system that has no locks goes without.
+    struct flock whole{};
+    whole.l_type = F_WRLCK;
+    if (fcntl(descriptor_, F_SETLK, &whole) != 0 && (errno == EAGAIN || errno == EACCES)) {
+      return taken;
+    }
+    if (ftruncate(descriptor_, 0) != 0) return errno;
   }
-  throw usage_error(
-      fmt::format("{}={}: the file cannot be written: {}", setting, path, std::strerror(error)));
+  buffer_ = opening;
+  write_out();
+  return error_;
 }
 
 void trace_file::append(std::string_view events) {
@@ -98,16 +138,27 @@ void trace_file::append(std::string_view events) {
   if (buffer_.size() >= buffer_limit) write_out();
 }
 
-std::string trace_file::flush() {
+void trace_file::flush() noexcept {
   const std::lock_guard lock(mutex_);
-  if (error_ == 0) write_out();
+  if (error_ == 0 && !buffer_.empty()) write_out();
+}
+
+std::string trace_file::take_problem() {
+  const std::lock_guard lock(mutex_);
   if (error_ == 0 || std::exchange(error_told_, true)) return {};
   return fmt::format("the trace {} ends early: {}", path_, std::strerror(error_));
 }
 
-std::uint64_t trace_file::new_id() noexcept {
+std::uint32_t trace_file::new_runtime() {
   const std::lock_guard lock(mutex_);
-  return ++last_id_;
+  return runtimes_.emplace_back(++last_number);
+}
+
+std::uint32_t trace_file::new_lane() noexcept { return ++last_number; }
+
+bool trace_file::has_runtime(std::uint32_t number) {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::binary_search(runtimes_, number);
 }
 
 void trace_file::write_out() noexcept {

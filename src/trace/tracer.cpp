@@ -5,12 +5,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
+#include <cmath>
 
 namespace quiesce::detail {
 namespace {
 
 /// Arrows into a writer from more readers than this are left out, so that memory stays bounded.
 constexpr std::size_t most_readers = 256;
+constexpr std::chrono::milliseconds flush_period{100};
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local std::uint32_t worker_lane = 0;
 
@@ -18,18 +21,44 @@ const char* name_of(status outcome) noexcept {
   return outcome == status::done ? "done" : outcome == status::failed ? "failed" : "cancelled";
 }
 
+/// Durations are taken between rounded times, so that rounding cannot make neighbours overlap.
+double to_nanosecond(double time) noexcept { return std::round(time * 1e3) / 1e3; }
+
 } // namespace
 
-tracer::tracer(trace_file& file, location where)
-    : file_(file), id_(static_cast<std::uint32_t>(file.new_id())) {
-  file_.append(fmt::format(",\n"
-                           R"({{"ph":"M","pid":{},"name":"process_name","args":{{"name":{}}}}})",
-                           id_, json_string(fmt::format("runtime ({})", describe(where)))));
+tracer::tracer(std::shared_ptr<trace_file> file, location where)
+    : file_(std::move(file)), id_(file_->new_runtime()) {
+  file_->append(fmt::format(",\n"
+                            R"({{"ph":"M","pid":{},"name":"process_name","args":{{"name":{}}}}})",
+                            id_, json_string(fmt::format("runtime ({})", describe(where)))));
+  flusher_.start("quiesce-trace", [this] {
+    std::unique_lock lock(mutex_);
+    while (!ends_.wait_for(lock, flush_period, [this] { return ending_; })) {
+      lock.unlock();
+      file_->flush();
+      lock.lock();
+    }
+  });
+}
+
+tracer::~tracer() {
+  {
+    const std::lock_guard lock(mutex_);
+    ending_ = true;
+  }
+  ends_.notify_one();
+  flusher_.join_all();
+  file_->flush();
+}
+
+std::string tracer::flush() {
+  file_->flush();
+  return file_->take_problem();
 }
 
 std::uint32_t tracer::add_lane(std::string_view name) {
-  const auto lane = static_cast<std::uint32_t>(file_.new_id());
-  file_.append(
+  const std::uint32_t lane = trace_file::new_lane();
+  file_->append(
       fmt::format(",\n"
                   R"({{"ph":"M","pid":{},"tid":{},"name":"thread_name","args":{{"name":{}}}}})",
                   id_, lane, json_string(name)));
@@ -44,7 +73,7 @@ void tracer::note_submission(node& task) const noexcept {
     if (after.source->traced) sources->push_back(handle<node>::share(after.source));
   }
   for (const edge& use : task.uses()) {
-    if (use.unqueued) continue;
+    if (use.unqueued || !use.target->writable) continue;
     if (!use.target->history) use.target->history = std::make_shared<trace_history>();
     trace_history& history = *use.target->history;
     if (history.writer) sources->push_back(history.writer);
@@ -69,9 +98,8 @@ void tracer::note_end(node& task, status outcome) noexcept {
   trace_record& record = record_of(task);
   const std::unique_ptr<std::vector<handle<node>>> sources(std::exchange(record.sources, nullptr));
   if (record.lane == 0) return;
-  // Arrows start and end just inside their slices, where rounding cannot move them off.
-  constexpr double margin = 0.004;
-  record.end = std::max(record.end, record.start + (3 * margin));
+  record.start = to_nanosecond(record.start);
+  record.end = std::max(to_nanosecond(record.end), record.start + shortest_slice);
   const std::string line = describe(task.where());
   std::string events =
       fmt::format(",\n"
@@ -86,34 +114,47 @@ void tracer::note_end(node& task, status outcome) noexcept {
   for (const handle<node>& source : *sources) {
     if (std::exchange(previous, source.get()) == source.get() || !source->ended()) continue;
     const trace_record& from = record_of(*source);
-    if (from.lane == 0) continue;
-    fmt::format_to(
-        std::back_inserter(events),
-        ",\n"
-        R"({{"ph":"s","cat":"dependency","name":"needs","id":{0},"pid":{1},"tid":{2},"ts":{3:.3f}}})"
-        ",\n"
-        R"({{"ph":"f","bp":"e","cat":"dependency","name":"needs","id":{0},"pid":{4},"tid":{5},"ts":{6:.3f}}})",
-        file_.new_id(), from.runtime, from.lane, from.end - margin, id_, record.lane,
-        record.start + margin);
+    if (from.lane != 0 && (from.runtime == id_ || file_->has_runtime(from.runtime))) {
+      add_arrow(events, from, record);
+    }
   }
-  file_.append(events);
+  file_->append(events);
+}
+
+// An arrow starts and ends just inside its slices. Perfetto drops one that points back in time, as
+// it can between two clocks, so the ends then move inwards as far as they have to.
+void tracer::add_arrow(std::string& events, const trace_record& from,
+                       const trace_record& to) const {
+  constexpr double margin = shortest_slice / 3;
+  const double tail = std::max(std::min(from.end, to.start) - margin, from.start + margin);
+  const double head = std::max(to.start, tail) + margin;
+  if (head > to.end - (margin / 2)) return;
+  fmt::format_to(
+      std::back_inserter(events),
+      ",\n"
+      R"({{"ph":"s","cat":"dependency","name":"needs","id":{0},"pid":{1},"tid":{2},"ts":{3:.3f}}})"
+      ",\n"
+      R"({{"ph":"f","bp":"e","cat":"dependency","name":"needs","id":{0},"pid":{4},"tid":{5},"ts":{6:.3f}}})",
+      file_->new_arrow(), from.runtime, from.lane, tail, id_, to.lane, head);
 }
 
 void tracer::note_copy(std::uint32_t lane, datum& subject, double start, double end) noexcept {
-  file_.append(fmt::format(
+  file_->append(fmt::format(
       ",\n"
       R"({{"ph":"X","cat":"copy","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f},"name":{},"args":{{"bytes":{}}}}})",
-      id_, lane, start, end - start, json_string(describe(subject)), subject.bytes()));
+      id_, lane, to_nanosecond(start), to_nanosecond(end) - to_nanosecond(start),
+      json_string(describe(subject)), subject.bytes()));
 }
 
 void tracer::note_memory(std::string_view place, std::size_t bytes) noexcept {
-  file_.append(
+  file_->append(
       fmt::format(",\n"
                   R"({{"ph":"C","pid":{},"ts":{:.3f},"name":"{} memory","args":{{"bytes":{}}}}})",
                   id_, trace_now(), place, bytes));
 }
 
 void tracer::note_host_memory(std::ptrdiff_t change) noexcept {
+  const std::lock_guard lock(mutex_); // The totals must be in the order of their times.
   note_memory("host", static_cast<std::size_t>(host_bytes_ += change));
 }
 

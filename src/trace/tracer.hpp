@@ -3,12 +3,17 @@
 #pragma once
 
 #include "graph/node.hpp"
+#include "sync/thread_set.hpp"
 #include "trace/trace_file.hpp"
 
 #include <atomic>
+#include <condition_variable>
 #include <vector>
 
 namespace quiesce::detail {
+
+/// In microseconds: a slice needs room for the ends of its arrows.
+inline constexpr double shortest_slice = 0.012;
 
 /// Follows a traced task's edges. It belongs to whoever is moving the task along, and is constant
 /// once the task has ended.
@@ -36,7 +41,9 @@ struct trace_history {
 
 class tracer {
 public:
-  tracer(trace_file& file, location where);
+  tracer(std::shared_ptr<trace_file> file, location where);
+  tracer(const tracer&) = delete;
+  ~tracer();
 
   /// A new row of the timeline.
   std::uint32_t add_lane(std::string_view name);
@@ -49,13 +56,23 @@ public:
   void note_copy(std::uint32_t lane, datum& subject, double start, double end) noexcept;
   void note_memory(std::string_view place, std::size_t bytes) noexcept;
   void note_host_memory(std::ptrdiff_t change) noexcept;
-  std::string flush() { return file_.flush(); }
+  /// Returns why the trace is incomplete, the first time that it is; otherwise nothing.
+  std::string flush();
 
 private:
-  trace_file& file_;
+  void add_arrow(std::string& events, const trace_record& from, const trace_record& to) const;
+
+  const std::shared_ptr<trace_file> file_;
   const std::uint32_t id_;
   std::atomic<int> workers_{0};
-  std::atomic<std::ptrdiff_t> host_bytes_{0};
+
+  /// Guards the next two.
+  std::mutex mutex_;
+  std::ptrdiff_t host_bytes_ = 0;
+  bool ending_ = false;
+  std::condition_variable ends_;
+  /// Flushes now and then, so that a program that hangs or crashes shows what led up to that.
+  thread_set flusher_;
 };
 
 /// Shows a body as a range in NVIDIA's profilers. Defined by the CUDA back end, or its stand-in.
