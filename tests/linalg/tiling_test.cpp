@@ -1,7 +1,9 @@
 // The choice of tiles and of blocks of tiles, for machines that need not be present.
 #include "linalg/tiling.hpp"
 
-#include <gtest/gtest.h>
+#include "linalg/dense.hpp"
+
+#include <quiesce/runtime.hpp>
 
 #include <array>
 
@@ -75,6 +77,27 @@ TEST(tiling, a_solve_takes_as_many_lanes_as_fit) {
   EXPECT_EQ(solve_block(large_gpu, 12, 8, tile_bytes), 12);
   EXPECT_EQ(solve_block(small_gpu, 12, 8, tile_bytes), 6);
   EXPECT_EQ(solve_block(small_gpu, 12, 100, tile_bytes), 1);
+}
+
+// Tiles this large have the last update cut into two, three and four slices.
+TEST(tiling, a_factor_is_the_same_with_its_last_update_in_slices) {
+  constexpr std::size_t tile = 515;
+  constexpr std::size_t order = tile + 21;
+  test::for_each_scalar([&]<class T>(T) {
+    for (const triangle part : test::every_triangle) {
+      const auto factor_on = [&](int threads) {
+        auto a = test::dense<T>::dominant(order, 1);
+        a.set_outside(part, T(77));
+        runtime rt({.threads = threads, .devices = "cpu", .check = true});
+        matrix tiled(rt, a.view(), tile);
+        potrf(rt, part, tiled);
+        tiled.release();
+        return a;
+      };
+      const test::dense<test::wide> expected = factor_on(1).widened();
+      for (const int threads : {2, 3, 5}) EXPECT_TRUE(factor_on(threads).matches(expected, 16));
+    }
+  });
 }
 
 } // namespace
