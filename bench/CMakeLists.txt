@@ -10,3 +10,11 @@ add_subdirectory(tasks)
 if(QUIESCE_HAS_LINALG)
   add_subdirectory(linalg)
 endif()
+
+# What scripts/bench builds.
+add_custom_target(benchmarks)
+foreach(program task_bench gpu_chain bench_linalg)
+  if(TARGET ${program})
+    add_dependencies(benchmarks ${program})
+  endif()
+endforeach()

@@ -19,16 +19,19 @@ struct program {
   const char* name;
   const char* environment;
   const char* file;
+  const char* needs;
 };
 
 constexpr std::array programs{
-    program{"Quiesce", "", "tasks_on_quiesce"},
-    program{"StarPU eager", "STARPU_SILENT=1 STARPU_SCHED=eager", "tasks_on_starpu"},
-    program{"StarPU lws", "STARPU_SILENT=1 STARPU_SCHED=lws", "tasks_on_starpu"},
-    program{"OpenMP, libgomp", "OMP_PROC_BIND=true", "tasks_on_libgomp"},
-    program{"OpenMP, libomp", "OMP_PROC_BIND=true", "tasks_on_libomp"},
-    program{"oneTBB", "", "tasks_on_tbb"},
-    program{"Taskflow", "", "tasks_on_taskflow"}};
+    program{"Quiesce", "", "tasks_on_quiesce", "the library"},
+    program{"StarPU eager", "STARPU_SILENT=1 STARPU_SCHED=eager", "tasks_on_starpu",
+            "libstarpu-dev"},
+    program{"StarPU lws", "STARPU_SILENT=1 STARPU_SCHED=lws", "tasks_on_starpu", "libstarpu-dev"},
+    program{"OpenMP, libgomp", "OMP_PROC_BIND=true", "tasks_on_libgomp", "g++"},
+    program{"OpenMP, libomp", "OMP_PROC_BIND=true", "tasks_on_libomp",
+            "clang-22 and libomp-22-dev"},
+    program{"oneTBB", "", "tasks_on_tbb", "libtbb-dev"},
+    program{"Taskflow", "", "tasks_on_taskflow", "conda-forge's taskflow"}};
 
 struct sample {
   double seconds = 0;
@@ -80,7 +83,11 @@ private:
         return std::strstr(each.name, part.c_str());
       };
       const bool cannot = row == "start" && std::string_view(each.name).starts_with("OpenMP");
-      if (cannot || !exists(path_of(each)) || std::ranges::any_of(without, names)) continue;
+      if (cannot || std::ranges::any_of(without, names)) continue;
+      if (!exists(path_of(each))) {
+        fmt::print("left out {}: it is not built, and needs {}\n", each.name, each.needs);
+        continue;
+      }
       contenders.push_back({each.name, [&figure, &each] { return figure(each); }});
     }
     compare(fmt::format("{}, {} threads", row, threads), unit, contenders,
@@ -159,5 +166,10 @@ int main(int count, char** arguments) {
   app.add_option("--without", bench.without, "Leave out peers whose name has this")->delimiter(',');
   app.add_option("--curve", bench.curve_file, "Write efficiency against task length to this file");
   CLI11_PARSE(app, count, arguments);
-  for (const std::string& row : rows) bench.row(row);
+  try {
+    for (const std::string& row : rows) bench.row(row);
+  } catch (const std::exception& failure) {
+    fmt::print(stderr, "task_bench: {}\n", failure.what());
+    return 1;
+  }
 }
