@@ -121,7 +121,7 @@ std::size_t level(std::size_t priority, std::size_t highest) {
   return highest <= levels ? priority : priority * levels / highest;
 }
 
-// The order of submission and the priorities of both routines are Quiesce's.
+// The order of submission and the priorities of both routines are Quiesce's on a CPU.
 void dgemm(matrix_view<double> whole_a, matrix_view<double> whole_b, matrix_view<double> whole_c,
            std::size_t tile_m, std::size_t tile_n, std::size_t tile_k) {
   const tiled_matrix a(whole_a, tile_m, tile_k);
@@ -151,7 +151,7 @@ void dpotrf(matrix_view<double> whole, std::size_t side) {
     submit<potrf>(priority(k, k, 1), a(k, k));
     for (std::size_t i = k + 1; i < a.down; ++i) submit<trsm>(priority(k, k, 1), a(k, k), a(i, k));
     for (std::size_t j = k + 1; j < a.down; ++j) {
-      submit<syrk>(priority(j, k, 1), a(j, k), a(j, j));
+      submit<syrk>(priority(j, j, 1 + (2 * (j - k))), a(j, k), a(j, j));
       for (std::size_t i = j + 1; i < a.down; ++i) {
         submit<gemm<CblasTrans, -1, 1>>(priority(j, k, 0), a(i, k), a(j, k), a(i, j));
       }
