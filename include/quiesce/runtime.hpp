@@ -22,7 +22,7 @@ QUIESCE_API handle<node> acquire_on(core& owner, use what, const device& place, 
                                     location where);
 
 template <class... Accesses> constexpr bool list_is_last() noexcept {
-  bool seen = false;
+  [[maybe_unused]] bool seen = false;
   return (!std::exchange(seen, std::is_same_v<Accesses, access_list>) && ...);
 }
 

@@ -13,6 +13,8 @@ namespace {
 
 /// Arrows into a writer from more readers than this are left out, so that memory stays bounded.
 constexpr std::size_t most_readers = 256;
+/// The same for tasks that commute or reduce, each of which may have an arrow to many readers.
+constexpr std::size_t most_sharers = 16;
 constexpr std::chrono::milliseconds flush_period{100};
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local std::uint32_t worker_lane = 0;
@@ -66,23 +68,25 @@ std::uint32_t tracer::add_lane(std::string_view name) {
 }
 
 void tracer::note_submission(node& task) const noexcept {
-  // Every reference that a history gives up moves here, so that none is dropped under the lock.
-  auto* const sources = new std::vector<handle<node>>;
+  auto* const sources = new trace_sources;
   ::new (&record_of(task)) trace_record{.runtime = id_, .sources = sources};
   for (const edge& after : task.afters()) {
-    if (after.source->traced) sources->push_back(handle<node>::share(after.source));
+    if (after.source->traced) sources->tasks.push_back(handle<node>::share(after.source));
   }
   for (const edge& use : task.uses()) {
     if (use.unqueued || !use.target->writable) continue;
     if (!use.target->history) use.target->history = std::make_shared<trace_history>();
     trace_history& history = *use.target->history;
-    if (history.writer) sources->push_back(history.writer);
-    if (writes(use.how)) {
-      std::ranges::move(history.readers, std::back_inserter(*sources));
-      history = {handle<node>::share(&task), {}};
-    } else if (history.readers.size() < most_readers) {
-      history.readers.push_back(handle<node>::share(&task));
+    if (conflict(history.how, use.how)) {
+      // A writer that follows readers also gets an arrow from where the contents came from.
+      std::ranges::move(
+          history.before,
+          std::back_inserter(history.how == mode::read ? sources->tasks : sources->forgotten));
+      history = {std::move(history.last), {}, use.how};
     }
+    std::ranges::copy(history.before, std::back_inserter(sources->tasks));
+    if (history.last.size() < (use.how == mode::read ? most_readers : most_sharers))
+      history.last.push_back(handle<node>::share(&task));
   }
 }
 
@@ -96,7 +100,7 @@ void tracer::note_run(node& task, double start) noexcept {
 
 void tracer::note_end(node& task, status outcome) noexcept {
   trace_record& record = record_of(task);
-  const std::unique_ptr<std::vector<handle<node>>> sources(std::exchange(record.sources, nullptr));
+  const std::unique_ptr<trace_sources> sources(std::exchange(record.sources, nullptr));
   if (record.lane == 0) return;
   record.start = to_nanosecond(record.start);
   record.end = std::max(to_nanosecond(record.end), record.start + shortest_slice);
@@ -109,9 +113,9 @@ void tracer::note_end(node& task, status outcome) noexcept {
                   json_string(task.name().empty() ? line : task.name()), task.sequence,
                   json_string(line), task.priority, name_of(outcome));
 
-  std::ranges::sort(*sources, {}, &handle<node>::get);
+  std::ranges::sort(sources->tasks, {}, &handle<node>::get);
   const node* previous = nullptr;
-  for (const handle<node>& source : *sources) {
+  for (const handle<node>& source : sources->tasks) {
     if (std::exchange(previous, source.get()) == source.get() || !source->ended()) continue;
     const trace_record& from = record_of(*source);
     if (from.lane != 0 && (from.runtime == id_ || file_->has_runtime(from.runtime))) {

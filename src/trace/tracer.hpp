@@ -15,6 +15,13 @@ namespace quiesce::detail {
 /// In microseconds: a slice needs room for the ends of its arrows.
 inline constexpr double shortest_slice = 0.012;
 
+struct trace_sources {
+  /// The tasks that one depends on, whether or not they had ended when it was submitted.
+  std::vector<handle<node>> tasks;
+  /// What the histories gave up then, so that it is not dropped under the submission lock.
+  std::vector<handle<node>> forgotten;
+};
+
 /// Follows a traced task's edges. It belongs to whoever is moving the task along, and is constant
 /// once the task has ended.
 struct trace_record {
@@ -23,8 +30,8 @@ struct trace_record {
   std::uint32_t runtime = 0;
   double start = 0;
   double end = 0;
-  /// The tasks that it depends on, whether or not they had ended when it was submitted. Owned.
-  std::vector<handle<node>>* sources = nullptr;
+  /// Owned.
+  trace_sources* sources = nullptr;
 };
 
 static_assert(sizeof(trace_record) == sizeof(edge));
@@ -33,10 +40,11 @@ inline trace_record& record_of(const node& task) noexcept {
   return *reinterpret_cast<trace_record*>(task.edges() + task.use_count + task.after_count);
 }
 
-/// The tasks that a new use of a datum would depend on. It belongs to the submission lock.
+/// The tasks that have a datum's last two turns. It belongs to the submission lock.
 struct trace_history {
-  handle<node> writer;
-  std::vector<handle<node>> readers;
+  std::vector<handle<node>> before;
+  std::vector<handle<node>> last;
+  mode how = mode::write;
 };
 
 class tracer {
