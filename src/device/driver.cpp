@@ -31,13 +31,18 @@ driver::driver(device_set& devices, chosen_device chosen)
       capacity_(identity_.memory), streams_(*engine_), copies_(*engine_, devices.owner.host) {}
 
 void driver::enqueue(job& next) {
-  queued_.insert(&next);
+  if (spare_entry_) {
+    spare_entry_.value() = &next;
+    queued_.insert(std::move(spare_entry_));
+  } else {
+    queued_.insert(&next);
+  }
   queued_seconds_ += next.seconds;
   notify();
 }
 
 void driver::withdraw(job& queued) noexcept {
-  queued_.erase(&queued);
+  spare_entry_ = queued_.extract(&queued);
   if (starved_ == &queued) starved_ = nullptr;
   queued_seconds_ = queued_.empty() ? 0 : queued_seconds_ - queued.seconds;
 }
@@ -234,7 +239,9 @@ void driver::record(std::span<job* const> jobs, std::span<const finished_copy> c
 }
 
 void driver::uncommit(job& done) noexcept {
-  committed_.erase(&done);
+  committed_.back()->committed_at = done.committed_at;
+  committed_[done.committed_at] = committed_.back();
+  committed_.pop_back();
   committed_seconds_ = committed_.empty() ? 0 : committed_seconds_ - done.seconds;
 }
 

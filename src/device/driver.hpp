@@ -43,7 +43,7 @@ public:
   double committed() const noexcept { return committed_seconds_; }
   bool idle() const noexcept { return !active_; }
   /// The tasks that are staged or launched.
-  const std::set<job*, by_rank>& committed_jobs() const noexcept { return committed_; }
+  const std::vector<job*>& committed_jobs() const noexcept { return committed_; }
 
   const job* starved() const noexcept { return starved_; }
 
@@ -119,7 +119,9 @@ private:
   // These belong to the devices' mutex.
   std::size_t capacity_;
   std::set<job*, by_rank> queued_;
-  std::set<job*, by_rank> committed_;
+  /// One entry that has left `queued_`, to save allocating the next.
+  std::set<job*, by_rank>::node_type spare_entry_;
+  std::vector<job*> committed_;
   std::vector<job*> staged_;
   /// Views that the program has, and those that it has ended.
   std::vector<job*> lent_;

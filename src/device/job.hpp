@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/backend.hpp"
+#include "graph/node_pool.hpp"
 #include "schedule/cost_model.hpp"
 
 #include <functional>
@@ -11,9 +12,12 @@
 namespace quiesce::detail {
 
 /// Owned through `node::work`.
-struct job {
+struct job final {
   job(node& subject, task_costs& known, double units) noexcept
       : task(subject), costs(known), size(units) {}
+
+  static void* operator new(std::size_t size) { return allocate_node(size); }
+  static void operator delete(void* block) noexcept { free_node(block, sizeof(job)); }
 
   node& task;
   task_costs& costs;
@@ -26,6 +30,8 @@ struct job {
   /// It is on a device to be timed there, although the CPU looks better.
   bool trial = false;
   double staged_at = 0;
+  /// Its place among its driver's jobs that are staged or launched.
+  std::size_t committed_at = 0;
   /// The devices, as bits, that had no room for it.
   std::uint64_t refused = 0;
 

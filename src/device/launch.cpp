@@ -84,7 +84,8 @@ driver::staging driver::stage(job& next) {
   }
   withdraw(next);
   staged_.insert(std::ranges::lower_bound(staged_, &next, by_rank{}), &next);
-  committed_.insert(&next);
+  next.committed_at = committed_.size();
+  committed_.push_back(&next);
   next.staged_at = coarse_now();
   committed_seconds_ += next.seconds;
   return staging::moved;
@@ -201,6 +202,12 @@ void driver::launch(lock_type& lock, job& next, const stream_tickets& after) {
   ++open_bodies_;
   lock.unlock();
 
+  // The successors were written by another core, and are placed as soon as the body returns.
+  for (const edge& use : task.uses().first(std::min(task.use_count, 4U))) {
+    const auto* const later = reinterpret_cast<const char*>(use.later());
+    for (int line = -2; later && line < 2; ++line)
+      __builtin_prefetch(later + (line * int{cache_line}), 1);
+  }
   std::exception_ptr fault;
   try {
     copies_.start();

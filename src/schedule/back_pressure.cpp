@@ -7,8 +7,28 @@
 
 namespace quiesce::detail {
 
+using namespace std::chrono_literals;
+
+void back_pressure::keep_short(core& owner, std::uint64_t backlog) noexcept {
+  constexpr std::uint64_t window_per_core = 2048;
+  constexpr auto slowest_task = 2us;
+  const std::uint64_t window = window_per_core * static_cast<std::uint64_t>(owner.config.threads);
+  if (backlog < window / 2) retry_short_at_ = 0;
+  if (backlog < std::max(window, retry_short_at_.load())) return;
+  const auto start = std::chrono::steady_clock::now();
+  for (std::uint64_t left = backlog; left > window / 2;) {
+    std::this_thread::sleep_for(30us);
+    left = owner.backlog();
+    const auto napped = std::chrono::steady_clock::now() - start;
+    if (left + static_cast<std::uint64_t>(napped / slowest_task) > backlog) {
+      retry_short_at_ = 2 * backlog;
+      return;
+    }
+  }
+  retry_short_at_ = 0;
+}
+
 void back_pressure::apply(core& owner) noexcept {
-  using namespace std::chrono_literals;
   constexpr auto patience = 100ms;
 
   // A task that submits a few children is how a backlog drains; only one that floods is delayed.
@@ -25,7 +45,7 @@ void back_pressure::apply(core& owner) noexcept {
   threshold_ = threshold;
   const bool congested = before > threshold && gave_way_at_ != owner.workers.retired() + 1;
   const bool was_congested = congested_.exchange(congested);
-  if (!congested) return;
+  if (!congested) return in_task ? void() : keep_short(owner, before);
 
   if (!was_congested) lowest_ = before;
   const std::uint64_t lowest = lowest_;

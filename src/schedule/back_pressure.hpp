@@ -2,6 +2,10 @@
 //
 // It never delays one submission for long, and gives way while nothing drains: what the backlog
 // waits for may be something that the submitter has yet to do.
+//
+// Tasks that drain at half a million a second or more are kept to a much shorter backlog. Looking
+// further ahead gains them nothing, and pushes the graph out of the cache, which doubles their
+// cost.
 #pragma once
 
 #include <algorithm>
@@ -27,6 +31,7 @@ public:
 
 private:
   void apply(core& owner) noexcept;
+  void keep_short(core& owner, std::uint64_t backlog) noexcept;
 
   const std::uint64_t limit_;
   /// The backlog is looked at once in so many submissions, and at each while it is congested.
@@ -39,6 +44,8 @@ private:
   /// The shortest that the backlog has been since it became congested.
   std::atomic<std::uint64_t> lowest_{0};
   std::atomic<int> delayed_tasks_{0};
+  /// The backlog at which to try `keep_short` again, after it found the tasks slow.
+  std::atomic<std::uint64_t> retry_short_at_{0};
 };
 
 } // namespace quiesce::detail

@@ -20,9 +20,11 @@ constexpr auto spare_lifetime = 1s;
 /// starves nobody.
 constexpr std::uint32_t fairness_period = 128;
 
-/// Bodies this short cost less than sharing them between cores does. Tasks that took no longer than
-/// `tiny_task` each, with their bookkeeping, are worth collecting into batches.
-constexpr double tiny_body_seconds = 300e-9;
+/// Bodies this short, for each core that contends, cost less than sharing them between cores does.
+/// Tasks that took no longer than `tiny_task` each, with their bookkeeping, are worth collecting
+/// into batches.
+constexpr double tiny_body_per_core = 60e-9;
+constexpr int most_contending = 5;
 constexpr int samples_to_stand_down = 4;
 constexpr auto tiny_task = 600ns;
 /// For each worker that is searching, so that between them they look about this often.
@@ -61,7 +63,8 @@ node* worker::execute(node& task) noexcept {
   // Few bodies are timed, unless the last one that was turned out tiny.
   if (picks_ % 4 == 0 && (tiny_samples_ > 0 || picks_ % 32 == 0)) {
     const double seconds = run_on_host(task, ready, true);
-    tiny_samples_ = seconds < tiny_body_seconds ? tiny_samples_ + 1 : 0;
+    const double tiny = tiny_body_per_core * std::min(pool_.cores(), most_contending);
+    tiny_samples_ = seconds < tiny ? tiny_samples_ + 1 : 0;
   } else {
     run_on_host(task, ready, false);
   }
