@@ -1,0 +1,48 @@
+// Loads a driver or one of its libraries at run time, so that one build works with or without it.
+// Header-only, because the back ends and the linear algebra each load their own functions.
+#pragma once
+
+#include <quiesce/error.hpp>
+
+#include <dlfcn.h>
+
+#include <string>
+
+namespace quiesce::detail {
+
+/// Never unloaded: the libraries keep threads and exit handlers of their own.
+class shared_library {
+public:
+  /// Tries the loader's path, then `folder` if one is given. Throws `device_error`.
+  explicit shared_library(std::string file, const char* folder = nullptr)
+      : file_(std::move(file)), handle_(open(file_)) {
+    if (handle_) return;
+    const std::string reason = dlerror();
+    if (folder) handle_ = open(folder + ("/" + file_));
+    if (!handle_) throw device_error(reason);
+  }
+
+  template <class Function> Function* find(const char* name) const {
+    void* const symbol = dlsym(handle_, name);
+    if (!symbol) throw device_error(file_ + " is too old: it has no function " + name);
+    return reinterpret_cast<Function*>(symbol);
+  }
+
+private:
+  static void* open(const std::string& path) { return dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL); }
+
+  std::string file_;
+  void* handle_;
+};
+
+} // namespace quiesce::detail
+
+#define QUIESCE_QUOTE_EXPANDED(text) #text
+#define QUIESCE_QUOTE(text) QUIESCE_QUOTE_EXPANDED(text)
+
+/// Declares a member that points to `function` of `library`, under the function's own name.
+/// NVIDIA's headers map many names to versioned ones by macros, and this follows them.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define QUIESCE_IMPORT(library, function)                                                          \
+  decltype(&::function) function = (library).find<decltype(::function)>(QUIESCE_QUOTE(function))
+// NOLINTEND(bugprone-macro-parentheses)
