@@ -71,6 +71,11 @@ public:
   virtual void* allocate(std::size_t bytes) = 0;
   /// Only for memory that no enqueued work uses.
   virtual void free(void* address) noexcept = 0;
+  /// The engine has cut a block from what `allocate` gave, and will use no address outside such a
+  /// block. A back end may find the memory only now; false if there is no room.
+  virtual bool commit(void* /*first*/, std::size_t /*bytes*/) { return true; }
+  /// No enqueued work uses the block any more. Any thread may call it, and it makes no driver call.
+  virtual void decommit(void* /*first*/) noexcept {}
 
   /// Page-locks host memory for all devices of this kind, or returns false. These two may be called
   /// from any thread at any time, and leave its current device as it was.

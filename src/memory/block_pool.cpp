@@ -50,6 +50,7 @@ bool block_pool::has_gap(std::size_t size) const noexcept {
 char* block_pool::take(std::size_t size) {
   if (!has_gap(size) && !grow(size)) return nullptr;
   const auto [found_size, first] = *gaps_by_size_.lower_bound({size, nullptr});
+  if (!source_.commit(first, size)) return nullptr;
   remove_gap(gaps_.find(first));
   if (found_size > size) add_gap(first + size, found_size - size);
   return first;
@@ -72,9 +73,10 @@ bool block_pool::grow(std::size_t size) {
 
 void* block_pool::allocate_apart(std::size_t size) {
   if (size > limit_ - used_ || !add_arena(padded(size))) return nullptr;
-  used_ += size;
+  char* const first = take(padded(size));
+  if (first) used_ += size;
   peak_ = std::max(peak_, used_);
-  return take(padded(size));
+  return first;
 }
 
 bool block_pool::add_arena(std::size_t size) {
@@ -88,6 +90,7 @@ bool block_pool::add_arena(std::size_t size) {
 
 void block_pool::free(void* address, std::size_t size) noexcept {
   if (size == 0) return;
+  source_.decommit(address);
   used_ -= size;
   auto* first = static_cast<char*>(address);
   size = padded(size);

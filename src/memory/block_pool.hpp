@@ -13,7 +13,7 @@ namespace quiesce::detail {
 
 class backend;
 
-/// Not thread-safe. The only driver call that it makes is to allocate.
+/// Not thread-safe. The only driver calls that it makes are to allocate and to commit.
 class block_pool {
 public:
   explicit block_pool(backend& source) noexcept : source_(source) {}
