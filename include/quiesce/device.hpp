@@ -44,6 +44,10 @@ struct device_finding {
   /// The product if usable, else the reason why not.
   std::string description;
   std::size_t memory = 0;
+  /// Besides the CPU, only GPUs are used without `QUIESCE_DEVICES` naming them.
+  bool is_gpu = kind != device_kind::cpu;
+  /// The name under which the same GPU is listed earlier, and used by default; or empty.
+  std::string same_as{}; // NOLINT(readability-redundant-member-init)
 };
 
 /// Looks at the machine, whatever `QUIESCE_DEVICES` says. Creates no GPU context.

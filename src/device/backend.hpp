@@ -123,6 +123,8 @@ struct backend_family {
   std::function<std::unique_ptr<backend>(int ordinal)> make;
   /// Whether it is used when `QUIESCE_DEVICES` is not set.
   bool by_default = true;
+  /// Optional, and cheaper than `find`: false if that has no device to be used by default.
+  std::function<bool()> worth_finding{}; // NOLINT(readability-redundant-member-init)
 };
 
 } // namespace quiesce::detail
