@@ -31,13 +31,22 @@ bool block_pool::allocate(std::span<const std::size_t> sizes, std::span<void*> a
     ask_again_ = {};
     if (!grow(padded_total)) return false;
   }
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    addresses[i] = sizes[i] == 0 ? nullptr : take(padded(sizes[i]));
-    if (!addresses[i] && sizes[i] > 0) {
-      while (i-- > 0) free(addresses[i], sizes[i]);
-      return false;
+  std::size_t taken = 0;
+  const auto give_back = [&] {
+    while (taken-- > 0) free(addresses[taken], sizes[taken]);
+  };
+  try {
+    for (; taken < sizes.size(); ++taken) {
+      addresses[taken] = sizes[taken] == 0 ? nullptr : take(padded(sizes[taken]));
+      if (!addresses[taken] && sizes[taken] > 0) {
+        give_back();
+        return false;
+      }
+      used_ += sizes[taken];
     }
-    used_ += sizes[i];
+  } catch (...) {
+    give_back();
+    throw;
   }
   peak_ = std::max(peak_, used_);
   return true;
