@@ -74,6 +74,8 @@ public:
   /// The engine has cut a block from what `allocate` gave, and will use no address outside such a
   /// block. A back end may find the memory only now; false if there is no room.
   virtual bool commit(void* /*first*/, std::size_t /*bytes*/) { return true; }
+  /// No larger block can be committed. Any thread may call it.
+  virtual std::size_t largest_block() const noexcept { return SIZE_MAX; }
   /// No enqueued work uses the block any more. Any thread may call it, and it makes no driver call.
   virtual void decommit(void* /*first*/) noexcept {}
 

@@ -18,6 +18,10 @@ constexpr std::size_t padded(std::size_t size) {
 
 } // namespace
 
+std::size_t block_pool::largest_block() const noexcept {
+  return source_.largest_block() / alignment * alignment;
+}
+
 bool block_pool::allocate(std::span<const std::size_t> sizes, std::span<void*> addresses) {
   std::size_t total = 0;
   std::size_t padded_total = 0;

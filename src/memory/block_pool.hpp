@@ -22,6 +22,7 @@ public:
   /// The limit applies to the sizes asked for. Alignment may add up to 64 KiB to it.
   void set_limit(std::size_t bytes) noexcept { limit_ = bytes; }
   std::size_t limit() const noexcept { return limit_; }
+  std::size_t largest_block() const noexcept;
   std::size_t used() const noexcept { return used_; }
   std::size_t peak() const noexcept { return peak_; }
 

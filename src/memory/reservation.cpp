@@ -187,7 +187,8 @@ reservation directory::allocate(std::span<need> needs, int place, std::uint64_t 
       continue;
     }
     if (const std::size_t more = each.whole->bytes() - each.bytes();
-        generous && planned + more <= on(place).pool.limit() / 2) {
+        generous && planned + more <= on(place).pool.limit() / 2 &&
+        each.whole->bytes() <= on(place).pool.largest_block()) {
       planned += more;
       each.area = each.whole->area();
     }
