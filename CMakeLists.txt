@@ -3,6 +3,7 @@ project(quiesce VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "A task runtime for CPUs and GPUs in which every wait ends")
 
 option(QUIESCE_CUDA "Build the CUDA back end if the toolkit is found" ON)
+option(QUIESCE_OPENCL "Build the OpenCL back end if its headers are found" ON)
 option(QUIESCE_LINALG "Build the tiled linear algebra if BLAS and LAPACKE are found" ON)
 option(QUIESCE_CLI "Build the quiesce command if CLI11 and zlib are found" ON)
 option(QUIESCE_TESTS "Build the tests and examples" OFF)

@@ -37,6 +37,18 @@ if(QUIESCE_HAS_CUDA)
     QUIESCE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 endif()
 
+# The same goes for OpenCL and its loader.
+if(QUIESCE_OPENCL)
+  find_path(QUIESCE_OPENCL_INCLUDE_DIR CL/cl.h PATHS ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+quiesce_part(OPENCL "OpenCL back end"
+  QUIESCE_OPENCL_INCLUDE_DIR "CL/cl.h was not found (opencl-c-headers)")
+if(QUIESCE_HAS_OPENCL)
+  add_library(quiesce_opencl_headers INTERFACE IMPORTED)
+  target_include_directories(quiesce_opencl_headers INTERFACE ${QUIESCE_OPENCL_INCLUDE_DIR})
+  target_compile_definitions(quiesce_opencl_headers INTERFACE CL_TARGET_OPENCL_VERSION=120)
+endif()
+
 if(QUIESCE_LINALG)
   find_package(BLAS QUIET)
   find_package(LAPACK QUIET)

@@ -14,7 +14,7 @@ namespace quiesce::cli {
 namespace {
 
 std::string row(std::string_view name, std::string_view text) {
-  return fmt::format("  {:<8} {}\n", name, io::one_line(text));
+  return fmt::format("  {:<9} {}\n", name, io::one_line(text));
 }
 
 std::string size_of(std::size_t bytes) { return io::format_bytes(static_cast<double>(bytes)); }
@@ -22,6 +22,14 @@ std::string size_of(std::size_t bytes) { return io::format_bytes(static_cast<dou
 std::string describe(const device_finding& found) {
   if (!found.usable) return "off: " + found.description;
   return found.description + (found.memory > 0 ? ", " + size_of(found.memory) : "");
+}
+
+std::string why_unused(const device_finding& found, const runtime& rt) {
+  if (std::ranges::count(rt.devices(), found.same_as, &device::name) > 0) {
+    return "it is the same GPU as " + found.same_as;
+  }
+  return found.is_gpu ? "QUIESCE_DEVICES does not name it"
+                      : "it is not a GPU, and QUIESCE_DEVICES does not name it";
 }
 
 } // namespace
@@ -49,7 +57,7 @@ void devices() {
   }
   for (const device_finding& found : findings) {
     if (found.usable && std::ranges::count(rt.devices(), found.name, &device::name) == 0) {
-      text += row(found.name, "off: QUIESCE_DEVICES does not name it");
+      text += row(found.name, "off: " + why_unused(found, rt));
     }
   }
   print(text);

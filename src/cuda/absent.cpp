@@ -13,6 +13,8 @@ backend_family cuda_family() {
   return {"cuda", find, nullptr};
 }
 
+std::vector<std::pair<std::string, gpu_identity>> cuda_identities() { return {}; }
+
 bool profiler_attached() noexcept { return false; }
 void begin_profiler_range(const node&) {}
 void end_profiler_range() noexcept {}

@@ -17,6 +17,7 @@ struct driver_api {
   QUIESCE_IMPORT(library, cuDeviceGetCount);
   QUIESCE_IMPORT(library, cuDeviceGet);
   QUIESCE_IMPORT(library, cuDeviceGetName);
+  QUIESCE_IMPORT(library, cuDeviceGetUuid);
   QUIESCE_IMPORT(library, cuDeviceGetAttribute);
   QUIESCE_IMPORT(library, cuDeviceTotalMem);
   QUIESCE_IMPORT(library, cuDevicePrimaryCtxRetain);

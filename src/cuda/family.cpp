@@ -61,11 +61,40 @@ std::vector<device_finding> find() {
   return *found;
 }
 
+/// Whatever the driver will not say is left out.
+detail::gpu_identity identity_of(int ordinal) {
+  detail::gpu_identity identity;
+  CUdevice device = 0;
+  if (api().cuDeviceGet(&device, ordinal) != CUDA_SUCCESS) return identity;
+  if (CUuuid uuid{}; api().cuDeviceGetUuid(&uuid, device) == CUDA_SUCCESS) {
+    identity.uuid = std::to_array(uuid.bytes);
+  }
+  const auto ask = [device](int& value, CUdevice_attribute name) {
+    return api().cuDeviceGetAttribute(&value, name, device) == CUDA_SUCCESS;
+  };
+  if (std::array<int, 3> pci{}; ask(pci[0], CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID) &&
+                                ask(pci[1], CU_DEVICE_ATTRIBUTE_PCI_BUS_ID) &&
+                                ask(pci[2], CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID)) {
+    identity.pci = pci;
+  }
+  return identity;
+}
+
 } // namespace
 } // namespace quiesce::cuda
 
 namespace quiesce::detail {
 
 backend_family cuda_family() { return {"cuda", cuda::find, cuda::make_gpu}; }
+
+std::vector<std::pair<std::string, gpu_identity>> cuda_identities() {
+  std::vector<std::pair<std::string, gpu_identity>> all;
+  int ordinal = 0;
+  for (const device_finding& found : cuda::find()) {
+    if (found.usable) all.emplace_back(found.name, cuda::identity_of(ordinal));
+    ++ordinal;
+  }
+  return all;
+}
 
 } // namespace quiesce::detail

@@ -16,7 +16,7 @@ namespace {
 
 std::vector<backend_family>& families() {
   // Never destroyed, since a runtime may start in another global's destructor.
-  static auto* const all = new std::vector<backend_family>{cuda_family()};
+  static auto* const all = new std::vector<backend_family>{cuda_family(), opencl_family()};
   return *all;
 }
 
@@ -27,16 +27,28 @@ void add(device_choice& choice, const backend_family& family, const device_findi
       {{found.kind, index, found.name, found.description, found.memory}, family.make(ordinal)});
 }
 
-void add_all(device_choice& choice, const backend_family& family) {
+/// Whether a list's entries, or the default if there are none, reach the device `name` by
+/// themselves.
+bool is_named(std::span<const std::string> entries, std::string_view name) {
+  return entries.empty() || std::ranges::any_of(entries, [name](const std::string& entry) {
+           return entry == name || entry == name.substr(0, name.find(':'));
+         });
+}
+
+/// Leaves out the GPUs that are in use under another name.
+void add_gpus(device_choice& choice, const backend_family& family,
+              std::span<const std::string> entries) {
   int ordinal = 0;
   for (const device_finding& found : family.find()) {
-    if (found.usable) add(choice, family, found, ordinal);
+    const bool taken = !found.same_as.empty() && is_named(entries, found.same_as);
+    if (found.usable && found.is_gpu && !taken) add(choice, family, found, ordinal);
     ++ordinal;
   }
 }
 
-/// Returns what is wrong with `entry`, or nothing.
-std::string add_named(device_choice& choice, const std::string& entry) {
+/// Returns what is wrong with `entry`, which is one of `entries`, or nothing.
+std::string add_named(device_choice& choice, const std::string& entry,
+                      std::span<const std::string> entries) {
   const std::size_t colon = entry.find(':');
   const auto family = std::ranges::find(families(), entry.substr(0, colon), &backend_family::name);
   if (family == families().end()) {
@@ -47,7 +59,11 @@ std::string add_named(device_choice& choice, const std::string& entry) {
     return fmt::format("{} cannot be used: {}", entry, found.front().description);
   }
   if (colon == std::string::npos) {
-    add_all(choice, *family);
+    if (std::ranges::none_of(found, &device_finding::is_gpu)) {
+      return fmt::format("{} alone means its GPUs, and it has none; name a device, such as {}",
+                         entry, found.front().name);
+    }
+    add_gpus(choice, *family, entries);
     return {};
   }
   std::size_t ordinal = 0;
@@ -82,20 +98,25 @@ device_choice choose_devices(const std::optional<std::string>& list, std::string
   device_choice choice;
   if (!list) {
     for (const backend_family& family : families()) {
-      if (family.by_default) add_all(choice, family);
+      if (family.by_default && (!family.worth_finding || family.worth_finding())) {
+        add_gpus(choice, family, {});
+      }
     }
     return choice;
   }
   choice.cpu_listed = false;
+  std::vector<std::string> entries;
   for (std::size_t start = 0; start <= list->size();) {
     const std::size_t comma = std::min(list->find(',', start), list->size());
-    const std::string entry = lower_case(trimmed(list->substr(start, comma - start)));
+    entries.push_back(lower_case(trimmed(list->substr(start, comma - start))));
     start = comma + 1;
+  }
+  for (const std::string& entry : entries) {
     std::string problem;
     if (entry == "cpu") {
       choice.cpu_listed = true;
     } else {
-      problem = add_named(choice, entry);
+      problem = add_named(choice, entry, entries);
     }
     if (choice.devices.size() > most_devices) {
       problem = fmt::format("it names more than {} devices", most_devices);

@@ -8,8 +8,23 @@
 
 namespace quiesce::detail {
 
-/// Defined by the CUDA back end, or by its stand-in when that is not built.
+/// What tells that two drivers mean the same GPU. A driver may know neither.
+struct gpu_identity {
+  std::optional<std::array<char, 16>> uuid;
+  /// Domain, bus and device.
+  std::optional<std::array<int, 3>> pci;
+};
+
+inline bool same_gpu(const gpu_identity& a, const gpu_identity& b) noexcept {
+  const bool has_uuid = a.uuid && *a.uuid != std::array<char, 16>{};
+  return (has_uuid && a.uuid == b.uuid) || (a.pci && a.pci == b.pci);
+}
+
+/// Each is defined by its back end, or by a stand-in when that is not built.
 backend_family cuda_family();
+backend_family opencl_family();
+/// The usable CUDA devices, by name.
+std::vector<std::pair<std::string, gpu_identity>> cuda_identities();
 
 /// Adds a family. Call it before any runtime starts.
 void register_family(backend_family family);
