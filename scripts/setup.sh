@@ -12,6 +12,7 @@ is_met() {
   case ${kind%%:*} in
     command) command -v "$what" ;;
     header) printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$what" | "${CXX:-c++}" -x c++ -E - ;;
+    file) [ -e "$what" ] ;;
     module) python3 -c "import $what" || /usr/bin/python3 -c "import $what" ;;
   esac >/dev/null 2>&1
 }
@@ -39,7 +40,8 @@ install_missing() {
 install_for_build() {
   install_missing g++:command:"${CXX:-c++}" cmake:command:cmake ninja-build:command:ninja \
     libfmt-dev:header:fmt/core.h libcli11-dev:header:CLI/CLI.hpp zlib1g-dev:header:zlib.h \
-    libopenblas-dev:header:openblas_config.h liblapacke-dev:header:lapacke.h
+    libopenblas-dev:header:openblas_config.h liblapacke-dev:header:lapacke.h \
+    opencl-c-headers:header:CL/cl.h
   if command -v nvidia-smi >/dev/null && ! command -v nvcc >/dev/null && [ ! -d /usr/local/cuda ]; then
     say "there is an NVIDIA driver but no CUDA toolkit; install version 12 or later to use the GPU"
   fi
@@ -49,7 +51,10 @@ install_for_tests() {
   install_for_build
   install_missing libgtest-dev:header:gtest/gtest.h libgmock-dev:header:gmock/gmock.h \
     pkgconf:command:pkg-config python3-numpy:module:numpy python3-scipy:module:scipy \
-    python3-pytest:module:pytest spin:command:spin
+    python3-pytest:module:pytest spin:command:spin \
+    pocl-opencl-icd:file:/etc/OpenCL/vendors/pocl.icd
+  # With PoCL there, a test that finds no OpenCL device has to fail rather than skip.
+  export QUIESCE_TEST_OPENCL=${QUIESCE_TEST_OPENCL:-opencl:0}
 }
 
 # build PRESET [TARGET...]: the output is shown only if it fails.

@@ -2,9 +2,10 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 set(QUIESCE_TEST_TIMEOUT 120 CACHE STRING "Seconds after which a test counts as hung")
 
-# quiesce_test(name SOURCES ... [LIBRARIES ...] [TIMEOUT seconds]): one program, one test per case.
+# quiesce_test(name SOURCES ... [LIBRARIES ...] [TIMEOUT seconds] [PREFIX text]): one program, one
+# test per case.
 function(quiesce_test name)
-  cmake_parse_arguments(arg "" "TIMEOUT" "SOURCES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(arg "" "TIMEOUT;PREFIX" "SOURCES;LIBRARIES" ${ARGN})
   if(NOT arg_TIMEOUT)
     set(arg_TIMEOUT ${QUIESCE_TEST_TIMEOUT})
   endif()
@@ -13,7 +14,7 @@ function(quiesce_test name)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
   # The tests spend their time in the libraries, so compiling them quickly matters more.
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX "${arg_PREFIX}"
                        PROPERTIES TIMEOUT ${arg_TIMEOUT})
 endfunction()
 
@@ -70,6 +71,10 @@ if(NOT QUIESCE_SANITIZE)
            ${CMAKE_CXX_COMPILER} ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/examples
            ${QUIESCE_HAS_LINALG} ${QUIESCE_HAS_CLI})
   set_tests_properties(install PROPERTIES TIMEOUT 300)
+endif()
+add_subdirectory(conformance)
+if(QUIESCE_HAS_OPENCL)
+  add_subdirectory(opencl)
 endif()
 if(QUIESCE_HAS_NVCC)
   add_subdirectory(cuda)
