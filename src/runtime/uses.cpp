@@ -4,6 +4,7 @@
 #include "runtime/parts.hpp"
 #include "runtime/reduction.hpp"
 
+#include <quiesce/access_list.hpp>
 #include <quiesce/error.hpp>
 
 #include <fmt/core.h>
