@@ -10,7 +10,8 @@ namespace quiesce::detail {
 namespace {
 
 void await(marker& point) {
-  while (!point.reached()) std::this_thread::yield();
+  // To yield instead would give up a whole time slice at each look on a busy machine.
+  while (!point.reached()) std::this_thread::sleep_for(std::chrono::microseconds(10));
 }
 
 } // namespace
