@@ -7,7 +7,7 @@ function(quiesce_conformance kind source)
   quiesce_test(conformance_${kind} PREFIX ${kind}. SOURCES ${source}
     LIBRARIES quiesce_engine quiesce_failing_backend quiesce_random_graph ${ARGN})
   target_compile_definitions(conformance_${kind} PRIVATE
-    QUIESCE_TARGET=<conformance/${kind}_target.hpp$<ANGLE-R>)
+    QUIESCE_TARGET="conformance/${kind}_target.hpp")
 endfunction()
 
 quiesce_conformance(simulated conformance_test.cpp quiesce_simulated_device)
