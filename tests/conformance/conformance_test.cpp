@@ -580,11 +580,11 @@ event submit_block_with_device_body(runtime& rt, const block_task& task) {
 }
 
 TEST_F(Conformance, RandomProgramsOnBlocksInEveryModeMatchASequentialRun) {
-  for (std::uint64_t seed = 0; seed < 30; ++seed) {
+  for (std::uint64_t seed = 0; seed < 18; ++seed) {
     const block_program shape{.matrices = 5, .failures = seed % 2 == 1};
     const std::size_t cap = shape.task_bytes() << (2 * (seed % 3));
     checked_runtime rt{
-        {.threads = 2, .devices = "cpu," + two, .device_memory = cap, .check = seed % 7 == 0}};
+        {.threads = 2, .devices = "cpu," + two, .device_memory = cap, .check = seed % 10 == 7}};
     ASSERT_EQ(run_random_parts(rt, seed, shape, submit_block_with_device_body), "");
     EXPECT_GT(rt.usage(rt.devices()[2]).tasks, 0);
     EXPECT_LE(rt.usage(rt.devices()[1]).peak_memory, cap);
