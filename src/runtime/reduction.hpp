@@ -15,10 +15,10 @@ namespace quiesce::detail {
 class reduction_round {
 public:
   /// `model` is the datum that stands for it, and owns it.
-  reduction_round(datum& model, const rectangle& area, const reducer& folding);
+  reduction_round(datum& model, const rectangle& covered, const reducer& folding);
 
   /// Whether another task may join.
-  bool accepts(const rectangle& area, const reducer& folding) const noexcept;
+  bool accepts(const rectangle& other, const reducer& folding) const noexcept;
 
   /// A private copy for a CPU body. Any thread may call these two.
   datum& lease();
