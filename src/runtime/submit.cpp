@@ -158,7 +158,7 @@ handle<node> submit(const task_settings& settings, std::span<const use> accesses
   while (number == 0) {
     node& task = pending.make(uses, closure);
     closure = task.payload();
-    bool direct = uses == accesses.size();
+    bool direct = uses == accesses.size() && !task.reduces;
     if (direct) fill_direct(task, accesses);
     graph_edit edit(owner);
     if (owner.stopped) refuse_task(where, "was submitted to a runtime that has ended");

@@ -48,6 +48,9 @@ std::vector<datum*> open_rounds(graph_edit& edit, const node& subject,
                                 std::span<const use> accesses) {
   std::vector<datum*> rounds;
   for (const use& each : accesses) {
+    if (each.how == mode::resize && std::ranges::count(accesses, each.target, &use::target) > 1) {
+      refuse_use(subject, "resizes", *each.target, "and so cannot name it twice");
+    }
     if (each.how != mode::reduce) continue;
     rounds.push_back(&round_for(edit, *each.target, *each.folding, subject.where()));
     if (std::ranges::any_of(rounds, [](datum* round) { return round->reduction->closed; })) {

@@ -156,5 +156,26 @@ TEST(Reduce, ARefusedTaskLeavesNoReduction) {
               ThrowsMessage<usage_error>(HasSubstr("never been written")));
 }
 
+TEST(Reduce, ABodyThatAlsoReadsTheDataGetsAPrivateCopy) {
+  checked_runtime rt;
+  const data<int> x = make_value(rt, 3);
+  rt.task(read(x), reduce(x)).run([](std::span<const int> old, std::span<int> v) {
+    EXPECT_EQ(v[0], 0);
+    for (int i = 0; i < 2; ++i) v[0] += old[0];
+  });
+  EXPECT_EQ(value_of(rt, x), 9);
+}
+
+TEST(Reduce, ATaskCannotResizeWhatItReducesInto) {
+  checked_runtime rt;
+  const data<int> x = make_value(rt, 3);
+  const auto cut = rt.make<int>(2);
+  cut.split(2);
+  rt.task(write(cut)).run(nothing);
+  EXPECT_THROW(rt.task(resize(x), reduce(x)).run(nothing), usage_error);
+  EXPECT_THROW(rt.task(resize(x), reduce(x), write(cut)).run(nothing), usage_error);
+  EXPECT_EQ(x.size(), 1);
+}
+
 } // namespace
 } // namespace quiesce::testing
