@@ -70,6 +70,7 @@ void set_size(datum& subject, std::size_t size) noexcept {
 void destroy_objects(datum& subject) noexcept {
   if (std::exchange(subject.constructed, false)) subject.type->destroy(subject.host.load());
   subject.reduction.reset();
+  subject.open_round = {}; // With no handle left, nobody else looks at it.
 }
 
 /// A destructor is user code, which may block. So if tasks still use the object, it runs in a task

@@ -177,5 +177,26 @@ TEST(Reduce, ATaskCannotResizeWhatItReducesInto) {
   EXPECT_EQ(x.size(), 1);
 }
 
+TEST(Reduce, UnmergedCopiesOfAnObjectAreDestroyedInATask) {
+  struct needs_a_task {
+    ~needs_a_task() { EXPECT_TRUE(!touched || in_task()); }
+    static bool in_task() try {
+      parallel_for(0, nothing);
+      return true;
+    } catch (const usage_error&) {
+      return false;
+    }
+    bool touched = false;
+  };
+  checked_runtime rt;
+  promise gate(rt);
+  {
+    const auto x = rt.make_object<needs_a_task>();
+    rt.task(read(x)).after(gate.event()).run(nothing);
+    rt.task(reduce(x, nothing)).run([](needs_a_task& copy) { copy.touched = true; }).wait();
+  }
+  gate.complete();
+}
+
 } // namespace
 } // namespace quiesce::testing
