@@ -247,7 +247,7 @@ void set_name(datum* object, std::string_view name) {
   if (object->kind != datum_kind::part) return;
   // Reports speak of cells.
   graph_edit edit(*object->owner);
-  if (object->whole->loan_ended) return;
+  if (object->whole->loan_ended || edit.owner.stopped) return;
   for (datum* const cell : cells_of(edit, *object)) {
     if (cell != object->whole) rename(*cell);
   }

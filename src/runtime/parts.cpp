@@ -22,6 +22,20 @@ void retire(graph_edit& edit, datum& cell) {
   if (cell.kind == datum_kind::cell) edit.drop_later(handle<datum>::adopt(&cell));
 }
 
+/// Readers of the new cells follow the old ones' writers. Only their writers follow the old ones'
+/// readers and copies under way, and they do so even if poison has cancelled the first relay.
+void carry_over(graph_edit& edit, std::span<datum* const> from, std::span<datum* const> to,
+                const char* name, location where) noexcept {
+  for (const bool last : {false, true}) {
+    const handle<node> relay = make_relay(edit.owner, name, from.size() + to.size(), where);
+    relay->always = last;
+    edge* next = relay->edges();
+    for (datum* const cell : from) set_use(*next++, *cell, last ? mode::write : mode::read);
+    for (datum* const cell : to) set_use(*next++, *cell, last ? mode::read : mode::write);
+    edit.link(*relay);
+  }
+}
+
 std::pair<datum*, datum*> cut_cell(graph_edit& edit, datum& old, const rectangle& first,
                                    const rectangle& second, location where) noexcept {
   if (old.open_round) close_round(edit, old);
@@ -36,17 +50,7 @@ std::pair<datum*, datum*> cut_cell(graph_edit& edit, datum& old, const rectangle
       cell->poison = poison;
     }
   }
-  if (!idle) {
-    // Readers of the new cells follow the old one's writers; only their writers follow its readers.
-    for (const bool last : {false, true}) {
-      const handle<node> relay = make_relay(edit.owner, "cut into parts", 3, where);
-      relay->always = last;
-      set_use(relay->edges()[0], old, last ? mode::write : mode::read);
-      set_use(relay->edges()[1], *cells[0], last ? mode::read : mode::write);
-      set_use(relay->edges()[2], *cells[1], last ? mode::read : mode::write);
-      edit.link(*relay);
-    }
-  }
+  if (!idle) carry_over(edit, std::array{&old}, cells, "cut into parts", where);
   old.whole->indirect = true;
   retire(edit, old);
   return {cells[0], cells[1]};
@@ -92,7 +96,8 @@ handle<datum> add_part(graph_edit& edit, datum& of, const rectangle& area, locat
   auto part = handle<datum>::adopt(
       new datum(whole, {of.row + area.row, of.column + area.column, area.rows, area.columns},
                 datum_kind::part, where));
-  find_cells(edit, *part); // Now, while the data may not be on a device yet.
+  // Now, while the data may not be on a device yet.
+  if (!edit.owner.stopped) find_cells(edit, *part);
   return part;
 }
 
@@ -135,12 +140,7 @@ datum* due_for_joining(graph_edit& edit, std::span<const use> accesses) {
 
 void join_cells(graph_edit& edit, datum& subject) noexcept {
   const std::span<datum* const> cells = subject.covered;
-  const handle<node> relay =
-      make_relay(edit.owner, "joining of parts", cells.size() + 1, subject.made_at);
-  edge* next = relay->edges();
-  for (datum* const cell : cells) set_use(*next++, *cell, mode::update);
-  set_use(*next, subject, mode::write);
-  edit.link(*relay);
+  carry_over(edit, cells, std::array{&subject}, "joining of parts", subject.made_at);
   subject.written = true;
   subject.history.swap(cells.front()->history);
   for (datum* const cell : cells) retire(edit, *cell);

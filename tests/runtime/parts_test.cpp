@@ -190,5 +190,48 @@ TEST(Parts, HalosOnOneDeviceStopMovingOnceTheyHaveSettled) {
   EXPECT_EQ(contents(rt, grids[0]), contents(rt, make_iota(rt, 42)));
 }
 
+TEST(Parts, OneMadeAfterTheRuntimeHasEndedStartsNothing) {
+  const sim::machine machine;
+  const auto held_by_runtime = std::make_shared<int>();
+  {
+    const std::vector<int> memory{1, 2};
+    data<int> x;
+    loan<int> lent;
+    {
+      runtime rt{{.devices = "cpu,sim:0", .on_error = [held_by_runtime](const auto&) {}}};
+      x = rt.make<int>(2);
+      rt.task(reduce(x)).run(nothing);
+      lent = rt.borrow(device_span(memory.data(), 2), rt.devices()[1]);
+    }
+    x.part(0, 1).name("late");
+    EXPECT_EQ(lent.part(0, 1).size(), 1);
+  }
+  EXPECT_EQ(held_by_runtime.use_count(), 1);
+}
+
+TEST(Parts, JoiningPoisonedCellsWaitsForTheirWriteBacks) {
+  sim::machine machine;
+  checked_runtime rt{{.devices = "cpu,sim:0"}};
+  const device& gpu = rt.devices()[1];
+  const auto x = rt.make<int>(16);
+  x.split(16);
+  const auto set_to = [](int value) {
+    return [value](auto v) { std::fill_n(v.data(), v.size(), value); };
+  };
+  sim::with_kernel(rt.task(write(x)), set_to(1)).submit().wait();
+  machine.link_held = true;
+  const event trimmed = rt.trim(gpu);
+  until([&] { return rt.usage(gpu).evictions == 16; });
+  const event failed = rt.task().run(throw_planted);
+  for (int i = 0; i < 40; ++i) { // Enough for the cells to be joined.
+    rt.task(update(x)).after(failed).run(nothing);
+  }
+  EXPECT_THROW(failed.wait(), planted_error);
+  EXPECT_FALSE(rt.task(write(x)).run(set_to(2)).wait_for(20ms));
+  machine.link_held = false;
+  trimmed.wait();
+  EXPECT_THAT(contents(rt, x), ::testing::Each(2));
+}
+
 } // namespace
 } // namespace quiesce::testing
