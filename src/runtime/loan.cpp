@@ -8,6 +8,7 @@
 #include "runtime/reduction.hpp"
 #include "runtime/relay.hpp"
 #include "runtime/uses.hpp"
+#include "wait/inspect.hpp"
 #include "wait/wait.hpp"
 
 #include <quiesce/error.hpp>
@@ -29,16 +30,17 @@ void mark_ended(datum& loan) noexcept {
   loan.owner->unsettled_loans.erase(&loan);
 }
 
-/// Its failure poisons the loan.
-void send_home(graph_edit& edit, datum& loan, location where) {
+/// Returns the relay that does it, whose failure poisons the loan; or null if none is needed.
+handle<node> send_home(graph_edit& edit, datum& loan, location where) {
   if (loan.home == host_place || !loan.writable || !edit.owner.unsettled_loans.contains(&loan))
-    return;
-  const handle<node> relay =
+    return {};
+  handle<node> relay =
       make_relay(edit.owner, "return of a loan to its device", cells_of(edit, loan).size(), where);
   const use what{&loan, mode::update};
   bind_uses(edit, *relay, {&what, 1});
   pin_to(*relay, edit.owner.device_list[static_cast<std::size_t>(loan.home)]);
   edit.link(*relay);
+  return relay;
 }
 
 /// The view that follows every use so far; null if the loan has ended, or needed nothing to end
@@ -109,9 +111,24 @@ void merge_into_loans(graph_edit& edit) noexcept {
 }
 
 void send_loans_home(core& owner) noexcept {
-  graph_edit edit(owner);
-  for (datum* const loan : owner.unsettled_loans) send_home(edit, *loan, loan->made_at);
-  owner.unsettled_loans.clear();
+  std::vector<handle<node>> relays;
+  {
+    graph_edit edit(owner);
+    for (datum* const loan : owner.unsettled_loans) {
+      if (auto relay = send_home(edit, *loan, loan->made_at)) relays.push_back(std::move(relay));
+    }
+    owner.unsettled_loans.clear();
+  }
+  // One that is behind a hint or a cut has not been placed yet, and a closed device would refuse
+  // it. But views may outlive the runtime, so what is behind those is not waited for.
+  const std::vector<handle<node>> held_back = nodes_behind(owner.host_views());
+  for (const handle<node>& relay : relays) {
+    if (std::ranges::count(held_back, relay.get(), &handle<node>::get) > 0) continue;
+    wait({.target = *relay,
+          .call = "the destructor of the runtime made",
+          .where = owner.made_at,
+          .in_destructor = true});
+  }
 }
 
 void end_loan(datum* object, location where) {

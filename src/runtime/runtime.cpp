@@ -50,10 +50,11 @@ void shut_down(const handle<core>& owner) noexcept {
     if (end == wait_end::abandoned) return;
     if (end == wait_end::own_task) return shut_down_later(owner);
   }
+  send_loans_home(*owner);
+  if (owner->abandoned) return;
   const blocking_scope blocked;
   while (owner->returned != owner->submitted) std::this_thread::yield();
   if (owner->sequencer) owner->sequencer->stop();
-  send_loans_home(*owner);
   owner->close(true, false);
   forget_at_exit(*owner);
   owner->workers.stop();

@@ -156,5 +156,28 @@ TEST_F(Lending, TrimGivesAllMemoryBackAndLosesNothing) {
   EXPECT_EQ(value_of(*rt, x), 100);
 }
 
+TEST_F(Lending, TheRuntimesEndSendsALoanHomeFromBehindAHint) {
+  std::vector<int> memory{1};
+  auto lent = rt->borrow(device_span(memory.data(), 1), gpu);
+  rt->task(update(lent)).run(times_ten).wait();
+  machine.link_held = true;
+  rt->prefetch(lent, rt->devices()[2]);
+  const std::jthread slow_link([this] {
+    std::this_thread::sleep_for(50ms);
+    machine.link_held = false;
+  });
+  rt.reset();
+  lent.release();
+  EXPECT_EQ(memory[0], 10);
+}
+
+TEST_F(Lending, TheRuntimesEndDoesNotWaitForAViewOfALoan) {
+  std::vector<int> memory{1};
+  const auto lent = rt->borrow(device_span(memory.data(), 1), gpu);
+  const auto view = rt->acquire(read(lent));
+  rt.reset();
+  EXPECT_EQ(view[0], 1);
+}
+
 } // namespace
 } // namespace quiesce::testing
