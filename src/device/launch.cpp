@@ -73,7 +73,10 @@ driver::staging driver::stage(job& next) {
       if (devices_.memory.evict_all(place_)) return staging::moved;
       const std::uint64_t here = std::uint64_t{1} << place_;
       next.refused |= here;
-      if (open_bodies_ == 0 || devices_.has_other_place(next)) return place_again(next);
+      // A prefetch that waited for room would hold up the writers of its data.
+      if (open_bodies_ == 0 || task.kind == node_kind::relay || devices_.has_other_place(next)) {
+        return place_again(next);
+      }
       next.refused &= ~here;
       return staging::starved;
     }

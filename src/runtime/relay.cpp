@@ -18,7 +18,9 @@ handle<node> submit_hint(datum& subject, const char* name, const device& place, 
   core& owner = *subject.owner;
   graph_edit edit(owner);
   if (owner.stopped || subject.whole->loan_ended) return {};
-  const auto has_contents = [](const datum* cell) { return cell->written || cell->open_round; };
+  const auto has_contents = [](const datum* cell) {
+    return cell->written || (cell->open_round && cell->open_round->written);
+  };
   const std::span<datum* const> cells = cells_of(edit, subject);
   if (!std::ranges::all_of(cells, has_contents)) return {};
   handle<node> relay = make_relay(owner, name, cells.size(), where);

@@ -179,5 +179,19 @@ TEST_F(Lending, TheRuntimesEndDoesNotWaitForAViewOfALoan) {
   EXPECT_EQ(view[0], 1);
 }
 
+TEST_F(Lending, APrefetchDoesNotWaitForMemoryThatAViewHolds) {
+  const auto x = rt->make<int>(700);
+  rt->task(write(x)).run(nothing);
+  const auto view = cuda::acquire(*rt, write(rt->make<int>(700)), gpu, stream.handle());
+  rt->prefetch(x, gpu);
+  EXPECT_TRUE(rt->task(update(x)).run(nothing).wait_for(5s));
+}
+
+TEST_F(Lending, APrefetchIgnoresTheReductionOfARefusedTask) {
+  const auto x = rt->make<int>(1);
+  EXPECT_THROW(rt->task(reduce(x), read(rt->make<int>(1))).run(nothing), usage_error);
+  EXPECT_NO_THROW(rt->prefetch(x, gpu));
+}
+
 } // namespace
 } // namespace quiesce::testing
