@@ -82,6 +82,8 @@ handle<node> acquire(core& owner, use what, const device& place, void* stream, c
   check_device(owner, place);
   check_handle(owner, what, "acquire", where);
   const bool on_host = place.index == host_place;
+  // A wrong stream has to be refused now: a view that fails later poisons what it writes.
+  if (!on_host) owner.devices->mark_foreign(place.index, stream);
   handle<node> view;
   {
     graph_edit edit(owner);

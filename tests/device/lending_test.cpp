@@ -193,5 +193,11 @@ TEST_F(Lending, APrefetchIgnoresTheReductionOfARefusedTask) {
   EXPECT_NO_THROW(rt->prefetch(x, gpu));
 }
 
+TEST_F(Lending, AViewForAWrongStreamIsRefusedAndChangesNothing) {
+  const data<int> x = make_value(*rt, 1);
+  EXPECT_THROW(static_cast<void>(cuda::acquire(*rt, write(x), gpu, nullptr)), usage_error);
+  EXPECT_EQ(value_of(*rt, x), 1);
+}
+
 } // namespace
 } // namespace quiesce::testing

@@ -165,11 +165,11 @@ public:
   }
   std::unique_ptr<detail::marker> mark_foreign(void* foreign) override {
     auto result = std::make_unique<point>(*this);
-    static_cast<stream*>(foreign)->enqueue([done = result->state] { done->set = true; });
+    own_stream(foreign).enqueue([done = result->state] { done->set = true; });
     return result;
   }
   void hand_over(detail::marker& other, void* foreign) override {
-    static_cast<stream*>(foreign)->enqueue([done = static_cast<point&>(other).state] {
+    own_stream(foreign).enqueue([done = static_cast<point&>(other).state] {
       while (!done->set) std::this_thread::yield();
     });
   }
@@ -210,6 +210,11 @@ private:
     simulated_backend& device_;
     const detail::launch_request& request_;
   };
+
+  static stream& own_stream(void* foreign) {
+    if (!foreign) throw usage_error("the stream is not one of the simulated device's");
+    return *static_cast<stream*>(foreign);
+  }
 
   void call(const char* name) {
     const std::uint64_t number = ++machine_.calls;
