@@ -234,6 +234,10 @@ reservation directory::reserve(const node& task, int place, std::uint64_t spare_
     return reservation::made;
   }
   std::vector<need> needs = needs_of(task, place);
+  // What a view holds cannot move to a larger slab, which other readers may need meanwhile.
+  if (task.kind == node_kind::view && task.uses().front().how == mode::read) {
+    needs.front().whole->overlapping = true;
+  }
   reservation result = gather(needs, place);
   if (result != reservation::made) return result;
 

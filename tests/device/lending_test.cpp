@@ -199,5 +199,12 @@ TEST_F(Lending, AViewForAWrongStreamIsRefusedAndChangesNothing) {
   EXPECT_EQ(value_of(*rt, x), 1);
 }
 
+TEST_F(Lending, AViewOfAPartLetsTasksReadTheWhole) {
+  const auto x = rt->make<int>(4);
+  rt->task(write(x)).run(nothing);
+  const auto view = cuda::acquire(*rt, read(x.part(0, 1)), gpu, stream.handle());
+  EXPECT_TRUE(sim::with_kernel(rt->task(read(x)).on(gpu), nothing).submit().wait_for(5s));
+}
+
 } // namespace
 } // namespace quiesce::testing
