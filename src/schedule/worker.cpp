@@ -200,7 +200,10 @@ node* worker::search() noexcept {
     }
     for (int i = 0; i < 2; ++i) cpu_pause();
     if (now >= yield_at) {
-      if (now < crowded_until_) break;
+      if (now < crowded_until_) {
+        pause_ = {}; // Or it could wake itself, and get here again, without ever looking.
+        break;
+      }
       std::this_thread::yield(); // For a submitter that shares this core.
       const clock::time_point before = std::exchange(now, clock::now());
       // If other workers are at it, nobody is waiting for us in particular.
