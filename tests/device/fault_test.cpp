@@ -1,5 +1,6 @@
 // Device tasks that fail, and devices that do.
 #include "support/checks.hpp"
+#include "support/random_parts.hpp"
 #include "support/simulated_device.hpp"
 
 namespace quiesce::testing {
@@ -112,6 +113,25 @@ TEST(DeviceFault, EachBackEndCallFailsInTurn) {
     std::uint64_t call = 1;
     while (run_with_fault(call, sticky)) ++call;
     EXPECT_GT(call, 60);
+  }
+}
+
+TEST(DeviceFault, RandomProgramsOnPartsAreRightOrEndWithTheFault) {
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    sim::machine machine;
+    machine.seed = seed;
+    machine.failing_call = 1 + (2 * seed);
+    machine.sticky = seed % 2 == 0;
+    const block_program shape{.tasks = 30, .largest = 6, .lends_to_devices = seed % 3 == 0};
+    report_log log;
+    {
+      runtime rt{log.reporting_here(
+          {.threads = 2, .devices = "cpu,sim:0,sim:1", .device_memory = 2 * shape.task_bytes()})};
+      EXPECT_THAT(run_random_parts(rt, seed, shape, submit_block_with_simulated_body),
+                  ::testing::AnyOf("", HasSubstr("injected fault")));
+    }
+    EXPECT_EQ(machine.allocated, 0) << seed;
+    EXPECT_THAT(log.take_reports(), Not(HasSubstr("deadlock"))) << seed;
   }
 }
 

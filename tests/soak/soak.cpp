@@ -1,7 +1,7 @@
 // soak FIRST_SEED GRAPHS: random graphs with random waits, views, throws and teardown, on 1, 2 and
 // 8 threads, with and without simulated devices. A wrong result or any report ends it with status
 // 1; a hang shows as a stall report, and a false alarm as a deadlock.
-#include "support/random_graph.hpp"
+#include "support/random_parts.hpp"
 #include "support/simulated_device.hpp"
 
 #include <algorithm>
@@ -13,6 +13,9 @@
 
 namespace quiesce::testing {
 namespace {
+
+constexpr std::size_t largest_block = 5;
+const std::size_t least_memory = block_program{.largest = largest_block}.task_bytes();
 
 [[noreturn]] void give_up(std::uint64_t seed, std::string_view text) {
   std::printf("from seed %s: %s\n", std::to_string(seed).c_str(), std::string(text).c_str());
@@ -31,7 +34,7 @@ public:
     machine_.seed = seed_;
     rt_.emplace(options{.threads = threads[random_() % threads.size()],
                         .devices = devices ? "cpu,sim:0,sim:1" : "cpu",
-                        .device_memory = 200 + (random_() % 400),
+                        .device_memory = least_memory + (random_() % (2 * least_memory)),
                         .stall = 60,
                         .backlog = random_() % 2 == 0 ? 16U : 65536U,
                         .report = [this](std::string_view text) { give_up(seed_, text); }});
@@ -51,19 +54,32 @@ public:
 private:
   void run_graphs(std::uint64_t first, std::uint64_t count, bool failures, bool devices) {
     for (std::uint64_t seed = first; seed < first + count; ++seed) {
-      const graph_shape shape{.tasks = 1 + static_cast<int>(seed % 41),
-                              .data = 2 + static_cast<int>(seed % 5),
-                              .largest = 8,
-                              .failures = failures};
+      const int tasks = 1 + static_cast<int>(seed % 41);
+      const int data = 2 + static_cast<int>(seed % 5);
       const std::string difference =
-          run_random_graph(*rt_, seed, shape, [&](runtime& rt, const random_task& task) {
-            const event submitted =
-                devices ? submit_with_simulated_body(rt, task) : submit_on_cpu(rt, task);
-            if (task.kernel.salt % 8 == 0) add_waiter(rt, submitted, task.kernel.salt / 8);
-            return submitted;
-          });
+          seed % 3 == 0
+              ? run_random_parts(
+                    *rt_, seed,
+                    {.tasks = tasks,
+                     .matrices = data - 1,
+                     .largest = largest_block,
+                     .failures = failures,
+                     .lends_to_devices = seed % 4 == 0},
+                    with_waiters(devices ? submit_block_with_simulated_body : submit_block_on_cpu))
+              : run_random_graph(
+                    *rt_, seed, {.tasks = tasks, .data = data, .largest = 24, .failures = failures},
+                    with_waiters(devices ? submit_with_simulated_body : submit_on_cpu));
       if (!difference.empty()) give_up(seed_, difference);
     }
+  }
+
+  template <class Task>
+  std::function<event(runtime&, const Task&)> with_waiters(event (*submit)(runtime&, const Task&)) {
+    return [this, submit](runtime& rt, const Task& task) {
+      event submitted = submit(rt, task);
+      if (task.kernel.salt % 8 == 0) add_waiter(rt, submitted, task.kernel.salt / 8);
+      return submitted;
+    };
   }
 
   /// A task that waits for `earlier`: directly, through a child, or while it holds a view.
