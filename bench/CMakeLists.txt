@@ -6,6 +6,7 @@ if(PKG_CONFIG_FOUND)
   pkg_search_module(starpu QUIET IMPORTED_TARGET starpu-1.4 starpu-1.3)
 endif()
 
+add_subdirectory(data)
 add_subdirectory(tasks)
 if(QUIESCE_HAS_LINALG)
   add_subdirectory(linalg)
@@ -13,7 +14,7 @@ endif()
 
 # What scripts/bench builds.
 add_custom_target(benchmarks)
-foreach(program task_bench gpu_chain bench_linalg)
+foreach(program task_bench bench_data gpu_chain bench_linalg)
   if(TARGET ${program})
     add_dependencies(benchmarks ${program})
   endif()
