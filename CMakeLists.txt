@@ -4,6 +4,7 @@ project(quiesce VERSION 0.1.0 LANGUAGES CXX
 
 option(QUIESCE_CUDA "Build the CUDA back end if the toolkit is found" ON)
 option(QUIESCE_OPENCL "Build the OpenCL back end if its headers are found" ON)
+option(QUIESCE_MPI "Build the MPI transport if MPI is found" ON)
 option(QUIESCE_LINALG "Build the tiled linear algebra if BLAS and LAPACKE are found" ON)
 option(QUIESCE_CLI "Build the quiesce command if CLI11 and zlib are found" ON)
 option(QUIESCE_TESTS "Build the tests and examples" OFF)

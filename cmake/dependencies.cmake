@@ -49,6 +49,12 @@ if(QUIESCE_HAS_OPENCL)
   target_compile_definitions(quiesce_opencl_headers INTERFACE CL_TARGET_OPENCL_VERSION=120)
 endif()
 
+if(QUIESCE_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3 QUIET COMPONENTS CXX)
+endif()
+quiesce_part(MPI "MPI" MPI_CXX_FOUND "no MPI, 3.0 or later, was found (libopenmpi-dev or libmpich-dev)")
+
 if(QUIESCE_LINALG)
   find_package(BLAS QUIET)
   find_package(LAPACK QUIET)

@@ -5,10 +5,11 @@ include(CMakePackageConfigHelpers)
 install(DIRECTORY include/ TYPE INCLUDE)
 
 set(quiesce_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/quiesce)
-install(EXPORT quiesce-targets NAMESPACE quiesce:: FILE quiesce-config.cmake
-        DESTINATION ${quiesce_package_dir})
+install(EXPORT quiesce-targets NAMESPACE quiesce:: DESTINATION ${quiesce_package_dir})
+configure_file(cmake/quiesce-config.cmake.in quiesce-config.cmake @ONLY)
 write_basic_package_version_file(quiesce-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_BINARY_DIR}/quiesce-config-version.cmake DESTINATION ${quiesce_package_dir})
+install(FILES ${PROJECT_BINARY_DIR}/quiesce-config.cmake
+              ${PROJECT_BINARY_DIR}/quiesce-config-version.cmake DESTINATION ${quiesce_package_dir})
 
 function(quiesce_install_module module description requires)
   file(RELATIVE_PATH to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
@@ -18,6 +19,16 @@ function(quiesce_install_module module description requires)
 endfunction()
 
 quiesce_install_module(quiesce "${PROJECT_DESCRIPTION}" "")
+if(QUIESCE_HAS_MPI)
+  list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND " -isystem" OUTPUT_VARIABLE more_cflags)
+  list(TRANSFORM MPI_CXX_COMPILE_DEFINITIONS PREPEND " -D" OUTPUT_VARIABLE definitions)
+  list(TRANSFORM MPI_CXX_LIBRARIES PREPEND " " OUTPUT_VARIABLE more_libs)
+  string(JOIN "" more_cflags ${more_cflags} ${definitions})
+  string(JOIN "" more_libs ${more_libs})
+  quiesce_install_module(quiesce-mpi "Quiesce over MPI" quiesce)
+  unset(more_cflags)
+  unset(more_libs)
+endif()
 if(QUIESCE_HAS_LINALG)
   quiesce_install_module(quiesce-linalg "Tiled linear algebra on Quiesce" quiesce)
 endif()

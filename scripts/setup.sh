@@ -51,7 +51,8 @@ install_for_tests() {
   install_for_build
   install_missing libgtest-dev:header:gtest/gtest.h libgmock-dev:header:gmock/gmock.h \
     pkgconf:command:pkg-config python3-numpy:module:numpy python3-scipy:module:scipy \
-    python3-pytest:module:pytest spin:command:spin \
+    python3-pytest:module:pytest openmpi-bin:command:mpiexec libopenmpi-dev:command:mpicxx \
+    iproute2:command:ip spin:command:spin \
     pocl-opencl-icd:file:/etc/OpenCL/vendors/pocl.icd
   # With PoCL there, a test that finds no OpenCL device has to fail rather than skip.
   export QUIESCE_TEST_OPENCL=${QUIESCE_TEST_OPENCL:-opencl:0}

@@ -1,5 +1,9 @@
 # The engine is an object library so that its tests can reach what libquiesce does not export.
 add_library(quiesce_engine OBJECT
+  cluster/agreement.cpp cluster/copy_cache.cpp cluster/distribute.cpp cluster/exchange.cpp
+  cluster/inbound.cpp cluster/membership.cpp cluster/node_share.cpp cluster/outbound.cpp
+  cluster/pair_log.cpp cluster/post_office.cpp cluster/remote_errors.cpp cluster/transfers.cpp
+  cluster/watchdog.cpp
   device/copy_queue.cpp device/device_check.cpp
   device/device_set.cpp device/driver.cpp device/launch.cpp device/lending.cpp
   device/registry.cpp device/stream_set.cpp
@@ -53,6 +57,9 @@ target_link_libraries(quiesce PRIVATE $<BUILD_INTERFACE:quiesce_engine>)
 target_link_options(quiesce PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 quiesce_public_library(quiesce quiesce)
 
+if(QUIESCE_HAS_MPI)
+  add_subdirectory(mpi)
+endif()
 if(QUIESCE_HAS_LINALG)
   add_subdirectory(linalg)
 endif()

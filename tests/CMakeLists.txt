@@ -42,6 +42,20 @@ function(quiesce_python_test name file)
     TIMEOUT 300 SKIP_RETURN_CODE ${skipped} ENVIRONMENT "${ARGN}")
 endfunction()
 
+# quiesce_mpi_test(name ranks target [argument ...]): a program under mpiexec, on this machine alone.
+set(quiesce_mpi_environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
+  OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo UCX_TLS=sm,self)
+function(quiesce_mpi_test name ranks target)
+  add_test(NAME ${name}
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}> ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "${quiesce_mpi_environment}")
+endfunction()
+set(quiesce_mpi_environment ${quiesce_mpi_environment} PARENT_SCOPE)
+
+add_library(quiesce_local_cluster OBJECT support/local_cluster.cpp)
+target_include_directories(quiesce_local_cluster PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 add_library(quiesce_random_graph OBJECT support/random_graph.cpp support/random_parts.cpp)
 target_include_directories(quiesce_random_graph PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 add_library(quiesce_simulated_device OBJECT support/simulated_device.cpp)

@@ -5,6 +5,7 @@
 #include <quiesce/location.hpp>
 
 #include <cstddef>
+#include <optional>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -35,6 +36,7 @@ QUIESCE_API handle<datum> make_part(datum* whole, const rectangle& area, locatio
 QUIESCE_API std::vector<handle<datum>> split(datum* whole, std::size_t row_pieces,
                                              std::size_t column_pieces, location where);
 QUIESCE_API shape shape_of(const datum* object) noexcept;
+QUIESCE_API std::optional<int> owner_of(const datum* object) noexcept;
 QUIESCE_API void set_name(datum* object, std::string_view name);
 QUIESCE_API void flush_loan(datum* object, location where) noexcept;
 QUIESCE_API void end_loan(datum* object, location where);
@@ -102,6 +104,8 @@ public:
     return wrap(detail::split(state_.get(), row_pieces, column_pieces, where));
   }
 
+  /// The rank that it was given as its owner, if any.
+  std::optional<int> owner() const noexcept { return detail::owner_of(state_.get()); }
   /// What errors and reports call it; without a name they give the line that made it.
   void name(std::string_view text) const { detail::set_name(state_.get(), text); }
 

@@ -35,6 +35,19 @@ public:
   using error::error;
 };
 
+/// The ranks did not submit the same tasks, or did not wait at the same points. The runtime's ranks
+/// cannot work together any more.
+class QUIESCE_API divergence_error : public error {
+public:
+  using error::error;
+};
+
+/// An exception of the program's own type on another rank. It carries the message.
+class QUIESCE_API remote_error : public error {
+public:
+  using error::error;
+};
+
 /// The work was called off: its group was cancelled, or a promise that it needed was dropped.
 class QUIESCE_API cancelled_error : public error {
 public:

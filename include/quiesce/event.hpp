@@ -12,9 +12,21 @@ namespace quiesce {
 
 class runtime;
 
+namespace detail {
+
+/// The one rank that runs a task, among those of the runtime with this number. It is 0 for a task
+/// that every rank runs for itself.
+struct whereabouts {
+  std::uint32_t cluster = 0;
+  int rank = 0;
+};
+
+} // namespace detail
+
 enum class status : std::uint8_t { pending, done, failed, cancelled };
 
-/// Copyable, and usable after its runtime has gone. A default-constructed event is done.
+/// Copyable, and usable after its runtime has gone. A default-constructed event is done. On a
+/// cluster it stands for this rank's share of the task.
 class QUIESCE_API event {
 public:
   event() = default;
@@ -28,9 +40,11 @@ public:
 
 private:
   friend struct detail::internals;
-  explicit event(detail::handle<detail::node> state) noexcept : state_(std::move(state)) {}
+  explicit event(detail::handle<detail::node> state, detail::whereabouts runs_at = {}) noexcept
+      : state_(std::move(state)), runs_at_(runs_at) {}
 
   detail::handle<detail::node> state_;
+  detail::whereabouts runs_at_;
 };
 
 /// An event that the program ends, from any thread. Dropping it unfinished cancels it.

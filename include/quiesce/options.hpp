@@ -1,6 +1,8 @@
 // A runtime's settings. A field that is set wins over its environment variable.
 #pragma once
 
+#include <quiesce/cluster.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -32,6 +34,11 @@ struct options {
   std::optional<bool> check{};
   /// `QUIESCE_TRACE`: the file for a trace that Perfetto opens; empty for none.
   std::optional<std::string> trace{};
+  /// The ranks to span, from <quiesce/mpi.hpp>. Making and destroying the runtime is then
+  /// collective.
+  quiesce::cluster cluster{};
+  /// `QUIESCE_RECEIVE_MEMORY`: the most bytes of other ranks' data to hold.
+  std::optional<std::size_t> receive_memory{};
   /// Unfinished tasks beyond which submission slows to the rate at which they finish.
   std::size_t backlog = 65536;
   /// Called as a task fails, on the thread that ran it and before its event ends.

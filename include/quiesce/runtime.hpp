@@ -104,6 +104,39 @@ public:
     return lend<2>(memory, where, &home);
   }
 
+  /// The same with an owner. The other ranks have no storage for it, and ignore the value or the
+  /// memory that they give; they may call `make` where the owner calls `borrow`.
+  template <class T>
+  data<T> make(std::size_t size, const owner& keeper, location where = location::current()) {
+    return owned(make<T>(size, where), keeper, where);
+  }
+  template <class T>
+  data<T, 2> make(std::size_t rows, std::size_t columns, const owner& keeper,
+                  location where = location::current()) {
+    return owned(make<T>(rows, columns, where), keeper, where);
+  }
+  template <class T>
+  object<T> make_object(T value, const owner& keeper, location where = location::current()) {
+    static_assert(
+        packable<T> && std::is_default_constructible_v<T>,
+        "to travel between ranks, an object needs a default constructor and quiesce::packing");
+    return owned(make_object<T>(std::move(value), where), keeper, where);
+  }
+  template <class T, std::size_t Extent>
+  auto borrow(std::span<T, Extent> memory, const owner& keeper,
+              location where = location::current()) {
+    return owned(lend<1>(matrix_view<T>(memory.data(), memory.size(), 1), where, nullptr,
+                         keeper.rank != rank()),
+                 keeper, where);
+  }
+  template <class T>
+  auto borrow(matrix_view<T> memory, const owner& keeper, location where = location::current()) {
+    return owned(lend<2>(memory, where, nullptr, keeper.rank != rank()), keeper, where);
+  }
+  /// The first of `count` numbers for `owner`. Every rank calls it at the same point; nothing is
+  /// sent.
+  std::uint64_t reserve_ids(std::uint64_t count) noexcept;
+
   /// Page-locks `memory` while the result lives. It does nothing without a GPU, or if the memory
   /// cannot be locked: copies then go through the runtime's own pinned buffers.
   template <class T, std::size_t Extent>
@@ -121,23 +154,27 @@ public:
   }
 
   /// Waits for the earlier tasks that conflict with `what`, then gives its data in host memory.
-  /// Reading or updating poisoned data rethrows the error that poisoned it.
+  /// Reading or updating poisoned data rethrows the error that poisoned it. For owned data the call
+  /// is collective: every rank gets the owner's contents, and only the owner's changes are kept.
   template <class T, int Rank, detail::mode Mode>
   [[nodiscard]] auto acquire(const detail::access<T, Rank, Mode>& what,
                              location where = location::current()) {
-    return detail::view_of<detail::cpu_context>(what, acquire_node(what.describe(), where));
+    return detail::view_of<detail::cpu_context>(what, acquire_node(what.describe(), {}, where));
+  }
+  /// For owned data, the call is collective and only `viewer` gets the view.
+  template <class T, int Rank, detail::mode Mode>
+  [[nodiscard]] auto acquire(const detail::access<T, Rank, Mode>& what, quiesce::rank viewer,
+                             location where = location::current()) {
+    return view_if(what, acquire_node(what.describe(), viewer.value, where));
   }
 
   /// As `acquire`, but gives nothing if that would have to wait. If the data is only on a device it
-  /// starts the copy, so that a later call succeeds.
+  /// starts the copy, so that a later call succeeds. It is not collective, and is only for the
+  /// owner.
   template <class T, int Rank, detail::mode Mode>
   [[nodiscard]] auto try_acquire(const detail::access<T, Rank, Mode>& what,
                                  location where = location::current()) {
-    std::optional<decltype(acquire(what))> view;
-    if (auto granted = try_acquire_node(what.describe(), where)) {
-      view.emplace(detail::view_of<detail::cpu_context>(what, std::move(granted)));
-    }
-    return view;
+    return view_if(what, try_acquire_node(what.describe(), where));
   }
 
   /// Hints, which return at once and change no result. `prefetch` copies the data to `place` once
@@ -159,13 +196,20 @@ public:
   event trim(const device& place, location where = location::current());
 
   /// Waits for all tasks submitted so far, and their descendants. Then rethrows the oldest error
-  /// that has not been delivered; the errors of a live group's tasks are left to that group.
+  /// that has not been delivered; the errors of a live group's tasks are left to that group. On a
+  /// cluster it is collective, and every rank gets the same outcome.
   void wait(location where = location::current());
-  /// As `wait`, but returns false if tasks are still pending after `limit`.
+  /// As `wait`, but returns false if tasks are still pending after `limit`, and is only for this
+  /// rank.
   bool wait_for(std::chrono::duration<double> limit, location where = location::current());
 
   /// What is running and for how long, and what each blocked wait hangs on: a stall report's text.
   std::string report() const;
+
+  /// Without a cluster, 0 and 1.
+  int rank() const noexcept;
+  int ranks() const noexcept;
+  cluster_usage traffic() const;
 
   /// The CPU cores in use.
   int threads() const noexcept;
@@ -183,18 +227,32 @@ private:
     /// Null for host memory.
     const device* home;
     const detail::object_type* type;
+    /// The memory is another rank's.
+    bool elsewhere;
   };
 
   template <class T> static detail::shape shape_for(std::size_t rows, std::size_t columns) {
     return {rows, columns, sizeof(T), alignof(T)};
   }
   template <int Rank, class T>
-  auto lend(matrix_view<T> memory, location where, const device* home = nullptr) {
+  auto lend(matrix_view<T> memory, location where, const device* home = nullptr,
+            bool elsewhere = false) {
     using element = std::remove_const_t<T>;
-    lent_memory lent{memory.data(), memory.ld(), !std::is_const_v<T>, home, nullptr};
+    lent_memory lent{memory.data(), memory.ld(), !std::is_const_v<T>, home, nullptr, elsewhere};
     if constexpr (Rank == 0) lent.type = &detail::object_type_of<element>;
     return detail::internals::make<loan<element, Rank>>(
         borrow_datum(shape_for<T>(memory.rows(), memory.columns()), lent, where));
+  }
+  template <class Data> Data owned(Data made, const owner& keeper, location where) {
+    set_owner(*detail::internals::state<data<typename Data::value_type, Data::rank>>(made), keeper,
+              where);
+    return made;
+  }
+  template <class Access>
+  static auto view_if(const Access& what, detail::handle<detail::node> granted) {
+    std::optional<decltype(detail::view_of<detail::cpu_context>(what, {}))> view;
+    if (granted) view.emplace(detail::view_of<detail::cpu_context>(what, std::move(granted)));
+    return view;
   }
   template <class Access> static Access&& resolve(Access&& access) noexcept {
     return std::forward<Access>(access);
@@ -210,7 +268,9 @@ private:
   detail::handle<detail::datum> borrow_datum(const detail::shape& shape, const lent_memory& memory,
                                              location where);
   event hint(detail::use what, const device& place, bool wanted, location where);
-  detail::handle<detail::node> acquire_node(detail::use what, location where);
+  void set_owner(detail::datum& made, const owner& keeper, location where);
+  detail::handle<detail::node> acquire_node(detail::use what, std::optional<int> viewer,
+                                            location where);
   detail::handle<detail::node> try_acquire_node(detail::use what, location where);
   pinned_memory pin_bytes(const void* first, std::size_t bytes);
 

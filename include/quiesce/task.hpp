@@ -27,7 +27,8 @@ public:
   }
   /// Starts only after `earlier`, and is cancelled unless that ended as done.
   task_builder& after(event earlier) & {
-    if (detail::internals::state(settings_.first_after)) {
+    if (detail::internals::state(settings_.first_after) ||
+        detail::internals::runs_at(settings_.first_after).cluster != 0) {
       settings_.more_after.push_back(std::move(earlier));
     } else {
       settings_.first_after = std::move(earlier);
@@ -53,6 +54,11 @@ public:
     settings_.kinds = detail::kind_bit(kind);
     return *this;
   }
+  /// Runs the task on that rank, whoever owns its data.
+  task_builder& on(rank where) & noexcept {
+    settings_.rank = where.value;
+    return *this;
+  }
   /// Roughly how much arithmetic the task does. It spares placement a trial on a slow device.
   task_builder& flops(double count) & noexcept {
     settings_.flops = count;
@@ -71,6 +77,7 @@ public:
   task_builder&& in(group& members) && { return std::move(in(members)); }
   task_builder&& on(const device& place) && noexcept { return std::move(on(place)); }
   task_builder&& on(device_kind kind) && noexcept { return std::move(on(kind)); }
+  task_builder&& on(rank where) && noexcept { return std::move(on(where)); }
   task_builder&& flops(double count) && noexcept { return std::move(flops(count)); }
   task_builder&& always() && noexcept { return std::move(always()); }
 
@@ -107,10 +114,10 @@ public:
     static_assert(Closure::kinds != 0,
                   "give the task a body with cpu(), cuda() or opencl(), or use run()");
     const auto uses = std::apply(describe, accesses_);
-    auto task = detail::submit(settings_, uses, detail::body_table_of<Closure, Accesses...>,
-                               &closure_, where);
+    event task = detail::submit(settings_, uses, detail::body_table_of<Closure, Accesses...>,
+                                &closure_, where);
     settings_.submitted = true;
-    return detail::internals::make<event>(std::move(task));
+    return task;
   }
   /// The same as `cpu(body).submit()`.
   template <class Function> event run(Function&& body, location where = location::current()) {

@@ -71,6 +71,8 @@ public:
   std::unique_ptr<reduction_round> reduction;
   /// How many cells it covered when that was last looked at. Relaxed: it is only a guess.
   std::atomic<std::size_t> cell_count{1};
+  /// The owner of a whole, or `no_rank`.
+  int rank = no_rank;
   /// The device whose memory it is a loan of, or 0.
   int home = 0;
   /// The object has been constructed in its storage, and is the runtime's to destroy.
@@ -89,7 +91,16 @@ public:
   std::uint64_t made_by = 0;
   std::string name;
 
+  /// If it has an owner: its number among all ranks, and its rows when it was made.
+  std::uint64_t id = 0;
+  std::size_t declared_rows = 0;
+  /// These two belong to the cluster's turn. Copies of it may be cached; an object's latest bytes.
+  bool fetched = false;
+  handle<datum> packed;
+
   // These belong to the submission lock.
+  /// On a cluster, the sequence number of its last writer.
+  std::uint64_t version = 0;
   /// Null until it has had a part.
   std::unique_ptr<partition> cells;
   /// The cells that it covers, as of this version of its whole's partition.

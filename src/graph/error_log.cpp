@@ -73,6 +73,19 @@ void error_log::deliver(const ledger& tasks) {
   accounts_.erase(found);
 }
 
+handle<failure> error_log::next(const ledger& tasks) {
+  const std::lock_guard lock(mutex_);
+  const auto found = accounts_.find(tasks.id);
+  if (found == accounts_.end()) return {};
+  for (const handle<failure>& each : found->second.own) {
+    if (!each->delivered) return each;
+  }
+  for (const handle<failure>& each : found->second.outside) {
+    if (!each->seen) return each;
+  }
+  return {};
+}
+
 void error_log::dissolve(ledger& group) {
   decltype(accounts_)::node_type taken;
   const std::lock_guard lock(mutex_);

@@ -21,6 +21,8 @@ public:
   void add_cancellation(const ledger& tasks, failure& cause);
   /// Rethrows the ledger's oldest undelivered error, if it has one.
   void deliver(const ledger& tasks);
+  /// The one that `deliver` would rethrow for the runtime's ledger, or null.
+  handle<failure> next(const ledger& tasks);
   /// The group has gone: its errors, later ones included, become the runtime's.
   void dissolve(ledger& group);
   /// Empties the log, and returns the errors that nobody looked at.

@@ -6,7 +6,9 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <mutex>
 #include <string>
+#include <vector>
 
 namespace quiesce::detail {
 
@@ -26,6 +28,9 @@ struct failure {
   /// Somebody has looked at it, so shutdown need not print it.
   std::atomic<bool> seen{false};
   std::atomic<std::uint32_t> references{1};
+  /// As other ranks get it, once it has travelled.
+  std::once_flag encoding{};        // NOLINT(readability-redundant-member-init)
+  std::vector<std::byte> encoded{}; // NOLINT(readability-redundant-member-init)
 
   [[noreturn]] void deliver() {
     delivered = true;

@@ -143,6 +143,17 @@ void withdraw(edge& use, bool chaining, ready_list& ready) noexcept {
   if (issue_counted) grant_issued(use, ready);
 }
 
+void redirect(edge& use, datum& target, bool queued, bool chaining) noexcept {
+  ready_list none;
+  withdraw(use, chaining, none);
+  use.target = &target;
+  if (!queued) return;
+  const std::lock_guard lock(target.queue.lock);
+  use.next = nullptr;
+  use.unqueued = false;
+  target.queue.append(use, chaining);
+}
+
 bool withdraw_unless_ready(node& view, bool chaining, ready_list& ready) noexcept {
   // One count more keeps it from becoming ready.
   std::atomic<std::uint32_t>& gate = view.offered ? view.unissued : view.pending;

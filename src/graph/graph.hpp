@@ -25,6 +25,10 @@ void withdraw(edge& use, bool chaining, ready_list& ready) noexcept;
 /// end.
 bool withdraw_unless_ready(node& view, bool chaining, ready_list& ready) noexcept;
 
+/// Points a use that reads, and has been granted, at other data that nobody writes. The node cannot
+/// become ready meanwhile. Needs the node's lock.
+void redirect(edge& use, datum& target, bool queued, bool chaining) noexcept;
+
 /// The error of a predecessor that cancels `subject`, or null. While predecessors are still
 /// running it is only a hint, and must not be followed: one of them may yet heal the data.
 failure* inherited_failure(const node& subject) noexcept;

@@ -64,6 +64,8 @@ enum class node_kind : std::uint8_t {
   view,
   /// The engine's own use of data, which runs no code and ends as soon as the data is in place.
   relay,
+  /// A send to another rank, or something that is awaited from the others. The exchange ends it.
+  message,
   promise,
   /// Ends when a batch of tasks has, and the fence before it. See ledger.hpp.
   fence,
@@ -82,7 +84,7 @@ enum class route : std::uint8_t {
   held,
   /// A view that the program has been given on a device.
   lent,
-  /// A device has run it: it only has to be retired.
+  /// A device has run it, or the exchange is done with it: it only has to be retired.
   launched,
 };
 

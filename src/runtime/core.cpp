@@ -1,7 +1,10 @@
 #include "runtime/core.hpp"
 
+#include "cluster/membership.hpp"
+#include "cluster/node_share.hpp"
 #include "device/device_set.hpp"
 #include "schedule/blas_threads.hpp"
+#include "schedule/cpu_count.hpp"
 #include "schedule/sequencer.hpp"
 #include "trace/tracer.hpp"
 
@@ -11,8 +14,28 @@
 
 namespace quiesce::detail {
 
-core::core(settings chosen, location where)
-    : config(std::move(chosen)), made_at(where),
+/// What the runtime may use, once the ranks on this machine have shared it out.
+struct core::resources {
+  explicit resources(const options& given)
+      : config(resolve(given)), choice(choose_devices(config.devices, config.devices_setting)) {
+    if (const auto& connect = internals::state(given.cluster)) network = connect();
+    const node_share share = network ? share_node(*network, choice, config.devices.has_value())
+                                     : node_share{usable_cores(), {}, 1};
+    if (config.threads == 0) config.threads = share.cores;
+    budget = config.receive_memory.value_or(
+        std::min(std::size_t{1} << 30, host_memory_size() / share.ranks / 8));
+  }
+
+  settings config;
+  device_choice choice;
+  std::unique_ptr<transport> network;
+  std::size_t budget;
+};
+
+core::core(const options& given, location where) : core(resources(given), where) {}
+
+core::core(resources found, location where)
+    : config(std::move(found.config)), made_at(where),
       trace(config.trace.empty()
                 ? nullptr
                 : std::make_unique<tracer>(trace_file::open(config.trace, config.trace_setting),
@@ -23,7 +46,7 @@ core::core(settings chosen, location where)
       workers(*this, config.threads + (config.schedule ? sequencer::extra_cores : 0)) {
   const device_finding cpu = find_cpu();
   device_list.push_back({cpu.kind, 0, cpu.name, cpu.description, cpu.memory});
-  device_choice choice = choose_devices(config.devices, config.devices_setting);
+  device_choice& choice = found.choice;
   for (chosen_device& each : choice.devices) {
     each.identity.memory = std::min(each.identity.memory, config.device_memory.value_or(SIZE_MAX));
     device_list.push_back(each.identity);
@@ -31,6 +54,17 @@ core::core(settings chosen, location where)
   if (!choice.devices.empty()) devices = std::make_unique<device_set>(*this, std::move(choice));
   find_blas();
   if (config.schedule) sequencer = std::make_unique<detail::sequencer>(*this, *config.schedule);
+  if (found.network) {
+    cluster = std::make_unique<membership>(*this, std::move(found.network), found.budget);
+    cluster->start();
+  }
+}
+
+int core::rank() const noexcept { return cluster ? cluster->rank : 0; }
+int core::ranks() const noexcept { return cluster ? cluster->ranks : 1; }
+
+bool core::is_elsewhere(const datum& whole) const noexcept {
+  return whole.rank != no_rank && whole.rank != rank();
 }
 
 core::~core() { sequencer.reset(); }
@@ -96,6 +130,7 @@ void core::remove_holding(node& subject) noexcept {
 std::vector<activity> core::activities() const {
   std::vector<activity> all;
   if (devices) devices->list_running(all);
+  if (cluster) cluster->network.list_waits(all);
   const std::lock_guard lock(activity_mutex_);
   for (const auto& [subject, since] : holdings_) {
     all.push_back({handle<node>::share(subject), since, {}});

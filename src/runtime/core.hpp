@@ -20,12 +20,14 @@
 namespace quiesce::detail {
 
 class device_set;
+class membership;
 class sequencer;
 class tracer;
 
 class core {
 public:
-  core(settings chosen, location where);
+  /// Collective, if the options name a cluster.
+  core(const options& given, location where);
   core(const core&) = delete;
   ~core();
 
@@ -35,6 +37,10 @@ public:
   void check_process() const {
     if (forked()) refuse_forked();
   }
+  int rank() const noexcept;
+  int ranks() const noexcept;
+  /// Whether another rank owns it.
+  bool is_elsewhere(const datum& whole) const noexcept;
   bool has_devices() const noexcept { return devices != nullptr; }
   /// Nothing is running or ready, on the CPU or on a device.
   bool idle() const;
@@ -61,6 +67,8 @@ public:
   std::vector<device> device_list;
   /// Null if there is only the CPU.
   std::unique_ptr<device_set> devices;
+  /// Null if there is only one rank.
+  std::unique_ptr<membership> cluster;
   const handle<ledger> tasks;
   /// Exit gave up on its work. Nothing waits for it, or frees what it holds.
   std::atomic<bool> abandoned{false};
@@ -89,6 +97,10 @@ public:
 
   alignas(cache_line) std::atomic<std::size_t> references{1};
   std::atomic<std::uint64_t> last_ledger{runtime_ledger};
+  /// For owned data.
+  std::atomic<std::uint64_t> next_id{0};
+  /// A task has come after a pending event of another runtime.
+  std::atomic<bool> follows_others{false};
   scheduler workers;
   error_log errors;
   host_memory host;
@@ -99,6 +111,9 @@ public:
 private:
   friend class employment;
 
+  struct resources;
+
+  core(resources found, location where);
   void report_unseen_errors() noexcept;
 
   const unsigned generation_ = fork_generation;

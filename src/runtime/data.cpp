@@ -1,11 +1,13 @@
 // The making, describing and freeing of data.
 #include "runtime/data.hpp"
 
+#include "cluster/membership.hpp"
 #include "device/device_set.hpp"
 #include "graph/partition.hpp"
 #include "runtime/access_check.hpp"
 #include "runtime/parts.hpp"
 #include "runtime/reduction.hpp"
+#include "runtime/uses.hpp"
 #include "trace/tracer.hpp"
 
 #include <quiesce/error.hpp>
@@ -221,6 +223,7 @@ void destroy(datum& subject) noexcept {
 }
 
 void free_datum(datum& subject) noexcept {
+  if (subject.fetched) subject.owner->cluster->network.forget(subject.rank, subject.id);
   if (subject.cells && subject.cells->is_cut()) {
     subject.cells->for_each([](datum& cell) { release(&cell); });
   }
@@ -233,6 +236,11 @@ shape shape_of(const datum* object) noexcept {
   const std::atomic_ref rows(const_cast<datum*>(object)->shape.rows);
   return {rows.load(std::memory_order_relaxed), object->shape.columns, object->shape.element_size,
           object->shape.alignment};
+}
+
+std::optional<int> owner_of(const datum* object) noexcept {
+  return object && object->whole->rank != no_rank ? std::optional(object->whole->rank)
+                                                  : std::nullopt;
 }
 
 void set_name(datum* object, std::string_view name) {
@@ -266,6 +274,22 @@ detail::handle<detail::datum> runtime::make_datum(const detail::shape& shape, lo
                     detail::describe(where), shape.rows, shape.columns, shape.element_size));
   }
   return detail::handle<detail::datum>::adopt(new detail::datum(state_, shape, where));
+}
+
+std::uint64_t runtime::reserve_ids(std::uint64_t count) noexcept {
+  return state_->next_id.fetch_add(count);
+}
+
+void runtime::set_owner(detail::datum& made, const owner& keeper, location where) {
+  detail::check_rank(*state_, keeper.rank, "data", where);
+  if (keeper.id && *keeper.id >= state_->next_id) {
+    throw usage_error(
+        fmt::format("the data at {} has the number {}, which reserve_ids has not given out",
+                    detail::describe(where), *keeper.id));
+  }
+  made.rank = keeper.rank;
+  made.id = keeper.id ? *keeper.id : reserve_ids(1);
+  made.declared_rows = made.shape.rows;
 }
 
 detail::handle<detail::datum> runtime::object_datum(const detail::shape& shape,

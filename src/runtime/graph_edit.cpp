@@ -25,12 +25,15 @@ void graph_edit::count(node& subject, ledger* group, bool inherits) {
 }
 
 std::uint64_t graph_edit::link(node& subject) noexcept {
-  const bool is_task = subject.kind == node_kind::task;
+  const bool counted = subject.kind == node_kind::task || subject.kind == node_kind::message;
   subject.sequence = ++owner.last_sequence;
   subject.references.store(2, std::memory_order_relaxed); // Only the caller has the node yet.
+  for (const edge& use : owner.cluster ? subject.uses() : std::span<edge>{}) {
+    if (writes(use.how)) use.target->version = subject.sequence;
+  }
   if (subject.traced) owner.trace->note_submission(subject);
   detail::link(subject, owner.has_devices(), ready);
-  if (!is_task) return 0;
+  if (!counted) return 0;
   const std::uint64_t number =
       owner.submitted.load(std::memory_order_relaxed) + 1; // We hold the lock.
   owner.submitted.store(number, std::memory_order_release);

@@ -1,5 +1,6 @@
 #include "runtime/lifecycle.hpp"
 
+#include "cluster/membership.hpp"
 #include "device/device_set.hpp"
 #include "runtime/access_check.hpp"
 #include "runtime/data.hpp"
@@ -127,12 +128,14 @@ bool is_fed(node& subject) noexcept {
   case route::offered:
   case route::deferred: return subject.owner->devices->offer(subject);
   case route::lent: return grant_view(subject, ready);
-  case route::launched: return finish_relay(subject, ready);
+  case route::launched:
+    return subject.kind == node_kind::message ? end_message(subject, ready)
+                                              : finish_relay(subject, ready);
   case route::held:
   case route::host: break;
   }
   if (!is_view) {
-    if (is_fed(subject)) finish_relay(subject, ready);
+    if (is_fed(subject)) start_on_host(subject, ready);
   } else if (begin_view(subject, ready) && (subject.cause || !needs_feeding(subject) ||
                                             subject.owner->devices->feed_host(subject))) {
     grant_view(subject, ready);
@@ -202,6 +205,8 @@ void start_on_host(node& subject, ready_list& ready) noexcept {
     grant_view(subject, ready);
   } else if (subject.kind == node_kind::relay) {
     finish_relay(subject, ready);
+  } else if (subject.kind == node_kind::message) {
+    offer_send(subject);
   } else {
     subject.owner->workers.push(subject);
   }

@@ -157,6 +157,11 @@ namespace quiesce {
 detail::handle<detail::datum> runtime::borrow_datum(const detail::shape& shape,
                                                     const lent_memory& memory, location where) {
   using namespace detail;
+  if (memory.elsewhere) {
+    auto stub = make_datum(shape, where);
+    stub->writable = memory.writable;
+    return stub;
+  }
   const bool empty = shape.rows == 0 || shape.columns == 0;
   if (!empty && !memory.first) {
     throw usage_error(fmt::format("the loan at {} is of a null pointer", describe(where)));

@@ -44,6 +44,7 @@ std::pair<datum*, datum*> cut_cell(graph_edit& edit, datum& old, const rectangle
   const bool idle = is_idle(old);
   for (datum* const cell : cells) {
     cell->written = old.written;
+    cell->version = old.version;
     if (old.history) cell->history = std::make_shared<trace_history>(*old.history);
     if (failure* const poison = idle ? old.poison.load() : nullptr) {
       retain(poison);
@@ -89,6 +90,9 @@ handle<datum> add_part(graph_edit& edit, datum& of, const rectangle& area, locat
     auto empty = handle<datum>::adopt(new datum(
         of.owner, {area.rows, area.columns, extent.element_size, extent.alignment}, where));
     empty->written = true;
+    empty->rank = whole.rank;
+    empty->id = whole.id;
+    empty->declared_rows = area.rows;
     empty->writable = of.writable;
     return empty;
   }

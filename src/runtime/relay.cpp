@@ -1,5 +1,6 @@
 #include "runtime/relay.hpp"
 
+#include "cluster/membership.hpp"
 #include "device/device_set.hpp"
 #include "runtime/parts.hpp"
 #include "runtime/uses.hpp"
@@ -34,8 +35,9 @@ handle<node> submit_hint(datum& subject, const char* name, const device& place, 
 
 } // namespace
 
-handle<node> make_relay(core& owner, std::string_view name, std::size_t uses, location where) {
-  return make_access_node(owner, node_kind::relay, name, uses, where);
+handle<node> make_relay(core& owner, std::string_view name, std::size_t uses, location where,
+                        std::size_t afters) {
+  return make_access_node(owner, node_kind::relay, name, uses, where, afters);
 }
 
 void pin_to(node& subject, const device& place) noexcept {
@@ -96,6 +98,10 @@ event runtime::hint(detail::use what, const device& place, bool wanted, location
   check_device(*state_, place);
   check_handle(*state_, what, wanted ? "prefetch" : "evict", where);
   const bool on_host = place.index == host_place;
+  if (const datum& whole = *what.target->whole; state_->is_elsewhere(whole)) {
+    if (!wanted && on_host) state_->cluster->network.forget(whole.rank, whole.id);
+    return {};
+  }
   if (!state_->has_devices() || what.target->type || (on_host && !wanted)) return {};
   return internals::make<event>(
       wanted ? submit_hint(*what.target, "prefetch", place, host_place, where)

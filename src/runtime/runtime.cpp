@@ -1,6 +1,7 @@
 // The runtime's start and end, and its small members.
 #include <quiesce/runtime.hpp>
 
+#include "cluster/membership.hpp"
 #include "device/device_set.hpp"
 #include "runtime/loan.hpp"
 #include "runtime/relay.hpp"
@@ -40,6 +41,7 @@ void shut_down_later(const handle<core>& owner) noexcept {
 
 void shut_down(const handle<core>& owner) noexcept {
   if (this_thread.employer == owner.get() && !exiting()) return shut_down_later(owner);
+  if (owner->cluster) owner->cluster->begin_leaving();
   while (!try_to_stop(*owner)) {
     const handle<node> fence = close_fence(*owner->tasks);
     const wait_end end = wait({.target = *fence,
@@ -50,6 +52,7 @@ void shut_down(const handle<core>& owner) noexcept {
     if (end == wait_end::abandoned) return;
     if (end == wait_end::own_task) return shut_down_later(owner);
   }
+  if (owner->cluster) owner->cluster->finish_leaving();
   send_loans_home(*owner);
   if (owner->abandoned) return;
   const blocking_scope blocked;
@@ -63,7 +66,7 @@ void shut_down(const handle<core>& owner) noexcept {
 } // namespace
 
 runtime::runtime(const options& settings, location where)
-    : state_(handle<core>::adopt(new core(detail::resolve(settings), where))) {
+    : state_(handle<core>::adopt(new core(settings, where))) {
   watch_exit(*state_);
 }
 
@@ -71,10 +74,23 @@ runtime::~runtime() {
   if (!state_->forked() && !state_->abandoned) shut_down(state_);
 }
 
-void runtime::wait(location where) { wait_for_ledger(*state_->tasks, "runtime::wait", where, {}); }
+void runtime::wait(location where) {
+  state_->check_process();
+  if (state_->cluster && !state_->cluster->has_left())
+    return wait_together(*state_->cluster, where);
+  wait_for_ledger(*state_->tasks, "runtime::wait", where, {});
+}
 
 bool runtime::wait_for(std::chrono::duration<double> limit, location where) {
   return wait_for_ledger(*state_->tasks, "runtime::wait_for", where, deadline_after(limit));
+}
+
+int runtime::rank() const noexcept { return state_->rank(); }
+int runtime::ranks() const noexcept { return state_->ranks(); }
+
+cluster_usage runtime::traffic() const {
+  state_->check_process();
+  return state_->cluster ? state_->cluster->network.usage() : cluster_usage{};
 }
 
 int runtime::threads() const noexcept { return state_->config.threads; }

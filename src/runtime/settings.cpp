@@ -1,7 +1,5 @@
 #include "runtime/settings.hpp"
 
-#include "schedule/cpu_count.hpp"
-
 #include <quiesce/error.hpp>
 
 #include <fmt/core.h>
@@ -81,7 +79,7 @@ settings resolve(const options& given) {
       [](int count) { return count >= 1 && count <= most_threads; },
       "a whole number from 1 to 4096");
   return {
-      .threads = threads ? *threads : usable_cores(),
+      .threads = threads.value_or(0),
       .devices = given.devices ? given.devices : variable("QUIESCE_DEVICES"),
       .devices_setting = given.devices ? "options::devices" : "QUIESCE_DEVICES",
       .device_memory = setting(
@@ -102,6 +100,9 @@ settings resolve(const options& given) {
                    .value_or(false),
       .trace = given.trace.value_or(variable("QUIESCE_TRACE").value_or("")),
       .trace_setting = given.trace ? "options::trace" : "QUIESCE_TRACE",
+      .receive_memory = setting(
+          given.receive_memory, "receive_memory", "QUIESCE_RECEIVE_MEMORY", parse_bytes,
+          [](std::size_t bytes) { return bytes > 0; }, "a positive size, such as 512M or 2G"),
       .backlog = given.backlog,
       .on_error = given.on_error,
       .report = given.report,

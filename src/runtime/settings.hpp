@@ -9,6 +9,7 @@
 namespace quiesce::detail {
 
 struct settings {
+  /// 0 until the machine has been shared out, unless it was given.
   int threads;
   std::optional<std::string> devices;
   /// What to call the list of devices in an error.
@@ -21,6 +22,7 @@ struct settings {
   /// Empty for none.
   std::string trace;
   const char* trace_setting;
+  std::optional<std::size_t> receive_memory;
   std::size_t backlog;
   std::function<void(std::exception_ptr)> on_error;
   std::function<void(std::string_view)> report;

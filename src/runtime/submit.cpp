@@ -1,4 +1,7 @@
 // Turns what the builder has gathered into a node of the graph.
+#include "runtime/submit.hpp"
+
+#include "cluster/membership.hpp"
 #include "runtime/parts.hpp"
 #include "runtime/uses.hpp"
 #include "schedule/sequencer.hpp"
@@ -131,24 +134,49 @@ std::uint64_t admit(graph_edit& edit, node& task, const task_settings& settings,
   // Nothing can fail from here on.
   if (!direct) note_writes(task);
   edge* after = task.afters().data();
-  for_each_source(settings, [&after](node& source) {
+  for_each_source(settings, [&](node& source) {
+    if (source.owner != task.owner && !source.ended()) task.owner->follows_others = true;
     retain(&source);
     (after++)->source = &source;
   });
   return edit.link(task);
 }
 
+/// The owner of the first datum that the task writes, else reads, else reduces into.
+int runner_of(std::span<const use> accesses) noexcept {
+  int reader = no_rank;
+  int reducer = no_rank;
+  for (const use& each : accesses) {
+    const int rank = each.target->whole->rank;
+    int& first = each.how == mode::reduce ? reducer : reader;
+    if (rank != no_rank && writes(each.how) && each.how != mode::reduce) return rank;
+    if (first == no_rank) first = rank;
+  }
+  return reader != no_rank ? reader : reducer;
+}
+
 } // namespace
 
-handle<node> submit(const task_settings& settings, std::span<const use> accesses,
-                    const body_table& table, void* closure, location where) {
+event submit(const task_settings& settings, std::span<const use> accesses, const body_table& table,
+             void* closure, location where) {
   check_settings(settings, where);
   core& owner = *settings.owner;
-  std::size_t uses = 0;
-  for (const use& each : accesses) {
-    check_handle(owner, each, "task", where);
-    uses += guess_uses(each);
+  for (const use& each : accesses) check_handle(owner, each, "task", where);
+  if (settings.rank) check_rank(owner, *settings.rank, "task", where);
+  if (const int runner = !owner.cluster  ? no_rank
+                         : settings.rank ? *settings.rank
+                                         : runner_of(accesses);
+      runner != no_rank) {
+    return submit_to_cluster(settings, runner, accesses, table, closure, where);
   }
+  return internals::make<event>(submit_here(settings, accesses, table, closure, where));
+}
+
+handle<node> submit_here(const task_settings& settings, std::span<const use> accesses,
+                         const body_table& table, void* closure, location where) {
+  core& owner = *settings.owner;
+  std::size_t uses = 0;
+  for (const use& each : accesses) uses += guess_uses(each);
   const bool plain = table.kinds == cpu_only && settings.kinds == every_kind;
   draft pending(settings, table, plain ? cpu_only : usable_kinds(settings, table, accesses, where),
                 accesses, where);

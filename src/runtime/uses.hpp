@@ -15,6 +15,9 @@ inline void check_handle(const core& owner, use what, const char* user, location
   }
 }
 
+/// Throws `usage_error` unless the runtime has that rank.
+void check_rank(const core& owner, int rank, const char* user, location where);
+
 /// How many uses an access will probably take.
 inline std::size_t guess_uses(use what) noexcept {
   return what.how == mode::reduce ? 1 : what.target->cell_count.load(std::memory_order_relaxed);

@@ -1,5 +1,6 @@
 #include "runtime/view.hpp"
 
+#include "cluster/membership.hpp"
 #include "device/device_set.hpp"
 #include "runtime/access_check.hpp"
 #include "runtime/relay.hpp"
@@ -8,6 +9,8 @@
 
 #include <quiesce/error.hpp>
 #include <quiesce/runtime.hpp>
+
+#include <fmt/core.h>
 
 #include <mutex>
 
@@ -71,16 +74,26 @@ void open_on_host(node& view) {
 void open_view(node& view) {
   try {
     view.path == route::lent ? view.owner->devices->hand_over(view) : open_on_host(view);
+    retain(state_of(view).shown = view.uses().front().target->whole);
   } catch (...) {
     close_view(view, status::cancelled);
     throw;
   }
 }
 
+/// For the calls that are not collective.
+void check_own(const core& owner, use what, const char* user, location where) {
+  check_handle(owner, what, user, where);
+  if (!owner.is_elsewhere(*what.target->whole)) return;
+  throw usage_error(fmt::format("the {} at {} is not collective, and names {}, which rank {} owns",
+                                user, describe(where), describe(*what.target),
+                                what.target->whole->rank));
+}
+
 handle<node> acquire(core& owner, use what, const device& place, void* stream, const char* call,
                      location where) {
   check_device(owner, place);
-  check_handle(owner, what, "acquire", where);
+  check_own(owner, what, "acquire", where);
   const bool on_host = place.index == host_place;
   // A wrong stream has to be refused now: a view that fails later poisons what it writes.
   if (!on_host) owner.devices->mark_foreign(place.index, stream);
@@ -102,9 +115,10 @@ handle<node> acquire(core& owner, use what, const device& place, void* stream, c
 } // namespace
 
 handle<node> make_access_node(core& owner, node_kind kind, std::string_view name, std::size_t uses,
-                              location where) {
+                              location where, std::size_t afters) {
   auto result = handle<node>::adopt(make_node(owner, kind,
                                               {.uses = uses,
+                                               .afters = afters,
                                                .payload_size = sizeof(view_state),
                                                .payload_alignment = alignof(view_state),
                                                .name = name},
@@ -181,6 +195,10 @@ void close_view(node& view, status outcome) noexcept {
   dispatch(ready);
 }
 
+handle<node> acquire_here(core& owner, use what, location where) {
+  return acquire(owner, what, owner.device_list.front(), nullptr, "runtime::acquire", where);
+}
+
 handle<node> acquire_on(core& owner, use what, const device& place, void* stream, location where) {
   if (place.kind == device_kind::cpu)
     refuse("a view for a stream needs that stream's GPU, not the CPU");
@@ -188,8 +206,7 @@ handle<node> acquire_on(core& owner, use what, const device& place, void* stream
 }
 
 grant::grant(handle<node> state) noexcept
-    : state_(std::move(state)),
-      target_(handle<datum>::share(state_->uses().front().target->whole)) {
+    : state_(std::move(state)), target_(handle<datum>::adopt(state_of(*state_).shown)) {
   state_of(*state_).holder = this;
   state_->owner->add_holding(*state_);
 }
@@ -214,14 +231,21 @@ buffer grant::storage() const noexcept { return state_of(*state_).storage; }
 
 namespace quiesce {
 
-detail::handle<detail::node> runtime::acquire_node(detail::use what, location where) {
-  return detail::acquire(*state_, what, devices().front(), nullptr, "runtime::acquire", where);
+detail::handle<detail::node> runtime::acquire_node(detail::use what, std::optional<int> viewer,
+                                                   location where) {
+  using namespace detail;
+  state_->check_process();
+  check_handle(*state_, what, "acquire", where);
+  if (viewer) check_rank(*state_, *viewer, "acquire", where);
+  if (state_->cluster && what.target->whole->rank != no_rank)
+    return acquire_together(*state_->cluster, what, viewer, where);
+  return viewer.value_or(rank()) == rank() ? acquire_here(*state_, what, where) : handle<node>{};
 }
 
 detail::handle<detail::node> runtime::try_acquire_node(detail::use what, location where) {
   using namespace detail;
   state_->check_process();
-  check_handle(*state_, what, "try_acquire", where);
+  check_own(*state_, what, "try_acquire", where);
   handle<node> view = link_if_free(*state_, what, where);
   if (!view) return {};
   if (needs_feeding(*view) && !state_->devices->feed_host(*view, false)) {

@@ -30,6 +30,8 @@ struct view_state {
   /// For a view on a device: the program's stream.
   void* stream = nullptr;
   buffer storage{};
+  /// Once a view is open, its whole, with a reference for the program's `host_view` to take over.
+  datum* shown = nullptr;
 };
 
 inline view_state& state_of(const node& view) noexcept {
@@ -38,7 +40,7 @@ inline view_state& state_of(const node& view) noexcept {
 
 /// A view or a relay, with blank uses.
 handle<node> make_access_node(core& owner, node_kind kind, std::string_view name, std::size_t uses,
-                              location where);
+                              location where, std::size_t afters = 0);
 /// Ends one, and drops the graph's reference to it.
 void end_access(node& subject, status outcome, ready_list& ready) noexcept;
 /// What the `cause` of one that has had its turn makes of it.
@@ -49,6 +51,8 @@ inline status outcome_of(const node& subject) noexcept {
 /// A view with its uses bound, that is not linked yet. One that `ends_loan` ignores poison.
 handle<node> make_view(graph_edit& edit, use what, const char* name, bool ends_loan,
                        location where);
+/// A granted host view of this rank's data.
+handle<node> acquire_here(core& owner, use what, location where);
 /// Returns false if the view was left to end a loan by itself, or exit has given up on it.
 bool await_grant(const wait_request& request);
 /// Leaves a view to end its loan by itself, and has the runtime's waits cover that as they would a

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 namespace quiesce::detail {
 
@@ -10,7 +11,9 @@ namespace quiesce::detail {
 /// `root` stands for `/`.
 std::optional<int> cgroup_cores(const std::filesystem::path& root);
 
-/// The calling thread's affinity, capped by the quota.
+/// The calling thread's affinity.
+std::vector<int> allowed_cores();
+/// How many those are, capped by the quota.
 int usable_cores();
 
 } // namespace quiesce::detail

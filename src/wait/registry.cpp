@@ -22,6 +22,24 @@ void forget_waiters() {
   fresh->inherited = std::exchange(current_registry(), fresh);
 }
 
+std::optional<std::uint64_t> waiter_of(const thread_state* thread, const core& runtime) {
+  const std::lock_guard lock(registry().mutex);
+  for (const auto& [id, each] : registry().by_id) {
+    if (each->state == thread && each->owner.get() == &runtime) return id;
+  }
+  return std::nullopt;
+}
+
+void interrupt_wait(std::uint64_t id, const std::string& explanation) {
+  const std::lock_guard lock(registry().mutex);
+  const auto found = registry().by_id.find(id);
+  if (found == registry().by_id.end()) return;
+  waiter& blocked = *found->second;
+  if (blocked.sentence || blocked.request.in_destructor || blocked.request.never_yields) return;
+  blocked.sentence = {explanation, {}};
+  blocked.wake_up.notify_one();
+}
+
 std::vector<blocked_thread> blocked_threads() {
   std::vector<handle<node>> views;
   std::vector<blocked_thread> all;
@@ -43,11 +61,12 @@ std::vector<blocked_thread> blocked_threads() {
                    handle<node>::share(&request.target),
                    each->owner,
                    each->thread,
+                   each->state,
                    request.call,
                    request.where,
                    each->since,
                    request.deadline.has_value(),
-                   request.in_destructor,
+                   request.in_destructor || request.ends_cluster,
                    request.may_defer,
                    request.never_yields,
                    {}});

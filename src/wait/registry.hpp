@@ -27,6 +27,8 @@ struct waiter {
   handle<core> owner;
   std::string thread;
   stack_range stack;
+  /// Only to be compared.
+  const thread_state* state;
   const frame* frames;
   double since;
 
@@ -66,6 +68,7 @@ struct blocked_thread {
   handle<node> target;
   handle<core> owner;
   std::string thread;
+  const thread_state* state;
   const char* call;
   location where;
   double since;
@@ -79,5 +82,10 @@ struct blocked_thread {
 };
 
 std::vector<blocked_thread> blocked_threads();
+
+/// The number of the thread's wait, if it is blocked on that runtime.
+std::optional<std::uint64_t> waiter_of(const thread_state* thread, const core& runtime);
+/// Has a wait throw `deadlock_error`, unless it is over or cannot throw.
+void interrupt_wait(std::uint64_t id, const std::string& explanation);
 
 } // namespace quiesce::detail

@@ -18,6 +18,7 @@ std::string describe_state(const activity& root, double now) {
   switch (root.subject->kind) {
   case node_kind::view: return fmt::format("has been held for {:.1f} s", seconds);
   case node_kind::promise: return fmt::format("has been open for {:.1f} s", seconds);
+  case node_kind::message: return fmt::format("has waited {:.1f} s for {}", seconds, root.place);
   default: return fmt::format("has been running on {} for {:.1f} s", root.place, seconds);
   }
 }
@@ -185,6 +186,24 @@ std::string explain_wait(core& runtime, node& target) {
   survey look;
   return fmt::format("  It waited for {}{}{}{}", describe(target), look.ending(target),
                      look.summary(runtime), look.next_in_line(runtime));
+}
+
+std::string explain_waiter(std::uint64_t id) {
+  survey look;
+  const auto thread = std::ranges::find(look.threads, id, &blocked_thread::id);
+  if (thread == look.threads.end()) return {};
+  std::string text = describe_wait(*thread) + look.ending(*thread->target);
+  text.pop_back();
+  // The other ranks may be waiting for what it holds.
+  for (const handle<node>& held : thread->holdings) {
+    const std::vector<handle<node>> behind = nodes_behind({held}, 4096);
+    const auto send = std::ranges::find(behind, node_kind::message,
+                                        [](const handle<node>& each) { return each->kind; });
+    if (send == behind.end()) continue;
+    text += fmt::format("\n    Meanwhile it holds {}, and {} has to wait for that.",
+                        describe(*held), describe(**send));
+  }
+  return text;
 }
 
 std::string explain_runtime(core& runtime) {

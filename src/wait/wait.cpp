@@ -173,7 +173,9 @@ wait_end wait(const wait_request& request) {
     }
 
     const double now = coarse_now();
-    waiter self{request, std::move(owner), thread_name(), used_stack(), this_thread.frames, now};
+    waiter self{request,      std::move(owner), thread_name(),
+                used_stack(), &this_thread,     this_thread.frames,
+                now};
     self.report_period = request.quiet ? 0 : self.owner->config.stall;
     self.report_at = now + self.report_period;
     self.retired = self.owner->workers.retired();

@@ -32,6 +32,8 @@ struct wait_request {
   bool quiet = false;
   /// It cannot give way in a deadlock. Every cycle through it has another wait that can.
   bool never_yields = false;
+  /// It waits for the other ranks to end their runtimes too, however long they take.
+  bool ends_cluster = false;
 };
 
 enum class wait_end : std::uint8_t {

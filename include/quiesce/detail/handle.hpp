@@ -60,6 +60,7 @@ private:
 /// Lets the engine and the public classes reach one another's private parts.
 struct internals {
   template <class T> static auto& state(T& object) noexcept { return object.state_; }
+  template <class Event> static auto runs_at(const Event& task) noexcept { return task.runs_at_; }
   template <class T, class... Arguments> static T make(Arguments&&... arguments) {
     return T(std::forward<Arguments>(arguments)...);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <quiesce/access.hpp>
+#include <quiesce/cluster.hpp>
 #include <quiesce/device.hpp>
 #include <quiesce/event.hpp>
 
@@ -47,14 +48,15 @@ struct task_settings {
   double flops = 0;
   int priority = 0;
   int device = any_device;
+  std::optional<int> rank;
   std::uint8_t kinds = every_kind;
   bool always = false;
   bool submitted = false;
 };
 
 /// Moves from `closure`. If it throws, the graph is as it was.
-QUIESCE_API handle<node> submit(const task_settings& settings, std::span<const use> uses,
-                                const body_table& table, void* closure, location where);
+QUIESCE_API event submit(const task_settings& settings, std::span<const use> uses,
+                         const body_table& table, void* closure, location where);
 
 [[noreturn]] QUIESCE_API void fail_launch(const char* reason);
 

@@ -1,0 +1,63 @@
+// All that the engine asks of a network, and how libraries teach it their errors.
+#pragma once
+
+#include <quiesce/packing.hpp>
+
+#include <exception>
+#include <functional>
+#include <string>
+
+namespace quiesce::detail {
+
+/// One thread at a time calls it. Only `gather_on_node` blocks. An exception means that the other
+/// ranks cannot be reached any more.
+class transport {
+public:
+  struct parcel {
+    int from = 0;
+    std::vector<std::byte> bytes;
+  };
+
+  virtual ~transport() = default;
+
+  virtual int rank() const noexcept = 0;
+  virtual int ranks() const noexcept = 0;
+  /// Each rank of this machine calls it, and gets the texts of them all by rank, its own included.
+  virtual std::vector<std::pair<int, std::string>> gather_on_node(const std::string& text) = 0;
+
+  /// Parcels from one rank to another arrive in order.
+  virtual void send(int to, std::vector<std::byte> bytes) = 0;
+  virtual bool receive(parcel& next) = 0;
+
+  /// The nth payload that one rank starts to send to another meets the nth that the other starts to
+  /// receive from it. The size is not zero. `poll` adds the token once the memory is done with.
+  virtual void start_sending(int to, std::span<const std::byte> payload, void* token) = 0;
+  virtual void start_receiving(int from, std::span<std::byte> payload, void* token) = 0;
+  virtual void poll(std::vector<void*>& finished) = 0;
+
+  /// Each is called until it returns true. The first does so once every rank has called it. After
+  /// that nothing is sent, and the second discards the parcels that are left and lets go of the
+  /// network.
+  virtual bool all_leaving() = 0;
+  virtual bool close() = 0;
+
+  /// Set by the engine. The transport calls it, on a thread of the program, if the network is about
+  /// to be taken away. It returns true once `close` has, or false if the process is exiting and has
+  /// given up on its work; the transport is not called again in either case.
+  virtual void on_ending(std::function<bool()> finish) = 0;
+};
+
+/// An error type that keeps its type on other ranks.
+struct error_type {
+  /// The same on every rank.
+  const char* name;
+  /// Writes what `rebuild` needs and returns true, if the error is of this type.
+  bool (*describe)(const std::exception& error, packer& out);
+  /// `origin` says on which rank and in which task it arose.
+  std::exception_ptr (*rebuild)(const std::string& origin, unpacker& in);
+};
+
+/// It wins over the types that were added before it. The library that calls this stays loaded.
+QUIESCE_API void add_error_type(const error_type& type);
+
+} // namespace quiesce::detail

@@ -1,0 +1,223 @@
+// The collective calls: waiting, acquiring and leaving.
+#include "cluster/membership.hpp"
+
+#include "cluster/transfers.hpp"
+#include "runtime/parts.hpp"
+#include "runtime/view.hpp"
+#include "runtime/waits.hpp"
+
+#include <quiesce/error.hpp>
+
+#include <fmt/core.h>
+
+namespace quiesce::detail {
+namespace {
+
+enum class call_kind : std::uint8_t { wait = 1, acquire, leave };
+
+std::atomic<std::uint32_t> last_number{0};
+
+handle<node> make_awaited(core& owner, const char* name, location where) {
+  handle<node> result = make_message(owner, name, {}, where);
+  retain(result.get());
+  return result;
+}
+
+/// Only the exchange ends such a node, and it always does.
+void await(node& target, const char* call, location where, bool in_destructor) noexcept {
+  wait({.target = target,
+        .call = call,
+        .where = where,
+        .never_yields = true,
+        .ends_cluster = in_destructor});
+}
+
+/// Returns the error that every rank gets, if any.
+handle<failure> agree(membership& cluster, handle<failure> error, const char* call, location where,
+                      bool in_destructor = false) {
+  const handle<node> outcome =
+      make_awaited(cluster.owner, "the same call on the other ranks", where);
+  cluster.network.vote(*outcome, std::move(error));
+  await(*outcome, call, where, in_destructor);
+  return outcome->cause;
+}
+
+/// What poisons the data that a view could not be had of.
+handle<failure> poison_of(datum& subject) {
+  graph_edit edit(*subject.owner);
+  for (datum* const cell : cells_of(edit, subject)) {
+    if (failure* const poison = cell->poison.load()) return handle<failure>::share(poison);
+  }
+  return {};
+}
+
+} // namespace
+
+membership::membership(core& runtime, std::unique_ptr<transport> connection, std::size_t budget)
+    : owner(runtime), rank(connection->rank()), ranks(connection->ranks()), number(++last_number),
+      network(runtime, std::move(connection), budget) {}
+
+void membership::start() {
+  network.network().on_ending([this] { return end_with_network(); });
+  network.start();
+  stand_in = make_received(owner, {}, {});
+}
+
+membership::turn::turn(membership& cluster, const char* what, location where) : cluster_(cluster) {
+  const node* const task = this_thread.current_task();
+  const char* const problem = task && task->owner == &cluster.owner
+                                  ? "is inside a task, where the ranks cannot agree on its order"
+                              : cluster.has_left() ? "comes after the end of MPI or of the runtime"
+                              : cluster.busy_.exchange(true, std::memory_order_acquire)
+                                  ? "comes while another thread submits or waits for the ranks, so "
+                                    "they cannot agree on its order"
+                                  : nullptr;
+  if (problem)
+    throw usage_error(
+        fmt::format("the {} at {} involves other ranks but {}", what, describe(where), problem));
+  cluster.network.submitter.store(&this_thread, std::memory_order_relaxed); // It is only compared.
+}
+
+void membership::begin_leaving() noexcept {
+  if (leaving_.exchange(true)) return;
+  network.submitter = &this_thread;
+  network.enter(static_cast<std::uint64_t>(call_kind::leave),
+                fmt::format("is ending the runtime made at {}", describe(owner.made_at)));
+}
+
+void membership::finish_leaving() noexcept {
+  const std::lock_guard lock(leave_mutex_);
+  if (std::exchange(left_, true)) return;
+  const char* const call = "the end of the runtime made";
+  const handle<failure> error = agree(*this, {}, call, owner.made_at, true);
+  if (error && !error->delivered && rank == 0) {
+    owner.report(fmt::format("quiesce: {}\n", message_of(error->exception)));
+  }
+  const handle<node> closed = make_awaited(owner, "end of the connection", owner.made_at);
+  network.close(*closed);
+  await(*closed, call, owner.made_at, true);
+  network.stop();
+  stand_in = {};
+}
+
+bool membership::end_with_network() noexcept {
+  const auto kept = handle<core>::share(&owner);
+  begin_leaving();
+  const handle<node> fence = close_fence(*owner.tasks);
+  if (owner.abandoned || (fence && wait({.target = *fence,
+                                         .call = "the end of MPI, for the runtime made",
+                                         .where = owner.made_at,
+                                         .in_destructor = true,
+                                         .may_defer = true}) != wait_end::reached)) {
+    network.sever();
+    return false;
+  }
+  finish_leaving();
+  return true;
+}
+
+void wait_together(membership& cluster, location where) {
+  core& owner = cluster.owner;
+  const auto kept = handle<core>::share(&owner);
+  const membership::turn alone(cluster, "wait", where);
+  cluster.network.enter(static_cast<std::uint64_t>(call_kind::wait),
+                        fmt::format("is in runtime::wait at {}", describe(where)));
+  try {
+    if (const handle<node> fence = close_fence(*owner.tasks)) {
+      wait({.target = *fence, .call = "runtime::wait", .where = where});
+    }
+  } catch (const deadlock_error& error) {
+    cluster.network.leave(error.what());
+    throw;
+  }
+  const handle<failure> own = owner.errors.next(*owner.tasks);
+  const handle<failure> chosen = agree(cluster, own, "runtime::wait", where);
+  if (!chosen) return;
+  if (chosen.get() == own.get()) owner.errors.deliver(*owner.tasks);
+  chosen->deliver();
+}
+
+handle<node> acquire_together(membership& cluster, use what, std::optional<int> viewer,
+                              location where) {
+  core& owner = cluster.owner;
+  const membership::turn alone(cluster, "acquire", where);
+  datum& target = *what.target;
+  const int keeper = target.whole->rank;
+  const std::uint64_t call = mix_hash(hash_of(what, static_cast<std::uint64_t>(call_kind::acquire)),
+                                      static_cast<std::uint64_t>(viewer.value_or(no_rank)));
+  const bool views = viewer.value_or(cluster.rank) == cluster.rank;
+  const bool returns = viewer && viewer != keeper && writes(what.how);
+  transfers moves(cluster, "acquire", where);
+  moves.quiet = true;
+
+  handle<datum> copy;
+  if (cluster.rank == keeper) {
+    for (int rank = viewer.value_or(0); rank <= viewer.value_or(cluster.ranks - 1); ++rank) {
+      if (rank == keeper) continue;
+      moves.concern(rank, call);
+      if (reads(what.how)) moves.send(target, rank);
+      if (returns) moves.take_result(what, rank);
+    }
+  } else if (views) {
+    moves.concern(keeper, call);
+    copy = moves.make_copy(what);
+    moves.post();
+  }
+
+  cluster.network.enter(call, fmt::format("acquires {} at {}", describe(target), describe(where)));
+
+  handle<node> view;
+  handle<failure> error;
+  datum& shown = copy ? *copy : target;
+  std::exception_ptr deadlock;
+  try {
+    if (views) view = acquire_here(owner, {&shown, what.how}, where);
+  } catch (const deadlock_error&) {
+    error = reads(what.how) ? poison_of(shown) : handle<failure>{};
+    if (!error) deadlock = std::current_exception();
+  } catch (...) {
+    error = reads(what.how) ? poison_of(shown) : handle<failure>{};
+    if (!error) error = make_failure(std::current_exception(), "runtime::acquire");
+  }
+  if (copy && returns) moves.send_result(*copy, keeper);
+  if (deadlock) {
+    cluster.network.leave(message_of(deadlock));
+    std::rethrow_exception(deadlock);
+  }
+  if (const handle<failure> chosen = agree(cluster, error, "runtime::acquire", where)) {
+    if (view) {
+      const auto shown_data = handle<datum>::adopt(state_of(*view).shown);
+      close_view(*view, status::cancelled);
+    }
+    chosen->deliver();
+  }
+
+  return view;
+}
+
+void offer_send(node& send) noexcept {
+  if (!send.cause) send.cause = handle<failure>::share(inherited_failure(send));
+  if (!send.cause && group_cancelled(send))
+    send.cause = ledger_of(*send.group_fence).cancellation();
+  send.owner->cluster->network.offer(send);
+}
+
+void end_message(node& message, ready_list& ready) noexcept {
+  core& owner = *message.owner;
+  node* const fence = message.fence;
+  node* const group_fence = message.group_fence;
+  // A send is counted like a task. Its error may be news, which this rank's wait has to tell the
+  // others.
+  if (fence && message.cause && !group_cancelled(message)) {
+    owner.errors.add_cancellation(group_fence ? ledger_of(*group_fence) : *owner.tasks,
+                                  *message.cause);
+  }
+  end(message, outcome_of(message), owner.has_devices(), ready);
+  release(&message);
+  if (group_fence) count_down(*group_fence, ready);
+  if (!fence) return;
+  owner.workers.count_retired();
+  count_down(*fence, ready);
+}
+
+} // namespace quiesce::detail
