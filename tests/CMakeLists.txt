@@ -77,6 +77,7 @@ target_link_libraries(soak PRIVATE quiesce_engine quiesce_random_graph quiesce_s
 add_test(NAME soak COMMAND soak 0 3000)
 set_tests_properties(soak PROPERTIES TIMEOUT 300)
 
+add_subdirectory(cluster)
 add_subdirectory(process)
 add_subdirectory(trace)
 if(NOT QUIESCE_SANITIZE)

@@ -159,6 +159,7 @@ detail::handle<detail::datum> runtime::borrow_datum(const detail::shape& shape,
   using namespace detail;
   if (memory.elsewhere) {
     auto stub = make_datum(shape, where);
+    stub->written = true;
     stub->writable = memory.writable;
     return stub;
   }

@@ -26,6 +26,9 @@ template <class Action> bool throws_planted(Action&& action) {
     return false;
   } catch (const std::range_error&) {
     return true;
+  } catch (const remote_error& error) {
+    if (!std::string_view(error.what()).ends_with("planted")) throw;
+    return true;
   }
 }
 

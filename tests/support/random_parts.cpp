@@ -18,6 +18,7 @@ struct slot {
   /// It has one row more than the matrix.
   std::vector<word> lent_memory;
   loan<word, 2> lent;
+  int keeper = 0;
   data<word, 2> handle;
 };
 
@@ -84,6 +85,9 @@ public:
 private:
   std::size_t below(std::size_t limit) { return random_() % limit; }
   const device& any_device() { return rt_.devices()[below(rt_.devices().size())]; }
+  int any_rank() {
+    return shape_.has_owners ? static_cast<int>(below(static_cast<std::size_t>(rt_.ranks()))) : 0;
+  }
   static block whole_of(slot& of) { return {&of, {0, 0, of.rows, of.columns}, of.handle}; }
 
   /// Often a recent one, so that tasks commute with one another and reductions join.
@@ -111,6 +115,7 @@ private:
   }
 
   void end_loan(slot& each) {
+    if (each.keeper != rt_.rank()) each.lent = {};
     if (!each.lent) return;
     const block all = whole_of(each);
     if (throws_planted([&] { each.lent.release(); }) != all.poisoned()) {
@@ -129,14 +134,16 @@ private:
     each.expected.resize(each.rows * each.columns);
     std::ranges::generate(each.expected, std::ref(random_));
     each.poisoned.assign(each.expected.size(), 0);
+    each.keeper = any_rank();
     if (below(2) == 0) {
-      each.handle = rt_.make<word>(each.rows, each.columns);
+      each.handle = rt_.make<word>(each.rows, each.columns, owner(each.keeper));
       return copy_in(rt_.acquire(write(each.handle)), whole_of(each));
     }
     each.lent_memory.resize((each.rows + 1) * each.columns);
     const matrix_view memory(each.lent_memory.data(), each.rows, each.columns, each.rows + 1);
     copy_in(memory, whole_of(each));
-    each.lent = shape_.lends_to_devices ? rt_.borrow(memory, any_device()) : rt_.borrow(memory);
+    each.lent = shape_.lends_to_devices ? rt_.borrow(memory, any_device())
+                                        : rt_.borrow(memory, owner(each.keeper));
     each.handle = each.lent;
   }
 
@@ -153,6 +160,8 @@ private:
                     shape_.failures && below(60) == 0,
                     below(4) == 0 ? static_cast<int>(below(5)) - 2 : 0,
                     below(3) == 0 ? nullptr : &any_device()};
+    // Only the owner can run a task whose arguments overlap.
+    task.runner = a.of == out.of || b.of == out.of ? out.of->keeper : any_rank();
     const std::size_t how = below(8);
     switch (how) {
     case 0:
@@ -178,9 +187,12 @@ private:
     }
     const bool spoilt = how >= 2 && out.poisoned();
     const bool cancelled = a.poisoned() || b.poisoned() || (spoilt && how < 4);
-    events_.emplace_back(submit_(rt_, task), cancelled     ? status::cancelled
-                                             : task.throws ? status::failed
-                                                           : status::done);
+    const event submitted = submit_(rt_, task);
+    if (task.runner == rt_.rank()) {
+      events_.emplace_back(submitted, cancelled     ? status::cancelled
+                                      : task.throws ? status::failed
+                                                    : status::done);
+    }
     out.set_poisoned(cancelled || spoilt || task.throws);
     task.kernel(a.expected(), b.expected(), out.expected());
   }

@@ -49,11 +49,12 @@ struct block_task {
   int priority;
   /// The device to pin it to, or null to leave that to the runtime.
   const device* place;
+  int runner = 0;
 
   /// Submits it with the CPU body and whatever `add_bodies` adds to the builder.
   template <class AddBodies> event submit(runtime& rt, AddBodies add_bodies) const {
     auto builder = rt.task(read(a), read(b), out);
-    builder.priority(priority);
+    builder.priority(priority).on(rank(runner));
     if (place) builder.on(*place);
     return add_bodies(builder.cpu([kernel = kernel, throws = throws](matrix_view<const word> x,
                                                                      matrix_view<const word> y,
@@ -74,6 +75,8 @@ struct block_program {
   bool failures = false;
   /// Some matrices are loans of a simulated device's memory.
   bool lends_to_devices = false;
+  /// The matrices have owners, and tasks run on any rank.
+  bool has_owners = false;
 
   /// The most bytes that one task may need.
   std::size_t task_bytes() const noexcept { return 3 * largest * largest * sizeof(word); }

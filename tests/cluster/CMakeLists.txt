@@ -1,0 +1,20 @@
+add_library(cluster_cases OBJECT guarantee_test.cpp random_test.cpp transfer_test.cpp)
+target_link_libraries(cluster_cases PUBLIC quiesce_engine quiesce_local_cluster GTest::gmock)
+target_compile_options(cluster_cases PRIVATE -O1)
+set(parts cluster_cases quiesce_engine quiesce_local_cluster quiesce_random_graph
+          quiesce_simulated_device)
+quiesce_test(cluster_test SOURCES on_threads.cpp LIBRARIES ${parts})
+
+if(QUIESCE_HAS_MPI)
+  # The simulated device needs the engine's insides, so the transport is linked in beside them.
+  add_executable(mpi_test on_mpi.cpp)
+  target_link_libraries(mpi_test PRIVATE ${parts} quiesce_mpi_transport GTest::gtest_main)
+  foreach(ranks 1 2 3 4)
+    quiesce_mpi_test(mpi.${ranks} ${ranks} mpi_test --gtest_brief=1)
+  endforeach()
+
+  add_executable(mpi_scenarios scenarios.cpp)
+  target_link_libraries(mpi_scenarios PRIVATE quiesce::mpi)
+  quiesce_python_test(mpi.jobs test_jobs.py ${quiesce_mpi_environment} MPIEXEC=${MPIEXEC_EXECUTABLE}
+    SCENARIOS=$<TARGET_FILE:mpi_scenarios> HEAT=$<TARGET_FILE:heat>)
+endif()

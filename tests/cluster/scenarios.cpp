@@ -1,0 +1,170 @@
+// Whole MPI programs, one for each name on the command line. test_jobs.py runs them and judges how
+// they end.
+#include <quiesce/mpi.hpp>
+
+#include <csignal>
+#include <cstdio>
+#include <map>
+#include <thread>
+
+namespace qs = quiesce;
+
+namespace {
+
+void require(bool holds, const char* what) {
+  if (!holds) throw std::logic_error(what);
+}
+
+/// Passes a count round the ranks without waiting.
+qs::data<int> pass_round(qs::runtime& rt, int laps, int step = 1) {
+  qs::data<int> last = rt.make<int>(1000, qs::owner(0));
+  rt.task(qs::write(last)).run([](std::span<int> v) { std::ranges::fill(v, 0); });
+  for (int i = 1; i <= laps * rt.ranks(); ++i) {
+    qs::data<int> next = rt.make<int>(1000, qs::owner(i % rt.ranks()));
+    rt.task(qs::read(last), qs::write(next))
+        .name("pass")
+        .run([step](std::span<const int> from, std::span<int> to) {
+          std::ranges::fill(to, from.back() + step);
+        });
+    last = next;
+  }
+  return last;
+}
+
+void print_when_done(qs::runtime& rt, const qs::data<int>& count) {
+  rt.task(qs::read(count)).run([](std::span<const int> v) { std::printf("count %d\n", v[0]); });
+}
+
+void start_mpi(int level) { MPI_Init_thread(nullptr, nullptr, level, &level); }
+
+void plain() {
+  qs::runtime rt{{.cluster = qs::mpi::world()}};
+  print_when_done(rt, pass_round(rt, 5));
+  if (rt.rank() == 0) std::printf("threads %d\n", rt.threads());
+}
+
+void global_runtime() {
+  static qs::runtime rt{{.cluster = qs::mpi::world()}};
+  print_when_done(rt, pass_round(rt, 5));
+}
+
+void exit_with_work_pending() {
+  qs::runtime rt{{.cluster = qs::mpi::world()}};
+  print_when_done(rt, pass_round(rt, 5));
+  std::exit(0);
+}
+
+void finalize_first() {
+  start_mpi(MPI_THREAD_MULTIPLE);
+  qs::runtime rt{{.cluster = qs::mpi::world()}};
+  const qs::data<int> count = pass_round(rt, 5);
+  print_when_done(rt, count);
+  MPI_Finalize();
+  rt.task().run([] {});
+  rt.wait();
+  try {
+    static_cast<void>(rt.acquire(qs::read(count)));
+  } catch (const qs::usage_error& error) {
+    if (rt.rank() == 0) std::puts(error.what());
+  }
+}
+
+void too_few_threads() {
+  start_mpi(MPI_THREAD_FUNNELED);
+  try {
+    const qs::runtime rt{{.cluster = qs::mpi::world()}};
+  } catch (const qs::usage_error& error) {
+    std::puts(error.what());
+  }
+  MPI_Finalize();
+}
+
+void two_communicators() {
+  start_mpi(MPI_THREAD_MULTIPLE);
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm half = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, rank % 2, -rank, &half);
+  // Any message of the runtimes' that strayed onto the program's communicator would match this.
+  int received = -1;
+  MPI_Request listening = MPI_REQUEST_NULL;
+  MPI_Irecv(&received, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &listening);
+  for (int round = 0; round < 5; ++round) {
+    qs::runtime all{{.cluster = qs::mpi::world()}};
+    qs::runtime some{{.cluster = qs::mpi::over(half)}};
+    const qs::data<int> big = pass_round(all, 20);
+    const qs::data<int> small = pass_round(some, 20, 100 + (rank % 2));
+    MPI_Barrier(MPI_COMM_WORLD);
+    require(some.acquire(qs::read(small))[0] == 20 * some.ranks() * (100 + (rank % 2)),
+            "the half is wrong");
+    require(all.acquire(qs::read(big))[0] == 20 * all.ranks(), "the whole is wrong");
+  }
+  MPI_Send(&rank, 1, MPI_INT, rank ^ 1, 0, MPI_COMM_WORLD);
+  MPI_Wait(&listening, MPI_STATUS_IGNORE);
+  require(received == (rank ^ 1), "a message strayed");
+  MPI_Comm_free(&half);
+  MPI_Finalize();
+}
+
+template <class Leave> void one_leaves(Leave leave) {
+  qs::runtime rt{{.cluster = qs::mpi::world()}};
+  pass_round(rt, 2);
+  rt.wait();
+  if (rt.rank() == 1) leave();
+  pass_round(rt, 2);
+  rt.wait();
+}
+
+void huge_data() {
+  qs::runtime rt{{.cluster = qs::mpi::world()}};
+  const auto checksum = [](std::span<const unsigned char> bytes, std::span<std::uint64_t> out) {
+    std::uint64_t sum = bytes.size();
+    for (const unsigned char byte : bytes) sum = (sum * 31) + byte;
+    out[0] = sum;
+  };
+  for (const std::size_t size : {(1UL << 31) - 1, 1UL << 31, (1UL << 32) + 1}) {
+    const auto bytes = rt.make<unsigned char>(size, qs::owner(0));
+    const std::array sums{rt.make<std::uint64_t>(1, qs::owner(0)),
+                          rt.make<std::uint64_t>(1, qs::owner(1))};
+    rt.task(qs::write(bytes)).run([](std::span<unsigned char> v) {
+      for (std::size_t i = 0; i < v.size(); ++i)
+        v[i] = static_cast<unsigned char>((i * 0x9e3779b97f4a7c15) >> 56);
+    });
+    for (const auto& each : sums) rt.task(qs::read(bytes), qs::write(each)).run(checksum);
+    const std::uint64_t sent = rt.acquire(qs::read(sums[0]))[0];
+    require(sent == rt.acquire(qs::read(sums[1]))[0], "the checksums differ");
+    if (rt.rank() == 0) std::printf("%zu bytes match\n", size);
+  }
+}
+
+} // namespace
+
+int main(int count, char** arguments) {
+  const std::map<std::string, std::function<void()>> scenarios{
+      {"plain", plain},
+      {"global-runtime", global_runtime},
+      {"exit-with-work-pending", exit_with_work_pending},
+      {"finalize-first", finalize_first},
+      {"too-few-threads", too_few_threads},
+      {"two-communicators", two_communicators},
+      {"killed", [] { one_leaves([] { std::raise(SIGKILL); }); }},
+      {"exits-well", [] { one_leaves([] { std::exit(0); }); }},
+      {"exits-badly", [] { one_leaves([] { std::exit(3); }); }},
+      {"throws", [] { one_leaves([] { throw std::runtime_error("bad input"); }); }},
+      {"fails-before-starting",
+       [] {
+         const qs::cluster world = qs::mpi::world();
+         int rank = 0;
+         MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+         const qs::runtime rt{{.threads = 1 - rank, .cluster = world}};
+       }},
+      {"huge-data", huge_data},
+  };
+  try {
+    scenarios.at(count == 2 ? arguments[1] : "")();
+  } catch (const std::exception& error) {
+    std::printf("error: %s\n", error.what());
+    std::fflush(stdout);
+    return 1;
+  }
+}
