@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <optional>
 
 namespace quiesce::cuda {
 namespace {
@@ -217,20 +218,16 @@ public:
   }
   void check_lent(const void* first, std::size_t bytes) override {
     const context_scope current(primary_context(ordinal_));
-    for (const char* const byte :
-         {static_cast<const char*>(first), static_cast<const char*>(first) + bytes - 1}) {
-      unsigned type = 0;
-      int ordinal = -1;
-      std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-      std::array<void*, 2> results{&type, &ordinal};
-      if (api().cuPointerGetAttributes(2, attributes.data(), results.data(),
-                                       to_device_pointer(byte)) != CUDA_SUCCESS ||
-          type != CU_MEMORYTYPE_DEVICE || ordinal != ordinal_) {
-        throw usage_error(fmt::format(
-            "the {} bytes at {} are borrowed as memory of cuda:{}, but {}", bytes, first, ordinal_,
-            byte == first ? "they are not" : "that memory ends before they do"));
-      }
-    }
+    const auto refuse_range = [&](const char* reason) {
+      throw usage_error(fmt::format("the {} bytes at {} are borrowed as memory of cuda:{}, but {}",
+                                    bytes, first, ordinal_, reason));
+    };
+    const CUdeviceptr last = to_device_pointer(first) + bytes - 1;
+    std::optional<address_range> range = range_at(to_device_pointer(first));
+    if (!range) refuse_range("they are not");
+    // A program may grow virtual memory by reserving the addresses that follow.
+    while (range && range->end <= last) range = range->alone ? std::nullopt : range_at(range->end);
+    if (!range || !range_at(last)) refuse_range("that memory ends before they do");
   }
 
   void drain() noexcept override {
@@ -242,6 +239,33 @@ public:
   }
 
 private:
+  /// An allocation, or a whole reservation of virtual addresses, however that is mapped.
+  struct address_range {
+    CUdeviceptr end;
+    /// It is from `cudaMalloc`, so a neighbour is there by chance. Pools and virtual memory lack
+    /// the attribute that says so.
+    bool alone;
+  };
+
+  /// Nothing unless the byte is memory of this device.
+  std::optional<address_range> range_at(CUdeviceptr byte) const {
+    unsigned type = 0;
+    int ordinal = -1;
+    CUdeviceptr start = 0;
+    std::size_t size = 0;
+    unsigned legacy = 0;
+    std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                          CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+                          CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE};
+    std::array<void*, attributes.size()> results{&type, &ordinal, &start, &size, &legacy};
+    if (api().cuPointerGetAttributes(attributes.size(), attributes.data(), results.data(), byte) !=
+            CUDA_SUCCESS ||
+        type != CU_MEMORYTYPE_DEVICE || ordinal != ordinal_ || start + size <= byte) {
+      return std::nullopt;
+    }
+    return address_range{start + size, legacy != 0};
+  }
+
   /// The program's stream, having checked that it is in this device's primary context, which is
   /// current.
   CUstream own_stream(void* foreign) const {

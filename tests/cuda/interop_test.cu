@@ -417,6 +417,17 @@ TEST_F(Interop, ARangeThatEndsInAnotherAllocationIsRefused) {
   EXPECT_THROW(static_cast<void>(rt.borrow(both, rt.devices()[1])), usage_error);
 }
 
+TEST_F(Interop, MemoryFromAStreamOrderedPoolCanBeBorrowed) {
+  checked_runtime rt{{.devices = "cpu,cuda:0"}};
+  for (const std::size_t size : {std::size_t{1000}, std::size_t{1} << 25}) {
+    unsigned* first = nullptr;
+    ok(cudaMallocAsync(&first, size * sizeof(unsigned), nullptr));
+    ok(cudaDeviceSynchronize());
+    EXPECT_NO_THROW(rt.borrow(device_span(first, size), rt.devices()[1]).release());
+    ok(cudaFree(first));
+  }
+}
+
 TEST_F(Interop, TasksFollowSlowWorkOnTheCallersStream) {
   checked_runtime rt{{.devices = "cpu,cuda:0"}};
   const device& gpu = rt.devices()[1];
