@@ -17,6 +17,8 @@ QUIESCE_API buffer resize_storage(datum* object, std::size_t size);
 /// What a body gets for `resize`. The data starts out empty, and keeps the size that it is left at.
 template <class T> class resizable {
 public:
+  using value_type = T;
+
   /// Keeps the first elements, as a vector does, but leaves new ones uninitialised. Spans from
   /// earlier calls are no longer valid.
   std::span<T> resize(std::size_t size) const {
@@ -27,6 +29,10 @@ public:
     resize(size() + 1).back() = copy;
   }
   std::size_t size() const noexcept { return detail::shape_of(target_).rows; }
+  /// Pointers and references are valid until the size next changes.
+  T* begin() const { return resize(size()).data(); }
+  T* end() const { return begin() + size(); }
+  T& operator[](std::size_t index) const { return begin()[index]; }
 
 private:
   friend struct detail::internals;
@@ -82,6 +88,10 @@ concept handle_type = requires(Data&& x) { detail::access_to<mode::read>(std::fo
 template <class T> struct scratch_request {
   std::size_t size;
 };
+
+/// What `read`, `reduce` and their like return.
+template <class Access>
+concept access_type = requires(const Access& what) { use{what.describe()}; };
 
 } // namespace detail
 

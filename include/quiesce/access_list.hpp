@@ -1,6 +1,7 @@
 // Accesses whose number, types or modes are known only at run time.
 #pragma once
 
+#include <quiesce/packing.hpp>
 #include <quiesce/reduce.hpp>
 
 #include <memory>
@@ -12,13 +13,14 @@ namespace detail {
 
 /// Throws `usage_error` unless the argument at `index` can be seen in that way.
 QUIESCE_API void check_argument(std::span<const buffer> buffers, std::size_t index, int rank,
-                                std::size_t element_size, bool writable);
+                                std::size_t element_size, bool writable,
+                                const std::type_info* type);
 
 } // namespace detail
 
 /// What a body gets for an `access_list`: its data in the order of the list. The members throw
-/// `usage_error` for an index past the end, for elements of another size, and for elements that are
-/// not const if the access is `read`.
+/// `usage_error` for an index past the end, for elements of another size or an object of another
+/// type, and for elements that are not const if the access is `read`.
 template <class Context> class basic_arguments {
 public:
   std::size_t size() const noexcept { return buffers_.size(); }
@@ -33,7 +35,8 @@ private:
       : context_(context), buffers_(buffers) {}
 
   template <class T, int Rank> decltype(auto) get(std::size_t index) const {
-    detail::check_argument(buffers_, index, Rank, sizeof(T), !std::is_const_v<T>);
+    detail::check_argument(buffers_, index, Rank, sizeof(T), !std::is_const_v<T>,
+                           Rank == 0 ? detail::type_info_of<T>() : nullptr);
     return detail::views_for<Context>::template make<T, Rank>(context_, buffers_[index]);
   }
 
@@ -47,13 +50,20 @@ using arguments = basic_arguments<detail::cpu_context>;
 /// again.
 class access_list {
 public:
+  access_list() = default;
+  template <detail::access_type... Accesses>
+  explicit(sizeof...(Accesses) == 1) access_list(const Accesses&... accesses) {
+    (push_back(accesses), ...);
+  }
+
   template <class T, int Rank, detail::mode Mode>
   void push_back(const detail::access<T, Rank, Mode>& what) {
     static_assert(Mode != detail::mode::resize, "resize cannot be in a list: name it before one");
     add(what.describe(), nullptr);
   }
-  template <class T, int Rank, class Op> void push_back(detail::reduction<T, Rank, Op> what) {
-    const auto kept = std::make_shared<const detail::reduction<T, Rank, Op>>(std::move(what));
+  template <class T, int Rank, class Op, class Identity>
+  void push_back(detail::reduction<T, Rank, Op, Identity> what) {
+    const auto kept = std::make_shared<const decltype(what)>(std::move(what));
     add(kept->describe(), kept);
   }
   std::size_t size() const noexcept { return entries_.size(); }

@@ -3,11 +3,14 @@
 
 #include <quiesce/detail/export.hpp>
 
+#include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <tuple>
+#include <typeinfo>
 #include <vector>
 
 namespace quiesce {
@@ -16,7 +19,8 @@ namespace quiesce {
 ///   static void pack(packer& out, const T& value);
 ///   static void unpack(unpacker& in, T& value);
 /// where `unpack` replaces the whole value. Trivially copyable types, pairs, tuples, optionals and
-/// the standard containers of packable types have one already.
+/// the standard containers of packable types have one already, if the elements of the last two can
+/// be default-constructed.
 template <class T> struct packing {};
 
 class packer;
@@ -63,22 +67,30 @@ private:
 namespace detail {
 
 template <class T>
-concept plain_bytes =
-    std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !std::ranges::borrowed_range<T>;
+concept plain_bytes = std::is_trivially_copyable_v<T> && !std::is_const_v<T> &&
+                      !std::is_pointer_v<T> && !std::ranges::borrowed_range<T>;
 
-template <class T> struct unpacked_element {
-  using type = typename T::value_type;
+/// A container's elements are among its template arguments. Going by `value_type` alone would never
+/// end for a type that holds its like, as a JSON value does.
+template <class T> struct unpacked_element {};
+template <template <class...> class Sequence, class T, class... Rest>
+  requires std::is_same_v<typename Sequence<T, Rest...>::value_type, T>
+struct unpacked_element<Sequence<T, Rest...>> {
+  using type = T;
 };
-template <class T>
-  requires requires { typename T::mapped_type; }
-struct unpacked_element<T> {
-  using type = std::pair<typename T::key_type, typename T::mapped_type>;
+template <template <class...> class Map, class Key, class T, class... Rest>
+  requires std::is_same_v<typename Map<Key, T, Rest...>::value_type, std::pair<const Key, T>>
+struct unpacked_element<Map<Key, T, Rest...>> {
+  using type = std::pair<Key, T>;
 };
 
 template <class T>
 concept container = !plain_bytes<T> && packable<typename unpacked_element<T>::type> &&
-                    requires(T& all, typename unpacked_element<T>::type each) {
-                      all.size();
+                    std::default_initializable<typename unpacked_element<T>::type> &&
+                    std::movable<typename unpacked_element<T>::type> &&
+                    requires(T& all, const T& constant, typename unpacked_element<T>::type each) {
+                      constant.size();
+                      constant.begin() != constant.end();
                       all.clear();
                       all.insert(all.end(), std::move(each));
                     };
@@ -97,9 +109,7 @@ template <detail::plain_bytes T> struct packing<T> {
   }
 };
 
-template <class T>
-  requires(requires { typename T::value_type; } && detail::container<T>)
-struct packing<T> {
+template <detail::container T> struct packing<T> {
   using element = typename detail::unpacked_element<T>::type;
   static constexpr bool in_bulk = std::is_arithmetic_v<element> && requires(T& all) {
     all.data();
@@ -136,15 +146,18 @@ struct packing<T> {
 };
 
 template <class T>
-  requires(!detail::plain_bytes<T> && requires { std::tuple_size<T>::value; } &&
-           detail::all_packable<T>(std::make_index_sequence<std::tuple_size_v<T>>{}))
+  requires(!detail::plain_bytes<T> && !std::is_const_v<T> &&
+           requires(T& value) {
+             std::tuple_size<T>::value;
+             std::get<0>(value);
+           } && detail::all_packable<T>(std::make_index_sequence<std::tuple_size_v<T>>{}))
 struct packing<T> {
   static void pack(packer& out, const T& value) { std::apply(out, value); }
   static void unpack(unpacker& in, T& value) { std::apply(in, value); }
 };
 
 template <packable T>
-  requires(!detail::plain_bytes<std::optional<T>>)
+  requires(!detail::plain_bytes<std::optional<T>> && std::default_initializable<T>)
 struct packing<std::optional<T>> {
   static void pack(packer& out, const std::optional<T>& value) {
     out(value.has_value());
@@ -159,8 +172,19 @@ struct packing<std::optional<T>> {
 
 namespace detail {
 
+/// Null in code that is compiled without RTTI. Compare what it points to, since each shared library
+/// may have its own.
+template <class T> constexpr const std::type_info* type_info_of() noexcept {
+#ifdef __cpp_rtti
+  return &typeid(T);
+#else
+  return nullptr;
+#endif
+}
+
 /// What the engine can do with an object. A member is null if the type does not allow it.
 struct object_type {
+  const std::type_info* info = nullptr;
   void (*destroy)(void* object) noexcept = nullptr;
   void (*construct)(void* storage) = nullptr;
   void (*pack)(packer& out, const void* object) = nullptr;
@@ -169,6 +193,7 @@ struct object_type {
 
 template <class T> constexpr object_type make_object_type() noexcept {
   object_type type;
+  type.info = type_info_of<T>();
   type.destroy = [](void* object) noexcept { static_cast<T*>(object)->~T(); };
   if constexpr (std::is_default_constructible_v<T>) {
     type.construct = [](void* storage) { ::new (storage) T(); };

@@ -25,12 +25,16 @@ void parallel_for(std::size_t count, const Body& body, std::size_t grain = 1,
                   location where = location::current()) {
   static_assert(std::is_invocable_v<const Body&, std::size_t, std::size_t>,
                 "the body of a loop takes the beginning and the end of a range of indices");
-  detail::run_loop(
-      count, grain,
-      [](const void* closure, std::size_t begin, std::size_t end) {
-        (*static_cast<const Body*>(closure))(begin, end);
-      },
-      &body, where);
+  if constexpr (std::is_function_v<Body>) {
+    quiesce::parallel_for(count, &body, grain, where);
+  } else {
+    detail::run_loop(
+        count, grain,
+        [](const void* closure, std::size_t begin, std::size_t end) {
+          (*static_cast<const Body*>(closure))(begin, end);
+        },
+        static_cast<const void*>(&body), where);
+  }
 }
 
 } // namespace quiesce

@@ -21,6 +21,10 @@ QUIESCE_API handle<node> follow_stream(core& owner, const device& place, void* s
 QUIESCE_API handle<node> acquire_on(core& owner, use what, const device& place, void* stream,
                                     location where);
 
+template <class T>
+inline constexpr bool is_task_argument = access_type<T> || std::is_same_v<T, access_list>;
+template <class T> inline constexpr bool is_task_argument<scratch_request<T>> = true;
+
 template <class... Accesses> constexpr bool list_is_last() noexcept {
   [[maybe_unused]] bool seen = false;
   return (!std::exchange(seen, std::is_same_v<Accesses, access_list>) && ...);
@@ -96,6 +100,8 @@ public:
   template <class T>
   loan<std::remove_const_t<T>> borrow(device_span<T> memory, const device& home,
                                       location where = location::current()) {
+    if (home.kind == device_kind::cpu)
+      detail::refuse("a loan of a device_span names the CPU; name its GPU, or borrow a std::span");
     return lend<1>(matrix_view<T>(memory.data(), memory.size(), 1), where, &home);
   }
   template <class T>
@@ -146,6 +152,9 @@ public:
 
   /// Starts a task on the given accesses, of which the last may be an `access_list`.
   template <class... Accesses> auto task(Accesses... accesses) {
+    static_assert((detail::is_task_argument<Accesses> && ...),
+                  "a task takes accesses, such as read(x) or update(x), and not bare handles; for "
+                  "a number of them that is known only at run time, use an access_list");
     static_assert(detail::list_is_last<Accesses...>(), "an access_list goes last, and only one");
     using builder =
         task_builder<detail::no_bodies,
@@ -169,8 +178,8 @@ public:
   }
 
   /// As `acquire`, but gives nothing if that would have to wait. If the data is only on a device it
-  /// starts the copy, so that a later call succeeds. It is not collective, and is only for the
-  /// owner.
+  /// starts the copy, and after reductions their merge, so that a later call succeeds. It is not
+  /// collective, and is only for the owner.
   template <class T, int Rank, detail::mode Mode>
   [[nodiscard]] auto try_acquire(const detail::access<T, Rank, Mode>& what,
                                  location where = location::current()) {

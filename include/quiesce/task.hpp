@@ -2,6 +2,7 @@
 #pragma once
 
 #include <quiesce/cuda.hpp>
+#include <quiesce/detail/by_value.hpp>
 #include <quiesce/detail/submission.hpp>
 #include <quiesce/group.hpp>
 #include <quiesce/opencl.hpp>
@@ -88,6 +89,11 @@ public:
                                       detail::argument_of<Accesses, detail::cpu_context>...>,
                   "a CPU body takes one std::span or matrix_view for each access, in order, of "
                   "const elements for read; a reference for an object, and arguments for a list");
+    static_assert(
+        !detail::copies_an_argument<std::decay_t<Function>,
+                                    detail::argument_of<Accesses, detail::cpu_context>...>(
+            std::index_sequence_for<Accesses...>{}),
+        "the body takes an object by value, and would change only a copy: take a reference");
     return with_body<detail::cpu_context>(std::forward<Function>(body));
   }
   /// Adds the CUDA body, which takes the context, then a `device_span` or `matrix_view` for each

@@ -146,7 +146,7 @@ inline buffer buffer_of(const datum& subject, void* address, std::size_t ld,
           ld,
           static_cast<std::uint32_t>(subject.shape.element_size),
           how,
-          subject.type != nullptr};
+          subject.type};
 }
 
 /// Turns a buffer for each use into one for each argument.

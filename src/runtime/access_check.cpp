@@ -36,7 +36,7 @@ std::size_t hash_of(const buffer& storage, const object_type* type) {
 
 void fill_stale(const buffer& storage) noexcept {
   constexpr auto pattern = std::bit_cast<std::array<char, 4>>(std::uint32_t{0xfffa5a5a});
-  if (storage.is_object || storage.rows == 0) return;
+  if (storage.type || storage.rows == 0) return;
   for (std::size_t column = 0; column < storage.columns; ++column) {
     for (std::size_t i = 0; char& byte : column_of(storage, column)) {
       byte = pattern[i++ % pattern.size()];
@@ -67,12 +67,13 @@ host_access_check::host_access_check(const node& task, std::span<buffer> argumen
       if (use.how == mode::write) fill_stale(host_buffer(*use.target));
     }
     if (std::ranges::all_of(uses, [](const edge& use) { return use.how == mode::read; })) {
-      watch(uses.front(), *argument);
+      watch(uses, *argument);
     }
   }
 }
 
-void host_access_check::watch(const edge& use, buffer& argument) {
+void host_access_check::watch(std::span<const edge> uses, buffer& argument) {
+  const edge& use = uses.front();
   const buffer original = argument;
   const object_type* const type = use.target->type;
   const std::size_t bytes = original.rows * original.columns * original.element_size;
@@ -88,15 +89,32 @@ void host_access_check::watch(const edge& use, buffer& argument) {
       std::ranges::copy(column_of(original, column), column_of(argument, column).begin());
     }
   }
-  reads_.push_back({&use, original, argument, hash_of(argument, type), std::move(memory)});
+  reads_.push_back({uses, original, argument, hash_of(argument, type), std::move(memory)});
+}
+
+/// The use of the first cell in which the copy and the original differ.
+const edge& host_access_check::changed_use(const read_copy& read) noexcept {
+  const rectangle first = read.uses.front().target->area();
+  const std::size_t element = read.copy.element_size;
+  for (const edge& use : read.uses) {
+    const rectangle area = use.target->area();
+    for (std::size_t column = 0; column < area.columns; ++column) {
+      const auto bytes_in = [&](const buffer& storage) {
+        return column_of(storage, area.column - first.column + column)
+            .subspan((area.row - first.row) * element, area.rows * element);
+      };
+      if (!std::ranges::equal(bytes_in(read.copy), bytes_in(read.original))) return use;
+    }
+  }
+  return read.uses.front();
 }
 
 void host_access_check::verify() const {
   for (const read_copy& each : reads_) {
-    const object_type* const type = each.use->target->type;
-    if (hash_of(each.copy, type) != each.hash) refuse_changed_read(task_, *each.use, !type);
+    const object_type* const type = each.copy.type;
+    if (hash_of(each.copy, type) != each.hash) refuse_changed_read(task_, changed_use(each), !type);
     if (!type && hash_of(each.original, type) != each.hash)
-      refuse_changed_read(task_, *each.use, false);
+      refuse_changed_read(task_, changed_use(each), false);
   }
 }
 

@@ -27,14 +27,16 @@ public:
 
 private:
   struct read_copy {
-    const edge* use;
+    /// One for each cell.
+    std::span<const edge> uses;
     buffer original;
     buffer copy;
     std::size_t hash;
     std::shared_ptr<void> memory;
   };
 
-  void watch(const edge& use, buffer& argument);
+  static const edge& changed_use(const read_copy& read) noexcept;
+  void watch(std::span<const edge> uses, buffer& argument);
 
   const node& task_;
   std::vector<read_copy> reads_;

@@ -23,7 +23,7 @@ namespace {
 void free_host(core& owner, const host_block& block) noexcept {
   if (!block.address) return;
   if (owner.config.check)
-    fill_stale({block.address, block.size, 1, block.size, 1, mode::write, false});
+    fill_stale({block.address, block.size, 1, block.size, 1, mode::write, nullptr});
   owner.host.free(block);
   if (owner.trace) owner.trace->note_host_memory(-static_cast<std::ptrdiff_t>(block.size));
 }

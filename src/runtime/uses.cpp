@@ -158,12 +158,14 @@ void note_writes(const node& subject) noexcept {
 }
 
 void check_argument(std::span<const buffer> buffers, std::size_t index, int rank,
-                    std::size_t element_size, bool writable) {
+                    std::size_t element_size, bool writable, const std::type_info* type) {
   std::string problem;
   if (index >= buffers.size()) {
     problem = fmt::format("the list has {}", buffers.size());
-  } else if (const buffer& storage = buffers[index]; storage.is_object != (rank == 0)) {
-    problem = storage.is_object ? "it is an object" : "it is not an object";
+  } else if (const buffer& storage = buffers[index]; (storage.type != nullptr) != (rank == 0)) {
+    problem = storage.type ? "it is an object" : "it is not an object";
+  } else if (type && storage.type->info && *type != *storage.type->info) {
+    problem = "it is an object of another type";
   } else if (storage.element_size != element_size) {
     problem =
         fmt::format("its elements have {} bytes and not {}", storage.element_size, element_size);

@@ -84,5 +84,14 @@ TEST(AccessCheck, CorrectProgramsPass) {
   }
 }
 
+TEST(AccessCheck, NamesTheCellThatChanged) {
+  checked_runtime rt{{.check = true}};
+  const auto x = rt.make<int>(10);
+  rt.task(write(x)).run(nothing);
+  x.split(5);
+  const event guilty = rt.task(read(x.part(2, 6))).run([](auto v) { scribble(v.subspan(5)); });
+  EXPECT_THAT([&] { guilty.wait(); }, ThrowsMessage<usage_error>(HasSubstr("elements 6 to 7 of")));
+}
+
 } // namespace
 } // namespace quiesce::testing

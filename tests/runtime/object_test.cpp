@@ -58,6 +58,58 @@ TEST(Object, ABorrowedOneHoldsTheResultOfAReduction) {
   EXPECT_EQ(words, (counts{{"new", 75}, {"old", 26}}));
 }
 
+TEST(Object, AMergeMayReturnItsResult) {
+  checked_runtime rt;
+  const auto merged = [&rt](auto value, auto op, auto body) {
+    auto lent = rt.borrow_object(value);
+    rt.task(reduce(lent, op)).run(body);
+    lent.release();
+    return value;
+  };
+  const auto append = [](std::string& text) { text += 'b'; };
+  const std::string start = "a";
+  EXPECT_EQ(merged(start, std::plus<>{}, append), "ab");
+  EXPECT_EQ(merged(start, [](auto& total, auto& copy) { total += copy; }, append), "ab");
+  EXPECT_EQ(
+      merged(start, [](auto& total, auto& copy) -> auto& { return total += copy; }, append), "ab");
+  EXPECT_EQ(merged(start, std::ranges::max, append), "b");
+  EXPECT_EQ(merged(-9.0, maximum, [](double& most) { most = std::max(most, -3.0); }), -3);
+  EXPECT_EQ(merged(2, std::multiplies<>{}, [](int& product) { product *= 3; }), 6);
+}
+
+template <class Body> constexpr bool copies(const Body&) {
+  return detail::copies_an_argument<Body, std::span<int>, std::vector<int>&>(
+      std::make_index_sequence<2>{});
+}
+
+TEST(Object, ABodyThatWouldChangeACopyIsFound) {
+  EXPECT_TRUE(copies([](auto, auto all) { all.push_back(1); }));
+  EXPECT_TRUE(copies([](std::span<int>, std::vector<int> all) { all.push_back(1); }));
+  EXPECT_TRUE(
+      copies([calls = 0](auto&&, std::vector<int> all) mutable { all.push_back(++calls); }));
+  EXPECT_FALSE(copies([](auto, auto& all) { all.push_back(1); }));
+  EXPECT_FALSE(copies([](auto, auto&& all) { all.push_back(1); }));
+  EXPECT_FALSE(copies([](auto, const auto&) {}));
+  EXPECT_FALSE(copies([](auto, std::span<int>) {}));
+  EXPECT_FALSE(copies([](std::span<int>, std::vector<int>&) {}));
+}
+
+TEST(Object, ItsTypeNeedNotBePackable) {
+  struct no_default {
+    explicit no_default(int /*value*/) {}
+  };
+  struct sequence : std::vector<sequence> {};
+  struct tree : std::map<std::string, tree> {};
+  checked_runtime rt;
+  rt.make_object<std::vector<no_default>>();
+  rt.make_object<std::map<std::string, no_default>>();
+  rt.make_object<std::optional<std::pair<std::string, no_default>>>();
+  rt.make_object<std::pair<const int, std::string>>();
+  rt.make_object<sequence>();
+  rt.make_object<tree>();
+  static_assert(!packable<std::vector<no_default>> && !packable<tree>);
+}
+
 TEST(Object, ItsDestructorRunsAfterItsLastTaskAndMayWait) {
   checked_runtime rt{{.threads = 1}};
   std::vector<int> memory{1};

@@ -33,10 +33,8 @@ TEST(AccessList, GivesItsDataInOrderAfterTheOtherArguments) {
 
 TEST(AccessList, AWrongViewOfAnArgumentIsRefused) {
   checked_runtime rt;
-  access_list list;
-  list.push_back(read(make_value(rt, 1)));
-  list.push_back(write(rt.make<float>(2, 3)));
-  list.push_back(update(rt.make_object<std::string>("text")));
+  const access_list list{read(make_value(rt, 1)), write(rt.make<float>(2, 3)),
+                         update(rt.make_object<std::string>("text"))};
   rt.task(list)
       .run([](arguments all) {
         EXPECT_THAT([&] { return all.array<int>(0); }, refused("only reads it"));
@@ -44,6 +42,9 @@ TEST(AccessList, AWrongViewOfAnArgumentIsRefused) {
         EXPECT_THAT([&] { return all.array<float>(1); }, refused("it is a matrix"));
         EXPECT_THAT([&] { return all.array<char>(2); }, refused("it is an object"));
         EXPECT_THAT([&] { return all.array<char>(3); }, refused("the list has 3"));
+        using same_size = std::array<char, sizeof(std::string)>;
+        EXPECT_THAT([&] { return all.object<same_size>(2); }, refused("of another type"));
+        EXPECT_EQ(all.object<const std::string>(2), "text");
         EXPECT_EQ(all.matrix<float>(1).columns(), 3);
         EXPECT_EQ(all.object<std::string>(2), "text");
       })
@@ -80,6 +81,18 @@ TEST(Resize, KeepsTheFirstElements) {
     EXPECT_THROW(out.resize(SIZE_MAX / 2), out_of_memory);
   });
   EXPECT_THAT(rt.acquire(read(x)), ElementsAre(0, 1, 2));
+}
+
+TEST(Resize, TheArrayActsAsAContainer) {
+  checked_runtime rt;
+  const auto x = rt.make<int>(0);
+  rt.task(resize(x)).run([](resizable<int> out) {
+    EXPECT_EQ(out.begin(), out.end());
+    std::ranges::copy(std::array{3, 1, 2}, std::back_inserter(out));
+    std::ranges::sort(out);
+    out[0] = 7;
+  });
+  EXPECT_THAT(rt.acquire(read(x)), ElementsAre(7, 2, 3));
 }
 
 TEST(Resize, WhatNeedsAFixedSizeIsRefused) {

@@ -21,6 +21,7 @@ enum class mode : std::uint8_t {
   resize = 18
 };
 
+struct object_type;
 struct reducer;
 
 struct use {
@@ -38,7 +39,8 @@ struct buffer {
   std::size_t ld;
   std::uint32_t element_size;
   mode how;
-  bool is_object;
+  /// Null unless it is an object.
+  const object_type* type;
 };
 
 /// Stands for the context of a CPU body, which has none.
