@@ -101,13 +101,12 @@ public:
   // These belong to the submission lock.
   /// On a cluster, the sequence number of its last writer.
   std::uint64_t version = 0;
-  /// Null until it has had a part.
-  std::unique_ptr<partition> cells;
-  /// The cells that it covers, as of this version of its whole's partition.
-  std::vector<datum*> covered;
-  std::uint64_t covered_version = 0;
   /// The reductions into it that have not been merged.
   handle<datum> open_round;
+  /// The merges so far into areas that start here, and the last two milestones among them, the
+  /// older first. See reduction.hpp.
+  std::size_t merges = 0;
+  std::array<handle<datum>, 2> milestones;
   /// Null unless the runtime is traced.
   std::shared_ptr<trace_history> history;
 

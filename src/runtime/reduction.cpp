@@ -3,6 +3,7 @@
 #include "graph/partition.hpp"
 #include "runtime/data.hpp"
 #include "runtime/parts.hpp"
+#include "runtime/relay.hpp"
 
 namespace quiesce::detail {
 namespace {
@@ -10,6 +11,30 @@ namespace {
 constexpr std::size_t most_slots = 256;
 /// A round in order has one task, and its copy should not have to wait long to be freed.
 constexpr int in_order_priority = 1 << 30;
+/// From one milestone to the next. Twice as many rounds may hold copies.
+constexpr std::size_t merges_per_core = 4;
+
+/// Has a new round's tasks wait for an earlier merge into its first cell, unless that has ended.
+void hold_back(graph_edit& edit, datum& round, datum& cell) {
+  datum* const milestone = cell.milestones.front().get();
+  if (!milestone || this_thread.current_task() || is_idle(*milestone)) return;
+  const handle<node> relay = make_relay(edit.owner, "start of a reduction", 2, round.made_at);
+  relay->always = true;
+  set_use(relay->edges()[0], *milestone, mode::read);
+  set_use(relay->edges()[1], round, mode::write);
+  edit.link(*relay);
+  round.reduction->held_back = true;
+}
+
+/// Counts a merge, and returns the milestone that it is to write; or null.
+datum* next_milestone(graph_edit& edit, datum& cell) {
+  const auto period = merges_per_core * static_cast<std::size_t>(edit.owner.config.threads);
+  if (++cell.merges % period != 0) return nullptr;
+  auto& [older, newer] = cell.milestones;
+  edit.drop_later(std::exchange(older, std::move(newer)));
+  newer = handle<datum>::adopt(new datum(cell.owner, {}, cell.made_at));
+  return newer.get();
+}
 
 } // namespace
 
@@ -17,7 +42,8 @@ reduction_round::reduction_round(datum& model, const rectangle& covered, const r
     : area(covered), in_order(folding.in_order), model_(model), fold_(folding.fold),
       op_(folding.op.begin(), folding.op.end()),
       identity_(folding.identity.begin(), folding.identity.end()),
-      slots_(in_order
+      // Under a seed all tasks share a copy, so that one which assigns to it spoils the result.
+      slots_(in_order || model.owner->config.schedule
                  ? 0
                  : std::min(static_cast<std::size_t>(model.owner->config.threads), most_slots)) {
   op_.push_back({});
@@ -27,6 +53,7 @@ reduction_round::reduction_round(datum& model, const rectangle& covered, const r
 }
 
 bool reduction_round::accepts(const rectangle& other, const reducer& folding) const noexcept {
+  if (held_back && this_thread.current_task()) return false;
   return !in_order && !folding.in_order && other == area && folding.fold == fold_ &&
          std::ranges::equal(folding.op, std::span(op_).first(op_.size() - 1)) &&
          std::ranges::equal(folding.identity, identity_);
@@ -60,7 +87,7 @@ datum& reduction_round::lease() {
   }
   const handle<datum> copy = make_copy();
   void* const storage = host_buffer(*copy).data;
-  if (copy->type) {
+  if (copy->type && identity_.empty()) {
     copy->type->construct(storage);
     copy->constructed = true;
   }
@@ -111,6 +138,7 @@ datum& round_for(graph_edit& edit, datum& target, const reducer& folding, locati
     cell->open_round = round;
     cell->indirect = true;
   }
+  hold_back(edit, *round, *cells.front());
   return *round;
 }
 
@@ -129,8 +157,10 @@ void close_round(graph_edit& edit, datum& cell) noexcept {
       }
     };
     const std::size_t devices = model.type ? 0 : edit.owner.device_list.size() - 1;
-    const handle<node> task = make_chore(edit.owner, "merge a reduction",
-                                         cells.size() + devices + 1, model.made_at, merge);
+    datum* const milestone = next_milestone(edit, *cells.front());
+    const handle<node> task =
+        make_chore(edit.owner, "merge a reduction", cells.size() + devices + (milestone ? 2 : 1),
+                   model.made_at, merge);
     task->priority = round.in_order ? in_order_priority : 0;
     edge* next = task->edges();
     for (datum* const each : cells) {
@@ -139,7 +169,8 @@ void close_round(graph_edit& edit, datum& cell) noexcept {
     for (std::size_t i = 1; i <= devices; ++i) {
       set_use(*next++, round.copy_on(static_cast<int>(i)), mode::read);
     }
-    set_use(*next, model, mode::update);
+    set_use(*next++, model, mode::update);
+    if (milestone) set_use(*next, *milestone, mode::write);
     link_chore(edit, *task);
   }
   for (datum* const each : cells) {

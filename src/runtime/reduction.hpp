@@ -4,6 +4,10 @@
 // A datum with no storage stands for the round. Its tasks use that one and not the area, so they
 // wait for nothing on the area's account; their bodies get private copies. The next other access to
 // the area closes the round with a task that follows them all, and folds the copies into the area.
+//
+// Rounds that ran far ahead of their merges would each hold their copies. So one merge in every few
+// also writes a milestone, another datum with no storage, and a new round waits for the last
+// milestone but one. A task's children never do, since that merge may be waiting for their parent.
 #pragma once
 
 #include "runtime/graph_edit.hpp"
@@ -33,8 +37,10 @@ public:
 
   const rectangle area;
   const bool in_order;
-  /// It belongs to the submission lock.
+  /// These two belong to the submission lock.
   bool closed = false;
+  /// Its tasks wait for a milestone.
+  bool held_back = false;
 
 private:
   struct alignas(cache_line) slot {

@@ -198,5 +198,77 @@ TEST(Reduce, UnmergedCopiesOfAnObjectAreDestroyedInATask) {
   gate.complete();
 }
 
+TEST(Reduce, TheStandardOperatorsHaveTheirIdentities) {
+  checked_runtime rt;
+  const auto total = rt.make<int>(1);
+  const auto product = rt.make<int>(1);
+  const auto named = reduce(total, std::plus<>{});
+  rt.task(named.in_order(), reduce(product, std::multiplies<>{}))
+      .run([](std::span<int> a, std::span<int> b) {
+        a[0] += 3;
+        b[0] *= 4;
+      });
+  EXPECT_EQ(value_of(rt, total), 3);
+  EXPECT_EQ(value_of(rt, product), 4);
+}
+
+TEST(Reduce, RoundsRunOnlySoFarAheadOfTheirMerges) {
+  checked_runtime rt{{.threads = 2}};
+  const data<int> x = make_value(rt, 0);
+  promise gate(rt);
+  rt.task(update(x)).after(gate.event()).run(nothing);
+  std::vector<event> all(100);
+  for (event& each : all) each = rt.task(reduce(x).in_order()).run(add(1));
+  all[15].wait();
+  EXPECT_FALSE(all[16].wait_for(20ms));
+  gate.complete();
+  EXPECT_EQ(value_of(rt, x), 100);
+}
+
+TEST(Reduce, AFailedMergeCancelsNoRoundThatWaitsForIt) {
+  checked_runtime rt{{.threads = 1}};
+  const data<int> x = make_value(rt, 0);
+  promise gate(rt);
+  rt.task(update(x)).after(gate.event()).run(throw_planted);
+  event last;
+  for (int i = 0; i < 100; ++i) last = rt.task(reduce(x).in_order()).run(add(1));
+  gate.complete();
+  EXPECT_NO_THROW(last.wait());
+  EXPECT_THROW(rt.wait(), planted_error);
+}
+
+TEST(Reduce, AChildIsNotHeldBackByItsParentsMerge) {
+  checked_runtime rt{{.threads = 1}};
+  const data<int> x = make_value(rt, 0);
+  promise gate(rt);
+  const event parent = rt.task(reduce(x)).after(gate.event()).run([&](std::span<int>) {
+    rt.task(reduce(x)).run(add(1)).wait();
+    for (int i = 0; i < 50; ++i) rt.task(reduce(x).in_order()).run(add(1)).wait();
+  });
+  for (int i = 0; i < 50; ++i) {
+    rt.task(read(x)).run(nothing);
+    rt.task(reduce(x)).run(add(1));
+  }
+  gate.complete();
+  parent.wait();
+  EXPECT_EQ(value_of(rt, x), 101);
+}
+
+TEST(Reduce, ASeedExposesABodyThatAssigns) {
+  checked_runtime rt{{.threads = 4, .schedule = 1}};
+  const data<int> x = make_value(rt, 0);
+  for (int i = 0; i < 4; ++i) rt.task(reduce(x)).run([](std::span<int> v) { v[0] = 1; });
+  EXPECT_EQ(value_of(rt, x), 1);
+}
+
+TEST(Reduce, TryAcquireStartsTheMerge) {
+  checked_runtime rt;
+  const data<int> x = make_value(rt, 0);
+  rt.task(reduce(x)).run(add(1)).wait();
+  EXPECT_FALSE(rt.try_acquire(read(x)));
+  rt.wait();
+  EXPECT_TRUE(rt.try_acquire(read(x)));
+}
+
 } // namespace
 } // namespace quiesce::testing
