@@ -94,6 +94,8 @@ public:
   std::unordered_set<datum*> unsettled_loans;
 
   alignas(cache_line) turn_keeper turns;
+  /// The helpers of parallel loops that have been submitted and have not started.
+  std::atomic<std::size_t> queued_helpers{0};
 
   alignas(cache_line) std::atomic<std::size_t> references{1};
   std::atomic<std::uint64_t> last_ledger{runtime_ledger};

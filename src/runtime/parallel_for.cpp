@@ -9,8 +9,18 @@
 
 #include <fmt/core.h>
 
+#include <random>
+
 namespace quiesce::detail {
 namespace {
+
+/// A dismissed helper stays queued until a core is free, so loops submit no more than this.
+constexpr std::size_t queued_helpers_per_core = 4;
+
+struct range {
+  std::size_t begin;
+  std::size_t end;
+};
 
 class loop {
 public:
@@ -18,36 +28,88 @@ public:
        const void* closure)
       : count_(count), grain_(grain), body_(body), closure_(closure), taken_(helpers) {}
 
+  /// Before any work. Seed 1 reverses the ranges, and higher ones shuffle them.
+  void disorder(std::uint64_t seed) {
+    for (range each = range_from(0); each.begin < count_; each = range_from(each.end)) {
+      order_.push_back(each);
+    }
+    std::ranges::reverse(order_);
+    if (seed > 1) std::ranges::shuffle(order_, std::mt19937_64(seed));
+  }
+
   /// True for the first caller only: the helper, which then joins, or the task, which dismisses it.
   bool take(std::size_t helper) noexcept { return !taken_[helper].exchange(true); }
 
-  void work() noexcept {
-    // Ranges shrink towards the end, so that the cores finish together.
-    const std::size_t shares = 4 * (taken_.size() + 1);
+  /// Runs one range; false if none is left.
+  bool step() noexcept {
+    const std::optional<range> mine = claim();
     try {
-      for (std::size_t begin = next_.load(); begin < count_; begin = next_.load()) {
-        const std::size_t left = count_ - begin;
-        const std::size_t end = begin + std::min(left, std::max(grain_, left / shares));
-        if (next_.compare_exchange_strong(begin, end)) body_(closure_, begin, end);
-      }
+      if (mine) body_(closure_, mine->begin, mine->end);
     } catch (...) {
       next_ = count_;
       if (!failed_.exchange(true)) error = std::current_exception();
     }
+    return mine.has_value();
   }
 
   /// To be read once every helper has been dismissed or has ended.
   std::exception_ptr error;
 
 private:
+  /// Ranges shrink towards the end, so that the cores finish together.
+  range range_from(std::size_t begin) const noexcept {
+    const std::size_t shares = 4 * (taken_.size() + 1);
+    const std::size_t left = count_ - begin;
+    return {begin, begin + std::min(left, std::max(grain_, left / shares))};
+  }
+
+  std::optional<range> claim() noexcept {
+    const bool listed = !order_.empty();
+    for (std::size_t at = next_.load(); at < (listed ? order_.size() : count_);) {
+      const range mine = listed ? order_[at] : range_from(at);
+      if (next_.compare_exchange_strong(at, listed ? at + 1 : mine.end)) return mine;
+    }
+    return std::nullopt;
+  }
+
   const std::size_t count_;
   const std::size_t grain_;
   const loop_body body_;
   const void* const closure_;
   std::vector<std::atomic<bool>> taken_;
+  /// Empty if the ranges go in order.
+  std::vector<range> order_;
   std::atomic<bool> failed_{false};
+  /// An index of the loop, or else of `order_`.
   alignas(cache_line) std::atomic<std::size_t> next_{0};
 };
+
+/// Counts a helper as queued until it starts, or is cancelled.
+struct leave_queue {
+  void operator()(core* owner) const noexcept { --owner->queued_helpers; }
+};
+using queue_place = std::unique_ptr<core, leave_queue>;
+
+/// Submits helpers until the loop has `wanted` or too many are queued. `submitted` has the room.
+void recruit(const node& task, const std::shared_ptr<loop>& shared, std::size_t wanted,
+             std::vector<handle<node>>& submitted, location where) noexcept {
+  core& owner = *task.owner;
+  const auto most = queued_helpers_per_core * static_cast<std::size_t>(owner.config.threads);
+  const auto may_submit = [&] { return submitted.size() < wanted && owner.queued_helpers < most; };
+  if (!may_submit()) return;
+  graph_edit edit(owner);
+  while (may_submit()) {
+    ++owner.queued_helpers;
+    auto help = [state = shared, i = submitted.size(), place = queue_place(&owner)]() mutable {
+      place.reset();
+      for (bool more = state->take(i); more;) more = state->step();
+    };
+    node& helper =
+        *submitted.emplace_back(make_chore(owner, task.name(), 0, where, std::move(help)));
+    helper.priority = task.priority;
+    link_chore(edit, helper, true);
+  }
+}
 
 } // namespace
 
@@ -63,22 +125,19 @@ void run_loop(std::size_t count, std::size_t grain, loop_body body, const void* 
   grain = std::max<std::size_t>(grain, 1);
   const std::size_t helpers =
       std::min(static_cast<std::size_t>(owner.config.threads) - 1, (count - 1) / grain);
-  if (helpers == 0) return body(closure, 0, count);
+  const bool testing = owner.config.schedule || owner.config.check;
+  if (helpers == 0 && !testing) return body(closure, 0, count);
 
   const auto shared = std::make_shared<loop>(count, grain, helpers, body, closure);
+  if (const std::uint64_t seed = owner.config.schedule.value_or(1); testing && seed != 0) {
+    shared->disorder(seed);
+  }
   // A repeatable schedule has the same ranges, on one thread.
-  std::vector<handle<node>> submitted(owner.config.schedule ? 0 : helpers);
-  [&]() noexcept {
-    graph_edit edit(owner);
-    for (std::size_t i = 0; i < submitted.size(); ++i) {
-      submitted[i] = make_chore(owner, task->name(), 0, where, [state = shared, i] {
-        if (state->take(i)) state->work();
-      });
-      submitted[i]->priority = task->priority;
-      link_chore(edit, *submitted[i], true);
-    }
-  }();
-  shared->work();
+  const std::size_t wanted = owner.config.schedule ? 0 : helpers;
+  std::vector<handle<node>> submitted;
+  submitted.reserve(wanted);
+  for (bool more = true; more; more = shared->step())
+    recruit(*task, shared, wanted, submitted, where);
   for (std::size_t i = 0; i < submitted.size(); ++i) {
     if (shared->take(i)) submitted[i] = {};
   }

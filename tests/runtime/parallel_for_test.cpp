@@ -1,3 +1,4 @@
+#include "runtime/core.hpp"
 #include "support/checks.hpp"
 
 #include <latch>
@@ -6,8 +7,8 @@ namespace quiesce::testing {
 namespace {
 
 TEST(ParallelFor, CoversEveryIndexOnce) {
-  for (const options& settings :
-       {options{.threads = 1}, options{.threads = 4}, options{.schedule = 3}}) {
+  for (const options& settings : {options{.threads = 1}, options{.threads = 4},
+                                  options{.schedule = 3}, options{.threads = 4, .check = true}}) {
     checked_runtime rt{settings};
     for (const std::size_t size : {0U, 1U, 2U, 7U, 10000U}) {
       for (const std::size_t grain : {0U, 3U, 100000U}) {
@@ -81,6 +82,46 @@ TEST(ParallelFor, AnErrorOrADeadlockInAHelperFailsTheTask) {
 TEST(ParallelFor, OutsideATaskItIsRefused) {
   EXPECT_THAT([] { parallel_for(1, nothing); },
               ThrowsMessage<usage_error>(HasSubstr("not inside a task")));
+}
+
+void do_nothing(std::size_t /*begin*/, std::size_t /*end*/) {}
+
+TEST(ParallelFor, DismissedHelpersDoNotPileUpAndALoopGetsHelpLater) {
+  checked_runtime rt{{.threads = 2}};
+  const detail::core& engine = *detail::internals::state<runtime>(rt);
+  std::atomic<bool> busy{false};
+  std::atomic<bool> done{false};
+  rt.task().run([&] {
+    busy = true;
+    until_set(done);
+  });
+  until_set(busy);
+  rt.task().run([&] {
+    for (int i = 0; i < 1000; ++i) parallel_for(10, do_nothing);
+    EXPECT_LE(engine.submitted, 2 + 8);
+    std::latch helped(2);
+    parallel_for(3, [&](std::size_t begin, std::size_t) {
+      if (begin > 0) return helped.arrive_and_wait();
+      done = true;
+      until([&] { return engine.queued_helpers == 0; });
+    });
+  });
+  rt.wait();
+}
+
+TEST(ParallelFor, CheckingOrASeedDisordersTheRanges) {
+  const auto starts = [](const options& settings) {
+    checked_runtime rt{settings};
+    std::vector<std::size_t> all;
+    const auto note = [&all](std::size_t begin, std::size_t) { all.push_back(begin); };
+    rt.task().run([&] { parallel_for(1000, note); }).wait();
+    return all;
+  };
+  EXPECT_TRUE(std::ranges::is_sorted(starts({.schedule = 0})));
+  EXPECT_FALSE(std::ranges::is_sorted(starts({.threads = 1, .check = true})));
+  EXPECT_FALSE(std::ranges::is_sorted(starts({.schedule = 1})));
+  EXPECT_NE(starts({.schedule = 2}), starts({.schedule = 3}));
+  EXPECT_EQ(starts({.schedule = 2}), starts({.schedule = 2}));
 }
 
 } // namespace
