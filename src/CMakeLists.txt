@@ -8,6 +8,7 @@ add_library(quiesce_engine OBJECT
   device/device_set.cpp device/driver.cpp device/launch.cpp device/lending.cpp
   device/registry.cpp device/stream_set.cpp
   graph/error_log.cpp graph/graph.cpp graph/ledger.cpp graph/node.cpp graph/node_pool.cpp
+  graph/part_table.cpp
   graph/partition.cpp graph/turns.cpp
   memory/block_pool.cpp memory/directory.cpp memory/eviction.cpp memory/host_memory.cpp
   memory/loan_registry.cpp memory/reservation.cpp

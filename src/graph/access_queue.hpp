@@ -34,6 +34,9 @@ public:
     return !waiting || use.owner().sequence < waiting->owner().sequence;
   }
 
+  /// Needs no lock.
+  void prefetch_tail() const noexcept { __builtin_prefetch(&open_tail_, 1); }
+
   /// Needs the submission lock. If it returns true, the use waits at both frontiers.
   bool append_to_open_tail(edge& use) noexcept {
     edge* last = open_tail_.load(std::memory_order_relaxed); // The exchange checks it.

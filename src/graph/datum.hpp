@@ -28,7 +28,7 @@ enum class datum_kind : std::uint8_t { whole, part, cell };
 class datum {
 public:
   datum(handle<core> runtime, const detail::shape& extent, location where) noexcept;
-  /// A part or a cell, which keeps `of` alive.
+  /// A part, with no handle yet; or a cell, which keeps the storage of `of` alive.
   datum(datum& of, const rectangle& area, datum_kind which, location where) noexcept;
   datum(const datum&) = delete;
   ~datum();
@@ -78,6 +78,14 @@ public:
   /// The object has been constructed in its storage, and is the runtime's to destroy.
   bool constructed = false;
 
+  // This line is all else that a submission needs of a part. Its first three members belong to the
+  // submission lock.
+  /// Null until it has had a part.
+  std::unique_ptr<partition> cells;
+  /// The cells that it covers, as of this version of its whole's partition.
+  std::vector<datum*> covered;
+  std::uint64_t covered_version = 0;
+  /// A part holds one of its whole's for as long as it has any.
   std::atomic<std::size_t> handles{1};
   /// One for its own life, and one for each cell, since those need its storage.
   std::atomic<std::size_t> sharers{1};

@@ -10,6 +10,8 @@ void partition::reset() noexcept {
   first.erase(std::next(first.begin()), first.end());
   first.begin()->second = &whole_;
   ++version_;
+  size_ = 1;
+  parts.trim(size_);
 }
 
 // A strip cannot be left half cut, so here a lack of memory for small records ends the process.
@@ -18,6 +20,7 @@ void partition::cut_column(std::size_t column, const cutter& cut_cell) {
   if (first == column || column == whole_.shape.columns) return;
   strip& right = strips_[column];
   ++version_;
+  size_ += left.size();
   [&, &cells = left]() noexcept {
     for (auto& [row, cell] : cells) {
       const rectangle old = cell->area();
@@ -37,6 +40,7 @@ void partition::cut_row(strip& cells, std::size_t row, const cutter& cut_cell) {
                                         {row, old.column, first + old.rows - row, old.columns});
   cells.merge(entry);
   ++version_;
+  ++size_;
 }
 
 void partition::cut(const rectangle& area, const cutter& cut_cell) {

@@ -3,7 +3,7 @@
 // It only keeps the books. It belongs to the runtime's submission lock.
 #pragma once
 
-#include "graph/datum.hpp"
+#include "graph/part_table.hpp"
 
 #include <functional>
 #include <map>
@@ -35,9 +35,11 @@ public:
   bool is_cut() const noexcept { return strips_.begin()->second.begin()->second != &whole_; }
   /// Changes whenever the cells do.
   std::uint64_t version() const noexcept { return version_; }
+  std::size_t size() const noexcept { return size_; }
 
   /// Accesses to the whole since the last to a part.
   std::size_t whole_uses = 0;
+  part_table parts;
 
 private:
   /// By first row.
@@ -50,6 +52,7 @@ private:
   /// By first column.
   std::map<std::size_t, strip> strips_;
   std::uint64_t version_ = 1;
+  std::size_t size_ = 1;
 };
 
 } // namespace quiesce::detail

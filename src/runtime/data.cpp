@@ -97,7 +97,6 @@ void drop_sharer(datum& subject) noexcept {
   if (owner.host.over_limit()) owner.devices->request_trim();
   delete &subject;
   if (kind == datum_kind::cell) drop_sharer(*whole);
-  if (kind == datum_kind::part) release(whole);
 }
 
 std::string describe_range(const char* what, std::size_t first, std::size_t count) {
@@ -116,7 +115,11 @@ datum::datum(datum& of, const rectangle& area, datum_kind which, location where)
       kind(which), borrowed(of.borrowed), writable(of.writable),
       indirect(which == datum_kind::part), ld(of.ld), whole(&of), row(area.row),
       column(area.column), home(of.home), made_at(where) {
-  ++(which == datum_kind::part ? of.handles : of.sharers);
+  if (which == datum_kind::part) {
+    handles = 0;
+  } else {
+    ++of.sharers;
+  }
 }
 
 datum::~datum() {
@@ -202,6 +205,11 @@ void retain(datum* object) noexcept {
 }
 
 void release(datum* object) noexcept {
+  if (object->kind == datum_kind::part) { // Its whole's table frees it.
+    datum* const whole = object->whole;
+    if (object->handles.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+    object = whole;
+  }
   if (object->owner->forked() || object->handles.fetch_sub(1, std::memory_order_acq_rel) != 1) {
     return;
   }

@@ -57,6 +57,16 @@ std::pair<datum*, datum*> cut_cell(graph_edit& edit, datum& old, const rectangle
   return {cells[0], cells[1]};
 }
 
+void cut_out(graph_edit& edit, datum& whole, const rectangle& area, location where) {
+  whole.cells->cut(area, [&](datum& old, const rectangle& first, const rectangle& second) {
+    return cut_cell(edit, old, first, second, where);
+  });
+}
+
+rectangle within_whole(const datum& of, const rectangle& area) noexcept {
+  return {of.row + area.row, of.column + area.column, area.rows, area.columns};
+}
+
 void check_whole(datum* whole, location where) {
   if (!whole) {
     throw usage_error(
@@ -97,9 +107,8 @@ handle<datum> add_part(graph_edit& edit, datum& of, const rectangle& area, locat
     return empty;
   }
   if (!whole.cells) whole.cells = std::make_unique<partition>(whole);
-  auto part = handle<datum>::adopt(
-      new datum(whole, {of.row + area.row, of.column + area.column, area.rows, area.columns},
-                datum_kind::part, where));
+  handle<datum> part = whole.cells->parts.find_or_add(whole, within_whole(of, area), where);
+  whole.cells->parts.trim(whole.cells->size());
   // Now, while the data may not be on a device yet.
   if (!edit.owner.stopped) find_cells(edit, *part);
   return part;
@@ -110,15 +119,72 @@ std::size_t start_of(std::size_t index, std::size_t pieces, std::size_t size) no
   return (index * (size / pieces)) + std::min(index, size % pieces);
 }
 
+/// Cuts in halves, so that a cell is not many relays away from the whole.
+struct splitter {
+  /// So many are cut off one by one. That spaces their records evenly in memory, and a sweep over
+  /// them then runs several times as fast.
+  static constexpr std::size_t longest_run = 128;
+
+  datum& of;
+  shape extent;
+  std::size_t row_pieces;
+  std::size_t column_pieces;
+  location where;
+
+  /// Adds a block of pieces to `parts`, column by column.
+  void add(const rectangle& pieces, std::vector<handle<datum>>& parts) const {
+    if (pieces.columns == 1 && pieces.rows <= longest_run) {
+      for (rectangle one{pieces.row, pieces.column, 1, 1}; one.row < pieces.row + pieces.rows;
+           ++one.row) {
+        parts.push_back(make_part(&of, area_of(one), where));
+      }
+      return;
+    }
+    rectangle first = pieces;
+    rectangle second = pieces;
+    if (pieces.columns > 1) {
+      first.columns /= 2;
+      second.column += first.columns;
+      second.columns -= first.columns;
+    } else {
+      first.rows /= 2;
+      second.row += first.rows;
+      second.rows -= first.rows;
+    }
+    cut(area_of(first));
+    add(first, parts);
+    add(second, parts);
+  }
+
+  rectangle area_of(const rectangle& pieces) const noexcept {
+    const std::size_t row = start_of(pieces.row, row_pieces, extent.rows);
+    const std::size_t column = start_of(pieces.column, column_pieces, extent.columns);
+    return {row, column, start_of(pieces.row + pieces.rows, row_pieces, extent.rows) - row,
+            start_of(pieces.column + pieces.columns, column_pieces, extent.columns) - column};
+  }
+
+  /// Refusing is left to `make_part`.
+  void cut(const rectangle& area) const {
+    datum& whole = *of.whole;
+    graph_edit edit(*whole.owner);
+    if (area.rows == 0 || area.columns == 0 || whole.resized || whole.loan_ended ||
+        edit.owner.stopped)
+      return;
+    if (!whole.cells) whole.cells = std::make_unique<partition>(whole);
+    cut_out(edit, whole, within_whole(of, area), where);
+  }
+};
+
 } // namespace
 
 std::span<datum* const> find_cells(graph_edit& edit, datum& subject) {
   partition& cells = *subject.whole->cells;
   if (subject.covered_version == cells.version()) return subject.covered;
-  cells.cut(subject.area(), [&](datum& old, const rectangle& first, const rectangle& second) {
-    return cut_cell(edit, old, first, second, subject.made_at);
-  });
+  cut_out(edit, *subject.whole, subject.area(), subject.made_at);
+  const std::size_t room = subject.covered.capacity();
   cells.list(subject.area(), subject.covered);
+  if (subject.kind == datum_kind::part)
+    cells.parts.note_growth((subject.covered.capacity() - room) * sizeof(void*));
   subject.covered_version = cells.version();
   subject.cell_count.store(subject.covered.size(), std::memory_order_relaxed);
   return subject.covered;
@@ -170,18 +236,10 @@ std::vector<handle<datum>> split(datum* whole, std::size_t row_pieces, std::size
                                        : fmt::format("{} x {}", row_pieces, column_pieces),
                     most_pieces));
   }
-  const shape extent = shape_of(whole);
   std::vector<handle<datum>> parts;
   parts.reserve(row_pieces * column_pieces);
-  for (std::size_t j = 0; j < column_pieces; ++j) {
-    const std::size_t column = start_of(j, column_pieces, extent.columns);
-    const std::size_t columns = start_of(j + 1, column_pieces, extent.columns) - column;
-    for (std::size_t i = 0; i < row_pieces; ++i) {
-      const std::size_t row = start_of(i, row_pieces, extent.rows);
-      const std::size_t rows = start_of(i + 1, row_pieces, extent.rows) - row;
-      parts.push_back(make_part(whole, {row, column, rows, columns}, where));
-    }
-  }
+  splitter{*whole, shape_of(whole), row_pieces, column_pieces, where}.add(
+      {0, 0, row_pieces, column_pieces}, parts);
   return parts;
 }
 

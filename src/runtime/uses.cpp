@@ -122,7 +122,8 @@ std::size_t bind_uses(graph_edit& edit, node& subject, std::span<const use> acce
       continue;
     }
     for (datum* const cell : cells_of(edit, target)) {
-      if (cell->open_round) close_round(edit, *cell);
+      cell->queue.prefetch_tail();
+      if (cell->indirect && cell->open_round) close_round(edit, *cell);
       ++count;
     }
   }

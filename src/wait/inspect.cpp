@@ -146,9 +146,14 @@ std::string describe_wait(const blocked_thread& thread) {
 
 std::string describe_path(node& start, const std::vector<step>& path) {
   constexpr std::size_t shown_at_each_end = 8;
+  // A relay that only passes its data's order on would explain nothing.
+  const auto passes_on = [&path](std::size_t i) {
+    return path[i].to->kind == node_kind::relay && i + 1 < path.size() &&
+           path[i + 1].why == step::reason::data;
+  };
   std::vector<std::size_t> told;
   for (std::size_t i = path.size(); i-- > 0;) {
-    if (path[i].why != step::reason::earlier_fence) told.push_back(i);
+    if (path[i].why != step::reason::earlier_fence && !passes_on(i)) told.push_back(i);
   }
   std::string text;
   for (std::size_t line = 0; line < told.size(); ++line) {
@@ -159,7 +164,9 @@ std::string describe_path(node& start, const std::vector<step>& path) {
       line = resume;
     }
     const std::size_t i = told[line];
-    text += ",\n    " + describe_step(i == 0 ? start : *path[i - 1].to, path[i]);
+    std::size_t from = i;
+    while (from > 0 && passes_on(from - 1)) --from;
+    text += ",\n    " + describe_step(from == 0 ? start : *path[from - 1].to, path[i]);
   }
   return text;
 }

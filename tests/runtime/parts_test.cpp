@@ -1,3 +1,4 @@
+#include "runtime/core.hpp"
 #include "support/checks.hpp"
 #include "support/random_parts.hpp"
 #include "support/simulated_device.hpp"
@@ -231,6 +232,44 @@ TEST(Parts, JoiningPoisonedCellsWaitsForTheirWriteBacks) {
   machine.link_held = false;
   trimmed.wait();
   EXPECT_THAT(contents(rt, x), ::testing::Each(2));
+}
+
+TEST(Parts, OnesWithoutHandlesAreBoundedAndLetTheirWholeGo) {
+  checked_runtime rt;
+  // Every part and cell counts as one.
+  const auto& references = detail::internals::state<runtime>(rt)->references;
+  const std::size_t before = references;
+  {
+    const auto x = rt.make<int>(100);
+    const data<int> kept = x.part(3, 4);
+    for (std::size_t first = 0; first < 100; ++first) {
+      for (std::size_t size = 1; first + size <= 100; ++size) x.part(first, size);
+    }
+    EXPECT_LT(references, before + 400);
+    EXPECT_EQ(kept, x.part(2, 9).part(1, 4));
+  }
+  EXPECT_EQ(references, before);
+}
+
+TEST(Parts, ThreadsMakeAndDropTheSameOnesAtOnce) {
+  checked_runtime rt;
+  const data<int> x = make_iota(rt, 64);
+  std::vector<std::jthread> threads(3);
+  for (std::jthread& each : threads) {
+    each = std::jthread([&x] {
+      for (std::size_t i = 0; i < 20000; ++i) ASSERT_EQ(x.part(i % 32, i % 31).size(), i % 31);
+    });
+  }
+}
+
+TEST(Parts, AReportLeavesOutTheCuts) {
+  checked_runtime rt;
+  const data<int> x = make_iota(rt, 1000);
+  const auto held = rt.acquire(update(x));
+  EXPECT_THAT([&] { rt.task(read(x.split(1000)[999])).run(nothing).wait(); },
+              ThrowsMessage<deadlock_error>(
+                  AllOf(HasSubstr("read element 999 of"), HasSubstr("held by the host view"),
+                        Not(HasSubstr("cut into")), Not(HasSubstr("more links")))));
 }
 
 } // namespace
