@@ -31,6 +31,12 @@ void device_set::adopt(datum& loan, void* address, std::size_t ld) {
   memory.adopt(loan, address, ld);
 }
 
+void device_set::disown(const node& relay) noexcept {
+  std::unique_lock lock(mutex);
+  memory.disown(relay);
+  leave(lock);
+}
+
 void device_set::hand_over(node& view) {
   const std::lock_guard lock(mutex);
   backend& engine = open_engine(view.device);

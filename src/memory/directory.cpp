@@ -22,7 +22,7 @@ residence& directory::residence_of(datum& subject) {
 /// Deletes the record if nothing is left to record.
 void directory::tidy(residence& data) noexcept {
   if (data.state.moving() || !data.waiting.empty()) return;
-  if (data.unwanted) drop_all_but(data, host_place);
+  if (data.unwanted || data.disowned) drop_all_but(data, host_place);
   if (std::ranges::any_of(data.copies, &device_copy::allocated)) return;
   if (data.lost && !data.unwanted) return;
   if (data.lost) aftermath_.dropped.push_back(std::move(data.lost));
@@ -37,6 +37,15 @@ void directory::forget(datum& subject) noexcept {
   if (!subject.copies) return aftermath_.unwanted.push_back(&subject);
   subject.copies->unwanted = true;
   tidy(*subject.copies);
+}
+
+void directory::disown(const node& relay) noexcept {
+  for (const edge& use : relay.uses()) {
+    if (residence* const data = use.target->copies) {
+      data->disowned = true;
+      tidy(*data);
+    }
+  }
 }
 
 /// True if the contents are at `place`, or nowhere.
@@ -114,7 +123,7 @@ bool directory::await_copies(node& view) noexcept {
 }
 
 bool directory::feed_host(node& subject, bool waits) noexcept {
-  if (subject.kind == node_kind::view && state_of(subject).stays) return await_copies(subject);
+  if (subject.kind != node_kind::task && state_of(subject).stays) return await_copies(subject);
   residence* blocker = nullptr;
   for (const edge& use : subject.uses()) {
     residence* const data = use.target->copies;

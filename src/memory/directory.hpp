@@ -79,6 +79,8 @@ public:
 
   /// Records that a new datum's contents are in the program's memory on its home device.
   void adopt(datum& loan, void* address, std::size_t ld);
+  /// The relay follows every use of such a loan, which has ended. All its copies go.
+  void disown(const node& relay) noexcept;
   /// The relay's data has been copied back, and no use after it is expected to need it at `place`.
   void evict_after(const node& relay, int place) noexcept;
   /// Evicts every copy that is not pinned, and says whether there was one.

@@ -77,6 +77,8 @@ struct residence {
   handle<failure> lost;
   /// The datum is to be destroyed once nothing is moving.
   bool unwanted = false;
+  /// It is a loan that has ended: its copies go once nothing is moving.
+  bool disowned = false;
 };
 
 } // namespace quiesce::detail

@@ -30,17 +30,34 @@ void mark_ended(datum& loan) noexcept {
   loan.owner->unsettled_loans.erase(&loan);
 }
 
-/// Returns the relay that does it, whose failure poisons the loan; or null if none is needed.
-handle<node> send_home(graph_edit& edit, datum& loan, location where) {
+/// Returns the relays that do it. Each cell has its own, which poison cancels and whose failure
+/// poisons that cell.
+std::vector<handle<node>> send_home(graph_edit& edit, datum& loan, location where) {
   if (loan.home == host_place || !loan.writable || !edit.owner.unsettled_loans.contains(&loan))
     return {};
-  handle<node> relay =
-      make_relay(edit.owner, "return of a loan to its device", cells_of(edit, loan).size(), where);
-  const use what{&loan, mode::update};
-  bind_uses(edit, *relay, {&what, 1});
-  pin_to(*relay, edit.owner.device_list[static_cast<std::size_t>(loan.home)]);
+  std::vector<handle<node>> relays;
+  for (datum* const cell : cells_of(edit, loan)) {
+    if (cell->open_round) close_round(edit, *cell);
+    node& relay =
+        *relays.emplace_back(make_relay(edit.owner, "return of a loan to its device", 1, where));
+    set_use(relay.edges()[0], *cell, mode::update);
+    pin_to(relay, edit.owner.device_list[static_cast<std::size_t>(loan.home)]);
+    edit.link(relay);
+  }
+  return relays;
+}
+
+/// For a loan of device memory that has ended: after its last use, the devices forget it.
+void disown(datum& loan, location where) {
+  graph_edit edit(*loan.owner);
+  if (edit.owner.stopped) return;
+  const std::span<datum* const> cells = cells_of(edit, loan);
+  const handle<node> relay = make_relay(edit.owner, "end of a loan", cells.size(), where);
+  relay->always = true;
+  state_of(*relay).stays = true;
+  for (edge* next = relay->edges(); datum* const cell : cells)
+    set_use(*next++, *cell, mode::update);
   edit.link(*relay);
-  return relay;
 }
 
 /// The view that follows every use so far; null if the loan has ended, or needed nothing to end
@@ -97,6 +114,7 @@ void finish_loan(datum& loan, const char* call, bool in_destructor, location whe
     try_to_end(loan, *view);
     close_view(*view, status::done);
   }
+  if (loan.home != host_place) disown(loan, where);
   loan.owner->loans.remove(&loan, loan.lent, loan.writable);
 }
 
@@ -115,15 +133,16 @@ void send_loans_home(core& owner) noexcept {
   {
     graph_edit edit(owner);
     for (datum* const loan : owner.unsettled_loans) {
-      if (auto relay = send_home(edit, *loan, loan->made_at)) relays.push_back(std::move(relay));
+      std::ranges::move(send_home(edit, *loan, loan->made_at), std::back_inserter(relays));
     }
     owner.unsettled_loans.clear();
   }
   // One that is behind a hint or a cut has not been placed yet, and a closed device would refuse
   // it. But views may outlive the runtime, so what is behind those is not waited for.
-  const std::vector<handle<node>> held_back = nodes_behind(owner.host_views());
+  std::vector<handle<node>> held_back = nodes_behind(owner.host_views());
+  std::ranges::sort(held_back, {}, &handle<node>::get);
   for (const handle<node>& relay : relays) {
-    if (std::ranges::count(held_back, relay.get(), &handle<node>::get) > 0) continue;
+    if (std::ranges::binary_search(held_back, relay.get(), {}, &handle<node>::get)) continue;
     wait({.target = *relay,
           .call = "the destructor of the runtime made",
           .where = owner.made_at,

@@ -61,6 +61,7 @@ void finish_relay(node& relay, ready_list& ready) noexcept {
   if (!relay.cause) relay.cause = handle<failure>::share(inherited_failure(relay));
   if (state.evicted_from != host_place)
     relay.owner->devices->evict_after(relay, state.evicted_from);
+  if (state.stays) relay.owner->devices->disown(relay);
   end_access(relay, outcome_of(relay), ready);
 }
 

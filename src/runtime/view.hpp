@@ -22,6 +22,7 @@ struct view_state {
   /// Its turn has come, so it is too late to defer it.
   bool begun = false;
   /// It ends a loan of device memory: it moves nothing, but waits for the copies under way.
+  /// After such a relay, the devices forget the loan.
   bool stays = false;
   /// For a relay: the device that is to drop the data, or 0.
   int evicted_from = 0;

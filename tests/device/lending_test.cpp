@@ -1,4 +1,5 @@
 // The program's own streams and device memory, and hints about where data should be.
+#include "graph/datum.hpp"
 #include "support/checks.hpp"
 #include "support/simulated_device.hpp"
 
@@ -204,6 +205,36 @@ TEST_F(Lending, AViewOfAPartLetsTasksReadTheWhole) {
   rt->task(write(x)).run(nothing);
   const auto view = cuda::acquire(*rt, read(x.part(0, 1)), gpu, stream.handle());
   EXPECT_TRUE(sim::with_kernel(rt->task(read(x)).on(gpu), nothing).submit().wait_for(5s));
+}
+
+TEST_F(Lending, DeviceMemoryCannotBeBorrowedOnTheCpu) {
+  int value = 0;
+  EXPECT_THAT([&] { return rt->borrow(device_span(&value, 1), rt->devices()[0]); },
+              ThrowsMessage<usage_error>(HasSubstr("names the CPU")));
+}
+
+TEST_F(Lending, ALoanThatHasEndedLeavesNoRecordOnItsDevice) {
+  std::vector<int> memory{1, 2};
+  auto released = rt->borrow(device_span(memory.data(), 1), gpu);
+  sim::with_kernel(rt->task(update(released)).on(gpu), times_ten).submit();
+  released.release();
+  EXPECT_FALSE(detail::internals::state<data<int>>(released)->on_devices);
+
+  auto deferred = rt->borrow(device_span(memory.data() + 1, 1), gpu);
+  data<int> x = deferred;
+  rt->task(update(x)).run([owned = std::move(deferred)](std::span<int> v) { times_ten(v); });
+  rt->wait();
+  until([&x] { return !detail::internals::state(x)->on_devices; });
+  EXPECT_THAT(memory, ::testing::ElementsAre(10, 20));
+}
+
+TEST_F(Lending, APoisonedPartDoesNotKeepTheOthersFromGoingHome) {
+  std::vector<int> memory{1, 2};
+  auto lent = rt->borrow(device_span(memory.data(), 2), gpu);
+  rt->task(update(lent.part(0, 1))).run(throw_planted);
+  rt->task(update(lent.part(1, 1))).run(times_ten);
+  EXPECT_THROW(lent.release(), planted_error);
+  EXPECT_EQ(memory[1], 20);
 }
 
 } // namespace
