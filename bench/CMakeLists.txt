@@ -6,6 +6,9 @@ if(PKG_CONFIG_FOUND)
   pkg_search_module(starpu QUIET IMPORTED_TARGET starpu-1.4 starpu-1.3)
 endif()
 
+if(QUIESCE_HAS_MPI)
+  add_subdirectory(cluster)
+endif()
 add_subdirectory(data)
 add_subdirectory(tasks)
 if(QUIESCE_HAS_LINALG)
@@ -14,7 +17,7 @@ endif()
 
 # What scripts/bench builds.
 add_custom_target(benchmarks)
-foreach(program task_bench bench_data gpu_chain bench_linalg)
+foreach(program task_bench bench_cluster bench_data gpu_chain bench_linalg)
   if(TARGET ${program})
     add_dependencies(benchmarks ${program})
   endif()

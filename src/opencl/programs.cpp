@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 namespace quiesce::opencl {
@@ -58,8 +59,10 @@ void build(hardware& device, const kernel& code, entry& into) {
   const auto log = [&](auto... rest) {
     return api().clGetProgramBuildInfo(program.get(), device.id, CL_PROGRAM_BUILD_LOG, rest...);
   };
-  into.rejection = fmt::format("{}\n{}", name_of(result),
-                               detail::trimmed(text_from(log, "fetching the compiler's log")));
+  into.rejection =
+      fmt::format("{}; a compiler that ignores #line counts {} lines before the source\n{}",
+                  name_of(result), std::ranges::count(std::string_view(prelude), '\n'),
+                  detail::trimmed(text_from(log, "fetching the compiler's log")));
 }
 
 } // namespace

@@ -79,7 +79,9 @@ TEST_F(OpenCl, AFailedBuildShowsItsLogAndFailsOnlyItsTasks) {
   for (int i = 0; i < 2; ++i) {
     EXPECT_THAT(launching({"\nkernel void broken() { no_such_name = 1; }", "broken"}),
                 ThrowsMessage<device_error>(
-                    AllOf(HasSubstr("\"broken\""), HasSubstr("no_such_name"), HasSubstr(":2:"))));
+                    AllOf(HasSubstr("\"broken\""), HasSubstr("no_such_name"),
+                          ::testing::AnyOf(HasSubstr(":2:"), AllOf(HasSubstr("counts 8 lines"),
+                                                                   HasSubstr(":10:"))))));
   }
   EXPECT_THAT(launching({source, "add", "-no-such-option"}),
               ThrowsMessage<device_error>(HasSubstr("-no-such-option")));

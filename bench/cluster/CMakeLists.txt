@@ -1,0 +1,11 @@
+add_executable(bench_cluster main.cpp)
+target_link_libraries(bench_cluster PRIVATE quiesce::mpi CLI11::CLI11 fmt::fmt)
+
+if(PKG_CONFIG_FOUND)
+  pkg_search_module(starpu_mpi QUIET IMPORTED_TARGET starpumpi-1.4 starpumpi-1.3)
+endif()
+if(starpu_mpi_FOUND)
+  target_sources(bench_cluster PRIVATE on_starpu.cpp)
+  target_link_libraries(bench_cluster PRIVATE PkgConfig::starpu_mpi)
+  target_compile_definitions(bench_cluster PRIVATE QUIESCE_BENCH_STARPU)
+endif()
