@@ -4,11 +4,13 @@
 #include <starpu_mpi.h>
 
 #include <array>
+#include <cstdlib>
 #include <stdexcept>
 
 namespace quiesce::bench {
 
 double race_on_starpu(const relay_race& race) {
+  setenv("STARPU_WORKERS_GETBIND", "1", 0); // Or both ranks put their worker on the first core.
   starpu_conf settings{};
   starpu_conf_init(&settings);
   settings.ncpus = 1;
