@@ -119,10 +119,9 @@ void inbound::serve(awaited_input& input) {
 void inbound::read(const envelope& mail) {
   if (mail.kind == letter_kind::payload) return receive(mail.from, mail.as<letter::payload>());
   if (mail.kind == letter_kind::forward) return forward(mail.from, mail.as<letter::forward>());
-  // The error that it gave up with has come before.
   if (mail.kind == letter_kind::refusal) {
     return complete(*pulled_.extract({mail.from, mail.as<letter::refusal>().number}).mapped(),
-                    office_.broken);
+                    office_.decode(mail.tail));
   }
   if (office_.broken) return;
   const auto notice = mail.as<letter::notice>();

@@ -95,7 +95,7 @@ template <letter_kind Kind> struct numbered {
 };
 using pull = numbered<letter_kind::pull>;
 using release = numbered<letter_kind::release>;
-/// The answer to a pull from a rank that has given up.
+/// The answer to a pull that cannot be met. The tail is the error.
 using refusal = numbered<letter_kind::refusal>;
 /// How many transfers the receiver has submitted.
 using credit = numbered<letter_kind::credit>;

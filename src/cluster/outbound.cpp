@@ -116,8 +116,10 @@ void outbound::read(const envelope& mail) {
                                 : key{mail.from, mail.as<letter::pull>().number};
   const auto entry = open_.find(transfer);
   if (entry == open_.end()) { // It has been cancelled.
-    if (mail.kind != letter_kind::release)
-      office_.mail.post(transfer.first, letter::refusal{transfer.second});
+    if (mail.kind != letter_kind::release) {
+      office_.mail.post(transfer.first, letter::refusal{transfer.second},
+                        office_.encode(office_.broken));
+    }
   } else if (mail.kind == letter_kind::release) {
     close(entry, {});
   } else {

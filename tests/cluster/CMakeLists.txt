@@ -3,7 +3,7 @@ target_link_libraries(cluster_cases PUBLIC quiesce_engine quiesce_local_cluster 
 target_compile_options(cluster_cases PRIVATE -O1)
 set(parts cluster_cases quiesce_engine quiesce_local_cluster quiesce_random_graph
           quiesce_simulated_device)
-quiesce_test(cluster_test SOURCES on_threads.cpp LIBRARIES ${parts})
+quiesce_test(cluster_test SOURCES on_threads.cpp interleaving_test.cpp LIBRARIES ${parts})
 
 if(QUIESCE_HAS_MPI)
   # The simulated device needs the engine's insides, so the transport is linked in beside them.

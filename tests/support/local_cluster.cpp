@@ -19,8 +19,9 @@ using clock = std::chrono::steady_clock;
 
 class delayed_transport final : public transport {
 public:
-  delayed_transport(std::unique_ptr<transport> inner, std::uint64_t seed)
-      : inner_(std::move(inner)),
+  delayed_transport(std::unique_ptr<transport> inner, std::uint64_t seed,
+                    std::function<int()> unheard)
+      : inner_(std::move(inner)), unheard_(std::move(unheard)),
         random_((seed * 1000) + static_cast<std::uint64_t>(inner_->rank())) {}
 
   int rank() const noexcept override { return inner_->rank(); }
@@ -35,8 +36,11 @@ public:
       last = std::max(last, due());
       parcels_.emplace(last, std::exchange(arrived, {}));
     }
-    if (parcels_.empty() || parcels_.begin()->first > clock::now()) return false;
-    next = std::move(parcels_.extract(parcels_.begin()).mapped());
+    const int unheard = unheard_ ? unheard_() : detail::no_rank;
+    const auto first = std::ranges::find_if(
+        parcels_, [unheard](const auto& each) { return each.second.from != unheard; });
+    if (first == parcels_.end() || first->first > clock::now()) return false;
+    next = std::move(parcels_.extract(first).mapped());
     return true;
   }
   void start_sending(int to, std::span<const std::byte> payload, void* token) override {
@@ -65,6 +69,7 @@ private:
   }
 
   std::unique_ptr<transport> inner_;
+  std::function<int()> unheard_;
   std::mt19937_64 random_;
   std::map<int, clock::time_point> last_due_;
   std::multimap<clock::time_point, parcel> parcels_;
@@ -149,13 +154,15 @@ private:
 
 } // namespace
 
-cluster with_delays(const cluster& inner, std::uint64_t seed) {
-  if (seed == 0) return inner;
-  return detail::internals::make<cluster>([connect = detail::internals::state(inner), seed] {
-    std::unique_ptr<transport> network = connect();
-    if (network) network = std::make_unique<delayed_transport>(std::move(network), seed);
-    return network;
-  });
+cluster with_delays(const cluster& inner, std::uint64_t seed, const std::function<int()>& unheard) {
+  if (seed == 0 && !unheard) return inner;
+  return detail::internals::make<cluster>(
+      [connect = detail::internals::state(inner), seed, unheard] {
+        std::unique_ptr<transport> network = connect();
+        if (network)
+          network = std::make_unique<delayed_transport>(std::move(network), seed, unheard);
+        return network;
+      });
 }
 
 void run_local_cluster(int ranks, std::uint64_t seed,

@@ -8,8 +8,9 @@
 namespace quiesce::testing {
 
 /// The same ranks, but each parcel and payload is held back for a while, by seed. Seed 0 holds
-/// nothing.
-cluster with_delays(const cluster& inner, std::uint64_t seed);
+/// nothing. `unheard` names a rank whose parcels are held for now, or throws to fail the network.
+cluster with_delays(const cluster& inner, std::uint64_t seed,
+                    const std::function<int()>& unheard = {});
 
 /// Calls `program` on a thread for each rank, and returns when all have. Each is to make the same
 /// number of runtimes, with the cluster that it is given. Every rank counts as having a machine to
