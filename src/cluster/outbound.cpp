@@ -84,9 +84,18 @@ void outbound::answer_pull(send_map::iterator entry) {
 
 void outbound::transmit(send_map::iterator entry) {
   const auto spare = std::make_shared<std::vector<std::byte>>();
+  const auto [to, number] = entry->first;
+  node& send = *entry->second.send;
+  std::span<const std::byte> bytes;
+  try {
+    bytes = contiguous(storage_of(send), *spare);
+  } catch (const std::exception&) {
+    blame(send, std::current_exception());
+    office_.mail.post(to, letter::refusal{number}, office_.encode(send.cause));
+    return close(entry, {});
+  }
   entry->second.at = stage::moving;
-  office_.send_payload(entry->first.first, {office_.rank, entry->first.second},
-                       contiguous(storage_of(*entry->second.send), *spare),
+  office_.send_payload(to, {office_.rank, number}, bytes,
                        [this, entry, spare] { close(entry, {}); });
 }
 
