@@ -24,6 +24,11 @@ bool is_over(const awaited_task& each) noexcept {
 
 } // namespace
 
+inbound::~inbound() {
+  while (!admitted_.empty()) retire(admitted_.begin());
+  for (const auto& [transfer, copy] : pulled_) cache_.let_go(*copy);
+}
+
 void inbound::expect(std::list<awaited_task>& one) {
   queued_.splice(queued_.end(), one);
   awaited_task& task = queued_.back();

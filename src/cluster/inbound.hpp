@@ -55,6 +55,8 @@ public:
   /// `disagree` is told of a rank whose notice shows other tasks than ours.
   inbound(post_office& office, std::size_t budget, std::function<void(int)> disagree)
       : office_(office), cache_(office, budget), disagree_(std::move(disagree)) {}
+  inbound(const inbound&) = delete;
+  ~inbound();
 
   /// Takes the task out of `one`.
   void expect(std::list<awaited_task>& one);

@@ -39,5 +39,28 @@ TEST(ClusterAbort, ARefusedPullFailsItsTaskEvenBeforeTheRankHasHeardOfTheAbort) 
   });
 }
 
+TEST(ClusterAbort, ARuntimeIsFreedAlthoughAPayloadNeverCame) {
+  std::atomic<bool> down{false};
+  run_local_cluster(2, 0, [&](const cluster& ranks) {
+    const auto witness = std::make_shared<int>();
+    const auto unheard = [&] { return down ? throw std::runtime_error("no route") : 1; };
+    {
+      const options settings{.threads = 1,
+                             .devices = "cpu",
+                             .cluster = with_delays(ranks, 0, unheard),
+                             .report = [witness](std::string_view) {}};
+      runtime rt{settings};
+      rt.task(read(make_run(rt, 0, 1000, 0))).on(rank(1)).run(nothing);
+      if (rt.rank() == 1) {
+        until([&] { return rt.traffic().peak_memory > 0; });
+        down = true;
+      }
+      until_set(down);
+      EXPECT_THAT([&] { rt.wait(); }, ThrowsMessage<remote_error>(HasSubstr("no route")));
+    }
+    EXPECT_EQ(witness.use_count(), 1);
+  });
+}
+
 } // namespace
 } // namespace quiesce::testing
