@@ -58,9 +58,6 @@ public:
       }
       claim_of_.push_back(index);
     }
-    for_each_earlier(settings, runner, [this](const event&, int rank) {
-      hash_ = mix_hash(hash_, static_cast<std::uint64_t>(rank));
-    });
     check_overlaps();
   }
 
@@ -80,7 +77,7 @@ public:
                                             : settings.first_after) = moves_.gate();
     handle<node> task = submit_here(settings, accesses, table, closure, where_);
     committed_ = true;
-    for (const int peer : peers) moves_.concern(peer, hash_);
+    for (const int peer : peers) moves_.concern(peer, hash_with(peer));
     moves_.post(task);
     for (const claim& each : claims_) {
       if (writes(each.access.how)) moves_.send_result(*each.copy, each.rank);
@@ -90,7 +87,7 @@ public:
 
   handle<node> serve(int own) {
     committed_ = true;
-    moves_.concern(runner_, hash_);
+    moves_.concern(runner_, hash_with(own));
     for (const claim& each : claims_) {
       if (each.rank == own && reads(each.access.how) && each.access.how != mode::reduce)
         moves_.send(*each.access.target, runner_);
@@ -108,6 +105,15 @@ public:
   bool committed() const noexcept { return committed_; }
 
 private:
+  /// What the runner and `peer` both know. `peer` may have left out the tasks of other ranks that
+  /// this one comes after.
+  std::uint64_t hash_with(int peer) const {
+    std::uint64_t outcomes = 0;
+    for_each_earlier(settings_, runner_,
+                     [&](const event&, int rank) { outcomes += rank == peer ? 1 : 0; });
+    return mix_hash(hash_, outcomes);
+  }
+
   datum& stand_for(claim& remote) {
     const bool shares_copy = remote.access.how == mode::read && !remote.access.target->type;
     if (!shares_copy) {

@@ -146,6 +146,16 @@ TEST(Cluster, AfterOrdersTasksOnDifferentRanks) {
   });
 }
 
+TEST(Cluster, AnOwnerMayLeaveOutATaskThatOnlyOtherRanksComeAfter) {
+  on_ranks(3, {}, [](runtime& rt) {
+    const data<int> x = make_run(rt, 0, 1, 5);
+    const data<int> y = make_run(rt, 1, 1, 0);
+    const event first = rt.rank() == 0 ? event{} : rt.task().on(rank(2)).run(nothing);
+    rt.task(read(x), update(y)).after(first).run(add_last);
+    EXPECT_EQ(value_of(rt, y), 5);
+  });
+}
+
 TEST(Cluster, RanksMakeOnlyTheDataThatTheyNeed) {
   on_ranks(2, {}, [](runtime& rt) {
     const std::uint64_t first = rt.reserve_ids(1000000);
