@@ -298,6 +298,11 @@ void runtime::set_owner(detail::datum& made, const owner& keeper, location where
   made.rank = keeper.rank;
   made.id = keeper.id ? *keeper.id : reserve_ids(1);
   made.declared_rows = made.shape.rows;
+  if (keeper.id && state_->cluster && keeper.rank == rank()) {
+    // Other ranks may still have copies of earlier data with this number.
+    const std::lock_guard lock(state_->submission);
+    made.version = ++state_->last_sequence;
+  }
 }
 
 detail::handle<detail::datum> runtime::object_datum(const detail::shape& shape,

@@ -175,6 +175,19 @@ TEST(Cluster, RanksMakeOnlyTheDataThatTheyNeed) {
   });
 }
 
+TEST(Cluster, NewDataUnderAnOldNumberIsNotMistakenForACachedCopy) {
+  on_ranks(2, {}, [](runtime& rt) {
+    const owner keeper(0, rt.reserve_ids(1));
+    const data<int> total = make_run(rt, 1, 1, 0);
+    for (int step = 1; step <= 4; ++step) {
+      std::vector<int> memory(large, step);
+      const auto halo = rt.borrow(std::span(memory), keeper);
+      rt.task(read(halo), update(total)).run(add_last);
+    }
+    EXPECT_EQ(value_of(rt, total), 10);
+  });
+}
+
 TEST(Cluster, EarlyTilesReachARankThatIsFarBehindAndComputesOnADevice) {
   const sim::machine machine;
   on_ranks(2, {.devices = "sim:0", .device_memory = 3 * large_bytes}, [](runtime& rt) {
