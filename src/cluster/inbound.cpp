@@ -18,8 +18,12 @@ std::span<std::byte> storage_of(datum& copy) {
   return {static_cast<std::byte*>(host_buffer(copy).data), copy.bytes()};
 }
 
+const node* user_of(const awaited_task& each) noexcept {
+  return each.user ? each.user.get() : each.task.get();
+}
+
 bool is_over(const awaited_task& each) noexcept {
-  return each.unsettled == 0 && each.task->ended();
+  return each.unsettled == 0 && user_of(each)->ended();
 }
 
 } // namespace
@@ -76,13 +80,17 @@ void inbound::match(awaited_input& input, const letter::notice& notice,
   settle(input, contents);
 }
 
+bool inbound::is_oldest(const awaited_task& task) const noexcept {
+  return admitted_.empty() || user_of(admitted_.front()) == user_of(task);
+}
+
 void inbound::admit() {
   while (!queued_.empty()) {
     awaited_task& task = queued_.front();
     std::size_t cost = 0;
     for (const awaited_input& input : task.inputs)
       cost += input.slot ? copy_cache::cost_of(*input.slot) : 0;
-    if (!admitted_.empty() && !cache_.has_room(cost)) return;
+    if (!is_oldest(task) && !cache_.has_room(cost)) return;
     admitted_.splice(admitted_.end(), queued_, queued_.begin());
     task.admitted = true;
     for (const awaited_input& input : task.inputs) {
@@ -101,8 +109,7 @@ void inbound::serve(awaited_input& input) {
   received_copy* copy = cache_.find(input.slot->name, input.notice->version);
   if (copy) {
     office_.mail.post(transfer.first, letter::release{transfer.second});
-  } else if (input.task != &admitted_.front() &&
-             !cache_.can_replace(*input.slot, bytes_in(input.extent))) {
+  } else if (!is_oldest(*input.task) && !cache_.can_replace(*input.slot, bytes_in(input.extent))) {
     return cramped_.push_back(&input);
   } else {
     try {
@@ -209,6 +216,7 @@ void inbound::retire(std::list<awaited_task>::iterator task) {
   }
   office_.later.nodes.push_back(std::move(task->task));
   office_.later.nodes.push_back(std::move(task->gate));
+  if (task->user) office_.later.nodes.push_back(std::move(task->user));
   office_.later.failures.push_back(std::move(task->cause));
   admitted_.erase(task);
 }

@@ -42,6 +42,8 @@ struct awaited_task {
   /// It has a second reference, for the graph.
   handle<node> gate;
   handle<node> task;
+  /// If `task` only makes a working copy, the one that it is for, which keeps the room meanwhile.
+  handle<node> user;
   std::vector<awaited_input> inputs;
   double since = 0;
 
@@ -82,6 +84,7 @@ private:
   };
 
   void match(awaited_input& input, const letter::notice& notice, std::span<const std::byte> tail);
+  bool is_oldest(const awaited_task& task) const noexcept;
   void admit();
   void serve(awaited_input& input);
   void receive(int from, const letter::payload& head);

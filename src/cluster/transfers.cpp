@@ -286,6 +286,7 @@ void transfers::post(const handle<node>& task) {
   for (; !consumers_.empty(); consumers_.pop_front()) {
     consumer& each = consumers_.front();
     awaited_task& waiting = each.awaited.front();
+    if (waiting.task.get() != task.get()) waiting.user = task;
     auto mention = each.mentions.begin();
     for (const edge& use : waiting.task->uses()) {
       if (use.target == cluster_.stand_in.get())

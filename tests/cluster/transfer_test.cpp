@@ -227,6 +227,27 @@ TEST(Cluster, TenTimesTheBudgetGoesToASlowRankWithinTheBudget) {
   });
 }
 
+TEST(Cluster, DataThatATaskUpdatesCountsAgainstTheBudgetUntilItHasRun) {
+  static constexpr std::size_t budget = 3 * large_bytes;
+  on_ranks(2, {.receive_memory = budget}, [](runtime& rt) {
+    promise gate(rt);
+    const data<int> total = make_run(rt, 1, 1, 0);
+    rt.task(update(total)).after(gate.event()).run(nothing);
+    // Each task needs more than the budget, which the oldest gets.
+    for (int i = 0; i < 5; ++i) {
+      const auto x = [&rt] { return update(make_run(rt, 0, large, 1)); };
+      rt.task(update(total), x(), x(), x(), x()).run([](auto to, auto... from) {
+        (add_last(from, to), ...);
+      });
+    }
+    EXPECT_TRUE(rt.rank() != 1 || !rt.wait_for(50ms));
+    EXPECT_LE(rt.traffic().bytes_received, rt.rank() == 1 ? 4 * large_bytes : SIZE_MAX);
+    gate.complete();
+    until([&] { return rt.wait_for(1s); }); // A timed wait never has the budget give way.
+    EXPECT_EQ(value_of(rt, total), 20 * 1000);
+  });
+}
+
 TEST(Cluster, TheOldestTaskGetsItsRoomAndTheBudgetGivesWayBeforeItHangs) {
   on_ranks(
       2, {.receive_memory = 100},
