@@ -113,7 +113,9 @@ handle<node> transfers::submit_step(const char* name, const std::array<use, 2>& 
 
 /// The object's bytes as of now. They are kept until it changes, so that a version is packed once.
 datum& transfers::packed(datum& object) {
-  {
+  // A group may cancel its packing, which must not harm anyone else.
+  if (object.packed_in == 0 ||
+      (group && object.packed_in == group->id && group->cancelled_through == 0)) {
     const std::lock_guard lock(cluster_.owner.submission);
     if (object.packed && !object.open_round && object.version < object.packed->version)
       return *object.packed;
@@ -129,6 +131,7 @@ datum& transfers::packed(datum& object) {
                              resize_storage(static_cast<datum*>(to.data), all.size()).data));
               });
   object.packed = std::move(bytes);
+  object.packed_in = group ? group->id : 0;
   return *object.packed;
 }
 

@@ -102,9 +102,11 @@ public:
   /// If it has an owner: its number among all ranks, and its rows when it was made.
   std::uint64_t id = 0;
   std::size_t declared_rows = 0;
-  /// These two belong to the cluster's turn. Copies of it may be cached; an object's latest bytes.
+  /// These belong to the cluster's turn. Copies of it may be cached; an object's latest bytes, and
+  /// the group that they were packed in, or 0.
   bool fetched = false;
   handle<datum> packed;
+  std::uint64_t packed_in = 0;
 
   // These belong to the submission lock.
   /// On a cluster, the sequence number of its last writer.

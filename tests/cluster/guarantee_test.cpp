@@ -61,6 +61,20 @@ TEST(ClusterError, AFailedRemoteWriterPoisonsTheOwnersDataAndACleanUpTaskStillRu
   });
 }
 
+TEST(ClusterError, ACancelledGroupDoesNotSpoilAnObjectThatItOnlyRead) {
+  on_ranks(2, {}, [](runtime& rt) {
+    const auto text = rt.make_object(std::string("kept"), owner(0));
+    promise gate(rt);
+    rt.task(update(text)).after(gate.event()).run(nothing);
+    group readers(rt);
+    rt.task(read(text)).on(rank(1)).in(readers).run(nothing);
+    readers.cancel();
+    gate.complete();
+    EXPECT_NO_THROW(EXPECT_EQ(*rt.acquire(read(text)), "kept"));
+    rt.wait();
+  });
+}
+
 /// `skipper` leaves out the task with this number, of five.
 void expect_divergence(int skipper, int skipped, std::size_t size) {
   on_ranks(2, {}, [=](runtime& rt) {
