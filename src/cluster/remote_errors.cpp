@@ -66,10 +66,15 @@ void add_error_type(const error_type& type) {
 }
 
 void error_codec::remember(const handle<failure>& cause, std::vector<handle<failure>>& dropped) {
-  if (!known_.emplace(text_of(cause->encoded), cause).second) return;
-  by_age_.push_back(cause.get());
+  const auto [entry, is_new] = known_.try_emplace(text_of(cause->encoded), cause);
+  if (!is_new) {
+    // It came back after it had been forgotten. The outcome of a vote has to be the one voted for.
+    if (entry->second.get() != cause.get()) dropped.push_back(std::exchange(entry->second, cause));
+    return;
+  }
+  by_age_.push_back(entry);
   if (by_age_.size() <= most_remembered) return;
-  dropped.push_back(std::move(known_.extract(text_of(by_age_.front()->encoded)).mapped()));
+  dropped.push_back(std::move(known_.extract(by_age_.front()).mapped()));
   by_age_.pop_front();
 }
 

@@ -27,7 +27,7 @@ private:
   std::uint64_t last_number_ = 0;
   /// By their bytes.
   std::map<std::string, handle<failure>> known_;
-  std::deque<const failure*> by_age_;
+  std::deque<decltype(known_)::iterator> by_age_;
 };
 
 } // namespace quiesce::detail

@@ -75,6 +75,27 @@ TEST(ClusterError, ACancelledGroupDoesNotSpoilAnObjectThatItOnlyRead) {
   });
 }
 
+TEST(ClusterError, OneThatComesBackAfterHundredsOfOthersIsStillDeliveredOnce) {
+  on_ranks(
+      2, {.threads = 1},
+      [](runtime& rt) {
+        constexpr int errors = 300;
+        const auto fail_on_both = [&rt](const data<int>& y) {
+          const data<int> x = rt.make<int>(1, owner(0));
+          rt.task(write(x)).run(throw_planted);
+          const event share = rt.task(read(x), update(y)).run(nothing);
+          until([&] { return share.status() != status::pending; });
+        };
+        const data<int> first = make_run(rt, 1, 1, 0);
+        fail_on_both(first);
+        for (int i = 1; i < errors; ++i) fail_on_both(make_run(rt, 1, 1, 0));
+        rt.task(read(first)).on(rank(0)).run(nothing);
+        for (int i = 0; i < errors; ++i) EXPECT_ANY_THROW(rt.wait());
+        EXPECT_NO_THROW(rt.wait());
+      },
+      true);
+}
+
 /// `skipper` leaves out the task with this number, of five.
 void expect_divergence(int skipper, int skipped, std::size_t size) {
   on_ranks(2, {}, [=](runtime& rt) {
