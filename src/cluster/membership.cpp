@@ -39,7 +39,9 @@ handle<failure> agree(membership& cluster, handle<failure> error, const char* ca
       make_awaited(cluster.owner, "the same call on the other ranks", where);
   cluster.network.vote(*outcome, std::move(error));
   await(*outcome, call, where, in_destructor);
-  return outcome->cause;
+  // The exchange's thread may drop the node last, and should not be left to destroy the error.
+  const std::lock_guard lock(outcome->lock);
+  return std::move(outcome->cause);
 }
 
 /// What poisons the data that a view could not be had of.
