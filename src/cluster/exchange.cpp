@@ -179,6 +179,11 @@ bool exchange::advance(bool receives) noexcept {
     }
     try {
       moved = step(receives) || moved;
+    } catch (const std::bad_alloc&) {
+      // The books are half written and transfers are under way. Ending the process ends the job.
+      std::terminate();
+    } catch (const out_of_memory&) {
+      std::terminate();
     } catch (...) {
       const std::string text =
           "the connection to the other ranks failed: " + message_of(std::current_exception());

@@ -111,7 +111,7 @@ void outbound::close(send_map::iterator entry, const handle<failure>& cause) {
 
 void outbound::read(const envelope& mail) {
   if (mail.kind == letter_kind::credit) {
-    const std::uint64_t expected = mail.as<letter::credit>().number;
+    const std::uint64_t expected = std::max(mail.as<letter::credit>().number, credit_[mail.from]);
     const std::uint64_t before = std::exchange(credit_[mail.from], expected);
     for (auto entry = open_.lower_bound({mail.from, before + notice_window});
          entry != open_.end() && entry->first < key{mail.from, expected + notice_window};) {

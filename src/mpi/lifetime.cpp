@@ -22,7 +22,8 @@ struct process_state {
   std::mutex mutex;
   /// Oldest first.
   std::vector<std::pair<const void*, std::function<bool()>>> finishers;
-  bool watching = false;
+  /// The process that first made a cluster, or 0.
+  pid_t user = 0;
   /// These two are set if MPI is ours to end.
   pid_t starter = 0;
   MPI_Comm exiting = MPI_COMM_NULL;
@@ -80,6 +81,10 @@ void end_mpi(int status, void* /*unused*/) {
 
 void start_if_needed() {
   const std::lock_guard lock(process().mutex);
+  if (process().user != 0 && process().user != getpid()) {
+    throw usage_error(
+        "MPI does not work in the child of a fork; give the child's runtime no cluster");
+  }
   int flag = 0;
   MPI_Finalized(&flag);
   if (flag != 0) throw usage_error("MPI has been finalised, so no cluster can be made any more");
@@ -90,7 +95,7 @@ void start_if_needed() {
     MPI_Comm_dup(MPI_COMM_WORLD, &process().exiting);
     on_exit(end_mpi, nullptr);
   }
-  if (std::exchange(process().watching, true)) return;
+  if (std::exchange(process().user, getpid()) != 0) return;
   // MPI_Finalize deletes this attribute first, while all of MPI still works.
   int key = 0;
   const auto at_end = [](MPI_Comm, int, void*, void*) {
