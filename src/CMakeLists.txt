@@ -3,7 +3,7 @@ add_library(quiesce_engine OBJECT
   cluster/agreement.cpp cluster/copy_cache.cpp cluster/distribute.cpp cluster/exchange.cpp
   cluster/inbound.cpp cluster/membership.cpp cluster/node_share.cpp cluster/outbound.cpp
   cluster/pair_log.cpp cluster/post_office.cpp cluster/remote_errors.cpp cluster/transfers.cpp
-  cluster/watchdog.cpp
+  cluster/traced_network.cpp cluster/watchdog.cpp
   device/copy_queue.cpp device/device_check.cpp
   device/device_set.cpp device/driver.cpp device/launch.cpp device/lending.cpp
   device/registry.cpp device/stream_set.cpp
@@ -21,7 +21,7 @@ add_library(quiesce_engine OBJECT
   schedule/cpu_count.cpp schedule/placement.cpp schedule/scheduler.cpp schedule/seeded_order.cpp
   schedule/sequencer.cpp schedule/worker.cpp
   sync/thread_set.cpp
-  trace/device_trace.cpp trace/trace_file.cpp trace/tracer.cpp
+  trace/device_trace.cpp trace/trace_file.cpp trace/trace_spool.cpp trace/tracer.cpp
   wait/break_deadlock.cpp wait/deadlock.cpp wait/inspect.cpp
   wait/registry.cpp wait/stall.cpp wait/thread_state.cpp
   wait/wait.cpp)

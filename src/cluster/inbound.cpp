@@ -1,5 +1,6 @@
 #include "cluster/inbound.hpp"
 
+#include "cluster/traced_network.hpp"
 #include "graph/graph.hpp"
 #include "runtime/core.hpp"
 
@@ -65,6 +66,7 @@ void inbound::expect(std::list<awaited_task>& one) {
 void inbound::match(awaited_input& input, const letter::notice& notice,
                     std::span<const std::byte> tail) {
   if (notice.history != input.place.history) return disagree_(input.place.peer);
+  if (node& task = *input.task->task; task.traced) trace_match(office_.network, task, input.place);
   if (notice.contents == letter::form::failed) return fail(input, office_.decode(tail));
   if (!input.what) return settle(input, {});
   input.extent.rows = notice.rows;

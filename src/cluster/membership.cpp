@@ -5,6 +5,7 @@
 #include "runtime/parts.hpp"
 #include "runtime/view.hpp"
 #include "runtime/waits.hpp"
+#include "trace/tracer.hpp"
 
 #include <quiesce/error.hpp>
 
@@ -214,6 +215,7 @@ void end_message(node& message, ready_list& ready) noexcept {
     owner.errors.add_cancellation(group_fence ? ledger_of(*group_fence) : *owner.tasks,
                                   *message.cause);
   }
+  if (message.traced) owner.trace->note_end(message, outcome_of(message));
   end(message, outcome_of(message), owner.has_devices(), ready);
   release(&message);
   if (group_fence) count_down(*group_fence, ready);

@@ -1,5 +1,6 @@
 #include "cluster/outbound.hpp"
 
+#include "cluster/traced_network.hpp"
 #include "runtime/lifecycle.hpp"
 
 #include <fmt/core.h>
@@ -54,6 +55,7 @@ void outbound::announce(send_map::iterator entry) {
   } catch (const std::exception&) {
     blame(send, std::current_exception());
   }
+  if (send.traced) trace_notice(office_.network, send, plan.place);
   letter::notice notice{plan.place.number, plan.place.history, plan.version, storage.rows,
                         letter::form::held};
   if (send.cause) {

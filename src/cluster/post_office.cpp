@@ -1,5 +1,8 @@
 #include "cluster/post_office.hpp"
 
+#include "cluster/traced_network.hpp"
+#include "runtime/core.hpp"
+
 namespace quiesce::detail {
 
 void* post_office::track(std::function<void()> done) {
@@ -13,6 +16,7 @@ void post_office::send_payload(int to, const letter::payload& head,
                                std::span<const std::byte> bytes, std::function<void()> done) {
   mail.post(to, head);
   usage.bytes_sent += bytes.size();
+  if (owner.trace) trace_payload(network, static_cast<int>(head.owner));
   network.start_sending(to, bytes, track(std::move(done)));
 }
 

@@ -146,7 +146,8 @@ handle<node> transfers::link_send(datum* source, node* after, const outgoing& pl
                         {.uses = source ? cells_of(edit, *source).size() : 0,
                          .afters = after ? 1U : 0U,
                          .payload_size = sizeof(outgoing),
-                         .payload_alignment = alignof(outgoing)},
+                         .payload_alignment = alignof(outgoing),
+                         .traced = owner.trace != nullptr},
                         where_);
     const use what{source, mode::read};
     if (source) bind_uses(edit, *send, {&what, 1});

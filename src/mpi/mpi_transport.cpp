@@ -66,6 +66,11 @@ public:
     return texts;
   }
 
+  int least(int value) override {
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MIN, communicator_);
+    return value;
+  }
+
   void send(int to, std::vector<std::byte> bytes) override {
     std::span<const std::byte> rest = bytes;
     for (; rest.size() > fragment_size; rest = rest.subspan(fragment_size)) {

@@ -2,6 +2,7 @@
 
 #include "cluster/membership.hpp"
 #include "cluster/node_share.hpp"
+#include "cluster/traced_network.hpp"
 #include "device/device_set.hpp"
 #include "schedule/blas_threads.hpp"
 #include "schedule/cpu_count.hpp"
@@ -36,10 +37,9 @@ core::core(const options& given, location where) : core(resources(given), where)
 
 core::core(resources found, location where)
     : config(std::move(found.config)), made_at(where),
-      trace(config.trace.empty()
-                ? nullptr
-                : std::make_unique<tracer>(trace_file::open(config.trace, config.trace_setting),
-                                           where)),
+      trace(found.network ? trace_cluster(found.network, config.trace, config.trace_setting, where)
+            : config.trace.empty() ? nullptr
+                                   : tracer::open(config.trace, config.trace_setting, where)),
       profiled(profiler_attached()),
       tasks(handle<ledger>::adopt(new ledger(*this, runtime_ledger, "all the runtime's tasks"))),
       pressure(config.backlog),

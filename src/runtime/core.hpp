@@ -61,7 +61,7 @@ public:
 
   const settings config;
   const location made_at;
-  /// Null unless `config.trace` is set.
+  /// Null unless `config.trace` is set, on this rank or another.
   const std::unique_ptr<tracer> trace;
   const bool profiled;
   std::vector<device> device_list;

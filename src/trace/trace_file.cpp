@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstring>
 
@@ -149,12 +150,14 @@ std::string trace_file::take_problem() {
   return fmt::format("the trace {} ends early: {}", path_, std::strerror(error_));
 }
 
-std::uint32_t trace_file::new_runtime() {
-  const std::lock_guard lock(mutex_);
-  return runtimes_.emplace_back(++last_number);
+std::uint32_t trace_file::new_numbers(std::uint32_t count) noexcept {
+  return last_number.fetch_add(count) + 1;
 }
 
-std::uint32_t trace_file::new_lane() noexcept { return ++last_number; }
+void trace_file::add_runtime(std::uint32_t number) {
+  const std::lock_guard lock(mutex_);
+  runtimes_.insert(std::ranges::upper_bound(runtimes_, number), number);
+}
 
 bool trace_file::has_runtime(std::uint32_t number) {
   const std::lock_guard lock(mutex_);

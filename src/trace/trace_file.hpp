@@ -4,9 +4,10 @@
 // closing brackets, so the file is valid JSON if the process is killed between two writes.
 #pragma once
 
+#include "trace/trace_sink.hpp"
+
 #include <sys/types.h>
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -22,26 +23,24 @@ std::string json_string(std::string_view text);
 /// Microseconds on the clock of all traces.
 double trace_now() noexcept;
 
-class trace_file {
+class trace_file final : public trace_sink {
 public:
   /// The process's runtimes share a file, by whatever path they name it. A forked child writes to
   /// `path.PID`, and so does a process that finds another one writing to `path`. Throws
   /// `usage_error`, which names `setting`.
   static std::shared_ptr<trace_file> open(const std::string& path, std::string_view setting);
   trace_file(const trace_file&) = delete;
-  ~trace_file();
+  ~trace_file() override;
 
-  /// One or more JSON objects, each preceded by a comma.
-  void append(std::string_view events);
-  void flush() noexcept;
-  /// Why the trace is incomplete, the first time that it is; otherwise nothing.
-  std::string take_problem();
+  void append(std::string_view events) override;
+  void flush() noexcept override;
+  std::string take_problem() override;
+  bool has_runtime(std::uint32_t number) override;
 
-  /// The numbers of runtimes and lanes are unique in the process, whatever their files.
-  std::uint32_t new_runtime();
-  static std::uint32_t new_lane() noexcept;
-  std::uint64_t new_arrow() noexcept { return ++last_arrow_; }
-  bool has_runtime(std::uint32_t number);
+  /// The first of so many numbers for runtimes and lanes, which are unique in the process whatever
+  /// their files.
+  static std::uint32_t new_numbers(std::uint32_t count) noexcept;
+  void add_runtime(std::uint32_t number);
 
 private:
   explicit trace_file(std::string path);
@@ -57,7 +56,6 @@ private:
   int descriptor_ = -1;
   dev_t device_ = 0;
   ino_t inode_ = 0;
-  std::atomic<std::uint64_t> last_arrow_{0};
 
   /// Guards the rest.
   std::mutex mutex_;

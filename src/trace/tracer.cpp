@@ -17,7 +17,12 @@ constexpr std::size_t most_readers = 256;
 constexpr std::size_t most_sharers = 16;
 constexpr std::chrono::milliseconds flush_period{100};
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local std::uint32_t worker_lane = 0;
+/// The calling thread's lane in the tracer that it last used.
+struct known_lane {
+  std::uint32_t tracer = 0;
+  std::uint32_t lane = 0;
+};
+[[gnu::tls_model("initial-exec")]] constinit thread_local known_lane last_lane;
 
 const char* name_of(status outcome) noexcept {
   return outcome == status::done ? "done" : outcome == status::failed ? "failed" : "cancelled";
@@ -28,16 +33,24 @@ double to_nanosecond(double time) noexcept { return std::round(time * 1e3) / 1e3
 
 } // namespace
 
-tracer::tracer(std::shared_ptr<trace_file> file, location where)
-    : file_(std::move(file)), id_(file_->new_runtime()) {
-  file_->append(fmt::format(",\n"
+std::unique_ptr<tracer> tracer::open(const std::string& path, std::string_view setting,
+                                     location where) {
+  const std::shared_ptr<trace_file> file = trace_file::open(path, setting);
+  const std::uint32_t id = trace_file::new_numbers(numbers);
+  file->add_runtime(id);
+  return std::make_unique<tracer>(file, id, fmt::format("runtime ({})", describe(where)));
+}
+
+tracer::tracer(std::shared_ptr<trace_sink> sink, std::uint32_t id, std::string_view name)
+    : sink_(std::move(sink)), id_(id), last_arrow_(std::uint64_t{id} << 32) {
+  sink_->append(fmt::format(",\n"
                             R"({{"ph":"M","pid":{},"name":"process_name","args":{{"name":{}}}}})",
-                            id_, json_string(fmt::format("runtime ({})", describe(where)))));
+                            id_, json_string(name)));
   flusher_.start("quiesce-trace", [this] {
     std::unique_lock lock(mutex_);
     while (!ends_.wait_for(lock, flush_period, [this] { return ending_; })) {
       lock.unlock();
-      file_->flush();
+      sink_->flush();
       lock.lock();
     }
   });
@@ -50,20 +63,31 @@ tracer::~tracer() {
   }
   ends_.notify_one();
   flusher_.join_all();
-  file_->flush();
+  sink_->flush();
 }
 
 std::string tracer::flush() {
-  file_->flush();
-  return file_->take_problem();
+  sink_->flush();
+  return sink_->take_problem();
 }
 
 std::uint32_t tracer::add_lane(std::string_view name) {
-  const std::uint32_t lane = trace_file::new_lane();
-  file_->append(
+  const std::uint32_t lane = id_ + 1 + (lanes_++ % (numbers - 1));
+  sink_->append(
       fmt::format(",\n"
                   R"({{"ph":"M","pid":{},"tid":{},"name":"thread_name","args":{{"name":{}}}}})",
                   id_, lane, json_string(name)));
+  return lane;
+}
+
+double tracer::shown(double time) const noexcept { return to_nanosecond(sink_->file_time(time)); }
+
+std::uint32_t tracer::lane_of_thread() {
+  if (last_lane.tracer == serial_) return last_lane.lane;
+  const std::lock_guard lock(mutex_);
+  std::uint32_t& lane = worker_lanes_[std::this_thread::get_id()];
+  if (lane == 0) lane = add_lane(fmt::format("worker {}", worker_lanes_.size() - 1));
+  last_lane = {serial_, lane};
   return lane;
 }
 
@@ -94,16 +118,16 @@ void tracer::note_run(node& task, double start) noexcept {
   trace_record& record = record_of(task);
   record.start = start;
   record.end = trace_now();
-  if (worker_lane == 0) worker_lane = add_lane(fmt::format("worker {}", workers_++));
-  record.lane = worker_lane;
+  record.lane = lane_of_thread();
 }
 
 void tracer::note_end(node& task, status outcome) noexcept {
   trace_record& record = record_of(task);
+  if (record.lane == 0) return delete std::exchange(record.sources, nullptr);
+  const std::vector<trace_record> needed = sources_of(task);
   const std::unique_ptr<trace_sources> sources(std::exchange(record.sources, nullptr));
-  if (record.lane == 0) return;
-  record.start = to_nanosecond(record.start);
-  record.end = std::max(to_nanosecond(record.end), record.start + shortest_slice);
+  record.start = shown(record.start);
+  record.end = std::max(shown(record.end), record.start + shortest_slice);
   const std::string line = describe(task.where());
   std::string events =
       fmt::format(",\n"
@@ -113,22 +137,39 @@ void tracer::note_end(node& task, status outcome) noexcept {
                   json_string(task.name().empty() ? line : task.name()), task.sequence,
                   json_string(line), task.priority, name_of(outcome));
 
-  std::ranges::sort(sources->tasks, {}, &handle<node>::get);
+  for (const trace_record& from : needed) add_arrow(events, "dependency", "needs", from, record);
+  // One task may have made several of the inputs.
+  const auto identity = [](const trace_record& slice) {
+    return std::pair(slice.lane, slice.start);
+  };
+  std::ranges::sort(sources->elsewhere, {}, identity);
+  const auto repeats = std::ranges::unique(sources->elsewhere, {}, identity);
+  sources->elsewhere.erase(repeats.begin(), repeats.end());
+  for (const trace_record& from : sources->elsewhere)
+    add_arrow(events, "message", "message", from, record);
+  sink_->append(events);
+}
+
+std::vector<trace_record> tracer::sources_of(const node& task) const {
+  std::vector<handle<node>>& tasks = record_of(task).sources->tasks;
+  std::ranges::sort(tasks, {}, &handle<node>::get);
+  std::vector<trace_record> slices;
+  slices.reserve(tasks.size());
   const node* previous = nullptr;
-  for (const handle<node>& source : sources->tasks) {
+  for (const handle<node>& source : tasks) {
     if (std::exchange(previous, source.get()) == source.get() || !source->ended()) continue;
     const trace_record& from = record_of(*source);
-    if (from.lane != 0 && (from.runtime == id_ || file_->has_runtime(from.runtime))) {
-      add_arrow(events, from, record);
+    if (from.lane != 0 && (from.runtime == id_ || sink_->has_runtime(from.runtime))) {
+      slices.push_back(from);
     }
   }
-  file_->append(events);
+  return slices;
 }
 
 // An arrow starts and ends just inside its slices. Perfetto drops one that points back in time, as
 // it can between two clocks, so the ends then move inwards as far as they have to.
-void tracer::add_arrow(std::string& events, const trace_record& from,
-                       const trace_record& to) const {
+void tracer::add_arrow(std::string& events, const char* category, const char* name,
+                       const trace_record& from, const trace_record& to) {
   constexpr double margin = shortest_slice / 3;
   const double tail = std::max(std::min(from.end, to.start) - margin, from.start + margin);
   const double head = std::max(to.start, tail) + margin;
@@ -136,25 +177,43 @@ void tracer::add_arrow(std::string& events, const trace_record& from,
   fmt::format_to(
       std::back_inserter(events),
       ",\n"
-      R"({{"ph":"s","cat":"dependency","name":"needs","id":{0},"pid":{1},"tid":{2},"ts":{3:.3f}}})"
+      R"({{"ph":"s","cat":"{7}","name":"{8}","id":{0},"pid":{1},"tid":{2},"ts":{3:.3f}}})"
       ",\n"
-      R"({{"ph":"f","bp":"e","cat":"dependency","name":"needs","id":{0},"pid":{4},"tid":{5},"ts":{6:.3f}}})",
-      file_->new_arrow(), from.runtime, from.lane, tail, id_, to.lane, head);
+      R"({{"ph":"f","bp":"e","cat":"{7}","name":"{8}","id":{0},"pid":{4},"tid":{5},"ts":{6:.3f}}})",
+      ++last_arrow_, from.runtime, from.lane, tail, id_, to.lane, head, category, name);
 }
 
 void tracer::note_copy(std::uint32_t lane, datum& subject, double start, double end) noexcept {
-  file_->append(fmt::format(
+  sink_->append(fmt::format(
       ",\n"
       R"({{"ph":"X","cat":"copy","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f},"name":{},"args":{{"bytes":{}}}}})",
-      id_, lane, to_nanosecond(start), to_nanosecond(end) - to_nanosecond(start),
-      json_string(describe(subject)), subject.bytes()));
+      id_, lane, shown(start), shown(end) - shown(start), json_string(describe(subject)),
+      subject.bytes()));
+}
+
+trace_record tracer::note_message(std::uint32_t lane, std::string_view name, double start,
+                                  double end, std::string_view arguments) {
+  const trace_record slice{lane, id_, shown(start), shown(end)};
+  sink_->append(fmt::format(
+      ",\n"
+      R"({{"ph":"X","cat":"message","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f},"name":{},"args":{{{}}}}})",
+      id_, lane, slice.start, slice.end - slice.start, json_string(name), arguments));
+  return slice;
+}
+
+void tracer::note_payload(trace_record sending, trace_record receiving) {
+  sending.end = sending.start + shortest_slice;
+  receiving.start = receiving.end - shortest_slice;
+  std::string events;
+  add_arrow(events, "payload", "payload", sending, receiving);
+  sink_->append(events);
 }
 
 void tracer::note_memory(std::string_view place, std::size_t bytes) noexcept {
-  file_->append(
+  sink_->append(
       fmt::format(",\n"
                   R"({{"ph":"C","pid":{},"ts":{:.3f},"name":"{} memory","args":{{"bytes":{}}}}})",
-                  id_, trace_now(), place, bytes));
+                  id_, shown(trace_now()), place, bytes));
 }
 
 void tracer::note_host_memory(std::ptrdiff_t change) noexcept {

@@ -8,6 +8,8 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <thread>
+#include <unordered_map>
 #include <vector>
 
 namespace quiesce::detail {
@@ -15,15 +17,19 @@ namespace quiesce::detail {
 /// In microseconds: a slice needs room for the ends of its arrows.
 inline constexpr double shortest_slice = 0.012;
 
+struct trace_record;
+
 struct trace_sources {
   /// The tasks that one depends on, whether or not they had ended when it was submitted.
   std::vector<handle<node>> tasks;
   /// What the histories gave up then, so that it is not dropped under the submission lock.
   std::vector<handle<node>> forgotten;
+  /// The slices on other ranks that it depends on. The exchange adds them before the task can run.
+  std::vector<trace_record> elsewhere;
 };
 
 /// Follows a traced task's edges. It belongs to whoever is moving the task along, and is constant
-/// once the task has ended.
+/// once the task has ended. Its times are then on the file's clock.
 struct trace_record {
   /// 0 if the task did not run.
   std::uint32_t lane = 0;
@@ -49,7 +55,13 @@ struct trace_history {
 
 class tracer {
 public:
-  tracer(std::shared_ptr<trace_file> file, location where);
+  /// A tracer takes so many of its file's numbers: its `id`, and those that follow for its lanes.
+  static constexpr std::uint32_t numbers = 2048;
+
+  /// For a runtime that is in no cluster.
+  static std::unique_ptr<tracer> open(const std::string& path, std::string_view setting,
+                                      location where);
+  tracer(std::shared_ptr<trace_sink> sink, std::uint32_t id, std::string_view name);
   tracer(const tracer&) = delete;
   ~tracer();
 
@@ -62,20 +74,34 @@ public:
   /// Writes the task's slice, and the arrows into it.
   void note_end(node& task, status outcome) noexcept;
   void note_copy(std::uint32_t lane, datum& subject, double start, double end) noexcept;
+  /// `arguments` are the members of a JSON object.
+  trace_record note_message(std::uint32_t lane, std::string_view name, double start, double end,
+                            std::string_view arguments);
+  /// An arrow from the start of one slice to the end of the other.
+  void note_payload(trace_record sending, trace_record receiving);
+  /// The slices of the tasks that it depends on, once each.
+  std::vector<trace_record> sources_of(const node& task) const;
   void note_memory(std::string_view place, std::size_t bytes) noexcept;
   void note_host_memory(std::ptrdiff_t change) noexcept;
   /// Returns why the trace is incomplete, the first time that it is; otherwise nothing.
   std::string flush();
 
 private:
-  void add_arrow(std::string& events, const trace_record& from, const trace_record& to) const;
+  double shown(double time) const noexcept;
+  std::uint32_t lane_of_thread();
+  void add_arrow(std::string& events, const char* category, const char* name,
+                 const trace_record& from, const trace_record& to);
 
-  const std::shared_ptr<trace_file> file_;
+  const std::shared_ptr<trace_sink> sink_;
   const std::uint32_t id_;
-  std::atomic<int> workers_{0};
+  /// Unique in this process, which `id_` is not if another rank gave it out.
+  const std::uint32_t serial_ = trace_file::new_numbers(1);
+  std::atomic<std::uint32_t> lanes_{0};
+  std::atomic<std::uint64_t> last_arrow_;
 
-  /// Guards the next two.
+  /// Guards the next three.
   std::mutex mutex_;
+  std::unordered_map<std::thread::id, std::uint32_t> worker_lanes_;
   std::ptrdiff_t host_bytes_ = 0;
   bool ending_ = false;
   std::condition_variable ends_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -29,6 +30,7 @@ public:
   std::vector<std::pair<int, std::string>> gather_on_node(const std::string& text) override {
     return inner_->gather_on_node(text);
   }
+  int least(int value) override { return inner_->least(value); }
   void send(int to, std::vector<std::byte> bytes) override { inner_->send(to, std::move(bytes)); }
   bool receive(parcel& next) override {
     for (parcel arrived; inner_->receive(arrived);) {
@@ -87,6 +89,9 @@ struct wires {
   std::map<int, std::deque<transport::parcel>> parcels;
   std::map<std::pair<int, int>, line> lines;
   std::map<int, std::vector<void*>> finished;
+  /// By call of `least`.
+  std::map<int, std::vector<int>> values;
+  std::condition_variable value_added;
   std::atomic<int> leaving{0};
 };
 
@@ -99,6 +104,14 @@ public:
   int ranks() const noexcept override { return ranks_; }
   std::vector<std::pair<int, std::string>> gather_on_node(const std::string& text) override {
     return {{rank_, text}};
+  }
+  int least(int value) override {
+    std::unique_lock lock(wires_->mutex);
+    std::vector<int>& all = wires_->values[calls_++];
+    all.push_back(value);
+    wires_->value_added.notify_all();
+    wires_->value_added.wait(lock, [&] { return std::ssize(all) == ranks_; });
+    return std::ranges::min(all);
   }
   void send(int to, std::vector<std::byte> bytes) override {
     const std::lock_guard lock(wires_->mutex);
@@ -149,6 +162,7 @@ private:
   std::shared_ptr<wires> wires_;
   int rank_;
   int ranks_;
+  int calls_ = 0;
   bool leaving_ = false;
 };
 

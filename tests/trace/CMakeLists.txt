@@ -10,3 +10,11 @@ if(QUIESCE_HAS_CUDA)
 endif()
 
 quiesce_python_test(trace test_trace.py ${settings})
+quiesce_test(spool_test SOURCES spool_test.cpp LIBRARIES quiesce_engine)
+
+if(QUIESCE_HAS_MPI)
+  add_executable(traced_ranks traced_ranks.cpp)
+  target_link_libraries(traced_ranks PRIVATE quiesce::mpi)
+  quiesce_python_test(trace.ranks test_ranks.py ${quiesce_mpi_environment}
+    MPIEXEC=${MPIEXEC_EXECUTABLE} QUIESCE_TEST_PROGRAM=$<TARGET_FILE:traced_ranks>)
+endif()

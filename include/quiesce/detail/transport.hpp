@@ -9,8 +9,8 @@
 
 namespace quiesce::detail {
 
-/// One thread at a time calls it. Only `gather_on_node` blocks. An exception means that the other
-/// ranks cannot be reached any more.
+/// One thread at a time calls it. Only `gather_on_node` and `least` block. An exception means that
+/// the other ranks cannot be reached any more.
 class transport {
 public:
   struct parcel {
@@ -24,6 +24,8 @@ public:
   virtual int ranks() const noexcept = 0;
   /// Each rank of this machine calls it, and gets the texts of them all by rank, its own included.
   virtual std::vector<std::pair<int, std::string>> gather_on_node(const std::string& text) = 0;
+  /// Every rank calls it, and gets the least of their values.
+  virtual int least(int value) = 0;
 
   /// Parcels from one rank to another arrive in order.
   virtual void send(int to, std::vector<std::byte> bytes) = 0;
