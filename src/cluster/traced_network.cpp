@@ -8,6 +8,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <deque>
 #include <optional>
 #include <thread>
 
@@ -22,7 +24,10 @@ constexpr std::size_t spool_limit = std::size_t{32} << 20;
 /// Payloads that overlap get lanes of their own, up to so many in each direction.
 constexpr std::size_t most_payload_lanes = 16;
 
-/// A rank has one batch on its way at a time, so this bounds what the writer holds.
+/// Together these two bound what is on its way to the writer.
+std::size_t batches_at_once(int ranks) noexcept {
+  return static_cast<std::size_t>(std::max(64 / ranks, 1));
+}
 std::size_t batch_size_for(int ranks) noexcept {
   return std::clamp<std::size_t>(spool_limit / static_cast<std::size_t>(ranks), 16384, 1 << 20);
 }
@@ -112,7 +117,7 @@ public:
     if (!leaving_) {
       if (!moving_.empty() || !halves_.empty()) return false;
       ship(true);
-      if (awaits_receipt_) return false;
+      if (!unanswered_.empty()) return false;
       if (spool_) spool_->close();
       leaving_ = true;
     }
@@ -157,14 +162,14 @@ private:
   };
 
   void ship(bool everything) {
-    if (!spool_ || awaits_receipt_ || leaving_) return;
-    const double quiet = trace_now() - shipped_at_;
-    const std::string batch = spool_->take(!everything && quiet < shipping_period);
-    if (batch.empty() && (everything || quiet < idle_shipping_period)) return;
-    remarks_[writer_](remark::events, batch);
-    awaits_receipt_ = true;
-    shipped_at_ = trace_now();
-    send(writer_, {});
+    while (spool_ && !leaving_ && unanswered_.size() < batches_at_once(ranks())) {
+      const double quiet = trace_now() - shipped_at_;
+      const std::string batch = spool_->take(!everything && quiet < shipping_period);
+      if (batch.empty() && (everything || quiet < idle_shipping_period)) return;
+      remarks_[writer_](remark::events, batch);
+      shipped_at_ = unanswered_.emplace_back(trace_now());
+      send(writer_, {});
+    }
   }
 
   void read(int from, unpacker& in) {
@@ -179,8 +184,8 @@ private:
     } else if (kind == remark::receipt) {
       double answered = 0;
       in(answered);
-      spool_->correct_clock(shipped_at_, answered);
-      awaits_receipt_ = false;
+      spool_->correct_clock(unanswered_.front(), answered);
+      unanswered_.pop_front();
     } else {
       std::uint64_t number = 0;
       in(number);
@@ -243,7 +248,8 @@ private:
   /// By rank: what goes with the next parcel.
   std::map<int, packer> remarks_;
   double shipped_at_ = trace_now();
-  bool awaits_receipt_ = false;
+  /// When the batches that have no receipt yet were shipped.
+  std::deque<double> unanswered_;
   bool leaving_ = false;
   /// For notices that have come and have yet to meet their tasks.
   std::map<key, std::vector<trace_record>> origins_;

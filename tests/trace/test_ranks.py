@@ -12,7 +12,7 @@ import pytest
 RANKS = 4
 
 
-def job(folder, mode, traced=range(RANKS), prefixes=None, path="run.json"):
+def job(folder, mode, traced=(0, 1, 2, 3), prefixes=None, path="run.json"):
     """Each rank runs in a folder of its own, as if on another machine."""
     command = [os.environ["MPIEXEC"]]
     for rank in range(RANKS):
