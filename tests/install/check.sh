@@ -2,7 +2,7 @@
 # Installs the build, moves the prefix, and builds and runs examples against it from outside: once
 # with find_package and once with pkg-config.
 set -euxo pipefail
-cmake=$1 compiler=$2 build=$3 examples=$4 has_linalg=$5 has_command=$6
+cmake=$1 compiler=$2 build=$3 examples=$4 has_linalg=$5 has_command=$6 has_mpi=$7 mpiexec=${8-}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -11,22 +11,38 @@ cd "$work"
 mv first moved
 programs=(axpy:quiesce:quiesce)
 [ "$has_linalg" != ON ] || programs+=(cholesky:linalg:quiesce-linalg)
+[ "$has_mpi" != ON ] || programs+=(heat:mpi:quiesce-mpi)
 [ "$has_command" != ON ] || moved/bin/quiesce bench -o posv -n 200 --check
 
+run() {
+  local name=$1 program=$2
+  if [ "$name" = heat ]; then
+    "$mpiexec" -n 2 "$program" | grep 'on 2 ranks match'
+  else
+    "$program"
+  fi
+}
+
 printf '%s\n' 'cmake_minimum_required(VERSION 3.25)' 'project(user CXX)' \
-  'find_package(quiesce 0.1 REQUIRED)' >CMakeLists.txt
+  'find_package(quiesce 0.1 REQUIRED)' \
+  'find_package(quiesce QUIET COMPONENTS missing)' \
+  'if(quiesce_FOUND)' '  message(FATAL_ERROR "A missing component was found")' 'endif()' >CMakeLists.txt
 PKG_CONFIG_PATH=$(dirname "$(find "$work/moved" -name quiesce.pc)")
 export PKG_CONFIG_PATH
 for program in "${programs[@]}"; do
   IFS=: read -r name target module <<<"$program"
   cp "$examples/$name.cpp" .
+  echo "find_package(quiesce REQUIRED COMPONENTS $target)" >>CMakeLists.txt
   echo "add_executable($name $name.cpp)" >>CMakeLists.txt
   echo "target_link_libraries($name quiesce::$target)" >>CMakeLists.txt
   # shellcheck disable=SC2046
   "$compiler" -std=c++20 "$name.cpp" $(pkg-config --cflags --libs "$module") -o by_pkg_config
-  ./by_pkg_config
+  run "$name" ./by_pkg_config
 done
 
 "$cmake" -G Ninja -S . -B user -DCMAKE_PREFIX_PATH="$work/moved" -DCMAKE_CXX_COMPILER="$compiler"
-"$cmake" --build user
-for program in "${programs[@]}"; do "user/${program%%:*}"; done
+"$cmake" --build user --parallel 1
+for program in "${programs[@]}"; do run "${program%%:*}" "user/${program%%:*}"; done
+
+# Those who do not want MPI get no search for it, and do not load it.
+if grep '^MPI' user/CMakeCache.txt || ldd user/axpy | grep libmpi; then exit 1; fi
