@@ -158,7 +158,8 @@ void agreement::read(const envelope& mail) {
   give_up_all(std::make_exception_ptr(divergence_error(fmt::format(
       "divergence: ranks {0} and {2} first differ in number {4} of the tasks that concern both: "
       "rank {0} {1}, "
-      "but rank {2} {3}{5}. A rank may leave out only tasks that touch nothing it owns or runs.",
+      "but rank {2} {3}{5}. All ranks have to make owned data in one order and wait at the same "
+      "points, and a rank may leave out only tasks that touch nothing it owns or runs.",
       sides[0].first, sides[0].second, sides[1].first, sides[1].second, number + 1,
       sides[0].second == sides[1].second
           ? " with other data, sizes or modes, or another rank to run on"

@@ -174,7 +174,10 @@ void inbound::complete(received_copy& copy, const handle<failure>& cause) {
 void inbound::forward(int owner, const letter::forward& request) {
   received_copy* const copy = cache_.find({owner, request.what}, request.version);
   if (!copy) return office_.mail.post(owner, letter::decline{request.to, request.number});
-  if (!copy->complete) return copy->forwards.push_back({owner, request});
+  if (!copy->complete) {
+    copy->forwards.emplace_back(owner, request);
+    return;
+  }
   ++copy->holders;
   office_.usage.bytes_forwarded += copy->contents->bytes();
   office_.send_payload(static_cast<int>(request.to), {owner, request.number},

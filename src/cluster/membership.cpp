@@ -36,8 +36,7 @@ void await(node& target, const char* call, location where, bool in_destructor) n
 /// Returns the error that every rank gets, if any.
 handle<failure> agree(membership& cluster, handle<failure> error, const char* call, location where,
                       bool in_destructor = false) {
-  const handle<node> outcome =
-      make_awaited(cluster.owner, "the same call on the other ranks", where);
+  const handle<node> outcome = make_awaited(cluster.owner, "same call on the other ranks", where);
   cluster.network.vote(*outcome, std::move(error));
   await(*outcome, call, where, in_destructor);
   // The exchange's thread may drop the node last, and should not be left to destroy the error.
@@ -167,7 +166,8 @@ handle<node> acquire_together(membership& cluster, use what, std::optional<int> 
     moves.post();
   }
 
-  cluster.network.enter(call, fmt::format("acquires {} at {}", describe(target), describe(where)));
+  cluster.network.enter(
+      call, fmt::format("is in runtime::acquire at {}, for {}", describe(where), describe(target)));
 
   handle<node> view;
   handle<failure> error;

@@ -169,8 +169,8 @@ void transfers::send_data(datum& source, const outgoing& plan) {
   try {
     link_send(source.type ? &packed(source) : &source, nullptr, plan, {});
   } catch (const usage_error&) {
-    handle<failure> cause =
-        make_failure(std::current_exception(), fmt::format("the send for {}", describe(where_)));
+    handle<failure> cause = make_failure(
+        std::current_exception(), name_.empty() ? std::string() : fmt::format("for \"{}\"", name_));
     cause->seen = quiet;
     link_send(nullptr, nullptr, plan, std::move(cause));
   }

@@ -100,7 +100,7 @@ void watchdog::decide() {
   for (const auto& each : answers) {
     if (!all_fit && (!tells_much(each) || explained == most_ranks_explained)) continue;
     ++explained;
-    explanation += fmt::format("\n  On rank {}, {}", each.first, each.second.second);
+    explanation += "\n  " + each.second.second;
   }
   if (!all_fit) explanation += fmt::format("\n  And {} more ranks.", answers.size() - explained);
 

@@ -59,6 +59,7 @@ public:
     MPI_Allgather(padded.data(), longest, MPI_CHAR, all.data(), longest, MPI_CHAR, node);
     MPI_Comm_free(&node);
     std::vector<std::pair<int, std::string>> texts;
+    texts.reserve(heads.size());
     for (const auto& [rank, size] : heads) {
       texts.emplace_back(rank,
                          all.substr(texts.size() * padded.size(), static_cast<std::size_t>(size)));

@@ -64,8 +64,10 @@ handle<core> watch(node& target) noexcept {
   return handle<core>::share(target.owner);
 }
 
-std::string thread_name() {
-  return gettid() == getpid() ? "the main thread" : fmt::format("thread {}", gettid());
+std::string thread_name(const core& owner) {
+  const std::string name =
+      gettid() == getpid() ? "the main thread" : fmt::format("thread {}", gettid());
+  return owner.cluster ? fmt::format("{} of rank {}", name, owner.rank()) : name;
 }
 
 /// Keeps a waiter in the registry. The mutex is held at both ends.
@@ -166,15 +168,14 @@ wait_end wait(const wait_request& request) {
   if (inherited_pending(request.target)) refuse_forked();
   while (!wait_awake(request)) {
     if (request.deadline && clock::now() >= *request.deadline) return wait_end::timed_out;
-    handle<core> owner = watch(request.target);
+    const handle<core> owner = watch(request.target);
     if (!owner) break;
     if (request.in_destructor && exiting()) {
       return wait_at_exit(*owner, request.target) ? wait_end::reached : wait_end::abandoned;
     }
 
     const double now = coarse_now();
-    waiter self{request,      std::move(owner), thread_name(),
-                used_stack(), &this_thread,     this_thread.frames,
+    waiter self{request, owner, thread_name(*owner), used_stack(), &this_thread, this_thread.frames,
                 now};
     self.report_period = request.quiet ? 0 : self.owner->config.stall;
     self.report_at = now + self.report_period;

@@ -188,10 +188,11 @@ TEST(ClusterDeadlock, IsExplainedRankByRankAndTheRuntimeWorksOn) {
               (rt.rank() == 0 ? to_0 : to_1).wait();
               EXPECT_EQ(rt.rank(), 1);
             } catch (const deadlock_error& error) {
-              EXPECT_THAT(error.what(), AllOf(HasSubstr("On rank 0"), HasSubstr("\"to zero\""),
-                                              HasSubstr("for rank 1 to have it ready"),
-                                              HasSubstr("holds the host view"),
-                                              HasSubstr("On rank 2"), HasSubstr("runtime::wait")));
+              EXPECT_THAT(error.what(),
+                          AllOf(HasSubstr("of rank 0 waits"), HasSubstr("\"to zero\""),
+                                HasSubstr("for rank 1 to have it ready"),
+                                HasSubstr("holds the host view"), HasSubstr("of rank 2 waits"),
+                                HasSubstr("runtime::wait")));
             }
           }
         }
