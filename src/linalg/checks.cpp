@@ -34,6 +34,11 @@ void checks::writable(const operand& output) const {
 
 void checks::writable(const operand& output, const operand& input) const {
   writable(output);
+  if (output.spread != input.spread) {
+    refuse(fmt::format("{} is on a grid, but {} is not. grid::only makes a grid of one rank",
+                       (output.spread ? output : input).name,
+                       (output.spread ? input : output).name));
+  }
   if (output.address != input.address) return;
   refuse(fmt::format("{} is overwritten, so it cannot be the same matrix as {}", output.name,
                      input.name));

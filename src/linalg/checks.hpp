@@ -19,7 +19,7 @@ struct dimension {
 struct operand {
   template <class T>
   operand(std::string_view label, const matrix<T>& a, op how = op::none) noexcept
-      : name(label), address(&a), writable(a.writable()),
+      : name(label), address(&a), writable(a.writable()), spread(a.grid().all_ranks() > 1),
         rows{label, "rows", a.rows(), a.tile_height()},
         columns{label, "columns", a.columns(), a.tile_width()} {
     if (how != op::none) std::swap(rows, columns);
@@ -28,6 +28,8 @@ struct operand {
   std::string_view name;
   const void* address;
   bool writable;
+  /// It is on a grid of a runtime with several ranks.
+  bool spread;
   dimension rows;
   dimension columns;
 };
@@ -42,7 +44,7 @@ public:
   void conform(const dimension& x, const dimension& y) const;
   void square(const operand& a) const;
   void writable(const operand& output) const;
-  /// Writable, and not the same matrix as `input`.
+  /// Writable, not the same matrix as `input`, and on a grid if and only if that is.
   void writable(const operand& output, const operand& input) const;
   [[noreturn]] void refuse(std::string_view reason) const;
 

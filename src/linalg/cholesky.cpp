@@ -2,7 +2,10 @@
 #include "linalg/checks.hpp"
 #include "linalg/cpu_kernels.hpp"
 #include "linalg/scalars.hpp"
+#include "linalg/shares.hpp"
 #include "linalg/triangular_solve.hpp"
+
+#include <quiesce/detail/transport.hpp>
 
 #include <fmt/core.h>
 
@@ -50,9 +53,9 @@ void submit_last_update(scope in, location where, tile_tasks<T>& tasks,
                              : view(&whole(first, 0), size, whole.columns(), whole.ld());
       cpu_kernels<T>::rank_k({how.hermitian, how.part, how.op_a, how.alpha, beta}, slice, sum);
     };
-    start_task(in, how.hermitian ? "herk" : "syrk", read(a), std::move(output))
-        .priority(priority)
-        .run(body, where);
+    auto task = start_task(in, how.hermitian ? "herk" : "syrk", read(a), std::move(output));
+    if (c.owner()) task.on(rank(*c.owner()));
+    task.priority(priority).run(body, where);
   };
   const window used{{0, c.rows()}, {0, c.columns()}, how.part};
   const auto add = [used](matrix_view<const T> term, matrix_view<T> sum) {
@@ -65,6 +68,7 @@ void submit_last_update(scope in, location where, tile_tasks<T>& tasks,
   for (std::size_t index = 1; index < slices; ++index) {
     const data<T, 2> term = in.owner().make<T>(c.rows(), c.columns(), where);
     submit_slice(index, write(term), T(0));
+    if (!tasks.is_local(c)) continue;
     start_task(in, "add", read(term), update(c)).priority(priority).run(add, where);
   }
 }
@@ -75,31 +79,45 @@ void submit_potrf(scope in, location where, tile_tasks<T>& tasks, triangle part,
   const bool lower = part == triangle::lower;
   constexpr op adjoint = is_complex<T> ? op::adjoint : op::transpose;
   const op op_a = lower ? op::none : adjoint;
-  const auto tile = [&](std::size_t i, std::size_t j) -> auto& { return tile_of(a, op_a, i, j); };
+  const auto input = [&](std::size_t i, std::size_t j) -> auto& {
+    return tasks.input(a, i, j, op_a);
+  };
+  const auto output = [&](std::size_t i, std::size_t j) {
+    return lower ? a.transient_tile(i, j) : a.transient_tile(j, i);
+  };
   const trsm_arguments<T> solve{lower ? side::right : side::left, part, adjoint, diagonal::non_unit,
                                 T(1)};
   const rank_k_arguments<T> square{is_complex<T>, part, op_a, T(-1), T(1)};
   const gemm_arguments<T> product{op_a, lower ? adjoint : op::none, T(-1), T(1)};
 
   const std::size_t count = a.tiles_down();
+  const share own = share_of(a, op_a);
   for (std::size_t k = 0; k < count; ++k) {
     const int panel = update_priority(count, k, k) + 1;
-    event factored = tasks.potrf({part, k * a.tile_width()}, tile(k, k), panel);
-    if (k + 1 == count) tasks.finish_after(std::move(factored));
-    for (std::size_t i = k + 1; i < count; ++i) tasks.trsm(solve, tile(k, k), tile(i, k), panel);
+    for_each_in({own, own.at(k, k)}, {k, count}, {k, k + 1}, {}, [&](std::size_t i, std::size_t) {
+      const data<T, 2> tile = output(i, k);
+      event finished = i == k ? tasks.potrf({part, k * a.tile_width()}, tile, panel)
+                              : tasks.trsm(solve, input(k, k), tile, panel);
+      // The last tile follows all the others, but only one rank has it.
+      if (k + 1 == count || is_spread(a.grid())) tasks.finish_after(std::move(finished), tile);
+    });
 
-    for (std::size_t j = k + 1; j < count; ++j) {
-      const int on_diagonal = diagonal_priority(tasks.host(), count, j, k);
-      if (k + 2 == count) {
-        submit_last_update(in, where, tasks, square, tile(j, k), tile(j, j), on_diagonal);
+    const auto update_tile = [&](std::size_t i, std::size_t j) {
+      const data<T, 2> tile = output(i, j);
+      const int priority =
+          i == j ? diagonal_priority(tasks.host(), count, j, k) : update_priority(count, j, k);
+      if (i != j) {
+        tasks.gemm(product, input(lower ? i : j, k), input(lower ? j : i, k), tile, priority);
+      } else if (k + 2 == count) {
+        submit_last_update(in, where, tasks, square, input(j, k), tile, priority);
       } else {
-        tasks.rank_k(square, tile(j, k), tile(j, j), on_diagonal);
+        tasks.rank_k(square, input(j, k), tile, priority);
       }
-      const int priority = update_priority(count, j, k);
-      for (std::size_t i = j + 1; i < count; ++i) {
-        tasks.gemm(product, tile(lower ? i : j, k), tile(lower ? j : i, k), tile(i, j), priority);
-      }
-    }
+    };
+    const interval rest{k + 1, count};
+    for_each_in({own, own.in_column(k), own.in_column(k).transposed()}, rest, rest, triangle::lower,
+                update_tile);
+    tasks.end_step();
   }
 }
 
@@ -117,6 +135,24 @@ void check_system(const checks& check, const operand& a, const operand& b) {
   check.writable(b, a);
 }
 
+bool describe_failure(const std::exception& error, packer& out) {
+  const auto* const failure = dynamic_cast<const not_positive_definite*>(&error);
+  if (failure) out(failure->column());
+  return failure != nullptr;
+}
+
+std::exception_ptr rebuild_failure(const std::string& /*origin*/, unpacker& in) {
+  std::size_t column = 0;
+  in(column);
+  return std::make_exception_ptr(not_positive_definite(column));
+}
+
+// As the library is loaded, because the error may come before this rank has called anything.
+[[maybe_unused]] const bool failure_travels = [] {
+  detail::add_error_type({"not positive definite", describe_failure, rebuild_failure});
+  return true;
+}();
+
 } // namespace
 
 not_positive_definite::not_positive_definite(std::size_t column)
@@ -130,7 +166,7 @@ template <class T> event potrf(scope in, triangle part, matrix<T>& a, location w
   check.square({"A", a});
   check.writable({"A", a});
 
-  tile_tasks<T> tasks(in, where);
+  tile_tasks<T> tasks(in, a.grid(), where);
   submit_potrf(in, where, tasks, part, a);
   return tasks.finish();
 }
@@ -139,7 +175,7 @@ template <class T>
 event potrs(scope in, triangle part, const matrix<T>& factor, matrix<T>& b, location where) {
   check_system({"potrs", where}, {"the factor", factor}, {"B", b});
 
-  tile_tasks<T> tasks(in, where);
+  tile_tasks<T> tasks(in, b.grid(), where);
   submit_potrs(tasks, part, factor, b);
   return tasks.finish();
 }
@@ -149,7 +185,7 @@ template <class T> event posv(scope in, triangle part, matrix<T>& a, matrix<T>& 
   check_system(check, {"A", a}, {"B", b});
   check.writable({"A", a});
 
-  tile_tasks<T> tasks(in, where);
+  tile_tasks<T> tasks(in, a.grid(), where);
   submit_potrf(in, where, tasks, part, a);
   submit_potrs(tasks, part, a, b);
   return tasks.finish();

@@ -1,7 +1,10 @@
-// Giving a matrix its contents: fill and copy.
+// Giving a matrix its contents: fill, generate and copy, and from there scatter and gather.
 #include "linalg/checks.hpp"
 #include "linalg/scalars.hpp"
+#include "linalg/shares.hpp"
 #include "linalg/tile_tasks.hpp"
+
+#include <memory>
 
 namespace quiesce::linalg {
 namespace {
@@ -17,24 +20,25 @@ interval tiles_under(interval elements, std::size_t length) noexcept {
 
 /// Sets the tile `b`, which is `target`, from each tile of `a` that overlaps it.
 template <class T>
-void gather(tile_tasks<T>& tasks, const matrix<T>& a, const window& target, const data<T, 2>& b) {
+void assemble(tile_tasks<T>& tasks, const matrix<T>& a, const window& target, const data<T, 2>& b) {
   const interval down = tiles_under(target.rows, a.tile_height());
   const interval across = tiles_under(target.columns, a.tile_width());
   if (!target.whole()) {
     tasks.ensure_contents(b);
-  } else if (down.size() * across.size() > 1) {
+  } else if (down.size() * across.size() > 1 && tasks.is_local(b)) {
     tasks.fill(T(0), b);
   }
   event last;
-  for (std::size_t j = across.first; j < across.last; ++j) {
-    for (std::size_t i = down.first; i < down.last; ++i) {
-      const window source = window_of(a, i, j, target.part);
-      const window piece{overlap(source.rows, target.rows), overlap(source.columns, target.columns),
-                         target.part};
-      if (!piece.empty()) last = tasks.copy({piece, source, target}, a.tile(i, j), b);
-    }
-  }
-  tasks.finish_after(std::move(last));
+  const share everything{stripes::all_if(true), stripes::all_if(true)};
+  for_each_in({tasks.is_local(b) ? everything : share_of(a)}, down, across, {},
+              [&](std::size_t i, std::size_t j) {
+                const window source = window_of(a, i, j, target.part);
+                const window piece{overlap(source.rows, target.rows),
+                                   overlap(source.columns, target.columns), target.part};
+                if (!piece.empty())
+                  last = tasks.copy({piece, source, target}, tasks.input(a, i, j), b);
+              });
+  tasks.finish_after(std::move(last), b);
 }
 
 template <class T>
@@ -47,14 +51,29 @@ event copy_part(scope in, std::optional<triangle> part, const matrix<T>& a, matr
   check.same_extent(input.columns, output.columns);
   check.writable(output, input);
 
-  tile_tasks<T> tasks(in, where);
-  for (std::size_t j = 0; j < b.tiles_across(); ++j) {
-    for (std::size_t i = 0; i < b.tiles_down(); ++i) {
-      const window target = window_of(b, i, j, part);
-      if (!target.empty()) gather(tasks, a, target, b.tile(i, j));
-    }
-  }
+  tile_tasks<T> tasks(in, b.grid(), where);
+  const share sources{share_of(a).down.recut(a.tile_height(), b.tile_height()),
+                      share_of(a).across.recut(a.tile_width(), b.tile_width())};
+  std::size_t first_source_column = 0;
+  for_each_in({share_of(b), sources}, {0, b.tiles_down()}, {0, b.tiles_across()}, {},
+              [&](std::size_t i, std::size_t j) {
+                const window target = window_of(b, i, j, part);
+                const std::size_t column = target.columns.first / a.tile_width();
+                if (std::exchange(first_source_column, column) != column) tasks.end_step();
+                if (!target.empty()) assemble(tasks, a, target, b.transient_tile(i, j));
+              });
   return tasks.finish();
+}
+
+/// A loan of `whole`, with the tiles of `like`, all of which `root` has.
+template <class T, class Element>
+matrix<T> lend_whole(const scope& in, matrix_view<Element> whole, rank root, const matrix<T>& like,
+                     location where) {
+  // Only automatic tiles are ever not square, and they are the same on all of a runtime's grids.
+  const std::size_t tile =
+      like.tile_height() == like.tile_width() ? like.tile_height() : automatic_tile;
+  return {in.owner(), like.grid().only(root, where), like.rows(), like.columns(), whole, tile,
+          where};
 }
 
 } // namespace
@@ -63,13 +82,43 @@ template <class T>
 event fill(scope in, std::type_identity_t<T> value, matrix<T>& a, location where) {
   checks("fill", where).writable({"A", a});
 
-  tile_tasks<T> tasks(in, where);
-  for (std::size_t j = 0; j < a.tiles_across(); ++j) {
-    for (std::size_t i = 0; i < a.tiles_down(); ++i) {
-      tasks.finish_after(tasks.fill(value, a.tile(i, j)));
-    }
-  }
+  tile_tasks<T> tasks(in, a.grid(), where);
+  for_each_local(a, [&](std::size_t i, std::size_t j) {
+    tasks.finish_after(tasks.fill(value, a.tile(i, j)), a.tile(i, j));
+  });
   return tasks.finish();
+}
+
+template <class T>
+event generate_tiles(scope in, std::type_identity_t<tile_generator<T>> set, matrix<T>& a,
+                     location where) {
+  const checks check("generate", where);
+  check.writable({"A", a});
+  if (!set) check.refuse("the function is empty");
+
+  const auto shared = std::make_shared<const tile_generator<T>>(std::move(set));
+  tile_tasks<T> tasks(in, a.grid(), where);
+  for_each_local(a, [&](std::size_t i, std::size_t j) {
+    const auto body = [shared, top = i * a.tile_height(), left = j * a.tile_width()](
+                          matrix_view<T> tile) { (*shared)(tile, top, left); };
+    tasks.finish_after(start_task(in, "generate", write(a.tile(i, j))).run(body, where),
+                       a.tile(i, j));
+  });
+  return tasks.finish();
+}
+
+template <class T>
+event scatter(scope in, std::type_identity_t<matrix_view<const T>> whole, rank root, matrix<T>& a,
+              location where) {
+  return copy(in, lend_whole(in, whole, root, a, where), a, where);
+}
+
+template <class T>
+void gather(scope in, const matrix<T>& a, std::type_identity_t<matrix_view<T>> whole, rank root,
+            location where) {
+  matrix<T> target = lend_whole(in, whole, root, a, where);
+  copy(in, a, target, where);
+  target.release(where);
 }
 
 template <class T> event copy(scope in, const matrix<T>& a, matrix<T>& b, location where) {
@@ -83,6 +132,9 @@ event copy(scope in, triangle part, const matrix<T>& a, matrix<T>& b, location w
 
 #define QUIESCE_INSTANTIATE(T)                                                                     \
   template event fill<T>(scope, T, matrix<T>&, location);                                          \
+  template event generate_tiles<T>(scope, tile_generator<T>, matrix<T>&, location);                \
+  template event scatter<T>(scope, matrix_view<const T>, rank, matrix<T>&, location);              \
+  template void gather<T>(scope, const matrix<T>&, matrix_view<T>, rank, location);                \
   template event copy<T>(scope, const matrix<T>&, matrix<T>&, location);                           \
   template event copy<T>(scope, triangle, const matrix<T>&, matrix<T>&, location);
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)

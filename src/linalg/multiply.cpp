@@ -1,13 +1,18 @@
 // The products: gemm, syrk and herk.
 #include "linalg/checks.hpp"
 #include "linalg/scalars.hpp"
+#include "linalg/shares.hpp"
 #include "linalg/tile_tasks.hpp"
 
 namespace quiesce::linalg {
 namespace {
 
-/// Calls `submit(i, j, k, priority)` for each of `depth` steps k of each tile (i, j) of C, or of
-/// one triangle of it, and has the call's event cover them.
+/// Calls `submit(i, j, k, tile, priority)` for each of `depth` steps k of each tile (i, j) of C, or
+/// of one triangle of it, and has the call's event cover them. A step reads column k of the left
+/// factor and row k of the right one.
+///
+/// On a grid this is SUMMA: C stays where it is, and a step's two panels go to the ranks that need
+/// them. The engine fetches later steps' panels ahead, as far as its budget allows.
 ///
 /// A GPU takes tasks in the order of submission, so C is done a block at a time with the steps
 /// outermost: neighbouring tasks are independent and share their inputs, and one block is copied
@@ -15,20 +20,26 @@ namespace {
 /// left alone with a tile's whole chain at the end.
 template <class T, class Submit>
 void for_each_product(tile_tasks<T>& tasks, const matrix<T>& c, std::optional<triangle> part,
-                      std::size_t depth, std::size_t input_tile_bytes, const Submit& submit) {
-  const rectangle block =
-      product_block(tasks.host(), {c.tiles_down(), c.tiles_across()},
-                    {c.tile_height(), c.tile_width()}, std::max(input_tile_bytes, tile_bytes(c)));
+                      share left_share, share right_share, std::size_t depth,
+                      std::size_t input_tile_bytes, const Submit& submit) {
+  const rectangle tiles{c.tiles_down(), c.tiles_across()};
+  const rectangle tile{c.tile_height(), c.tile_width()};
+  const std::size_t bytes = std::max(input_tile_bytes, tile_bytes(c));
+  const rectangle block = is_spread(c.grid())
+                              ? product_block(tasks.host(), tiles, tile, bytes, shape_of(c.grid()))
+                              : product_block(tasks.host(), tiles, tile, bytes);
   const auto step = [&](std::size_t top, std::size_t left, std::size_t k) {
     const std::size_t steps_left = depth - 1 - k;
     const int priority = tasks.host().gpus == 0 ? static_cast<int>(steps_left) : 0;
-    for (std::size_t j = left; j < std::min(left + block.across, c.tiles_across()); ++j) {
-      for (std::size_t i = top; i < std::min(top + block.down, c.tiles_down()); ++i) {
-        if (window_of(c, i, j, part).empty()) continue;
-        event task = submit(i, j, k, priority);
-        if (steps_left == 0) tasks.finish_after(std::move(task));
-      }
-    }
+    for_each_in({share_of(c), left_share.in_column(k), right_share.in_row(k)},
+                {top, std::min(top + block.down, tiles.down)},
+                {left, std::min(left + block.across, tiles.across)}, part,
+                [&](std::size_t i, std::size_t j) {
+                  const data<T, 2> output = c.transient_tile(i, j);
+                  event task = submit(i, j, k, output, priority);
+                  if (steps_left == 0) tasks.finish_after(std::move(task), output);
+                });
+    tasks.end_step();
   };
   for (std::size_t left = 0; left < c.tiles_across(); left += block.across) {
     for (std::size_t top = 0; top < c.tiles_down(); top += block.down) {
@@ -59,24 +70,24 @@ event rank_k(scope in, const checks& check, rank_k_arguments<T> how, const matri
   check.conform(input.rows, output.rows);
   check.writable(output, input);
 
-  tile_tasks<T> tasks(in, where);
+  tile_tasks<T> tasks(in, c.grid(), where);
   const std::size_t depth = depth_in_tiles(a, how.op_a);
   if (c.rows() == 0 || depth == 0 || how.alpha == T(0)) {
     tasks.scale(how.beta, c, how.part, how.hermitian);
     return tasks.finish();
   }
   const op op_b = how.op_a == op::none ? mirror : op::none;
-  for_each_product(tasks, c, how.part, depth, tile_bytes(a),
-                   [&](std::size_t i, std::size_t j, std::size_t k, int priority) {
-                     const T beta = k == 0 ? how.beta : T(1);
-                     if (i == j) {
-                       return tasks.rank_k({how.hermitian, how.part, how.op_a, how.alpha, beta},
-                                           tile_of(a, how.op_a, i, k), c.tile(i, i), priority);
-                     }
-                     return tasks.gemm({how.op_a, op_b, how.alpha, beta},
-                                       tile_of(a, how.op_a, i, k), tile_of(a, how.op_a, j, k),
-                                       c.tile(i, j), priority);
-                   });
+  for_each_product(
+      tasks, c, how.part, share_of(a, how.op_a), share_of(a, op_b), depth, tile_bytes(a),
+      [&](std::size_t i, std::size_t j, std::size_t k, const data<T, 2>& tile, int priority) {
+        const T beta = k == 0 ? how.beta : T(1);
+        if (i == j) {
+          return tasks.rank_k({how.hermitian, how.part, how.op_a, how.alpha, beta},
+                              tasks.input(a, i, k, how.op_a), tile, priority);
+        }
+        return tasks.gemm({how.op_a, op_b, how.alpha, beta}, tasks.input(a, i, k, how.op_a),
+                          tasks.input(a, j, k, how.op_a), tile, priority);
+      });
   return tasks.finish();
 }
 
@@ -95,19 +106,21 @@ event gemm(scope in, op op_a, op op_b, std::type_identity_t<T> alpha, const matr
   check.writable(output, left);
   check.writable(output, right);
 
-  tile_tasks<T> tasks(in, where);
+  tile_tasks<T> tasks(in, c.grid(), where);
   const std::size_t depth = depth_in_tiles(a, op_a);
   if (c.rows() == 0 || c.columns() == 0 || depth == 0 || alpha == T(0)) {
     tasks.scale(beta, c);
     return tasks.finish();
   }
-  const bool in_crowd = c.tiles_down() * c.tiles_across() >= 8;
-  for_each_product(tasks, c, {}, depth, std::max(tile_bytes(a), tile_bytes(b)),
-                   [&](std::size_t i, std::size_t j, std::size_t k, int priority) {
-                     return tasks.gemm({op_a, op_b, alpha, k == 0 ? beta : T(1), in_crowd},
-                                       tile_of(a, op_a, i, k), tile_of(b, op_b, k, j), c.tile(i, j),
-                                       priority);
-                   });
+  const bool in_crowd =
+      c.grid().local_rows(c.tiles_down(), 1) * c.grid().local_columns(c.tiles_across(), 1) >= 8;
+  for_each_product(
+      tasks, c, {}, share_of(a, op_a), share_of(b, op_b), depth,
+      std::max(tile_bytes(a), tile_bytes(b)),
+      [&](std::size_t i, std::size_t j, std::size_t k, const data<T, 2>& tile, int priority) {
+        return tasks.gemm({op_a, op_b, alpha, k == 0 ? beta : T(1), in_crowd},
+                          tasks.input(a, i, k, op_a), tasks.input(b, k, j, op_b), tile, priority);
+      });
   return tasks.finish();
 }
 

@@ -3,6 +3,7 @@
 // they give the largest sum in a tile, and the largest in the matrix needs every sum.
 #include "linalg/checks.hpp"
 #include "linalg/scalars.hpp"
+#include "linalg/shares.hpp"
 #include "linalg/tile_tasks.hpp"
 
 #include <cmath>
@@ -121,12 +122,55 @@ void fold(const norm_arguments& how, const window& tile, std::span<const double>
   }
 }
 
-data<double> start_totals(const scope& in, std::size_t size, location where) {
-  data<double> totals = in.owner().make<double>(std::max<std::size_t>(size, 1), where);
-  start_task(in, "norm start", write(totals))
-      .run([](std::span<double> all) { std::ranges::fill(all, 0.0); }, where);
-  return totals;
+/// Adds another rank's totals to `totals`.
+void merge(const norm_arguments& how, std::span<const double> other, std::span<double> totals) {
+  if (!how.needs_sums()) return fold(how, {}, other, totals);
+  for (std::size_t i = 0; i < totals.size(); ++i) totals[i] += other[i];
 }
+
+/// The totals of a grid's ranks, each of which is known by its place in the grid, row by row.
+class rank_totals {
+public:
+  rank_totals(const scope& in, const grid& ranks, std::size_t size, location where)
+      : in_(in), ranks_(ranks), size_(std::max<std::size_t>(size, 1)), where_(where),
+        first_id_(is_spread(ranks) ? in.owner().reserve_ids(places()) : 0) {}
+
+  /// This rank's, as zeros.
+  data<double> start() const {
+    data<double> totals = of(own_place());
+    start_task(in_, "norm start", write(totals))
+        .run([](std::span<double> all) { std::ranges::fill(all, 0.0); }, where_);
+    return totals;
+  }
+
+  /// This rank's part in a binomial tree that leaves the grand totals with the first.
+  void combine(const norm_arguments& how, const data<double>& own) const {
+    const auto submit = [&](const data<double>& from, const data<double>& to) {
+      start_task(in_, "norm merge", read(from), update(to))
+          .run([how](auto... arrays) { merge(how, arrays...); }, where_);
+    };
+    const int place = own_place();
+    for (int distance = 1; distance < places(); distance *= 2) {
+      if ((place & distance) != 0) return submit(own, of(place - distance));
+      if (place + distance < places()) submit(of(place + distance), own);
+    }
+  }
+
+private:
+  int places() const noexcept { return ranks_.rows() * ranks_.columns(); }
+  int own_place() const noexcept { return (ranks_.row() * ranks_.columns()) + ranks_.column(); }
+  data<double> of(int place) const {
+    if (!is_spread(ranks_)) return in_.owner().make<double>(size_, where_);
+    return in_.owner().make<double>(size_, owner(ranks_.owner(0, 0) + place, first_id_ + place),
+                                    where_);
+  }
+
+  scope in_;
+  grid ranks_;
+  std::size_t size_;
+  location where_;
+  std::uint64_t first_id_;
+};
 
 void submit_fold(const scope& in, const norm_arguments& how, const window& tile,
                  const data<double>& summary, const data<double>& totals, location where) {
@@ -137,20 +181,26 @@ void submit_fold(const scope& in, const norm_arguments& how, const window& tile,
 template <class T>
 data<real_t<T>> submit_norm(const scope& in, const norm_arguments& how, const matrix<T>& a,
                             location where) {
-  const std::size_t sums = how.kind == norm_kind::one ? a.columns() : a.rows();
-  const data<double> totals = start_totals(in, how.needs_sums() ? sums : 1, where);
-  for (std::size_t j = 0; j < a.tiles_across(); ++j) {
-    for (std::size_t i = 0; i < a.tiles_down(); ++i) {
-      const window tile = window_of(a, i, j, how.part);
-      if (tile.empty()) continue;
-      const data<double> summary = in.owner().make<double>(summary_size(how, tile), where);
-      start_task(in, "norm", read(a.tile(i, j)), write(summary))
-          .run([how, tile](auto... arrays) { summarise<T>(how, tile, arrays...); }, where);
-      submit_fold(in, how, tile, summary, totals, where);
-    }
-  }
   using real = real_t<T>;
-  data<real> result = in.owner().make<real>(1, where);
+  const grid& ranks = a.grid();
+  runtime& rt = in.owner();
+  data<real> result = is_spread(ranks) ? rt.make<real>(1, owner(ranks.owner(0, 0)), where)
+                                       : rt.make<real>(1, where);
+  const std::size_t sums = how.kind == norm_kind::one ? a.columns() : a.rows();
+  const rank_totals everyone(in, ranks, how.needs_sums() ? sums : 1, where);
+  if (ranks.row() < 0) return result;
+
+  const data<double> totals = everyone.start();
+  for_each_local(a, [&](std::size_t i, std::size_t j) {
+    const window tile = window_of(a, i, j, how.part);
+    if (tile.empty()) return;
+    const data<double> summary = rt.make<double>(summary_size(how, tile), where);
+    start_task(in, "norm", read(a.tile(i, j)), write(summary))
+        .run([how, tile](auto... arrays) { summarise<T>(how, tile, arrays...); }, where);
+    submit_fold(in, how, tile, summary, totals, where);
+  });
+  everyone.combine(how, totals);
+  if (!ranks.is_local(0, 0)) return result;
   const auto conclude = [](std::span<const double> all, std::span<real> value) {
     value[0] = static_cast<real>(largest(all));
   };

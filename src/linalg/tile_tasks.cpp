@@ -3,6 +3,7 @@
 
 #include "linalg/cpu_kernels.hpp"
 #include "linalg/scalars.hpp"
+#include "linalg/shares.hpp"
 
 namespace quiesce::linalg {
 namespace {
@@ -28,10 +29,23 @@ machine describe(const runtime& owner) {
   return host;
 }
 
+machine describe(const runtime& owner, const grid& ranks) {
+  return is_spread(ranks) ? ranks.each_rank() : describe(owner);
+}
+
 template <class T>
-tile_tasks<T>::tile_tasks(scope in, location where)
-    : in_(in), where_(where), host_(describe(in.owner())),
-      blas_(host_.gpus > 0 ? cuda_blas<T>::load() : nullptr) {}
+tile_tasks<T>::tile_tasks(scope in, const grid& ranks, location where)
+    : in_(in), where_(where), rank_(in.owner().rank()), host_(describe(in.owner(), ranks)),
+      blas_(describe(in.owner()).gpus > 0 ? cuda_blas<T>::load() : nullptr) {}
+
+template <class T>
+const data<T, 2>& tile_tasks<T>::input(const matrix<T>& a, std::size_t i, std::size_t j, op how) {
+  if (how != op::none) std::swap(i, j);
+  if (a.grid().is_local(i, j)) return a.tile(i, j);
+  tile& known = received_[{&a, i, j}];
+  if (!known) known = a.transient_tile(i, j);
+  return known;
+}
 
 template <class T>
 template <class Builder>
@@ -121,26 +135,23 @@ template <class T> event tile_tasks<T>::fill(T value, const tile& a) {
 
 template <class T>
 void tile_tasks<T>::scale(T factor, matrix<T>& a, std::optional<triangle> part, bool hermitian) {
-  for (std::size_t j = 0; j < a.tiles_across(); ++j) {
-    for (std::size_t i = 0; i < a.tiles_down(); ++i) {
-      const window share = window_of(a, i, j, part);
-      if (share.empty()) continue;
-      if (factor == T(0) && share.whole()) {
-        finish_after(fill(factor, a.tile(i, j)));
-        continue;
-      }
-      if (factor == T(0)) ensure_contents(a.tile(i, j));
-      const auto body = [=](matrix_view<T> block) {
-        if (factor != T(1)) cpu_kernels<T>::scale(factor, hermitian, share, block);
-      };
-      finish_after(start_task(in_, "scale", update(a.tile(i, j))).run(body, where_));
-    }
-  }
+  for_each_local(a, [&](std::size_t i, std::size_t j) {
+    const window used = window_of(a, i, j, part);
+    if (used.empty()) return;
+    const tile& target = a.tile(i, j);
+    if (factor == T(0) && used.whole()) return finish_after(fill(factor, target), target);
+    if (factor == T(0)) ensure_contents(target);
+    const auto body = [=](matrix_view<T> block) {
+      if (factor != T(1)) cpu_kernels<T>::scale(factor, hermitian, used, block);
+    };
+    finish_after(start_task(in_, "scale", update(target)).run(body, where_), target);
+  });
 }
 
 // The program's own tasks may have written the tile, so only the engine knows. It tells by refusing
 // a task that reads.
 template <class T> void tile_tasks<T>::ensure_contents(const tile& a) {
+  if (!is_local(a)) return;
   try {
     submit(start_task(in_, "check contents", read(a))
                .cpu([](matrix_view<const T>) {})

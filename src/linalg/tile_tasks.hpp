@@ -7,6 +7,7 @@
 
 #include <quiesce/runtime.hpp>
 
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -14,15 +15,11 @@ namespace quiesce::linalg {
 
 /// `owner` as the kernels see it: without its GPUs if cuBLAS cannot be loaded.
 machine describe(const runtime& owner);
+/// The same, but for a matrix on `ranks`: if there are several, the machine that they agree on.
+machine describe(const runtime& owner, const grid& ranks);
 
 template <class T> std::size_t tile_bytes(const matrix<T>& a) noexcept {
   return std::min(a.tile_height(), a.rows()) * std::min(a.tile_width(), a.columns()) * sizeof(T);
-}
-
-/// Tile (i, j) of op(a), before `op` is applied to its elements.
-template <class T>
-const data<T, 2>& tile_of(const matrix<T>& a, op how, std::size_t i, std::size_t j) {
-  return how == op::none ? a.tile(i, j) : a.tile(j, i);
 }
 
 /// Starts a task in `in`.
@@ -38,9 +35,18 @@ template <class T> class tile_tasks {
 public:
   using tile = data<T, 2>;
 
-  tile_tasks(scope in, location where);
+  /// `ranks` is the grid of the call's result.
+  tile_tasks(scope in, const grid& ranks, location where);
 
+  /// It is the same on every rank, so the tasks and their order may depend on it.
   const machine& host() const noexcept { return host_; }
+
+  /// Tile (i, j) of op(a), before `op` is applied to its elements. Another rank's is received once
+  /// for all the tasks up to `end_step`.
+  const tile& input(const matrix<T>& a, std::size_t i, std::size_t j, op how = op::none);
+  /// Has the received tiles dropped once the tasks so far have used them.
+  void end_step() noexcept { received_.clear(); }
+  bool is_local(const tile& a) const noexcept { return a.owner().value_or(rank_) == rank_; }
 
   /// If `beta` is zero, `c` is only written.
   event gemm(const gemm_arguments<T>& how, const tile& a, const tile& b, const tile& c,
@@ -56,9 +62,12 @@ public:
   /// Fills `a` with zeros if nothing has written it, so that a task may go on to set a part of it.
   void ensure_contents(const tile& a);
 
-  /// Has `finish` cover a task, and with it all that the task depends on.
-  void finish_after(event task) { last_.push_back(std::move(task)); }
-  /// The event of the whole call.
+  /// If `output` is this rank's, has `finish` cover the task that writes it, and with that all that
+  /// the task depends on.
+  void finish_after(event task, const tile& output) {
+    if (is_local(output)) last_.push_back(std::move(task));
+  }
+  /// The event of the whole call, as far as this rank's tiles go.
   event finish();
 
 private:
@@ -66,10 +75,12 @@ private:
 
   scope in_;
   location where_;
+  int rank_;
   machine host_;
   /// Null if the tasks must stay on the CPU.
   const cuda_blas<T>* blas_;
   std::vector<event> last_;
+  std::map<std::tuple<const matrix<T>*, std::size_t, std::size_t>, tile> received_;
 };
 
 } // namespace quiesce::linalg

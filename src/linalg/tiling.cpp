@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 namespace quiesce::linalg {
 namespace {
@@ -42,18 +43,33 @@ std::size_t gpu_tile_side(const machine& host, std::size_t element_size, std::si
   return even_part(extent, limit, std::clamp<std::size_t>(std::bit_floor(limit) / 4, 32, 256));
 }
 
-} // namespace
+// No rank can take over another's tiles, so each needs several along a side for a factorisation to
+// keep them all busy, and the same number as the others. A GPU's tiles are smaller than on one
+// rank, so that a panel of them fits in the receive budget.
+std::size_t grid_tile_side(const machine& each, std::size_t element_size, std::size_t extent,
+                           std::size_t ranks) {
+  const bool on_gpu = each.gpus > 0;
+  const machine all{each.threads * ranks, each.gpus * ranks, each.gpu_memory};
+  const std::size_t pooled =
+      on_gpu ? gpu_tile_side(all, element_size, extent) : cpu_tile_side(all, extent);
+  const std::size_t least = std::min<std::size_t>(pooled, on_gpu ? 512 : 128);
+  const std::size_t limit =
+      std::clamp(divide_up(extent, root(40 * ranks)), least, std::min<std::size_t>(pooled, 2048));
 
-std::size_t automatic_tile_side(const machine& host, std::size_t element_size, std::size_t extent) {
-  return host.gpus > 0 ? gpu_tile_side(host, element_size, extent) : cpu_tile_side(host, extent);
+  const auto [down, across] = squarest(ranks);
+  const std::size_t round = std::lcm(down, across) <= 4 * across ? std::lcm(down, across) : across;
+  const std::size_t tiles = divide_up(divide_up(extent, limit), round) * round;
+  const std::size_t granule = on_gpu ? 32 : 16;
+  const std::size_t side = divide_up(extent, std::max<std::size_t>(tiles, 1) * granule) * granule;
+  return std::max(side, least);
 }
 
-rectangle product_block(const machine& host, rectangle tiles, rectangle tile,
-                        std::size_t tile_bytes) {
-  if (host.gpus == 0) return tiles;
+rectangle gpu_block(const machine& host, rectangle tiles, rectangle tile, std::size_t tile_bytes,
+                    std::size_t stretch) {
   // With sides of 16384 elements, each step computes for about twice as long as it copies.
   const auto side = [&](std::size_t count, std::size_t length) {
-    return std::min(count, std::clamp<std::size_t>(16384 / length, 4, 8) * root(host.gpus));
+    return std::min(count,
+                    std::clamp<std::size_t>(16384 / length, 4, 8) * root(host.gpus) * stretch);
   };
   rectangle block{side(tiles.down, tile.down), side(tiles.across, tile.across)};
   // There must be room for the block, for this step's tiles of A and B, and for the next step's.
@@ -62,7 +78,40 @@ rectangle product_block(const machine& host, rectangle tiles, rectangle tile,
          (block.down * block.across) + (2 * (block.down + block.across)) > room) {
     --(block.down >= block.across ? block.down : block.across);
   }
+  return block;
+}
+
+} // namespace
+
+std::size_t automatic_tile_side(const machine& host, std::size_t element_size, std::size_t extent,
+                                std::size_t ranks) {
+  if (ranks > 1) return grid_tile_side(host, element_size, extent, ranks);
+  return host.gpus > 0 ? gpu_tile_side(host, element_size, extent) : cpu_tile_side(host, extent);
+}
+
+rectangle squarest(std::size_t ranks) {
+  std::size_t rows = root(ranks);
+  while (ranks % rows != 0) --rows;
+  return {rows, ranks / rows};
+}
+
+rectangle product_block(const machine& host, rectangle tiles, rectangle tile,
+                        std::size_t tile_bytes) {
+  if (host.gpus == 0) return tiles;
+  const rectangle block = gpu_block(host, tiles, tile, tile_bytes, 1);
   return {even_part(tiles.down, block.down), even_part(tiles.across, block.across)};
+}
+
+rectangle product_block(const machine& each, rectangle tiles, rectangle tile,
+                        std::size_t tile_bytes, rectangle ranks) {
+  const rectangle own{divide_up(tiles.down, ranks.down), divide_up(tiles.across, ranks.across)};
+  // Every block receives its panels anew, and a network is slower than a GPU's link.
+  rectangle block = each.gpus == 0 ? own : gpu_block(each, own, tile, tile_bytes, 2);
+  const std::size_t room = std::max<std::size_t>(most_panel_bytes / tile_bytes, 2);
+  while (block.down + block.across > room)
+    --(block.down >= block.across ? block.down : block.across);
+  return {even_part(own.down, block.down) * ranks.down,
+          even_part(own.across, block.across) * ranks.across};
 }
 
 std::size_t solve_block(const machine& host, std::size_t lanes, std::size_t steps,

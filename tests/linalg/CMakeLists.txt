@@ -5,11 +5,13 @@ quiesce_test(linalg_test
     composition_test.cpp
     copy_test.cpp
     dense.cpp
+    grid_test.cpp
     matrix_test.cpp
     multiply_test.cpp
     norm_test.cpp
     places.cpp
+    shares_test.cpp
     tiling_test.cpp
     triangular_solve_test.cpp
     ${PROJECT_SOURCE_DIR}/src/linalg/tiling.cpp
-  LIBRARIES quiesce::linalg quiesce_lapacke fmt::fmt)
+  LIBRARIES quiesce::linalg quiesce_local_cluster quiesce_lapacke fmt::fmt)

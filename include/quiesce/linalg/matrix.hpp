@@ -2,11 +2,14 @@
 #pragma once
 
 #include <quiesce/data.hpp>
+#include <quiesce/linalg/grid.hpp>
 #include <quiesce/views.hpp>
 
 #include <complex>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
+#include <map>
 #include <vector>
 
 namespace quiesce {
@@ -52,11 +55,28 @@ public:
   /// The same, but it can only be read.
   matrix(runtime& owner, matrix_view<const T> memory, std::size_t tile = automatic_tile,
          location where = location::current());
+  /// On a grid, each rank keeps only its own tiles. Every rank of the runtime makes the matrix, at
+  /// the same point and with the same sizes; nothing is sent.
+  matrix(runtime& owner, const linalg::grid& ranks, std::size_t rows, std::size_t columns,
+         std::size_t tile = automatic_tile, location where = location::current());
+  /// The same, with each rank's share on loan. `local` is laid out as for ScaLAPACK, and has the
+  /// shape that `grid::local_rows` and `grid::local_columns` give.
+  matrix(runtime& owner, const linalg::grid& ranks, std::size_t rows, std::size_t columns,
+         matrix_view<T> local, std::size_t tile = automatic_tile,
+         location where = location::current());
+  matrix(runtime& owner, const linalg::grid& ranks, std::size_t rows, std::size_t columns,
+         matrix_view<const T> local, std::size_t tile = automatic_tile,
+         location where = location::current());
   matrix(matrix&& other) noexcept;
   matrix& operator=(matrix&& other) noexcept;
   /// If on loan, waits for the tasks that name its tiles and leaves the result in the memory.
   ~matrix();
 
+  /// The side that tiles get along `extent` elements: `tile`, unless that is automatic.
+  static std::size_t tile_side(const runtime& owner, const linalg::grid& ranks, std::size_t extent,
+                               std::size_t tile = automatic_tile);
+
+  const linalg::grid& grid() const noexcept { return layout_.ranks; }
   std::size_t rows() const noexcept { return layout_.rows; }
   std::size_t columns() const noexcept { return layout_.columns; }
   /// Tile (i, j) starts at element (i * tile_height(), j * tile_width()).
@@ -66,8 +86,11 @@ public:
   std::size_t tiles_across() const noexcept { return layout_.tiles_across; }
   /// False for a loan of const elements.
   bool writable() const noexcept { return layout_.writable; }
-  /// For the program's own tasks. Throws `usage_error` if there is no such tile.
+  /// For the program's own tasks. Throws `usage_error` if there is no such tile. The matrix makes a
+  /// handle for another rank's tile when first asked, which needs its runtime, and then keeps it.
   const data<T, 2>& tile(std::size_t i, std::size_t j) const;
+  /// The same, but a new handle is not kept. The copy that this rank receives goes with it.
+  data<T, 2> transient_tile(std::size_t i, std::size_t j) const;
 
   /// If on loan, has each tile copied back from a device as soon as the tasks so far have produced
   /// it. Returns at once.
@@ -86,21 +109,34 @@ private:
     std::size_t tiles_across = 0;
     bool writable = true;
     location made;
+    linalg::grid ranks;
+    /// These are for the handles of other ranks' tiles.
+    runtime* maker = nullptr;
+    std::uint64_t first_id = 0;
   };
 
-  void lay_out(const runtime& owner, std::size_t rows, std::size_t columns, std::size_t tile,
-               location where);
-  template <class Element>
-  void borrow(runtime& owner, matrix_view<Element> memory, std::size_t tile, location where);
+  void lay_out(runtime& owner, const linalg::grid& ranks, std::size_t rows, std::size_t columns,
+               std::size_t tile, location where);
+  template <class Element> void borrow(matrix_view<Element> local);
+  quiesce::owner owner_of(std::size_t i, std::size_t j) const noexcept;
+  data<T, 2> make_tile(std::size_t i, std::size_t j) const;
+  /// Null for another rank's tile that has no handle yet.
+  const data<T, 2>* find(std::size_t i, std::size_t j) const;
 
   layout layout_;
-  /// Column by column. `loans_` is in the same order, or empty if the runtime stores the tiles.
+  /// This rank's, column by column. `loans_` is in the same order, or empty if the runtime stores
+  /// the tiles.
   std::vector<data<T, 2>> tiles_;
   std::vector<loan<T, 2>> loans_;
+  /// It belongs to the thread that submits for the cluster.
+  mutable std::map<std::pair<std::size_t, std::size_t>, data<T, 2>> remote_tiles_;
 };
 
 template <class T, class... Rest>
 matrix(runtime&, matrix_view<T>, Rest...) -> matrix<std::remove_const_t<T>>;
+template <class T, class... Rest>
+matrix(runtime&, const grid&, std::size_t, std::size_t, matrix_view<T>, Rest...)
+    -> matrix<std::remove_const_t<T>>;
 
 extern template class matrix<float>;
 extern template class matrix<double>;

@@ -3,6 +3,10 @@
 // Each checks its operands (`usage_error`), submits its tasks and returns without waiting. Its
 // event ends when the results are complete, and rethrows the error that stopped them. Calls need no
 // wait between them. A routine that is given a triangle neither reads nor changes the other one.
+//
+// For matrices on a grid, every rank of the runtime makes the same calls in the same order. An
+// event then covers this rank's tiles of the results, and `runtime::wait` gives all ranks one
+// outcome.
 #pragma once
 
 #include <quiesce/error.hpp>
@@ -11,6 +15,7 @@
 #include <quiesce/linalg/matrix.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <type_traits>
 
 namespace quiesce::linalg {
@@ -61,7 +66,37 @@ template <class T>
 QUIESCE_API event fill(scope in, std::type_identity_t<T> value, matrix<T>& a,
                        location where = location::current());
 
-/// B = A. Their tiles need not match.
+/// Sets a tile whose first element is (`top`, `left`) of the whole matrix.
+template <class T>
+using tile_generator = std::function<void(matrix_view<T> tile, std::size_t top, std::size_t left)>;
+
+/// Calls `set` for each of this rank's tiles, in tasks that run side by side.
+template <class T>
+QUIESCE_API event generate_tiles(scope in, std::type_identity_t<tile_generator<T>> set,
+                                 matrix<T>& a, location where = location::current());
+/// The same, setting each element (i, j) to `element(i, j)`.
+template <class T, class Element>
+event generate(scope in, Element element, matrix<T>& a, location where = location::current()) {
+  const auto set = [element = std::move(element)](matrix_view<T> tile, std::size_t top,
+                                                  std::size_t left) {
+    for (std::size_t j = 0; j < tile.columns(); ++j) {
+      for (std::size_t i = 0; i < tile.rows(); ++i) tile(i, j) = T(element(top + i, left + j));
+    }
+  };
+  return generate_tiles<T>(in, set, a, where);
+}
+
+/// A = `whole`, which only `root` need give. Unlike the other routines this waits: on `root`, until
+/// `whole` has been read.
+template <class T>
+QUIESCE_API event scatter(scope in, std::type_identity_t<matrix_view<const T>> whole, rank root,
+                          matrix<T>& a, location where = location::current());
+/// `whole` = A. On `root` it waits for that, and rethrows the error that spoilt any tile.
+template <class T>
+QUIESCE_API void gather(scope in, const matrix<T>& a, std::type_identity_t<matrix_view<T>> whole,
+                        rank root, location where = location::current());
+
+/// B = A. Their tiles and their grids need not match.
 template <class T>
 QUIESCE_API event copy(scope in, const matrix<T>& a, matrix<T>& b,
                        location where = location::current());
@@ -109,7 +144,7 @@ QUIESCE_API event posv(scope in, triangle part, matrix<T>& a, matrix<T>& b,
                        location where = location::current());
 
 /// A norm, as data of one element: give it to a task, or wait for it with `runtime::acquire`.
-/// It is NaN if an element is, and zero for an empty matrix.
+/// It is NaN if an element is, and zero for an empty matrix. On a grid, its first rank owns it.
 template <class T>
 [[nodiscard]] QUIESCE_API data<real_t<T>> norm(scope in, norm_kind kind, const matrix<T>& a,
                                                location where = location::current());
