@@ -5,6 +5,12 @@ add_library(quiesce_commands STATIC
   explore/child.cpp explore/explore.cpp explore/progress_bar.cpp explore/repeated_input.cpp
   explore/run.cpp explore/shell_word.cpp explore/signal_watch.cpp explore/transcript.cpp)
 target_link_libraries(quiesce_commands PUBLIC quiesce_io quiesce::linalg quiesce::quiesce)
+if(QUIESCE_HAS_MPI)
+  target_sources(quiesce_commands PRIVATE ranks_mpi.cpp)
+  target_link_libraries(quiesce_commands PRIVATE quiesce::mpi)
+else()
+  target_sources(quiesce_commands PRIVATE ranks_absent.cpp)
+endif()
 
 add_executable(quiesce_cli main.cpp)
 set_target_properties(quiesce_cli PROPERTIES OUTPUT_NAME quiesce)

@@ -11,10 +11,12 @@
 
 namespace quiesce::cli {
 
-/// `-t` and `-g`. What is not given is left to the runtime and its environment variables.
+/// `-t`, `-g` and `-P`. What is not given is left to the runtime and its environment variables.
 struct resources {
   std::optional<int> threads;
   std::optional<int> gpus;
+  /// 0 leaves it to the library.
+  int grid_rows = 0;
 };
 
 /// The arguments of `solve` and `multiply`.
@@ -36,7 +38,6 @@ struct bench_plan {
   /// 0 leaves it to the library.
   std::vector<std::size_t> tiles{0};
   resources use;
-  int grid_rows = 1;
   int iterations = 1;
   bool check = false;
   bool aligned = false;

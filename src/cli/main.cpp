@@ -2,7 +2,10 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/numbers.hpp"
+#include "cli/ranks.hpp"
 #include "io/error.hpp"
+
+#include <quiesce/error.hpp>
 
 #include <CLI/CLI.hpp>
 #include <fcntl.h>
@@ -50,6 +53,7 @@ CLI::Option* add_file(CLI::App& command, const std::string& names, Path& target,
 void add_resources(CLI::App& command, resources& use) {
   add_number(command, "-t,--threads", use.threads, 1, "CPU threads (default: every core)");
   add_number(command, "-g,--gpus", use.gpus, 0, "GPUs, 0 for none (default: every GPU)");
+  add_number(command, "-P", use.grid_rows, 1, "Rows of the grid of ranks (default: the squarest)");
 }
 
 void add_file_options(CLI::App& command, file_job& job) {
@@ -90,7 +94,6 @@ void add_bench(CLI::App& command, bench_plan& plan) {
   add_sizes(command, "-k,--nrhs", plan.k, "Inner size, or right-hand sides (default: n)");
   add_sizes(command, "-b,--nb", plan.tiles, "Tile size (default: automatic)");
   add_resources(command, plan.use);
-  add_number(command, "-P", plan.grid_rows, 1, "Rows of the grid of ranks (default: 1)");
   add_number(command, "-l,--niter", plan.iterations, 1, "Runs of each case (default: 1)");
   command.add_flag("-c,--check", plan.check, "Check each result");
   command.add_flag("-H,--human", plan.aligned, "Print an aligned table");
@@ -197,6 +200,12 @@ void reserve_standard_streams() {
   }
 }
 
+ranks::knowledge knowledge_from(const std::exception& failure) {
+  if (dynamic_cast<const divergence_error*>(&failure)) return ranks::knowledge::symptom;
+  return dynamic_cast<const remote_error*>(&failure) ? ranks::knowledge::hearsay
+                                                     : ranks::knowledge::cause;
+}
+
 } // namespace
 } // namespace quiesce::cli
 
@@ -207,16 +216,25 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 
-  int status = cli::status_bad_usage;
+  int status = cli::status_failed;
+  auto known = cli::ranks::knowledge::cause;
+  std::string message;
   try {
+    cli::ranks::join();
+    status = cli::status_bad_usage;
     const std::function<void()> command = cli::parse(argc, argv);
     status = cli::status_failed;
     command();
-    return 0;
+    status = 0;
+    known = cli::ranks::knowledge::none;
   } catch (const std::bad_alloc&) {
-    std::fputs("quiesce: out of memory\n", stderr);
+    message = "out of memory";
   } catch (const std::exception& failure) {
-    std::fprintf(stderr, "quiesce: %s\n", quiesce::io::one_line(failure.what()).c_str());
+    message = quiesce::io::one_line(failure.what());
+    known = cli::knowledge_from(failure);
   }
-  return status;
+  const cli::ranks::verdict outcome = cli::ranks::conclude(status, known);
+  if (outcome.status != 0 && outcome.speaks) std::fprintf(stderr, "quiesce: %s\n", message.c_str());
+  cli::ranks::leave();
+  return outcome.status;
 }

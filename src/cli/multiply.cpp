@@ -1,5 +1,6 @@
 // `quiesce multiply`: C = A B, with vectors treated as NumPy's @ treats them.
 #include "cli/commands.hpp"
+#include "cli/file_run.hpp"
 #include "cli/flops.hpp"
 #include "cli/operand.hpp"
 #include "cli/report.hpp"
@@ -11,61 +12,74 @@
 namespace quiesce::cli {
 namespace {
 
-template <class T>
-report multiply_as(runtime& rt, io::reader& file_a, io::reader& file_b, std::size_t tile,
-                   io::writer& output) {
-  const io::shape size_a =
-      file_a.shape().vector ? io::shape{1, file_a.shape().rows} : file_a.shape();
-  const io::shape size_b = file_b.shape();
-  const io::shape size_c{size_a.rows, size_b.columns};
-  report facts;
-  facts.problem = fmt::format("{} times {}", describe(file_a), describe(file_b));
-  if (size_a.columns != size_b.rows) {
-    throw io::error("the shapes do not match: {} has {} columns, but {} has {} rows",
-                    describe(file_a), size_a.columns, describe(file_b), size_b.rows);
+outline open_files(const file_job& job, files& opened) {
+  opened.output = std::make_unique<io::writer>(job.output.value());
+  opened.a = io::open_matrix(io::input::from_file(job.a));
+  opened.b = io::open_matrix(io::input::from_file(job.b.value()));
+  const io::reader& a = *opened.a;
+  const io::reader& b = *opened.b;
+  const io::shape size_a = a.shape().vector ? io::shape{1, a.shape().rows} : a.shape();
+  if (size_a.columns != b.shape().rows) {
+    throw io::error("the shapes do not match: {} has {} columns, but {} has {} rows", describe(a),
+                    size_a.columns, describe(b), b.shape().rows);
   }
-  io::require_memory(tiled_bytes(size_a, sizeof(T), tile) + tiled_bytes(size_b, sizeof(T), tile) +
-                         tiled_bytes(size_c, sizeof(T), tile),
-                     facts.problem);
-  const dense<T> a = load<T>(file_a, size_a);
-  const dense<T> b = load<T>(file_b, size_b);
-  dense<T> c(size_c);
+  return {size_a, b.shape(), a.is_complex() || b.is_complex()};
+}
 
-  const stopwatch clock;
-  // An empty operand may still be too long to cut into tiles.
-  if (size_a.size() > 0 && size_b.size() > 0) {
-    const linalg::matrix<T> tiled_a(rt, a.view(), tile);
-    const linalg::matrix<T> tiled_b(rt, b.view(), tile);
-    linalg::matrix<T> tiled_c(rt, c.view(), tile);
-    const event done =
-        linalg::gemm(rt, linalg::op::none, linalg::op::none, 1, tiled_a, tiled_b, 0, tiled_c);
-    tiled_c.flush();
-    done.wait();
-    tiled_c.release();
+template <class T>
+void multiply_as(const file_job& job, const options& settings, const outline& sizes,
+                 const files& opened) {
+  const io::shape size_c{sizes.a.rows, sizes.b.columns};
+  const std::size_t tile = job.tile;
+  report facts;
+  if (ranks::own() == 0) {
+    facts.problem = fmt::format("{} times {}", describe(*opened.a), describe(*opened.b));
+    io::require_memory(tiled_bytes(sizes.a, sizeof(T), tile) +
+                           tiled_bytes(sizes.b, sizeof(T), tile) +
+                           (tiled_bytes(size_c, sizeof(T), tile) * (1 + spread_share())),
+                       facts.problem);
   }
-  facts.seconds = clock.seconds();
+  const dense<T> a = load<T>(opened.a.get(), sizes.a);
+  const dense<T> b = load<T>(opened.b.get(), sizes.b);
+  dense<T> c = on_rank_0<T>(size_c);
+  ranks::checkpoint();
+  {
+    runtime rt(settings);
+    const linalg::grid grid(rt, job.use.grid_rows);
+    const stopwatch clock;
+    // An empty operand may still be too long to cut into tiles.
+    if (sizes.a.size() > 0 && sizes.b.size() > 0) {
+      const auto tiled_a = lend(rt, grid, sizes.a, a.view(), tile);
+      const auto tiled_b = lend(rt, grid, sizes.b, b.view(), tile);
+      overwrite(
+          rt, grid, size_c, c.view(), tile, old_contents::unused, [&](linalg::matrix<T>& tiled_c) {
+            linalg::gemm(rt, linalg::op::none, linalg::op::none, 1, tiled_a, tiled_b, 0, tiled_c);
+          });
+    }
+    facts.seconds = clock.seconds();
+    facts.tasks = describe_tasks(rt, grid);
+  }
+  if (ranks::own() != 0) return;
   facts.method = "tiled product (gemm)";
   facts.complex = io::is_complex<T>;
   facts.flops = flops::gemm(static_cast<double>(size_c.rows), static_cast<double>(size_c.columns),
-                            static_cast<double>(size_b.rows));
-  facts.tasks = describe_tasks(rt);
+                            static_cast<double>(sizes.b.rows));
 
   require_finite(c, "the product");
-  const bool vector = file_a.shape().vector || size_b.vector;
-  output.write(vector ? io::shape{size_c.size(), 1, true} : size_c, std::as_const(c).elements());
-  return facts;
+  const bool vector = opened.a->shape().vector || sizes.b.vector;
+  opened.output->write(vector ? io::shape{size_c.size(), 1, true} : size_c,
+                       std::as_const(c).elements());
+  publish(facts, opened.output.get());
 }
 
 } // namespace
 
 void multiply(const file_job& job) {
-  io::writer output(job.output.value());
-  runtime rt(runtime_options(job.use));
-  const auto a = io::open_matrix(io::input::from_file(job.a));
-  const auto b = io::open_matrix(io::input::from_file(job.b.value()));
-  const auto run =
-      a->is_complex() || b->is_complex() ? multiply_as<std::complex<double>> : multiply_as<double>;
-  publish(run(rt, *a, *b, job.tile, output), &output);
+  const options settings = runtime_options(job.use);
+  files opened;
+  const outline sizes = from_rank_0(ranks::own() == 0 ? open_files(job, opened) : outline{});
+  (sizes.complex ? multiply_as<std::complex<double>> : multiply_as<double>)(job, settings, sizes,
+                                                                            opened);
 }
 
 } // namespace quiesce::cli

@@ -21,10 +21,10 @@ inline std::string describe(const io::reader& file) {
   return fmt::format("{} ({})", file.name(), describe(file.shape()));
 }
 
-/// `size` has as many elements as the file.
-template <class T> dense<T> load(io::reader& file, const io::shape& size) {
-  dense<T> result(size);
-  file.read(result.elements());
+/// `size` has as many elements as the file. Without a file the result is empty.
+template <class T> dense<T> load(io::reader* file, const io::shape& size) {
+  dense<T> result(file ? size : io::shape{});
+  if (file) file->read(result.elements());
   return result;
 }
 

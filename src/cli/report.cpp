@@ -9,12 +9,14 @@
 
 namespace quiesce::cli {
 
-std::string describe_tasks(const runtime& rt) {
+std::string describe_tasks(const runtime& rt, const linalg::grid& grid) {
   std::string text = fmt::format("{} on cpu ({} thread{})", rt.usage(rt.devices()[0]).tasks,
                                  rt.threads(), rt.threads() == 1 ? "" : "s");
   for (const device& gpu : rt.devices().subspan(1)) {
     text += fmt::format(", {} on {}", rt.usage(gpu).tasks, gpu.name);
   }
+  if (rt.ranks() > 1)
+    text += fmt::format(", on rank {} of {} x {}", rt.rank(), grid.rows(), grid.columns());
   return text;
 }
 

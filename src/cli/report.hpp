@@ -3,13 +3,11 @@
 
 #include "io/writer.hpp"
 
+#include <quiesce/linalg/grid.hpp>
+
 #include <optional>
 #include <string>
 #include <vector>
-
-namespace quiesce {
-class runtime;
-}
 
 namespace quiesce::cli {
 
@@ -25,8 +23,8 @@ struct report {
   std::string tasks;
 };
 
-/// For `report::tasks`: what each device has run so far.
-std::string describe_tasks(const runtime& rt);
+/// For `report::tasks`: what each of this rank's devices has run so far.
+std::string describe_tasks(const runtime& rt, const linalg::grid& grid);
 
 /// Prints the report, and only then puts the written `output`, if any, in its place: a command that
 /// fails has changed no file. The report goes to standard error if the matrix has standard output.

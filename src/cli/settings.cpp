@@ -2,6 +2,7 @@
 #include "cli/settings.hpp"
 
 #include "cli/numbers.hpp"
+#include "cli/ranks.hpp"
 #include "io/error.hpp"
 #include "io/words.hpp"
 
@@ -22,7 +23,7 @@ std::string_view devices_variable() {
 
 std::string first_gpus(int wanted) {
   // Asking a runtime keeps the meaning of QUIESCE_DEVICES in one place.
-  const runtime unrestricted({.threads = 1});
+  const runtime unrestricted({.threads = 1, .trace = ""});
   const auto gpus = unrestricted.devices().subspan(1);
   if (std::cmp_greater(wanted, gpus.size())) {
     const std::string because = devices_variable().empty()
@@ -39,8 +40,18 @@ std::string first_gpus(int wanted) {
 } // namespace
 
 options runtime_options(const resources& use) {
+  if (use.grid_rows > 0 && ranks::count() % use.grid_rows != 0) {
+    throw io::error("-P {} does not divide the number of ranks, which is {}", use.grid_rows,
+                    ranks::count());
+  }
   options settings{.threads = use.threads};
   if (use.gpus) settings.devices = *use.gpus == 0 ? "cpu" : first_gpus(*use.gpus);
+  if (ranks::count() > 1) {
+    options alone = settings;
+    alone.trace = "";
+    const runtime rehearsal(alone);
+  }
+  settings.cluster = ranks::cluster();
   return settings;
 }
 

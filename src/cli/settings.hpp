@@ -1,4 +1,4 @@
-// Turns `-t` and `-g` into the settings of a runtime.
+// Turns `-t`, `-g` and `-P` into the settings of a runtime.
 #pragma once
 
 #include "cli/commands.hpp"
@@ -7,7 +7,9 @@
 
 namespace quiesce::cli {
 
-/// Takes the first `use.gpus` of the GPUs that the runtime would use; throws if there are fewer.
+/// Takes the first `use.gpus` of the GPUs that the runtime would use; throws if there are fewer, if
+/// the grid does not fit the ranks, or if a runtime could not start. So a rank that cannot take
+/// part fails here, and not while the others wait for it.
 options runtime_options(const resources& use);
 
 /// `QUIESCE_DEVICES` is set and leaves the CPU out, which then runs only what no GPU can.

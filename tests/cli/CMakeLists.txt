@@ -11,3 +11,8 @@ foreach(name bad_input bench explore files gpu mistakes real_matrices solve usag
     QUIESCE_TEST_MISTAKES=$<TARGET_FILE:mistakes>
     QUIESCE_TEST_MATRICES=${PROJECT_SOURCE_DIR}/../shared/matrices)
 endforeach()
+
+if(QUIESCE_HAS_MPI)
+  quiesce_python_test(command.ranks test_ranks.py ${quiesce_mpi_environment}
+    QUIESCE_TEST_COMMAND=$<TARGET_FILE:quiesce_cli> QUIESCE_TEST_MPIEXEC=${MPIEXEC_EXECUTABLE})
+endif()

@@ -99,7 +99,7 @@ protected:
 
   /// The check must pass the complete result with room to spare, and fail each incomplete one.
   void expect_tight(const problem& task, std::size_t tile, std::vector<omission> omissions) {
-    trial<T> operands(rt_, task, true);
+    trial<T> operands(rt_, {}, task, tile, true);
     const std::size_t last = task.operands().size() - 1;
     omissions.emplace_back();
     for (const omission lost : omissions) {
@@ -163,9 +163,10 @@ TYPED_TEST(check, passes_right_results_at_every_small_size) {
 TYPED_TEST(check, fails_a_copy_with_one_wrong_element) {
   using real = io::real_of<TypeParam>;
   using limits = std::numeric_limits<real>;
-  trial<TypeParam> operands(this->rt_, this->problem_for(operation::lacpy, 50, 70, 0), true);
+  trial<TypeParam> operands(this->rt_, {}, this->problem_for(operation::lacpy, 50, 70, 0), 16,
+                            true);
   operands.prepare();
-  operands.run(16);
+  operands.run();
   EXPECT_EQ(operands.error(), 0);
   for (const real wrong : {real{0}, limits::max(), limits::infinity(), limits::quiet_NaN()}) {
     operands.view(1)(49, 69) = wrong;

@@ -15,13 +15,13 @@ ALL_SKIPPED = 77
 class Command:
     path = os.environ["QUIESCE_TEST_COMMAND"]
 
-    def run(self, *args, devices="cpu", env=None, **options):
+    def run(self, *args, devices="cpu", env=None, launcher=(), **options):
         settings = {k: v for k, v in os.environ.items() if not k.startswith("QUIESCE_")}
         if devices:
             settings["QUIESCE_DEVICES"] = devices
         options.setdefault("stdout", subprocess.PIPE)
         return subprocess.run(
-            [self.path, *map(str, args)],
+            [*launcher, self.path, *map(str, args)],
             stderr=subprocess.PIPE,
             encoding="utf-8",
             env=settings | (env or {}),

@@ -3,6 +3,7 @@
 #include "cli/bench/trial.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/ranks.hpp"
 #include "cli/settings.hpp"
 #include "io/error.hpp"
 
@@ -27,7 +28,7 @@ problem largest_problem(const bench_plan& plan, function what) {
 void require_memory(const bench_plan& plan, function what) {
   const problem task = largest_problem(plan, what);
   const std::size_t tile = std::ranges::min(plan.tiles);
-  io::require_memory(task.bytes(tile, plan.check),
+  io::require_memory(task.bytes(tile, plan.check, ranks::on_this_node(), ranks::count()),
                      fmt::format("{} with m = {}, n = {}, k = {}{}", what.name(), task.m, task.n,
                                  task.k, tile > 0 ? fmt::format(" and tiles of {}", tile) : ""));
 }
@@ -50,34 +51,39 @@ void start_gpus(runtime& rt, operation op) {
 }
 
 /// A small run, untimed, in which kernels are loaded and the runtime learns what they cost.
-template <class T> void warm_up(runtime& rt, const problem& largest, std::size_t tile) {
+template <class T>
+void warm_up(runtime& rt, const linalg::grid& grid, const problem& largest, std::size_t tile) {
   std::size_t most = rt.devices().size() > 1 ? 4096 : 256;
   if (tile != linalg::automatic_tile) most = std::min(most, 4 * tile);
   const problem small(largest.what, std::min(largest.m, most), std::min(largest.n, most),
                       std::min(largest.k, most));
-  trial<T>(rt, small, false).run(tile);
+  trial<T>(rt, grid, small, tile, false).run();
 }
 
 template <class T>
-void measure(runtime& rt, const bench_plan& plan, const problem& task, table& results) {
-  trial<T> operands(rt, task, plan.check);
+void measure(runtime& rt, const linalg::grid& grid, const bench_plan& plan, const problem& task,
+             table& results) {
   for (const std::size_t tile : plan.tiles) {
+    trial<T> operands(rt, grid, task, tile, plan.check);
     for (int i = 0; i < plan.iterations; ++i) {
       operands.prepare();
-      const timing took = operands.run(tile);
+      const timing took = operands.run();
       print(results.row({task, rt.threads(), rt.devices().size() - 1, took.tile, took.seconds,
-                         plan.check ? std::optional(operands.error()) : std::nullopt}));
+                         plan.check ? std::optional(operands.error()) : std::nullopt, grid.rows(),
+                         grid.columns()}));
     }
   }
 }
 
-template <class T> void sweep(runtime& rt, const bench_plan& plan, function what, table& results) {
+template <class T>
+void sweep(runtime& rt, const linalg::grid& grid, const bench_plan& plan, function what,
+           table& results) {
   start_gpus(rt, what.op);
-  for (const std::size_t tile : plan.tiles) warm_up<T>(rt, largest_problem(plan, what), tile);
+  for (const std::size_t tile : plan.tiles) warm_up<T>(rt, grid, largest_problem(plan, what), tile);
   for (const std::size_t n : plan.n) {
     for (const std::size_t m : values_of(plan, what, 'm', n)) {
       for (const std::size_t k : values_of(plan, what, 'k', n)) {
-        measure<T>(rt, plan, {what, m, n, k}, results);
+        measure<T>(rt, grid, plan, {what, m, n, k}, results);
       }
     }
   }
@@ -86,20 +92,20 @@ template <class T> void sweep(runtime& rt, const bench_plan& plan, function what
 } // namespace
 
 void bench(const bench_plan& plan) {
-  if (plan.grid_rows != 1) {
-    throw io::error("-P {} does not divide the number of ranks, which is 1", plan.grid_rows);
-  }
-  runtime rt(runtime_options(plan.use));
+  const options settings = runtime_options(plan.use);
   for (const function what : plan.functions) require_memory(plan, what);
+  ranks::checkpoint();
+  runtime rt(settings);
+  const linalg::grid grid(rt, plan.use.grid_rows);
 
   table results(plan.aligned, plan.check);
   print(results.header());
   for (const function what : plan.functions) {
     switch (what.precision) {
-    case 's': sweep<float>(rt, plan, what, results); break;
-    case 'd': sweep<double>(rt, plan, what, results); break;
-    case 'c': sweep<std::complex<float>>(rt, plan, what, results); break;
-    default: sweep<std::complex<double>>(rt, plan, what, results); break;
+    case 's': sweep<float>(rt, grid, plan, what, results); break;
+    case 'd': sweep<double>(rt, grid, plan, what, results); break;
+    case 'c': sweep<std::complex<float>>(rt, grid, plan, what, results); break;
+    default: sweep<std::complex<double>>(rt, grid, plan, what, results); break;
     }
   }
   results.require_success();

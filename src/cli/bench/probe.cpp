@@ -5,9 +5,11 @@
 
 namespace quiesce::cli {
 
-/// A matrix as it is applied, after any transposition.
+/// This rank's share of a matrix as it is applied, after any transposition.
 template <linalg::scalar T> struct probe<T>::factor {
   const T* data;
+  std::span<const std::size_t> rows;
+  std::span<const std::size_t> columns;
   std::size_t row_step;
   std::size_t column_step;
   double imaginary_sign;
@@ -28,21 +30,40 @@ template <linalg::scalar T> probe<T>::probe(runtime& rt, std::size_t size) : rt_
 }
 
 template <linalg::scalar T>
-void probe<T>::add_product(const factor& a, std::size_t first, std::size_t end,
-                           std::vector<row>& to) const {
+typename probe<T>::row probe<T>::row::operator+(const row& other) const noexcept {
+  row sum = *this;
+  for (std::size_t v = 0; v < vectors; ++v) {
+    sum.real[v] += other.real[v];
+    sum.imaginary[v] += other.imaginary[v];
+  }
+  sum.squares += other.squares;
+  return sum;
+}
+
+template <linalg::scalar T>
+void probe<T>::add_rows(const factor& a, std::size_t first, std::size_t end,
+                        std::vector<row>& to) const {
+  // For each row, the first column that counts and the one after the last.
+  std::vector<std::pair<std::size_t, std::size_t>> counted;
+  for (const std::size_t i : a.rows.subspan(first, end - first)) {
+    const auto columns_before = [&](std::size_t j) -> std::size_t {
+      return std::ranges::lower_bound(a.columns, j) - a.columns.begin();
+    };
+    counted.emplace_back(a.below ? 0 : columns_before(a.diagonal ? i : i + 1),
+                         a.above ? a.columns.size() : columns_before(i + 1));
+  }
   // Across columns, a few at a time stay in the cache from one row to the next.
   const std::size_t band = a.column_step == 1 ? 1024 : 8;
-  for (std::size_t left = 0; left < rows_.size(); left += band) {
-    const std::size_t right = std::min(rows_.size(), left + band);
+  for (std::size_t left = 0; left < a.columns.size(); left += band) {
     for (std::size_t i = first; i < end; ++i) {
-      const std::size_t from = a.below ? left : std::max(left, a.diagonal ? i : i + 1);
-      const std::size_t until = a.above ? right : std::min(right, i + 1);
+      const std::size_t from = std::max(left, counted[i - first].first);
+      const std::size_t until = std::min(left + band, counted[i - first].second);
       if (from >= until) continue;
-      row sum = to[i];
+      row sum = to[a.rows[i]];
       for (std::size_t j = from; j < until; ++j) {
         const T element = a.data[(i * a.row_step) + (j * a.column_step)];
         const double real = std::real(element);
-        const row& x = rows_[j];
+        const row& x = rows_[a.columns[j]];
         for (std::size_t v = 0; v < vectors; ++v) sum.real[v] += real * x.real[v];
         double square = real * real;
         if constexpr (io::is_complex<T>) {
@@ -55,39 +76,51 @@ void probe<T>::add_product(const factor& a, std::size_t first, std::size_t end,
         }
         sum.squares += square * x.squares;
       }
-      to[i] = sum;
+      to[a.rows[i]] = sum;
     }
   }
 }
 
 template <linalg::scalar T>
-probe<T> probe<T>::multiplied_by(matrix_view<const T> a, structure kind, linalg::op how) const {
+void probe<T>::add_product(const factor& a, std::vector<row>& to) const {
+  const std::size_t even = a.rows.size() / (4 * static_cast<std::size_t>(rt_->threads()));
+  parallel_for(*rt_, a.rows.size(), std::clamp<std::size_t>(even, 32, 1024),
+               [&](std::size_t first, std::size_t end) { add_rows(a, first, end, to); });
+}
+
+template <linalg::scalar T> void probe<T>::sum_over_ranks(std::vector<row>& terms) const {
+  if (rt_->ranks() == 1) return;
+  const data<row> total = rt_->make<row>(terms.size(), owner(0));
+  const auto add = [&terms](std::span<row> sum) {
+    std::ranges::transform(sum, terms, sum.begin(), std::plus{});
+  };
+  for (int each = 0; each < rt_->ranks(); ++each) {
+    rt_->task(reduce(total, row{}, std::plus<row>{})).name("check").on(rank(each)).run(add);
+  }
+  const auto sum = rt_->acquire(read(total));
+  std::copy_n(sum.data(), terms.size(), terms.begin());
+}
+
+template <linalg::scalar T>
+probe<T> probe<T>::multiplied_by(const share<T>& a, structure kind, linalg::op how) const {
   const bool general = kind == structure::general;
   const bool mirrored = kind == structure::symmetric || kind == structure::hermitian;
   const double sign = how == linalg::op::adjoint || kind == structure::hermitian ? -1 : 1;
-  const factor as_stored{a.data(), 1, a.ld(), 1, true, true, general};
-  const factor transposed{a.data(), a.ld(), 1, sign, general, !mirrored, true};
+  const matrix_view<const T> local = a.local.view();
+  const factor as_stored{local.data(), a.rows, a.columns, 1, local.ld(), 1, true, true, general};
+  const factor transposed{local.data(), a.columns, a.rows,    local.ld(), 1,
+                          sign,         general,   !mirrored, true};
 
-  std::vector<row> result(how == linalg::op::none ? a.rows() : a.columns());
-  const std::size_t share = result.size() / (4 * static_cast<std::size_t>(rt_->threads()));
-  parallel_for(*rt_, result.size(), std::clamp<std::size_t>(share, 32, 1024),
-               [&](std::size_t first, std::size_t end) {
-                 if (how == linalg::op::none) add_product(as_stored, first, end, result);
-                 if (how != linalg::op::none || mirrored)
-                   add_product(transposed, first, end, result);
-               });
+  std::vector<row> result(how == linalg::op::none ? a.whole.rows : a.whole.columns);
+  if (how == linalg::op::none) add_product(as_stored, result);
+  if (how != linalg::op::none || mirrored) add_product(transposed, result);
+  sum_over_ranks(result);
   return {rt_, std::move(result)};
 }
 
 template <linalg::scalar T> probe<T> probe<T>::operator+(const probe& other) const {
-  std::vector<row> sum = rows_;
-  for (std::size_t i = 0; i < sum.size(); ++i) {
-    for (std::size_t v = 0; v < vectors; ++v) {
-      sum[i].real[v] += other.rows_[i].real[v];
-      sum[i].imaginary[v] += other.rows_[i].imaginary[v];
-    }
-    sum[i].squares += other.rows_[i].squares;
-  }
+  std::vector<row> sum(rows_.size());
+  std::ranges::transform(rows_, other.rows_, sum.begin(), std::plus{});
   return {rt_, std::move(sum)};
 }
 

@@ -15,6 +15,8 @@
 // d = 64000 in single precision it would hide the loss of any tile product.
 #pragma once
 
+#include "cli/bench/share.hpp"
+
 #include <quiesce/linalg/routines.hpp>
 
 #include <array>
@@ -31,8 +33,9 @@ public:
   /// The vectors themselves, of `size` elements.
   probe(runtime& rt, std::size_t size);
 
-  /// op(A) times this. A symmetric or Hermitian A takes no `how`.
-  probe multiplied_by(matrix_view<const T> a, structure kind = structure::general,
+  /// op(A) times this. A symmetric or Hermitian A takes no `how`. It is collective: each rank
+  /// applies its share of A, and all get the sum.
+  probe multiplied_by(const share<T>& a, structure kind = structure::general,
                       linalg::op how = linalg::op::none) const;
   probe operator+(const probe& other) const;
 
@@ -49,11 +52,15 @@ private:
     std::array<wide, vectors> imaginary{};
     /// The sum of the squared magnitudes of all the terms in this row of the product.
     double squares = 0;
+
+    row operator+(const row& other) const noexcept;
   };
   struct factor;
 
   probe(runtime* rt, std::vector<row> rows) : rt_(rt), rows_(std::move(rows)) {}
-  void add_product(const factor& a, std::size_t first, std::size_t end, std::vector<row>& to) const;
+  void add_product(const factor& a, std::vector<row>& to) const;
+  void add_rows(const factor& a, std::size_t first, std::size_t end, std::vector<row>& to) const;
+  void sum_over_ranks(std::vector<row>& terms) const;
 
   runtime* rt_;
   std::vector<row> rows_;

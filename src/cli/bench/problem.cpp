@@ -102,13 +102,15 @@ double problem::flops() const {
   return 0;
 }
 
-double problem::bytes(std::size_t tile, bool check) const {
+double problem::bytes(std::size_t tile, bool check, int ranks_here, int ranks) const {
   // A few probes are alive at once, each as long as one of the sizes.
   constexpr double probe_bytes_per_row = 600;
   const std::size_t real_size = what.precision == 's' || what.precision == 'c' ? 4 : 8;
-  double total = check ? probe_bytes_per_row * static_cast<double>(std::max({m, n, k})) : 0;
+  double total =
+      check ? ranks_here * probe_bytes_per_row * static_cast<double>(std::max({m, n, k})) : 0;
   for (const operand& each : operands()) {
-    total += tiled_bytes(each.size, what.is_complex() ? 2 * real_size : real_size, tile);
+    total += tiled_bytes(each.size, what.is_complex() ? 2 * real_size : real_size, tile) *
+             ranks_here / ranks;
   }
   return total;
 }

@@ -43,8 +43,8 @@ struct problem {
   /// In the order of the routine's arguments. The last is the result.
   std::vector<operand> operands() const;
   double flops() const;
-  /// The host memory that running it takes.
-  double bytes(std::size_t tile, bool check) const;
+  /// The host memory that running it takes, on a machine that has `ranks_here` of its `ranks`.
+  double bytes(std::size_t tile, bool check, int ranks_here, int ranks) const;
 
   function what;
   std::size_t m;

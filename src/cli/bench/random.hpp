@@ -1,8 +1,9 @@
-// Random operands that depend only on a seed and a position, so any core can make any part.
+// Random operands that depend only on a seed and a position, so any rank and core can make any
+// part.
 #pragma once
 
 #include "cli/bench/parallel_for.hpp"
-#include "cli/dense.hpp"
+#include "cli/bench/share.hpp"
 #include "io/scalar.hpp"
 
 #include <bit>
@@ -31,11 +32,18 @@ template <class T> T random_element(std::uint64_t seed, std::uint64_t position) 
   return io::from_parts<T>(part(2 * position), part((2 * position) + 1));
 }
 
-template <class T> void fill_random(runtime& rt, dense<T>& a, std::uint64_t seed) {
+template <class T> void fill_random(runtime& rt, share<T>& a, std::uint64_t seed) {
   constexpr std::size_t grain = (std::size_t{1} << 22U) / sizeof(T);
-  const std::span<T> elements = a.elements();
-  parallel_for(rt, elements.size(), grain, [=](std::size_t first, std::size_t end) {
-    for (std::size_t i = first; i < end; ++i) elements[i] = random_element<T>(seed, i);
+  const std::span<T> elements = a.local.elements();
+  parallel_for(rt, elements.size(), grain, [&](std::size_t first, std::size_t end) {
+    const std::size_t height = a.rows.size();
+    for (std::size_t j = first / height; j * height < end; ++j) {
+      const std::size_t start = a.columns[j] * a.whole.rows;
+      for (std::size_t at = std::max(first, j * height); at < std::min(end, (j + 1) * height);
+           ++at) {
+        elements[at] = random_element<T>(seed, start + a.rows[at - (j * height)]);
+      }
+    }
   });
 }
 
@@ -45,12 +53,16 @@ template <class T> void fill_random(runtime& rt, dense<T>& a, std::uint64_t seed
 /// Off-diagonal elements of variance v give eigenvalues within about 2 sqrt(n v) of the diagonal,
 /// so 3 sqrt(n v) gives a condition number near 5. The usual diagonal of n would shrink the
 /// factorisation's updates until losing one could not be told from rounding.
-template <class T> void make_definite(dense<T>& a) {
+template <class T> void make_definite(share<T>& a) {
   constexpr double variance = (io::is_complex<T> ? 2 : 1) * 7.0 / 12;
-  const std::size_t n = a.shape().rows;
+  const std::size_t n = a.whole.rows;
   const auto diagonal =
       static_cast<io::real_of<T>>(3 * std::sqrt(static_cast<double>(n) * variance));
-  for (std::size_t i = 0; i < n; ++i) a.view()(i, i) = diagonal;
+  for (std::size_t j = 0; j < a.columns.size(); ++j) {
+    const auto row = std::ranges::lower_bound(a.rows, a.columns[j]);
+    if (row != a.rows.end() && *row == a.columns[j])
+      a.local.view()(row - a.rows.begin(), j) = diagonal;
+  }
 }
 
 } // namespace quiesce::cli

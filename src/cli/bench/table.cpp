@@ -53,8 +53,9 @@ std::string table::row(const measurement& run) {
   const bool passed = error <= 1;
   if (!passed) ++failures_;
   return line({to_string(rows_++), run.task.what.name(), to_string(run.threads),
-               to_string(run.gpus), "1", "1", to_string(run.tile), to_string(run.task.m),
-               to_string(run.task.n), to_string(run.task.k), fmt::format("{:e}", run.seconds),
+               to_string(run.gpus), to_string(run.grid_rows), to_string(run.grid_columns),
+               to_string(run.tile), to_string(run.task.m), to_string(run.task.n),
+               to_string(run.task.k), fmt::format("{:e}", run.seconds),
                fmt::format("{:e}", run.task.flops() * 1e-9 / run.seconds),
                fmt::format("{:.2e}", error), passed ? "SUCCESS" : "FAILED"});
 }

@@ -16,6 +16,8 @@ struct measurement {
   double seconds = 0;
   /// Empty without a check. See `trial::error`.
   std::optional<double> error;
+  int grid_rows = 1;
+  int grid_columns = 1;
 };
 
 /// Gives lines whose fields are separated by semicolons, or else aligned.

@@ -9,13 +9,14 @@ namespace quiesce::cli {
 using linalg::op;
 
 template <linalg::scalar T>
-trial<T>::trial(runtime& rt, const problem& task, bool check)
-    : rt_(rt), task_(task), operands_(task.operands()) {
-  for (const operand& each : operands_) matrices_.emplace_back(each.size);
+trial<T>::trial(runtime& rt, const linalg::grid& grid, const problem& task, std::size_t tile,
+                bool check)
+    : rt_(rt), grid_(grid), task_(task), tile_(tile), operands_(task.operands()) {
+  for (const operand& each : operands_) matrices_.emplace_back(rt, grid, each.size, tile);
   for (std::size_t i = 0; i < matrices_.size(); ++i) {
     // Filling comes first, because pinning would touch every page from this one thread.
     fill(i);
-    pins_.push_back(rt.pin(matrices_[i].elements()));
+    pins_.push_back(rt.pin(matrices_[i].local.elements()));
   }
   if (check) expected_ = probe_inputs();
 }
@@ -32,24 +33,25 @@ template <linalg::scalar T> void trial<T>::prepare() {
   }
 }
 
-template <linalg::scalar T> timing trial<T>::run(std::size_t tile) {
+template <linalg::scalar T> timing trial<T>::run() {
+  rt_.wait(); // The ranks start together.
   const stopwatch clock;
   std::vector<linalg::matrix<T>> tiled;
   for (std::size_t i = 0; i < operands_.size(); ++i) {
+    const io::shape& size = operands_[i].size;
     if (operands_[i].overwritten) {
-      tiled.emplace_back(rt_, view(i), tile);
+      tiled.emplace_back(rt_, grid_, size.rows, size.columns, view(i), tile_);
     } else {
-      tiled.emplace_back(rt_, std::as_const(matrices_[i]).view(), tile);
+      tiled.emplace_back(rt_, grid_, size.rows, size.columns, matrix_view<const T>(view(i)), tile_);
     }
   }
-  if (tile == linalg::automatic_tile) tile = tiled.back().tile_height();
-  const event done = submit(tiled);
+  submit(tiled);
   for (const auto& each : tiled) each.flush();
-  done.wait();
+  rt_.wait();
   for (auto& each : tiled) {
     if (each.writable()) each.release();
   }
-  return {clock.seconds(), tile};
+  return {clock.seconds(), matrices_.back().height};
 }
 
 template <linalg::scalar T> event trial<T>::submit(std::vector<linalg::matrix<T>>& tiled) {
@@ -72,11 +74,12 @@ template <linalg::scalar T> event trial<T>::submit(std::vector<linalg::matrix<T>
 }
 
 template <linalg::scalar T> probe<T> trial<T>::probe_inputs() {
-  const matrix_view<const T> a = view(0);
-  const matrix_view<const T> last = view(operands_.size() - 1);
-  const probe<T> x(rt_, last.columns());
+  const share<T>& a = matrices_.front();
+  const share<T>& last = matrices_.back();
+  const probe<T> x(rt_, last.whole.columns);
   switch (task_.what.op) {
-  case operation::gemm: return x.multiplied_by(view(1)).multiplied_by(a) + x.multiplied_by(last);
+  case operation::gemm:
+    return x.multiplied_by(matrices_[1]).multiplied_by(a) + x.multiplied_by(last);
   case operation::syrk:
     return x.multiplied_by(a, structure::general, op::transpose).multiplied_by(a) +
            x.multiplied_by(last, structure::symmetric);
@@ -93,9 +96,9 @@ template <linalg::scalar T> probe<T> trial<T>::probe_inputs() {
 }
 
 template <linalg::scalar T> probe<T> trial<T>::probe_result() {
-  const matrix_view<const T> a = view(0);
-  const matrix_view<const T> result = view(operands_.size() - 1);
-  const probe<T> x(rt_, result.columns());
+  const share<T>& a = matrices_.front();
+  const share<T>& result = matrices_.back();
+  const probe<T> x(rt_, result.whole.columns);
   const auto through_factors = [&](const probe<T>& y) {
     return y.multiplied_by(a, structure::triangular, op::adjoint)
         .multiplied_by(a, structure::triangular);
@@ -119,7 +122,7 @@ template <linalg::scalar T> double trial<T>::error() {
   // The longest sum runs along a row of the first operand. The solvers make two or three in turn.
   const operation what = task_.what.op;
   const std::size_t passes = what == operation::posv ? 3 : what == operation::potrs ? 2 : 1;
-  const std::size_t depth = what == operation::lacpy ? 0 : passes * view(0).columns();
+  const std::size_t depth = what == operation::lacpy ? 0 : passes * operands_[0].size.columns;
   return probe_result().distance(expected_.value(), depth);
 }
 

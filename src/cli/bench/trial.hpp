@@ -3,7 +3,7 @@
 
 #include "cli/bench/probe.hpp"
 #include "cli/bench/problem.hpp"
-#include "cli/dense.hpp"
+#include "cli/bench/share.hpp"
 
 #include <quiesce/runtime.hpp>
 
@@ -17,21 +17,22 @@ struct timing {
   std::size_t tile = 0;
 };
 
-/// Each round is `prepare`, `run` and, if wanted, `error`. No operand is ever held twice.
+/// Each round is `prepare`, `run` and, if wanted, `error`. No operand is ever held twice. On a grid
+/// each rank holds its share, and every call is collective.
 template <linalg::scalar T> class trial {
 public:
   /// Allocates, fills and pins the operands. `T` is the type that `task` names.
-  trial(runtime& rt, const problem& task, bool check);
+  trial(runtime& rt, const linalg::grid& grid, const problem& task, std::size_t tile, bool check);
 
   /// Restores what the last round overwrote.
   void prepare();
   /// The time runs from operands in host memory to the result in host memory.
-  timing run(std::size_t tile);
+  timing run();
   /// The result's error as a multiple of what rounding can explain: at most 1 if it is right.
   double error();
 
-  /// Operand `index` of `problem::operands`.
-  matrix_view<T> view(std::size_t index) { return matrices_[index].view(); }
+  /// This rank's share of operand `index` of `problem::operands`.
+  matrix_view<T> view(std::size_t index) { return matrices_[index].local.view(); }
 
 private:
   void fill(std::size_t index);
@@ -40,9 +41,11 @@ private:
   probe<T> probe_result();
 
   runtime& rt_;
+  linalg::grid grid_;
   problem task_;
+  std::size_t tile_;
   std::vector<operand> operands_;
-  std::vector<dense<T>> matrices_;
+  std::vector<share<T>> matrices_;
   std::vector<pinned_memory> pins_;
   /// The side of the identity that the result does not appear in; empty without a check.
   std::optional<probe<T>> expected_;

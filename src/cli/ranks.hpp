@@ -1,0 +1,50 @@
+// The processes that a launcher such as mpiexec has started together, and how they end as one.
+//
+// The command starts MPI itself, since its ranks have to agree while there is no runtime: rank 0
+// reads the files before one is made, and a runtime may fail to start. So the functions that talk
+// to other ranks are never called while a runtime on `cluster()` lives.
+#pragma once
+
+#include <quiesce/cluster.hpp>
+
+#include <cstdint>
+#include <exception>
+#include <span>
+
+namespace quiesce::cli::ranks {
+
+/// Starts MPI if a launcher's variables show other ranks. Until then this process is rank 0 of 1.
+void join();
+
+int own() noexcept;
+int count() noexcept;
+/// Those that share this machine's memory, and the fraction of all that they are.
+int on_this_node() noexcept;
+inline double node_share() noexcept { return static_cast<double>(on_this_node()) / count(); }
+quiesce::cluster cluster();
+
+/// Gives every rank the bytes of rank 0.
+void broadcast(std::span<std::byte> bytes);
+
+/// Another rank has failed, and will say why.
+class failed_elsewhere : public std::exception {};
+
+/// Waits for the others. Throws `failed_elsewhere` if one of them has called `conclude` instead.
+void checkpoint();
+
+/// How well a rank can explain the outcome, from the best.
+enum class knowledge : std::uint8_t { cause, hearsay, symptom, none };
+
+struct verdict {
+  int status = 0;
+  /// This rank is the one to explain it.
+  bool speaks = false;
+};
+
+/// Every rank calls it once, at the end. They all get the status of the first that knows best.
+verdict conclude(int status, knowledge known);
+
+/// Ends MPI. No rank returns before all have called it, so none is killed before it has spoken.
+void leave();
+
+} // namespace quiesce::cli::ranks

@@ -1,0 +1,98 @@
+"""The command under mpiexec: one rank prints and writes, and all of them end alike."""
+
+import csv
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+MPIEXEC = os.environ["QUIESCE_TEST_MPIEXEC"]
+
+# Each rank leaves its status in a file, so the launcher has no failure of its own to report.
+NOTE_STATUS = ["sh", "-c", '"$@"; echo $? >> statuses', "sh"]
+
+
+def launch(quiesce, ranks, *args, **options):
+    """The result of a run, and the one status with which every rank must end."""
+    result = quiesce.run(*args, launcher=[MPIEXEC, "-n", str(ranks), *NOTE_STATUS], **options)
+    statuses = Path("statuses").read_text().split()
+    Path("statuses").unlink()
+    assert statuses == statuses[:1] * ranks, result.stderr
+    return result, int(statuses[0])
+
+
+def output(quiesce, ranks, *args, **options):
+    result, status = launch(quiesce, ranks, *args, **options)
+    assert (status, result.stderr) == (0, "")
+    return result.stdout
+
+
+def rows(quiesce, ranks, *args):
+    return list(csv.DictReader(output(quiesce, ranks, "bench", *args).splitlines(), delimiter=";"))
+
+
+def test_a_small_form_of_the_summa_command(quiesce):
+    flags = ["-m", 640, "-n", "80,96", "-k", 640, "-t", 7, "-g", 0, "-b", 16, "-P", 2, "--check"]
+    found = rows(quiesce, 2, "-o", "sgemm", *flags)
+    assert [(row["n"], row["P"], row["Q"], row["RETURN"]) for row in found] == [
+        (n, "2", "1", "SUCCESS") for n in ("80", "96")
+    ]
+
+
+def test_every_operation_on_the_squarest_grid(quiesce):
+    names = ["dgemm", "csyrk", "zherk", "strsm", "zpotrf", "dpotrs", "cposv", "dlacpy"]
+    found = rows(quiesce, 4, "-o", ",".join(names), "-m", 70, "-n", 50, "-k", 9, "-b", 16, "-c")
+    assert [(row["Function"], row["P"], row["Q"], row["RETURN"]) for row in found] == [
+        (name, "2", "2", "SUCCESS") for name in names
+    ]
+
+
+def test_solve(quiesce, definite, random):
+    a, b = definite(150, complex), random(150, 40)
+    np.save("a.npy", a)
+    np.save("b.npy", b)
+    report = output(quiesce, 4, "solve", "a.npy", "b.npy", "-o", "x.npy", "-b", 16)
+    assert report.count("residual: ") == 1
+    assert float(report.split("residual: ")[1].split()[0]) < 1
+    assert "on rank 0 of 2 x 2" in report
+    np.testing.assert_allclose(np.load("x.npy"), np.linalg.solve(a, b), atol=1e-12)
+
+
+def test_multiply_with_automatic_tiles(quiesce, random):
+    a, b = random(400, 170), random(170, 300)
+    np.save("a.npy", a)
+    np.save("b.npy", b)
+    report = output(quiesce, 3, "multiply", "a.npy", "b.npy", "-o", "c.npy", "-P", 3)
+    assert report.count("problem: ") == 1
+    np.testing.assert_allclose(np.load("c.npy"), a @ b, atol=1e-11)
+
+
+@pytest.mark.parametrize(
+    ("args", "status", "message"),
+    [
+        ("bench -P 2", 1, "-P 2 does not divide the number of ranks, which is 3"),
+        ("bench -n x", 2, "-n"),
+        ("multiply absent.npy a.npy -o c.npy", 1, "absent.npy"),
+        ("solve cut.npy -o x.npy", 1, "cut.npy"),
+        ("solve a.npy -b 4 -o x.npy", 1, "a.npy: the matrix is not positive definite"),
+        ("multiply a.npy a.npy -o /dev/full", 1, "/dev/full"),
+    ],
+)
+def test_a_failure_has_one_message(quiesce, args, status, message):
+    np.save("a.npy", np.diag([1.0] * 6 + [-1.0] * 6))
+    Path("cut.npy").write_bytes(Path("a.npy").read_bytes()[:-9])
+    result, found = launch(quiesce, 3, *args.split())
+    assert (found, result.stdout) == (status, "")
+    (line,) = result.stderr.splitlines()
+    assert line.startswith("quiesce: ")
+    assert message in line
+    assert sorted(os.listdir()) == ["a.npy", "cut.npy"]
+
+
+def test_a_bad_setting_on_one_rank_ends_the_job(quiesce):
+    first = [MPIEXEC, "-n", "1", quiesce.path, "bench", ":"]
+    result = quiesce.run("bench", launcher=[*first, "-n", "1", "env", "QUIESCE_STALL=soon"])
+    assert result.returncode == 1
+    assert result.stderr.count("quiesce: ") == 1
+    assert "QUIESCE_STALL" in result.stderr
