@@ -1,0 +1,16 @@
+add_executable(bench_grid main.cpp rates.cpp submission.cpp)
+target_link_libraries(bench_grid PRIVATE quiesce::linalg CLI11::CLI11 fmt::fmt)
+if(NOT QUIESCE_HAS_MPI OR NOT QUIESCE_HAS_CLI)
+  return()
+endif()
+add_dependencies(bench_grid quiesce_cli)
+
+# A program of its own, so that bench_grid starts where ScaLAPACK is missing.
+find_library(QUIESCE_SCALAPACK_LIBRARY NAMES scalapack-openmpi scalapack-mpich scalapack)
+if(QUIESCE_SCALAPACK_LIBRARY)
+  add_executable(grid_on_scalapack on_scalapack.cpp)
+  target_link_libraries(grid_on_scalapack PRIVATE ${QUIESCE_SCALAPACK_LIBRARY} MPI::MPI_CXX)
+  # Its pilaenv_ takes the place of the library's.
+  set_target_properties(grid_on_scalapack PROPERTIES ENABLE_EXPORTS ON)
+  add_dependencies(bench_grid grid_on_scalapack)
+endif()
