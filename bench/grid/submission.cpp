@@ -66,7 +66,7 @@ double milliseconds_on(int ranks, std::size_t tiles, const routine& submit) {
         detail::internals::make<cluster>([&] { return std::make_unique<lone_rank>(ranks, over); });
   }
   runtime rt(settings);
-  const la::grid grid(rt, la::automatic_rows, {});
+  const la::grid grid(rt, la::machine{}, la::automatic_rows);
   operands all;
   double start = thread_milliseconds();
   for (la::matrix<double>& each : all) {

@@ -38,11 +38,11 @@ std::size_t global_index(std::size_t local, std::size_t tile, int place, int pla
 
 } // namespace
 
-grid::grid(runtime& owner, int rows, location where) : grid(owner, rows, machine{}, where) {
+grid::grid(runtime& owner, int rows, location where) : grid(owner, machine{}, rows, where) {
   each_ = machine_of_rank_0(owner, where);
 }
 
-grid::grid(const runtime& owner, int rows, const machine& each, location where)
+grid::grid(const runtime& owner, const machine& each, int rows, location where)
     : rank_(owner.rank()), all_ranks_(owner.ranks()), each_(each) {
   const checks check("grid", where);
   if (rows == automatic_rows) rows = static_cast<int>(squarest(all_ranks_).down);

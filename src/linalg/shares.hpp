@@ -92,7 +92,7 @@ void for_each_in(std::initializer_list<share> shares, interval rows, interval co
       }
       return found;
     };
-    const interval wanted = window{rows, columns, part}.rows_of(j);
+    const interval wanted = part ? window{rows, columns, part}.rows_of(j) : rows;
     for (std::size_t i = next_row(wanted.first); i < wanted.last; i = next_row(i + 1)) visit(i, j);
   }
 }

@@ -34,7 +34,7 @@ public:
   /// All the ranks of `owner`, in `rows` rows. It is collective: the ranks take rank 0's machine.
   explicit grid(runtime& owner, int rows = automatic_rows, location where = location::current());
   /// The same without a message. Every rank gives the same machine.
-  grid(const runtime& owner, int rows, const machine& each, location where = location::current());
+  grid(const runtime& owner, const machine& each, int rows, location where = location::current());
 
   /// Another grid of the same runtime, on `rows * columns` ranks from `first` on.
   grid reshaped(int rows, int columns, quiesce::rank first = quiesce::rank(0),
