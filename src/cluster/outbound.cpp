@@ -22,11 +22,19 @@ buffer storage_of(const node& send) {
   return join_arguments(send, buffers.data()).front();
 }
 
+/// The most bytes that are packed for one rank at once, unless two payloads are more.
+constexpr std::size_t packing_window = std::size_t{1} << 20;
+
+bool has_gaps(const buffer& storage) noexcept {
+  return storage.columns > 1 && storage.ld != storage.rows;
+}
+
 /// The elements in one run, which is `spare` if they are not so already.
 std::span<const std::byte> contiguous(const buffer& storage, std::vector<std::byte>& spare) {
   const auto* const first = static_cast<const std::byte*>(storage.data);
   const std::size_t width = storage.rows * storage.element_size;
-  if (storage.columns <= 1 || storage.ld == storage.rows) return {first, width * storage.columns};
+  if (!has_gaps(storage)) return {first, width * storage.columns};
+  spare.clear();
   spare.reserve(width * storage.columns);
   for (std::size_t column = 0; column < storage.columns && width > 0; ++column) {
     const std::byte* const start = first + (column * storage.ld * storage.element_size);
@@ -85,20 +93,62 @@ void outbound::answer_pull(send_map::iterator entry) {
 }
 
 void outbound::transmit(send_map::iterator entry) {
-  const auto spare = std::make_shared<std::vector<std::byte>>();
   const auto [to, number] = entry->first;
   node& send = *entry->second.send;
-  std::span<const std::byte> bytes;
+  buffer storage{};
   try {
-    bytes = contiguous(storage_of(send), *spare);
+    storage = storage_of(send);
   } catch (const std::exception&) {
     blame(send, std::current_exception());
-    office_.mail.post(to, letter::refusal{number}, office_.encode(send.cause));
-    return close(entry, {});
+    return refuse(entry, send.cause);
   }
   entry->second.at = stage::moving;
-  office_.send_payload(to, {office_.rank, number}, bytes,
-                       [this, entry, spare] { close(entry, {}); });
+  if (!has_gaps(storage)) {
+    std::vector<std::byte> unused;
+    return office_.send_payload(to, {office_.rank, number}, contiguous(storage, unused),
+                                [this, entry] { close(entry, {}); });
+  }
+  packing_line& line = lines_[to];
+  line.waiting.push_back(entry);
+  const std::size_t bytes = storage.rows * storage.columns * storage.element_size;
+  if (line.moving >= std::max<std::size_t>(packing_window / bytes, 2)) return;
+  ++line.moving;
+  pack_next(to, {});
+}
+
+void outbound::pack_next(int peer, std::vector<std::byte> spare) {
+  packing_line& line = lines_[peer];
+  const auto packed = std::make_shared<std::vector<std::byte>>(std::move(spare));
+  while (!line.waiting.empty()) {
+    const send_map::iterator entry = line.waiting.front();
+    line.waiting.pop_front();
+    if (office_.broken) {
+      refuse(entry, office_.broken);
+      continue;
+    }
+    node& send = *entry->second.send;
+    std::span<const std::byte> bytes;
+    try {
+      bytes = contiguous(storage_of(send), *packed);
+    } catch (const std::exception&) {
+      blame(send, std::current_exception());
+      refuse(entry, send.cause);
+      continue;
+    }
+    return office_.send_payload(peer, {office_.rank, entry->first.second}, bytes,
+                                [this, peer, entry, packed] {
+                                  close(entry, {});
+                                  pack_next(peer, std::move(*packed));
+                                });
+  }
+  --line.moving;
+}
+
+/// For a send that has been pulled.
+void outbound::refuse(send_map::iterator entry, const handle<failure>& cause) {
+  office_.mail.post(entry->first.first, letter::refusal{entry->first.second},
+                    office_.encode(cause));
+  close(entry, cause);
 }
 
 void outbound::close(send_map::iterator entry, const handle<failure>& cause) {

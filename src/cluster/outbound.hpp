@@ -7,6 +7,7 @@
 #include "cluster/post_office.hpp"
 #include "wait/thread_state.hpp"
 
+#include <deque>
 #include <unordered_map>
 
 namespace quiesce::detail {
@@ -48,14 +49,23 @@ private:
   };
   using key = std::pair<int, std::uint64_t>;
   using send_map = std::map<key, open_send>;
+  /// The pulled sends to one rank that have to be packed first. Only a few are packed at a time,
+  /// and each hands its buffer to the next.
+  struct packing_line {
+    std::deque<send_map::iterator> waiting;
+    std::size_t moving = 0;
+  };
 
   void announce(send_map::iterator entry);
   void answer_pull(send_map::iterator entry);
   void transmit(send_map::iterator entry);
+  void pack_next(int peer, std::vector<std::byte> spare);
+  void refuse(send_map::iterator entry, const handle<failure>& cause);
   void close(send_map::iterator entry, const handle<failure>& cause);
 
   post_office& office_;
   send_map open_;
+  std::unordered_map<int, packing_line> lines_;
   std::map<std::pair<piece, std::uint64_t>, spread> spreads_;
   /// By rank: how many transfers it has said that it expects.
   std::unordered_map<int, std::uint64_t> credit_;
