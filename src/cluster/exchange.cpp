@@ -23,6 +23,10 @@ constexpr auto shortest_nap = 50us;
 constexpr auto longest_nap = 500us;
 /// With nothing of its own under way, it still has to answer other ranks.
 constexpr auto idle_nap = 4ms;
+/// While ready tasks wait for a core, each look takes a core from one, and nothing that arrives
+/// could start sooner. Payloads still need looks to move.
+constexpr auto crowded_nap = 1ms;
+constexpr auto crowded_moving_nap = 250us;
 constexpr auto watch_period = 50ms;
 constexpr int parcels_at_once = 64;
 
@@ -385,10 +389,13 @@ void exchange::run() noexcept {
     if (stopping_) return;
     if (has_commands_) continue;
     const clock::duration quiet = now - active;
-    const clock::duration nap =
+    const bool crowded = !owner_.workers.has_free_core() && owner_.workers.has_work();
+    clock::duration nap =
         std::clamp<clock::duration>(quiet / 8, shortest_nap, waiting_ ? longest_nap : idle_nap);
+    if (crowded) nap = std::max<clock::duration>(nap, crowded_nap);
     napping_long_ = nap > 2 * shortest_nap;
-    changed_.wait_for(guard, moving_ ? shortest_nap : nap);
+    if (moving_) nap = crowded ? crowded_moving_nap : shortest_nap;
+    changed_.wait_for(guard, nap);
     napping_long_ = false;
   }
 }
