@@ -22,10 +22,10 @@ int update_priority(std::size_t count, std::size_t j, std::size_t k) noexcept {
 
 /// The same for the column's tile on the diagonal, whose later steps cost half as much. That leaves
 /// these updates to fill the cores while the last panels are solved. A GPU takes tasks in the order
-/// of submission, so nothing is gained there by putting them off.
-int diagonal_priority(const machine& host, std::size_t count, std::size_t j,
-                      std::size_t k) noexcept {
-  return update_priority(count, j, k) + 1 - (host.gpus == 0 ? static_cast<int>(2 * (j - k)) : 0);
+/// of submission, so nothing is gained there by putting them off; and on a grid, the other ranks
+/// would wait while one catches up.
+int diagonal_priority(bool put_off, std::size_t count, std::size_t j, std::size_t k) noexcept {
+  return update_priority(count, j, k) + 1 - (put_off ? static_cast<int>(2 * (j - k)) : 0);
 }
 
 /// The update of the last tile by the last panel has nothing to run beside it. So on the CPU its
@@ -91,6 +91,7 @@ void submit_potrf(scope in, location where, tile_tasks<T>& tasks, triangle part,
   const gemm_arguments<T> product{op_a, lower ? adjoint : op::none, T(-1), T(1)};
 
   const std::size_t count = a.tiles_down();
+  const bool put_off = tasks.host().gpus == 0 && !is_spread(a.grid());
   const share own = share_of(a, op_a);
   for (std::size_t k = 0; k < count; ++k) {
     const int panel = update_priority(count, k, k) + 1;
@@ -105,7 +106,7 @@ void submit_potrf(scope in, location where, tile_tasks<T>& tasks, triangle part,
     const auto update_tile = [&](std::size_t i, std::size_t j) {
       const data<T, 2> tile = output(i, j);
       const int priority =
-          i == j ? diagonal_priority(tasks.host(), count, j, k) : update_priority(count, j, k);
+          i == j ? diagonal_priority(put_off, count, j, k) : update_priority(count, j, k);
       if (i != j) {
         tasks.gemm(product, input(lower ? i : j, k), input(lower ? j : i, k), tile, priority);
       } else if (k + 2 == count) {

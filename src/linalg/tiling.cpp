@@ -53,8 +53,11 @@ std::size_t grid_tile_side(const machine& each, std::size_t element_size, std::s
   const std::size_t pooled =
       on_gpu ? gpu_tile_side(all, element_size, extent) : cpu_tile_side(all, extent);
   const std::size_t least = std::min<std::size_t>(pooled, on_gpu ? 512 : 128);
-  const std::size_t limit =
-      std::clamp(divide_up(extent, root(40 * ranks)), least, std::min<std::size_t>(pooled, 2048));
+  // Below 448, BLAS loses more than the balance gains.
+  const std::size_t balanced =
+      std::max(divide_up(extent, root(98 * ranks)),
+               std::min<std::size_t>(divide_up(extent, root(32 * ranks)), 448));
+  const std::size_t limit = std::clamp(balanced, least, std::min<std::size_t>(pooled, 2048));
 
   const auto [down, across] = squarest(ranks);
   const std::size_t round = std::lcm(down, across) <= 4 * across ? std::lcm(down, across) : across;
