@@ -23,10 +23,14 @@ struct layout {
   int rows;
   int columns;
   const char* devices = "cpu";
+  /// The tasks come in the order for a GPU with room for ten tiles.
+  bool in_blocks = false;
 };
 
 // NOLINTNEXTLINE(readability-identifier-naming): GoogleTest looks for this name
-void PrintTo(const layout& shape, std::ostream* out) { *out << shape.rows << 'x' << shape.columns; }
+void PrintTo(const layout& shape, std::ostream* out) {
+  *out << shape.rows << 'x' << shape.columns << (shape.in_blocks ? "_in_blocks" : "");
+}
 
 /// One rank's view of a test. Every rank makes the same plain matrices, but only the last one's go
 /// in, and only there do results come out.
@@ -68,7 +72,9 @@ protected:
       settings.cluster = all;
       settings.report = [](std::string_view text) { ADD_FAILURE() << text; };
       runtime rt(settings);
-      member self{rt, grid(rt, shape.rows), rank(count - 1)};
+      const machine small_gpu{.gpus = 1, .gpu_memory = 10 * tile * tile * sizeof(wide)};
+      member self{rt, shape.in_blocks ? grid(rt, small_gpu, shape.rows) : grid(rt, shape.rows),
+                  rank(count - 1)};
       program(self);
       rt.wait();
     });
@@ -76,7 +82,8 @@ protected:
 };
 
 INSTANTIATE_TEST_SUITE_P(Cpu, on_grid,
-                         gtest::Values(layout{1, 1}, layout{1, 2}, layout{3, 1}, layout{2, 2}),
+                         gtest::Values(layout{1, 1}, layout{1, 2}, layout{3, 1}, layout{2, 2},
+                                       layout{2, 1, "cpu", true}, layout{2, 2, "cpu", true}),
                          gtest::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Gpu, on_grid, gtest::Values(layout{2, 1, "cuda:0"}),
                          gtest::PrintToStringParamName());
@@ -376,10 +383,13 @@ TEST_P(on_grid, summa_receives_each_tile_once_and_needs_room_for_only_a_few_step
     self.rt.wait();
     const std::size_t remote = (down * (steps - (steps / self.ranks.columns()))) +
                                (across * (steps - (steps / self.ranks.rows())));
-    // A step that is only partly admitted may lose a tile between two of its tasks.
+    // A step that is only partly admitted may lose a tile between two of its tasks, and each of up
+    // to six blocks along a side receives its panels anew.
     EXPECT_GE(self.rt.traffic().bytes_received, remote * bytes);
-    EXPECT_LE(self.rt.traffic().bytes_received,
-              (remote + (budget == ample ? 0 : remote / 2)) * bytes);
+    const std::size_t most = GetParam().in_blocks ? 6 * remote
+                             : budget == ample    ? remote
+                                                  : remote + (remote / 2);
+    EXPECT_LE(self.rt.traffic().bytes_received, most * bytes);
     EXPECT_LE(self.rt.traffic().peak_memory, budget);
     EXPECT_TRUE(self.holds(c, dense<wide>(c.rows(), c.columns(), 6.0 * steps * tile), 0));
   };
