@@ -53,10 +53,10 @@ std::size_t grid_tile_side(const machine& each, std::size_t element_size, std::s
   const std::size_t pooled =
       on_gpu ? gpu_tile_side(all, element_size, extent) : cpu_tile_side(all, extent);
   const std::size_t least = std::min<std::size_t>(pooled, on_gpu ? 512 : 128);
-  // Below 448, BLAS loses more than the balance gains.
-  const std::size_t balanced =
-      std::max(divide_up(extent, root(98 * ranks)),
-               std::min<std::size_t>(divide_up(extent, root(32 * ranks)), 448));
+  // Below about 500, BLAS loses more than the balance gains, so a small matrix has fewer tiles.
+  const std::size_t coarse = divide_up(extent, root(32 * ranks));
+  const std::size_t fine = std::max<std::size_t>(divide_up(extent, root(98 * ranks)), 448);
+  const std::size_t balanced = coarse <= 512 ? coarse : fine;
   const std::size_t limit = std::clamp(balanced, least, std::min<std::size_t>(pooled, 2048));
 
   const auto [down, across] = squarest(ranks);
