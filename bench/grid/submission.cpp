@@ -27,6 +27,7 @@ public:
   std::vector<std::pair<int, std::string>> gather_on_node(const std::string& text) override {
     return {{rank(), text}};
   }
+  int least(int value) override { return value; }
   void send(int /*to*/, std::vector<std::byte> /*bytes*/) override {}
   bool receive(parcel& /*next*/) override {
     if (over_) throw std::runtime_error("the measurement is over");

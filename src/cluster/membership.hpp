@@ -9,7 +9,7 @@ namespace quiesce::detail {
 
 class membership {
 public:
-  membership(core& owner, std::unique_ptr<transport> network, std::size_t budget);
+  membership(core& runtime, std::unique_ptr<transport> connection, std::size_t budget);
   /// Once the runtime is whole.
   void start();
 
