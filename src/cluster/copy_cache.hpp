@@ -18,6 +18,7 @@ struct received_copy {
   std::uint64_t version = 0;
   /// Its slot, tasks and transfers.
   std::size_t holders = 0;
+  bool asked = false;
   bool complete = false;
   /// What waits for it to be complete.
   std::vector<awaited_input*> inputs;

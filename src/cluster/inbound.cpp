@@ -123,11 +123,26 @@ void inbound::serve(awaited_input& input) {
     }
     ++copy->holders;
     pulled_.emplace(transfer, copy);
-    office_.mail.post(transfer.first, letter::pull{transfer.second});
+    unasked_.push_back(transfer);
+    ask();
   }
   ++copy->holders;
   input.copy = copy;
   copy->complete ? settle(input, copy->contents) : copy->inputs.push_back(&input);
+}
+
+/// Payloads that all move at once all arrive late, the first as well as the last.
+void inbound::ask() {
+  constexpr std::size_t bytes_at_once = std::size_t{16} << 20;
+  while (!unasked_.empty()) {
+    const key transfer = unasked_.front();
+    received_copy& copy = *pulled_.at(transfer);
+    const std::size_t moving = pulled_.size() - unasked_.size();
+    if (moving >= 4 && moving * copy.contents->bytes() >= bytes_at_once) return;
+    unasked_.pop_front();
+    copy.asked = true;
+    office_.mail.post(transfer.first, letter::pull{transfer.second});
+  }
 }
 
 void inbound::read(const envelope& mail) {
@@ -169,11 +184,13 @@ void inbound::complete(received_copy& copy, const handle<failure>& cause) {
   }
   for (const auto& [owner, request] : std::exchange(copy.forwards, {})) forward(owner, request);
   cache_.let_go(copy);
+  ask();
 }
 
 void inbound::forward(int owner, const letter::forward& request) {
   received_copy* const copy = cache_.find({owner, request.what}, request.version);
-  if (!copy) return office_.mail.post(owner, letter::decline{request.to, request.number});
+  if (!copy || !copy->asked)
+    return office_.mail.post(owner, letter::decline{request.to, request.number});
   if (!copy->complete) {
     copy->forwards.emplace_back(owner, request);
     return;

@@ -13,6 +13,7 @@
 #include "cluster/post_office.hpp"
 #include "wait/thread_state.hpp"
 
+#include <deque>
 #include <list>
 #include <unordered_map>
 
@@ -87,6 +88,7 @@ private:
   bool is_oldest(const awaited_task& task) const noexcept;
   void admit();
   void serve(awaited_input& input);
+  void ask();
   void receive(int from, const letter::payload& head);
   void complete(received_copy& copy, const handle<failure>& cause);
   void forward(int owner, const letter::forward& request);
@@ -102,8 +104,10 @@ private:
   /// Inputs without a notice, and notices without an input.
   std::map<key, awaited_input*> expected_;
   std::map<key, early_notice> early_;
-  /// Copies whose payload has been asked for.
+  /// Copies whose payload is due.
   std::map<key, received_copy*> pulled_;
+  /// Those of them that wait for their turn to be asked for, oldest first.
+  std::deque<key> unasked_;
   /// Admitted inputs that turned out to need more room than they were given.
   std::vector<awaited_input*> cramped_;
   std::size_t sweep_at_ = 64;

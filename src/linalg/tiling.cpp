@@ -55,7 +55,11 @@ std::size_t grid_tile_side(const machine& each, std::size_t element_size, std::s
   const std::size_t least = std::min<std::size_t>(pooled, on_gpu ? 512 : 128);
   // Below about 500, BLAS loses more than the balance gains, so a small matrix has fewer tiles.
   const std::size_t coarse = divide_up(extent, root(32 * ranks));
-  const std::size_t fine = std::max<std::size_t>(divide_up(extent, root(98 * ranks)), 448);
+  // Where many cores share the memory it loses up to about 768, if each still gets four tiles a
+  // side.
+  const std::size_t efficient =
+      ranks > 4 ? std::clamp<std::size_t>(extent / root(16 * ranks), 448, 768) : 448;
+  const std::size_t fine = std::max(divide_up(extent, root(98 * ranks)), efficient);
   const std::size_t balanced = coarse <= 512 ? coarse : fine;
   const std::size_t limit = std::clamp(balanced, least, std::min<std::size_t>(pooled, 2048));
 
