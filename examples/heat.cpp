@@ -69,7 +69,7 @@ int main(int count, char** arguments) {
     const auto change = rt.make<double>(1, qs::owner(0));
     for (int left = 50; left > 0; --left, ++sweeps, now.swap(next)) {
       for (std::size_t s = 0; s < strips; ++s) {
-        const auto task = [&](auto... more) {
+        const auto task = [&](const auto&... more) {
           return rt.task(qs::read(s > 0 ? now[s - 1].part(0, width - 1, rows, 1) : hot),
                          qs::read(now[s]),
                          qs::read(s + 1 < strips ? now[s + 1].part(0, 0, rows, 1) : cold),

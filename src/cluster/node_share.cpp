@@ -65,7 +65,8 @@ node_share share_node(transport& network, device_choice& choice, bool chose_devi
        network.gather_on_node({reinterpret_cast<const char*>(bytes.data()), bytes.size()})) {
     if (rank == network.rank()) own = claims.size();
     node_claim& claim = claims.emplace_back();
-    unpacker(std::as_bytes(std::span(text)))(claim.cores, claim.devices, claim.chose_devices);
+    unpacker in(std::as_bytes(std::span(text)));
+    in(claim.cores, claim.devices, claim.chose_devices);
   }
   node_share share = divide_node(claims, own, cgroup_cores("/"));
   std::vector<chosen_device> kept;

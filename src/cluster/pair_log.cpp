@@ -53,6 +53,7 @@ tally pair_log::tally_with(int peer) {
 std::vector<int> pair_log::peers() {
   const std::lock_guard lock(mutex_);
   std::vector<int> all;
+  all.reserve(pairs_.size());
   for (const auto& [peer, both] : pairs_) all.push_back(peer);
   return all;
 }
@@ -72,6 +73,7 @@ std::pair<std::uint64_t, std::vector<std::uint64_t>> pair_log::hashes(int peer) 
   const std::lock_guard lock(mutex_);
   const pair& both = pairs_[peer];
   std::vector<std::uint64_t> all;
+  all.reserve(both.recent.size());
   for (const entry& each : both.recent) all.push_back(each.hash);
   return {both.first(), std::move(all)};
 }

@@ -208,8 +208,8 @@ void driver::launch(lock_type& lock, job& next, const stream_tickets& after) {
   // The successors were written by another core, and are placed as soon as the body returns.
   for (const edge& use : task.uses().first(std::min(task.use_count, 4U))) {
     const auto* const later = reinterpret_cast<const char*>(use.later());
-    for (int line = -2; later && line < 2; ++line)
-      __builtin_prefetch(later + (line * int{cache_line}), 1);
+    for (std::ptrdiff_t line = -2; later && line < 2; ++line)
+      __builtin_prefetch(later + (line * std::ptrdiff_t{cache_line}), 1);
   }
   std::exception_ptr fault;
   try {

@@ -13,7 +13,7 @@ void on_clusters(int fewest, const std::function<void(const cluster&)>& program,
 
 /// The same, with a runtime.
 template <class Program>
-void on_ranks(int fewest, options settings, Program program, bool once = false) {
+void on_ranks(int fewest, const options& settings, Program program, bool once = false) {
   on_clusters(
       fewest,
       [&](const cluster& ranks) {

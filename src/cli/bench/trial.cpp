@@ -40,9 +40,10 @@ template <linalg::scalar T> timing trial<T>::run() {
   for (std::size_t i = 0; i < operands_.size(); ++i) {
     const io::shape& size = operands_[i].size;
     if (operands_[i].overwritten) {
-      tiled.emplace_back(rt_, grid_, size.rows, size.columns, view(i), tile_);
+      tiled.emplace_back(rt_, grid_, size.rows, size.columns, view(i), tile_, location::current());
     } else {
-      tiled.emplace_back(rt_, grid_, size.rows, size.columns, matrix_view<const T>(view(i)), tile_);
+      tiled.emplace_back(rt_, grid_, size.rows, size.columns, matrix_view<const T>(view(i)), tile_,
+                         location::current());
     }
   }
   submit(tiled);
