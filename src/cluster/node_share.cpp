@@ -54,6 +54,7 @@ node_share divide_node(std::span<const node_claim> claims, std::size_t own,
 
 node_share share_node(transport& network, device_choice& choice, bool chose_devices) {
   std::vector<std::string> devices;
+  devices.reserve(choice.devices.size());
   for (const chosen_device& each : choice.devices) devices.push_back(identify(each.identity));
   packer out;
   out(allowed_cores(), devices, chose_devices);
