@@ -78,7 +78,9 @@ def test_a_rank_that_leaves_early_gives_the_others_an_error(scenario):
     assert "rank 1 is ending the runtime" in result.stdout
 
 
-@pytest.mark.skipif("QUIESCE_TEST_HUGE" not in os.environ, reason="it needs 9 GB: set QUIESCE_TEST_HUGE")
+@pytest.mark.skipif(
+    "QUIESCE_TEST_HUGE" not in os.environ, reason="it needs 9 GB: set QUIESCE_TEST_HUGE"
+)
 def test_data_of_several_gigabytes_arrives_whole():
     result = job("huge-data", limit=280)
     assert result.returncode == 0, result.stdout
