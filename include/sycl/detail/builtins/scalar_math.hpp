@@ -53,6 +53,13 @@ template <class T> inline T rsqrt(T x) noexcept { return 1 / std::sqrt(x); }
 inline float exp10(float x) noexcept { return ::exp10f(x); }
 inline double exp10(double x) noexcept { return ::exp10(x); }
 
+inline float cbrt(float x) noexcept { return std::cbrt(x); }
+/// glibc's can be off by more than the two ulps allowed, which one step of Newton's method mends.
+inline double cbrt(double x) noexcept {
+  const double root = std::cbrt(x);
+  return scalar::isnormal(root) ? root + (x / (root * root) - root) / 3 : root;
+}
+
 // The library's lgamma writes the sign to a global, on which work-items would race.
 inline float lgamma_r(float x, int& sign) noexcept { return ::lgammaf_r(x, &sign); }
 inline double lgamma_r(double x, int& sign) noexcept { return ::lgamma_r(x, &sign); }

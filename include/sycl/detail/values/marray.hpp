@@ -23,11 +23,10 @@ public:
   }
 
   /// From any row of scalars and marrays that has `N` elements in all.
-  template <class... A>
-    requires detail::fills<marray, N, A...>
-  constexpr marray(const A&... parts) {
-    T* next = elements_;
-    ((next = detail::append<marray>(next, parts)), ...);
+  template <class First, class... Rest>
+    requires detail::fills<marray, N, First, Rest...>
+  constexpr marray(const First& first, const Rest&... rest) {
+    detail::append_all<marray>(elements_, first, rest...);
   }
 
   template <class A>

@@ -133,6 +133,7 @@ template <class A, class B> constexpr typename mixed<A, B>::type operator/(A a, 
 } // namespace narrow
 } // namespace sycl::detail
 
+// NOLINTBEGIN(bugprone-std-namespace-modification): specializations for a type of ours.
 template <class Format> struct std::hash<sycl::detail::narrow::number<Format>> {
   std::size_t operator()(sycl::detail::narrow::number<Format> x) const noexcept {
     const auto bits = sycl::detail::bits_of(x);
@@ -172,3 +173,4 @@ public:
   static constexpr number signaling_NaN() noexcept { return pattern(Format::infinity + 1); }
   // NOLINTEND(readability-identifier-naming)
 };
+// NOLINTEND(bugprone-std-namespace-modification)

@@ -7,8 +7,12 @@
 // once and not again for each vec and swizzle. Being templates, they yield to a program's own.
 namespace sycl::detail::operators {
 
-/// A base of each class that has the operators.
-template <class Derived> struct enabled_for {};
+/// A base of each class that has the operators. It differs for each, so that it takes no room even
+/// in an marray of vecs.
+template <class Derived> class enabled_for {
+  friend Derived;
+  enabled_for() = default;
+};
 
 template <class A, class B> using joint_t = typename joint_shape<A, B>::type;
 

@@ -121,5 +121,9 @@ template <class Whole, class T, class A> constexpr T* append(T* to, const A& a) 
   }
 }
 
+template <class Whole, class T, class... A> constexpr void append_all(T* to, const A&... parts) {
+  ((to = detail::append<Whole>(to, parts)), ...);
+}
+
 } // namespace detail
 } // namespace sycl

@@ -33,11 +33,10 @@ public:
   }
 
   /// From any row of scalars, vecs and swizzles that has `N` elements in all.
-  template <class... A>
-    requires detail::fills<vec, N, A...>
-  constexpr vec(const A&... parts) : elements_{} {
-    T* next = elements_;
-    ((next = detail::append<vec>(next, parts)), ...);
+  template <class First, class... Rest>
+    requires detail::fills<vec, N, First, Rest...>
+  constexpr vec(const First& first, const Rest&... rest) : elements_{} {
+    detail::append_all<vec>(elements_, first, rest...);
   }
 
   template <class A>

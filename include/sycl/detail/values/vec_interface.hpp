@@ -23,7 +23,11 @@ concept memory_of = requires(Memory& memory, std::size_t i) {
 };
 
 /// `Self` has `operator[]`, and `view<I...>()`, which gives a swizzle without checking indices.
-template <class Self, class T, int N> class vec_interface : operators::enabled_for<Self> {
+template <class Self, class T, int N>
+class vec_interface : operators::enabled_for<vec_interface<Self, T, N>> {
+  friend Self;
+  vec_interface() = default;
+
   template <int... I>
   static constexpr bool selects = is_vec_size(sizeof...(I)) && ((I >= 0 && I < N) && ...);
 
