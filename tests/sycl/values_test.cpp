@@ -56,6 +56,9 @@ TEST(vec, is_built_from_scalars_vecs_and_swizzles) {
   float4 v = {1, 2, 3, 4};
   v = 5;
   EXPECT_EQ(elements(v), (list{5, 5, 5, 5}));
+  v = int4(1, 2, 3, 4);
+  EXPECT_EQ(elements(v), (list{1, 2, 3, 4}));
+  EXPECT_EQ(elements(float2(vec<half, 1>(1), half2(2, 3).hi())), (list{1, 3}));
 }
 
 TEST(vec, refuses_what_does_not_fit) {

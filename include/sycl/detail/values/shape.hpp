@@ -92,10 +92,12 @@ constexpr Result elementwise(F f, const Whole&... wholes) {
   }
 }
 
-/// A constructor's argument that gives several elements of a `Whole`, rather than one.
+/// A constructor's argument that gives its elements to a `Whole`. Only a lone one may convert.
 template <class A, class Whole>
 concept section_of =
-    std::is_same_v<element_t<whole_t<A>>, element_t<Whole>> && is_vec<whole_t<A>> == is_vec<Whole>;
+    is_vec<whole_t<A>> == is_vec<Whole> &&
+    (std::is_same_v<typename A::value_type, element_t<Whole>> ||
+     (A::size() == 1 && std::is_convertible_v<typename A::value_type, element_t<Whole>>));
 
 template <class A, class Whole> inline constexpr std::size_t elements_given = 1;
 template <class A, class Whole>
@@ -113,7 +115,7 @@ template <class Whole, class T, class A> constexpr T* append(T* to, const A& a) 
   if constexpr (section_of<A, Whole>) {
     constexpr int count = A::size();
 #pragma GCC unroll 16
-    for (int i = 0; i < count; ++i) to[i] = a[i];
+    for (int i = 0; i < count; ++i) to[i] = static_cast<T>(a[i]);
     return to + count;
   } else {
     *to = static_cast<T>(a);

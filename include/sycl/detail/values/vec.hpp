@@ -45,6 +45,13 @@ public:
     return *this = vec(static_cast<T>(each));
   }
 
+  /// Not in the specification, but DPC++ has it.
+  template <class U>
+    requires(N > 1 && !std::is_same_v<U, T> && std::is_convertible_v<U, T>)
+  constexpr vec& operator=(const vec<U, N>& other) noexcept {
+    return *this = other.template convert<T>();
+  }
+
   constexpr T& operator[](int index) noexcept { return elements_[index]; }
   constexpr const T& operator[](int index) const noexcept { return elements_[index]; }
 
