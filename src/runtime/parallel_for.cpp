@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include <chrono>
 #include <random>
 
 namespace quiesce::detail {
@@ -24,9 +25,9 @@ struct range {
 
 class loop {
 public:
-  loop(std::size_t count, std::size_t grain, std::size_t helpers, loop_body body,
-       const void* closure)
-      : count_(count), grain_(grain), body_(body), closure_(closure), taken_(helpers) {}
+  loop(range left, std::size_t grain, std::size_t helpers, loop_body body, const void* closure)
+      : count_(left.end), grain_(grain), body_(body), closure_(closure), taken_(helpers),
+        next_(left.begin) {}
 
   /// Before any work. Seed 1 reverses the ranges, and higher ones shuffle them.
   void disorder(std::uint64_t seed) {
@@ -81,7 +82,47 @@ private:
   std::vector<range> order_;
   std::atomic<bool> failed_{false};
   /// An index of the loop, or else of `order_`.
-  alignas(cache_line) std::atomic<std::size_t> next_{0};
+  alignas(cache_line) std::atomic<std::size_t> next_;
+};
+
+/// Calling a helper costs more than a brief loop does. So a thread remembers the bodies whose last
+/// loop was brief, and calls nobody for those until they have lasted too long after all.
+class pace_record {
+public:
+  pace_record(loop_body body, std::size_t count) noexcept : body_(body), count_(count) {}
+  pace_record(const pace_record&) = delete;
+  ~pace_record() { slot() = {body_, elapsed() < brief ? count_ : 0}; }
+
+  /// Returns the index from which the loop is worth sharing.
+  std::size_t run_while_brief(const void* closure, std::size_t grain) const {
+    if (slot().body != body_ || slot().count < count_) return 0;
+    std::size_t done = 0;
+    do {
+      const std::size_t begin = done;
+      done += std::min(count_ - done, std::max({grain, count_ / 64, 7 * done}));
+      body_(closure, begin, done);
+    } while (done < count_ && elapsed() < brief);
+    return done;
+  }
+
+private:
+  using clock = std::chrono::steady_clock;
+  static constexpr std::chrono::microseconds brief{10};
+
+  struct entry {
+    loop_body body;
+    std::size_t count;
+  };
+
+  entry& slot() const noexcept {
+    static constinit thread_local std::array<entry, 31> recent{};
+    return recent[reinterpret_cast<std::uintptr_t>(body_) % recent.size()];
+  }
+  clock::duration elapsed() const noexcept { return clock::now() - start_; }
+
+  loop_body body_;
+  std::size_t count_;
+  clock::time_point start_ = clock::now();
 };
 
 /// Counts a helper as queued until it starts, or is cancelled.
@@ -128,7 +169,10 @@ void run_loop(std::size_t count, std::size_t grain, loop_body body, const void* 
   const bool testing = owner.config.schedule || owner.config.check;
   if (helpers == 0 && !testing) return body(closure, 0, count);
 
-  const auto shared = std::make_shared<loop>(count, grain, helpers, body, closure);
+  const pace_record pace(body, count);
+  const range left{testing ? 0 : pace.run_while_brief(closure, grain), count};
+  if (left.begin == count) return;
+  const auto shared = std::make_shared<loop>(left, grain, helpers, body, closure);
   if (const std::uint64_t seed = owner.config.schedule.value_or(1); testing && seed != 0) {
     shared->disorder(seed);
   }

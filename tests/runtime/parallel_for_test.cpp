@@ -39,6 +39,25 @@ TEST(ParallelFor, IsOneTaskOnAllTheWorkers) {
   EXPECT_EQ(rt.usage(rt.devices()[0]).tasks, 1);
 }
 
+TEST(ParallelFor, ABodyThatHasBeenBriefGetsHelpOnceItIsSlow) {
+  checked_runtime rt{{.threads = 2}};
+  std::atomic<std::size_t> covered{0};
+  std::atomic<bool> helped{false};
+  rt.task().run([&] {
+    const std::thread::id caller = std::this_thread::get_id();
+    for (int round = 100; round >= 0; --round) {
+      parallel_for(640, [&](std::size_t begin, std::size_t end) {
+        covered += end - begin;
+        if (round > 0) return;
+        if (std::this_thread::get_id() != caller) helped = true;
+        begin == 0 ? std::this_thread::sleep_for(1ms) : until_set(helped);
+      });
+    }
+  });
+  rt.wait();
+  EXPECT_EQ(covered, 101 * 640);
+}
+
 TEST(ParallelFor, DoesNotWaitForWorkersThatAreBusy) {
   checked_runtime rt{{.threads = 2}};
   std::atomic<bool> busy{false};
