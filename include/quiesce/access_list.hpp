@@ -68,10 +68,12 @@ public:
   }
   std::size_t size() const noexcept { return entries_.size(); }
   bool empty() const noexcept { return entries_.empty(); }
+  void reserve(std::size_t count) { entries_.reserve(count); }
   void clear() noexcept { entries_.clear(); }
 
   /// These two are for the builder.
   void describe(std::vector<detail::use>& uses) const {
+    uses.reserve(uses.size() + entries_.size());
     for (const entry& each : entries_) uses.push_back(each.what);
   }
   template <class Context>

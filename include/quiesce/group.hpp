@@ -1,8 +1,7 @@
 // A set of tasks with its own wait, cancellation and errors.
 #pragma once
 
-#include <quiesce/detail/handle.hpp>
-#include <quiesce/location.hpp>
+#include <quiesce/event.hpp>
 
 #include <chrono>
 
@@ -29,6 +28,11 @@ public:
   /// Cancels the tasks submitted so far that have not started, and their descendants. What they
   /// would have written is poisoned with `cancelled_error`. Later tasks run as usual.
   void cancel(location where = location::current());
+  /// Is done once the tasks submitted so far and their descendants have ended, in whatever way. A
+  /// descendant must not come after it.
+  event finished();
+  /// Ends the group without waiting. Its tasks go on, and their errors pass to the runtime.
+  void detach() noexcept;
 
   runtime& owner() const noexcept { return *owner_; }
 

@@ -7,20 +7,33 @@ namespace quiesce {
 
 namespace detail {
 
-/// An access that has been granted to the program. It tells the engine where it lives, because
-/// only a view on the stack of a blocked thread proves a deadlock.
+/// An access that has been granted to the program, until its last copy goes. Each copy tells the
+/// engine where it lives, because only a view on the stacks of blocked threads proves a deadlock.
 class QUIESCE_API grant {
 public:
+  grant() = default;
   explicit grant(handle<node> state) noexcept;
-  grant(grant&& other) noexcept;
-  grant& operator=(grant&& other) noexcept;
-  ~grant();
+  grant(const grant& other) noexcept { join(other); }
+  grant(grant&& other) noexcept : grant(other) { other.leave(); }
+  grant& operator=(grant other) noexcept {
+    leave();
+    join(other);
+    return *this;
+  }
+  ~grant() { leave(); }
 
   buffer storage() const noexcept;
 
 private:
+  friend class holder_list;
+
+  void join(const grant& other) noexcept;
+  void leave() noexcept;
+
   handle<node> state_;
   handle<datum> target_;
+  grant* next_ = nullptr;
+  grant* previous_ = nullptr;
 };
 
 /// How a host view shows an object.
@@ -56,9 +69,22 @@ public:
   ~host_view() = default;
 
 private:
+  template <class> friend class shared_view;
   friend struct detail::internals;
   host_view(View view, detail::grant granted) noexcept : View(view), grant_(std::move(granted)) {}
 
+  detail::grant grant_;
+};
+
+/// A `host_view` that can be copied, and ends with its last copy. It proves a deadlock only while
+/// every copy is on the stack of a blocked thread.
+template <class View> class shared_view : public View {
+public:
+  shared_view() = default;
+  shared_view(host_view<View>&& only) noexcept
+      : View(std::exchange<View>(only, {})), grant_(std::move(only.grant_)) {}
+
+private:
   detail::grant grant_;
 };
 

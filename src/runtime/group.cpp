@@ -25,11 +25,11 @@ bool called_from_member(const ledger& members) noexcept {
   return false;
 }
 
-void join(ledger& members, location created) noexcept {
+void dissolve(ledger& members, location created, bool joins) noexcept {
   core& owner = members.owner;
   if (owner.forked() || owner.abandoned) return;
   const handle<node> fence = close_fence(members);
-  if (fence && !called_from_member(members)) {
+  if (joins && fence && !called_from_member(members)) {
     wait({.target = *fence,
           .call = "the destructor of the group made",
           .where = created,
@@ -58,7 +58,17 @@ group& group::operator=(group&& other) noexcept {
 }
 
 group::~group() {
-  if (state_) join(*state_, created_);
+  if (state_) dissolve(*state_, created_, true);
+}
+
+void group::detach() noexcept {
+  if (const handle<ledger> members = std::move(state_)) dissolve(*members, created_, false);
+}
+
+event group::finished() {
+  ledger& members = ledger_in(state_);
+  members.owner.check_process();
+  return internals::make<event>(close_fence(members));
 }
 
 void group::wait(location where) { wait_for_ledger(ledger_in(state_), "group::wait", where, {}); }

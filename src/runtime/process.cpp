@@ -48,7 +48,10 @@ bool holds_back(const node& target) {
   }
   for (const handle<core>& runtime : live_runtimes()) {
     for (handle<node>& view : runtime->host_views()) {
-      if (used_stack().contains(state_of(*view).holder)) held.push_back(std::move(view));
+      const auto is_here = [](const void* copy) { return used_stack().contains(copy); };
+      if (std::ranges::any_of(state_of(*view).holders.addresses(), is_here)) {
+        held.push_back(std::move(view));
+      }
     }
   }
   const std::vector<handle<node>> behind = nodes_behind(std::move(held));

@@ -5,6 +5,7 @@
 #include "runtime/access_check.hpp"
 #include "runtime/relay.hpp"
 #include "runtime/uses.hpp"
+#include "wait/registry.hpp"
 #include "wait/wait.hpp"
 
 #include <quiesce/error.hpp>
@@ -188,7 +189,7 @@ void grant_view(node& view, ready_list& ready) noexcept {
 
 void close_view(node& view, status outcome) noexcept {
   if (state_of(view).closed.exchange(true)) return;
-  if (state_of(view).holder.exchange(nullptr)) view.owner->remove_holding(view);
+  if (state_of(view).shown) view.owner->remove_holding(view);
   if (view.path == route::lent) return view.owner->devices->take_back(view);
   ready_list ready;
   end_access(view, outcome, ready);
@@ -207,22 +208,23 @@ handle<node> acquire_on(core& owner, use what, const device& place, void* stream
 
 grant::grant(handle<node> state) noexcept
     : state_(std::move(state)), target_(handle<datum>::adopt(state_of(*state_).shown)) {
-  state_of(*state_).holder = this;
+  state_of(*state_).holders.add(*this);
   state_->owner->add_holding(*state_);
 }
 
-grant::grant(grant&& other) noexcept { *this = std::move(other); }
-
-grant& grant::operator=(grant&& other) noexcept {
-  if (state_ && !target_->owner->forked()) close_view(*state_, status::done);
-  state_ = std::move(other.state_);
-  target_ = std::move(other.target_);
-  if (state_) state_of(*state_).holder = this;
-  return *this;
+// In a forked child the list is left alone, since a thread that is not there may have its lock.
+void grant::join(const grant& other) noexcept {
+  state_ = other.state_;
+  target_ = other.target_;
+  if (state_ && !target_->owner->forked()) state_of(*state_).holders.add(*this);
 }
 
-grant::~grant() {
-  if (state_ && !target_->owner->forked()) close_view(*state_, status::done);
+void grant::leave() noexcept {
+  const handle<datum> target = std::move(target_);
+  const handle<node> view = std::move(state_);
+  if (!view || target->owner->forked()) return;
+  if (state_of(*view).holders.remove(*this)) return close_view(*view, status::done);
+  ++registry().dropped_copies;
 }
 
 buffer grant::storage() const noexcept { return state_of(*state_).storage; }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "graph/datum.hpp"
+#include "runtime/holder_list.hpp"
 
 namespace quiesce::detail {
 
@@ -14,8 +15,7 @@ struct wait_request;
 
 /// The payload of a view or a relay. `begun` belongs to the node's lock.
 struct view_state {
-  /// Where the program's `host_view` lives.
-  std::atomic<const void*> holder{nullptr};
+  holder_list holders;
   std::atomic<bool> granted{false};
   /// Somebody has begun to end it.
   std::atomic<bool> closed{false};

@@ -111,7 +111,7 @@ std::vector<waiter*> confirm(const cycle& steps) {
     if (found == registry().by_id.end()) return {};
     waiter& blocked = *found->second;
     const bool still_held = each.to->kind != node_kind::view ||
-                            blocked.stack.contains(state_of(*each.to).holder.load());
+                            std::ranges::count(waiters_holding(*each.to), &blocked) > 0;
     if (blocked.sentence || reached(blocked.request.target) || !still_held) return {};
     stuck.push_back(&blocked);
   }

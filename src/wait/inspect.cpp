@@ -116,9 +116,10 @@ void graph_walker::add_steps(node& from, std::vector<step>& steps) {
     if (fence) steps.push_back({handle<node>::share(fence), step::reason::member});
   }
   for (const edge* after = from.followers; after; after = after->next) {
-    steps.push_back({handle<node>::share(&after->owner()), from.kind == node_kind::fence
-                                                               ? step::reason::earlier_fence
-                                                               : step::reason::after});
+    node& later = after->owner();
+    steps.push_back({handle<node>::share(&later), later.kind == node_kind::fence
+                                                      ? step::reason::earlier_fence
+                                                      : step::reason::after});
   }
   for (const edge& use : from.uses()) {
     if (!use.unqueued) add_data_steps(use, steps);

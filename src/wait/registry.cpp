@@ -40,17 +40,29 @@ void interrupt_wait(std::uint64_t id, const std::string& explanation) {
   blocked.wake_up.notify_one();
 }
 
+std::vector<const waiter*> waiters_holding(const node& view) {
+  std::vector<const waiter*> holders;
+  if (state_of(view).closed) return holders;
+  for (const void* const copy : state_of(view).holders.addresses()) {
+    const auto found = std::ranges::find_if(registry().by_id, [copy](const auto& entry) {
+      return entry.second->stack.contains(copy) && !reached(entry.second->request.target);
+    });
+    if (found == registry().by_id.end()) return {};
+    if (std::ranges::count(holders, found->second) == 0) holders.push_back(found->second);
+  }
+  return holders;
+}
+
 std::vector<blocked_thread> blocked_threads() {
   std::vector<handle<node>> views;
   std::vector<blocked_thread> all;
   const std::vector<handle<core>> runtimes = live_runtimes();
   const std::lock_guard lock(registry().mutex);
   // Under the lock, so that a view which is on a waiter's stack stays there.
-  std::multimap<std::uintptr_t, node*> by_address;
+  std::multimap<const waiter*, node*> held;
   for (const handle<core>& runtime : runtimes) {
     for (handle<node>& view : runtime->host_views()) {
-      by_address.emplace(reinterpret_cast<std::uintptr_t>(state_of(*view).holder.load()),
-                         view.get());
+      for (const waiter* const holder : waiters_holding(*view)) held.emplace(holder, view.get());
       views.push_back(std::move(view));
     }
   }
@@ -74,8 +86,7 @@ std::vector<blocked_thread> blocked_threads() {
     for (const frame* task = each->frames; task; task = task->outer) {
       holdings.push_back(handle<node>::share(task->task));
     }
-    for (auto view = by_address.lower_bound(each->stack.low);
-         view != by_address.end() && view->first < each->stack.high; ++view) {
+    for (auto [view, last] = held.equal_range(each); view != last; ++view) {
       holdings.push_back(handle<node>::share(view->second));
     }
   }

@@ -53,6 +53,8 @@ struct wait_registry {
   std::uint64_t last_id = 0;
   /// Changes whenever a cycle may have been closed, as of the last search that found none.
   std::uint64_t searched_state = 0;
+  /// Copies of views that have gone while others stay. It needs no mutex.
+  std::atomic<std::uint64_t> dropped_copies{0};
   bool patrolling = false;
   std::chrono::steady_clock::time_point patrol_at;
   std::chrono::steady_clock::duration patrol_period{};
@@ -82,6 +84,9 @@ struct blocked_thread {
 };
 
 std::vector<blocked_thread> blocked_threads();
+/// The blocked threads that have a copy of the view on their stack; none if a copy is anywhere
+/// else. Needs the registry's mutex.
+std::vector<const waiter*> waiters_holding(const node& view);
 
 /// The number of the thread's wait, if it is blocked on that runtime.
 std::optional<std::uint64_t> waiter_of(const thread_state* thread, const core& runtime);

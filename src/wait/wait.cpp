@@ -99,8 +99,9 @@ void patrol(std::unique_lock<std::mutex>& lock, const wait_request& own) noexcep
   wait_registry& all = registry();
   if (std::exchange(all.patrolling, true)) return;
   std::vector<handle<core>> runtimes;
-  // A cycle is closed only by a thread that blocks or by a submission.
-  std::uint64_t state = all.last_id;
+  // A cycle is closed only by a thread that blocks, by a submission, or when the copy of a view
+  // that left it in doubt goes.
+  std::uint64_t state = all.last_id + all.dropped_copies;
   for (const auto& [id, each] : all.by_id) {
     if (std::ranges::find(runtimes, each->owner.get(), &handle<core>::get) != runtimes.end())
       continue;

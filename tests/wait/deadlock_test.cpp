@@ -217,6 +217,35 @@ TEST(Deadlock, ALoanStaysOpenWhenItsReleaseIsInACycle) {
   EXPECT_EQ(memory[0], 2);
 }
 
+TEST(Deadlock, ASharedViewIsProofOnlyOnceEveryCopyIsOnABlockedStack) {
+  checked_runtime rt{{.stall = 0.3}};
+  const data<int> x = make_value(rt, 0);
+  {
+    const shared_view first = rt.acquire(update(x));
+    const shared_view second = first;
+    auto elsewhere = std::make_unique<shared_view<std::span<int>>>(first);
+    const event task = rt.task(update(x)).run(add_one);
+    const std::jthread dropper([&] {
+      until([&] { return rt.has_report(); });
+      elsewhere.reset();
+    });
+    EXPECT_THAT([&] { task.wait(); }, deadlocks("still holds"));
+    EXPECT_THAT(rt.take_reports(), HasSubstr("host view"));
+    second[0] = 41;
+  }
+  EXPECT_EQ(value_of(rt, x), 42);
+}
+
+TEST(Deadlock, ACycleMayPassThroughTheEventOfAGroup) {
+  checked_runtime rt;
+  const data<int> x = make_value(rt, 0);
+  group members(rt);
+  const auto view = rt.acquire(read(x));
+  rt.task(update(x)).name("member").in(members).run(add_one);
+  const event later = rt.task().after(members.finished()).run(nothing);
+  EXPECT_THAT([&] { later.wait(); }, deadlocks("comes after", "\"member\""));
+}
+
 TEST(Deadlock, InReportModeTheWaitGoesOn) {
   checked_runtime rt{{.deadlock = on_deadlock::report}};
   const data<int> x = make_value(rt, 0);

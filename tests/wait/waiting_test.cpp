@@ -174,5 +174,24 @@ TEST(Stall, ALongWaitThatKeepsMovingGetsNoReport) {
   EXPECT_FALSE(rt.has_report());
 }
 
+TEST(Waiting, TheEventOfAGroupCoversEarlierTasksOnlyAndOutlivesADetachedGroup) {
+  checked_runtime rt;
+  promise early(rt);
+  promise late(rt);
+  group members(rt);
+  EXPECT_EQ(members.finished().status(), status::done);
+  const event first = rt.task().after(early.event()).in(members).run(throw_planted);
+  const event so_far = members.finished();
+  const event second = rt.task().after(late.event()).in(members).run(nothing);
+  members.detach();
+  EXPECT_EQ(so_far.status(), status::pending);
+  early.complete();
+  so_far.wait();
+  EXPECT_EQ(first.status(), status::failed);
+  EXPECT_EQ(second.status(), status::pending);
+  late.complete();
+  EXPECT_THROW(rt.wait(), planted_error);
+}
+
 } // namespace
 } // namespace quiesce::testing
