@@ -211,12 +211,22 @@ TEST(common, functions) {
   const sycl::float3 v(-2, 0.5F, 4);
   EXPECT_EQ(elements(sycl::step(0.5F, v)), (list{0, 1, 1}));
   EXPECT_EQ(elements(sycl::smoothstep(0.0F, 2.0F, v)), (list{0, 0.15625, 1}));
+  EXPECT_EQ(elements(sycl::step<sycl::float3>(1, v)), (list{0, 0, 1}));
+  EXPECT_EQ(elements(sycl::smoothstep<sycl::float3>(0, 1, v)), (list{0, 0.5, 1}));
+  EXPECT_EQ(sycl::step(1.0F, v.swizzle<2>())[0], 1);
   EXPECT_EQ(elements(sycl::mix(v, -v, 0.25F)), (list{-1, 0.25, 2}));
   EXPECT_EQ(elements(sycl::sign(sycl::half4(-3, 0, 0.5, NAN))), (list{-1, 0, 1, 0}));
   EXPECT_TRUE(std::signbit(sycl::sign(-0.0)));
   EXPECT_EQ(sycl::clamp(NAN, 1.0F, 2.0F), 1);
   EXPECT_DOUBLE_EQ(sycl::degrees(M_PI), 180);
   EXPECT_FLOAT_EQ(sycl::radians(90.0F), M_PI_2);
+}
+
+TEST(common, smoothstep_of_halves_rounds_at_each_step) {
+  for (int i = 0; i <= 64; ++i) {
+    const half t = half(i) / 67;
+    ASSERT_EQ(sycl::smoothstep(half(0), half(67), half(i)), t * t * (3 - 2 * t));
+  }
 }
 
 TEST(geometric, products_and_lengths) {

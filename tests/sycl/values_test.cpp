@@ -137,6 +137,17 @@ TEST(vec, loads_stores_and_reinterprets) {
   EXPECT_EQ(float2(0, 1).yx().as<uint2>()[0], 0x3f800000U);
 }
 
+[[gnu::noinline]] int overwrite(int* first, float4* all) {
+  *first = 1;
+  *all = float4(0);
+  return *first;
+}
+
+TEST(vec, may_be_laid_over_other_types) {
+  alignas(16) int memory[4];
+  EXPECT_EQ(overwrite(memory, reinterpret_cast<float4*>(memory)), 0);
+}
+
 TEST(swizzle, reads_and_composes) {
   const int8 v(0, 1, 2, 3, 4, 5, 6, 7);
   EXPECT_EQ(elements(v.odd()), (list{1, 3, 5, 7}));

@@ -40,21 +40,24 @@ template <class T> constexpr auto abs(T x) noexcept {
     return x;
 }
 
-template <class T> constexpr T degrees(T x) noexcept {
-  return x * static_cast<T>(180 / pi<double>);
+template <class T> constexpr auto degrees(T x) noexcept {
+  return widen(x) * static_cast<decltype(widen(x))>(180 / pi<double>);
 }
-template <class T> constexpr T radians(T x) noexcept {
-  return x * static_cast<T>(pi<double> / 180);
+template <class T> constexpr auto radians(T x) noexcept {
+  return widen(x) * static_cast<decltype(widen(x))>(pi<double> / 180);
 }
-template <class T> constexpr T mix(T x, T y, T a) noexcept { return x + (y - x) * a; }
+template <class T> constexpr auto mix(T x, T y, T a) noexcept {
+  return widen(x) + (widen(y) - widen(x)) * widen(a);
+}
 template <class T> constexpr T step(T edge, T x) noexcept { return x < edge ? T{0} : T{1}; }
+/// The specification defines this by a formula in the type of the elements, even for half.
 template <class T> constexpr T smoothstep(T edge0, T edge1, T x) noexcept {
   const T t = scalar::clamp((x - edge0) / (edge1 - edge0), T{0}, T{1});
   return t * t * (3 - 2 * t);
 }
 template <class T> constexpr T sign(T x) noexcept {
   if (scalar::isnan(x)) return 0;
-  return x == 0 ? x : std::copysign(T{1}, x);
+  return x == 0 ? x : x < 0 ? T{-1} : T{1};
 }
 
 } // namespace scalar
@@ -82,7 +85,7 @@ template <class F, class... A> constexpr auto apply_unconverted(F f, const A&...
     requires detail::reals<count, A...>                                                            \
   constexpr auto name(A... args) noexcept {                                                        \
     return detail::apply_as<detail::real_t<A...>>(                                                 \
-        [](auto... x) { return detail::scalar::name(detail::widen(x)...); }, args...);             \
+        [](auto... x) { return detail::scalar::name(x...); }, args...);                            \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -99,5 +102,20 @@ QUIESCE_COMMON(smoothstep, 3)
 
 #undef QUIESCE_ANY_NUMBER
 #undef QUIESCE_COMMON
+
+// With scalar edges, the one template argument that a caller may name is that of the last
+// parameter.
+template <detail::shaped X>
+  requires detail::reals<1, X>
+constexpr auto step(typename X::value_type edge, X x) noexcept {
+  return sycl::step(detail::whole_t<X>(edge), x);
+}
+
+template <detail::shaped X>
+  requires detail::reals<1, X>
+constexpr auto smoothstep(typename X::value_type edge0, typename X::value_type edge1,
+                          X x) noexcept {
+  return sycl::smoothstep(detail::whole_t<X>(edge0), detail::whole_t<X>(edge1), x);
+}
 
 } // namespace sycl

@@ -5,19 +5,19 @@
 
 namespace sycl::detail {
 
-/// Elements `I...` of a `Vec`, which is const for a view that only reads. Like a reference, it must
-/// not outlive the vec, and assigning to it assigns to the vec.
-template <class Vec, int... I>
-class swizzle_view
-    : public vec_interface<swizzle_view<Vec, I...>, typename Vec::value_type, sizeof...(I)> {
-  static constexpr int count = sizeof...(I);
+/// Elements `Index...` of a `Vec`, which is const for a view that only reads. Like a reference, it
+/// must not outlive the vec, and assigning to it assigns to the vec.
+template <class Vec, int... Index>
+class swizzle_view : public vec_interface<swizzle_view<Vec, Index...>, typename Vec::value_type,
+                                          sizeof...(Index)> {
+  static constexpr int count = sizeof...(Index);
   using base = vec_interface<swizzle_view, typename Vec::value_type, count>;
   using whole = typename base::whole_type;
   friend base;
 
   // A sum of bits equals their union only if no bit comes twice.
   static constexpr bool writable =
-      !std::is_const_v<Vec> && ((1 << (I + 1)) + ...) == ((1 << (I + 1)) | ...);
+      !std::is_const_v<Vec> && ((1 << (Index + 1)) + ...) == ((1 << (Index + 1)) | ...);
 
 public:
   explicit constexpr swizzle_view(Vec& viewed) noexcept : viewed_(viewed) {}
@@ -52,12 +52,12 @@ public:
 
 private:
   static constexpr int source(int index) noexcept {
-    constexpr int sources[] = {I...};
+    constexpr int sources[] = {Index...};
     return index == absent_element ? absent_element : sources[index];
   }
 
-  template <int... J> constexpr auto view() const noexcept {
-    return swizzle_view<Vec, source(J)...>(viewed_);
+  template <int... Inner> constexpr auto view() const noexcept {
+    return swizzle_view<Vec, source(Inner)...>(viewed_);
   }
 
   constexpr const swizzle_view& assign(const whole& from) const noexcept {

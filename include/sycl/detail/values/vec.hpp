@@ -61,11 +61,11 @@ public:
   }
 
 private:
-  template <int... I> constexpr auto view() noexcept {
-    return detail::swizzle_view<vec, I...>(*this);
+  template <int... Index> constexpr auto view() noexcept {
+    return detail::swizzle_view<vec, Index...>(*this);
   }
-  template <int... I> constexpr auto view() const noexcept {
-    return detail::swizzle_view<const vec, I...>(*this);
+  template <int... Index> constexpr auto view() const noexcept {
+    return detail::swizzle_view<const vec, Index...>(*this);
   }
 
   alignas(base::byte_size() < 64 ? base::byte_size() : 64) T elements_[N == 3 ? 4 : N];
@@ -74,7 +74,7 @@ private:
 template <class T, class... U>
   requires(detail::arithmetic<T> || std::is_same_v<T, std::byte>) && (std::is_same_v<T, U> && ...)
 vec(T, U...) -> vec<T, sizeof...(U) + 1>;
-template <class Vec, int... I>
-vec(detail::swizzle_view<Vec, I...>) -> vec<typename Vec::value_type, sizeof...(I)>;
+template <class Vec, int... Index>
+vec(detail::swizzle_view<Vec, Index...>) -> vec<typename Vec::value_type, sizeof...(Index)>;
 
 } // namespace sycl

@@ -22,14 +22,15 @@ concept memory_of = requires(Memory& memory, std::size_t i) {
   requires std::is_same_v<std::remove_cvref_t<decltype(memory[i])>, T>;
 };
 
-/// `Self` has `operator[]`, and `view<I...>()`, which gives a swizzle without checking indices.
+/// `Self` has `operator[]`, and `view<Index...>()`, which gives a swizzle without checking indices.
 template <class Self, class T, int N>
 class vec_interface : operators::enabled_for<vec_interface<Self, T, N>> {
   friend Self;
   vec_interface() = default;
 
-  template <int... I>
-  static constexpr bool selects = is_vec_size(sizeof...(I)) && ((I >= 0 && I < N) && ...);
+  template <int... Index>
+  static constexpr bool selects =
+      is_vec_size(sizeof...(Index)) && ((Index >= 0 && Index < N) && ...);
 
 public:
   using element_type = T;
@@ -71,15 +72,15 @@ public:
     for (int i = 0; i < N; ++i) to[offset * N + static_cast<std::size_t>(i)] = value[i];
   }
 
-  template <int... I>
-    requires selects<I...>
+  template <int... Index>
+    requires selects<Index...>
   constexpr auto swizzle() noexcept {
-    return self().template view<I...>();
+    return self().template view<Index...>();
   }
-  template <int... I>
-    requires selects<I...>
+  template <int... Index>
+    requires selects<Index...>
   constexpr auto swizzle() const noexcept {
-    return self().template view<I...>();
+    return self().template view<Index...>();
   }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
@@ -178,9 +179,10 @@ protected:
 private:
   using half_indices = std::make_integer_sequence<int, (N + 1) / 2>;
 
-  template <int First, int Step, int... I>
-  static constexpr auto every(auto& of, std::integer_sequence<int, I...>) noexcept {
-    return of.template view<(First + Step * I < N ? First + Step * I : absent_element)...>();
+  template <int First, int Step, int... Index>
+  static constexpr auto every(auto& of, std::integer_sequence<int, Index...>) noexcept {
+    return of
+        .template view<(First + Step * Index < N ? First + Step * Index : absent_element)...>();
   }
 
   constexpr Self& self() noexcept { return static_cast<Self&>(*this); }
