@@ -74,6 +74,18 @@ if(QUIESCE_HAS_LINALG)
   target_link_libraries(quiesce_lapacke INTERFACE ${QUIESCE_LAPACKE_LIBRARY} LAPACK::LAPACK)
 endif()
 
+# The static library is preferred, so that SYCL programs need no Boost where they run.
+if(QUIESCE_SYCL)
+  find_path(QUIESCE_BOOST_INCLUDE_DIR boost/context/detail/fcontext.hpp)
+  find_library(QUIESCE_BOOST_CONTEXT_LIBRARY NAMES libboost_context.a boost_context)
+endif()
+quiesce_part(SYCL "SYCL"
+  QUIESCE_BOOST_INCLUDE_DIR "Boost's headers were not found (libboost-context-dev)"
+  QUIESCE_BOOST_CONTEXT_LIBRARY "Boost.Context was not found (libboost-context-dev)")
+# For programs with kernels: sqrt vectorises only without errno, a large frame must not jump over a
+# stack's guard, and the compiler does not know SYCL's attributes.
+set(quiesce_sycl_flags -fno-math-errno -fstack-clash-protection -Wno-attributes)
+
 if(QUIESCE_CLI)
   find_package(CLI11 QUIET)
   find_package(ZLIB QUIET)

@@ -1,0 +1,180 @@
+// The functions that all items of a work-group or sub-group call together.
+#pragma once
+
+#include <sycl/detail/kernel/functional.hpp>
+#include <sycl/detail/kernel/group.hpp>
+
+namespace sycl {
+
+namespace detail {
+
+template <class T>
+concept group_type = is_group_v<T>;
+template <class T>
+concept sub_group_type = std::is_same_v<T, sub_group>;
+template <class Pointer> using pointee = std::remove_cvref_t<decltype(*std::declval<Pointer>())>;
+
+enum class fold { total, inclusive, exclusive };
+
+/// Folds the items' values in order. Without `start`, the first value starts.
+template <fold Kind, class T, class Group, class V, class Op>
+T fold_group(const Group& g, const V& x, const T* start, Op op) {
+  struct share {
+    V given;
+    T result;
+  };
+  const auto serve = [&](shares<share> all) {
+    bool begun = start != nullptr;
+    T sum = begun ? *start : static_cast<T>(x);
+    all.for_each([&](share& each) {
+      if (Kind == fold::exclusive) each.result = sum;
+      sum = begun ? static_cast<T>(op(sum, each.given)) : static_cast<T>(each.given);
+      begun = true;
+      if (Kind == fold::inclusive) each.result = sum;
+    });
+    if (Kind == fold::total) all.for_each([&](share& each) { each.result = sum; });
+  };
+  return meet(group_access::member(g), share{x, static_cast<T>(x)}, serve).result;
+}
+
+} // namespace detail
+
+template <detail::group_type Group>
+void group_barrier(Group g, memory_scope fence_scope = Group::fence_scope) {
+  if (fence_scope > memory_scope::work_group) atomic_fence(memory_order::acq_rel, fence_scope);
+  detail::barrier(detail::group_access::member(g));
+}
+
+template <detail::group_type Group, class T>
+T group_broadcast(Group g, T x, typename Group::linear_id_type from = 0) {
+  return detail::value_from(detail::group_access::member(g), x, from);
+}
+template <detail::group_type Group, class T>
+T group_broadcast(Group g, T x, typename Group::id_type from) {
+  return detail::value_from(detail::group_access::member(g), x,
+                            detail::linear(from, g.get_local_range()));
+}
+
+template <detail::sub_group_type Group, class T> T select_from_group(Group g, T x, id<1> from) {
+  return g.shuffle(x, from);
+}
+template <detail::sub_group_type Group, class T>
+T shift_group_left(Group g, T x, std::uint32_t delta = 1) {
+  return g.shuffle_down(x, delta);
+}
+template <detail::sub_group_type Group, class T>
+T shift_group_right(Group g, T x, std::uint32_t delta = 1) {
+  return g.shuffle_up(x, delta);
+}
+template <detail::sub_group_type Group, class T>
+T permute_group_by_xor(Group g, T x, std::uint32_t mask) {
+  return g.shuffle_xor(x, mask);
+}
+
+template <detail::group_type Group, class T, class Op> T reduce_over_group(Group g, T x, Op op) {
+  return detail::fold_group<detail::fold::total, T>(g, x, nullptr, op);
+}
+template <detail::group_type Group, class V, class T, class Op>
+T reduce_over_group(Group g, V x, T init, Op op) {
+  return detail::fold_group<detail::fold::total>(g, x, &init, op);
+}
+template <detail::group_type Group, class T, class Op>
+T inclusive_scan_over_group(Group g, T x, Op op) {
+  return detail::fold_group<detail::fold::inclusive, T>(g, x, nullptr, op);
+}
+template <detail::group_type Group, class V, class Op, class T>
+T inclusive_scan_over_group(Group g, V x, Op op, T init) {
+  return detail::fold_group<detail::fold::inclusive>(g, x, &init, op);
+}
+template <detail::group_type Group, class V, class T, class Op>
+T exclusive_scan_over_group(Group g, V x, T init, Op op) {
+  return detail::fold_group<detail::fold::exclusive>(g, x, &init, op);
+}
+template <detail::group_type Group, class T, class Op>
+T exclusive_scan_over_group(Group g, T x, Op op) {
+  return sycl::exclusive_scan_over_group(g, x, known_identity_v<Op, T>, op);
+}
+
+template <detail::group_type Group> bool any_of_group(Group g, bool holds) {
+  return sycl::reduce_over_group(g, holds, logical_or<bool>());
+}
+template <detail::group_type Group> bool all_of_group(Group g, bool holds) {
+  return sycl::reduce_over_group(g, holds, logical_and<bool>());
+}
+template <detail::group_type Group> bool none_of_group(Group g, bool holds) {
+  return !sycl::any_of_group(g, holds);
+}
+template <detail::group_type Group, class T, class Test>
+bool any_of_group(Group g, T x, Test test) {
+  return sycl::any_of_group(g, static_cast<bool>(test(x)));
+}
+template <detail::group_type Group, class T, class Test>
+bool all_of_group(Group g, T x, Test test) {
+  return sycl::all_of_group(g, static_cast<bool>(test(x)));
+}
+template <detail::group_type Group, class T, class Test>
+bool none_of_group(Group g, T x, Test test) {
+  return !sycl::any_of_group(g, x, test);
+}
+
+template <detail::group_type Group, class Pointer, class Test>
+bool joint_any_of(Group g, Pointer first, Pointer last, Test test) {
+  return detail::once<bool>(detail::group_access::member(g), [&] {
+    while (first != last && !test(*first)) ++first;
+    return first != last;
+  });
+}
+template <detail::group_type Group, class Pointer, class Test>
+bool joint_all_of(Group g, Pointer first, Pointer last, Test test) {
+  return !sycl::joint_any_of(g, first, last, [&](auto&& x) { return !test(x); });
+}
+template <detail::group_type Group, class Pointer, class Test>
+bool joint_none_of(Group g, Pointer first, Pointer last, Test test) {
+  return !sycl::joint_any_of(g, first, last, test);
+}
+
+template <detail::group_type Group, class Pointer, class T, class Op>
+T joint_reduce(Group g, Pointer first, Pointer last, T init, Op op) {
+  return detail::once<T>(detail::group_access::member(g), [&] {
+    for (; first != last; ++first) init = static_cast<T>(op(init, *first));
+    return init;
+  });
+}
+template <detail::group_type Group, class Pointer, class Op>
+detail::pointee<Pointer> joint_reduce(Group g, Pointer first, Pointer last, Op op) {
+  return sycl::joint_reduce(g, first, last, known_identity_v<Op, detail::pointee<Pointer>>, op);
+}
+
+template <detail::group_type Group, class In, class Out, class T, class Op>
+Out joint_exclusive_scan(Group g, In first, In last, Out result, T init, Op op) {
+  return detail::once<Out>(detail::group_access::member(g), [&] {
+    for (; first != last; ++first, ++result) {
+      const T next = static_cast<T>(op(init, *first)); // The scan may be in place.
+      *result = static_cast<detail::pointee<Out>>(init);
+      init = next;
+    }
+    return result;
+  });
+}
+template <detail::group_type Group, class In, class Out, class Op>
+Out joint_exclusive_scan(Group g, In first, In last, Out result, Op op) {
+  return sycl::joint_exclusive_scan(g, first, last, result,
+                                    known_identity_v<Op, detail::pointee<Out>>, op);
+}
+template <detail::group_type Group, class In, class Out, class Op, class T>
+Out joint_inclusive_scan(Group g, In first, In last, Out result, Op op, T init) {
+  return detail::once<Out>(detail::group_access::member(g), [&] {
+    for (; first != last; ++first, ++result) {
+      init = static_cast<T>(op(init, *first));
+      *result = static_cast<detail::pointee<Out>>(init);
+    }
+    return result;
+  });
+}
+template <detail::group_type Group, class In, class Out, class Op>
+Out joint_inclusive_scan(Group g, In first, In last, Out result, Op op) {
+  return sycl::joint_inclusive_scan(g, first, last, result, op,
+                                    known_identity_v<Op, detail::pointee<Out>>);
+}
+
+} // namespace sycl

@@ -1,0 +1,361 @@
+// Runs kernels on the CPU: the bodies of their commands, and the loops that are vectorised.
+#pragma once
+
+#include <sycl/detail/kernel/nd_item.hpp>
+#include <sycl/detail/runtime/command.hpp>
+
+#include <quiesce/parallel_for.hpp>
+
+#include <array>
+#include <climits>
+#include <tuple>
+
+// At -O2, g++ vectorises a loop over items only if its function asks for more, has the whole kernel
+// in it, works on its own copy of the kernel, and is told that the items are independent.
+#if defined(__clang__)
+#define QUIESCE_ITEM_LOOPS [[gnu::flatten]]
+#define QUIESCE_INDEPENDENT
+#elif defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#define QUIESCE_ITEM_LOOPS [[gnu::flatten, gnu::optimize("O3", "no-trapping-math")]]
+#define QUIESCE_INDEPENDENT _Pragma("GCC ivdep")
+#else
+#define QUIESCE_ITEM_LOOPS
+#define QUIESCE_INDEPENDENT
+#endif
+
+namespace sycl::detail {
+
+/// Prints what the work-item that has just ended has left in its streams.
+QUIESCE_API void flush_item_text() noexcept;
+
+template <class Kernel>
+using own_copy =
+    std::conditional_t<std::is_trivially_copy_constructible_v<Kernel> && sizeof(Kernel) <= 1024,
+                       const Kernel, const Kernel&>;
+
+/// Calls a kernel, with a `kernel_handler` last if it takes one.
+template <class Kernel, class... Arguments>
+void call_kernel(const Kernel& kernel, const constant_table* constants, Arguments&&... arguments) {
+  if constexpr (std::is_invocable_v<const Kernel&, Arguments...>) {
+    kernel(std::forward<Arguments>(arguments)...);
+  } else {
+    static_assert(std::is_invocable_v<const Kernel&, Arguments..., kernel_handler>,
+                  "a kernel has a const call operator that takes its item, then a reference to a "
+                  "reducer for each reduction, and perhaps a kernel_handler");
+    kernel(std::forward<Arguments>(arguments)..., internals::make<kernel_handler>(constants));
+  }
+}
+
+template <class T> T& as_lvalue(T&& temporary) noexcept { return static_cast<T&>(temporary); }
+
+/// Whether every index fits an `int`. Loops over those vectorise also where the kernel narrows
+/// them.
+template <int Dimensions>
+bool has_int_indices(const range<Dimensions>& extent, const id<Dimensions>& offset) noexcept {
+  return extent[Dimensions - 1] < INT_MAX &&
+         offset[Dimensions - 1] < INT_MAX - extent[Dimensions - 1];
+}
+
+/// A reduction's partial results, one for each block of the loop.
+template <class Reduction> class partials {
+  using slot = typename Reduction::slot;
+
+public:
+  partials(const Reduction& of, std::size_t blocks)
+      : of_(of), size_(blocks * Reduction::extent), slots_(std::allocator<slot>().allocate(size_)) {
+    std::uninitialized_fill_n(slots_, size_, of.empty());
+  }
+  partials(const partials&) = delete;
+  ~partials() {
+    std::destroy_n(slots_, size_);
+    std::allocator<slot>().deallocate(slots_, size_);
+  }
+
+  slot* of_block(std::size_t block) const noexcept { return slots_ + (block * Reduction::extent); }
+  void finish() const {
+    of_.begin();
+    for (std::size_t i = 0; i < size_; ++i) of_.merge(of_.target[i % Reduction::extent], slots_[i]);
+  }
+
+private:
+  const Reduction& of_;
+  std::size_t size_;
+  slot* slots_;
+};
+
+/// What one thread folds into while it runs a block: its own slots if they are few, of which there
+/// is one for each lane, or else the block's.
+template <class Reduction, std::size_t Lanes> class accumulator {
+  using slot = typename Reduction::slot;
+  static constexpr bool own = Reduction::in_lanes;
+
+public:
+  accumulator(const Reduction& of, slot* block) : of_(of), block_(block) {
+    if constexpr (own) lanes_.fill(of.empty());
+  }
+  accumulator(const accumulator&) = delete;
+  ~accumulator() {
+    if constexpr (own) {
+      for (const slot& each : lanes_) of_.merge(*block_, each);
+    }
+  }
+
+  typename Reduction::view in_lane(std::size_t lane) {
+    if constexpr (own) {
+      return of_.reducer_for(&lanes_[lane]);
+    } else {
+      return of_.reducer_for(block_);
+    }
+  }
+
+private:
+  const Reduction of_;
+  slot* block_;
+  std::array<slot, own ? Lanes : 0> lanes_;
+};
+
+/// Shares `count` units among the cores, as `run(begin, end, slots...)`. With reductions the blocks
+/// depend on the count alone and are merged in order, so every run gives the same bits.
+template <class Run, class... Reductions>
+void spread(std::size_t count, std::size_t items, const Run& run, const Reductions&... reductions) {
+  if constexpr (sizeof...(Reductions) == 0) {
+    quiesce::parallel_for(count, run);
+  } else {
+    constexpr std::size_t bytes =
+        (1 + ... + (Reductions::extent * sizeof(typename Reductions::slot)));
+    constexpr std::size_t most = std::clamp<std::size_t>((std::size_t{1} << 24) / bytes, 16, 1024);
+    const std::size_t blocks = std::min({count, most, std::max<std::size_t>(64, items / 16384)});
+    [&](const partials<Reductions>&... results) {
+      const auto start_of = [&](std::size_t block) {
+        return (block * (count / blocks)) + std::min(block, count % blocks);
+      };
+      quiesce::parallel_for(blocks, [&](std::size_t begin, std::size_t end) {
+        for (std::size_t block = begin; block < end; ++block)
+          run(start_of(block), start_of(block + 1), results.of_block(block)...);
+      });
+      (results.finish(), ...);
+    }(partials<Reductions>(reductions, blocks)...);
+  }
+}
+
+template <class Kernel> struct single_launch {
+  Kernel kernel;
+
+  void operator()(const launch_context& in) const { call_kernel(kernel, in.constants); }
+};
+
+template <int Dimensions, class Kernel, class... Reductions> struct range_launch {
+  static constexpr int last = Dimensions - 1;
+  /// Sums are vectorised by keeping this many apart.
+  static constexpr int lanes = sizeof...(Reductions) > 0 && (Reductions::in_lanes && ...) ? 32 : 1;
+  static constexpr bool independent = (Reductions::in_lanes && ...);
+
+  range<Dimensions> extent;
+  id<Dimensions> offset;
+  Kernel kernel;
+  [[no_unique_address]] std::tuple<Reductions...> reductions;
+
+  void operator()(const launch_context& in) const {
+    std::apply(
+        [&](const Reductions&... each) {
+          const auto run = [&](std::size_t begin, std::size_t end,
+                               typename Reductions::slot*... slots) {
+            if (has_int_indices(extent, offset) && !in.has_streams)
+              return run_rows(in.constants, begin, end, each..., slots...);
+            for (std::size_t i = begin; i < end; ++i) {
+              call(kernel, in.constants, position(i, extent) + offset, extent, offset,
+                   each.reducer_for(slots)...);
+              if (in.has_streams) flush_item_text();
+            }
+          };
+          spread(extent.size(), extent.size(), run, each...);
+        },
+        reductions);
+  }
+
+  static void call(const Kernel& body, const constant_table* constants, id<Dimensions> at,
+                   range<Dimensions> all, id<Dimensions> from,
+                   typename Reductions::view&&... into) {
+    using plain = item<Dimensions, false>;
+    if constexpr (std::is_invocable_v<const Kernel&, item<Dimensions>, decltype((into))...> ||
+                  std::is_invocable_v<const Kernel&, item<Dimensions>, decltype((into))...,
+                                      kernel_handler>) {
+      call_kernel(body, constants, internals::make<item<Dimensions>>(at, all, from), into...);
+    } else {
+      call_kernel(body, constants, internals::make<plain>(at, all), into...);
+    }
+  }
+
+  QUIESCE_ITEM_LOOPS void run_rows(const constant_table* constants, std::size_t begin,
+                                   std::size_t end, const Reductions&... each,
+                                   typename Reductions::slot*... slots) const {
+    rows(constants, begin, end, accumulator<Reductions, lanes>(each, slots)...);
+  }
+
+  void rows(const constant_table* constants, std::size_t begin, std::size_t end,
+            accumulator<Reductions, lanes>&&... into) const {
+    own_copy<Kernel> body = kernel;
+    const range<Dimensions> all = extent;
+    const id<Dimensions> from = offset;
+    for (id<Dimensions> row = position(begin, all); begin < end; next_row(row, all)) {
+      const std::size_t length = std::min(end - begin, all[last] - row[last]);
+      begin += length;
+      const id<Dimensions> start = row + from;
+      const auto run = [&](int x, [[maybe_unused]] int lane) {
+        id<Dimensions> at = start;
+        at[last] = static_cast<std::size_t>(x);
+        call(body, constants, at, all, from, into.in_lane(static_cast<std::size_t>(lane))...);
+      };
+      int x = static_cast<int>(start[last]);
+      const int stop = x + static_cast<int>(length);
+      if constexpr (lanes > 1) {
+        for (; stop - x >= lanes; x += lanes) {
+          QUIESCE_INDEPENDENT for (int lane = 0; lane < lanes; ++lane) run(x + lane, lane);
+        }
+        for (; x < stop; ++x) run(x, 0);
+      } else if constexpr (independent) {
+        QUIESCE_INDEPENDENT for (; x < stop; ++x) run(x, 0);
+      } else {
+        for (; x < stop; ++x) run(x, 0);
+      }
+    }
+  }
+};
+
+template <int Dimensions, class Kernel, class... Reductions> struct group_launch {
+  static constexpr int last = Dimensions - 1;
+
+  range<Dimensions> groups;
+  range<Dimensions> items;
+  id<Dimensions> offset;
+  Kernel kernel;
+  [[no_unique_address]] std::tuple<Reductions...> reductions;
+
+  /// All that an item on a fiber needs. The items of a group never run at once, so they share
+  /// slots.
+  struct frame : group_frame {
+    const group_launch* launch;
+    const constant_table* constants;
+    id<Dimensions> group_id;
+    std::tuple<typename Reductions::slot*...> slots;
+
+    frame(const frame&) = delete;
+    frame(const group_launch& of, unsigned count, const constant_table* table, id<Dimensions> at,
+          typename Reductions::slot*... into) noexcept
+        : group_frame{run_one, count, sub_group_size}, launch(&of), constants(table), group_id(at),
+          slots(into...) {}
+    ~frame() {
+      if (ring) join_items();
+    }
+  };
+
+  void operator()(const launch_context& in) const {
+    std::apply(
+        [&](const Reductions&... each) {
+          const auto run = [&](std::size_t begin, std::size_t end,
+                               typename Reductions::slot*... slots) {
+            begin_groups(in.local_bytes);
+            if (has_int_indices(groups * items, offset) && !in.has_streams) {
+              run_groups(in.constants, begin, end, each..., slots...);
+            } else {
+              for (std::size_t i = begin; i < end; ++i) {
+                frame running(*this, static_cast<unsigned>(items.size()), in.constants,
+                              position(i, groups), slots...);
+                for (unsigned index = 0; index < running.items && !running.ring; ++index) {
+                  running.run_item(running, index);
+                  flush_item_text();
+                }
+              }
+            }
+            end_groups();
+          };
+          spread(groups.size(), groups.size() * items.size(), run, each...);
+        },
+        reductions);
+  }
+
+  static void run_one(group_frame& base, unsigned index) {
+    auto& running = static_cast<frame&>(base);
+    const group_launch& self = *running.launch;
+    const id<Dimensions> local = position(index, self.items);
+    const auto in =
+        internals::make<group<Dimensions>>(running.group_id, self.groups, local, self.items, &base);
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      call_kernel(
+          self.kernel, running.constants,
+          internals::make<nd_item<Dimensions>>(
+              in, (running.group_id * self.items) + local + self.offset, self.offset),
+          as_lvalue(std::get<I>(self.reductions).reducer_for(std::get<I>(running.slots)))...);
+    }(std::index_sequence_for<Reductions...>());
+  }
+
+  QUIESCE_ITEM_LOOPS void run_groups(const constant_table* constants, std::size_t begin,
+                                     std::size_t end, const Reductions&... each,
+                                     typename Reductions::slot*... slots) const {
+    // Only this item's own reducers are private: those on fibers go straight to the block's slots.
+    each_group(constants, begin, end, slots..., accumulator<Reductions, 1>(each, slots)...);
+  }
+
+  void each_group(const constant_table* constants, std::size_t begin, std::size_t end,
+                  typename Reductions::slot*... slots, accumulator<Reductions, 1>&&... into) const {
+    own_copy<Kernel> body = kernel;
+    const range<Dimensions> all = groups;
+    const range<Dimensions> size = items;
+    const id<Dimensions> from = offset;
+    for (id<Dimensions> group_id = position(begin, all); begin < end; ++begin) {
+      frame running(*this, static_cast<unsigned>(size.size()), constants, group_id, slots...);
+      const id<Dimensions> origin = (group_id * size) + from;
+      const int start = static_cast<int>(origin[last]);
+      const int stop = start + static_cast<int>(size[last]);
+      for (id<Dimensions> row; row[0] < size[0] && !running.ring; next_row(row, size)) {
+        const auto run = [&](int x) {
+          id<Dimensions> local = row;
+          id<Dimensions> global = origin + row;
+          local[last] = static_cast<std::size_t>(x - start);
+          global[last] = static_cast<std::size_t>(x);
+          const auto in = internals::make<group<Dimensions>>(group_id, all, local, size, &running);
+          call_kernel(body, constants, internals::make<nd_item<Dimensions>>(in, global, from),
+                      as_lvalue(into.in_lane(0))...);
+        };
+        if constexpr ((Reductions::in_lanes && ...)) {
+          QUIESCE_INDEPENDENT for (int x = start; x < stop; ++x) {
+            run(x);
+            if (running.ring) break;
+          }
+        } else {
+          for (int x = start; x < stop && !running.ring; ++x) run(x);
+        }
+      }
+      if (++group_id[last] == all[last]) next_row(group_id, all);
+    }
+  }
+};
+
+template <int Dimensions, class Kernel> struct hierarchical_launch {
+  range<Dimensions> groups;
+  range<Dimensions> items;
+  Kernel kernel;
+
+  void operator()(const launch_context& in) const {
+    quiesce::parallel_for(groups.size(), [&](std::size_t begin, std::size_t end) {
+      begin_groups(in.local_bytes);
+      run_groups(in, begin, end);
+      end_groups();
+    });
+  }
+
+  QUIESCE_ITEM_LOOPS void run_groups(launch_context in, std::size_t begin, std::size_t end) const {
+    own_copy<Kernel> body = kernel;
+    for (std::size_t i = begin; i < end; ++i) {
+      call_kernel(body, in.constants,
+                  internals::make<group<Dimensions>>(position(i, groups), groups, id<Dimensions>(),
+                                                     items, nullptr));
+      if (in.has_streams) flush_item_text();
+    }
+  }
+};
+
+} // namespace sycl::detail
+
+#undef QUIESCE_INDEPENDENT
+#undef QUIESCE_ITEM_LOOPS

@@ -1,0 +1,153 @@
+// Text from kernels. A stream owns nothing: each work-item's text waits on the thread that runs it,
+// and goes to standard output in one piece when it is flushed or the item ends.
+#pragma once
+
+#include <sycl/detail/kernel/functional.hpp>
+#include <sycl/detail/kernel/nd_item.hpp>
+#include <sycl/detail/runtime/command.hpp>
+#include <sycl/detail/runtime/property.hpp>
+
+namespace sycl {
+
+enum class stream_manipulator {
+  flush,
+  dec,
+  hex,
+  oct,
+  noshowbase,
+  showbase,
+  noshowpos,
+  showpos,
+  endl,
+  fixed,
+  scientific,
+  hexfloat,
+  defaultfloat
+};
+
+inline constexpr auto flush = stream_manipulator::flush;
+inline constexpr auto dec = stream_manipulator::dec;
+inline constexpr auto hex = stream_manipulator::hex;
+inline constexpr auto oct = stream_manipulator::oct;
+inline constexpr auto noshowbase = stream_manipulator::noshowbase;
+inline constexpr auto showbase = stream_manipulator::showbase;
+inline constexpr auto noshowpos = stream_manipulator::noshowpos;
+inline constexpr auto showpos = stream_manipulator::showpos;
+inline constexpr auto endl = stream_manipulator::endl;
+inline constexpr auto fixed = stream_manipulator::fixed;
+inline constexpr auto scientific = stream_manipulator::scientific;
+inline constexpr auto hexfloat = stream_manipulator::hexfloat;
+inline constexpr auto defaultfloat = stream_manipulator::defaultfloat;
+
+namespace detail {
+
+struct stream_precision {
+  int digits;
+};
+struct stream_width {
+  int characters;
+};
+
+QUIESCE_API void print(std::uint64_t stream, const char* text);
+QUIESCE_API void print(std::uint64_t stream, char character);
+QUIESCE_API void print(std::uint64_t stream, int value);
+QUIESCE_API void print(std::uint64_t stream, long long value);
+QUIESCE_API void print(std::uint64_t stream, unsigned long long value);
+QUIESCE_API void print(std::uint64_t stream, double value);
+QUIESCE_API void print(std::uint64_t stream, const void* address);
+QUIESCE_API void print(std::uint64_t stream, stream_manipulator change);
+QUIESCE_API void print(std::uint64_t stream, stream_precision change);
+QUIESCE_API void print(std::uint64_t stream, stream_width change);
+
+} // namespace detail
+
+inline detail::stream_precision setprecision(int digits) noexcept { return {digits}; }
+inline detail::stream_width setw(int characters) noexcept { return {characters}; }
+
+class stream : public detail::with_properties<stream> {
+public:
+  /// The sizes are only reported back: no text is cut.
+  stream(std::size_t total_size, std::size_t item_size, handler& group,
+         const property_list& /*given*/ = {})
+      : state_(detail::next_serial()), total_size_(total_size), item_size_(item_size) {
+    detail::group_of(group).has_streams = true;
+  }
+
+  std::size_t size() const noexcept { return total_size_; }
+  std::size_t get_size() const noexcept { return total_size_; }
+  std::size_t get_work_item_buffer_size() const noexcept { return item_size_; }
+  std::size_t get_max_statement_size() const noexcept { return item_size_; }
+
+  template <class T> friend const stream& operator<<(const stream& out, const T& value) {
+    out.put(value);
+    return out;
+  }
+  friend bool operator==(const stream& a, const stream& b) noexcept { return a.state_ == b.state_; }
+
+private:
+  friend struct detail::internals;
+  friend class detail::with_properties<stream>;
+
+  template <class... Parts> void put_all(const Parts&... parts) const { (put(parts), ...); }
+  template <class List> void put_list(const List& values, int count) const {
+    put('{');
+    for (int i = 0; i < count; ++i) put_all(i == 0 ? "" : ", ", values[i]);
+    put('}');
+  }
+
+  template <class T> void put(const T& value) const {
+    if constexpr (std::is_same_v<T, char> || std::is_same_v<T, signed char> ||
+                  std::is_same_v<T, unsigned char>) {
+      detail::print(state_, static_cast<char>(value));
+    } else if constexpr (std::is_same_v<T, bool>) {
+      detail::print(state_, value ? "true" : "false");
+    } else if constexpr (std::is_unsigned_v<T>) {
+      detail::print(state_, static_cast<unsigned long long>(value));
+    } else if constexpr (std::is_integral_v<T> && sizeof(T) > sizeof(int)) {
+      detail::print(state_, static_cast<long long>(value));
+    } else if constexpr (detail::real_number<T>) {
+      detail::print(state_, static_cast<double>(value));
+    } else if constexpr (detail::has_lanes<T>) {
+      constexpr bool bytes = sizeof(typename T::value_type) == 1;
+      for (int i = 0; i < static_cast<int>(T::size()); ++i) {
+        put_all(i == 0 ? "" : ", ",
+                static_cast<std::conditional_t<bytes, int, typename T::value_type>>(value[i]));
+      }
+    } else {
+      detail::print(state_, value);
+    }
+  }
+  template <class T, addrspace Space, access::decorated How>
+  void put(const multi_ptr<T, Space, How>& pointer) const {
+    put(static_cast<const void*>(pointer.get()));
+  }
+  template <int N> void put(const id<N>& at) const { put_list(at, N); }
+  template <int N> void put(const range<N>& extent) const { put_list(extent, N); }
+  template <int N> void put(const nd_range<N>& all) const {
+    put_all("nd_range(global ", all.get_global_range(), ", local ", all.get_local_range(), ")");
+  }
+  template <int N, bool WithOffset> void put(const item<N, WithOffset>& one) const {
+    put_all("item(", one.get_id(), " of ", one.get_range(), ")");
+  }
+  template <int N> void put(const h_item<N>& one) const {
+    put_all("h_item(global ", one.get_global_id(), ", local ", one.get_local_id(), ")");
+  }
+  template <int N> void put(const nd_item<N>& one) const {
+    put_all("nd_item(global ", one.get_global_id(), ", local ", one.get_local_id(), ")");
+  }
+  template <int N> void put(const group<N>& one) const {
+    put_all("group(", one.get_group_id(), " of ", one.get_group_range(), ")");
+  }
+  void put(const sub_group& one) const {
+    put_all("sub_group(", one.get_group_id(), " of ", one.get_group_range(), ")");
+  }
+  static detail::property_values properties() noexcept { return {}; }
+
+  std::uint64_t state_;
+  std::size_t total_size_;
+  std::size_t item_size_;
+};
+
+} // namespace sycl
+
+template <> struct std::hash<sycl::stream> : sycl::detail::state_hash<sycl::stream> {};

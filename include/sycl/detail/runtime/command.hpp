@@ -1,0 +1,131 @@
+// A command group with its types erased, as the handler gives it to the library.
+#pragma once
+
+#include <sycl/detail/memory/access.hpp>
+#include <sycl/detail/runtime/event.hpp>
+#include <sycl/detail/runtime/specialization.hpp>
+
+#include <cstring>
+#include <new>
+#include <span>
+#include <string_view>
+
+namespace sycl {
+
+class handler;
+
+namespace detail {
+
+class buffer_state;
+class queue_state;
+
+/// What a running command knows of its group.
+struct launch_context {
+  const constant_table* constants;
+  std::size_t local_bytes;
+  bool has_streams;
+};
+
+/// A function of a `launch_context`, called once. A small and plain one needs no allocation.
+class command_body {
+public:
+  command_body() noexcept {} // NOLINT(modernize-use-equals-default): the room stays untouched.
+  command_body(command_body&& other) noexcept
+      : run_(other.run_), destroy_(other.destroy_), held_(std::exchange(other.held_, nullptr)),
+        size_(other.size_) {
+    if (!held_) std::memcpy(room_, other.room_, size_);
+  }
+  ~command_body() {
+    if (held_) destroy_(held_);
+  }
+
+  template <class Function, class... Arguments> void emplace(Arguments&&... arguments) {
+    if constexpr (sizeof(Function) <= sizeof(room_) && alignof(Function) <= 16 &&
+                  std::is_trivially_copy_constructible_v<Function> &&
+                  std::is_trivially_destructible_v<Function>) {
+      ::new (room_) Function{std::forward<Arguments>(arguments)...};
+    } else {
+      held_ = new Function{std::forward<Arguments>(arguments)...};
+      destroy_ = [](void* held) noexcept { delete static_cast<Function*>(held); };
+    }
+    size_ = sizeof(Function);
+    run_ = [](void* self, const launch_context& in) { (*static_cast<Function*>(self))(in); };
+  }
+  void operator()(const launch_context& in) {
+    if (run_) run_(held_ ? held_ : room_, in);
+  }
+  std::span<const std::byte> bytes() const noexcept {
+    return {held_ ? static_cast<const std::byte*>(held_) : room_, size_};
+  }
+
+private:
+  void (*run_)(void* self, const launch_context& in) = nullptr;
+  void (*destroy_)(void* held) noexcept = nullptr;
+  void* held_ = nullptr;
+  std::size_t size_ = 0;
+  alignas(16) std::byte room_[224];
+};
+
+enum class command_kind { none, basic_kernel, group_kernel, host_task, memory, barrier };
+
+/// What a command does to a whole buffer or sub-buffer.
+enum class use_kind { read, update, overwrite };
+
+struct requirement {
+  std::shared_ptr<buffer_state> target;
+  use_kind how;
+};
+
+/// An accessor's identity. Its two words differ by a mark, by which it is found among the bytes of
+/// a kernel that has captured it.
+struct accessor_mark {
+  static constexpr std::uint64_t bound = 0x9c1e'55a3'7b42'd0f1;
+  static constexpr std::uint64_t placeholder = 0x4f6b'e2d9'18c7'a35d;
+  static constexpr std::uint64_t local = 0xd37a'0b8e'c651'29f7;
+
+  std::uint64_t serial = 0;
+  std::uint64_t sealed = 0;
+
+  static accessor_mark make(std::uint64_t kind) noexcept {
+    const std::uint64_t serial = next_serial();
+    return {serial, serial ^ kind};
+  }
+  bool is(std::uint64_t kind) const noexcept { return (serial ^ sealed) == kind; }
+};
+
+struct command_group {
+  queue_state& queue;
+  location where;
+  command_kind kind = command_kind::none;
+  bool has_streams = false;
+  bool has_local_accessors = false;
+  std::size_t local_bytes = 0;
+  std::string_view name;
+  std::vector<requirement> requirements;
+  /// The serials of the placeholders that it has required.
+  std::vector<std::uint64_t> placeholders;
+  std::vector<event> after;
+  std::unique_ptr<constant_table> constants;
+  command_body body;
+
+  command_group(queue_state& on, location at) noexcept : queue(on), where(at) {}
+
+  /// Throws an exception that names the group's line. The reason completes a sentence about it.
+  [[noreturn]] QUIESCE_API void refuse(errc code, std::string_view reason) const;
+  /// Returns the buffer's memory.
+  QUIESCE_API void* require(const std::shared_ptr<buffer_state>& target, use_kind how);
+  QUIESCE_API void require_placeholder(accessor_mark mark, std::uint64_t buffer, use_kind how);
+  /// Returns the offset.
+  QUIESCE_API std::size_t reserve_local(std::size_t bytes, std::size_t alignment);
+  /// Refuses a shape that no device runs. `local` is empty for a basic kernel.
+  QUIESCE_API void check_shape(std::span<const std::size_t> global,
+                               std::span<const std::size_t> local) const;
+  QUIESCE_API event submit();
+};
+
+/// The handler's group, for the classes that are declared before it.
+QUIESCE_API command_group& group_of(handler& of) noexcept;
+
+} // namespace detail
+
+} // namespace sycl

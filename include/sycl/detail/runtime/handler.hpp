@@ -1,0 +1,263 @@
+// What a command group function is given, to say what it needs and what it does.
+#pragma once
+
+#include <sycl/detail/kernel/launch.hpp>
+#include <sycl/detail/memory/transfer.hpp>
+#include <sycl/detail/runtime/kernel_bundle.hpp>
+
+namespace sycl {
+
+/// A host task may take one. No back end's native objects can be reached through it.
+class interop_handle {
+public:
+  backend get_backend() const noexcept { return backend::ext_quiesce; }
+
+private:
+  friend struct detail::internals;
+  interop_handle() = default;
+};
+
+namespace detail {
+
+template <class Function> struct host_command {
+  Function function;
+
+  void operator()(const launch_context& /*in*/) {
+    if constexpr (std::is_invocable_v<Function&>) {
+      function();
+    } else {
+      function(internals::make<interop_handle>());
+    }
+  }
+};
+
+template <class Name, class Kernel>
+using kernel_name = std::conditional_t<std::is_same_v<Name, unnamed>, Kernel, Name>;
+
+template <int Dimensions> std::array<std::size_t, 3> numbers_of(const range<Dimensions>& extent) {
+  std::array<std::size_t, 3> numbers{1, 1, 1};
+  for (int d = 0; d < Dimensions; ++d) numbers[static_cast<std::size_t>(d)] = extent[d];
+  return numbers;
+}
+
+template <class T>
+concept accessor_type = owner_kind<T> == property_owner::accessor;
+
+} // namespace detail
+
+class handler {
+  using kind = detail::command_kind;
+  using unnamed = detail::unnamed;
+
+public:
+  handler(const handler&) = delete;
+  handler& operator=(const handler&) = delete;
+
+  template <class T, int Dimensions, access_mode Mode, target Target, access::placeholder Holder>
+  void require(const accessor<T, Dimensions, Mode, Target, Holder>& needed) {
+    const auto& window = detail::internals::state(needed);
+    if (needed.is_placeholder()) state_.require_placeholder(window.mark, window.buffer, window.how);
+  }
+  void depends_on(event earlier) { state_.after.push_back(std::move(earlier)); }
+  void depends_on(const std::vector<event>& earlier) {
+    state_.after.insert(state_.after.end(), earlier.begin(), earlier.end());
+  }
+
+  template <class Name = unnamed, class Kernel> void single_task(const Kernel& kernel) {
+    launch<Name, Kernel, detail::single_launch<Kernel>>(kind::basic_kernel, "single_task", kernel);
+  }
+
+  /// The kernel comes last, after any reductions.
+  template <class Name = unnamed, class... Rest>
+  void parallel_for(range<1> extent, const Rest&... rest) {
+    unpack<Name>(extent, rest...);
+  }
+  template <class Name = unnamed, class... Rest>
+  void parallel_for(range<2> extent, const Rest&... rest) {
+    unpack<Name>(extent, rest...);
+  }
+  template <class Name = unnamed, class... Rest>
+  void parallel_for(range<3> extent, const Rest&... rest) {
+    unpack<Name>(extent, rest...);
+  }
+  template <class Name = unnamed, int Dimensions, class... Rest>
+  void parallel_for(nd_range<Dimensions> space, const Rest&... rest) {
+    unpack<Name>(space, rest...);
+  }
+  template <class Name = unnamed, class Kernel, int Dimensions>
+  void parallel_for(range<Dimensions> extent, id<Dimensions> offset, const Kernel& kernel) {
+    over<Name>(extent, offset, kernel);
+  }
+
+  template <class Name = unnamed, class Kernel, int Dimensions>
+  void parallel_for_work_group(range<Dimensions> groups, range<Dimensions> items,
+                               const Kernel& kernel) {
+    state_.check_shape(detail::numbers_of(groups), {});
+    state_.check_shape(detail::numbers_of(groups * items), detail::numbers_of(items));
+    launch<Name, Kernel, detail::hierarchical_launch<Dimensions, Kernel>>(
+        kind::group_kernel, "parallel_for_work_group", groups, items, kernel);
+  }
+  template <class Name = unnamed, class Kernel, int Dimensions>
+  void parallel_for_work_group(range<Dimensions> groups, const Kernel& kernel) {
+    parallel_for_work_group<Name>(groups, range<Dimensions>() + 1, kernel);
+  }
+
+  template <class Function> void host_task(Function&& function) {
+    act<detail::host_command<std::decay_t<Function>>>(kind::host_task, "host_task",
+                                                      std::forward<Function>(function));
+  }
+
+  void memcpy(void* to, const void* from, std::size_t bytes) {
+    transfer("memcpy", detail::block_of(to, bytes), detail::block_of(from, bytes));
+  }
+  template <class T> void copy(const T* from, T* to, std::size_t count) {
+    memcpy(to, from, bytes_in<T>(count));
+  }
+  void memset(void* to, int value, std::size_t bytes) {
+    repeat("memset", detail::block_of(to, bytes), static_cast<unsigned char>(value));
+  }
+  template <class T> void fill(void* to, const T& pattern, std::size_t count) {
+    repeat("fill", detail::block_of(to, bytes_in<T>(count)), pattern);
+  }
+  /// The CPU has nowhere to move memory to, so these two only keep their place in the order.
+  void prefetch(const void* /*first*/, std::size_t /*bytes*/) { begin(kind::memory, "prefetch"); }
+  void mem_advise(const void* /*first*/, std::size_t /*bytes*/, int /*advice*/) {
+    begin(kind::memory, "mem_advise");
+  }
+
+  template <detail::accessor_type From, class T> void copy(const From& from, T* to) {
+    transfer("copy", detail::block_of(to, from.byte_size()), source(from));
+  }
+  template <class T, detail::accessor_type To> void copy(const T* from, const To& to) {
+    transfer("copy", destination(to), detail::block_of(from, to.byte_size()));
+  }
+  template <detail::accessor_type From, class T>
+  void copy(const From& from, std::shared_ptr<T> to) {
+    transfer("copy", detail::block_of(to.get(), from.byte_size()), source(from), to);
+  }
+  template <class T, detail::accessor_type To> void copy(std::shared_ptr<T> from, const To& to) {
+    transfer("copy", destination(to), detail::block_of(from.get(), to.byte_size()), from);
+  }
+  template <detail::accessor_type From, detail::accessor_type To>
+  void copy(const From& from, const To& to) {
+    if (to.byte_size() < from.byte_size())
+      state_.refuse(errc::invalid, "copies into an accessor that is smaller than its source");
+    transfer("copy", destination(to), source(from));
+  }
+  template <detail::accessor_type To>
+  void fill(const To& to, const typename To::value_type& value) {
+    repeat("fill", destination(to), value);
+  }
+  template <detail::accessor_type Accessor> void update_host(const Accessor& subject) {
+    require(subject);
+    update_host_memory(detail::internals::state(subject).first);
+  }
+
+  /// Later commands of the queue wait for the earlier ones, and for `earlier`.
+  void ext_oneapi_barrier(const std::vector<event>& earlier = {}) {
+    begin(kind::barrier, "barrier");
+    depends_on(earlier);
+  }
+
+  QUIESCE_API void use_kernel_bundle(const kernel_bundle<bundle_state::executable>& bundle);
+  template <auto& Name> void set_specialization_constant(detail::constant_type<Name> value) {
+    refuse_constants_of_a_bundle();
+    if (!state_.constants) state_.constants = std::make_unique<detail::constant_table>();
+    state_.constants->set<Name>(value);
+  }
+  template <auto& Name> detail::constant_type<Name> get_specialization_constant() {
+    refuse_constants_of_a_bundle();
+    return detail::constant_table::get<Name>(state_.constants.get());
+  }
+
+private:
+  friend struct detail::internals;
+  handler(detail::queue_state& queue, detail::location where) noexcept : state_(queue, where) {}
+
+  void begin(kind what, std::string_view name) {
+    if (state_.kind != kind::none)
+      state_.refuse(errc::invalid, "has more than one command; give each a group of its own");
+    state_.kind = what;
+    state_.name = name;
+  }
+  template <class Body, class... Members>
+  void act(kind what, std::string_view name, Members&&... members) {
+    begin(what, name);
+    state_.body.emplace<Body>(std::forward<Members>(members)...);
+  }
+  template <class Name, class Kernel, class Body, class... Members>
+  void launch(kind what, std::string_view call, Members&&... members) {
+    using name = detail::kernel_name<Name, Kernel>;
+    constexpr const detail::kernel_record& record = detail::record_of<name>;
+    static_cast<void>(&detail::listing_of<name>);
+    if (bundle_) check_bundle_has(record);
+    act<Body>(what, record.is_named() ? record.name : call, std::forward<Members>(members)...);
+  }
+
+  template <class Name, class Space, class... Rest> void unpack(Space space, const Rest&... rest) {
+    static_assert(sizeof...(Rest) > 0, "parallel_for needs a kernel");
+    const std::tuple<const Rest&...> all(rest...);
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+      over<Name>(space, id<Space::dimensions>(), std::get<sizeof...(I)>(all), std::get<I>(all)...);
+    }(std::make_index_sequence<sizeof...(Rest) - 1>());
+  }
+  template <class Name, int Dimensions, class Kernel, class... Reductions>
+  void over(range<Dimensions> extent, id<Dimensions> offset, const Kernel& kernel,
+            const Reductions&... reductions) {
+    if constexpr (Dimensions > 1) state_.check_shape(detail::numbers_of(extent), {});
+    launch<Name, Kernel, detail::range_launch<Dimensions, Kernel, Reductions...>>(
+        kind::basic_kernel, "parallel_for", extent, offset, kernel,
+        std::tuple<Reductions...>(reductions...));
+  }
+  template <class Name, int Dimensions, class Kernel, class... Reductions>
+  void over(nd_range<Dimensions> space, id<Dimensions> /*offset*/, const Kernel& kernel,
+            const Reductions&... reductions) {
+    state_.check_shape(detail::numbers_of(space.get_global_range()),
+                       detail::numbers_of(space.get_local_range()));
+    launch<Name, Kernel, detail::group_launch<Dimensions, Kernel, Reductions...>>(
+        kind::group_kernel, "parallel_for", space.get_group_range(), space.get_local_range(),
+        space.get_offset(), kernel, std::tuple<Reductions...>(reductions...));
+  }
+
+  template <class T> std::size_t bytes_in(std::size_t count) const {
+    constexpr std::size_t size = sizeof(T); // NOLINT(bugprone-sizeof-expression)
+    if (count > SIZE_MAX / size) state_.refuse(errc::invalid, "has a count that is too large");
+    return count * size;
+  }
+  template <class T, int N, access_mode Mode, target Target, access::placeholder Holder>
+  detail::byte_block source(const accessor<T, N, Mode, Target, Holder>& from) {
+    require(from);
+    return detail::block_of(from);
+  }
+  template <class T, int N, access_mode Mode, target Target, access::placeholder Holder>
+  detail::byte_block destination(const accessor<T, N, Mode, Target, Holder>& to) {
+    static_assert(Mode != access_mode::read, "a read-only accessor cannot be copied to or filled");
+    return source(to);
+  }
+  QUIESCE_API void check_block(const detail::byte_block& block) const;
+  template <class Keeper = std::nullptr_t>
+  void transfer(std::string_view name, const detail::byte_block& to, const detail::byte_block& from,
+                Keeper keeper = nullptr) {
+    check_block(to);
+    check_block(from);
+    act<detail::copy_command<Keeper>>(kind::memory, name, to, from, std::move(keeper));
+  }
+  template <class T>
+  void repeat(std::string_view name, const detail::byte_block& to, const T& value) {
+    check_block(to);
+    act<detail::fill_command<T>>(kind::memory, name, to, value);
+  }
+  /// For the required buffer whose memory has that address.
+  QUIESCE_API void update_host_memory(const void* address);
+
+  QUIESCE_API void check_bundle_has(const detail::kernel_record& kernel) const;
+  void refuse_constants_of_a_bundle() const {
+    if (bundle_)
+      state_.refuse(errc::invalid, "uses a kernel bundle, and so has no constants of its own");
+  }
+
+  detail::command_group state_;
+  std::shared_ptr<const detail::bundle_contents<bundle_state::executable>> bundle_;
+};
+
+} // namespace sycl

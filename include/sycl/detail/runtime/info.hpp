@@ -1,0 +1,287 @@
+// What can be asked of platforms, devices, contexts, queues, events and kernels.
+#pragma once
+
+#include <sycl/detail/kernel/range.hpp>
+#include <sycl/detail/memory/memory_model.hpp>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace sycl {
+
+class context;
+class device;
+class kernel_id;
+class platform;
+
+/// Every object's back end is `ext_quiesce`. The others are there to be compared with.
+enum class backend { ext_quiesce, opencl, ext_oneapi_level_zero, ext_oneapi_cuda, ext_oneapi_hip };
+
+enum class aspect {
+  cpu,
+  gpu,
+  accelerator,
+  custom,
+  emulated,
+  host_debuggable,
+  fp16,
+  fp64,
+  atomic64,
+  image,
+  online_compiler,
+  online_linker,
+  queue_profiling,
+  usm_device_allocations,
+  usm_host_allocations,
+  usm_atomic_host_allocations,
+  usm_shared_allocations,
+  usm_atomic_shared_allocations,
+  usm_system_allocations
+};
+
+namespace info {
+
+enum class device_type { cpu, gpu, accelerator, custom, automatic, host, all };
+enum class partition_property {
+  no_partition,
+  partition_equally,
+  partition_by_counts,
+  partition_by_affinity_domain
+};
+// NOLINTBEGIN(readability-identifier-naming): the specification's spelling.
+enum class partition_affinity_domain {
+  not_applicable,
+  numa,
+  L4_cache,
+  L3_cache,
+  L2_cache,
+  L1_cache,
+  next_partitionable
+};
+// NOLINTEND(readability-identifier-naming)
+enum class local_mem_type { none, local, global };
+enum class fp_config {
+  denorm,
+  inf_nan,
+  round_to_nearest,
+  round_to_zero,
+  round_to_inf,
+  fma,
+  correctly_rounded_divide_sqrt,
+  soft_float
+};
+enum class global_mem_cache_type { none, read_only, read_write };
+enum class execution_capability { exec_kernel, exec_native_kernel };
+enum class event_command_status { submitted, running, complete };
+
+} // namespace info
+
+namespace detail {
+
+struct device_facts {
+  info::device_type type;
+  std::string name, vendor, version;
+  std::uint32_t vendor_id, compute_units, clock_megahertz, cache_line, alignment_bits;
+  /// The bytes in a vector register.
+  std::uint32_t vector_bytes;
+  std::uint64_t memory, cache, local_memory;
+  std::size_t group_size, parameter_bytes;
+  info::local_mem_type local_kind;
+  bool host_unified;
+  std::vector<aspect> aspects;
+  std::vector<info::fp_config> fp_config;
+  std::vector<memory_order> orders;
+  std::vector<memory_scope> scopes;
+};
+
+/// A descriptor that the class being asked answers by name.
+template <class T> struct question {
+  using return_type = T;
+};
+/// Those with `from` are answered from a device's facts.
+template <auto Member> struct fact;
+template <class T, T device_facts::* Member> struct fact<Member> : question<T> {
+  static T from(const device_facts& facts) { return facts.*Member; }
+};
+template <auto Value> struct fixed : question<decltype(Value)> {
+  static auto from(const device_facts& /*facts*/) noexcept { return Value; }
+};
+/// Zero, or empty.
+template <class T> struct none : question<T> {
+  static T from(const device_facts& /*facts*/) { return {}; }
+};
+template <std::uint32_t Bytes> struct vector_width : question<std::uint32_t> {
+  static std::uint32_t from(const device_facts& facts) { return facts.vector_bytes / Bytes; }
+};
+
+using facts = device_facts;
+using strings = std::vector<std::string>;
+
+} // namespace detail
+
+namespace info {
+
+namespace platform {
+
+struct name : detail::question<std::string> {};
+struct vendor : detail::question<std::string> {};
+struct version : detail::question<std::string> {};
+struct profile : detail::question<std::string> {};
+struct extensions : detail::question<detail::strings> {};
+
+} // namespace platform
+
+namespace device {
+
+struct device_type : detail::fact<&detail::facts::type> {};
+struct name : detail::fact<&detail::facts::name> {};
+struct vendor : detail::fact<&detail::facts::vendor> {};
+struct vendor_id : detail::fact<&detail::facts::vendor_id> {};
+struct version : detail::fact<&detail::facts::version> {};
+struct driver_version : detail::fact<&detail::facts::version> {};
+struct backend_version : detail::fact<&detail::facts::version> {};
+struct profile : detail::question<std::string> {};
+struct platform : detail::question<sycl::platform> {};
+struct aspects : detail::fact<&detail::facts::aspects> {};
+struct extensions : detail::none<detail::strings> {};
+struct is_available : detail::fixed<true> {};
+struct is_compiler_available : detail::fixed<false> {};
+struct is_linker_available : detail::fixed<false> {};
+struct is_endian_little : detail::fixed<__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__> {};
+struct queue_profiling : detail::fixed<true> {};
+struct profiling_timer_resolution : detail::fixed<std::size_t{1}> {};
+struct execution_capabilities : detail::question<std::vector<execution_capability>> {};
+struct built_in_kernels : detail::none<detail::strings> {};
+struct built_in_kernel_ids : detail::none<std::vector<kernel_id>> {};
+struct preferred_interop_user_sync : detail::question<bool> {};
+
+struct max_compute_units : detail::fact<&detail::facts::compute_units> {};
+struct max_clock_frequency : detail::fact<&detail::facts::clock_megahertz> {};
+struct max_work_item_dimensions : detail::fixed<std::uint32_t{3}> {};
+struct max_work_group_size : detail::fact<&detail::facts::group_size> {};
+template <int Dimensions = 3> struct max_work_item_sizes : detail::question<range<Dimensions>> {
+  static range<Dimensions> from(const detail::facts& facts) {
+    return range<Dimensions>() + facts.group_size;
+  }
+};
+struct max_num_sub_groups : detail::question<std::uint32_t> {};
+struct sub_group_sizes : detail::question<std::vector<std::size_t>> {};
+struct sub_group_independent_forward_progress : detail::fixed<false> {};
+struct max_parameter_size : detail::fact<&detail::facts::parameter_bytes> {};
+struct printf_buffer_size : detail::fixed<SIZE_MAX> {};
+
+struct preferred_vector_width_char : detail::vector_width<1> {};
+struct preferred_vector_width_short : detail::vector_width<2> {};
+struct preferred_vector_width_int : detail::vector_width<4> {};
+struct preferred_vector_width_long : detail::vector_width<8> {};
+struct preferred_vector_width_long_long : detail::vector_width<8> {};
+struct preferred_vector_width_half : detail::vector_width<4> {};
+struct preferred_vector_width_float : detail::vector_width<4> {};
+struct preferred_vector_width_double : detail::vector_width<8> {};
+struct native_vector_width_char : detail::vector_width<1> {};
+struct native_vector_width_short : detail::vector_width<2> {};
+struct native_vector_width_int : detail::vector_width<4> {};
+struct native_vector_width_long : detail::vector_width<8> {};
+struct native_vector_width_long_long : detail::vector_width<8> {};
+struct native_vector_width_half : detail::vector_width<4> {};
+struct native_vector_width_float : detail::vector_width<4> {};
+struct native_vector_width_double : detail::vector_width<8> {};
+struct half_fp_config : detail::fact<&detail::facts::fp_config> {};
+struct single_fp_config : detail::fact<&detail::facts::fp_config> {};
+struct double_fp_config : detail::fact<&detail::facts::fp_config> {};
+
+struct address_bits : detail::fixed<std::uint32_t{8 * sizeof(void*)}> {};
+struct global_mem_size : detail::fact<&detail::facts::memory> {};
+struct max_mem_alloc_size : detail::fact<&detail::facts::memory> {};
+struct max_constant_buffer_size : detail::fact<&detail::facts::memory> {};
+struct max_constant_args : detail::fixed<std::uint32_t{INT32_MAX}> {};
+struct mem_base_addr_align : detail::fact<&detail::facts::alignment_bits> {};
+struct global_mem_cache_type : detail::fixed<info::global_mem_cache_type::read_write> {};
+struct global_mem_cache_line_size : detail::fact<&detail::facts::cache_line> {};
+struct global_mem_cache_size : detail::fact<&detail::facts::cache> {};
+struct local_mem_type : detail::fact<&detail::facts::local_kind> {};
+struct local_mem_size : detail::fact<&detail::facts::local_memory> {};
+struct error_correction_support : detail::fixed<false> {};
+struct host_unified_memory : detail::fact<&detail::facts::host_unified> {};
+struct atomic_memory_order_capabilities : detail::fact<&detail::facts::orders> {};
+struct atomic_fence_order_capabilities : detail::fact<&detail::facts::orders> {};
+struct atomic_memory_scope_capabilities : detail::fact<&detail::facts::scopes> {};
+struct atomic_fence_scope_capabilities : detail::fact<&detail::facts::scopes> {};
+
+struct image_support : detail::fixed<false> {};
+struct max_read_image_args : detail::none<std::uint32_t> {};
+struct max_write_image_args : detail::none<std::uint32_t> {};
+struct max_samplers : detail::none<std::uint32_t> {};
+struct image2d_max_width : detail::none<std::size_t> {};
+struct image2d_max_height : detail::none<std::size_t> {};
+struct image3d_max_width : detail::none<std::size_t> {};
+struct image3d_max_height : detail::none<std::size_t> {};
+struct image3d_max_depth : detail::none<std::size_t> {};
+struct image_max_buffer_size : detail::none<std::size_t> {};
+
+struct parent_device : detail::question<sycl::device> {};
+struct partition_max_sub_devices : detail::none<std::uint32_t> {};
+struct partition_properties : detail::none<std::vector<partition_property>> {};
+struct partition_affinity_domains : detail::none<std::vector<partition_affinity_domain>> {};
+struct partition_type_property : detail::none<partition_property> {};
+struct partition_type_affinity_domain : detail::none<partition_affinity_domain> {};
+
+} // namespace device
+
+namespace context {
+
+struct platform : detail::question<sycl::platform> {};
+struct devices : detail::question<std::vector<sycl::device>> {};
+struct atomic_memory_order_capabilities : detail::fact<&detail::facts::orders> {};
+struct atomic_fence_order_capabilities : detail::fact<&detail::facts::orders> {};
+struct atomic_memory_scope_capabilities : detail::fact<&detail::facts::scopes> {};
+struct atomic_fence_scope_capabilities : detail::fact<&detail::facts::scopes> {};
+
+} // namespace context
+
+namespace queue {
+
+struct context : detail::question<sycl::context> {};
+struct device : detail::question<sycl::device> {};
+
+} // namespace queue
+
+namespace event {
+
+struct command_execution_status : detail::question<event_command_status> {};
+
+} // namespace event
+
+namespace event_profiling {
+
+struct command_submit : detail::question<std::uint64_t> {};
+struct command_start : detail::question<std::uint64_t> {};
+struct command_end : detail::question<std::uint64_t> {};
+
+} // namespace event_profiling
+
+namespace kernel {
+
+struct num_args : detail::question<std::uint32_t> {};
+struct attributes : detail::question<std::string> {};
+
+} // namespace kernel
+
+namespace kernel_device_specific {
+
+struct global_work_size : detail::question<range<3>> {};
+struct work_group_size : detail::fact<&detail::facts::group_size> {};
+struct compile_work_group_size : detail::none<range<3>> {};
+struct preferred_work_group_size_multiple : detail::question<std::size_t> {};
+struct private_mem_size : detail::none<std::size_t> {};
+struct max_num_sub_groups : detail::question<std::uint32_t> {};
+struct compile_num_sub_groups : detail::none<std::uint32_t> {};
+struct max_sub_group_size : detail::question<std::uint32_t> {};
+struct compile_sub_group_size : detail::none<std::uint32_t> {};
+
+} // namespace kernel_device_specific
+
+} // namespace info
+
+} // namespace sycl

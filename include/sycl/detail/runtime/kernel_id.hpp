@@ -1,0 +1,89 @@
+// The names of kernels, and the list of those that the program has.
+#pragma once
+
+#include <sycl/detail/runtime/exception.hpp>
+
+#include <array>
+#include <string_view>
+
+namespace sycl {
+
+namespace detail {
+
+/// Stands for a name that was not given.
+struct unnamed;
+
+/// The compiler's spelling of a type, which may be incomplete, less the scopes of local classes.
+template <class T> constexpr std::string_view spelling_of() noexcept {
+  std::string_view text = __PRETTY_FUNCTION__;
+  text.remove_prefix(text.find("T = ") + 4);
+  text = text.substr(0, std::min(text.find(';'), text.rfind(']')));
+  std::size_t start = 0;
+  for (std::size_t at = 0, depth = 0; at < text.size(); ++at) {
+    if (text[at] == '<' || text[at] == '(') ++depth;
+    if (text[at] == '>' || text[at] == ')') --depth;
+    if (depth == 0 && at > 0 && text.substr(at, 2) == "::" &&
+        (text[at - 1] == ')' || text[at - 1] == '}' || text.substr(0, at).ends_with(")>") ||
+         text.substr(0, at).ends_with(" const"))) {
+      start = at + 2;
+    }
+  }
+  return text.substr(start);
+}
+
+template <class Name>
+inline constexpr auto spelt = [] {
+  constexpr std::string_view text = spelling_of<Name>();
+  std::array<char, text.size() + 1> copy{};
+  text.copy(copy.data(), text.size());
+  return copy;
+}();
+
+/// One for each kernel. Its address is the kernel's identity.
+struct kernel_record {
+  const char* name;
+
+  /// A lambda has no name worth showing.
+  constexpr bool is_named() const noexcept { return name[0] != '<' && name[0] != '('; }
+};
+template <class Name> inline constexpr kernel_record record_of{spelt<Name>.data()};
+
+/// Lists a kernel for as long as its program or library is loaded.
+class kernel_listing {
+public:
+  QUIESCE_API explicit kernel_listing(const kernel_record& kernel);
+  kernel_listing(const kernel_listing&) = delete;
+  QUIESCE_API ~kernel_listing();
+
+private:
+  const kernel_record& kernel_;
+};
+template <class Name> inline const kernel_listing listing_of{record_of<Name>};
+
+/// Throws unless the program has that kernel.
+QUIESCE_API void check_listed(const kernel_record& kernel);
+
+} // namespace detail
+
+class kernel_id {
+public:
+  const char* get_name() const noexcept { return state_->name; }
+
+  friend bool operator==(const kernel_id&, const kernel_id&) = default;
+
+private:
+  friend struct detail::internals;
+  explicit kernel_id(const detail::kernel_record* state) noexcept : state_(state) {}
+
+  const detail::kernel_record* state_;
+};
+
+template <class Name> kernel_id get_kernel_id() {
+  detail::check_listed(detail::record_of<Name>);
+  return detail::internals::make<kernel_id>(&detail::record_of<Name>);
+}
+QUIESCE_API std::vector<kernel_id> get_kernel_ids();
+
+} // namespace sycl
+
+template <> struct std::hash<sycl::kernel_id> : sycl::detail::state_hash<sycl::kernel_id> {};

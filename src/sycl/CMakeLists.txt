@@ -1,0 +1,28 @@
+add_library(quiesce_sycl SHARED
+  buffer.cpp command.cpp cpu_facts.cpp device.cpp device_filter.cpp error_box.cpp errors.cpp
+  event.cpp fiber_stacks.cpp item_ring.cpp kernel_list.cpp local_memory.cpp queue.cpp stream.cpp
+  transfer.cpp usm.cpp)
+quiesce_public_library(quiesce_sycl sycl)
+set_target_properties(quiesce_sycl PROPERTIES OUTPUT_NAME quiesce-sycl)
+target_link_libraries(quiesce_sycl PUBLIC quiesce PRIVATE fmt::fmt ${QUIESCE_BOOST_CONTEXT_LIBRARY})
+target_include_directories(quiesce_sycl SYSTEM PRIVATE ${QUIESCE_BOOST_INCLUDE_DIR})
+target_compile_definitions(quiesce_sycl PRIVATE QUIESCE_VERSION="${PROJECT_VERSION}")
+target_compile_options(quiesce_sycl PRIVATE -fno-semantic-interposition
+  INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${quiesce_sycl_flags}>")
+# Pending commands and its fork handlers outlive any plug-in that loaded it.
+target_link_options(quiesce_sycl PRIVATE
+  LINKER:-z,nodelete LINKER:-Bsymbolic-functions LINKER:--exclude-libs,ALL)
+include(${PROJECT_SOURCE_DIR}/cmake/add_sycl_to_target.cmake)
+
+# The wrapper finds the headers and the libraries from its own place.
+function(quiesce_write_wrapper file bin include library)
+  file(RELATIVE_PATH to_include ${bin} ${include})
+  file(RELATIVE_PATH to_library ${bin} ${library})
+  list(JOIN quiesce_sycl_flags " " sycl_flags)
+  configure_file(quiesce-c++.in ${file} @ONLY)
+endfunction()
+quiesce_write_wrapper(${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/quiesce-c++ ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+  ${PROJECT_SOURCE_DIR}/include ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+quiesce_write_wrapper(quiesce-c++ ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR}
+  ${CMAKE_INSTALL_FULL_LIBDIR})
+install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/quiesce-c++ TYPE BIN)

@@ -1,0 +1,212 @@
+// Checks a command group, and submits it as one task.
+#include "sycl/buffer.hpp"
+#include "sycl/command_record.hpp"
+#include "sycl/errors.hpp"
+#include "sycl/queue.hpp"
+
+#include <fmt/format.h>
+
+namespace sycl {
+
+namespace detail {
+namespace {
+
+/// The closure of a command's task. Its errors are asynchronous ones, and so fail no task.
+struct command {
+  command_body body;
+  std::unique_ptr<constant_table> constants;
+  std::size_t local_bytes;
+  bool has_streams;
+  error_box* errors;
+  std::shared_ptr<command_record> record;
+  location where;
+  /// Those of `use_mutex`, in the order of their addresses.
+  std::vector<std::mutex*> mutexes;
+
+  void operator()(auto&&... /*storage*/) {
+    for (std::mutex* const each : mutexes) each->lock();
+    if (record) record->started = record->timed ? nanoseconds_now() : 1;
+    try {
+      body({constants.get(), local_bytes, has_streams});
+    } catch (...) {
+      errors->add(std::current_exception(), where);
+    }
+    if (has_streams) {
+      flush_item_text();
+      std::fflush(stdout);
+    }
+    if (record && record->timed) record->ended = nanoseconds_now();
+    for (std::mutex* const each : mutexes) each->unlock();
+  }
+};
+
+/// Refuses the accessors that a kernel or host task has captured and cannot use.
+void check_captures(const command_group& group) {
+  const bool stray_locals = group.has_local_accessors && group.kind != command_kind::group_kernel;
+  if (group.kind == command_kind::memory || (!stray_locals && !has_placeholders)) return;
+  const std::span<const std::byte> bytes = group.body.bytes();
+  for (std::size_t at = 0; at + sizeof(accessor_mark) <= bytes.size();
+       at += alignof(accessor_mark)) {
+    const std::byte* const first = bytes.data() + at;
+    accessor_mark mark;
+    std::memcpy(&mark.serial, first, sizeof(mark.serial));
+    std::memcpy(&mark.sealed, first + sizeof(mark.serial), sizeof(mark.sealed));
+    if (stray_locals && mark.is(accessor_mark::local)) {
+      group.refuse(errc::kernel_argument,
+                   "uses a local accessor, which only an nd_range or hierarchical kernel can");
+    }
+    if (mark.is(accessor_mark::placeholder) &&
+        std::ranges::count(group.placeholders, mark.serial) == 0) {
+      group.refuse(errc::kernel_argument,
+                   "uses a placeholder accessor that it has not passed to handler::require");
+    }
+  }
+}
+
+std::vector<std::mutex*> mutexes_of(const std::vector<requirement>& requirements) {
+  std::vector<std::mutex*> all;
+  for (const requirement& each : requirements) {
+    if (each.target->properties.mutex) all.push_back(each.target->properties.mutex);
+  }
+  std::ranges::sort(all);
+  all.erase(std::unique(all.begin(), all.end()), all.end());
+  return all;
+}
+
+template <class Accesses>
+quiesce::event submit_task(command_group& group, Accesses&& accesses,
+                           const std::shared_ptr<command_record>& record) {
+  auto task = group.queue.runtime.task(std::forward<Accesses>(accesses));
+  task.name(group.name).in(group.queue.commands).always();
+  for (const event& each : group.after) task.after(internals::state(each).task);
+  return task.run(command{std::move(group.body), std::move(group.constants), group.local_bytes,
+                          group.has_streams, group.queue.errors.get(), record, group.where,
+                          mutexes_of(group.requirements)},
+                  group.where);
+}
+
+} // namespace
+
+command_group& group_of(handler& of) noexcept { return internals::state(of); }
+
+void command_group::refuse(errc code, std::string_view reason) const {
+  throw exception(queue.owner, code,
+                  fmt::format("the command group at {} {}", describe(where), reason));
+}
+
+void* command_group::require(const std::shared_ptr<buffer_state>& target, use_kind how) {
+  const auto& bound_to = target->properties.bound_to;
+  if (bound_to && bound_to != internals::state(queue.owner))
+    refuse(errc::invalid, "uses a buffer that is bound to another context");
+  void* const memory = target->open_for(how);
+  requirements.reserve(4);
+  requirements.push_back({target, how});
+  return memory;
+}
+
+void command_group::require_placeholder(accessor_mark mark, std::uint64_t buffer, use_kind how) {
+  if (std::ranges::count(placeholders, mark.serial) > 0) return;
+  const std::shared_ptr<buffer_state> target = find_buffer(buffer);
+  if (!target) refuse(errc::invalid, "requires an accessor whose buffer has been destroyed");
+  require(target, how);
+  placeholders.push_back(mark.serial);
+}
+
+std::size_t command_group::reserve_local(std::size_t bytes, std::size_t alignment) {
+  // Programs cast local memory to wider types, as a GPU lets them.
+  alignment = std::max<std::size_t>(alignment, 16);
+  const std::size_t offset = (local_bytes + alignment - 1) / alignment * alignment;
+  if (bytes > max_local_bytes || offset > max_local_bytes - bytes) {
+    refuse(
+        errc::memory_allocation,
+        fmt::format("needs more local memory than the {} bytes of a work-group", max_local_bytes));
+  }
+  has_local_accessors = true;
+  local_bytes = offset + bytes;
+  return offset;
+}
+
+void command_group::check_shape(std::span<const std::size_t> global,
+                                std::span<const std::size_t> local) const {
+  if (std::ranges::count(global, 0) > 0) return;
+  std::size_t items = 1;
+  for (const std::size_t each : global) {
+    if (__builtin_mul_overflow(items, each, &items))
+      refuse(errc::nd_range, "has more work-items than a size_t can count");
+  }
+  std::size_t group_size = 1;
+  for (std::size_t d = 0; d < local.size(); ++d) {
+    if (local[d] == 0 || global[d] % local[d] != 0) {
+      refuse(errc::nd_range,
+             fmt::format("has a global range of {} in dimension {}, which its local range of {} "
+                         "does not divide",
+                         global[d], d, local[d]));
+    }
+    group_size *= local[d];
+  }
+  if (group_size > max_group_size) {
+    refuse(errc::nd_range, fmt::format("has work-groups of {} items, and the most is {}",
+                                       group_size, max_group_size));
+  }
+}
+
+event command_group::submit() {
+  check_captures(*this);
+  const bool timed = queue.properties.has(property_kind::enable_profiling);
+  std::shared_ptr<command_record> record;
+  if (timed || !after.empty() || kind == command_kind::host_task)
+    record = std::make_shared<command_record>(after, *queue.errors, timed);
+
+  const bool alone = kind == command_kind::barrier || queue.properties.has(property_kind::in_order);
+  quiesce::event task = translated([&] {
+    if (requirements.empty()) {
+      return alone ? submit_task(*this, quiesce::write(queue.order), record)
+                   : submit_task(*this, quiesce::read(queue.order), record);
+    }
+    quiesce::access_list all;
+    all.reserve(requirements.size() + 1);
+    for (const auto& [target, how] : requirements) {
+      how == use_kind::read     ? all.push_back(quiesce::read(target->data()))
+      : how == use_kind::update ? all.push_back(quiesce::update(target->data()))
+                                : all.push_back(quiesce::write(target->data()));
+    }
+    alone ? all.push_back(quiesce::write(queue.order)) : all.push_back(quiesce::read(queue.order));
+    return submit_task(*this, std::move(all), record);
+  });
+  return internals::make<event>(
+      event_state{next_serial(), std::move(task), queue.errors, std::move(record)});
+}
+
+} // namespace detail
+
+void handler::check_block(const detail::byte_block& block) const {
+  if (!block.first && block.size() > 0)
+    state_.refuse(errc::invalid, "copies or fills memory at a null pointer");
+}
+
+void handler::update_host_memory(const void* address) {
+  std::function<void()> update = [] {};
+  for (const detail::requirement& each : state_.requirements) {
+    if (!each.target->has_address(address)) continue;
+    if (std::function<void()> needed = each.target->host_update()) update = std::move(needed);
+  }
+  act<detail::host_command<std::function<void()>>>(kind::memory, "update_host", std::move(update));
+}
+
+void handler::use_kernel_bundle(const kernel_bundle<bundle_state::executable>& bundle) {
+  if (bundle.get_context() != state_.queue.owner)
+    state_.refuse(errc::invalid, "uses a kernel bundle of another context than its queue's");
+  if (state_.constants)
+    state_.refuse(errc::invalid, "has set constants of its own, and so cannot use a kernel bundle");
+  bundle_ = detail::internals::state(bundle);
+}
+
+void handler::check_bundle_has(const detail::kernel_record& kernel) const {
+  using detail::internals;
+  if (!internals::make<kernel_bundle<bundle_state::executable>>(bundle_).has_kernel(
+          internals::make<kernel_id>(&kernel))) {
+    state_.refuse(errc::kernel_not_supported, "runs a kernel that is not in its kernel bundle");
+  }
+}
+
+} // namespace sycl

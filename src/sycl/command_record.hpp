@@ -1,0 +1,38 @@
+// What an event knows beyond its task.
+#pragma once
+
+#include <sycl/detail/runtime/event.hpp>
+
+#include <atomic>
+#include <chrono>
+
+namespace sycl::detail {
+
+inline std::uint64_t nanoseconds_now() noexcept {
+  const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
+  return static_cast<std::uint64_t>(now.count());
+}
+
+/// The command shares it while it is pending. All but the times is constant once it is submitted.
+struct command_record {
+  /// Holding an earlier event's record would keep the whole history alive.
+  struct earlier_event {
+    event_state without_record;
+    std::weak_ptr<command_record> record;
+    bool has_record;
+  };
+
+  /// `own` is the box of the command's queue.
+  command_record(const std::vector<event>& after, const error_box& own, bool is_timed);
+
+  const bool timed;
+  /// Zero until the moment has come.
+  std::uint64_t submitted;
+  std::atomic<std::uint64_t> started{0};
+  std::atomic<std::uint64_t> ended{0};
+  std::vector<earlier_event> wait_list;
+  /// Those of the other queues whose events it comes after, however far back.
+  std::vector<std::shared_ptr<error_box>> other_errors;
+};
+
+} // namespace sycl::detail

@@ -1,0 +1,12 @@
+// What the CPU device says about itself.
+#pragma once
+
+#include <sycl/detail/runtime/info.hpp>
+
+namespace sycl::detail {
+
+const std::vector<aspect>& cpu_aspects();
+/// The first call starts the default runtime, which knows the cores and the memory.
+const device_facts& cpu_facts();
+
+} // namespace sycl::detail

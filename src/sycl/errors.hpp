@@ -1,0 +1,25 @@
+// Turns the runtime's errors into SYCL's.
+#pragma once
+
+#include <sycl/detail/runtime/exception.hpp>
+
+#include <quiesce/error.hpp>
+#include <quiesce/location.hpp>
+
+namespace sycl::detail {
+
+/// `app.cpp:12`
+std::string describe(quiesce::location where);
+
+/// Throws a `sycl::exception` with the same text.
+[[noreturn]] void translate(const quiesce::error& cause);
+
+template <class Call> decltype(auto) translated(Call&& call) {
+  try {
+    return call();
+  } catch (const quiesce::error& cause) {
+    translate(cause);
+  }
+}
+
+} // namespace sycl::detail

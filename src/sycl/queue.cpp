@@ -1,0 +1,141 @@
+#include "sycl/queue.hpp"
+
+#include "sycl/errors.hpp"
+#include "sycl/process_wide.hpp"
+
+#include <unordered_set>
+
+namespace sycl {
+
+namespace detail {
+namespace {
+
+bool is_over(const quiesce::event& subject) { return subject.status() != quiesce::status::pending; }
+
+/// Where commands may still be pending.
+struct queue_list {
+  std::unordered_set<queue_state*> live;
+  /// The ends of the queues that have gone.
+  std::vector<quiesce::event> draining;
+  std::size_t sweep_at = 0;
+  /// For tasks that come after a queue's, and so must not join it. It is never destroyed.
+  quiesce::group* chores = nullptr;
+  /// A forked child keeps these reachable.
+  std::vector<quiesce::group*> inherited;
+
+  void sweep() {
+    std::erase_if(draining, is_over);
+    sweep_at = (2 * draining.size()) + 16;
+  }
+  void after_fork() {
+    live.clear();
+    draining.clear();
+    inherited.push_back(std::exchange(chores, nullptr));
+  }
+};
+
+template <class Action>
+void submit_chore(quiesce::group& chores, std::span<const quiesce::event> after, Action&& action,
+                  const char* name, location where) {
+  // It gives memory back, so it should not wait behind a backlog.
+  chores.owner().task().name(name).priority(1).after(after).in(chores).run(
+      std::forward<Action>(action), where);
+}
+
+} // namespace
+
+queue_state::queue_state(context in, device on, const async_handler& on_error,
+                         const property_list& list, location where)
+    : owner(std::move(in)), target(on), properties(internals::state(list)),
+      errors(std::make_shared<error_box>(on_error ? on_error : internals::state(owner)->handler)),
+      runtime(quiesce::default_runtime()), commands(runtime, where),
+      order(runtime.make<char>(0, where)) {
+  order.name("the order of the queue made at " + describe(where));
+  static_cast<void>(runtime.try_acquire(quiesce::write(order), where)); // Now it may be read.
+  const process_wide<queue_list> all;
+  if (!all->chores) all->chores = new quiesce::group(runtime, where);
+  all->live.insert(this);
+}
+
+queue_state::~queue_state() {
+  quiesce::event end;
+  quiesce::group* chores = nullptr;
+  {
+    const process_wide<queue_list> all;
+    if (all->live.erase(this) == 0) return; // It is the parent process's.
+    end = commands.finished();
+    if (all->draining.size() >= all->sweep_at) all->sweep();
+    all->draining.push_back(end);
+    chores = all->chores;
+  }
+  commands.detach();
+  const bool over = is_over(end);
+  errors->deliver_last();
+  if (over) {
+    errors->drained = true;
+  } else {
+    submit_chore(*chores, {&end, 1}, [box = errors] { box->drained = true; }, "end of a queue", {});
+  }
+}
+
+void after_earlier_commands(std::function<void()> action, const char* name, location where) {
+  std::vector<quiesce::event> pending;
+  quiesce::group* chores = nullptr;
+  {
+    const process_wide<queue_list> all;
+    all->sweep();
+    pending = all->draining;
+    for (queue_state* const each : all->live) {
+      if (quiesce::event end = each->commands.finished(); !is_over(end))
+        pending.push_back(std::move(end));
+    }
+    chores = all->chores;
+  }
+  pending.empty() ? action() : submit_chore(*chores, pending, std::move(action), name, where);
+}
+
+} // namespace detail
+
+queue::queue(const context& in, const device& on, const async_handler& on_error, list given,
+             location where) {
+  if (std::ranges::count(detail::internals::state(in)->devices, on) == 0)
+    detail::fail(errc::invalid, "a queue's device has to be one of its context's");
+  state_ = detail::translated(
+      [&] { return std::make_shared<detail::queue_state>(in, on, on_error, given, where); });
+}
+
+context queue::get_context() const { return state_->owner; }
+device queue::get_device() const { return state_->target; }
+const detail::property_values& queue::properties() const noexcept { return state_->properties; }
+
+void queue::wait(location where) const {
+  detail::translated([&] { state_->commands.wait(where); });
+}
+
+void queue::throw_asynchronous() const {
+  // The handler may destroy the queue.
+  std::shared_ptr<detail::error_box>(state_->errors)->deliver();
+}
+
+event queue::memcpy(void* to, const void* from, std::size_t bytes, events after, location where) {
+  return one(after, where, [&](handler& h) { h.memcpy(to, from, bytes); });
+}
+
+event queue::memset(void* to, int value, std::size_t bytes, events after, location where) {
+  return one(after, where, [&](handler& h) { h.memset(to, value, bytes); });
+}
+
+event queue::prefetch(const void* first, std::size_t bytes, events after, location where) {
+  return one(after, where, [&](handler& h) { h.prefetch(first, bytes); });
+}
+
+event queue::mem_advise(const void* first, std::size_t bytes, int advice, events after,
+                        location where) {
+  return one(after, where, [&](handler& h) { h.mem_advise(first, bytes, advice); });
+}
+
+event queue::ext_oneapi_submit_barrier(events after, location where) {
+  return one(after, where, [](handler& h) { h.ext_oneapi_barrier(); });
+}
+
+} // namespace sycl

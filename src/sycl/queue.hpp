@@ -1,0 +1,35 @@
+// What the copies of a queue share.
+#pragma once
+
+#include "sycl/error_box.hpp"
+
+#include <sycl/detail/runtime/queue.hpp>
+
+#include <quiesce/runtime.hpp>
+
+namespace sycl::detail {
+
+class queue_state {
+public:
+  queue_state(context in, device on, const async_handler& on_error, const property_list& list,
+              location where);
+  queue_state(const queue_state&) = delete;
+  /// Does not wait: the commands go on.
+  ~queue_state();
+
+  const context owner;
+  const device target;
+  const property_values properties;
+  /// It lives at least until the last command has ended, so commands need not count it.
+  const std::shared_ptr<error_box> errors;
+  quiesce::runtime& runtime;
+  quiesce::group commands;
+  /// Data of no size, which orders the commands. Those of an in-order queue and barriers write it,
+  /// and the others read it.
+  const quiesce::data<char> order;
+};
+
+/// Runs `action` once the commands submitted so far to any queue have ended; at once if they have.
+void after_earlier_commands(std::function<void()> action, const char* name, location where);
+
+} // namespace sycl::detail

@@ -1,0 +1,89 @@
+#include "sycl/errors.hpp"
+#include "sycl/process_wide.hpp"
+#include "sycl/queue.hpp"
+
+#include <sycl/detail/memory/usm.hpp>
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <map>
+
+namespace sycl {
+
+namespace detail {
+namespace {
+
+struct allocation {
+  std::size_t bytes;
+  usm::alloc kind;
+  device place;
+  std::weak_ptr<const context_state> owner;
+};
+
+struct allocation_list {
+  std::map<std::uintptr_t, allocation> by_address;
+};
+
+/// Of the context's allocation that has the address.
+std::optional<allocation> find(const void* address, const context& in) {
+  const auto wanted = reinterpret_cast<std::uintptr_t>(address);
+  const process_wide<allocation_list> all;
+  auto found = all->by_address.upper_bound(wanted);
+  if (found == all->by_address.begin()) return std::nullopt;
+  const auto& [first, block] = *--found;
+  const auto& asked = internals::state(in);
+  if (wanted - first >= block.bytes || block.owner.owner_before(asked) ||
+      asked.owner_before(block.owner)) {
+    return std::nullopt;
+  }
+  return block;
+}
+
+} // namespace
+
+void* allocate_usm(std::size_t alignment, std::size_t count, std::size_t unit,
+                   std::size_t unit_alignment, const device& on, const context& in,
+                   usm::alloc kind) {
+  if (kind != usm::alloc::host && std::ranges::count(internals::state(in)->devices, on) == 0)
+    fail(errc::invalid, "memory is allocated for a device that is not its context's");
+  std::size_t bytes = 0;
+  void* first = nullptr;
+  if (count == 0 || kind == usm::alloc::unknown || std::popcount(alignment) > 1 ||
+      __builtin_mul_overflow(count, unit, &bytes) || bytes > PTRDIFF_MAX ||
+      posix_memalign(&first, std::max({alignment, unit_alignment, std::size_t{128}}), bytes) != 0) {
+    return nullptr;
+  }
+  process_wide<allocation_list>()->by_address.insert_or_assign(
+      reinterpret_cast<std::uintptr_t>(first), allocation{bytes, kind, on, internals::state(in)});
+  return first;
+}
+
+} // namespace detail
+
+void free(void* first, const context& in, detail::location where) {
+  using namespace detail;
+  if (!first) return;
+  if (process_wide<allocation_list>()->by_address.erase(reinterpret_cast<std::uintptr_t>(first)) ==
+      0) {
+    throw exception(in, errc::invalid,
+                    fmt::format("sycl::free at {} was given {}, which is not the start of a USM "
+                                "allocation, or has been freed already",
+                                describe(where), first));
+  }
+  translated([&] { after_earlier_commands([first] { std::free(first); }, "sycl::free", where); });
+}
+
+usm::alloc get_pointer_type(const void* address, const context& in) {
+  const std::optional<detail::allocation> found = detail::find(address, in);
+  return found ? found->kind : usm::alloc::unknown;
+}
+
+device get_pointer_device(const void* address, const context& in) {
+  const std::optional<detail::allocation> found = detail::find(address, in);
+  if (!found)
+    detail::fail(errc::invalid, "the pointer is not into a USM allocation of this context");
+  return found->kind == usm::alloc::host ? in.get_devices().front() : found->place;
+}
+
+} // namespace sycl
