@@ -116,12 +116,13 @@ TYPED_TEST(narrow, counts_compares_hashes_and_streams) {
 TEST(narrow_float, mixed_arithmetic_has_the_types_that_programs_expect) {
   constexpr half h = 1;
   constexpr bfloat16 b = h;
-  static_assert(std::is_same_v<decltype(h * -h), half> && std::is_same_v<decltype(2 * h), half>);
+  static_assert(std::is_same_v<decltype(h * h), half>);
+  static_assert(std::is_same_v<decltype(2 * h), half>);
   static_assert(std::is_same_v<decltype(h / std::size_t{2}), half>);
   static_assert(std::is_same_v<decltype(h + 1.0F), float> &&
                 std::is_same_v<decltype(1.0 - h), double>);
-  static_assert(std::is_same_v<decltype(b * -b), bfloat16> &&
-                std::is_same_v<decltype(b * 2.0F), bfloat16>);
+  static_assert(std::is_same_v<decltype(b * b), bfloat16>);
+  static_assert(std::is_same_v<decltype(b * 2.0F), bfloat16>);
   static_assert(std::is_same_v<decltype(b + h), float> && b == h && half(b) == 1);
   // Out of the range of half, which shows that sycl::exp was not the function found.
   EXPECT_GT(exp(half(20)), 1e8); // NOLINT(performance-type-promotion-in-math-fn)

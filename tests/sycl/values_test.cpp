@@ -94,6 +94,9 @@ TEST(vec, operators_work_on_each_element) {
   EXPECT_EQ(&(--v <<= 1), &v);
   v /= v[0];
   EXPECT_EQ(elements(v), (list{1, -2, 3, 8}));
+  v += {1, 2, 3, 4};
+  v.lo() -= {2, 1};
+  EXPECT_EQ(elements(v), (list{0, -1, 6, 12}));
   EXPECT_EQ(elements(uchar2(200, 1) + 100), (list{44, 101}));
   EXPECT_EQ(elements(half2(1, 2) * 0.5F + half(1)), (list{1.5, 2}));
   EXPECT_EQ(elements(~vec<std::byte, 2>(std::byte{1}) & std::byte{7}), (list{6, 6}));

@@ -25,6 +25,7 @@ template <class A>
 concept writable = std::is_convertible_v<A&, target_t<A>> &&
                    std::is_assignable_v<target_t<A>, whole_t<std::remove_cvref_t<A>>>;
 
+// The default for `B` lets a braced list stand on the right of an assignment.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators.
 #define QUIESCE_ARITHMETIC(op, assign)                                                             \
   template <class A, class B, class Whole = joint_t<A, B>>                                         \
@@ -33,7 +34,7 @@ concept writable = std::is_convertible_v<A&, target_t<A>> &&
     return detail::elementwise<Whole>([](const auto& x, const auto& y) { return x op y; },         \
                                       detail::spread<Whole>(a), detail::spread<Whole>(b));         \
   }                                                                                                \
-  template <writable A, class B, class Whole = whole_t<std::remove_cvref_t<A>>>                    \
+  template <writable A, class Whole = whole_t<std::remove_cvref_t<A>>, class B = Whole>            \
     requires operand_of<B, Whole> && requires(element_t<Whole> x) { x op x; }                      \
   constexpr target_t<A> operator assign(A&& a, const B& b) {                                       \
     return static_cast<target_t<A>>(a) =                                                           \
