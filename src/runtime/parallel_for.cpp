@@ -99,7 +99,8 @@ public:
     std::size_t done = 0;
     do {
       const std::size_t begin = done;
-      done += std::min(count_ - done, std::max({grain, count_ / 64, 7 * done}));
+      done +=
+          std::min(count_ - done, std::max(grain, std::clamp(7 * done, count_ / 64, count_ / 4)));
       body_(closure, begin, done);
     } while (done < count_ && elapsed() < brief);
     return done;
