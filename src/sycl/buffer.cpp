@@ -2,6 +2,7 @@
 
 #include "sycl/errors.hpp"
 #include "sycl/process_wide.hpp"
+#include "sycl/queue.hpp"
 
 #include <sycl/detail/memory/accessor.hpp>
 #include <sycl/detail/memory/host_accessor.hpp>
@@ -26,9 +27,14 @@ struct last_use {
   std::shared_ptr<buffer_state> parent;
   quiesce::loan<std::byte> loan;
   final_copy copy;
+  location made_at;
 
-  void operator()(std::span<const std::byte> contents) const {
+  void operator()(std::span<const std::byte> contents) const try {
     if (copy) copy(contents.data());
+  } catch (...) {
+    fmt::print(stderr,
+               "quiesce: the final data of the buffer made at {} could not be written: {}\n",
+               describe(made_at), message_of(std::current_exception()));
   }
 };
 
@@ -150,7 +156,7 @@ buffer_state::~buffer_state() {
 }
 
 void buffer_state::finish() {
-  last_use last{own_memory_, std::move(source_.keeper), parent, {}, {}};
+  last_use last{own_memory_, std::move(source_.keeper), parent, {}, {}, made_at_};
   if (written_ && writes_back_) {
     last.copy = std::move(final_copy_);
     if (std::function<void()> update = parent || redirected_ ? nullptr : host_update())
@@ -171,9 +177,12 @@ void buffer_state::finish() {
   }
   // If the loan ends inside a task that uses it, its end is deferred; so this task keeps the
   // memory.
-  if (!waits) last.loan = std::move(loan_);
   auto task = runtime_->task(quiesce::update(data_));
   task.name("end of a buffer").always();
+  if (!waits) {
+    last.loan = std::move(loan_);
+    task.in(chore_group());
+  }
   // A sub-buffer has no loan to wait for its copy, so a group does.
   std::optional<quiesce::group> joined;
   if (parent) task.in(joined.emplace(*runtime_, made_at_));

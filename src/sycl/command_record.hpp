@@ -31,7 +31,9 @@ struct command_record {
   std::atomic<std::uint64_t> started{0};
   std::atomic<std::uint64_t> ended{0};
   std::vector<earlier_event> wait_list;
-  /// Those of the other queues whose events it comes after, however far back.
+  /// Those of the other queues whose events it comes after, however far back. Only the
+  /// nearest are kept, or a chain of queues would take quadratic time.
+  static constexpr std::size_t most_other_queues = 32;
   std::vector<std::shared_ptr<error_box>> other_errors;
 };
 

@@ -9,16 +9,6 @@
 namespace sycl::detail {
 namespace {
 
-std::string message_of(const std::exception_ptr& error) {
-  try {
-    std::rethrow_exception(error);
-  } catch (const std::exception& known) {
-    return known.what();
-  } catch (...) {
-    return "an exception that is not a std::exception";
-  }
-}
-
 constexpr const char* nobody_asked = "nobody asked for it";
 
 } // namespace

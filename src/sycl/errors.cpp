@@ -61,6 +61,16 @@ std::string describe(quiesce::location where) {
   return std::string(where.file) + ':' + std::to_string(where.line);
 }
 
+std::string message_of(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& known) {
+    return known.what();
+  } catch (...) {
+    return "an exception that is not a std::exception";
+  }
+}
+
 void translate(const quiesce::error& cause) {
   fail(dynamic_cast<const quiesce::out_of_memory*>(&cause) ? errc::memory_allocation
        : dynamic_cast<const quiesce::usage_error*>(&cause) ? errc::invalid

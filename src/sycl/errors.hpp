@@ -10,6 +10,7 @@ namespace sycl::detail {
 
 /// `app.cpp:12`
 std::string describe(quiesce::location where);
+std::string message_of(const std::exception_ptr& error);
 
 /// Throws a `sycl::exception` with the same text.
 [[noreturn]] void translate(const quiesce::error& cause);

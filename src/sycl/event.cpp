@@ -20,8 +20,8 @@ std::uint64_t next_serial() noexcept {
 command_record::command_record(const std::vector<event>& after, const error_box& own, bool is_timed)
     : timed(is_timed), submitted(is_timed ? nanoseconds_now() : 0) {
   const auto note = [&](const std::shared_ptr<error_box>& box) {
-    if (box.get() != &own && !box->is_spent() && std::ranges::count(other_errors, box) == 0)
-      other_errors.push_back(box);
+    if (box.get() == &own || box->is_spent() || other_errors.size() == most_other_queues) return;
+    if (std::ranges::count(other_errors, box) == 0) other_errors.push_back(box);
   };
   for (const event& each : after) {
     const event_state& earlier = internals::state(each);
@@ -30,7 +30,10 @@ command_record::command_record(const std::vector<event>& after, const error_box&
                          earlier.record,
                          earlier.record != nullptr});
     note(earlier.errors);
-    if (earlier.record) std::ranges::for_each(earlier.record->other_errors, note);
+  }
+  for (const event& each : after) {
+    if (const auto& earlier = internals::state(each).record)
+      std::ranges::for_each(earlier->other_errors, note);
   }
 }
 

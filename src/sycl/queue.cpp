@@ -18,7 +18,7 @@ struct queue_list {
   /// The ends of the queues that have gone.
   std::vector<quiesce::event> draining;
   std::size_t sweep_at = 0;
-  /// For tasks that come after a queue's, and so must not join it. It is never destroyed.
+  /// It is never destroyed.
   quiesce::group* chores = nullptr;
   /// A forked child keeps these reachable.
   std::vector<quiesce::group*> inherited;
@@ -35,14 +35,22 @@ struct queue_list {
 };
 
 template <class Action>
-void submit_chore(quiesce::group& chores, std::span<const quiesce::event> after, Action&& action,
-                  const char* name, location where) {
+void submit_chore(std::span<const quiesce::event> after, Action&& action, const char* name,
+                  location where) {
+  quiesce::group& chores = chore_group();
   // It gives memory back, so it should not wait behind a backlog.
   chores.owner().task().name(name).priority(1).after(after).in(chores).run(
       std::forward<Action>(action), where);
 }
 
 } // namespace
+
+quiesce::group& chore_group() {
+  quiesce::runtime& runtime = quiesce::default_runtime();
+  const process_wide<queue_list> all;
+  if (!all->chores) all->chores = new quiesce::group(runtime);
+  return *all->chores;
+}
 
 queue_state::queue_state(context in, device on, const async_handler& on_error,
                          const property_list& list, location where)
@@ -52,21 +60,17 @@ queue_state::queue_state(context in, device on, const async_handler& on_error,
       order(runtime.make<char>(0, where)) {
   order.name("the order of the queue made at " + describe(where));
   static_cast<void>(runtime.try_acquire(quiesce::write(order), where)); // Now it may be read.
-  const process_wide<queue_list> all;
-  if (!all->chores) all->chores = new quiesce::group(runtime, where);
-  all->live.insert(this);
+  process_wide<queue_list>()->live.insert(this);
 }
 
 queue_state::~queue_state() {
   quiesce::event end;
-  quiesce::group* chores = nullptr;
   {
     const process_wide<queue_list> all;
     if (all->live.erase(this) == 0) return; // It is the parent process's.
     end = commands.finished();
     if (all->draining.size() >= all->sweep_at) all->sweep();
     all->draining.push_back(end);
-    chores = all->chores;
   }
   commands.detach();
   const bool over = is_over(end);
@@ -74,13 +78,12 @@ queue_state::~queue_state() {
   if (over) {
     errors->drained = true;
   } else {
-    submit_chore(*chores, {&end, 1}, [box = errors] { box->drained = true; }, "end of a queue", {});
+    submit_chore({&end, 1}, [box = errors] { box->drained = true; }, "end of a queue", {});
   }
 }
 
 void after_earlier_commands(std::function<void()> action, const char* name, location where) {
   std::vector<quiesce::event> pending;
-  quiesce::group* chores = nullptr;
   {
     const process_wide<queue_list> all;
     all->sweep();
@@ -89,9 +92,8 @@ void after_earlier_commands(std::function<void()> action, const char* name, loca
       if (quiesce::event end = each->commands.finished(); !is_over(end))
         pending.push_back(std::move(end));
     }
-    chores = all->chores;
   }
-  pending.empty() ? action() : submit_chore(*chores, pending, std::move(action), name, where);
+  pending.empty() ? action() : submit_chore(pending, std::move(action), name, where);
 }
 
 } // namespace detail

@@ -29,6 +29,9 @@ public:
   const quiesce::data<char> order;
 };
 
+/// For the tasks that tidy up, so that no queue waits for them.
+quiesce::group& chore_group();
+
 /// Runs `action` once the commands submitted so far to any queue have ended; at once if they have.
 void after_earlier_commands(std::function<void()> action, const char* name, location where);
 

@@ -11,16 +11,14 @@
 #include <tuple>
 
 // At -O2, g++ vectorises a loop over items only if its function asks for more, has the whole kernel
-// in it, works on its own copy of the kernel, and is told that the items are independent.
+// in it, and works on its own copy of the kernel. It checks for overlapping arrays as it runs:
+// `ivdep` would spare that, but also lets it reorder one item's own loads and stores.
 #if defined(__clang__)
 #define QUIESCE_ITEM_LOOPS [[gnu::flatten]]
-#define QUIESCE_INDEPENDENT
 #elif defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define QUIESCE_ITEM_LOOPS [[gnu::flatten, gnu::optimize("O3", "no-trapping-math")]]
-#define QUIESCE_INDEPENDENT _Pragma("GCC ivdep")
 #else
 #define QUIESCE_ITEM_LOOPS
-#define QUIESCE_INDEPENDENT
 #endif
 
 namespace sycl::detail {
@@ -148,7 +146,6 @@ template <int Dimensions, class Kernel, class... Reductions> struct range_launch
   static constexpr int last = Dimensions - 1;
   /// Sums are vectorised by keeping this many apart.
   static constexpr int lanes = sizeof...(Reductions) > 0 && (Reductions::in_lanes && ...) ? 32 : 1;
-  static constexpr bool independent = (Reductions::in_lanes && ...);
 
   range<Dimensions> extent;
   id<Dimensions> offset;
@@ -210,14 +207,10 @@ template <int Dimensions, class Kernel, class... Reductions> struct range_launch
       const int stop = x + static_cast<int>(length);
       if constexpr (lanes > 1) {
         for (; stop - x >= lanes; x += lanes) {
-          QUIESCE_INDEPENDENT for (int lane = 0; lane < lanes; ++lane) run(x + lane, lane);
+          for (int lane = 0; lane < lanes; ++lane) run(x + lane, lane);
         }
-        for (; x < stop; ++x) run(x, 0);
-      } else if constexpr (independent) {
-        QUIESCE_INDEPENDENT for (; x < stop; ++x) run(x, 0);
-      } else {
-        for (; x < stop; ++x) run(x, 0);
       }
+      for (; x < stop; ++x) run(x, 0);
     }
   }
 };
@@ -308,7 +301,7 @@ template <int Dimensions, class Kernel, class... Reductions> struct group_launch
       const int start = static_cast<int>(origin[last]);
       const int stop = start + static_cast<int>(size[last]);
       for (id<Dimensions> row; row[0] < size[0] && !running.ring; next_row(row, size)) {
-        const auto run = [&](int x) {
+        for (int x = start; x < stop && !running.ring; ++x) {
           id<Dimensions> local = row;
           id<Dimensions> global = origin + row;
           local[last] = static_cast<std::size_t>(x - start);
@@ -316,14 +309,6 @@ template <int Dimensions, class Kernel, class... Reductions> struct group_launch
           const auto in = internals::make<group<Dimensions>>(group_id, all, local, size, &running);
           call_kernel(body, constants, internals::make<nd_item<Dimensions>>(in, global, from),
                       as_lvalue(into.in_lane(0))...);
-        };
-        if constexpr ((Reductions::in_lanes && ...)) {
-          QUIESCE_INDEPENDENT for (int x = start; x < stop; ++x) {
-            run(x);
-            if (running.ring) break;
-          }
-        } else {
-          for (int x = start; x < stop && !running.ring; ++x) run(x);
         }
       }
       if (++group_id[last] == all[last]) next_row(group_id, all);
@@ -357,5 +342,4 @@ template <int Dimensions, class Kernel> struct hierarchical_launch {
 
 } // namespace sycl::detail
 
-#undef QUIESCE_INDEPENDENT
 #undef QUIESCE_ITEM_LOOPS

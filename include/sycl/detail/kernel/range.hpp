@@ -23,21 +23,18 @@ concept index_scalar =
     for (int d = 0; d < Dimensions; ++d) result[d] = static_cast<std::size_t>(a[d] op b[d]);       \
     return result;                                                                                 \
   }                                                                                                \
-  template <index_scalar T>                                                                        \
-  friend constexpr Derived operator op(const Derived& a, const T& b) noexcept {                    \
+  template <index_scalar T> friend constexpr Derived operator op(const Derived& a, T b) noexcept { \
     return a op filled(b);                                                                         \
   }                                                                                                \
-  template <index_scalar T>                                                                        \
-  friend constexpr Derived operator op(const T& a, const Derived& b) noexcept {                    \
+  template <index_scalar T> friend constexpr Derived operator op(T a, const Derived& b) noexcept { \
     return filled(a) op b;                                                                         \
   }
-#define QUIESCE_INDEX_ARITHMETIC(op)                                                               \
+#define QUIESCE_INDEX_ARITHMETIC(op, assign)                                                       \
   QUIESCE_INDEX_OPERATOR(op)                                                                       \
-  friend constexpr Derived& operator op## = (Derived & a, const Derived& b) noexcept {             \
+  friend constexpr Derived& operator assign(Derived& a, const Derived& b) noexcept {               \
     return a = a op b;                                                                             \
   }                                                                                                \
-  template <index_scalar T>                                                                        \
-  friend constexpr Derived& operator op## = (Derived & a, const T& b) noexcept {                   \
+  template <index_scalar T> friend constexpr Derived& operator assign(Derived& a, T b) noexcept {  \
     return a = a op b;                                                                             \
   }
 // NOLINTEND(bugprone-macro-parentheses)
@@ -75,20 +72,20 @@ public:
   }
   template <index_scalar T>
     requires(Dimensions == 1)
-  friend constexpr bool operator==(const Derived& a, const T& b) noexcept {
+  friend constexpr bool operator==(const Derived& a, T b) noexcept {
     return a[0] == static_cast<std::size_t>(b);
   }
 
-  QUIESCE_INDEX_ARITHMETIC(+)
-  QUIESCE_INDEX_ARITHMETIC(-)
-  QUIESCE_INDEX_ARITHMETIC(*)
-  QUIESCE_INDEX_ARITHMETIC(/)
-  QUIESCE_INDEX_ARITHMETIC(%)
-  QUIESCE_INDEX_ARITHMETIC(<<)
-  QUIESCE_INDEX_ARITHMETIC(>>)
-  QUIESCE_INDEX_ARITHMETIC(&)
-  QUIESCE_INDEX_ARITHMETIC(|)
-  QUIESCE_INDEX_ARITHMETIC(^)
+  QUIESCE_INDEX_ARITHMETIC(+, +=)
+  QUIESCE_INDEX_ARITHMETIC(-, -=)
+  QUIESCE_INDEX_ARITHMETIC(*, *=)
+  QUIESCE_INDEX_ARITHMETIC(/, /=)
+  QUIESCE_INDEX_ARITHMETIC(%, %=)
+  QUIESCE_INDEX_ARITHMETIC(<<, <<=)
+  QUIESCE_INDEX_ARITHMETIC(>>, >>=)
+  QUIESCE_INDEX_ARITHMETIC(&, &=)
+  QUIESCE_INDEX_ARITHMETIC(|, |=)
+  QUIESCE_INDEX_ARITHMETIC(^, ^=)
   QUIESCE_INDEX_OPERATOR(&&)
   QUIESCE_INDEX_OPERATOR(||)
   QUIESCE_INDEX_OPERATOR(<)

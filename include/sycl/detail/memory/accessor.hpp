@@ -20,6 +20,7 @@ class accessor
       public detail::with_properties<accessor<T, Dimensions, Mode, Target, Placeholder>> {
   static_assert(!std::is_const_v<T> || Mode == access_mode::read,
                 "an accessor to const elements has to be read-only");
+  static_assert(Target < target::image, "Quiesce's SYCL has no images");
 
   using element = detail::accessed<T, Mode>;
   using view = detail::element_view<accessor, element, Dimensions,
@@ -91,6 +92,8 @@ public:
   auto get_pointer() const noexcept {
     if constexpr (Target == target::host_task) {
       return get_multi_ptr<access::decorated::no>().get();
+    } else if constexpr (Target == target::constant_buffer) {
+      return constant_ptr<T>(static_cast<T*>(state_.first) - state_.skipped());
     } else {
       return get_multi_ptr<access::decorated::legacy>();
     }

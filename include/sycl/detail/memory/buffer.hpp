@@ -373,6 +373,7 @@ buffer(const T*, const range<Dimensions>&, Allocator, const property_list& = {})
     -> buffer<T, Dimensions, Allocator>;
 template <class T, int Dimensions>
 buffer(const T*, const range<Dimensions>&, const property_list& = {}) -> buffer<T, Dimensions>;
+template <class T> buffer(const T*, const range<1>&, const property_list& = {}) -> buffer<T, 1>;
 template <detail::container_of<void> Container, class Allocator>
   requires(!std::is_convertible_v<Allocator, property_list>)
 buffer(Container&, Allocator, const property_list& = {})

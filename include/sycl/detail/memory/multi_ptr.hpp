@@ -86,7 +86,7 @@ public:
   T* operator->() const noexcept { return address_; }
   template <class Index>
     requires(typed && std::is_convertible_v<Index, difference_type>)
-  reference operator[](const Index& index) const noexcept {
+  reference operator[](Index index) const noexcept {
     return address_[static_cast<difference_type>(index)];
   }
   T* get() const noexcept { return address_; }
@@ -107,12 +107,12 @@ public:
   // These are templates so that they match better than the built-in ones on the raw pointer.
   template <class Index>
     requires std::is_convertible_v<Index, difference_type>
-  friend multi_ptr operator+(const multi_ptr& p, const Index& n) noexcept {
+  friend multi_ptr operator+(const multi_ptr& p, Index n) noexcept {
     return multi_ptr(p.address_ + static_cast<difference_type>(n));
   }
   template <class Index>
     requires std::is_convertible_v<Index, difference_type>
-  friend multi_ptr operator-(const multi_ptr& p, const Index& n) noexcept {
+  friend multi_ptr operator-(const multi_ptr& p, Index n) noexcept {
     return multi_ptr(p.address_ - static_cast<difference_type>(n));
   }
 

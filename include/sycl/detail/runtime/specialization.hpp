@@ -10,6 +10,7 @@ public:
   using value_type = T;
 
   template <class... Arguments>
+    requires std::is_constructible_v<T, Arguments...>
   explicit constexpr specialization_id(Arguments&&... arguments)
       : state_(std::forward<Arguments>(arguments)...) {}
   specialization_id(const specialization_id&) = delete;
