@@ -1,0 +1,20 @@
+quiesce_test(sycl_test SOURCES group_test.cpp kernel_test.cpp memory_test.cpp queue_test.cpp
+             LIBRARIES quiesce::sycl)
+target_precompile_headers(sycl_test PRIVATE checks.hpp)
+
+add_executable(sycl_scenarios scenarios.cpp)
+add_sycl_to_target(TARGET sycl_scenarios)
+target_compile_options(sycl_scenarios PRIVATE -O1)
+quiesce_python_test(sycl.programs test_programs.py
+  QUIESCE_TEST_SCENARIOS=$<TARGET_FILE:sycl_scenarios> QUIESCE_TEST_SANITIZER=${QUIESCE_SANITIZE}
+  QUIESCE_TEST_COMMAND=$<$<BOOL:${QUIESCE_HAS_CLI}>:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/quiesce>)
+
+if(NOT QUIESCE_SANITIZE)
+  quiesce_test(sycl_values_test
+    SOURCES builtins_test.cpp math_test.cpp narrow_float_test.cpp values_test.cpp
+    LIBRARIES quiesce::sycl)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    quiesce_python_test(sycl.wrapper test_wrapper.py
+      QUIESCE_TEST_WRAPPER=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/quiesce-c++)
+  endif()
+endif()

@@ -1,0 +1,208 @@
+// SYCL programs whose point is their output, their exit or their environment. test_programs.py runs
+// the one that the argument names.
+#include <sycl/sycl.hpp>
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <map>
+#include <thread>
+
+namespace {
+
+void say(int value) { std::printf("%d\n", value); }
+
+sycl::event fail_in(sycl::queue& queue, const sycl::event& after = {}) {
+  return queue.submit([&](sycl::handler& h) {
+    h.depends_on(after);
+    h.host_task([] { throw std::runtime_error("planted"); });
+  });
+}
+
+sycl::event add_one(sycl::queue& queue, sycl::buffer<int>& value) {
+  return queue.submit([&](sycl::handler& h) {
+    h.single_task<class add_one_kernel>([x = sycl::accessor(value, h)] { ++x[0]; });
+  });
+}
+
+sycl::buffer<int> zero() {
+  static constexpr int initial = 0;
+  return {&initial, 1};
+}
+
+void kernel_and_host_task() {
+  sycl::queue queue;
+  std::atomic<int> released{0};
+  for (int turn = 0; turn < 18000; ++turn) {
+    int* const values = sycl::malloc_shared<int>(100, queue);
+    const sycl::event set = queue.fill(values, turn, 100);
+    const sycl::event used =
+        queue.parallel_for(100, set, [=](std::size_t i) { values[i] ^= turn; });
+    queue.submit([&](sycl::handler& h) {
+      h.depends_on(used);
+      h.host_task([=, &released] {
+        used.wait();
+        released += values[99] == 0 ? 1 : 0;
+        sycl::free(values, queue);
+      });
+    });
+    queue.single_task([] {}).wait();
+  }
+  queue.wait();
+  say(released);
+}
+
+/// Made before the runtime, and so destroyed after any that is not kept alive.
+struct late_user {
+  std::optional<sycl::queue> queue;
+  std::optional<sycl::buffer<int>> value;
+  sycl::event last;
+  int* memory = nullptr;
+
+  void start() {
+    last = add_one(queue.emplace(), value.emplace(zero()));
+    memory = sycl::malloc_host<int>(1, *queue);
+  }
+  ~late_user() {
+    if (!queue) return;
+    add_one(*queue, *value);
+    say(value->get_host_access()[0]);
+    sycl::free(memory, *queue);
+  }
+} global;
+
+void globals() {
+  global.start();
+  thread_local late_user of_main;
+  of_main.start();
+  std::thread([] {
+    thread_local late_user of_thread;
+    of_thread.start();
+  }).join();
+}
+
+void pending_at_exit() {
+  sycl::queue().submit([](sycl::handler& h) {
+    h.host_task([] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      say(1);
+    });
+  });
+}
+
+void no_handler() {
+  sycl::queue queue;
+  fail_in(queue);
+  queue.wait_and_throw();
+}
+
+void unread_errors() {
+  sycl::queue dropped;
+  fail_in(dropped).wait();
+  sycl::queue rethrowing(
+      [](const sycl::exception_list& all) { std::rethrow_exception(*all.begin()); });
+  fail_in(rethrowing).wait();
+  static auto* const leaked = new sycl::queue;
+  fail_in(*leaked);
+  sycl::buffer<int> gate = zero();
+  const sycl::host_accessor closed(gate);
+  sycl::queue early;
+  fail_in(early, add_one(early, gate));
+}
+
+/// The other thread drops its copy, and the first, once a line arrives on standard input.
+void accessor_elsewhere() {
+  sycl::queue queue;
+  sycl::buffer<int> value = zero();
+  std::optional held(value.get_host_access());
+  std::thread other([&held, copy = *held]() mutable {
+    std::getchar();
+    held.reset();
+    copy = {};
+  });
+  add_one(queue, value).wait();
+  other.join();
+  say(value.get_host_access()[0]);
+}
+
+void deadlock_in_destructor() {
+  sycl::queue queue{sycl::property::queue::in_order()};
+  sycl::buffer<int> first = zero();
+  const sycl::host_accessor held(first);
+  int host = 0;
+  sycl::buffer<int> second(&host, 1);
+  add_one(queue, first);
+  add_one(queue, second);
+}
+
+void forked() {
+  std::optional<sycl::queue> queue(std::in_place);
+  std::optional value(zero());
+  add_one(*queue, *value).wait();
+  if (const pid_t child = fork(); child != 0) {
+    int status = 1;
+    waitpid(child, &status, 0);
+    return say(status);
+  }
+  try {
+    add_one(*queue, *value);
+  } catch (const sycl::exception& error) {
+    std::puts(error.what());
+  }
+  queue.emplace();
+  value.emplace(zero());
+  add_one(*queue, *value);
+  say(value->get_host_access()[0]);
+}
+
+template <bool Ordered> void two_steps() {
+  sycl::queue queue;
+  int* const value = sycl::malloc_shared<int>(1, queue);
+  *value = 0;
+  const sycl::event first = queue.single_task([=] { *value = 1; });
+  queue.single_task(Ordered ? first : sycl::event(), [=] { *value *= 2; });
+  queue.wait();
+  if (*value != 2) std::exit(1);
+}
+
+struct functor_kernel {
+  void operator()(sycl::id<1> /*at*/) const {}
+};
+
+void named_kernels() {
+  sycl::queue queue;
+  sycl::buffer<int> value = zero();
+  add_one(queue, value);
+  queue.parallel_for(4, functor_kernel());
+  queue.submit([](sycl::handler& h) { h.parallel_for(4, [](auto) {}); });
+  queue.wait();
+}
+
+void devices() {
+  try {
+    say(static_cast<int>(sycl::device::get_devices().size()));
+    say(sycl::queue().get_device().is_cpu() ? 1 : 0);
+  } catch (const sycl::exception& error) {
+    std::puts(error.what());
+  }
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, void (*)()> scenarios{
+      {"kernel-and-host-task", kernel_and_host_task},
+      {"globals", globals},
+      {"pending-at-exit", pending_at_exit},
+      {"no-handler", no_handler},
+      {"unread-errors", unread_errors},
+      {"accessor-elsewhere", accessor_elsewhere},
+      {"deadlock-in-destructor", deadlock_in_destructor},
+      {"forked", forked},
+      {"ordered", two_steps<true>},
+      {"unordered", two_steps<false>},
+      {"named-kernels", named_kernels},
+      {"devices", devices}};
+  if (argc != 2) return 2;
+  scenarios.at(argv[1])();
+}

@@ -1,0 +1,142 @@
+"""Whole SYCL programs: how they end, what they print, and what their environment changes."""
+
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+
+SCENARIOS = os.environ["QUIESCE_TEST_SCENARIOS"]
+COMMAND = os.environ["QUIESCE_TEST_COMMAND"]
+SANITIZER = os.environ["QUIESCE_TEST_SANITIZER"]
+
+
+def environment(**settings):
+    ours = ("QUIESCE_", "ONEAPI_", "SYCL_")
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(ours)}
+    return kept | {"QUIESCE_DEVICES": "cpu"} | settings
+
+
+def run(name, launcher=(), **settings):
+    return subprocess.run(
+        [*launcher, SCENARIOS, name],
+        capture_output=True,
+        text=True,
+        env=environment(**settings),
+        timeout=120,
+        check=False,
+    )
+
+
+def output(name, **settings):
+    result = run(name, **settings)
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout.splitlines()
+
+
+@pytest.mark.parametrize("threads", ["1", "2", "4"])
+def test_a_loop_of_kernels_and_dependent_host_tasks_ends(threads):
+    assert output("kernel-and-host-task", QUIESCE_THREADS=threads) == ["18000"]
+
+
+def test_globals_and_thread_locals_work_in_their_destructors():
+    assert output("globals") == ["2", "2", "2"]
+
+
+def test_exit_finishes_the_commands_of_a_queue_that_has_gone():
+    assert output("pending-at-exit") == ["1"]
+
+
+def test_wait_and_throw_without_a_handler_reports_and_terminates():
+    result = run("no-handler")
+    assert result.returncode == -signal.SIGABRT
+    assert "planted" in result.stderr
+    assert "async_handler" in result.stderr
+
+
+def test_errors_that_nobody_takes_are_printed_once_and_end_nothing():
+    result = run("unread-errors")
+    assert result.returncode == 0
+    assert result.stderr.count("planted") == result.stderr.count("scenarios.cpp:") == 4
+
+
+def test_a_host_accessor_with_a_copy_elsewhere_gets_a_stall_report_and_no_error():
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    settings = environment(QUIESCE_STALL="0.3")
+    with subprocess.Popen([SCENARIOS, "accessor-elsewhere"], text=True, env=settings, **pipes) as child:
+        first = child.stderr.readline()
+        printed, _ = child.communicate("\n", timeout=120)
+    assert "scenarios.cpp" in first or "progress" in first
+    assert "deadlock" not in first
+    assert (child.returncode, printed) == (0, "1\n")
+
+
+def test_a_deadlock_in_a_buffers_destructor_is_explained_and_ends():
+    result = run("deadlock-in-destructor")
+    assert result.returncode == 0
+    assert "deadlock" in result.stderr
+    assert "the buffer made at" in result.stderr
+
+
+@pytest.mark.skipif(bool(SANITIZER), reason="the sanitizers cannot follow threads in a forked child")
+def test_a_forked_child_is_refused_the_old_queue_and_can_make_its_own():
+    refusal, *rest = output("forked")
+    assert "forked" in refusal
+    assert rest == ["1", "0"]
+
+
+@pytest.mark.skipif(not COMMAND, reason="the quiesce command is not built")
+def test_explore_finds_a_missing_depends_on():
+    assert run("ordered", [COMMAND, "explore", "--"]).returncode == 0
+    found = run("unordered", [COMMAND, "explore", "--"])
+    assert found.returncode == 1
+    assert "QUIESCE_SCHEDULE=" in found.stdout + found.stderr
+
+
+def test_a_trace_shows_the_names_of_kernels(tmp_path):
+    trace = tmp_path / "trace.json"
+    run("named-kernels", QUIESCE_TRACE=str(trace))
+    events = json.loads(trace.read_text())["traceEvents"]
+    names = {each["name"] for each in events if each["ph"] == "X"}
+    assert {"add_one_kernel", "functor_kernel", "parallel_for"} <= names
+
+
+SELECTOR, FILTER = "ONEAPI_DEVICE_SELECTOR", "SYCL_DEVICE_FILTER"
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [(SELECTOR, each) for each in ["*:cpu", "opencl:cpu", "OpenCL:0", "cuda:*;*:gpu,cpu", "!cuda:*", ""]]
+    + [(FILTER, each) for each in ["*:cpu", "opencl:cpu", "cpu", "opencl:cpu:0", "gpu,host", "*"]],
+)
+def test_a_filter_that_admits_the_cpu(variable, value):
+    assert output("devices", **{variable: value}) == ["1", "1"]
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [(SELECTOR, each) for each in ["level_zero:*", "*:gpu", "opencl:1", "*:*;!*:cpu", "*:0.0"]]
+    + [(FILTER, each) for each in ["cuda", "gpu", "opencl:cpu:1"]],
+)
+def test_a_filter_that_admits_nothing_is_named(variable, value):
+    count, error = output("devices", **{variable: value})
+    assert count == "0"
+    assert f"matches {variable}={value}" in error
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "culprit"),
+    [
+        (SELECTOR, "cpu", "cpu"),
+        (SELECTOR, "opencl:", ""),
+        (SELECTOR, "metal:cpu", "metal"),
+        (SELECTOR, "*:{}", "{}"),
+        (SELECTOR, "*:-1", "-1"),
+        (FILTER, "cpu:opencl", "cpu:opencl"),
+        (FILTER, "cpu,", ""),
+    ],
+)
+def test_a_malformed_filter_is_explained(variable, value, culprit):
+    (error,) = output("devices", **{variable: value})
+    assert f'{variable}={value}, "{culprit}"' in error

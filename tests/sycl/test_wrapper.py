@@ -1,0 +1,100 @@
+"""quiesce-c++, and what the headers do to the programs that it builds."""
+
+import os
+import re
+import shlex
+import subprocess
+
+WRAPPER = os.environ["QUIESCE_TEST_WRAPPER"]
+
+
+def wrapper(*args, source=None):
+    return subprocess.run(
+        [WRAPPER, *map(str, args)],
+        input=source,
+        capture_output=True,
+        text=True,
+        timeout=240,
+        check=False,
+    )
+
+
+def shown(*args):
+    return shlex.split(wrapper("--show", *args).stdout)
+
+
+def test_it_raises_the_language_and_drops_the_options_of_sycl_compilers():
+    words = shown("-std=c++17", "-fsycl", "-Xsycl-target-backend", "--arch=x", "-O0", "a b.cpp")
+    assert [each for each in words if each.startswith("-std=")] == ["-std=c++20"]
+    assert not {"-fsycl", "-Xsycl-target-backend", "--arch=x"} & set(words)
+    assert words.index("-O2") < words.index("-O0") < words.index("a b.cpp")
+    assert "-std=c++23" in shown("-std=c++23", "a.cpp")
+    assert "-lquiesce-sycl" in words
+    assert "-lquiesce-sycl" not in shown("-c", "a.cpp")
+
+
+def test_an_older_program_of_two_files_with_its_own_names_builds_and_runs(tmp_path):
+    (tmp_path / "main.cpp").write_text("""
+        #include <CL/sycl.hpp>
+        struct float4 { float x; };
+        float rsqrt(float4 v) { return v.x; }
+        SYCL_EXTERNAL float twice(float x);
+        int main() {
+          using namespace cl::sycl;
+          using namespace std;
+          const char* text = u8"result ";
+          float result = 0;
+          {
+            buffer<float, 1> b(&result, range<1>(1));
+            queue(default_selector{}).submit([&](handler& h) {
+              auto out = b.get_access<access::mode::discard_write>(h);
+              h.parallel_for<class k>(nd_range<1>(1, 1), [=](nd_item<1>)
+                  [[sycl::reqd_work_group_size(1)]] [[intel::reqd_sub_group_size(32)]] {
+                out[0] = twice(sqrt(::rsqrt(::float4{9})));
+              });
+            });
+          }
+          cout << text << result;
+        }""")
+    (tmp_path / "twice.cpp").write_text("float twice(float x) { return 2 * x; }")
+    program = tmp_path / "program"
+    built = wrapper("-std=c++17", "-Wall", "-Werror", *tmp_path.glob("*.cpp"), "-o", program)
+    assert built.returncode == 0, built.stderr
+    assert subprocess.check_output([program], text=True, timeout=60) == "result 6"
+
+
+def test_another_sub_group_size_is_refused_unless_the_program_is_built_for_it():
+    source = """#include <sycl/sycl.hpp>
+        auto kernel = [](sycl::nd_item<1>) [[sycl::reqd_sub_group_size(16)]] {};"""
+    check = ["-fsyntax-only", "-xc++", "-"]
+    assert "-DQUIESCE_SYCL_SUB_GROUP_SIZE" in wrapper(*check, source=source).stderr
+    assert wrapper("-DQUIESCE_SYCL_SUB_GROUP_SIZE=16", *check, source=source).returncode == 0
+
+
+def test_the_headers_leave_only_these_macros():
+    text = wrapper("-E", "-dD", "-xc++", "-", source="#include <sycl/sycl.hpp>").stdout
+    ours, macros = False, set()
+    for line in text.splitlines():
+        if marker := re.match(r'# \d+ "(.*)"', line):
+            ours = bool(re.search(r"/include/(sycl|quiesce)/", marker[1]))
+        elif ours and (change := re.match(r"#(define|undef) (\w+)", line)):
+            (macros.add if change[1] == "define" else macros.discard)(change[2])
+    assert {each for each in macros if not each.startswith("SYCL_")} == {
+        "QUIESCE_API",
+        "QUIESCE_HOST_DEVICE",
+        "reqd_sub_group_size",
+    }
+
+
+def test_kernels_and_reductions_are_vectorised_at_the_default_level():
+    launches = [
+        "q.parallel_for(n, [=](int i) { a[i] = sycl::sqrt(b[i]) + a[i]; });",
+        "q.parallel_for(sycl::nd_range<1>(n, g), [=](auto it) {"
+        " int i = it.get_global_id(0); a[i] += b[i]; });",
+        "q.parallel_for(n, sycl::reduction(a, sycl::plus<>()), [=](auto i, auto& s) { s += b[i]; });",
+    ]
+    for launch in launches:
+        source = f"""#include <sycl/sycl.hpp>
+            void f(sycl::queue& q, float* a, float* b, size_t n, size_t g) {{ {launch} }}"""
+        built = wrapper("-fopt-info-vec", "-S", "-o", os.devnull, "-xc++", "-", source=source)
+        assert re.search(r"launch\.hpp.*loop vectorized", built.stderr), launch
