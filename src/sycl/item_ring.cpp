@@ -42,6 +42,10 @@ public:
     frame.ring = this;
   }
 
+  bool steady() const noexcept { return turns_.steady(); }
+  hop step_from(unsigned item) noexcept {
+    return {contexts_[turns_.step_from(item)], &contexts_[item]};
+  }
   template <bool WholeGroup> hop yield() noexcept {
     void** const own = &contexts_[turns_.current()];
     if (!WholeGroup) turns_.gather();
@@ -148,11 +152,17 @@ namespace {
 }
 
 // Each has the jump in its own body, since g++ makes no tail call from an inlined one.
-[[gnu::noinline]] resumption yield_in_group(group_frame& frame, unsigned index) {
+[[gnu::noinline]] static resumption yield_unsteadily(group_frame& frame, unsigned index) {
   if (!frame.ring) [[unlikely]]
     fork_group(frame, index);
   const hop next = frame.ring->yield<true>();
   if (!next.to) return {nullptr, next.slot};
+  return jump()(next.to, static_cast<void*>(next.slot));
+}
+
+[[gnu::noinline]] resumption yield_in_group(group_frame& frame, unsigned index) {
+  if (!frame.ring || !frame.ring->steady()) return yield_unsteadily(frame, index);
+  const hop next = frame.ring->step_from(index);
   return jump()(next.to, static_cast<void*>(next.slot));
 }
 

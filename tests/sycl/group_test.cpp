@@ -174,7 +174,7 @@ TEST(SyclTurns, NoItemPassesABarrierBeforeTheOthersHaveReachedItOrEnded) {
   for (int round = 0; round < 300; ++round) {
     const unsigned lanes = 1U << random() % 7;
     const unsigned items = 1 + (random() % 150);
-    const unsigned first = random() % items;
+    const unsigned first = round % 2 == 0 ? random() % items : 0;
     // An item's place is its count of work-group barriers, then of sub-group ones since the last.
     using place = std::pair<int, int>;
     constexpr place ended{INT_MAX, 0};
@@ -182,13 +182,17 @@ TEST(SyclTurns, NoItemPassesABarrierBeforeTheOthersHaveReachedItOrEnded) {
     std::fill_n(places.begin(), first, ended);
     sycl::detail::item_turns turns;
     turns.start(items, lanes, first);
-    for (unsigned item = first;; item = turns.advance()) {
+    // Half of the rounds begin with whole turns at work-group barriers alone.
+    unsigned calm = round % 2 == 0 ? 0 : random() % (3 * items);
+    for (unsigned item = first;; item = turns.steady() ? turns.step_from(item) : turns.advance()) {
       place& own = places.at(item);
       ASSERT_NE(own, ended);
       for (unsigned other = 0; other < items; ++other) {
         ASSERT_GE(places[other], other / lanes == item / lanes ? own : place(own.first, 0));
       }
-      if (const auto choice = random() % 8; choice == 0) {
+      const auto choice = calm > 0 ? 1 : random() % 8;
+      calm -= calm > 0 ? 1 : 0;
+      if (choice == 0) {
         own = ended;
         if (!turns.retire()) break;
       } else if (choice < 4) {
