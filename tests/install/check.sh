@@ -2,7 +2,8 @@
 # Installs the build, moves the prefix, and builds and runs examples against it from outside: once
 # with find_package and once with pkg-config.
 set -euxo pipefail
-cmake=$1 compiler=$2 build=$3 examples=$4 has_linalg=$5 has_command=$6 has_mpi=$7 mpiexec=${8-}
+cmake=$1 compiler=$2 build=$3 examples=$4 has_linalg=$5 has_command=$6 has_mpi=$7 has_sycl=$8
+mpiexec=${9-}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -12,6 +13,7 @@ mv first moved
 programs=(axpy:quiesce:quiesce)
 [ "$has_linalg" != ON ] || programs+=(cholesky:linalg:quiesce-linalg)
 [ "$has_mpi" != ON ] || programs+=(heat:mpi:quiesce-mpi)
+[ "$has_sycl" != ON ] || programs+=(sycl_dot:sycl:quiesce-sycl)
 [ "$has_command" != ON ] || moved/bin/quiesce bench -o posv -n 200 --check
 
 run() {
@@ -34,7 +36,13 @@ for program in "${programs[@]}"; do
   cp "$examples/$name.cpp" .
   echo "find_package(quiesce REQUIRED COMPONENTS $target)" >>CMakeLists.txt
   echo "add_executable($name $name.cpp)" >>CMakeLists.txt
-  echo "target_link_libraries($name quiesce::$target)" >>CMakeLists.txt
+  if [ "$target" = sycl ]; then
+    echo "add_sycl_to_target(TARGET $name SOURCES $name.cpp)" >>CMakeLists.txt
+    moved/bin/quiesce-c++ -std=c++17 "$name.cpp" -o by_wrapper
+    ./by_wrapper
+  else
+    echo "target_link_libraries($name quiesce::$target)" >>CMakeLists.txt
+  fi
   # shellcheck disable=SC2046
   "$compiler" -std=c++20 "$name.cpp" $(pkg-config --cflags --libs "$module") -o by_pkg_config
   run "$name" ./by_pkg_config
