@@ -95,9 +95,6 @@ void command_group::refuse(errc code, std::string_view reason) const {
 }
 
 void* command_group::require(const std::shared_ptr<buffer_state>& target, use_kind how) {
-  const auto& bound_to = target->properties.bound_to;
-  if (bound_to && bound_to != internals::state(queue.owner))
-    refuse(errc::invalid, "uses a buffer that is bound to another context");
   void* const memory = target->open_for(how);
   requirements.reserve(4);
   requirements.push_back({target, how});

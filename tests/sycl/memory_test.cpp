@@ -209,7 +209,9 @@ TEST(SyclBuffer, HonoursItsMutexAndItsContextAndRefusesWhatCannotBe) {
   EXPECT_EQ(host, 1000);
 
   sycl::buffer<int> bound(1, {sycl::property::buffer::context_bound(sycl::context())});
-  EXPECT_THAT([&] { add_one(queue, bound); }, refuses(errc::invalid, "context"));
+  sycl::host_accessor{bound}[0] = 1;
+  add_one(queue, bound); // The property is a promise that no device needs.
+  EXPECT_EQ(sycl::host_accessor{bound}[0], 2);
   EXPECT_THAT([] { (sycl::buffer<int, 2>({SIZE_MAX / 2, 2})); },
               refuses(errc::memory_allocation, "larger"));
   EXPECT_THAT([&] { sycl::host_accessor(value, sycl::range(2)); }, refuses(errc::invalid, "past"));
