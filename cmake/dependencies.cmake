@@ -83,8 +83,10 @@ quiesce_part(SYCL "SYCL"
   QUIESCE_BOOST_INCLUDE_DIR "Boost's headers were not found (libboost-context-dev)"
   QUIESCE_BOOST_CONTEXT_LIBRARY "Boost.Context was not found (libboost-context-dev)")
 # For programs with kernels: sqrt vectorises only without errno, a large frame must not jump over a
-# stack's guard, and the compiler would warn of SYCL's attributes and of wide vecs.
-set(quiesce_sycl_flags -fno-math-errno -fstack-clash-protection -Wno-attributes -Wno-psabi)
+# stack's guard, kernels cast between vecs freely, and the compiler would warn of SYCL's attributes
+# and of wide vecs.
+set(quiesce_sycl_flags
+  -fno-math-errno -fstack-clash-protection -fno-strict-aliasing -Wno-attributes -Wno-psabi)
 
 if(QUIESCE_CLI)
   find_package(CLI11 QUIET)

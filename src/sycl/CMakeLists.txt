@@ -2,6 +2,13 @@ add_library(quiesce_sycl SHARED
   buffer.cpp command.cpp cpu_facts.cpp device.cpp device_filter.cpp error_box.cpp errors.cpp
   event.cpp fiber_stacks.cpp item_ring.cpp kernel_list.cpp local_memory.cpp queue.cpp stream.cpp
   transfer.cpp usm.cpp)
+if(QUIESCE_HAS_CUDA)
+  target_sources(quiesce_sycl PRIVATE ../cuda/driver_api.cpp gpu/clock.cpp gpu/commands.cpp
+    gpu/cuda_device.cpp gpu/facts.cpp gpu/kernels.cpp gpu/transfers.cpp gpu/usm_pool.cpp)
+  target_link_libraries(quiesce_sycl PRIVATE quiesce_cuda_headers ${CMAKE_DL_LIBS})
+else()
+  target_sources(quiesce_sycl PRIVATE gpu/absent.cpp)
+endif()
 quiesce_public_library(quiesce_sycl sycl)
 set_target_properties(quiesce_sycl PROPERTIES OUTPUT_NAME quiesce-sycl)
 target_link_libraries(quiesce_sycl PUBLIC quiesce PRIVATE fmt::fmt ${QUIESCE_BOOST_CONTEXT_LIBRARY})

@@ -166,9 +166,17 @@ void buffer_state::finish() {
   const bool only_ours = last.program_memory && last.program_memory.use_count() == 1;
   const bool waits = (source_.host && !only_ours) || last.copy;
   if (waits && !last.copy && !last.own_memory && !last.program_memory) return; // The loan waits.
+  if (last.own_memory && !last.copy) {
+    end_with(quiesce::write(data_), std::move(last), waits); // What a GPU has need not come back.
+  } else {
+    end_with(quiesce::update(data_), std::move(last), waits);
+  }
+}
 
+template <class Access, class LastUse>
+void buffer_state::end_with(Access access, LastUse last, bool waits) {
   try {
-    if (const auto idle = runtime_->try_acquire(quiesce::update(data_), made_at_)) {
+    if (const auto idle = runtime_->try_acquire(access, made_at_)) {
       last(*idle);
       return;
     }
@@ -177,7 +185,7 @@ void buffer_state::finish() {
   }
   // If the loan ends inside a task that uses it, its end is deferred; so this task keeps the
   // memory.
-  auto task = runtime_->task(quiesce::update(data_));
+  auto task = runtime_->task(access);
   task.name("end of a buffer").always();
   if (!waits) {
     last.loan = std::move(loan_);

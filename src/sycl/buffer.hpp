@@ -25,6 +25,9 @@ public:
   void* open_for(use_kind how);
   const quiesce::data<std::byte>& data() const noexcept { return data_; }
 
+  /// On the host, once it is open.
+  std::span<const std::byte> memory() const noexcept { return {memory_, source_.bytes}; }
+
   void set_final_copy(final_copy copy);
   void set_write_back(bool wanted);
   bool has_address(const void* address) const noexcept;
@@ -40,6 +43,7 @@ private:
   void choose_memory();
   void lend_own_memory();
   void finish();
+  template <class Access, class LastUse> void end_with(Access access, LastUse last, bool waits);
 
   const location made_at_;
   const std::size_t offset_ = 0;

@@ -1,8 +1,8 @@
 // Checks a command group, and submits it as one task.
-#include "sycl/buffer.hpp"
 #include "sycl/command_record.hpp"
+#include "sycl/command_task.hpp"
 #include "sycl/errors.hpp"
-#include "sycl/queue.hpp"
+#include "sycl/gpu_device.hpp"
 
 #include <fmt/format.h>
 
@@ -41,16 +41,10 @@ struct command {
 };
 
 /// Refuses the accessors that a kernel or host task has captured and cannot use.
-void check_captures(const command_group& group) {
+void check_captures(command_group& group) {
   const bool stray_locals = group.has_local_accessors && group.kind != command_kind::group_kernel;
   if (group.kind == command_kind::memory || (!stray_locals && !has_placeholders)) return;
-  const std::span<const std::byte> bytes = group.body.bytes();
-  for (std::size_t at = 0; at + sizeof(accessor_mark) <= bytes.size();
-       at += alignof(accessor_mark)) {
-    const std::byte* const first = bytes.data() + at;
-    accessor_mark mark;
-    std::memcpy(&mark.serial, first, sizeof(mark.serial));
-    std::memcpy(&mark.sealed, first + sizeof(mark.serial), sizeof(mark.sealed));
+  for_each_mark(group.body.bytes(), [&](std::size_t /*at*/, accessor_mark mark) {
     if (stray_locals && mark.is(accessor_mark::local)) {
       group.refuse(errc::kernel_argument,
                    "uses a local accessor, which only an nd_range or hierarchical kernel can");
@@ -60,7 +54,7 @@ void check_captures(const command_group& group) {
       group.refuse(errc::kernel_argument,
                    "uses a placeholder accessor that it has not passed to handler::require");
     }
-  }
+  });
 }
 
 std::vector<std::mutex*> mutexes_of(const std::vector<requirement>& requirements) {
@@ -73,16 +67,13 @@ std::vector<std::mutex*> mutexes_of(const std::vector<requirement>& requirements
   return all;
 }
 
-template <class Accesses>
-quiesce::event submit_task(command_group& group, Accesses&& accesses,
-                           const std::shared_ptr<command_record>& record) {
-  auto task = group.queue.runtime.task(std::forward<Accesses>(accesses));
-  task.name(group.name).in(group.queue.commands).always();
-  for (const event& each : group.after) task.after(internals::state(each).task);
-  return task.run(command{std::move(group.body), std::move(group.constants), group.local_bytes,
-                          group.has_streams, group.queue.errors.get(), record, group.where,
-                          mutexes_of(group.requirements)},
-                  group.where);
+quiesce::event submit_to_cpu(command_group& group, const std::shared_ptr<command_record>& record) {
+  return submit_as_task(group, [&](auto& task) {
+    return task.run(command{std::move(group.body), std::move(group.constants), group.local_bytes,
+                            group.has_streams, group.queue.errors.get(), record, group.where,
+                            mutexes_of(group.requirements)},
+                    group.where);
+  });
 }
 
 } // namespace
@@ -154,27 +145,17 @@ event command_group::submit() {
   if (timed || !after.empty() || kind == command_kind::host_task)
     record = std::make_shared<command_record>(after, *queue.errors, timed);
 
-  const bool alone = kind == command_kind::barrier || queue.properties.has(property_kind::in_order);
   quiesce::event task = translated([&] {
-    if (requirements.empty()) {
-      return alone ? submit_task(*this, quiesce::write(queue.order), record)
-                   : submit_task(*this, quiesce::read(queue.order), record);
-    }
-    quiesce::access_list all;
-    all.reserve(requirements.size() + 1);
-    for (const auto& [target, how] : requirements) {
-      how == use_kind::read     ? all.push_back(quiesce::read(target->data()))
-      : how == use_kind::update ? all.push_back(quiesce::update(target->data()))
-                                : all.push_back(quiesce::write(target->data()));
-    }
-    alone ? all.push_back(quiesce::write(queue.order)) : all.push_back(quiesce::read(queue.order));
-    return submit_task(*this, std::move(all), record);
+    return queue.gpu && queue.gpu->takes(*this) ? queue.gpu->submit(*this, record)
+                                                : submit_to_cpu(*this, record);
   });
   return internals::make<event>(
       event_state{next_serial(), std::move(task), queue.errors, std::move(record)});
 }
 
 } // namespace detail
+
+backend handler::own_backend() const noexcept { return state_.queue.target.get_backend(); }
 
 void handler::check_block(const detail::byte_block& block) const {
   if (!block.first && block.size() > 0)
@@ -187,7 +168,8 @@ void handler::update_host_memory(const void* address) {
     if (!each.target->has_address(address)) continue;
     if (std::function<void()> needed = each.target->host_update()) update = std::move(needed);
   }
-  act<detail::host_command<std::function<void()>>>(kind::memory, "update_host", std::move(update));
+  act<detail::host_command<std::function<void()>>>(kind::memory, "update_host", std::move(update),
+                                                   own_backend());
 }
 
 void handler::use_kernel_bundle(const kernel_bundle<bundle_state::executable>& bundle) {

@@ -13,7 +13,8 @@ inline std::uint64_t nanoseconds_now() noexcept {
   return static_cast<std::uint64_t>(now.count());
 }
 
-/// The command shares it while it is pending. All but the times is constant once it is submitted.
+/// A command on the CPU, or a timed one, shares it while it is pending. All but the times is
+/// constant once it is submitted.
 struct command_record {
   /// Holding an earlier event's record would keep the whole history alive.
   struct earlier_event {

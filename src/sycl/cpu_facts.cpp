@@ -40,6 +40,7 @@ device_facts gather() {
           .name = cpu.description,
           .vendor = vendor.empty() ? "unknown" : vendor,
           .version = platform_version(),
+          .driver = platform_version(),
           .vendor_id = vendor == "GenuineIntel"   ? 0x8086U
                        : vendor == "AuthenticAMD" ? 0x1022U
                                                   : 0U,
@@ -57,6 +58,9 @@ device_facts gather() {
           .parameter_bytes = 32764,
           .local_kind = info::local_mem_type::global,
           .host_unified = true,
+          .corrects_errors = false,
+          .timer_resolution = 1,
+          .printf_bytes = SIZE_MAX,
           .aspects = cpu_aspects(),
           .fp_config = {denorm, inf_nan, round_to_nearest, round_to_zero, round_to_inf, fma,
                         correctly_rounded_divide_sqrt},

@@ -1,6 +1,9 @@
 // Finds and selects devices, and makes contexts of them.
 #include "sycl/cpu_facts.hpp"
 #include "sycl/device_filter.hpp"
+#include "sycl/errors.hpp"
+#include "sycl/gpu_device.hpp"
+#include "sycl/process_wide.hpp"
 
 #include <sycl/detail/runtime/queue.hpp>
 
@@ -11,28 +14,66 @@ namespace sycl {
 namespace detail {
 
 struct device_state {
-  info::device_type type;
-  const std::vector<aspect>& (*aspects)();
-  const device_facts& (*facts)();
+  /// Null for the CPU.
+  gpu_device* gpu;
 };
+
+/// Each program or library that has GPU kernels calls it as it is loaded.
+QUIESCE_API void announce_gpu_code(const char* architectures);
 
 namespace {
 
-constexpr device_state the_cpu{info::device_type::cpu, cpu_aspects, cpu_facts};
+constexpr device_state the_cpu{nullptr};
+
+/// Of all that has been announced.
+struct architecture_list {
+  std::string names;
+};
+constinit std::atomic<bool> has_gpu_code{false};
+constinit std::atomic<const gpu_device*> some_gpu{nullptr};
 
 struct device_list {
   device_filter filter = device_filter::from_environment();
   std::vector<device> admitted;
+  std::vector<device_state> gpus;
+  std::string why_no_gpu = "the program was built without --gpu";
 
-  device_list() {
+  explicit device_list(bool with_gpus) {
     if (filter.admits({{"quiesce", "opencl", "native_cpu", "host"}, "cpu", 0}))
       admitted.push_back(internals::make<device>(&the_cpu));
+    if (!with_gpus) return;
+    const std::string architectures = process_wide<architecture_list>()->names;
+    gpu_search found = translated([&] { return find_gpus(architectures); });
+    why_no_gpu = std::move(found.why_none);
+    gpus.reserve(found.usable.size());
+    for (gpu_device* const each : found.usable) {
+      some_gpu = each;
+      const auto number = static_cast<int>(gpus.size());
+      gpus.push_back({each});
+      if (filter.admits({{"cuda"}, "gpu", number}))
+        admitted.push_back(internals::make<device>(&gpus.back()));
+    }
+  }
+
+  std::string why_none_suits() const {
+    const std::string there = gpus.empty()
+                                  ? "the CPU is there, as *:cpu, but no GPU: " + why_no_gpu
+                                  : "the CPU is there, as *:cpu, and NVIDIA's GPUs, as cuda:*";
+    if (admitted.empty())
+      return fmt::format("no SYCL device matches {}; {}", filter.setting(), there);
+    return fmt::format("no SYCL device suits the selector{}{}; {}",
+                       filter.setting().empty() ? "" : " and ", filter.setting(), there);
   }
 };
 
+/// A library with GPU kernels may be loaded late. The destructors of globals may need the lists.
 const device_list& devices() {
-  static const auto* const list = new device_list; // The destructors of globals may need it.
-  return *list;
+  if (has_gpu_code) {
+    static const auto* const all = new device_list(true);
+    return *all;
+  }
+  static const auto* const cpu_alone = new device_list(false);
+  return *cpu_alone;
 }
 
 std::vector<device> without_repeats(const std::vector<device>& all) {
@@ -45,6 +86,19 @@ std::vector<device> without_repeats(const std::vector<device>& all) {
 
 } // namespace
 
+void announce_gpu_code(const char* architectures) {
+  const process_wide<architecture_list> all;
+  if (all->names != architectures) all->names.append(has_gpu_code ? "," : "").append(architectures);
+  has_gpu_code = true;
+}
+
+gpu_device* gpu_of(const device& subject) noexcept { return internals::state(subject)->gpu; }
+
+const gpu_device* gpu_holding(const void* address) {
+  const gpu_device* const gpu = some_gpu; // With unified addresses, any GPU can copy for another.
+  return gpu && gpu->holds(address) ? gpu : nullptr;
+}
+
 device select_device(const std::function<int(const device&)>& score) {
   const device_list& list = devices();
   const device* best = nullptr;
@@ -55,22 +109,24 @@ device select_device(const std::function<int(const device&)>& score) {
       highest = points;
     }
   }
-  if (best) return *best;
-  throw exception(errc::runtime,
-                  list.admitted.empty()
-                      ? fmt::format("no SYCL device matches {}; the CPU is there, as *:cpu",
-                                    list.filter.setting())
-                      : "no SYCL device suits the selector; the only one is the CPU, which "
-                        "default_selector_v and cpu_selector_v choose");
+  if (!best) throw exception(errc::runtime, list.why_none_suits());
+  return *best;
 }
 
-const device_facts& facts_of(const device& subject) { return internals::state(subject)->facts(); }
+const device_facts& facts_of(const device& subject) {
+  const gpu_device* const gpu = gpu_of(subject);
+  return gpu ? gpu->facts() : cpu_facts();
+}
 
 std::string platform_version() { return QUIESCE_VERSION; }
 
-context default_context() {
-  static const auto* const shared = new context(platform());
-  return *shared;
+context default_context(const device& with) {
+  if (gpu_of(with)) {
+    static const auto* const of_gpus = new context(with.get_platform());
+    return *of_gpus;
+  }
+  static const auto* const of_cpu = new context(with);
+  return *of_cpu;
 }
 
 std::vector<device> bundle_devices(const context& owner, const std::vector<device>& devices) {
@@ -86,20 +142,49 @@ std::vector<device> bundle_devices(const context& owner, const std::vector<devic
 
 device::device() : device(default_selector_v) {}
 
-bool device::has(aspect wanted) const { return std::ranges::count(state_->aspects(), wanted) > 0; }
+backend device::get_backend() const noexcept {
+  return state_->gpu ? backend::ext_oneapi_cuda : backend::ext_quiesce;
+}
+
+bool device::has(aspect wanted) const {
+  return std::ranges::count(state_->gpu ? state_->gpu->facts().aspects : detail::cpu_aspects(),
+                            wanted) > 0;
+}
 
 std::vector<device> device::get_devices(info::device_type type) {
-  std::vector<device> all = detail::devices().admitted;
-  if (type == info::device_type::automatic) return all.empty() ? all : std::vector{device()};
-  std::erase_if(all, [type](const device& each) {
-    return type != info::device_type::all && each.state_->type != type;
+  using enum info::device_type;
+  std::vector<device> found = detail::devices().admitted;
+  if (type == automatic) return found.empty() ? found : std::vector{device()};
+  std::erase_if(found, [type](const device& each) {
+    return type != all && type != (each.state_->gpu ? gpu : cpu);
   });
-  return all;
+  return found;
+}
+
+std::vector<device> platform::get_devices(info::device_type type) const {
+  const bool first_only = type == info::device_type::automatic;
+  std::vector<device> found = device::get_devices(first_only ? info::device_type::all : type);
+  std::erase_if(found, [this](const device& each) { return each.get_backend() != state_; });
+  if (first_only && !found.empty()) return {found.front()};
+  return found;
+}
+
+std::vector<platform> platform::get_platforms() {
+  std::vector<platform> found;
+  for (const device& each : detail::devices().admitted) {
+    if (found.empty() || found.back() != each.get_platform()) found.push_back(each.get_platform());
+  }
+  return found;
 }
 
 context::context(const std::vector<device>& devices, async_handler handler,
                  const property_list& list) {
   if (devices.empty()) detail::fail(errc::invalid, "a context needs at least one device");
+  for (const device& each : devices) {
+    if (each.get_backend() != devices.front().get_backend())
+      detail::fail(errc::invalid,
+                   "a context cannot have both the CPU and a GPU; buffers need none");
+  }
   state_ = std::make_shared<const detail::context_state>(detail::context_state{
       detail::without_repeats(devices), std::move(handler), detail::internals::state(list)});
 }

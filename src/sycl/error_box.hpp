@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sycl/detail/runtime/exception.hpp>
+#include <sycl/detail/runtime/info.hpp>
 
 #include <quiesce/location.hpp>
 
@@ -12,7 +13,8 @@ namespace sycl::detail {
 /// Each error is taken once: by the handler, or else it is printed, at exit at the latest.
 class error_box {
 public:
-  explicit error_box(async_handler handler) noexcept : handler_(std::move(handler)) {}
+  error_box(async_handler handler, backend kind) noexcept
+      : queue_backend(kind), handler_(std::move(handler)) {}
   error_box(const error_box&) = delete;
   ~error_box();
 
@@ -24,6 +26,8 @@ public:
   /// No error is in it, and none can come.
   bool is_spent() const noexcept { return drained && !has_errors_; }
 
+  /// For the events, which know nothing else of their queue.
+  const backend queue_backend;
   /// The queue has gone, and its commands have ended.
   std::atomic<bool> drained{false};
 

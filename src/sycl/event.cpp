@@ -2,6 +2,8 @@
 #include "sycl/error_box.hpp"
 #include "sycl/errors.hpp"
 
+#include <sycl/detail/runtime/device.hpp>
+
 #include <algorithm>
 
 namespace sycl {
@@ -39,13 +41,18 @@ command_record::command_record(const std::vector<event>& after, const error_box&
 
 } // namespace detail
 
+backend event::get_backend() const {
+  return state_.errors ? state_.errors->queue_backend : device().get_backend();
+}
+
 std::vector<event> event::get_wait_list() const {
   std::vector<event> all;
   if (!state_.record) return all;
   for (const auto& each : state_.record->wait_list) {
     detail::event_state earlier = each.without_record;
     earlier.record = each.record.lock();
-    if (earlier.record || !each.has_record) all.push_back(event(std::move(earlier)));
+    if (earlier.record || !each.has_record || earlier.task.status() == quiesce::status::pending)
+      all.push_back(event(std::move(earlier)));
   }
   return all;
 }

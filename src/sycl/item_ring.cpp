@@ -4,7 +4,7 @@
 #include "sycl/fiber_stacks.hpp"
 #include "sycl/item_turns.hpp"
 
-#include <sycl/detail/kernel/launch.hpp>
+#include <sycl/detail/cpu/launch.hpp>
 
 #include <boost/context/detail/fcontext.hpp>
 

@@ -6,7 +6,7 @@
 // always a next item, so barriers that do not match cannot hang.
 #pragma once
 
-#include <sycl/detail/kernel/work_group.hpp>
+#include <sycl/detail/cpu/fibers.hpp>
 
 #include <array>
 #include <bit>

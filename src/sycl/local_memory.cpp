@@ -1,7 +1,7 @@
 // Each thread's local memory, which the work-groups that it runs use one after another.
 #include "sycl/item_ring.hpp"
 
-#include <sycl/detail/kernel/work_group.hpp>
+#include <sycl/detail/cpu/fibers.hpp>
 #include <sycl/detail/runtime/exception.hpp>
 
 #include <array>

@@ -1,6 +1,7 @@
 #include "sycl/queue.hpp"
 
 #include "sycl/errors.hpp"
+#include "sycl/gpu_device.hpp"
 #include "sycl/process_wide.hpp"
 
 #include <unordered_set>
@@ -54,8 +55,9 @@ quiesce::group& chore_group() {
 
 queue_state::queue_state(context in, device on, const async_handler& on_error,
                          const property_list& list, location where)
-    : owner(std::move(in)), target(on), properties(internals::state(list)),
-      errors(std::make_shared<error_box>(on_error ? on_error : internals::state(owner)->handler)),
+    : owner(std::move(in)), target(on), gpu(gpu_of(on)), properties(internals::state(list)),
+      errors(std::make_shared<error_box>(on_error ? on_error : internals::state(owner)->handler,
+                                         on.get_backend())),
       runtime(quiesce::default_runtime()), commands(runtime, where),
       order(runtime.make<char>(0, where)) {
   order.name("the order of the queue made at " + describe(where));

@@ -9,6 +9,8 @@
 
 namespace sycl::detail {
 
+class gpu_device;
+
 class queue_state {
 public:
   queue_state(context in, device on, const async_handler& on_error, const property_list& list,
@@ -19,6 +21,8 @@ public:
 
   const context owner;
   const device target;
+  /// Null on the CPU.
+  gpu_device* const gpu;
   const property_values properties;
   /// It lives at least until the last command has ended, so commands need not count it.
   const std::shared_ptr<error_box> errors;

@@ -1,3 +1,6 @@
+#include "sycl/errors.hpp"
+#include "sycl/gpu_device.hpp"
+
 #include <sycl/detail/memory/transfer.hpp>
 
 #include <quiesce/parallel_for.hpp>
@@ -41,6 +44,10 @@ void repeat(std::span<std::byte> to, std::span<const std::byte> pattern) noexcep
 
 void copy_block(const byte_block& to, const byte_block& from) {
   if (from.size() == 0) return;
+  for (const byte_block* const side : {&to, &from}) {
+    if (const gpu_device* const gpu = gpu_holding(side->first))
+      return translated([&] { gpu->copy_now(to, from); });
+  }
   const auto copy = [&](std::size_t begin, std::size_t end) {
     while (begin < end) {
       const std::span<std::byte> source = row_from(from, begin);
@@ -54,6 +61,8 @@ void copy_block(const byte_block& to, const byte_block& from) {
 }
 
 void fill_block(const byte_block& to, const void* pattern, std::size_t pattern_bytes) {
+  if (to.size() > 0 && gpu_holding(to.first))
+    fail(errc::invalid, "a queue of the CPU was asked to fill USM of a GPU");
   const auto fill = [&](std::size_t first, std::size_t last) {
     for (std::size_t begin = first * pattern_bytes, end = last * pattern_bytes; begin < end;) {
       const std::span<std::byte> row = row_from(to, begin);

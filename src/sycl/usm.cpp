@@ -1,4 +1,5 @@
 #include "sycl/errors.hpp"
+#include "sycl/gpu_device.hpp"
 #include "sycl/process_wide.hpp"
 #include "sycl/queue.hpp"
 
@@ -19,6 +20,13 @@ struct allocation {
   usm::alloc kind;
   device place;
   std::weak_ptr<const context_state> owner;
+  /// What was allocated, which is more than the program has if a GPU's alignment was too small.
+  std::span<std::byte> block;
+
+  void release() const noexcept {
+    gpu_device* const gpu = gpu_of(place);
+    gpu ? gpu->release(block.data(), block.size(), kind) : std::free(block.data());
+  }
 };
 
 struct allocation_list {
@@ -48,14 +56,27 @@ void* allocate_usm(std::size_t alignment, std::size_t count, std::size_t unit,
   if (kind != usm::alloc::host && std::ranges::count(internals::state(in)->devices, on) == 0)
     fail(errc::invalid, "memory is allocated for a device that is not its context's");
   std::size_t bytes = 0;
-  void* first = nullptr;
   if (count == 0 || kind == usm::alloc::unknown || std::popcount(alignment) > 1 ||
-      __builtin_mul_overflow(count, unit, &bytes) || bytes > PTRDIFF_MAX ||
-      posix_memalign(&first, std::max({alignment, unit_alignment, std::size_t{128}}), bytes) != 0) {
+      alignment > PTRDIFF_MAX / 2 || __builtin_mul_overflow(count, unit, &bytes) ||
+      bytes > PTRDIFF_MAX) {
     return nullptr;
   }
+  alignment = std::max({alignment, unit_alignment, std::size_t{128}});
+  const device place = kind == usm::alloc::host ? internals::state(in)->devices.front() : on;
+  void* first = nullptr;
+  std::size_t room = bytes;
+  if (gpu_device* const gpu = gpu_of(place)) {
+    if (alignment > usm_alignment) room += alignment;
+    first = translated([&] { return gpu->allocate(room, kind); });
+  } else if (posix_memalign(&first, alignment, bytes) != 0) {
+    return nullptr;
+  }
+  if (!first) return nullptr;
+  const allocation made{
+      bytes, kind, place, internals::state(in), {static_cast<std::byte*>(first), room}};
+  std::align(alignment, bytes, first, room);
   process_wide<allocation_list>()->by_address.insert_or_assign(
-      reinterpret_cast<std::uintptr_t>(first), allocation{bytes, kind, on, internals::state(in)});
+      reinterpret_cast<std::uintptr_t>(first), made);
   return first;
 }
 
@@ -64,14 +85,17 @@ void* allocate_usm(std::size_t alignment, std::size_t count, std::size_t unit,
 void free(void* first, const context& in, detail::location where) {
   using namespace detail;
   if (!first) return;
-  if (process_wide<allocation_list>()->by_address.erase(reinterpret_cast<std::uintptr_t>(first)) ==
-      0) {
+  const auto entry =
+      process_wide<allocation_list>()->by_address.extract(reinterpret_cast<std::uintptr_t>(first));
+  if (!entry) {
     throw exception(in, errc::invalid,
                     fmt::format("sycl::free at {} was given {}, which is not the start of a USM "
                                 "allocation, or has been freed already",
                                 describe(where), first));
   }
-  translated([&] { after_earlier_commands([first] { std::free(first); }, "sycl::free", where); });
+  translated([&] {
+    after_earlier_commands([freed = entry.mapped()] { freed.release(); }, "sycl::free", where);
+  });
 }
 
 usm::alloc get_pointer_type(const void* address, const context& in) {
@@ -83,7 +107,7 @@ device get_pointer_device(const void* address, const context& in) {
   const std::optional<detail::allocation> found = detail::find(address, in);
   if (!found)
     detail::fail(errc::invalid, "the pointer is not into a USM allocation of this context");
-  return found->kind == usm::alloc::host ? in.get_devices().front() : found->place;
+  return found->place;
 }
 
 } // namespace sycl

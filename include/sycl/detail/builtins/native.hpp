@@ -1,4 +1,4 @@
-// The native:: and half_precision:: built-ins, which may trade accuracy for speed but here do not.
+// The native:: and half_precision:: built-ins, which trade accuracy for speed on a GPU alone.
 #pragma once
 
 #include <sycl/detail/builtins/math.hpp>
@@ -9,6 +9,31 @@ namespace detail {
 /// The specification has these functions for float alone, so any other scalar converts to it.
 template <class... A>
 using native_t = std::conditional_t<shaped<real_t<A...>>, real_t<A...>, float>;
+
+namespace quick {
+
+using sycl::cos, sycl::exp, sycl::exp10, sycl::exp2, sycl::log, sycl::log10, sycl::log2, sycl::powr,
+    sycl::rsqrt, sycl::sin, sycl::sqrt, sycl::tan;
+template <class T> T divide(T x, T y) noexcept { return x / y; }
+
+#ifdef __SYCL_DEVICE_ONLY__
+#pragma clang force_cuda_host_device begin
+inline float divide(float x, float y) noexcept { return __nvvm_div_approx_f(x, y); }
+inline float sqrt(float x) noexcept { return __nvvm_sqrt_approx_f(x); }
+inline float sin(float x) noexcept { return __nvvm_sin_approx_f(x); }
+inline float cos(float x) noexcept { return __nvvm_cos_approx_f(x); }
+inline float tan(float x) noexcept { return divide(sin(x), cos(x)); }
+inline float exp2(float x) noexcept { return __nvvm_ex2_approx_f(x); }
+inline float exp(float x) noexcept { return exp2(x * 1.442695041F); }
+inline float exp10(float x) noexcept { return exp2(x * 3.321928095F); }
+inline float log2(float x) noexcept { return __nvvm_lg2_approx_f(x); }
+inline float log(float x) noexcept { return log2(x) * 0.693147181F; }
+inline float log10(float x) noexcept { return log2(x) * 0.301029996F; }
+inline float powr(float x, float y) noexcept { return exp2(y * log2(x)); }
+#pragma clang force_cuda_host_device end
+#endif
+
+} // namespace quick
 
 } // namespace detail
 
@@ -23,30 +48,38 @@ namespace native {
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
+QUIESCE_NATIVE(cos, 1, detail::quick::cos(x...))
+QUIESCE_NATIVE(exp, 1, detail::quick::exp(x...))
+QUIESCE_NATIVE(exp10, 1, detail::quick::exp10(x...))
+QUIESCE_NATIVE(exp2, 1, detail::quick::exp2(x...))
+QUIESCE_NATIVE(log, 1, detail::quick::log(x...))
+QUIESCE_NATIVE(log10, 1, detail::quick::log10(x...))
+QUIESCE_NATIVE(log2, 1, detail::quick::log2(x...))
+QUIESCE_NATIVE(rsqrt, 1, detail::quick::rsqrt(x...))
+QUIESCE_NATIVE(sin, 1, detail::quick::sin(x...))
+QUIESCE_NATIVE(sqrt, 1, detail::quick::sqrt(x...))
+QUIESCE_NATIVE(tan, 1, detail::quick::tan(x...))
+QUIESCE_NATIVE(powr, 2, detail::quick::powr(x...))
+QUIESCE_NATIVE(divide, 2, detail::quick::divide(x...))
+QUIESCE_NATIVE(recip, 1, detail::quick::divide(static_cast<decltype(x)>(1)..., x...))
+
+} // namespace native
+
+// Its bounds hold also near the zeros of a function, where a GPU's approximations do not.
+namespace half_precision {
+
 QUIESCE_NATIVE(cos, 1, sycl::cos(x...))
-QUIESCE_NATIVE(exp, 1, sycl::exp(x...))
-QUIESCE_NATIVE(exp10, 1, sycl::exp10(x...))
-QUIESCE_NATIVE(exp2, 1, sycl::exp2(x...))
 QUIESCE_NATIVE(log, 1, sycl::log(x...))
 QUIESCE_NATIVE(log10, 1, sycl::log10(x...))
 QUIESCE_NATIVE(log2, 1, sycl::log2(x...))
-QUIESCE_NATIVE(rsqrt, 1, sycl::rsqrt(x...))
 QUIESCE_NATIVE(sin, 1, sycl::sin(x...))
-QUIESCE_NATIVE(sqrt, 1, sycl::sqrt(x...))
 QUIESCE_NATIVE(tan, 1, sycl::tan(x...))
 QUIESCE_NATIVE(powr, 2, sycl::powr(x...))
 QUIESCE_NATIVE(recip, 1, (1 / ... / x))
 QUIESCE_NATIVE(divide, 2, (... / x))
+using native::exp, native::exp10, native::exp2, native::rsqrt, native::sqrt;
 
 #undef QUIESCE_NATIVE
-
-} // namespace native
-
-namespace half_precision {
-
-using native::cos, native::divide, native::exp, native::exp10, native::exp2, native::log,
-    native::log10, native::log2, native::powr, native::recip, native::rsqrt, native::sin,
-    native::sqrt, native::tan;
 
 } // namespace half_precision
 } // namespace sycl

@@ -30,6 +30,14 @@ template <class T> constexpr bool signbit(T x) noexcept {
   return (bits_of(x) & format_of<T>::sign) != 0;
 }
 
+#ifdef __SYCL_DEVICE_ONLY__
+template <class T> inline T fmax(T x, T y) noexcept { return std::fmax(x, y); }
+template <class T> inline T fmin(T x, T y) noexcept { return std::fmin(x, y); }
+/// It is within two ulps.
+__attribute__((host, device)) inline float rsqrt(float x) noexcept {
+  return __nvvm_rsqrt_approx_f(x);
+}
+#else
 // The library's fmax and fmin stay calls on x86, which keeps a loop from vectorising.
 template <class T> constexpr T fmax(T x, T y) noexcept {
   const T larger = x < y ? y : x;
@@ -39,6 +47,7 @@ template <class T> constexpr T fmin(T x, T y) noexcept {
   const T smaller = y < x ? y : x;
   return std::isnan(x) ? y : smaller;
 }
+#endif
 template <class T> inline T maxmag(T x, T y) noexcept {
   if (std::fabs(x) > std::fabs(y)) return x;
   return std::fabs(y) > std::fabs(x) ? y : scalar::fmax(x, y);

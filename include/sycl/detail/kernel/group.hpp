@@ -1,13 +1,15 @@
 // Work-groups and sub-groups, as their items see them.
 #pragma once
 
+#include <sycl/detail/kernel/collectives.hpp>
 #include <sycl/detail/kernel/item.hpp>
-#include <sycl/detail/kernel/work_group.hpp>
-#include <sycl/detail/memory/memory_model.hpp>
+#include <sycl/detail/memory/atomic_fence.hpp>
 #include <sycl/detail/memory/multi_ptr.hpp>
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
+#include <memory>
 
 namespace sycl {
 
@@ -38,10 +40,8 @@ public:
                                      std::size_t global_stride = 1) const noexcept {
     const std::size_t to_stride = ToSpace == addrspace_local ? 1 : global_stride;
     const std::size_t from_stride = FromSpace == addrspace_local ? 1 : global_stride;
-    once<bool>(static_cast<const Derived&>(*this).member(), [&] {
-      for (std::size_t i = 0; i < count; ++i) to[i * to_stride] = from[i * from_stride];
-      return true;
-    });
+    share_out(static_cast<const Derived&>(*this).member(), count,
+              [&](std::size_t i) { to[i * to_stride] = from[i * from_stride]; });
     return internals::make<device_event>();
   }
   template <class... Events> void wait_for(Events... events) const noexcept {
@@ -206,14 +206,32 @@ template <class T> inline constexpr bool is_group_v = is_group<T>::value;
 /// In a hierarchical kernel: one value for each physical work-item.
 template <class T, int Dimensions = 1> class private_memory {
 public:
-  private_memory(const group<Dimensions>& of) : values_(new T[of.get_local_linear_range()]) {}
+  private_memory(const group<Dimensions>& of) : size_(of.get_local_linear_range()) {
+#ifdef __SYCL_DEVICE_ONLY__
+    values_ = static_cast<T*>(std::malloc(size_ * sizeof(T)));
+    if (!values_) std::__throw_length_error("private_memory has filled the GPU's heap");
+#else
+    values_ = std::allocator<T>().allocate(size_);
+#endif
+    std::uninitialized_default_construct_n(values_, size_);
+  }
+  private_memory(const private_memory&) = delete;
+  ~private_memory() {
+    std::destroy_n(values_, size_);
+#ifdef __SYCL_DEVICE_ONLY__
+    std::free(values_);
+#else
+    std::allocator<T>().deallocate(values_, size_);
+#endif
+  }
 
   T& operator()(const h_item<Dimensions>& owner) {
     return values_[owner.get_physical_local().get_linear_id()];
   }
 
 private:
-  std::unique_ptr<T[]> values_;
+  std::size_t size_;
+  T* values_;
 };
 
 } // namespace sycl

@@ -14,27 +14,26 @@ template <class T>
 concept sub_group_type = std::is_same_v<T, sub_group>;
 template <class Pointer> using pointee = std::remove_cvref_t<decltype(*std::declval<Pointer>())>;
 
-enum class fold { total, inclusive, exclusive };
+template <class Pointer> std::size_t distance(Pointer first, Pointer last) noexcept {
+  if constexpr (std::is_pointer_v<Pointer>) {
+    return static_cast<std::size_t>(last - first);
+  } else {
+    return static_cast<std::size_t>(last.get_raw() - first.get_raw());
+  }
+}
 
-/// Folds the items' values in order. Without `start`, the first value starts.
 template <fold Kind, class T, class Group, class V, class Op>
 T fold_group(const Group& g, const V& x, const T* start, Op op) {
-  struct share {
-    V given;
-    T result;
-  };
-  const auto serve = [&](shares<share> all) {
-    bool begun = start != nullptr;
-    T sum = begun ? *start : static_cast<T>(x);
-    all.for_each([&](share& each) {
-      if (Kind == fold::exclusive) each.result = sum;
-      sum = begun ? static_cast<T>(op(sum, each.given)) : static_cast<T>(each.given);
-      begun = true;
-      if (Kind == fold::inclusive) each.result = sum;
-    });
-    if (Kind == fold::total) all.for_each([&](share& each) { each.result = sum; });
-  };
-  return meet(group_access::member(g), share{x, static_cast<T>(x)}, serve).result;
+  return fold_items<Kind>(group_access::member(g), x, start, op);
+}
+
+template <fold Kind, class Group, class In, class Out, class T, class Op>
+Out scan_range(const Group& g, In first, In last, Out result, T init, Op op) {
+  const std::size_t count = detail::distance(first, last);
+  fold_range<Kind>(
+      group_access::member(g), count, init, op, [&](std::size_t i) { return first[i]; },
+      [&](std::size_t i, const T& value) { result[i] = static_cast<pointee<Out>>(value); });
+  return result + count;
 }
 
 } // namespace detail
@@ -96,10 +95,10 @@ T exclusive_scan_over_group(Group g, T x, Op op) {
 }
 
 template <detail::group_type Group> bool any_of_group(Group g, bool holds) {
-  return sycl::reduce_over_group(g, holds, logical_or<bool>());
+  return detail::any_item(detail::group_access::member(g), holds);
 }
 template <detail::group_type Group> bool all_of_group(Group g, bool holds) {
-  return sycl::reduce_over_group(g, holds, logical_and<bool>());
+  return !sycl::any_of_group(g, !holds);
 }
 template <detail::group_type Group> bool none_of_group(Group g, bool holds) {
   return !sycl::any_of_group(g, holds);
@@ -119,10 +118,9 @@ bool none_of_group(Group g, T x, Test test) {
 
 template <detail::group_type Group, class Pointer, class Test>
 bool joint_any_of(Group g, Pointer first, Pointer last, Test test) {
-  return detail::once<bool>(detail::group_access::member(g), [&] {
-    while (first != last && !test(*first)) ++first;
-    return first != last;
-  });
+  return detail::fold_range<detail::fold::total>(
+      detail::group_access::member(g), detail::distance(first, last), false, logical_or<bool>(),
+      [&](std::size_t i) { return static_cast<bool>(test(first[i])); }, nullptr);
 }
 template <detail::group_type Group, class Pointer, class Test>
 bool joint_all_of(Group g, Pointer first, Pointer last, Test test) {
@@ -135,10 +133,9 @@ bool joint_none_of(Group g, Pointer first, Pointer last, Test test) {
 
 template <detail::group_type Group, class Pointer, class T, class Op>
 T joint_reduce(Group g, Pointer first, Pointer last, T init, Op op) {
-  return detail::once<T>(detail::group_access::member(g), [&] {
-    for (; first != last; ++first) init = static_cast<T>(op(init, *first));
-    return init;
-  });
+  return detail::fold_range<detail::fold::total>(
+      detail::group_access::member(g), detail::distance(first, last), init, op,
+      [&](std::size_t i) { return first[i]; }, nullptr);
 }
 template <detail::group_type Group, class Pointer, class Op>
 detail::pointee<Pointer> joint_reduce(Group g, Pointer first, Pointer last, Op op) {
@@ -147,14 +144,7 @@ detail::pointee<Pointer> joint_reduce(Group g, Pointer first, Pointer last, Op o
 
 template <detail::group_type Group, class In, class Out, class T, class Op>
 Out joint_exclusive_scan(Group g, In first, In last, Out result, T init, Op op) {
-  return detail::once<Out>(detail::group_access::member(g), [&] {
-    for (; first != last; ++first, ++result) {
-      const T next = static_cast<T>(op(init, *first)); // The scan may be in place.
-      *result = static_cast<detail::pointee<Out>>(init);
-      init = next;
-    }
-    return result;
-  });
+  return detail::scan_range<detail::fold::exclusive>(g, first, last, result, init, op);
 }
 template <detail::group_type Group, class In, class Out, class Op>
 Out joint_exclusive_scan(Group g, In first, In last, Out result, Op op) {
@@ -163,13 +153,7 @@ Out joint_exclusive_scan(Group g, In first, In last, Out result, Op op) {
 }
 template <detail::group_type Group, class In, class Out, class Op, class T>
 Out joint_inclusive_scan(Group g, In first, In last, Out result, Op op, T init) {
-  return detail::once<Out>(detail::group_access::member(g), [&] {
-    for (; first != last; ++first, ++result) {
-      init = static_cast<T>(op(init, *first));
-      *result = static_cast<detail::pointee<Out>>(init);
-    }
-    return result;
-  });
+  return detail::scan_range<detail::fold::inclusive>(g, first, last, result, init, op);
 }
 template <detail::group_type Group, class In, class Out, class Op>
 Out joint_inclusive_scan(Group g, In first, In last, Out result, Op op) {

@@ -24,22 +24,20 @@ using std::printf;
 } // namespace experimental
 
 /// An object for the whole work-group, whose items all make the same calls in the same order.
-template <class T, int Dimensions>
+/// `Site` tells the calls apart, for a GPU's compiler to lay the objects out.
+template <class T, int Dimensions, class Site = decltype([] {})>
 local_ptr<T> group_local_memory_for_overwrite(group<Dimensions> of) {
   static_assert(std::is_trivially_destructible_v<T>, "local memory runs no destructor");
-  const sycl::detail::local_object found = sycl::detail::next_local_object(
-      sycl::detail::group_access::member(of), sizeof(T), alignof(T));
-  if (found.fresh) ::new (found.address) T;
-  return static_cast<T*>(found.address);
+  return sycl::detail::group_object<T, Site, !std::is_trivially_default_constructible_v<T>>(
+      sycl::detail::group_access::member(of), [](void* room) { ::new (room) T; });
 }
 
-template <class T, int Dimensions, class... Arguments>
+template <class T, int Dimensions, class... Arguments, class Site = decltype([] {})>
 local_ptr<T> group_local_memory(group<Dimensions> of, Arguments&&... arguments) {
   static_assert(std::is_trivially_destructible_v<T>, "local memory runs no destructor");
-  const sycl::detail::local_object found = sycl::detail::next_local_object(
-      sycl::detail::group_access::member(of), sizeof(T), alignof(T));
-  if (found.fresh) ::new (found.address) T{std::forward<Arguments>(arguments)...};
-  return static_cast<T*>(found.address);
+  return sycl::detail::group_object<T, Site, true>(
+      sycl::detail::group_access::member(of),
+      [&](void* room) { ::new (room) T{std::forward<Arguments>(arguments)...}; });
 }
 
 } // namespace sycl::ext::oneapi

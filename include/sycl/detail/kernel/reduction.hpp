@@ -112,8 +112,13 @@ struct reduction_variable {
   static constexpr std::size_t extent = Extent;
   /// Whether it pays to keep a partial result for each lane of a vector.
   static constexpr bool in_lanes = Dimensions == 0 && std::is_arithmetic_v<slot>;
+  static constexpr std::size_t bytes = Extent * sizeof(slot);
+  /// Whether a GPU thread keeps its partial results to itself.
+  static constexpr bool in_registers = bytes <= 256;
 
   T* target;
+  /// It is a bound accessor's if the target is in a buffer.
+  accessor_mark mark;
   Op op;
   Identity identity;
   bool initializes;
@@ -134,9 +139,9 @@ struct reduction_variable {
       fold_into<T>(into, from, fold);
     }
   }
-  void begin() const {
+  void begin(std::size_t index) const {
     if constexpr (!std::is_same_v<Identity, no_identity>) {
-      if (initializes) std::fill_n(target, Extent, identity);
+      if (initializes) target[index] = identity;
     }
   }
 };
@@ -149,7 +154,8 @@ auto make_reduction(T* target, Op op, const Identity& identity, const property_l
     fail(errc::invalid,
          "initialize_to_identity needs a reduction whose identity is known or given");
   if (!target && Extent > 0) fail(errc::invalid, "a reduction is into a null pointer");
-  return reduction_variable<T, Op, Identity, Dimensions, Extent>{target, op, identity, initializes};
+  return reduction_variable<T, Op, Identity, Dimensions, Extent>{
+      target, {}, op, identity, initializes};
 }
 
 template <class Op, class T> auto identity_if_known() {
@@ -166,6 +172,11 @@ T* reduction_target(buffer<T, Dimensions, Allocator>& variable, handler& group) 
     group_of(group).refuse(errc::invalid,
                            "reduces into a buffer that has more or less than one element");
   return static_cast<T*>(group_of(group).require(internals::state(variable), use_kind::update));
+}
+
+template <class Reduction> Reduction in_a_buffer(Reduction made) noexcept {
+  made.mark = accessor_mark::make(accessor_mark::bound);
+  return made;
 }
 
 } // namespace detail
@@ -191,12 +202,13 @@ auto reduction(span<T, Extent> variables, const std::type_identity_t<T>& identit
 template <class T, int Dimensions, class Allocator, class Op>
 auto reduction(buffer<T, Dimensions, Allocator> variable, handler& group, Op op,
                const property_list& list = {}) {
-  return sycl::reduction(detail::reduction_target(variable, group), op, list);
+  return detail::in_a_buffer(sycl::reduction(detail::reduction_target(variable, group), op, list));
 }
 template <class T, int Dimensions, class Allocator, std::invocable<T, T> Op>
 auto reduction(buffer<T, Dimensions, Allocator> variable, handler& group,
                const std::type_identity_t<T>& identity, Op op, const property_list& list = {}) {
-  return sycl::reduction(detail::reduction_target(variable, group), identity, op, list);
+  return detail::in_a_buffer(
+      sycl::reduction(detail::reduction_target(variable, group), identity, op, list));
 }
 
 } // namespace sycl

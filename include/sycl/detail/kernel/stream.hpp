@@ -1,7 +1,8 @@
-// Text from kernels. A stream owns nothing: each work-item's text waits on the thread that runs it,
-// and goes to standard output in one piece when it is flushed or the item ends.
+// Text from kernels. A stream owns nothing. Each work-item's text waits on the thread that runs it,
+// or in the command's log on a GPU, and goes to standard output in one piece.
 #pragma once
 
+#include <sycl/detail/gpu/text_log.hpp>
 #include <sycl/detail/kernel/functional.hpp>
 #include <sycl/detail/kernel/nd_item.hpp>
 #include <sycl/detail/runtime/command.hpp>
@@ -48,16 +49,52 @@ struct stream_width {
   int characters;
 };
 
-QUIESCE_API void print(std::uint64_t stream, const char* text);
-QUIESCE_API void print(std::uint64_t stream, char character);
-QUIESCE_API void print(std::uint64_t stream, int value);
-QUIESCE_API void print(std::uint64_t stream, long long value);
-QUIESCE_API void print(std::uint64_t stream, unsigned long long value);
-QUIESCE_API void print(std::uint64_t stream, double value);
-QUIESCE_API void print(std::uint64_t stream, const void* address);
-QUIESCE_API void print(std::uint64_t stream, stream_manipulator change);
-QUIESCE_API void print(std::uint64_t stream, stream_precision change);
-QUIESCE_API void print(std::uint64_t stream, stream_width change);
+/// The log for a stream of that total size, which the command owns. Null unless it is for a GPU.
+QUIESCE_API text_log* open_stream(command_group& group, std::size_t total_size);
+QUIESCE_API void add_text(std::uint64_t stream, text_kind kind, const void* value,
+                          std::size_t bytes);
+
+struct text_sink {
+  std::uint64_t serial;
+  text_log* log;
+
+  void add(text_kind kind, const void* value, std::size_t bytes) const {
+#ifdef __SYCL_DEVICE_ONLY__
+    using namespace gpu;
+    const std::uint64_t block =
+        (((std::uint64_t{block_id(2)} * grid_size(1)) + block_id(1)) * grid_size(0)) + block_id(0);
+    const text_record head{(block * max_group_size) + thread_in_block(), kind,
+                           static_cast<std::uint32_t>(bytes)};
+    const std::uint64_t offset = atomics::fetch<atomic_change::add, std::uint64_t>(
+        &log->used, head.size(), memory_order::relaxed, memory_scope::device);
+    if (offset + head.size() <= log->capacity) {
+      *log->at(offset) = head;
+      std::memcpy(log->at(offset) + 1, value, bytes);
+    } else if (offset <= log->capacity) {
+      log->at(offset)->kind = text_kind::end;
+    }
+#else
+    add_text(serial, kind, value, bytes);
+#endif
+  }
+  template <class T> void add(text_kind kind, T value) const {
+    add(kind, static_cast<const void*>(&value), sizeof(T)); // NOLINT(bugprone-sizeof-expression)
+  }
+
+  void print(const char* text) const {
+    if (!text) text = "(null)";
+    add(text_kind::characters, text, std::strlen(text));
+  }
+  void print(char character) const { add(text_kind::characters, character); }
+  void print(int value) const { add(text_kind::small_integer, value); }
+  void print(long long value) const { add(text_kind::integer, value); }
+  void print(unsigned long long value) const { add(text_kind::natural, value); }
+  void print(double value) const { add(text_kind::real, value); }
+  void print(const void* address) const { add(text_kind::address, address); }
+  void print(stream_manipulator change) const { add(text_kind::manipulator, change); }
+  void print(stream_precision change) const { add(text_kind::precision, change.digits); }
+  void print(stream_width change) const { add(text_kind::width, change.characters); }
+};
 
 } // namespace detail
 
@@ -66,12 +103,12 @@ inline detail::stream_width setw(int characters) noexcept { return {characters};
 
 class stream : public detail::with_properties<stream> {
 public:
-  /// The sizes are only reported back: no text is cut.
+  /// On the CPU the sizes are only reported back.
   stream(std::size_t total_size, std::size_t item_size, handler& group,
          const property_list& /*given*/ = {})
-      : state_(detail::next_serial()), total_size_(total_size), item_size_(item_size) {
-    detail::group_of(group).has_streams = true;
-  }
+      : state_(detail::next_serial()),
+        log_(detail::open_stream(detail::group_of(group), total_size)), total_size_(total_size),
+        item_size_(item_size) {}
 
   std::size_t size() const noexcept { return total_size_; }
   std::size_t get_size() const noexcept { return total_size_; }
@@ -88,6 +125,7 @@ private:
   friend struct detail::internals;
   friend class detail::with_properties<stream>;
 
+  detail::text_sink sink() const noexcept { return {state_, log_}; }
   template <class... Parts> void put_all(const Parts&... parts) const { (put(parts), ...); }
   template <class List> void put_list(const List& values, int count) const {
     put('{');
@@ -98,15 +136,15 @@ private:
   template <class T> void put(const T& value) const {
     if constexpr (std::is_same_v<T, char> || std::is_same_v<T, signed char> ||
                   std::is_same_v<T, unsigned char>) {
-      detail::print(state_, static_cast<char>(value));
+      sink().print(static_cast<char>(value));
     } else if constexpr (std::is_same_v<T, bool>) {
-      detail::print(state_, value ? "true" : "false");
+      sink().print(value ? "true" : "false");
     } else if constexpr (std::is_unsigned_v<T>) {
-      detail::print(state_, static_cast<unsigned long long>(value));
+      sink().print(static_cast<unsigned long long>(value));
     } else if constexpr (std::is_integral_v<T> && sizeof(T) > sizeof(int)) {
-      detail::print(state_, static_cast<long long>(value));
+      sink().print(static_cast<long long>(value));
     } else if constexpr (detail::real_number<T>) {
-      detail::print(state_, static_cast<double>(value));
+      sink().print(static_cast<double>(value));
     } else if constexpr (detail::has_lanes<T>) {
       constexpr bool bytes = sizeof(typename T::value_type) == 1;
       for (int i = 0; i < static_cast<int>(T::size()); ++i) {
@@ -114,7 +152,7 @@ private:
                 static_cast<std::conditional_t<bytes, int, typename T::value_type>>(value[i]));
       }
     } else {
-      detail::print(state_, value);
+      sink().print(value);
     }
   }
   template <class T, addrspace Space, access::decorated How>
@@ -144,6 +182,7 @@ private:
   static detail::property_values properties() noexcept { return {}; }
 
   std::uint64_t state_;
+  detail::text_log* log_;
   std::size_t total_size_;
   std::size_t item_size_;
 };

@@ -1,7 +1,7 @@
 // `atomic_ref`, and the `atomic` from before SYCL 2020.
 #pragma once
 
-#include <sycl/detail/memory/memory_model.hpp>
+#include <sycl/detail/memory/atomic_fence.hpp>
 #include <sycl/detail/memory/multi_ptr.hpp>
 
 namespace sycl {
@@ -25,6 +25,7 @@ class atomic_ref {
                                             : order;
   }
   static constexpr bool integer = std::is_integral_v<T>;
+  using change = detail::atomic_change;
 
 public:
   using value_type = T;
@@ -43,14 +44,12 @@ public:
   bool is_lock_free() const noexcept { return is_always_lock_free; }
 
   void store(T value, memory_order order = default_write_order,
-             memory_scope /*scope*/ = DefaultScope) const noexcept {
-    __atomic_store(object_, &value, static_cast<int>(for_writing(order)));
+             memory_scope scope = DefaultScope) const noexcept {
+    detail::atomics::store(object_, value, for_writing(order), scope);
   }
   T load(memory_order order = default_read_order,
-         memory_scope /*scope*/ = DefaultScope) const noexcept {
-    T value;
-    __atomic_load(object_, &value, static_cast<int>(for_reading(order)));
-    return value;
+         memory_scope scope = DefaultScope) const noexcept {
+    return detail::atomics::load(object_, for_reading(order), scope);
   }
   T operator=(T value) const noexcept {
     store(value);
@@ -59,18 +58,13 @@ public:
   operator T() const noexcept { return load(); }
 
   T exchange(T value, memory_order order = DefaultOrder,
-             memory_scope /*scope*/ = DefaultScope) const noexcept {
-    T old;
-    __atomic_exchange(object_, &value, &old, static_cast<int>(order));
-    return old;
+             memory_scope scope = DefaultScope) const noexcept {
+    return fetch<change::exchange>(value, order, scope, [value](T) { return value; });
   }
   bool compare_exchange_strong(T& expected, T desired, memory_order success, memory_order failure,
-                               memory_scope /*scope*/ = DefaultScope) const noexcept {
-    // The compiler wants success to be at least as strong as failure.
-    const memory_order on_failure = for_reading(failure);
-    return __atomic_compare_exchange(object_, &expected, &desired, false,
-                                     static_cast<int>(success < on_failure ? on_failure : success),
-                                     static_cast<int>(on_failure));
+                               memory_scope scope = DefaultScope) const noexcept {
+    return detail::atomics::compare_exchange(object_, expected, desired, success,
+                                             for_reading(failure), scope);
   }
   bool compare_exchange_strong(T& expected, T desired, memory_order order = DefaultOrder,
                                memory_scope scope = DefaultScope) const noexcept {
@@ -86,50 +80,51 @@ public:
   }
 
   T fetch_add(difference_type operand, memory_order order = DefaultOrder,
-              memory_scope /*scope*/ = DefaultScope) const noexcept {
-    if constexpr (integer) {
-      return __atomic_fetch_add(object_, operand, static_cast<int>(order));
-    } else {
-      return update(order, [operand](T old) { return old + operand; });
-    }
+              memory_scope scope = DefaultScope) const noexcept {
+    return fetch<change::add>(operand, order, scope, [operand](T old) { return old + operand; });
   }
   T fetch_sub(difference_type operand, memory_order order = DefaultOrder,
-              memory_scope /*scope*/ = DefaultScope) const noexcept {
-    if constexpr (integer) {
-      return __atomic_fetch_sub(object_, operand, static_cast<int>(order));
+              memory_scope scope = DefaultScope) const noexcept {
+    if constexpr (integer) { // The least value has no signed opposite.
+      return fetch_add(static_cast<T>(0 - static_cast<std::make_unsigned_t<T>>(operand)), order,
+                       scope);
     } else {
-      return update(order, [operand](T old) { return old - operand; });
+      return fetch_add(-operand, order, scope);
     }
   }
   T fetch_and(T operand, memory_order order = DefaultOrder,
-              memory_scope /*scope*/ = DefaultScope) const noexcept
+              memory_scope scope = DefaultScope) const noexcept
     requires integer
   {
-    return __atomic_fetch_and(object_, operand, static_cast<int>(order));
+    return fetch<change::bit_and>(operand, order, scope,
+                                  [operand](T old) { return old & operand; });
   }
   T fetch_or(T operand, memory_order order = DefaultOrder,
-             memory_scope /*scope*/ = DefaultScope) const noexcept
+             memory_scope scope = DefaultScope) const noexcept
     requires integer
   {
-    return __atomic_fetch_or(object_, operand, static_cast<int>(order));
+    return fetch<change::bit_or>(operand, order, scope, [operand](T old) { return old | operand; });
   }
   T fetch_xor(T operand, memory_order order = DefaultOrder,
-              memory_scope /*scope*/ = DefaultScope) const noexcept
+              memory_scope scope = DefaultScope) const noexcept
     requires integer
   {
-    return __atomic_fetch_xor(object_, operand, static_cast<int>(order));
+    return fetch<change::bit_xor>(operand, order, scope,
+                                  [operand](T old) { return old ^ operand; });
   }
   T fetch_min(T operand, memory_order order = DefaultOrder,
-              memory_scope /*scope*/ = DefaultScope) const noexcept
+              memory_scope scope = DefaultScope) const noexcept
     requires std::is_arithmetic_v<T>
   {
-    return replace_if(operand, order, [operand](T old) { return operand < old; });
+    return replace_if<change::min>(operand, order, scope,
+                                   [operand](T old) { return operand < old; });
   }
   T fetch_max(T operand, memory_order order = DefaultOrder,
-              memory_scope /*scope*/ = DefaultScope) const noexcept
+              memory_scope scope = DefaultScope) const noexcept
     requires std::is_arithmetic_v<T>
   {
-    return replace_if(operand, order, [operand](T old) { return operand > old; });
+    return replace_if<change::max>(operand, order, scope,
+                                   [operand](T old) { return operand > old; });
   }
 
   T operator+=(difference_type operand) const noexcept {
@@ -159,17 +154,26 @@ public:
   }
 
 private:
-  template <class Change> T update(memory_order order, Change change) const noexcept {
-    T old = load(memory_order::relaxed);
-    while (!compare_exchange_strong(old, change(old), order, memory_order::relaxed)) {
+  /// By the device's own instruction, or else by `next` of the old value.
+  template <change Change, class Operand, class Next>
+  T fetch(Operand operand, memory_order order, memory_scope scope, Next next) const noexcept {
+    if constexpr (detail::atomics::is_native<Change, T>) {
+      return detail::atomics::fetch<Change>(object_, operand, order, scope);
+    } else {
+      T old = load(memory_order::relaxed, scope);
+      while (!compare_exchange_strong(old, static_cast<T>(next(old)), order, memory_order::relaxed,
+                                      scope)) {
+      }
+      return old;
     }
-    return old;
   }
   /// A relaxed one that changes nothing does not have to write.
-  template <class Test> T replace_if(T value, memory_order order, Test test) const noexcept {
-    if (const T old = load(memory_order::relaxed); order == memory_order::relaxed && !test(old))
-      return old;
-    return update(order, [&](T old) { return test(old) ? value : old; });
+  template <change Change, class Test>
+  T replace_if(T value, memory_order order, memory_scope scope, Test test) const noexcept {
+    if (!detail::atomics::is_native<Change, T> && order == memory_order::relaxed) {
+      if (const T old = load(order, scope); !test(old)) return old;
+    }
+    return fetch<Change>(value, order, scope, [&](T old) { return test(old) ? value : old; });
   }
 
   T* object_;

@@ -1,7 +1,7 @@
 // Memory that the items of one work-group share.
 #pragma once
 
-#include <sycl/detail/kernel/work_group.hpp>
+#include <sycl/detail/kernel/collectives.hpp>
 #include <sycl/detail/memory/element_view.hpp>
 #include <sycl/detail/runtime/command.hpp>
 
@@ -51,7 +51,7 @@ protected:
 
   explicit local_view(const local_window<rank>& state) noexcept : state_(state) {}
 
-  T* first() const noexcept { return reinterpret_cast<T*>(local_memory + state_.offset); }
+  T* first() const noexcept { return reinterpret_cast<T*>(group_memory() + state_.offset); }
   range<rank> block() const noexcept { return state_.block; }
   range<rank> whole() const noexcept { return state_.block; }
   static property_values properties() noexcept { return {}; }

@@ -1,4 +1,4 @@
-// Memory orders and scopes, and the fence. On the CPU every scope is the whole system.
+// Memory orders and scopes.
 #pragma once
 
 namespace sycl {
@@ -25,15 +25,10 @@ inline constexpr auto memory_scope_work_group = memory_scope::work_group;
 inline constexpr auto memory_scope_device = memory_scope::device;
 inline constexpr auto memory_scope_system = memory_scope::system;
 
-inline void atomic_fence(memory_order order, memory_scope scope) noexcept {
-  // One thread runs a whole work-group.
-  if (scope <= memory_scope::work_group) return __atomic_signal_fence(static_cast<int>(order));
-#if defined(__SANITIZE_THREAD__) // It does not model fences, and g++ warns of each.
-  static constinit int shared = 0;
-  __atomic_fetch_add(&shared, 0, static_cast<int>(order));
-#else
-  __atomic_thread_fence(static_cast<int>(order));
-#endif
-}
+namespace detail {
+
+enum class atomic_change { exchange, add, bit_and, bit_or, bit_xor, min, max };
+
+} // namespace detail
 
 } // namespace sycl

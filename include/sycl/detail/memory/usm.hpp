@@ -13,7 +13,8 @@ enum class alloc { host, device, shared, unknown };
 
 namespace detail {
 
-/// Null if the size is zero or too large, or the alignment is neither zero nor a power of two.
+/// Null if the size is zero or more than there is room for, or the alignment is neither zero nor a
+/// power of two.
 QUIESCE_API void* allocate_usm(std::size_t alignment, std::size_t count, std::size_t unit,
                                std::size_t unit_alignment, const device& on, const context& in,
                                usm::alloc kind);

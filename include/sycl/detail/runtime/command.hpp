@@ -1,6 +1,7 @@
 // A command group with its types erased, as the handler gives it to the library.
 #pragma once
 
+#include <sycl/detail/gpu/work.hpp>
 #include <sycl/detail/memory/access.hpp>
 #include <sycl/detail/runtime/event.hpp>
 #include <sycl/detail/runtime/specialization.hpp>
@@ -18,21 +19,29 @@ namespace detail {
 
 class buffer_state;
 class queue_state;
+struct text_log;
 
 /// What a running command knows of its group.
 struct launch_context {
   const constant_table* constants;
   std::size_t local_bytes;
   bool has_streams;
+  /// For a native command.
+  const struct native_handles* native = nullptr;
 };
+
+/// Specialized, with `describe`, for the functions that a GPU can stand in for.
+template <class Function> struct for_gpus {};
 
 /// A function of a `launch_context`, called once. A small and plain one needs no allocation.
 class command_body {
 public:
+  static constexpr std::size_t inline_bytes = 224;
+
   command_body() noexcept {} // NOLINT(modernize-use-equals-default): the room stays untouched.
   command_body(command_body&& other) noexcept
-      : run_(other.run_), destroy_(other.destroy_), held_(std::exchange(other.held_, nullptr)),
-        size_(other.size_) {
+      : run_(other.run_), describe_(other.describe_), destroy_(other.destroy_),
+        held_(std::exchange(other.held_, nullptr)), size_(other.size_) {
     if (!held_) std::memcpy(room_, other.room_, size_);
   }
   ~command_body() {
@@ -50,23 +59,49 @@ public:
     }
     size_ = sizeof(Function);
     run_ = [](void* self, const launch_context& in) { (*static_cast<Function*>(self))(in); };
+    if constexpr (requires(Function& self, gpu_work& work) {
+                    for_gpus<Function>::describe(self, work);
+                  }) {
+      describe_ = [](void* self, gpu_work& work) {
+        for_gpus<Function>::describe(*static_cast<Function*>(self), work);
+      };
+    }
+  }
+  /// Valid until the body moves.
+  gpu_work work() {
+    gpu_work described;
+    if (describe_) describe_(bytes().data(), described);
+    return described;
   }
   void operator()(const launch_context& in) {
     if (run_) run_(held_ ? held_ : room_, in);
   }
-  std::span<const std::byte> bytes() const noexcept {
-    return {held_ ? static_cast<const std::byte*>(held_) : room_, size_};
+  /// It has at most `inline_bytes`, which are all there is to it.
+  bool is_plain() const noexcept { return !held_; }
+  std::size_t size() const noexcept { return size_; }
+  std::span<std::byte> bytes() noexcept {
+    return {held_ ? static_cast<std::byte*>(held_) : room_, size_};
   }
 
 private:
   void (*run_)(void* self, const launch_context& in) = nullptr;
+  void (*describe_)(void* self, gpu_work& work) = nullptr;
   void (*destroy_)(void* held) noexcept = nullptr;
   void* held_ = nullptr;
   std::size_t size_ = 0;
-  alignas(16) std::byte room_[224];
+  alignas(16) std::byte room_[inline_bytes];
 };
 
-enum class command_kind { none, basic_kernel, group_kernel, host_task, memory, barrier };
+enum class command_kind {
+  none,
+  basic_kernel,
+  group_kernel,
+  host_task,
+  native,
+  memory,
+  prefetch,
+  barrier
+};
 
 /// What a command does to a whole buffer or sub-buffer.
 enum class use_kind { read, update, overwrite };
@@ -77,7 +112,7 @@ struct requirement {
 };
 
 /// An accessor's identity. Its two words differ by a mark, by which it is found among the bytes of
-/// a kernel that has captured it.
+/// a kernel that has captured it. Just before the mark of a buffer's accessor is its address.
 struct accessor_mark {
   static constexpr std::uint64_t bound = 0x9c1e'55a3'7b42'd0f1;
   static constexpr std::uint64_t placeholder = 0x4f6b'e2d9'18c7'a35d;
@@ -106,6 +141,7 @@ struct command_group {
   std::vector<std::uint64_t> placeholders;
   std::vector<event> after;
   std::unique_ptr<constant_table> constants;
+  std::vector<std::shared_ptr<text_log>> logs;
   command_body body;
 
   command_group(queue_state& on, location at) noexcept : queue(on), where(at) {}

@@ -34,9 +34,9 @@ public:
   QUIESCE_API explicit context(const std::vector<device>& devices, async_handler handler,
                                const property_list& list = {});
 
-  backend get_backend() const noexcept { return backend::ext_quiesce; }
+  backend get_backend() const noexcept { return state_->devices.front().get_backend(); }
   bool is_host() const noexcept { return false; }
-  platform get_platform() const { return {}; }
+  platform get_platform() const { return state_->devices.front().get_platform(); }
   std::vector<device> get_devices() const { return state_->devices; }
 
   template <class Param> typename Param::return_type get_info() const {

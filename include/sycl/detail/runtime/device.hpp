@@ -1,4 +1,4 @@
-// The platform, its devices, and the selectors that choose among them.
+// The platforms, their devices, and the selectors that choose among them.
 #pragma once
 
 #include <sycl/detail/kernel/work_group.hpp>
@@ -33,7 +33,7 @@ public:
   explicit device(const Selector& selector)
       : device(detail::select_device([&](const device& each) -> int { return selector(each); })) {}
 
-  backend get_backend() const noexcept { return backend::ext_quiesce; }
+  QUIESCE_API backend get_backend() const noexcept;
   bool is_cpu() const { return has(aspect::cpu); }
   bool is_gpu() const { return has(aspect::gpu); }
   bool is_accelerator() const { return has(aspect::accelerator); }
@@ -45,7 +45,7 @@ public:
   template <class Param> typename Param::return_type get_info() const {
     namespace asked = info::device;
     if constexpr (std::is_same_v<Param, asked::platform>) {
-      return typename Param::return_type();
+      return detail::internals::make<typename Param::return_type>(get_backend());
     } else if constexpr (std::is_same_v<Param, asked::profile>) {
       return "FULL_PROFILE";
     } else if constexpr (std::is_same_v<Param, asked::sub_group_sizes>) {
@@ -80,19 +80,17 @@ private:
   const detail::device_state* state_;
 };
 
-/// There is one, which has every device.
+/// One has the CPU, and one the GPUs.
 class platform {
 public:
-  platform() = default;
-  template <detail::selector_type Selector> explicit platform(const Selector& selector) {
-    static_cast<void>(device(selector));
-  }
+  platform() : platform(device().get_backend()) {}
+  template <detail::selector_type Selector>
+  explicit platform(const Selector& selector) : platform(device(selector).get_backend()) {}
 
-  backend get_backend() const noexcept { return backend::ext_quiesce; }
+  backend get_backend() const noexcept { return state_; }
   bool is_host() const noexcept { return false; }
-  std::vector<device> get_devices(info::device_type type = info::device_type::all) const {
-    return device::get_devices(type);
-  }
+  QUIESCE_API std::vector<device>
+  get_devices(info::device_type type = info::device_type::all) const;
   bool has(aspect wanted) const {
     const std::vector<device> all = get_devices();
     return std::all_of(all.begin(), all.end(), [&](const device& d) { return d.has(wanted); });
@@ -101,7 +99,9 @@ public:
 
   template <class Param> typename Param::return_type get_info() const {
     namespace asked = info::platform;
-    if constexpr (detail::is_one_of<Param, asked::name, asked::vendor>) {
+    if constexpr (std::is_same_v<Param, asked::name>) {
+      return state_ == backend::ext_quiesce ? "Quiesce" : "Quiesce on CUDA";
+    } else if constexpr (std::is_same_v<Param, asked::vendor>) {
       return "Quiesce";
     } else if constexpr (std::is_same_v<Param, asked::version>) {
       return detail::platform_version();
@@ -113,14 +113,20 @@ public:
     }
   }
 
-  static std::vector<platform> get_platforms() {
-    return std::vector<platform>(device::get_devices().empty() ? 0 : 1);
-  }
+  QUIESCE_API static std::vector<platform> get_platforms();
 
   friend bool operator==(const platform&, const platform&) = default;
+
+private:
+  friend struct detail::internals;
+  explicit platform(backend kind) noexcept : state_(kind) {}
+
+  backend state_;
 };
 
-inline platform device::get_platform() const { return {}; }
+inline platform device::get_platform() const {
+  return detail::internals::make<platform>(get_backend());
+}
 
 /// The base of the selectors from before SYCL 2020.
 class device_selector {
@@ -176,6 +182,4 @@ template <aspect Aspect> inline constexpr bool all_devices_have_v = all_devices_
 } // namespace sycl
 
 template <> struct std::hash<sycl::device> : sycl::detail::state_hash<sycl::device> {};
-template <> struct std::hash<sycl::platform> {
-  std::size_t operator()(const sycl::platform& /*only*/) const noexcept { return 0; }
-};
+template <> struct std::hash<sycl::platform> : sycl::detail::state_hash<sycl::platform> {};

@@ -35,7 +35,7 @@ class event {
 public:
   event() noexcept : state_{detail::next_serial(), {}, {}, {}} {}
 
-  backend get_backend() const noexcept { return backend::ext_quiesce; }
+  QUIESCE_API backend get_backend() const;
   bool is_host() const noexcept { return false; }
   /// The events given to `depends_on`, of which those that are complete may be left out.
   QUIESCE_API std::vector<event> get_wait_list() const;

@@ -1,32 +1,28 @@
 // What a command group function is given, to say what it needs and what it does.
 #pragma once
 
-#include <sycl/detail/kernel/launch.hpp>
+#include <sycl/detail/cpu/launch.hpp>
 #include <sycl/detail/memory/transfer.hpp>
+#include <sycl/detail/runtime/interop.hpp>
 #include <sycl/detail/runtime/kernel_bundle.hpp>
 
+#ifdef QUIESCE_SYCL_GPU
+#include <sycl/detail/gpu/entries.hpp>
+#endif
+
 namespace sycl {
-
-/// A host task may take one. No back end's native objects can be reached through it.
-class interop_handle {
-public:
-  backend get_backend() const noexcept { return backend::ext_quiesce; }
-
-private:
-  friend struct detail::internals;
-  interop_handle() = default;
-};
 
 namespace detail {
 
 template <class Function> struct host_command {
   Function function;
+  backend kind;
 
-  void operator()(const launch_context& /*in*/) {
+  void operator()(const launch_context& in) {
     if constexpr (std::is_invocable_v<Function&>) {
       function();
     } else {
-      function(internals::make<interop_handle>());
+      function(internals::make<interop_handle>(kind, in.native));
     }
   }
 };
@@ -103,8 +99,17 @@ public:
   }
 
   template <class Function> void host_task(Function&& function) {
-    act<detail::host_command<std::decay_t<Function>>>(kind::host_task, "host_task",
-                                                      std::forward<Function>(function));
+    act<detail::host_command<std::decay_t<Function>>>(
+        kind::host_task, "host_task", std::forward<Function>(function), own_backend());
+  }
+  /// The function is called on a thread of the runtime, once the earlier commands are enqueued. It
+  /// enqueues work on the handle's stream without waiting, and the command ends when that work has.
+  template <class Function> void ext_codeplay_enqueue_native_command(Function&& function) {
+    if (own_backend() != backend::ext_oneapi_cuda)
+      state_.refuse(errc::feature_not_supported,
+                    "enqueues a native command, which only a GPU's queue can");
+    act<detail::host_command<std::decay_t<Function>>>(
+        kind::native, "native command", std::forward<Function>(function), own_backend());
   }
 
   void memcpy(void* to, const void* from, std::size_t bytes) {
@@ -119,8 +124,10 @@ public:
   template <class T> void fill(void* to, const T& pattern, std::size_t count) {
     repeat("fill", detail::block_of(to, bytes_in<T>(count)), pattern);
   }
-  /// The CPU has nowhere to move memory to, so these two only keep their place in the order.
-  void prefetch(const void* /*first*/, std::size_t /*bytes*/) { begin(kind::memory, "prefetch"); }
+  void prefetch(const void* first, std::size_t bytes) {
+    act<detail::prefetch_command>(kind::prefetch, "prefetch", detail::block_of(first, bytes));
+  }
+  /// No device takes advice, so this only keeps its place in the order.
   void mem_advise(const void* /*first*/, std::size_t /*bytes*/, int /*advice*/) {
     begin(kind::memory, "mem_advise");
   }
@@ -174,6 +181,7 @@ private:
   friend struct detail::internals;
   handler(detail::queue_state& queue, detail::location where) noexcept : state_(queue, where) {}
 
+  QUIESCE_API backend own_backend() const noexcept;
   void begin(kind what, std::string_view name) {
     if (state_.kind != kind::none)
       state_.refuse(errc::invalid, "has more than one command; give each a group of its own");
@@ -190,6 +198,9 @@ private:
     using name = detail::kernel_name<Name, Kernel>;
     constexpr const detail::kernel_record& record = detail::record_of<name>;
     static_cast<void>(&detail::listing_of<name>);
+#ifdef QUIESCE_SYCL_GPU
+    static_cast<void>(&detail::gpu_listing_of<name, Body>);
+#endif
     if (bundle_) check_bundle_has(record);
     act<Body>(what, record.is_named() ? record.name : call, std::forward<Members>(members)...);
   }

@@ -15,7 +15,8 @@ class device;
 class kernel_id;
 class platform;
 
-/// Every object's back end is `ext_quiesce`. The others are there to be compared with.
+/// The CPU's is `ext_quiesce`, and a GPU's `ext_oneapi_cuda`. The others are there to be compared
+/// with.
 enum class backend { ext_quiesce, opencl, ext_oneapi_level_zero, ext_oneapi_cuda, ext_oneapi_hip };
 
 enum class aspect {
@@ -81,14 +82,15 @@ namespace detail {
 
 struct device_facts {
   info::device_type type;
-  std::string name, vendor, version;
+  std::string name, vendor, version, driver;
   std::uint32_t vendor_id, compute_units, clock_megahertz, cache_line, alignment_bits;
   /// The bytes in a vector register.
   std::uint32_t vector_bytes;
   std::uint64_t memory, cache, local_memory;
   std::size_t group_size, parameter_bytes;
   info::local_mem_type local_kind;
-  bool host_unified;
+  bool host_unified, corrects_errors;
+  std::size_t timer_resolution, printf_bytes;
   std::vector<aspect> aspects;
   std::vector<info::fp_config> fp_config;
   std::vector<memory_order> orders;
@@ -112,7 +114,9 @@ template <class T> struct none : question<T> {
   static T from(const device_facts& /*facts*/) { return {}; }
 };
 template <std::uint32_t Bytes> struct vector_width : question<std::uint32_t> {
-  static std::uint32_t from(const device_facts& facts) { return facts.vector_bytes / Bytes; }
+  static std::uint32_t from(const device_facts& facts) {
+    return facts.vector_bytes < Bytes ? 1 : facts.vector_bytes / Bytes;
+  }
 };
 
 using facts = device_facts;
@@ -139,7 +143,7 @@ struct name : detail::fact<&detail::facts::name> {};
 struct vendor : detail::fact<&detail::facts::vendor> {};
 struct vendor_id : detail::fact<&detail::facts::vendor_id> {};
 struct version : detail::fact<&detail::facts::version> {};
-struct driver_version : detail::fact<&detail::facts::version> {};
+struct driver_version : detail::fact<&detail::facts::driver> {};
 struct backend_version : detail::fact<&detail::facts::version> {};
 struct profile : detail::question<std::string> {};
 struct platform : detail::question<sycl::platform> {};
@@ -150,7 +154,7 @@ struct is_compiler_available : detail::fixed<false> {};
 struct is_linker_available : detail::fixed<false> {};
 struct is_endian_little : detail::fixed<__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__> {};
 struct queue_profiling : detail::fixed<true> {};
-struct profiling_timer_resolution : detail::fixed<std::size_t{1}> {};
+struct profiling_timer_resolution : detail::fact<&detail::facts::timer_resolution> {};
 struct execution_capabilities : detail::question<std::vector<execution_capability>> {};
 struct built_in_kernels : detail::none<detail::strings> {};
 struct built_in_kernel_ids : detail::none<std::vector<kernel_id>> {};
@@ -169,7 +173,7 @@ struct max_num_sub_groups : detail::question<std::uint32_t> {};
 struct sub_group_sizes : detail::question<std::vector<std::size_t>> {};
 struct sub_group_independent_forward_progress : detail::fixed<false> {};
 struct max_parameter_size : detail::fact<&detail::facts::parameter_bytes> {};
-struct printf_buffer_size : detail::fixed<SIZE_MAX> {};
+struct printf_buffer_size : detail::fact<&detail::facts::printf_bytes> {};
 
 struct preferred_vector_width_char : detail::vector_width<1> {};
 struct preferred_vector_width_short : detail::vector_width<2> {};
@@ -202,7 +206,7 @@ struct global_mem_cache_line_size : detail::fact<&detail::facts::cache_line> {};
 struct global_mem_cache_size : detail::fact<&detail::facts::cache> {};
 struct local_mem_type : detail::fact<&detail::facts::local_kind> {};
 struct local_mem_size : detail::fact<&detail::facts::local_memory> {};
-struct error_correction_support : detail::fixed<false> {};
+struct error_correction_support : detail::fact<&detail::facts::corrects_errors> {};
 struct host_unified_memory : detail::fact<&detail::facts::host_unified> {};
 struct atomic_memory_order_capabilities : detail::fact<&detail::facts::orders> {};
 struct atomic_fence_order_capabilities : detail::fact<&detail::facts::orders> {};
@@ -271,7 +275,7 @@ struct attributes : detail::question<std::string> {};
 namespace kernel_device_specific {
 
 struct global_work_size : detail::question<range<3>> {};
-struct work_group_size : detail::fact<&detail::facts::group_size> {};
+struct work_group_size : detail::question<std::size_t> {};
 struct compile_work_group_size : detail::none<range<3>> {};
 struct preferred_work_group_size_multiple : detail::question<std::size_t> {};
 struct private_mem_size : detail::none<std::size_t> {};

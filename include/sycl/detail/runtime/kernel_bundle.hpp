@@ -65,7 +65,7 @@ class kernel {
   using contents = std::shared_ptr<const detail::bundle_contents<bundle_state::executable>>;
 
 public:
-  backend get_backend() const noexcept { return backend::ext_quiesce; }
+  backend get_backend() const noexcept { return bundle_->owner.get_backend(); }
   context get_context() const { return bundle_->owner; }
   kernel_bundle<bundle_state::executable> get_kernel_bundle() const;
 
@@ -82,6 +82,8 @@ public:
     namespace asked = info::kernel_device_specific;
     if constexpr (std::is_same_v<Param, asked::global_work_size>) {
       detail::fail(errc::invalid, "only a built-in kernel has a global work size");
+    } else if constexpr (std::is_same_v<Param, asked::work_group_size>) {
+      return detail::largest_group(*detail::internals::state(state_), on);
     } else if constexpr (std::is_same_v<Param, asked::max_num_sub_groups>) {
       return on.get_info<info::device::max_num_sub_groups>();
     } else if constexpr (detail::is_one_of<Param, asked::max_sub_group_size,
@@ -107,7 +109,7 @@ public:
   using device_image_iterator = typename std::vector<device_image<State>>::const_iterator;
 
   bool empty() const noexcept { return state_->images.empty(); }
-  backend get_backend() const noexcept { return backend::ext_quiesce; }
+  backend get_backend() const noexcept { return state_->owner.get_backend(); }
   context get_context() const noexcept { return state_->owner; }
   std::vector<device> get_devices() const noexcept { return state_->devices; }
   device_image_iterator begin() const { return state_->images.begin(); }
@@ -219,8 +221,10 @@ template <class Name, bundle_state State> bool has_kernel_bundle(const context& 
   return sycl::has_kernel_bundle<Name, State>(owner, owner.get_devices());
 }
 
-inline bool is_compatible(const std::vector<kernel_id>& /*kernels*/, const device& on) {
-  return on.is_cpu();
+inline bool is_compatible(const std::vector<kernel_id>& kernels, const device& on) {
+  return std::all_of(kernels.begin(), kernels.end(), [&](const kernel_id& each) {
+    return detail::largest_group(*detail::internals::state(each), on) > 0;
+  });
 }
 template <class Name> bool is_compatible(const device& on) {
   return sycl::is_compatible({get_kernel_id<Name>()}, on);

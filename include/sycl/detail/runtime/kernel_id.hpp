@@ -8,10 +8,13 @@
 
 namespace sycl {
 
+class device;
+
 namespace detail {
 
 /// Stands for a name that was not given.
 struct unnamed;
+struct gpu_kernel;
 
 /// The compiler's spelling of a type, which may be incomplete, less the scopes of local classes.
 template <class T> constexpr std::string_view spelling_of() noexcept {
@@ -51,17 +54,20 @@ template <class Name> inline constexpr kernel_record record_of{spelt<Name>.data(
 /// Lists a kernel for as long as its program or library is loaded.
 class kernel_listing {
 public:
-  QUIESCE_API explicit kernel_listing(const kernel_record& kernel);
+  QUIESCE_API explicit kernel_listing(const kernel_record& kernel, gpu_kernel* compiled = nullptr);
   kernel_listing(const kernel_listing&) = delete;
   QUIESCE_API ~kernel_listing();
 
 private:
   const kernel_record& kernel_;
+  gpu_kernel* compiled_;
 };
 template <class Name> inline const kernel_listing listing_of{record_of<Name>};
 
 /// Throws unless the program has that kernel.
 QUIESCE_API void check_listed(const kernel_record& kernel);
+/// The most items in a work-group of that kernel; 0 if the device cannot run it.
+QUIESCE_API std::size_t largest_group(const kernel_record& kernel, const device& on);
 
 } // namespace detail
 

@@ -59,8 +59,8 @@ template <class First, class... Rest>
 inline constexpr bool starts_with_events<First, Rest...> =
     is_one_of<First, event, std::vector<event>>;
 
-/// The context of the queues that are given none.
-QUIESCE_API context default_context();
+/// The context of the queues that are given none: the device's whole platform.
+QUIESCE_API context default_context(const device& with);
 
 } // namespace detail
 
@@ -80,7 +80,7 @@ public:
       : queue(on, async_handler(), given, where) {}
   explicit queue(const device& on, const async_handler& on_error, list given = {},
                  location where = location::current())
-      : queue(detail::default_context(), on, on_error, given, where) {}
+      : queue(detail::default_context(on), on, on_error, given, where) {}
   explicit queue(const context& in, const device& on, list given = {},
                  location where = location::current())
       : queue(in, on, async_handler(), given, where) {}
@@ -103,7 +103,7 @@ public:
                  list given = {}, location where = location::current())
       : queue(in, device(selector), on_error, given, where) {}
 
-  backend get_backend() const noexcept { return backend::ext_quiesce; }
+  backend get_backend() const noexcept { return get_device().get_backend(); }
   bool is_host() const noexcept { return false; }
   QUIESCE_API context get_context() const;
   QUIESCE_API device get_device() const;
@@ -123,11 +123,15 @@ public:
     describe(group);
     return detail::group_of(group).submit();
   }
-  /// A command that one queue refuses, every queue would.
+  /// Falls back on the secondary queue if this one's device cannot run the command.
   template <class Function>
-  event submit(Function&& describe, const queue& /*secondary*/,
-               location where = location::current()) {
-    return submit(describe, where);
+  event submit(Function&& describe, queue secondary, location where = location::current()) {
+    try {
+      return submit(describe, where);
+    } catch (const exception&) {
+      if (secondary.get_device() == get_device()) throw;
+    }
+    return secondary.submit(describe, where);
   }
 
   QUIESCE_API void wait(location where = location::current()) const;

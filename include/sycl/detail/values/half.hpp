@@ -14,6 +14,9 @@ struct half_format : float_format<5, 10> {
   static constexpr bool yields_to_float = true;
 
   static constexpr float to_float(std::uint16_t bits) noexcept {
+#ifdef __SYCL_DEVICE_ONLY__
+    if (!std::is_constant_evaluated()) return std::bit_cast<_Float16>(bits);
+#endif
     const std::int32_t size = bits & magnitude;
     const std::int32_t normal = (size << extra_bits) + rebias;
     // A subnormal is read with a leading one, which is then taken off again.
@@ -25,6 +28,10 @@ struct half_format : float_format<5, 10> {
   }
 
   static constexpr std::uint16_t from_float(float x) noexcept {
+#ifdef __SYCL_DEVICE_ONLY__ // With these two, the compiler folds arithmetic into half's own
+                            // instructions.
+    if (!std::is_constant_evaluated()) return bits_of(static_cast<_Float16>(x));
+#endif
     const auto bits = std::bit_cast<std::int32_t>(x);
     const std::int32_t size = bits & 0x7fffffff;
     constexpr std::int32_t too_large = (infinity << extra_bits) + rebias;

@@ -1,6 +1,7 @@
 // Runs kernels on the CPU: the bodies of their commands, and the loops that are vectorised.
 #pragma once
 
+#include <sycl/detail/cpu/fibers.hpp>
 #include <sycl/detail/kernel/nd_item.hpp>
 #include <sycl/detail/runtime/command.hpp>
 
@@ -71,7 +72,7 @@ public:
 
   slot* of_block(std::size_t block) const noexcept { return slots_ + (block * Reduction::extent); }
   void finish() const {
-    of_.begin();
+    for (std::size_t i = 0; i < Reduction::extent; ++i) of_.begin(i);
     for (std::size_t i = 0; i < size_; ++i) of_.merge(of_.target[i % Reduction::extent], slots_[i]);
   }
 
@@ -119,8 +120,7 @@ void spread(std::size_t count, std::size_t items, const Run& run, const Reductio
   if constexpr (sizeof...(Reductions) == 0) {
     quiesce::parallel_for(count, run);
   } else {
-    constexpr std::size_t bytes =
-        (1 + ... + (Reductions::extent * sizeof(typename Reductions::slot)));
+    constexpr std::size_t bytes = (1 + ... + Reductions::bytes);
     constexpr std::size_t most = std::clamp<std::size_t>((std::size_t{1} << 24) / bytes, 16, 1024);
     const std::size_t blocks = std::min({count, most, std::max<std::size_t>(64, items / 16384)});
     [&](const partials<Reductions>&... results) {

@@ -1,0 +1,146 @@
+// Gives each kernel its entry points on the GPU. Both passes of `quiesce-c++ --gpu` see this.
+#pragma once
+
+#include <sycl/detail/cpu/launch.hpp>
+#include <sycl/detail/gpu/work.hpp>
+#include <sycl/detail/runtime/kernel_id.hpp>
+
+#ifdef __SYCL_DEVICE_ONLY__
+#include <sycl/detail/gpu/launch.hpp>
+#endif
+
+namespace sycl::detail::gpu {
+
+struct grid_extent {
+  unsigned x, y, z;
+};
+
+} // namespace sycl::detail::gpu
+
+/// clang wants a function of this name for the host's stubs, which are never called. With types of
+/// ours it overloads CUDA's own, so a program may include that too.
+int cudaLaunchKernel(const void*, sycl::detail::gpu::grid_extent,
+                     sycl::detail::gpu::grid_extent, // NOLINT(readability-identifier-naming)
+                     void**, std::size_t, void*);
+
+namespace sycl::detail {
+
+namespace gpu {
+
+/// support.hpp defines it. Its name is what any other linker has to say about such an object.
+[[gnu::visibility("hidden")]] int
+resolve(void** function,
+        const void* entry) asm("this object has GPU kernels, so link it with quiesce-c++ --gpu");
+
+/// A command as plain bytes. With the size in its type, a kernel whose two passes disagree about it
+/// is not found, rather than misread.
+template <std::size_t Size, std::size_t Alignment> struct alignas(Alignment) image {
+  std::byte bytes[Size];
+};
+
+/// A comment in the GPU's code, from which quiesce-c++ names the kernel in its errors.
+template <class Kernel> struct signature {
+  static constexpr std::string_view prefix = "// SYCL kernel ";
+  static constexpr auto text = [] {
+    std::array<char, prefix.size() + spelling_of<Kernel>().size()> all{};
+    prefix.copy(all.data(), prefix.size());
+    spelling_of<Kernel>().copy(all.data() + prefix.size(), all.size() - prefix.size());
+    for (char& each : all) each = each < ' ' || each > '~' || each == '$' ? '?' : each;
+    return all;
+  }();
+};
+
+// The linker keeps the functions whose names have "quiesce_sycl_", and what they reach.
+template <class Launch, class Image>
+__attribute__((global, used)) void
+quiesce_sycl_kernel([[maybe_unused]] __attribute__((grid_constant)) const Image launch,
+                    [[maybe_unused]] const grid_part part) {
+#ifdef __SYCL_DEVICE_ONLY__
+  asm((signature<decltype(Launch::kernel)>::text));
+  gpu::run(*reinterpret_cast<const Launch*>(&launch), part);
+#endif
+}
+
+template <class Launch, class Image>
+__attribute__((global, used)) void
+quiesce_sycl_merge([[maybe_unused]] __attribute__((grid_constant)) const Image launch,
+                   [[maybe_unused]] const grid_part part) {
+#ifdef __SYCL_DEVICE_ONLY__
+  asm((signature<decltype(Launch::kernel)>::text));
+  gpu::merge(reinterpret_cast<const Launch*>(&launch)->reductions, part);
+#endif
+}
+
+template <class Launch, kernel_form Form, class... Reductions> struct compiled {
+  using bytes = image<sizeof(Launch), alignof(Launch)>;
+  static constexpr bool fits = sizeof(Launch) <= max_gpu_kernel_bytes;
+
+  static const void* entry() noexcept {
+    if constexpr (fits) return reinterpret_cast<const void*>(&quiesce_sycl_kernel<Launch, bytes>);
+    return nullptr;
+  }
+  static const void* merge_entry() noexcept {
+    if constexpr (fits && sizeof...(Reductions) > 0)
+      return reinterpret_cast<const void*>(&quiesce_sycl_merge<Launch, bytes>);
+    return nullptr;
+  }
+  static gpu_kernel& kernel() noexcept {
+    static gpu_kernel only{entry(),
+                           merge_entry(),
+                           resolve,
+                           Form,
+                           sizeof...(Reductions),
+                           (0 + ... + (Reductions::in_registers ? Reductions::bytes : 0)),
+                           (0 + ... + (Reductions::in_registers ? 0 : Reductions::bytes)),
+                           std::max({std::size_t{0}, Reductions::extent...})};
+    return only;
+  }
+};
+
+/// SYCL's last dimension varies fastest, as CUDA's x does.
+template <int Dimensions> std::array<std::size_t, 3> by_axes(range<Dimensions> extent) noexcept {
+  std::array<std::size_t, 3> axes{1, 1, 1};
+  for (int d = 0; d < Dimensions; ++d)
+    axes[static_cast<std::size_t>(Dimensions - 1 - d)] = extent[d];
+  return axes;
+}
+
+} // namespace gpu
+
+template <class Kernel>
+struct for_gpus<single_launch<Kernel>> : gpu::compiled<single_launch<Kernel>, kernel_form::range> {
+  static void describe(const single_launch<Kernel>& /*launch*/, gpu_work& work) {
+    work.kernel = &for_gpus::kernel();
+  }
+};
+
+template <int Dimensions, class Kernel, class... Reductions>
+struct for_gpus<range_launch<Dimensions, Kernel, Reductions...>>
+    : gpu::compiled<range_launch<Dimensions, Kernel, Reductions...>, kernel_form::range,
+                    Reductions...> {
+  static void describe(const auto& launch, gpu_work& work) {
+    work = {&for_gpus::kernel(), gpu::by_axes(launch.extent)};
+  }
+};
+
+template <int Dimensions, class Kernel, class... Reductions>
+struct for_gpus<group_launch<Dimensions, Kernel, Reductions...>>
+    : gpu::compiled<group_launch<Dimensions, Kernel, Reductions...>, kernel_form::nd_range,
+                    Reductions...> {
+  static void describe(const auto& launch, gpu_work& work) {
+    work = {&for_gpus::kernel(), gpu::by_axes(launch.groups), gpu::by_axes(launch.items)};
+  }
+};
+
+template <int Dimensions, class Kernel>
+struct for_gpus<hierarchical_launch<Dimensions, Kernel>>
+    : gpu::compiled<hierarchical_launch<Dimensions, Kernel>, kernel_form::hierarchical> {
+  static void describe(const auto& launch, gpu_work& work) {
+    work = {&for_gpus::kernel(), gpu::by_axes(launch.groups), gpu::by_axes(launch.items)};
+  }
+};
+
+template <class Name, class Launch>
+inline const kernel_listing gpu_listing_of{record_of<Name>, &for_gpus<Launch>::kernel()};
+
+} // namespace sycl::detail

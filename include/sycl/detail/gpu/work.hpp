@@ -1,0 +1,70 @@
+// What the library needs to know of a command to run it on a GPU. All passes of all compilers see
+// it.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+
+namespace sycl::detail {
+
+class constant_table;
+struct byte_block;
+struct loaded_kernel;
+
+enum class kernel_form { range, nd_range, hierarchical };
+
+/// The most bytes of parameters that CUDA gives a kernel, less a `grid_part`.
+inline constexpr std::size_t max_gpu_kernel_bytes = 32764 - 124;
+
+/// The second parameter of every kernel. The first is the bytes of its command.
+struct grid_part {
+  /// By CUDA's axes: the block of the whole grid that is this launch's first.
+  std::array<std::size_t, 3> first_block;
+  /// A list of `flat_constant`, or null.
+  const constant_table* constants;
+  /// Room for the partial results of reductions, and the shape of the launch that fills it.
+  std::byte* partials;
+  unsigned blocks;
+  unsigned threads;
+};
+
+/// Each reduction's partial results start at a multiple of this.
+inline constexpr std::size_t partials_alignment = 256;
+/// CUDA's limit on a block's z. A deeper work-group lies flat along x.
+inline constexpr std::size_t max_block_depth = 64;
+
+/// One for each kernel that was compiled for GPUs.
+struct gpu_kernel {
+  /// The host's handles for the kernel, and for the one that merges its reductions. The first is
+  /// null if it captures too much, and the second if it has no reductions.
+  const void* entry;
+  const void* merge_entry;
+  /// `cudaGetFuncBySymbol`, of the CUDA runtime that the kernel was linked with.
+  int (*resolve)(void** function, const void* entry);
+  kernel_form form;
+  std::size_t reductions;
+  /// The bytes of partial results that each block, and each thread, leaves.
+  std::size_t block_bytes;
+  std::size_t thread_bytes;
+  /// The elements of its largest reduction.
+  std::size_t widest;
+  /// A list, with an entry for each GPU that has loaded it.
+  std::atomic<const loaded_kernel*> loaded{nullptr};
+};
+
+/// A kernel, a copy, a fill, or none of them.
+struct gpu_work {
+  gpu_kernel* kernel = nullptr;
+  /// By CUDA's axes. The extent is in work-groups, or in items for a basic kernel.
+  std::array<std::size_t, 3> extent{1, 1, 1};
+  std::array<std::size_t, 3> items{1, 1, 1};
+
+  /// These point into the command.
+  byte_block* to = nullptr;
+  byte_block* from = nullptr;
+  const void* pattern = nullptr;
+  std::size_t pattern_bytes = 0;
+};
+
+} // namespace sycl::detail

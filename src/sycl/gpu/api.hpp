@@ -1,0 +1,38 @@
+// The driver's functions that SYCL needs beyond those of the back end.
+#pragma once
+
+#include "cuda/resources.hpp"
+
+namespace sycl::detail {
+
+namespace cuda = quiesce::cuda;
+
+struct sycl_driver_api {
+  cuda::shared_library library{"libcuda.so.1"};
+
+  QUIESCE_IMPORT(library, cuDriverGetVersion);
+  QUIESCE_IMPORT(library, cuMemAllocManaged);
+  QUIESCE_IMPORT(library, cuMemcpyAsync);
+  QUIESCE_IMPORT(library, cuMemsetD8Async);
+  QUIESCE_IMPORT(library, cuMemsetD16Async);
+  QUIESCE_IMPORT(library, cuFuncGetAttribute);
+  QUIESCE_IMPORT(library, cuFuncSetAttribute);
+  QUIESCE_IMPORT(library, cuOccupancyMaxActiveBlocksPerMultiprocessor);
+  QUIESCE_IMPORT(library, cuLaunchKernel);
+  /// By its first name, which every driver has; CUDA 13's header maps it to a newer one.
+  using prefetcher = CUresult(CUdeviceptr, std::size_t, CUdevice, CUstream);
+  prefetcher* prefetch = library.find<prefetcher>("cuMemPrefetchAsync");
+};
+
+inline const sycl_driver_api& sycl_api() {
+  static const auto* const loaded = new sycl_driver_api; // Exit still needs it.
+  return *loaded;
+}
+
+inline unsigned attribute_of(int ordinal, CUdevice_attribute which) {
+  int value = 0;
+  cuda::check(cuda::api().cuDeviceGetAttribute(&value, which, ordinal), "asking about the device");
+  return static_cast<unsigned>(value);
+}
+
+} // namespace sycl::detail

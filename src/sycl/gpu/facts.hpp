@@ -1,0 +1,15 @@
+// What a GPU says about itself.
+#pragma once
+
+#include <sycl/detail/runtime/info.hpp>
+
+#include <quiesce/device.hpp>
+
+namespace sycl::detail {
+
+/// 90 for `sm_90`.
+unsigned capability_of(int ordinal);
+/// Makes no context.
+device_facts gpu_facts(const quiesce::device& place, int ordinal);
+
+} // namespace sycl::detail

@@ -1,0 +1,32 @@
+// Decides whether a GPU has room for more USM. Oversubscribed shared memory can hang a GPU, and the
+// driver does not refuse it: it takes no room until it is touched, and so does not show as used.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+namespace sycl::detail {
+
+class usm_budget {
+public:
+  explicit usm_budget(std::size_t cap) noexcept : cap_(cap) {}
+
+  /// The most that one more allocation may have, given what the driver calls free.
+  std::size_t room(std::size_t free_now) noexcept {
+    // Later the driver's figure may or may not count the shared memory.
+    if (shared_ == 0) whole_ = free_now + device_;
+    const std::size_t limit = std::min(whole_, cap_);
+    return std::min(free_now, limit - std::min(limit, device_ + shared_));
+  }
+  void add(std::size_t bytes, bool shared) noexcept { (shared ? shared_ : device_) += bytes; }
+  void remove(std::size_t bytes, bool shared) noexcept { (shared ? shared_ : device_) -= bytes; }
+
+private:
+  std::size_t cap_;
+  /// What USM could have in all, when that was last known.
+  std::size_t whole_ = 0;
+  std::size_t device_ = 0;
+  std::size_t shared_ = 0;
+};
+
+} // namespace sycl::detail

@@ -1,0 +1,44 @@
+// One GPU's USM. Small blocks are kept for reuse, because freeing one waits for the whole GPU.
+#pragma once
+
+#include "sycl/gpu/usm_budget.hpp"
+
+#include <sycl/detail/memory/usm.hpp>
+
+#include <quiesce/device.hpp>
+
+#include <map>
+#include <mutex>
+
+namespace sycl::detail {
+
+class usm_pool {
+public:
+  usm_pool(quiesce::device place, int ordinal);
+
+  /// Null if there is no room, even once the runtime has given back what it holds for buffers.
+  void* allocate(std::size_t bytes, usm::alloc kind);
+  /// It does nothing at exit, or in a forked child.
+  void release(void* first, std::size_t bytes, usm::alloc kind) noexcept;
+
+private:
+  using shape = std::pair<usm::alloc, std::size_t>;
+
+  void* from_spares(shape wanted);
+  /// Leaves in `room` what there was room for.
+  void* from_driver(shape wanted, std::size_t& room);
+  void to_driver(void* first, shape of) noexcept;
+  void drop_spares() noexcept;
+
+  const quiesce::device place_;
+  const int ordinal_;
+  const int process_;
+
+  /// It is not held while memory is allocated or freed.
+  std::mutex mutex_;
+  usm_budget budget_;
+  std::multimap<shape, void*> spares_;
+  std::size_t spare_bytes_ = 0;
+};
+
+} // namespace sycl::detail

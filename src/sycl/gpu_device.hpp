@@ -1,0 +1,50 @@
+// A GPU as the rest of the library sees it. gpu/ has the one implementation, for CUDA.
+#pragma once
+
+#include <sycl/detail/memory/transfer.hpp>
+#include <sycl/detail/memory/usm.hpp>
+
+namespace sycl::detail {
+
+/// Never destroyed. Any thread may call any member.
+class gpu_device {
+public:
+  virtual const device_facts& facts() const noexcept = 0;
+
+  /// Null if there is no room. The memory is aligned to `usm_alignment`.
+  virtual void* allocate(std::size_t bytes, usm::alloc kind) = 0;
+  /// No command may still use it.
+  virtual void release(void* first, std::size_t bytes, usm::alloc kind) noexcept = 0;
+  /// Whether the address is in device or shared memory.
+  virtual bool holds(const void* address) const = 0;
+  /// Returns when the copy is done. At most one side has gaps.
+  virtual void copy_now(const byte_block& to, const byte_block& from) const = 0;
+
+  /// 0 if the kernel cannot run here.
+  virtual std::size_t largest_group(gpu_kernel& kernel) = 0;
+  /// False for a host task, and for the memory commands that a CPU core has to do.
+  virtual bool takes(command_group& group) const = 0;
+  virtual quiesce::event submit(command_group& group, std::shared_ptr<command_record> record) = 0;
+
+protected:
+  ~gpu_device() = default;
+};
+
+inline constexpr std::size_t usm_alignment = 256;
+
+struct gpu_search {
+  std::vector<gpu_device*> usable;
+  /// If none is: a clause that says why.
+  std::string why_none;
+};
+
+/// The default runtime's GPUs that can run code for one of the architectures, such as
+/// `sm_80,sm_90`.
+gpu_search find_gpus(std::string_view architectures);
+
+/// Null for the CPU.
+gpu_device* gpu_of(const device& subject) noexcept;
+/// Null for host memory, and whenever no GPU has been listed.
+const gpu_device* gpu_holding(const void* address);
+
+} // namespace sycl::detail
