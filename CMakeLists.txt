@@ -11,6 +11,7 @@ option(QUIESCE_CLI "Build the quiesce command if CLI11 and zlib are found" ON)
 option(QUIESCE_TESTS "Build the tests and examples" OFF)
 option(QUIESCE_BENCHMARKS "Build the benchmarks against peers" OFF)
 option(QUIESCE_WERROR "Treat warnings as errors" OFF)
+set(QUIESCE_SYCL_GPU "" CACHE STRING "GPUs that add_sycl_to_target builds for, such as sm_80;sm_90")
 set(QUIESCE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

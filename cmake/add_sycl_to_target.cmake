@@ -1,5 +1,8 @@
 # add_sycl_to_target(TARGET name [SOURCES ...]), as other SYCL implementations have it. Any source
 # may have kernels, so the list is not needed.
+#
+# If the variable QUIESCE_SYCL_GPU lists architectures, quiesce-c++ --gpu compiles and links the
+# target in the place of the project's compiler.
 function(add_sycl_to_target)
   cmake_parse_arguments(arg "" TARGET SOURCES ${ARGN})
   if(NOT TARGET "${arg_TARGET}")
@@ -8,4 +11,17 @@ function(add_sycl_to_target)
   # Unlike target_link_libraries, this goes with both of that command's signatures.
   set_property(TARGET ${arg_TARGET} APPEND PROPERTY LINK_LIBRARIES quiesce::sycl)
   set_property(TARGET ${arg_TARGET} APPEND PROPERTY INTERFACE_LINK_LIBRARIES quiesce::sycl)
+  if(NOT QUIESCE_SYCL_GPU)
+    return()
+  endif()
+
+  get_property(wrapper GLOBAL PROPERTY QUIESCE_WRAPPER)
+  list(JOIN QUIESCE_SYCL_GPU , architectures)
+  set(launcher ${wrapper} --gpu ${architectures} --instead-of)
+  set_target_properties(${arg_TARGET} PROPERTIES
+    CXX_COMPILER_LAUNCHER "${launcher}" CXX_LINKER_LAUNCHER "${launcher}"
+    DISABLE_PRECOMPILE_HEADERS ON CXX_SCAN_FOR_MODULES OFF)
+  if(TARGET quiesce_wrapper)
+    add_dependencies(${arg_TARGET} quiesce_wrapper)
+  endif()
 endfunction()

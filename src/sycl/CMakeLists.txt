@@ -21,15 +21,6 @@ target_link_options(quiesce_sycl PRIVATE
   LINKER:-z,nodelete LINKER:-Bsymbolic-functions LINKER:--exclude-libs,ALL)
 include(${PROJECT_SOURCE_DIR}/cmake/add_sycl_to_target.cmake)
 
-# The wrapper finds the headers and the libraries from its own place.
-function(quiesce_write_wrapper file bin include library)
-  file(RELATIVE_PATH to_include ${bin} ${include})
-  file(RELATIVE_PATH to_library ${bin} ${library})
-  list(JOIN quiesce_sycl_flags " " sycl_flags)
-  configure_file(quiesce-c++.in ${file} @ONLY)
-endfunction()
-quiesce_write_wrapper(${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/quiesce-c++ ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
-  ${PROJECT_SOURCE_DIR}/include ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-quiesce_write_wrapper(quiesce-c++ ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR}
-  ${CMAKE_INSTALL_FULL_LIBDIR})
-install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/quiesce-c++ TYPE BIN)
+if(NOT QUIESCE_SANITIZE)
+  add_subdirectory(wrapper)
+endif()

@@ -1,5 +1,7 @@
-quiesce_test(sycl_test SOURCES group_test.cpp kernel_test.cpp memory_test.cpp queue_test.cpp
-             LIBRARIES quiesce::sycl)
+# With QUIESCE_SYCL_GPU set, these are built for GPUs too, and run on one if it is there.
+quiesce_test(sycl_test SOURCES gpu_helper.cpp gpu_test.cpp group_test.cpp kernel_test.cpp
+             memory_test.cpp queue_test.cpp)
+add_sycl_to_target(TARGET sycl_test)
 target_precompile_headers(sycl_test PRIVATE checks.hpp)
 
 add_executable(sycl_scenarios scenarios.cpp)
@@ -7,14 +9,15 @@ add_sycl_to_target(TARGET sycl_scenarios)
 target_compile_options(sycl_scenarios PRIVATE -O1)
 quiesce_python_test(sycl.programs test_programs.py
   QUIESCE_TEST_SCENARIOS=$<TARGET_FILE:sycl_scenarios> QUIESCE_TEST_SANITIZER=${QUIESCE_SANITIZE}
+  QUIESCE_TEST_GPUS=$<BOOL:${QUIESCE_SYCL_GPU}>
   QUIESCE_TEST_COMMAND=$<$<BOOL:${QUIESCE_HAS_CLI}>:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/quiesce>)
 
 if(NOT QUIESCE_SANITIZE)
-  quiesce_test(sycl_values_test
-    SOURCES builtins_test.cpp math_test.cpp narrow_float_test.cpp values_test.cpp
-    LIBRARIES quiesce::sycl)
+  target_sources(sycl_test PRIVATE math_test.cpp same_values_test.cpp)
+  quiesce_test(sycl_values_test SOURCES builtins_test.cpp narrow_float_test.cpp values_test.cpp
+               LIBRARIES quiesce::sycl)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     quiesce_python_test(sycl.wrapper test_wrapper.py
-      QUIESCE_TEST_WRAPPER=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/quiesce-c++)
+      QUIESCE_TEST_WRAPPER=$<TARGET_FILE:quiesce_wrapper>)
   endif()
 endif()

@@ -11,8 +11,8 @@ using sycl::handler;
 using item = sycl::nd_item<1>;
 
 /// What each item of three work-groups returns.
-template <class Kernel> std::vector<int> results_of(std::size_t group_size, Kernel kernel) {
-  std::vector<int> results(3 * group_size);
+template <class Kernel> auto results_of(std::size_t group_size, Kernel kernel) {
+  auto results = shared<int>(3 * group_size);
   sycl::queue()
       .parallel_for(sycl::nd_range<1>(results.size(), group_size),
                     [=, at = results.data()](item self) {
@@ -25,7 +25,7 @@ template <class Kernel> std::vector<int> results_of(std::size_t group_size, Kern
 
 template <class Kernel, class Oracle> void expect_in_every_size(Kernel kernel, Oracle oracle) {
   for (const int size : {1, 2, 31, 32, 33, 100, 1024}) {
-    const std::vector<int> results = results_of(size, kernel);
+    const auto results = results_of(size, kernel);
     for (int i = 0; i < 3 * size; ++i) {
       ASSERT_EQ(results[i], oracle(i % size, size)) << "item " << i << " in groups of " << size;
     }
@@ -37,9 +37,9 @@ int triangle(int n) { return n * (n - 1) / 2; }
 TEST(SyclGroup, ATiledProductInThreeDimensionsIsRight) {
   constexpr std::size_t n = 24;
   constexpr std::size_t tile = 8;
-  std::vector<int> a(2 * n * n);
+  auto a = shared<int>(2 * n * n);
   std::iota(a.begin(), a.end(), -500);
-  std::vector<int> product(a.size());
+  auto product = shared<int>(a.size());
   sycl::queue()
       .submit([&](handler& h) {
         const sycl::local_accessor<int, 3> tiles({2, tile, tile}, h);
@@ -115,6 +115,7 @@ TEST(SyclGroup, ACollectiveThatTheFirstItemNeverReachesWorks) {
 }
 
 TEST(SyclGroup, ItemsThatEndEarlyAreNotWaitedFor) {
+  if (on_a_gpu()) GTEST_SKIP() << "SYCL leaves it undefined, and only the CPU allows it";
   expect_in_every_size(
       [](item self, int i) {
         return i % 3 == 0 ? 0 : sycl::reduce_over_group(self.get_group(), 1, sycl::plus<>());
@@ -140,6 +141,7 @@ TEST(SyclGroup, LocalObjectsJointAlgorithmsAndCopiesWork) {
 }
 
 TEST(SyclGroup, AnItemHasRoomForALargePrivateArray) {
+  if (on_a_gpu()) GTEST_SKIP() << "a GPU would reserve it for every thread that it can run";
   const auto kernel = [](item self, int i) {
     std::array<volatile int, 100'000> large;
     large.front() = i;
@@ -150,6 +152,7 @@ TEST(SyclGroup, AnItemHasRoomForALargePrivateArray) {
   EXPECT_THAT(results_of(2, kernel), ElementsAre(1, 2, 1, 2, 1, 2));
 }
 
+#ifndef QUIESCE_SYCL_GPU // It would not compile.
 TEST(SyclGroup, AnItemThatThrowsIsAnAsynchronousErrorAndTheNextKernelIsRight) {
   for (const std::size_t thrower : {0U, 5U}) {
     error_log log;
@@ -168,6 +171,7 @@ TEST(SyclGroup, AnItemThatThrowsIsAnAsynchronousErrorAndTheNextKernelIsRight) {
                 Each(8));
   }
 }
+#endif
 
 TEST(SyclTurns, NoItemPassesABarrierBeforeTheOthersHaveReachedItOrEnded) {
   std::mt19937 random(11);

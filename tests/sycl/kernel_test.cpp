@@ -11,7 +11,7 @@ using sycl::handler;
 TEST(SyclKernel, VisitsEveryIndexOnceInEveryShape) {
   sycl::queue queue;
   for (const sycl::range<3> shape : {sycl::range(1, 1, 1), {7, 1, 1}, {3, 5, 67}, {2, 301, 3}}) {
-    std::vector<std::size_t> seen(shape.size());
+    auto seen = shared<std::size_t>(shape.size());
     const sycl::id<3> offset(1, 2, 3);
     queue
         .submit([&](handler& h) {
@@ -27,7 +27,7 @@ TEST(SyclKernel, VisitsEveryIndexOnceInEveryShape) {
 
 TEST(SyclKernel, AnItemSeesItsOwnStoresThroughAnotherName) {
   sycl::queue queue;
-  std::vector<int> pairs(8192);
+  auto pairs = shared<int>(8192);
   static volatile std::size_t zero = 0;
   const auto step = [at = pairs.data(), axis = +zero](std::size_t i, int value) {
     at[2 * i] = value;
@@ -44,7 +44,7 @@ TEST(SyclKernel, AnItemSeesItsOwnStoresThroughAnotherName) {
 TEST(SyclKernel, IndicesPastAnIntAreExact) {
   sycl::queue queue{sycl::property::queue::in_order()};
   static constexpr std::size_t start = (std::size_t{1} << 31) - 2;
-  std::array<std::size_t, 4> seen{};
+  auto seen = shared<std::size_t>(4);
   queue.submit([&](handler& h) {
     h.parallel_for(sycl::range(4), sycl::id(start),
                    [at = seen.data()](sycl::id<1> i) { at[i - start] = i; });
@@ -65,7 +65,7 @@ TEST(SyclKernel, MayBeLargeOverAlignedAndTakeAPlainIndex) {
     std::array<int, 1000> values;
   } squares{};
   for (int i = 0; i < 1000; ++i) squares.values.at(i) = i * i;
-  std::vector<int> result(1000);
+  auto result = shared<int>(1000);
   sycl::queue()
       .parallel_for(1000,
                     [squares, at = result.data()](int i) {
@@ -77,7 +77,7 @@ TEST(SyclKernel, MayBeLargeOverAlignedAndTakeAPlainIndex) {
 }
 
 TEST(SyclKernel, AHierarchicalOneSharesGroupVariablesAndKeepsPrivateOnes) {
-  std::vector<std::size_t> result(24);
+  auto result = shared<std::size_t>(24);
   sycl::queue()
       .submit([&](handler& h) {
         h.parallel_for_work_group(
@@ -100,12 +100,17 @@ TEST(SyclReduction, SeveralAtOnceAgreeWithSequentialFolds) {
   sycl::queue queue;
   std::mt19937 random(3);
   for (const std::size_t size : {0U, 1U, 33U, 5000U, 100001U}) {
-    std::vector<int> values(size);
+    auto values = shared<int>(size);
     for (int& each : values) each = static_cast<int>(random() % 1000);
-    long sum = 10;
-    int most = 2000;
-    int divisor = 0;
-    std::array<int, 4> counts{1, 1, 1, 1};
+    struct results {
+      long sum = 10;
+      int most = 2000;
+      int divisor = 0;
+      std::array<int, 4> counts{1, 1, 1, 1};
+      std::array<int, 1000> all_counts{};
+    };
+    auto memory = shared<results>(1);
+    auto& [sum, most, divisor, counts, all_counts] = memory[0];
     const int* const at = values.data();
     const sycl::property_list fresh{sycl::property::reduction::initialize_to_identity()};
     queue.parallel_for(size, sycl::reduction(&sum, sycl::plus<>()),
@@ -120,7 +125,11 @@ TEST(SyclReduction, SeveralAtOnceAgreeWithSequentialFolds) {
                          ++bins[at[i] % 4];
                          common.combine(6 * at[i]);
                        });
+    queue.parallel_for(size, sycl::reduction(sycl::span(all_counts), sycl::plus<>()),
+                       [=](auto i, auto& bins) { ++bins[at[i]]; });
     queue.wait();
+    for (const int value : {0, 500, 999})
+      EXPECT_EQ(all_counts.at(value), std::count(values.begin(), values.end(), value));
     EXPECT_EQ(sum, std::accumulate(values.begin(), values.end(), 10L));
     EXPECT_EQ(most, size == 0 ? INT_MIN : *std::max_element(values.begin(), values.end()));
     EXPECT_EQ(divisor, 6 * std::accumulate(values.begin(), values.end(), 0, std::gcd<int, int>));
@@ -131,7 +140,7 @@ TEST(SyclReduction, SeveralAtOnceAgreeWithSequentialFolds) {
 
 TEST(SyclReduction, GivesTheSameBitsEveryTime) {
   sycl::queue queue;
-  std::array<float, 20> sums{};
+  auto sums = shared<float>(20);
   for (float& each : sums) {
     queue.parallel_for(200'000, sycl::reduction(&each, sycl::plus<>()),
                        [](std::size_t i, auto& sum) { sum += 1 / static_cast<float>(i + 1); });
@@ -159,18 +168,20 @@ TEST(SyclReduction, IntoABufferWorksAcrossBarriers) {
 }
 
 TEST(SyclAtomic, LosesNoUpdate) {
-  struct {
+  struct totals {
     std::array<unsigned, 7> bins{};
     double sum = 0;
     float least = 1e9;
     int* cursor = nullptr;
-  } shared;
-  std::vector<int> slots(70000);
-  shared.cursor = slots.data();
+  };
+  auto memory = shared<totals>(1);
+  totals& all = memory[0];
+  auto slots = shared<int>(70000);
+  all.cursor = slots.data();
   sycl::queue()
       .parallel_for(
           slots.size(),
-          [at = &shared](std::size_t i) {
+          [at = &all](std::size_t i) {
             const auto atomic = []<class T>(T& object) {
               return sycl::atomic_ref<T, sycl::memory_order::relaxed, sycl::memory_scope::device>(
                   object);
@@ -181,9 +192,9 @@ TEST(SyclAtomic, LosesNoUpdate) {
             ++*atomic(at->cursor)++;
           })
       .wait();
-  EXPECT_THAT(shared.bins, Each(10000U));
-  EXPECT_EQ(shared.sum, 35000);
-  EXPECT_EQ(shared.least, -69999);
+  EXPECT_THAT(all.bins, Each(10000U));
+  EXPECT_EQ(all.sum, 35000);
+  EXPECT_EQ(all.least, -69999);
   EXPECT_THAT(slots, Each(1));
 }
 

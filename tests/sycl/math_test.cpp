@@ -1,7 +1,6 @@
-// The accuracy and the edge cases of the math built-ins, against the C library's long double.
-#include <sycl/detail/builtins.hpp>
-
-#include <gtest/gtest.h>
+// The accuracy and the edge cases of the math built-ins, against the C library's long double. The
+// accuracy is that within a kernel.
+#include "sycl/checks.hpp"
 
 #include <cmath>
 #include <numbers>
@@ -56,33 +55,65 @@ template <class T> exact error_in_ulps(T got, exact wanted) {
   return std::ldexp(std::fabs(result - wanted), limits::digits - 1 - exponent);
 }
 
-using oracle = exact (*)(exact, exact);
+using oracle = const std::function<exact(exact, exact)>&;
 
-template <class T> void check(const char* name, exact ulps, T (*f)(T, T), oracle wanted) {
+template <class T> struct trial {
+  T x, y, result;
+};
+template <class T> using trials = quiesce::testing::shared_vector<trial<T>>;
+
+template <class T> trials<T> make_trials() {
   const std::vector<T>& all = samples<T>;
+  trials<T> made = quiesce::testing::shared<trial<T>>(0);
   // A dozen edge cases come first, and meet each other.
   for (std::size_t i = 0; i < all.size() + 144; ++i) {
     const bool edge = i >= all.size();
     const T x = all[edge ? (i - all.size()) / 12 : i];
     const T y = all[edge ? i % 12 : i * 7919 % all.size()];
     // A signalling NaN turns quiet on its way to the oracle.
-    if (std::isnan(x * y) && !edge && std::is_same_v<T, half>) continue;
-    ASSERT_LE(error_in_ulps(f(x, y), wanted(x, y)), ulps)
+    if (edge || !std::is_same_v<T, half> || !std::isnan(x * y)) made.push_back({x, y, 0});
+  }
+  return made;
+}
+
+template <class T> void judge(const char* name, exact ulps, const trials<T>& all, oracle wanted) {
+  for (const auto& [x, y, result] : all) {
+    ASSERT_LE(error_in_ulps(result, wanted(x, y)), ulps)
         << name << " of " << x << ", " << y << " in " << sizeof(T) << " bytes";
   }
 }
 
+struct all_trials {
+  trials<float> floats = make_trials<float>();
+  trials<double> doubles = make_trials<double>();
+  trials<half> halves = make_trials<half>();
+};
+
+all_trials& the_trials() {
+  static all_trials all;
+  return all;
+}
+
 template <class F> void check_all(const char* name, exact ulps, F f, oracle wanted) {
-  check<float>(name, ulps, f, wanted);
-  check<double>(name, ulps, f, wanted);
-  check<half>(name, std::min<exact>(ulps, 1), f, wanted);
+  all_trials& all = the_trials();
+  sycl::queue()
+      .single_task([f, floats = std::span(all.floats), doubles = std::span(all.doubles),
+                    halves = std::span(all.halves)] {
+        for (auto& [x, y, result] : floats) result = f(x, y);
+        for (auto& [x, y, result] : doubles) result = f(x, y);
+        for (auto& [x, y, result] : halves) result = f(x, y);
+      })
+      .wait();
+  judge(name, ulps, all.floats, wanted);
+  judge(name, ulps, all.doubles, wanted);
+  judge(name, std::min<exact>(ulps, 1), all.halves, wanted);
 }
 
 // The bounds are OpenCL's, to which the specification refers.
 #define CHECK_ULPS(ulps, call, wanted)                                                             \
   check_all(                                                                                       \
-      #call, ulps, [](auto x, [[maybe_unused]] auto y) { return sycl::call; },                     \
-      [](exact x, [[maybe_unused]] exact y) -> exact { return wanted; })
+      #call, ulps, [=](auto x, [[maybe_unused]] auto y) { return sycl::call; },                     \
+      [=](exact x, [[maybe_unused]] exact y) -> exact { return wanted; })
 #define CHECK_UNARY(ulps, name) CHECK_ULPS(ulps, name(x), name##l(x))
 #define CHECK_BINARY(ulps, name) CHECK_ULPS(ulps, name(x, y), name##l(x, y))
 
@@ -154,9 +185,7 @@ TEST(math, functions_in_half_turns) {
 TEST(math, powers_and_roots) {
   CHECK_ULPS(2, rsqrt(x), 1 / sqrtl(x));
   CHECK_ULPS(16, powr(sycl::fabs(x), y), powl(fabsl(x), y));
-  static int n = 0;
-  for (const int each : {0, 1, 2, 3, 8, 9, 63, 64, -1, -2, -63, 16777217, INT32_MIN}) {
-    n = each;
+  for (const int n : {0, 1, 2, 3, 8, 9, 63, 64, -1, -2, -63, 16777217, INT32_MIN}) {
     SCOPED_TRACE(n);
     CHECK_ULPS(16, pown(x, n), powl(x, n));
     CHECK_ULPS(16, rootn(x, n),

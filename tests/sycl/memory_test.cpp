@@ -196,7 +196,7 @@ TEST(SyclBuffer, TwoMayShareHostMemoryAndUpdateHostBringsACopyBack) {
 }
 
 TEST(SyclBuffer, HonoursItsMutexAndItsContextAndRefusesWhatCannotBe) {
-  sycl::queue queue;
+  sycl::queue queue(sycl::cpu_selector_v);
   std::mutex guard;
   int host = 0;
   sycl::buffer<int> value(&host, 1, {sycl::property::buffer::use_mutex(guard)});

@@ -11,14 +11,14 @@ const auto fail = [] { throw std::runtime_error("planted"); };
 
 TEST(SyclQueue, InOrderCommandsKeepTheirOrderAndOthersPassEachOther) {
   sycl::queue ordered{sycl::property::queue::in_order()};
-  std::uint64_t value = 1;
+  auto value = shared<std::uint64_t>(1, 1);
   std::uint64_t expected = 1;
   for (std::uint64_t i = 0; i < 2000; ++i) {
-    ordered.single_task([at = &value, i] { *at = (*at * 31) + i; });
+    ordered.single_task([at = value.data(), i] { *at = (*at * 31) + i; });
     expected = (expected * 31) + i;
   }
   ordered.wait();
-  EXPECT_EQ(value, expected);
+  EXPECT_EQ(value[0], expected);
 
   sycl::queue loose;
   gate closed(loose);
@@ -45,12 +45,12 @@ TEST(SyclQueue, ABarrierSeparatesEarlierCommandsFromLaterOnes) {
 TEST(SyclQueue, MoreDependantsOfAGateThanAnyWindowHoldsAllFinish) {
   sycl::queue queue{sycl::property::queue::in_order()};
   std::atomic<bool> open{false};
-  int count = 0;
+  auto count = shared<int>(1);
   on_host(queue, [&] { until_set(open); });
-  for (int i = 0; i < 70000; ++i) queue.single_task([at = &count] { ++*at; });
+  for (int i = 0; i < 70000; ++i) queue.single_task([at = count.data()] { ++*at; });
   open = true;
   queue.wait();
-  EXPECT_EQ(count, 70000);
+  EXPECT_EQ(count[0], 70000);
 }
 
 TEST(SyclQueue, EmptyCommandsKeepTheOrder) {
@@ -76,24 +76,24 @@ TEST(SyclQueue, EmptyCommandsKeepTheOrder) {
 TEST(SyclQueue, ItsDestructorDoesNotWaitAndItsCommandsGoOn) {
   std::optional<sycl::queue> queue(std::in_place);
   gate closed(*queue);
-  int value = 0;
-  const sycl::event last = queue->single_task(closed.event(), [at = &value] { *at = 7; });
+  auto value = shared<int>(1);
+  const sycl::event last = queue->single_task(closed.event(), [at = value.data()] { *at = 7; });
   queue.reset();
   closed.open();
   last.wait();
-  EXPECT_EQ(value, 7);
+  EXPECT_EQ(value[0], 7);
 }
 
 TEST(SyclQueue, ThreadsMakeAndDropQueuesWithWorkInFlight) {
   sycl::buffer<int> total(1);
   sycl::host_accessor{total}[0] = 0;
   {
-    std::vector<std::jthread> threads(4);
+    std::vector<std::jthread> threads(8);
     for (std::jthread& each : threads) {
       each = std::jthread([&total] {
-        for (int i = 0; i < 1000; ++i) {
-          sycl::queue queue(sycl::device::get_devices().at(0));
-          int* const step = sycl::malloc_device<int>(1, queue);
+        for (int i = 0; i < 500; ++i) {
+          sycl::queue queue(sycl::device::get_devices().back());
+          int* const step = sycl::malloc_host<int>(1, queue);
           const sycl::event set = queue.fill(step, 1, 1);
           queue.submit([&](handler& h) {
             h.depends_on(set);
@@ -135,9 +135,9 @@ TEST(SyclErrors, AFailedHostTaskCancelsNothingAndReachesTheHandlerOnce) {
 TEST(SyclErrors, TheQueuesHandlerComesBeforeTheContextsAndAnEventCoversItsAncestors) {
   error_log of_context;
   error_log of_queue;
-  const sycl::context shared(of_context.handler());
-  sycl::queue plain(shared, sycl::default_selector_v);
-  sycl::queue own(shared, sycl::default_selector_v, of_queue.handler());
+  const sycl::context both(of_context.handler());
+  sycl::queue plain(both, sycl::default_selector_v);
+  sycl::queue own(both, sycl::default_selector_v, of_queue.handler());
   sycl::queue last;
   const sycl::event second = own.submit([&](handler& h) {
     h.depends_on(on_host(plain, fail));
@@ -251,7 +251,7 @@ TEST(SyclDevice, IsChosenBySelectorsAndRefusesWhatItLacks) {
   EXPECT_EQ(cpu, sycl::queue(sycl::cpu_selector()).get_device());
   EXPECT_THAT(sycl::platform::get_platforms().at(0).get_devices(), ElementsAre(cpu));
   EXPECT_EQ(cpu.get_info<sycl::info::device::max_work_item_sizes<2>>(), sycl::range(1024, 1024));
-  EXPECT_THAT([] { sycl::queue{sycl::gpu_selector_v}; }, refuses(errc::runtime, "cpu_selector_v"));
+  EXPECT_THAT([] { sycl::queue{sycl::accelerator_selector_v}; }, refuses(errc::runtime, "the CPU is there"));
   EXPECT_THAT([&] { cpu.create_sub_devices<sycl::info::partition_property::partition_equally>(1); },
               refuses(errc::feature_not_supported, "sub-devices"));
 }
@@ -266,16 +266,16 @@ TEST(SyclBundle, KernelsAreListedByNameAndReadTheirGroupsConstants) {
   const auto bundle =
       sycl::get_kernel_bundle<scale, sycl::bundle_state::executable>(queue.get_context());
   const auto result = [&](auto prepare) {
-    int value = 0;
+    auto value = shared<int>(1);
     queue
         .submit([&](handler& h) {
           prepare(h);
-          h.single_task<scale>([at = &value](sycl::kernel_handler constants) {
+          h.single_task<scale>([at = value.data()](sycl::kernel_handler constants) {
             *at = constants.get_specialization_constant<width>();
           });
         })
         .wait();
-    return value;
+    return value[0];
   };
   EXPECT_EQ(result([](handler& h) { h.set_specialization_constant<width>(8); }), 8);
   EXPECT_EQ(result([&](handler& h) { h.use_kernel_bundle(bundle); }), 3);

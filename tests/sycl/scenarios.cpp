@@ -90,6 +90,17 @@ void pending_at_exit() {
   });
 }
 
+void kernels_pending_at_exit() {
+  sycl::queue queue{sycl::property::queue::in_order()};
+  queue.submit([](sycl::handler& h) {
+    h.host_task([] { std::this_thread::sleep_for(std::chrono::milliseconds(50)); });
+  });
+  queue.single_task([] { sycl::ext::oneapi::experimental::printf("kernel %d\n", 1); });
+  queue.submit([](sycl::handler& h) {
+    h.single_task([out = sycl::stream(16, 16, h)] { out << "kernel " << 2 << sycl::endl; });
+  });
+}
+
 void no_handler() {
   sycl::queue queue;
   fail_in(queue);
@@ -194,6 +205,7 @@ int main(int argc, char** argv) {
       {"kernel-and-host-task", kernel_and_host_task},
       {"globals", globals},
       {"pending-at-exit", pending_at_exit},
+      {"kernels-pending-at-exit", kernels_pending_at_exit},
       {"no-handler", no_handler},
       {"unread-errors", unread_errors},
       {"accessor-elsewhere", accessor_elsewhere},

@@ -9,16 +9,19 @@ import pytest
 
 SCENARIOS = os.environ["QUIESCE_TEST_SCENARIOS"]
 COMMAND = os.environ["QUIESCE_TEST_COMMAND"]
+FOR_GPUS = os.environ["QUIESCE_TEST_GPUS"] == "1"
 SANITIZER = os.environ["QUIESCE_TEST_SANITIZER"]
 
 
 def environment(**settings):
     ours = ("QUIESCE_", "ONEAPI_", "SYCL_")
     kept = {k: v for k, v in os.environ.items() if not k.startswith(ours)}
-    return kept | {"QUIESCE_DEVICES": "cpu"} | settings
+    return kept | ({} if FOR_GPUS else {"QUIESCE_DEVICES": "cpu"}) | settings
 
 
 def run(name, launcher=(), **settings):
+    if name in {"devices", "forked"}:  # CUDA does not survive a fork.
+        settings["QUIESCE_DEVICES"] = "cpu"
     return subprocess.run(
         [*launcher, SCENARIOS, name],
         capture_output=True,
@@ -46,6 +49,7 @@ def test_globals_and_thread_locals_work_in_their_destructors():
 
 def test_exit_finishes_the_commands_of_a_queue_that_has_gone():
     assert output("pending-at-exit") == ["1"]
+    assert output("kernels-pending-at-exit") == ["kernel 1", "kernel 2"]
 
 
 def test_wait_and_throw_without_a_handler_reports_and_terminates():

@@ -1,0 +1,15 @@
+file(RELATIVE_PATH installed_include ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+file(RELATIVE_PATH installed_library ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH built_include ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PROJECT_SOURCE_DIR}/include)
+file(RELATIVE_PATH built_library ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+list(JOIN quiesce_sycl_flags " " flags)
+configure_file(settings.hpp.in wrapper_settings.hpp @ONLY)
+
+add_executable(quiesce_wrapper
+  gpu_build.cpp kernel_check.cpp main.cpp places.cpp process.cpp request.cpp)
+set_target_properties(quiesce_wrapper PROPERTIES OUTPUT_NAME quiesce-c++)
+target_include_directories(quiesce_wrapper PRIVATE
+  ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(quiesce_wrapper PRIVATE -O1)
+install(TARGETS quiesce_wrapper)
+set_property(GLOBAL PROPERTY QUIESCE_WRAPPER ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/quiesce-c++)
