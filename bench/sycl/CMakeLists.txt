@@ -1,10 +1,20 @@
+if(QUIESCE_HAS_NVCC)
+  add_executable(bench_sycl_gpu gpu.cpp plain_cuda.cu)
+  add_sycl_to_target(TARGET bench_sycl_gpu)
+  set_target_properties(bench_sycl_gpu PROPERTIES LINKER_LANGUAGE CXX)
+  if(QUIESCE_SYCL_GPU)
+    string(REPLACE sm_ "" architectures "${QUIESCE_SYCL_GPU}")
+    set_target_properties(bench_sycl_gpu PROPERTIES CUDA_ARCHITECTURES "${architectures}")
+  endif()
+endif()
+
 find_package(OpenMP COMPONENTS CXX)
 if(NOT OpenMP_CXX_FOUND)
   return()
 endif()
 
 add_executable(sycl_probe probe.cpp)
-add_sycl_to_target(TARGET sycl_probe)
+target_link_libraries(sycl_probe PRIVATE quiesce::sycl)
 target_compile_options(sycl_probe PRIVATE -O2) # As quiesce-c++ builds by default.
 
 add_executable(sycl_plain_peers plain_peers.cpp)

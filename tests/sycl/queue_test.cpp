@@ -170,8 +170,8 @@ TEST(SyclErrors, ARefusedGroupNamesItsLineAndSubmitsNothing) {
     return [&queue, describe] { queue.submit(describe); };
   };
   const auto never = [](auto...) { std::abort(); };
-  EXPECT_THAT([&] { queue.parallel_for(sycl::nd_range<1>(10, 4), never); },
-              refuses(errc::nd_range, line_text(__LINE__ - 1), "does not divide"));
+  const auto uneven = [&] { queue.parallel_for(sycl::nd_range<1>(10, 4), never); };
+  EXPECT_THAT(uneven, refuses(errc::nd_range, line_text(__LINE__ - 1), "does not divide"));
   EXPECT_THAT([&] { queue.parallel_for(sycl::nd_range<2>({64, 64}, {64, 32}), never); },
               refuses(errc::nd_range, "2048", "1024"));
   EXPECT_THAT([&] { queue.parallel_for({SIZE_MAX, 2}, never); }, refuses(errc::nd_range, "size_t"));
@@ -280,6 +280,7 @@ TEST(SyclBundle, KernelsAreListedByNameAndReadTheirGroupsConstants) {
   EXPECT_EQ(result([](handler& h) { h.set_specialization_constant<width>(8); }), 8);
   EXPECT_EQ(result([&](handler& h) { h.use_kernel_bundle(bundle); }), 3);
   EXPECT_THAT(bundle.get_kernel_ids().at(0).get_name(), ::testing::EndsWith("scale"));
+  EXPECT_TRUE(sycl::join<sycl::bundle_state::executable>({}).empty());
   EXPECT_THAT([] { sycl::get_kernel_id<absent>(); }, refuses(errc::runtime, "absent"));
 }
 

@@ -91,6 +91,8 @@ private:
               "-fmath-errno",                    // Math stays calls, which support.hpp defines.
               "-fno-delete-null-pointer-checks", // A virtual call stays, for the check to find.
               "-D__thread=", "-Dthread_local=",  // The host's thread-locals would crash the pass.
+              // modf would become an operation that the code generator for GPUs lacks.
+              "-fno-builtin-modf", "-fno-builtin-modff", "-D__builtin_modf=::modf", "-D__builtin_modff=::modff",
               "-U__CUDA_ARCH__", "-D__SYCL_DEVICE_ONLY__=1"});
     return options;
   }
@@ -99,7 +101,7 @@ private:
     words command = with_own_options();
     for (const auto& [is, text] : asked_.arguments) {
       if (is == argument::role::source) {
-        add(command, {"-x", "cuda", text.front() == "-" ? saved_input() : text.front(), "-x", "none"});
+        add(command, {"-x", "cuda", text.back() == "-" ? saved_input() : text.back()});
       } else {
         if (is == argument::role::host_option) command.emplace_back("-Xarch_host");
         add(command, text);

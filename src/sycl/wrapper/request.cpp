@@ -1,11 +1,13 @@
 #include "sycl/wrapper/request.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <deque>
 #include <fstream>
 #include <regex>
 #include <sstream>
+#include <utility>
 
 namespace quiesce::wrapper {
 namespace {
@@ -145,10 +147,8 @@ request read_request(const words& given) {
       asked.standard = raised(word);
     } else if (word == "-" || !word.starts_with('-')) {
       const bool is_cxx = language == "c++" || (language == "none" && is_source(word));
-      asked.arguments.push_back({is_cxx ? source : other_input, each});
-    } else if (word == "-x" && language == "c++" && !asked.architectures.empty()) {
-      asked.arguments.push_back({option, {"-x", "none"}});
-    } else {
+      asked.arguments.push_back({is_cxx ? source : other_input, {"-x", language, word}});
+    } else if (word != "-x") {
       asked.arguments.push_back({is_for_the_host(word) ? host_option : option, each});
     }
   }

@@ -8,7 +8,7 @@ namespace quiesce::wrapper {
 
 using words = std::vector<std::string>;
 
-/// An option with its value, or a file.
+/// An option with its value, or a file after its language: `-x none app.cpp`.
 struct argument {
   enum class role { option, host_option, source, other_input };
 
@@ -25,7 +25,7 @@ struct request {
   words architectures;
   words standard{"-std=gnu++20"};
   std::string output = "a.out";
-  /// Less our own and those of other SYCL compilers. For GPUs, `-x c++` is left to each source.
+  /// Less our own and those of other SYCL compilers.
   std::vector<argument> arguments;
 
   bool has_input() const;

@@ -55,7 +55,7 @@ public:
     const std::size_t block = block_id(0);
     partials_ +=
         extent * (Reduction::in_registers ? block : (block * part.threads) + thread_in_block());
-    std::uninitialized_fill_n(slots(), extent, of.empty());
+    for (std::size_t i = 0; i < extent; ++i) ::new (slots() + i) slot(of.empty());
   }
   accumulator(const accumulator&) = delete;
   ~accumulator() {

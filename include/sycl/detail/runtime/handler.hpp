@@ -36,6 +36,9 @@ template <int Dimensions> std::array<std::size_t, 3> numbers_of(const range<Dime
   return numbers;
 }
 
+template <class... Arguments>
+concept without_offset = (!is_one_of<Arguments, id<1>, id<2>, id<3>> && ...);
+
 template <class T>
 concept accessor_type = owner_kind<T> == property_owner::accessor;
 
@@ -65,14 +68,17 @@ public:
 
   /// The kernel comes last, after any reductions.
   template <class Name = unnamed, class... Rest>
+    requires detail::without_offset<Rest...>
   void parallel_for(range<1> extent, const Rest&... rest) {
     unpack<Name>(extent, rest...);
   }
   template <class Name = unnamed, class... Rest>
+    requires detail::without_offset<Rest...>
   void parallel_for(range<2> extent, const Rest&... rest) {
     unpack<Name>(extent, rest...);
   }
   template <class Name = unnamed, class... Rest>
+    requires detail::without_offset<Rest...>
   void parallel_for(range<3> extent, const Rest&... rest) {
     unpack<Name>(extent, rest...);
   }

@@ -232,7 +232,10 @@ template <class Name> bool is_compatible(const device& on) {
 
 template <bundle_state State>
 kernel_bundle<State> join(const std::vector<kernel_bundle<State>>& bundles) {
-  if (bundles.empty()) detail::fail(errc::invalid, "join needs at least one bundle");
+  if (bundles.empty()) {
+    const context owner;
+    return detail::internals::make<kernel_bundle<State>>(std::make_shared<const detail::bundle_contents<State>>(detail::bundle_contents<State>{owner, owner.get_devices(), {}}));
+  }
   const kernel_bundle<State>& first = bundles.front();
   std::vector<kernel_id> kernels;
   for (const kernel_bundle<State>& each : bundles) {
