@@ -22,7 +22,7 @@ add_library(quiesce_engine OBJECT
   schedule/sequencer.cpp schedule/worker.cpp
   sync/thread_set.cpp
   trace/device_trace.cpp trace/trace_file.cpp trace/trace_spool.cpp trace/tracer.cpp
-  wait/break_deadlock.cpp wait/deadlock.cpp wait/inspect.cpp
+  wait/break_deadlock.cpp wait/deadlock.cpp wait/device_spin.cpp wait/inspect.cpp
   wait/registry.cpp wait/stall.cpp wait/thread_state.cpp
   wait/wait.cpp)
 target_include_directories(quiesce_engine PUBLIC ${PROJECT_SOURCE_DIR}/include .)

@@ -72,41 +72,54 @@ void stream() {
   sycl::free(sum, queue);
 }
 
+constexpr int order = 4096;
+
+/// With a flat accessor the compiler knows the tile's width, as CUDA's does; with a square one it cannot.
+template <int Dimensions> void sycl_tiled_product(sycl::queue& queue, const float* a, const float* b, float* c) {
+  queue.submit([&](sycl::handler& h) {
+    const sycl::range<Dimensions> tile = sycl::range<Dimensions>() + (Dimensions == 2 ? product_tile : product_tile * product_tile);
+    const sycl::local_accessor<float, Dimensions> left(tile, h);
+    const sycl::local_accessor<float, Dimensions> right(tile, h);
+    h.parallel_for(sycl::nd_range<2>({order, order}, {product_tile, product_tile}), [=](sycl::nd_item<2> item) {
+      const auto at = [](const auto& local, int row, int column) -> float& {
+        if constexpr (Dimensions == 2) {
+          return local[row][column];
+        } else {
+          return local[(row * product_tile) + column];
+        }
+      };
+      const auto x = static_cast<int>(item.get_local_id(1));
+      const auto y = static_cast<int>(item.get_local_id(0));
+      const auto row = static_cast<int>(item.get_global_id(0));
+      const auto column = static_cast<int>(item.get_global_id(1));
+      float sum = 0;
+      for (int start = 0; start < order; start += product_tile) {
+        at(left, y, x) = a[(row * order) + start + x];
+        at(right, y, x) = b[((start + y) * order) + column];
+        sycl::group_barrier(item.get_group());
+        for (int k = 0; k < product_tile; ++k) sum += at(left, y, k) * at(right, k, x);
+        sycl::group_barrier(item.get_group());
+      }
+      c[(row * order) + column] = sum;
+    });
+  }).wait();
+}
+
 void tiled() {
-  constexpr int order = 4096;
   constexpr std::size_t size = std::size_t{order} * order;
   sycl::queue queue = gpu_queue();
   float* const a = sycl::malloc_device<float>(4 * size, queue);
   const float* const b = a + size;
   float* const c = a + (2 * size);
-  queue.parallel_for(2 * size, [=](std::size_t i) { a[i] = 1 + sycl::sin(static_cast<float>(i)); }).wait();
-  const auto ours = [&] {
-    queue.submit([&](sycl::handler& h) {
-      const sycl::range<2> tile(product_tile, product_tile);
-      const sycl::local_accessor<float, 2> left(tile, h);
-      const sycl::local_accessor<float, 2> right(tile, h);
-      h.parallel_for(sycl::nd_range<2>({order, order}, tile), [=](sycl::nd_item<2> item) {
-        const auto x = static_cast<int>(item.get_local_id(1));
-        const auto y = static_cast<int>(item.get_local_id(0));
-        const auto row = static_cast<int>(item.get_global_id(0));
-        const auto column = static_cast<int>(item.get_global_id(1));
-        float sum = 0;
-        for (int start = 0; start < order; start += product_tile) {
-          left[y][x] = a[(row * order) + start + x];
-          right[y][x] = b[((start + y) * order) + column];
-          sycl::group_barrier(item.get_group());
-          for (int k = 0; k < product_tile; ++k) sum += left[y][k] * right[k][x];
-          sycl::group_barrier(item.get_group());
-        }
-        c[(row * order) + column] = sum;
-      });
-    }).wait();
-  };
-  race("tiled product of order 4096", "GFLOP/s", 3, ours, [&] { cuda_tiled_product(a, b, c + size, order); },
-       [](double seconds) { return 2.0 * order * size / seconds / 1e9; });
-  std::vector<float> results(2 * size);
-  queue.copy(c, results.data(), 2 * size).wait();
-  for (std::size_t i = 0; i < size; ++i) expect_close(results[i], results[size + i]);
+  for (const auto& row : {std::pair("flat", &sycl_tiled_product<1>), {"square", &sycl_tiled_product<2>}}) {
+    queue.parallel_for(4 * size, [=](std::size_t i) { a[i] = 1 + sycl::sin(static_cast<float>(i)); }).wait();
+    race(std::string("tiled product of order 4096, ") + row.first + " accessors", "GFLOP/s", 3,
+         [&] { row.second(queue, a, b, c); }, [&] { cuda_tiled_product(a, b, c + size, order); },
+         [](double seconds) { return 2.0 * order * size / seconds / 1e9; });
+    std::vector<float> results(2 * size);
+    queue.copy(c, results.data(), 2 * size).wait();
+    for (std::size_t i = 0; i < size; ++i) expect_close(results[i], results[size + i]);
+  }
   sycl::free(a, queue);
 }
 

@@ -35,6 +35,8 @@ public:
     const CUresult result = api().cuEventQuery(event_.get());
     if (result == CUDA_ERROR_NOT_READY) return false;
     check(result, "running its work");
+    // It returns at once. Unlike the query, it prints what kernels have given to printf.
+    check(api().cuEventSynchronize(event_.get()), "running its work");
     return true;
   }
   static CUevent event_of(detail::marker& point) noexcept {

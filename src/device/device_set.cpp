@@ -91,6 +91,13 @@ bool device_set::idle() {
   return std::ranges::all_of(drivers_, [](const auto& each) { return each->idle(); });
 }
 
+int device_set::working_gpus() const noexcept {
+  // An OpenCL device may need the very cores that spinning would take.
+  return static_cast<int>(std::ranges::count_if(drivers_, [](const auto& each) {
+    return each->has_work() && each->identity().kind != device_kind::opencl;
+  }));
+}
+
 void device_set::nudge() noexcept {
   const std::lock_guard lock(mutex);
   for (const auto& each : drivers_) {

@@ -43,6 +43,8 @@ public:
   device_usage usage(int place);
   bool pin(const void* first, std::size_t bytes) noexcept;
   bool idle();
+  /// How many have work in hand. It takes no lock, and is only a hint.
+  int working_gpus() const noexcept;
   /// Starts the thread of any driver that has work and could not get one.
   void nudge() noexcept;
   /// Has a driver give back the pinned host memory that is pooled beyond the limit.
@@ -77,6 +79,8 @@ public:
   std::mutex mutex;
   directory memory;
   thread_set threads;
+  /// While there are any, drivers that have work do not nap.
+  std::atomic<int> spinning_waiters{0};
 
 private:
   struct forecast {

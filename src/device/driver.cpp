@@ -17,10 +17,12 @@ namespace {
 using namespace std::chrono_literals;
 using clock = std::chrono::steady_clock;
 
-/// The driver spins for this long after anything has happened. Then it naps, for an eighth of the
-/// time that it has been quiet, which bounds both the delay that it adds and the CPU that it takes.
+/// The driver spins for this long after anything has happened, and while a waiter spins. Then it naps,
+/// for a share of the time that it has been quiet, which bounds both the delay that it adds and the
+/// CPU that it takes.
 constexpr auto spin_time = 100us;
-constexpr auto longest_nap = 1ms;
+constexpr clock::duration short_nap = 60us;
+constexpr clock::duration longest_nap = 1ms;
 constexpr std::uint32_t launches_between_polls = 64;
 
 } // namespace
@@ -54,6 +56,7 @@ bool driver::start_thread() noexcept {
 void driver::notify() noexcept {
   if (!engine_) return;
   active_ = true;
+  if (!has_work()) has_work_.store(true, std::memory_order_relaxed);
   notified_.store(true, std::memory_order_relaxed); // The mutex orders what it announces.
   // If there is no thread to be had, every blocked wait tries again from time to time.
   if (!driven_ && claimants_ == 0 && !started_) started_ = start_thread();
@@ -122,6 +125,7 @@ void driver::run() noexcept {
       abandon_views();
       if (devices_.memory.vacate(place_, keep_data_)) {
         active_ = false;
+        has_work_ = false;
         if (!keeps_memory_) free_arenas(lock);
         break;
       }
@@ -153,15 +157,17 @@ bool driver::step(lock_type& lock) {
 
 void driver::rest(lock_type& lock, clock::duration quiet_for) {
   const auto notified = [this] { return notified_.load(std::memory_order_relaxed); };
-  if (quiet_for < spin_time) {
+  const bool working = in_flight() || !queued_.empty();
+  if (has_work() != working) has_work_.store(working, std::memory_order_relaxed);
+  if (quiet_for < spin_time || (working && devices_.spinning_waiters > 0)) {
     lock.unlock();
     for (int i = 0; i < 32 && !notified(); ++i) cpu_pause();
     lock.lock();
-  } else if (in_flight() || !queued_.empty() || stopping_) {
+  } else if (working || stopping_) {
     // A trace shows a copy as ending when the driver sees that it has.
     const clock::duration longest =
         trace_ && !copies_.empty() ? clock::duration(10us) : longest_nap;
-    changed_.wait_for(lock, std::min(quiet_for / 8, longest), notified);
+    changed_.wait_for(lock, std::min({quiet_for / 8, std::max(quiet_for / 64, short_nap), longest}), notified);
   } else {
     active_ = false;
     changed_.wait(lock, notified);

@@ -42,6 +42,8 @@ public:
   double backlog() const noexcept { return queued_seconds_ + committed_seconds_; }
   double committed() const noexcept { return committed_seconds_; }
   bool idle() const noexcept { return !active_; }
+  /// It needs no mutex, and may be out of date.
+  bool has_work() const noexcept { return has_work_.load(std::memory_order_relaxed); }
   /// The tasks that are staged or launched.
   const std::vector<job*>& committed_jobs() const noexcept { return committed_; }
 
@@ -143,9 +145,11 @@ private:
   int claimants_ = 0;
   /// Also read without the mutex, by the driving thread while it spins.
   std::atomic<bool> notified_{false};
+  /// Waiters poll it, so it has a line to itself and is written only when it changes.
+  alignas(cache_line) std::atomic<bool> has_work_{false};
 
   // These belong to the driving thread.
-  std::unique_ptr<device_trace> trace_;
+  alignas(cache_line) std::unique_ptr<device_trace> trace_;
   stream_set streams_;
   copy_queue copies_;
   /// Jobs whose memory has been released, and whose tasks have yet to hear of it.

@@ -101,8 +101,7 @@ void command_group::require_placeholder(accessor_mark mark, std::uint64_t buffer
 }
 
 std::size_t command_group::reserve_local(std::size_t bytes, std::size_t alignment) {
-  // Programs cast local memory to wider types, as a GPU lets them.
-  alignment = std::max<std::size_t>(alignment, 16);
+  alignment = std::max(alignment, local_alignment);
   const std::size_t offset = (local_bytes + alignment - 1) / alignment * alignment;
   if (bytes > max_local_bytes || offset > max_local_bytes - bytes) {
     refuse(

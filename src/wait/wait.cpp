@@ -5,6 +5,7 @@
 #include "runtime/view.hpp"
 #include "schedule/sequencer.hpp"
 #include "wait/deadlock.hpp"
+#include "wait/device_spin.hpp"
 #include "wait/registry.hpp"
 #include "wait/stall.hpp"
 
@@ -167,12 +168,16 @@ bool reached(const node& target) noexcept {
 
 wait_end wait(const wait_request& request) {
   if (inherited_pending(request.target)) refuse_forked();
-  while (!wait_awake(request)) {
+  for (bool first = true; !wait_awake(request); first = false) {
     if (request.deadline && clock::now() >= *request.deadline) return wait_end::timed_out;
     const handle<core> owner = watch(request.target);
     if (!owner) break;
     if (request.in_destructor && exiting()) {
       return wait_at_exit(*owner, request.target) ? wait_end::reached : wait_end::abandoned;
+    }
+    if (first && owner->has_devices() && !this_thread.duty) {
+      spin_beside_devices(*owner, request);
+      continue;
     }
 
     const double now = coarse_now();

@@ -65,7 +65,9 @@ struct late_user {
   }
   ~late_user() {
     if (!queue) return;
-    add_one(*queue, *value);
+    sycl::queue cpu(sycl::cpu_selector_v); // By now a GPU may have been closed.
+    add_one(cpu, *value);
+    add_one(queue->get_device().is_cpu() ? *queue : cpu, *value);
     say(value->get_host_access()[0]);
     sycl::free(memory, *queue);
   }

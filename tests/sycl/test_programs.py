@@ -44,7 +44,7 @@ def test_a_loop_of_kernels_and_dependent_host_tasks_ends(threads):
 
 
 def test_globals_and_thread_locals_work_in_their_destructors():
-    assert output("globals") == ["2", "2", "2"]
+    assert output("globals") == ["3", "3", "3"]
 
 
 def test_exit_finishes_the_commands_of_a_queue_that_has_gone():

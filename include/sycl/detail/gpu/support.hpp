@@ -37,12 +37,12 @@ QUIESCE_UNARY(cosh) QUIESCE_UNARY(erf) QUIESCE_UNARY(erfc) QUIESCE_UNARY(exp) QU
 QUIESCE_UNARY(exp2) QUIESCE_UNARY(expm1) QUIESCE_UNARY(fabs) QUIESCE_UNARY(floor) QUIESCE_UNARY(j0)
 QUIESCE_UNARY(j1) QUIESCE_UNARY(lgamma) QUIESCE_UNARY(log) QUIESCE_UNARY(log10) QUIESCE_UNARY(log1p)
 QUIESCE_UNARY(log2) QUIESCE_UNARY(logb) QUIESCE_UNARY(nearbyint) QUIESCE_UNARY(rint)
-QUIESCE_UNARY(round) QUIESCE_UNARY(sin) QUIESCE_UNARY(sinh) QUIESCE_UNARY(sqrt) QUIESCE_UNARY(tan)
+QUIESCE_UNARY(round) QUIESCE_UNARY(sin) QUIESCE_UNARY(sinh) QUIESCE_UNARY(tan)
 QUIESCE_UNARY(tanh) QUIESCE_UNARY(tgamma) QUIESCE_UNARY(trunc) QUIESCE_UNARY(y0) QUIESCE_UNARY(y1)
 QUIESCE_BINARY(atan2, double, float) QUIESCE_BINARY(copysign, double, float)
 QUIESCE_BINARY(fdim, double, float) QUIESCE_BINARY(fmax, double, float)
 QUIESCE_BINARY(fmin, double, float) QUIESCE_BINARY(fmod, double, float)
-QUIESCE_BINARY(hypot, double, float) QUIESCE_BINARY(nextafter, double, float)
+QUIESCE_BINARY(nextafter, double, float)
 QUIESCE_BINARY(pow, double, float) QUIESCE_BINARY(remainder, double, float)
 QUIESCE_BINARY(frexp, int*, int*) QUIESCE_BINARY(ldexp, int, int) QUIESCE_BINARY(scalbn, int, int)
 QUIESCE_BINARY(modf, double*, float*)
@@ -56,8 +56,17 @@ QUIESCE_FROM_LIBDEVICE(void, sincos, (double x, double* s, double* c), (x, s, c)
 QUIESCE_FROM_LIBDEVICE(void, sincosf, (float x, float* s, float* c), (x, s, c))
 // clang-format on
 
+// libdevice's float is approximate.
+QUIESCE_DEVICE double sqrt(double x) { return __nvvm_sqrt_rn_d(x); }
+QUIESCE_DEVICE float sqrtf(float x) { return __nvvm_sqrt_rn_f(x); }
+
 // The rest of the real functions, and the complex ones, for one precision.
 #define QUIESCE_DERIVED(real, f, mode)                                                             \
+  __attribute__((device)) real __nv_hypot##f(real x, real y); \
+  QUIESCE_DEVICE real hypot##f(real x, real y) { /* libdevice's may overflow too soon. */ \
+    const real large = fmax##f(fabs##f(x), fabs##f(y)); \
+    return fmin##f(fabs##f(x), fabs##f(y)) < large * 0x1p-30F && x == x && y == y ? large : __nv_hypot##f(x, y); \
+  } \
   QUIESCE_DEVICE long lrint##f(real x) { return llrint##f(x); }                                    \
   QUIESCE_DEVICE long lround##f(real x) { return llround##f(x); }                                  \
   QUIESCE_DEVICE real lgamma##f##_r(real x, int* sign) {                                           \
