@@ -47,8 +47,21 @@ install_for_build() {
   fi
 }
 
+# For SYCL on GPUs. Not every distribution has these, and all else works without them.
+install_for_sycl_gpus() {
+  command -v nvcc >/dev/null || [ -d /usr/local/cuda ] || return 0
+  install_missing clang-22:command:clang++-22 clang-tools-22:file:/usr/lib/llvm-22/bin/clang-linker-wrapper \
+    llvm-22:command:llvm-cxxfilt-22 || { say "without clang 22, SYCL runs on the CPU only"; return 0; }
+  export QUIESCE_TEST_SYCL_GPU_TOOLS=1
+  if command -v nvidia-smi >/dev/null; then
+    sycl_gpus=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader |
+      sed -n 's/^\([0-9]*\)\.\([0-9]\)$/sm_\1\2/p' | sort -u | paste -sd';') || true
+  fi
+}
+
 install_for_tests() {
   install_for_build
+  install_for_sycl_gpus
   install_missing libgtest-dev:header:gtest/gtest.h libgmock-dev:header:gmock/gmock.h \
     pkgconf:command:pkg-config python3-numpy:module:numpy python3-scipy:module:scipy \
     python3-pytest:module:pytest openmpi-bin:command:mpiexec libopenmpi-dev:command:mpicxx \
@@ -60,11 +73,12 @@ install_for_tests() {
 
 # build PRESET [TARGET...]: the output is shown only if it fails.
 build() {
-  local preset=$1 log="$root/build/$1/build.log"
+  local preset=$1 log="$root/build/$1/build.log" options=()
   shift
+  [ "$preset" != release ] || [ -z "${sycl_gpus:-}" ] || options=(-DQUIESCE_SYCL_GPU="$sycl_gpus")
   mkdir -p "$root/build/$preset"
   [ -e "$root/build/$preset/build.ninja" ] || say "building in build/$preset, which takes a few minutes"
-  if ! { cmake -S "$root" --preset "$preset" && ninja -C "$root/build/$preset" -j "$(nproc)" "$@"; } >"$log" 2>&1; then
+  if ! { cmake -S "$root" --preset "$preset" "${options[@]}" && ninja -C "$root/build/$preset" -j "$(nproc)" "$@"; } >"$log" 2>&1; then
     tail -n 100 "$log" >&2
     say "the build failed; all of its output is in $log"
     return 1

@@ -138,7 +138,15 @@ void short_lived_queue() {
   const sycl::device gpu(sycl::gpu_selector_v);
   race("a queue made, used, waited for and dropped", "us", 2000,
        [&] { sycl::queue(gpu, sycl::property::queue::in_order()).single_task([] {}).wait(); },
-       cuda_short_lived_stream, [](double seconds) { return seconds * 1e6; });
+       [] { cuda_short_lived_streams(1); }, [](double seconds) { return seconds * 1e6; });
+  constexpr int count = 5000;
+  race("queues dropped with their work in flight", "us each", 1,
+       [&] {
+         std::vector<sycl::event> all;
+         for (int i = 0; i < count; ++i) all.push_back(sycl::queue(gpu, sycl::property::queue::in_order()).single_task([] {}));
+         sycl::event::wait(all);
+       },
+       [] { cuda_short_lived_streams(count); }, [](double seconds) { return seconds * 1e6 / count; });
 }
 
 } // namespace

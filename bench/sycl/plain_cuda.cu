@@ -111,11 +111,14 @@ void cuda_launches(int count) {
   finish();
 }
 
-void cuda_short_lived_stream() {
-  const cudaStream_t stream = new_stream();
-  empty<<<1, 1, 0, stream>>>();
-  finish(stream);
-  check(cudaStreamDestroy(stream));
+void cuda_short_lived_streams(int count) {
+  for (int i = 1; i <= count; ++i) {
+    const cudaStream_t stream = new_stream();
+    empty<<<1, 1, 0, stream>>>();
+    if (i == count) finish(stream);
+    check(cudaStreamDestroy(stream));
+  }
+  if (count > 1) check(cudaDeviceSynchronize());
 }
 
 } // namespace quiesce::bench

@@ -20,7 +20,7 @@ inline constexpr int product_tile = 16;
 double cuda_stream_kernel(stream_kernel which, stream_arrays arrays);
 void cuda_tiled_product(const float* a, const float* b, float* c, int order);
 void cuda_launches(int count);
-/// Makes a stream, launches an empty kernel, waits and destroys it.
-void cuda_short_lived_stream();
+/// Each is made, given an empty kernel and destroyed. Only the last is waited for on its own.
+void cuda_short_lived_streams(int count);
 
 } // namespace quiesce::bench

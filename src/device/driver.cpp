@@ -160,9 +160,15 @@ void driver::rest(lock_type& lock, clock::duration quiet_for) {
   const bool working = in_flight() || !queued_.empty();
   if (has_work() != working) has_work_.store(working, std::memory_order_relaxed);
   if (quiet_for < spin_time || (working && devices_.spinning_waiters > 0)) {
+    // With nothing to poll it stays off the mutex: a submitter that finds it taken has to sleep.
+    const clock::time_point until = working || stopping_ ? clock::time_point{} : clock::now() + spin_time - quiet_for;
     lock.unlock();
-    for (int i = 0; i < 32 && !notified(); ++i) cpu_pause();
-    lock.lock();
+    do {
+      for (int i = 0; i < 32 && !notified(); ++i) cpu_pause();
+    } while (!notified() && until != clock::time_point{} && clock::now() < until);
+    // The thread that gave the notice is about to let go.
+    for (int i = 0; i < 256 && !lock.try_lock(); ++i) cpu_pause();
+    if (!lock.owns_lock()) lock.lock();
   } else if (working || stopping_) {
     // A trace shows a copy as ending when the driver sees that it has.
     const clock::duration longest =

@@ -20,4 +20,6 @@ if(NOT QUIESCE_SANITIZE)
     quiesce_python_test(sycl.wrapper test_wrapper.py
       QUIESCE_TEST_WRAPPER=$<TARGET_FILE:quiesce_wrapper>)
   endif()
+  quiesce_python_test(sycl.gpu_builds test_gpu_builds.py
+    QUIESCE_TEST_WRAPPER=$<TARGET_FILE:quiesce_wrapper>)
 endif()

@@ -68,11 +68,11 @@ TEST_F(SyclGpu, IsOnAPlatformOfItsOwnAndTellsItsLimits) {
 
 TEST_F(SyclGpu, TakesCapturesUpToItsLimitAndNamesOneBeyondIt) {
   auto result = shared<int>(1);
-  std::array<int, 8100> fitting{};
+  std::array<int, 7934> fitting{}; // With the pointer, 31 KiB.
   fitting.back() = 3;
-  queue.single_task([fitting, at = result.data()] { *at = fitting[8099 - *at]; }).wait();
+  queue.single_task([fitting, at = result.data()] { *at = fitting[7933 - *at]; }).wait();
   EXPECT_EQ(result[0], 3);
-  const auto large = [all = std::array<int, 8200>{9}, at = result.data()] { *at = all[*at - 3]; };
+  const auto large = [all = std::array<int, 7936>{9}, at = result.data()] { *at = all[*at - 3]; };
   EXPECT_THAT([&] { queue.single_task<class too_large>(large); },
               refuses(errc::kernel_argument, "too_large", "captures too much"));
   queue.submit([&](handler& h) { h.single_task(large); }, sycl::queue(sycl::cpu_selector_v)).wait();

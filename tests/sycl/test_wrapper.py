@@ -33,6 +33,31 @@ def test_it_raises_the_language_and_drops_the_options_of_sycl_compilers():
     assert "-lquiesce-sycl" not in shown("-c", "a.cpp")
 
 
+def test_it_reads_response_files_and_keeps_each_files_language(tmp_path):
+    (tmp_path / "options").write_text("-DA='x y' -fsycl\n-xc++ \"it's.h\" -x none b.o")
+    words = " ".join(shown(f"@{tmp_path / 'options'}"))
+    assert "-DA=x y -x c++ it's.h -x none b.o" in words
+    (tmp_path / "loop").write_text(f"@{tmp_path / 'loop'}")
+    assert "include itself" in wrapper(f"@{tmp_path / 'loop'}").stderr
+
+
+def test_a_kernel_may_cast_between_vectors(tmp_path):
+    source = """#include <sycl/sycl.hpp>
+        [[gnu::noinline]] float both(sycl::float2* a, sycl::int2* b) {
+          a->x() = 1;
+          b->x() = 0;
+          return a->x();
+        }
+        int main() {
+          sycl::queue q;
+          auto* v = sycl::malloc_shared<sycl::float2>(1, q);
+          q.single_task([=, w = reinterpret_cast<sycl::int2*>(v)] { v->y() = both(v, w); }).wait();
+          return v->y() != 0;
+        }"""
+    assert wrapper("-xc++", "-", "-o", tmp_path / "cast", source=source).returncode == 0
+    assert subprocess.call([tmp_path / "cast"], timeout=60) == 0
+
+
 def test_an_older_program_of_two_files_with_its_own_names_builds_and_runs(tmp_path):
     (tmp_path / "main.cpp").write_text("""
         #include <CL/sycl.hpp>

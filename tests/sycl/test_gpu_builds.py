@@ -1,0 +1,163 @@
+"""quiesce-c++ --gpu: programs that are compiled and linked for GPUs, and run on the CPU."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+WRAPPER = os.environ["QUIESCE_TEST_WRAPPER"]
+needs_the_tools = pytest.mark.skipif(
+    "QUIESCE_TEST_SYCL_GPU_TOOLS" not in os.environ and not (shutil.which("llvm-cxxfilt-22") and shutil.which("nvcc")),
+    reason="it needs clang 22 and the CUDA toolkit",
+)
+
+
+def run(folder, *command, **settings):
+    return subprocess.run(
+        command, cwd=folder, env=os.environ | settings, capture_output=True, text=True, timeout=280, check=False
+    )
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).write_text(text)
+
+
+PROJECT = {
+    "helper.hpp": "float helper(float x);",
+    "helper.cpp": """
+        #include "helper.hpp"
+        #include <cmath>
+        float helper(float x) { float whole; std::modf(std::exp2(x), &whole); return whole; }""",
+    "main.cpp": """
+        #include "helper.hpp"
+        #include <cuda_runtime.h>
+        #include <sycl/sycl.hpp>
+        #include <complex>
+        #include <iostream>
+        thread_local int on_the_host = FACTOR;
+        constexpr int table[] = {1, 2};
+        int main() {
+          sycl::queue queue;
+          float* sum = sycl::malloc_shared<float>(1, queue);
+          *sum = 0;
+          queue.parallel_for(sycl::nd_range<1>(4, 2), sycl::reduction(sum, sycl::plus<>()),
+                             [factor = on_the_host](sycl::nd_item<1> item, auto& total) {
+            float pair = sycl::reduce_over_group(item.get_group(), helper(item.get_global_id(0)), sycl::plus<>());
+            total += factor * table[item.get_local_id(0)] * std::abs(std::complex<float>(0, pair));
+          }).wait();
+          std::cout << *sum << std::endl;
+          try {
+            sycl::queue{sycl::gpu_selector_v};
+          } catch (const sycl::exception& error) {
+            std::cout << error.what();
+          }
+        }""",
+    "Makefile": """
+CXXFLAGS = -std=c++17 -fsycl -O0 -g -Wall -Werror -MMD -DFACTOR=10
+app: main.o libhelper.a ; $(CXX) $(CXXFLAGS) -o $@ main.o -L. -lhelper
+libhelper.a: helper.o ; ar rcs $@ $^
+""",
+}
+
+
+@needs_the_tools
+def test_make_builds_one_program_for_two_gpus_which_runs_without_one(tmp_path):
+    write(tmp_path, PROJECT)
+    built = run(tmp_path, "make", f"CXX={WRAPPER} --gpu sm_80,sm_90")
+    assert (built.returncode, built.stderr) == (0, "")
+    assert "helper.hpp" in (tmp_path / "main.d").read_text()
+    program = (tmp_path / "app").read_bytes()
+    assert b"-arch sm_80" in program
+    assert b"-arch sm_90" in program
+    total, why = run(tmp_path, "./app", QUIESCE_DEVICES="cpu").stdout.splitlines()
+    assert total == str(10 * (1 + 2) * (1 + 2 + 4 + 8))
+    assert "no GPU: QUIESCE_DEVICES" in why
+
+    for linker in ["c++", WRAPPER]:
+        assert "link it with quiesce-c++ --gpu" in run(tmp_path, linker, "main.o", "libhelper.a").stderr
+    assert run(tmp_path, WRAPPER, "-c", "helper.cpp").returncode == 0
+    mixed = run(tmp_path, WRAPPER, "main.o", "helper.o", QUIESCE_SYCL_GPU="sm_80 sm_90")
+    assert "calls helper(float), which has no GPU code" in mixed.stderr
+
+
+TRAPS = {
+    "mutable_global": ("*p = space::counter;", "uses space::counter, a global or static variable"),
+    "computed_global": ("*p = computed;", "uses computed, a global"),
+    "inline_global": ("*p = shared_inline;", "uses shared_inline, a global"),
+    "local_static": ("*p = next();", "next()::last, a global or static variable"),
+    "per_thread": ("*p = own;", "uses own, a global"),
+    "throwing": ("check(*p);", "in check(int) it throws an exception"),
+    "printing": ("std::cout << *p;", "uses std::cout; a kernel prints with sycl::stream"),
+    "virtual_of_the_host": ("*p = shape->sides();", "makes a virtual call"),
+    "virtual_of_its_own": ("square s; *p = sides_of(s);", "makes a virtual call"),
+    "function_pointer": ("*p = pointer();", "through a function pointer"),
+    "allocating": ("std::vector<int> v(*p); *p = v[p[1]];", "uses new or delete"),
+    "host_function": ("*p = std::rand();", "calls rand, which has no GPU code"),
+}
+
+
+@needs_the_tools
+def test_what_a_gpu_cannot_do_is_explained_for_each_kernel_and_leaves_no_program(tmp_path):
+    kernels = "\n".join(
+        f"struct {name} : captures {{ void operator()() const {{ {code} }} }};"
+        f"void submit_{name}(sycl::queue& q) {{ q.single_task({name}()); }}"
+        for name, (code, _) in (TRAPS | {"harmless": ("*p = square().sides();", "")}).items()
+    )
+    source = """
+        #include <sycl/sycl.hpp>
+        #include <iostream>
+        namespace space { int counter = 1; }
+        const int computed = std::rand();
+        inline int shared_inline = 2;
+        thread_local int own;
+        inline int next() { static int last; return ++last; }
+        [[gnu::noinline]] void check(int x) { if (x < 0) throw std::runtime_error("negative"); }
+        struct polygon { virtual int sides() const = 0; };
+        struct square : polygon { int sides() const override { return 4; } };
+        [[gnu::noinline]] int sides_of(const polygon& any) { return any.sides(); }
+        struct captures { int* p; polygon* shape; int (*pointer)(); };
+        int main() {}
+    """
+    write(tmp_path, {"traps.cpp": source + kernels})
+    built = run(tmp_path, WRAPPER, "--gpu=sm_90", "traps.cpp")
+    assert built.returncode == 1
+    reports = dict(each.split(" ", 1) for each in built.stderr.split("error: the kernel ")[1:])
+    assert reports.keys() == TRAPS.keys()
+    for name, (_, words) in TRAPS.items():
+        assert words in reports[name]
+    assert "_Z" not in built.stderr
+    assert not (tmp_path / "a.out").exists()
+
+
+@needs_the_tools
+def test_a_virtual_call_fails_the_build_although_the_linker_accepts_it(tmp_path):
+    source = """
+        #include <sycl/sycl.hpp>
+        struct base { virtual void f() {} };
+        int main() { sycl::queue().single_task([at = new base] { at->f(); }); }"""
+    write(tmp_path, {"app.cpp": source})
+    built = run(tmp_path, WRAPPER, "--gpu", "sm_90", "app.cpp", "-o", "app")
+    assert built.returncode == 1
+    assert "app.cpp:4" in built.stderr
+    assert "virtual call" in built.stderr
+    assert not (tmp_path / "app").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "words"),
+    [
+        (["--gpu"], {}, "--gpu needs a value"),
+        (["--gpu", "app.cpp"], {}, 'such as sm_90 or sm_80,sm_90, and not "app.cpp"'),
+        (["--gpu", "sm_90,sm_60"], {}, '"sm_60"'),
+        (["app.cpp"], {"QUIESCE_SYCL_GPU": "h100"}, "QUIESCE_SYCL_GPU takes"),
+        (["--gpu=sm_90", "app.cpp"], {"QUIESCE_GPU_CXX": "absent"}, "apt-get install clang-22"),
+        (["--gpu=sm_90", "app.cpp"], {"QUIESCE_GPU_CXX": "g++"}, "clang 22, which g++ is not"),
+        pytest.param(["--gpu=sm_90", "app.cpp"], {"CUDA_PATH": "/"}, "install the toolkit", marks=needs_the_tools),
+    ],
+)
+def test_a_bad_architecture_or_a_missing_tool_is_named(tmp_path, arguments, settings, words):
+    result = run(tmp_path, WRAPPER, *arguments, **settings)
+    assert result.returncode == 1
+    assert words in result.stderr
