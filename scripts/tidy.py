@@ -15,6 +15,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 COMMON = ["-std=c++20", "-Wall", "-Wextra", "-Iinclude", "-Isrc", "-Itests", "-Ibench"]
+# SYCL has headers that only the pass for a GPU sees. These files are checked as that pass too.
+FOR_GPUS = ["examples/sycl_dot.cpp", "include/sycl/detail/gpu/support.hpp"]
+GPU_PASS = shlex.split(
+    "-xcuda --cuda-device-only --cuda-gpu-arch=sm_90 -nocudainc -nocudalib -nobuiltininc -fgpu-rdc "
+    "-isystem /usr/lib/llvm-22/lib/clang/22/include -Xclang --hipstdpar -Xclang -target-feature -Xclang +ptx80 "
+    "-DQUIESCE_SYCL_GPU -D__SYCL_DEVICE_ONLY__ -D__thread= -Dthread_local= -U__CUDA_ARCH__ "
+    "-Wno-unknown-cuda-version -Wno-pragma-once-outside-header"
+)
 
 
 def flags_by_file(build: Path) -> dict[Path, list[str]]:
@@ -47,9 +55,11 @@ def check(file: str, flags: list[str] | None) -> bool:
 def main() -> int:
     flags = flags_by_file(Path(sys.argv[1]))
     files = sys.argv[2:]
+    jobs = [(file, flags.get(Path(file).resolve())) for file in files]
+    jobs += [(file, GPU_PASS) for file in FOR_GPUS if FOR_GPUS[0] in files]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        passed = list(pool.map(lambda file: check(file, flags.get(Path(file).resolve())), files))
-    print(f"clang-tidy: {passed.count(False)} of {len(files)} files have findings")
+        passed = list(pool.map(lambda job: check(*job), jobs))
+    print(f"clang-tidy: {passed.count(False)} of {len(jobs)} files have findings")
     return 0 if all(passed) else 1
 
 

@@ -54,3 +54,10 @@ for program in "${programs[@]}"; do run "${program%%:*}" "user/${program%%:*}"; 
 
 # Those who do not want MPI get no search for it, and do not load it.
 if grep '^MPI' user/CMakeCache.txt || ldd user/axpy | grep libmpi; then exit 1; fi
+
+if [ "$has_sycl" = ON ] && [ -n "${QUIESCE_TEST_SYCL_GPU_TOOLS-}" ]; then
+  "$cmake" -B user -S . -DQUIESCE_SYCL_GPU='sm_80;sm_90'
+  "$cmake" --build user --target sycl_dot
+  grep -c -- '-arch sm_90' user/sycl_dot
+  user/sycl_dot
+fi
