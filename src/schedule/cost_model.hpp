@@ -9,7 +9,7 @@
 
 namespace quiesce::detail {
 
-/// The run times of tasks with one closure type, one name and about one size, on each kind of
+/// The run times of tasks with one closure type, one name, one line and about one size, on each kind of
 /// device. Times are kept per unit of size, which is the flop count if given and else the bytes.
 class task_costs {
 public:
@@ -56,7 +56,7 @@ private:
 
 class cost_model {
 public:
-  /// The reference stays valid. Past a few thousand classes of task, names are ignored.
+  /// The reference stays valid. Past a few thousand classes of task, names and lines are ignored.
   task_costs& costs_of(const node& task, double size);
 
 private:

@@ -32,9 +32,12 @@ struct last_use {
   void operator()(std::span<const std::byte> contents) const try {
     if (copy) copy(contents.data());
   } catch (...) {
+    report_loss(message_of(std::current_exception()));
+  }
+  void report_loss(std::string_view reason) const {
     fmt::print(stderr,
                "quiesce: the final data of the buffer made at {} could not be written: {}\n",
-               describe(made_at), message_of(std::current_exception()));
+               describe(made_at), reason);
   }
 };
 
@@ -182,6 +185,10 @@ void buffer_state::end_with(Access access, LastUse last, bool waits) {
     }
   } catch (const quiesce::deadlock_error&) { // NOLINT(bugprone-empty-catch)
     // A broken deadlock has poisoned it, and has been reported. The task below ignores that.
+  } catch (const quiesce::usage_error&) {
+    throw;
+  } catch (const quiesce::error& cause) { // A GPU has failed it.
+    if (std::exchange(last.copy, nullptr)) last.report_loss(cause.what());
   }
   // If the loan ends inside a task that uses it, its end is deferred; so this task keeps the
   // memory.

@@ -26,10 +26,12 @@ TEST(SyclUsmBudget, SharedMemoryCountsWhetherOrNotTheDriverSeesIt) {
   budget.add(300, true);
   EXPECT_EQ(budget.room(800), 500U); // Untouched.
   EXPECT_EQ(budget.room(500), 500U); // Resident.
-  EXPECT_EQ(budget.room(200), 200U); // Another process has taken some.
+  EXPECT_EQ(budget.room(200), 200U); // Buffers have taken some.
+  budget.add(150, true);
+  EXPECT_EQ(budget.room(200), 50U);
+  EXPECT_EQ(budget.room(850), 400U); // They have given it back.
   budget.add(400, false);
-  EXPECT_EQ(budget.room(400), 100U);
-  budget.remove(300, true);
+  budget.remove(450, true);
   EXPECT_EQ(budget.room(450), 450U);
 }
 
@@ -226,21 +228,31 @@ TEST_F(SyclGpu, UsmBeyondTheMemoryIsRefusedAndWhatIsFreedComesBack) {
     constexpr std::size_t bytes = 40 << 20;
     void* const first = sycl::malloc_device(bytes, queue);
     const bool refused = first && !sycl::malloc_shared(bytes, queue) && !sycl::malloc_device(bytes, queue);
+    sycl::buffer<char> large(2 * bytes);
+    try {
+      queue.fill(sycl::accessor(large), 'x');
+    } catch (const sycl::exception& error) {
+      std::fputs(error.what(), stderr);
+    }
     queue.memset(first, 0, bytes);
     sycl::free(first, queue);
     std::exit(refused && sycl::malloc_shared(bytes, queue) ? 0 : 1);
   };
-  EXPECT_EXIT(beyond_the_cap(), ::testing::ExitedWithCode(0), "shared USM are refused");
+  EXPECT_EXIT(beyond_the_cap(), ::testing::ExitedWithCode(0), "shared USM are refused.*bytes of buffers at once");
   unsetenv("QUIESCE_DEVICE_MEMORY");
 }
 
 TEST_F(SyclGpu, AFaultEndsEveryWaitWithItsReasonAndLeavesTheCpu) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto fault = [this] {
-    queue.single_task([at = static_cast<int*>(nullptr)] { *at = 1; });
-    const sycl::event later = queue.single_task([] {});
     try {
-      later.wait();
+      int copy = 0;
+      sycl::buffer<int> value(1);
+      value.set_final_data(&copy);
+      queue.submit([&](handler& h) {
+        h.single_task([x = sycl::accessor(value, h), at = static_cast<int*>(nullptr)] { x[0] = ++*at; });
+      });
+      queue.single_task([] {}).wait();
     } catch (const sycl::exception& error) {
       std::fprintf(stderr, "caught: %s\n", error.what());
     }
@@ -248,7 +260,7 @@ TEST_F(SyclGpu, AFaultEndsEveryWaitWithItsReasonAndLeavesTheCpu) {
     sycl::queue(sycl::cpu_selector_v).single_task([at = &result] { *at = 0; }).wait();
     std::exit(result);
   };
-  EXPECT_EXIT(fault(), ::testing::ExitedWithCode(0), "caught: .*illegal");
+  EXPECT_EXIT(fault(), ::testing::ExitedWithCode(0), "final data.*caught: .*illegal");
 }
 
 } // namespace

@@ -60,6 +60,12 @@ TEST(SyclQueue, EmptyCommandsKeepTheOrder) {
   sycl::event last = queue.memcpy(nullptr, nullptr, 0, closed.event());
   last = queue.parallel_for(0, last, [](sycl::id<1>) { std::abort(); });
   last = queue.parallel_for(sycl::nd_range<2>({0, 4}, {0, 2}), {last}, [](auto) { std::abort(); });
+  last = queue.submit([&](handler& h) {
+    h.depends_on(last);
+    h.parallel_for_work_group(sycl::range(4), sycl::range(0), [](sycl::group<1> group) {
+      group.parallel_for_work_item([](sycl::h_item<1>) { std::abort(); });
+    });
+  });
   last = queue.fill(nullptr, 1.0, 0, last);
   queue.submit([&](handler& h) {
     h.depends_on(last);
@@ -258,6 +264,7 @@ TEST(SyclDevice, IsChosenBySelectorsAndRefusesWhatItLacks) {
 
 constexpr sycl::specialization_id<int> width(3);
 static_assert(!std::is_move_constructible_v<sycl::specialization_id<int>>);
+template <int Number> constexpr sycl::specialization_id<int> twin(1);
 class scale;
 class absent;
 
@@ -271,13 +278,15 @@ TEST(SyclBundle, KernelsAreListedByNameAndReadTheirGroupsConstants) {
         .submit([&](handler& h) {
           prepare(h);
           h.single_task<scale>([at = value.data()](sycl::kernel_handler constants) {
-            *at = constants.get_specialization_constant<width>();
+            *at = constants.get_specialization_constant<width>() * constants.get_specialization_constant<twin<1>>();
           });
         })
         .wait();
     return value[0];
   };
   EXPECT_EQ(result([](handler& h) { h.set_specialization_constant<width>(8); }), 8);
+  EXPECT_EQ(result([](handler& h) { h.set_specialization_constant<twin<1>>(2); }), 6);
+  EXPECT_EQ(result([](handler& h) { h.set_specialization_constant<twin<2>>(2); }), 3);
   EXPECT_EQ(result([&](handler& h) { h.use_kernel_bundle(bundle); }), 3);
   EXPECT_THAT(bundle.get_kernel_ids().at(0).get_name(), ::testing::EndsWith("scale"));
   EXPECT_TRUE(sycl::join<sycl::bundle_state::executable>({}).empty());

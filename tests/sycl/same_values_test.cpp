@@ -2,6 +2,8 @@
 // check them. A GPU has code of its own for many.
 #include "sycl/checks.hpp"
 
+#include <sycl/ext/oneapi/experimental/cuda/builtins.hpp>
+
 #include <complex>
 
 namespace quiesce::testing {
@@ -52,7 +54,7 @@ TEST(SyclInAKernel, NarrowFloatsConvertAndComputeAlike) {
 
 TEST(SyclInAKernel, IntegerBuiltInsAndVectorsAreAlike) {
   expect_the_same(0, [](std::uint32_t bits) {
-    const auto x = static_cast<int>(bits);
+    const auto x = static_cast<int>(sycl::ext::oneapi::experimental::cuda::ldg(&bits));
     const auto wide = static_cast<std::int64_t>(std::uint64_t{bits} * 0x1234'5679'abcdULL);
     auto bytes = sycl::bit_cast<sycl::uchar4>(bits);
     bytes.swizzle<3, 0>() = sycl::add_sat(sycl::uchar2(bytes.lo()), sycl::uchar2(bytes.hi()));

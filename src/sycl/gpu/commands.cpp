@@ -161,6 +161,31 @@ private:
   location where_;
 };
 
+/// The runtime would fail a task whose data can never fit, but the commands after it would go on.
+void check_buffers(const command_group& group, const quiesce::device& place) {
+  if (group.requirements.size() > UINT16_MAX)
+    group.refuse(errc::invalid, fmt::format("has more than {} accessors", UINT16_MAX));
+  std::vector<std::pair<std::uintptr_t, std::size_t>> ranges;
+  ranges.reserve(group.requirements.size());
+  for (const requirement& each : group.requirements) {
+    if (each.target->properties.mutex) {
+      group.refuse(errc::feature_not_supported,
+                   "uses a buffer with use_mutex on a GPU, where it cannot hold the mutex");
+    }
+    const std::span<const std::byte> memory = each.target->memory();
+    ranges.emplace_back(reinterpret_cast<std::uintptr_t>(memory.data()), memory.size());
+  }
+  std::ranges::sort(ranges);
+  std::size_t total = 0;
+  for (std::uintptr_t covered = 0; const auto& [first, bytes] : ranges) {
+    const std::uintptr_t end = std::max(covered, first + bytes);
+    total += end - std::max(std::exchange(covered, end), first);
+  }
+  if (total > place.memory) {
+    group.refuse(errc::memory_allocation, fmt::format("needs {} bytes of buffers at once, and {} has {}", total, place.name, place.memory));
+  }
+}
+
 /// The runtime learns how long commands of one name take for each unit of this.
 double size_of(const gpu_work& work) noexcept {
   double size = work.to ? static_cast<double>(work.to->size()) : 1;
@@ -173,14 +198,7 @@ double size_of(const gpu_work& work) noexcept {
 
 quiesce::event submit_to_gpu(command_group& group, const quiesce::device& place, int ordinal,
                              std::unique_ptr<gpu_clock::stopwatch> watch) {
-  if (group.requirements.size() > UINT16_MAX)
-    group.refuse(errc::invalid, fmt::format("has more than {} accessors", UINT16_MAX));
-  for (const requirement& each : group.requirements) {
-    if (each.target->properties.mutex) {
-      group.refuse(errc::feature_not_supported,
-                   "uses a buffer with use_mutex on a GPU, where it cannot hold the mutex");
-    }
-  }
+  if (!group.requirements.empty()) check_buffers(group, place);
   const gpu_work work = group.body.work();
   const auto submit = [&, size = size_of(work)](auto&& closure) {
     return submit_as_task(group, [&](auto& task) {

@@ -65,8 +65,12 @@ const constant_table* upload(cuda::context& gpu, const constant_table* table) {
   std::vector<flat_constant> flat;
   for (auto each = table->entries().rbegin(); each != table->entries().rend(); ++each) {
     const std::size_t at = flat.size();
-    flat.resize(at + each->head.length(), each->head);
-    std::memcpy(&flat[at + 1], each->value.get(), each->head.bytes);
+    void* key = nullptr;
+    if (!each->anchor || each->locate(&key, each->anchor) != 0)
+      fail(errc::kernel_not_supported, "a specialization constant was set in a file that was not compiled for this GPU");
+    const flat_constant head{key, each->bytes};
+    flat.resize(at + head.length(), head);
+    std::memcpy(&flat[at + 1], each->value.get(), each->bytes);
   }
   flat.push_back({});
   flat_constant* const there = gpu.scratch<flat_constant>(flat.size()).data();
@@ -193,7 +197,8 @@ kernel_launch plan_launch(const command_group& group, const gpu_work& work, int 
   }
   kernel_launch plan{
       work.kernel, loaded, work.extent, {1, 1, 1}, static_cast<unsigned>(group.local_bytes)};
-  if (product(work.extent) == 0) return plan;
+  if (product(work.items) == 0) plan.extent = {};
+  if (product(plan.extent) == 0) return plan;
   if (work.kernel->form == kernel_form::nd_range && product(work.items) > loaded->most_items) {
     refuse(errc::nd_range,
            fmt::format("takes {} registers, so its work-groups can have {} items and not {}",

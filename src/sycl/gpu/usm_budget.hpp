@@ -13,8 +13,8 @@ public:
 
   /// The most that one more allocation may have, given what the driver calls free.
   std::size_t room(std::size_t free_now) noexcept {
-    // Later the driver's figure may or may not count the shared memory.
-    if (shared_ == 0) whole_ = free_now + device_;
+    // The driver's figure counts none of the shared memory, or all of it, or some.
+    whole_ = std::clamp(whole_, free_now + device_, free_now + device_ + shared_);
     const std::size_t limit = std::min(whole_, cap_);
     return std::min(free_now, limit - std::min(limit, device_ + shared_));
   }
@@ -23,7 +23,7 @@ public:
 
 private:
   std::size_t cap_;
-  /// What USM could have in all, when that was last known.
+  /// What USM could have in all: the last estimate, moved only as far as the driver proves it wrong.
   std::size_t whole_ = 0;
   std::size_t device_ = 0;
   std::size_t shared_ = 0;

@@ -33,6 +33,7 @@ private:
   const quiesce::device place_;
   const int ordinal_;
   const int process_;
+  std::atomic<bool> runtime_has_opened_{false};
 
   /// It is not held while memory is allocated or freed.
   std::mutex mutex_;

@@ -178,6 +178,7 @@ QUIESCE_DEVICE void __glibcxx_assert_fail(const char* file, int line, const char
 
 extern "C" int cudaGetFuncBySymbol(void** function,
                                    const void* entry); // NOLINT(readability-identifier-naming)
+extern "C" int cudaGetSymbolAddress(void** address, const void* variable); // NOLINT(readability-identifier-naming)
 
 namespace sycl::detail {
 
@@ -189,6 +190,10 @@ namespace gpu {
 resolve(void** function,
         const void* entry) asm("this object has GPU kernels, so link it with quiesce-c++ --gpu");
 int resolve(void** function, const void* entry) { return cudaGetFuncBySymbol(function, entry); }
+
+[[gnu::visibility("hidden")]] int locate(void** address, const void* variable) asm(
+    "this object has constants for GPUs, so link it with quiesce-c++ --gpu");
+int locate(void** address, const void* variable) { return cudaGetSymbolAddress(address, variable); }
 
 /// Before the constructors of the program's globals, which may make queues.
 [[gnu::constructor(101)]] static void announce() { announce_gpu_code(QUIESCE_SYCL_GPU); }

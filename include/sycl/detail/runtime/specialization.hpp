@@ -27,18 +27,21 @@ namespace detail {
 template <auto& Name>
 using constant_type = typename std::remove_cvref_t<decltype(Name)>::value_type;
 
-/// A GPU does not know the host's addresses, so there a constant goes by a hash of its name.
-template <auto& Name> constexpr std::uint64_t key_of() noexcept {
-  std::uint64_t hash = 0xcbf2'9ce4'8422'2325;
-  for (const char* each = __PRETTY_FUNCTION__; *each != 0; ++each)
-    hash = (hash ^ static_cast<unsigned char>(*each)) * 0x100'0000'01b3;
-  return hash;
-}
+#ifdef QUIESCE_SYCL_GPU
+/// A GPU does not know the host's addresses, so there a constant goes by that of this variable.
+template <auto& Name> __attribute__((device)) char quiesce_sycl_anchor;
+
+namespace gpu {
+/// support.hpp defines it; see `resolve`.
+[[gnu::visibility("hidden")]] int locate(void** address, const void* variable) asm(
+    "this object has constants for GPUs, so link it with quiesce-c++ --gpu");
+} // namespace gpu
+#endif
 
 /// For a GPU, a table is a list of these, newest first, each followed by its value. The last is
 /// empty.
 struct alignas(16) flat_constant {
-  std::uint64_t key;
+  const void* key;
   std::size_t bytes;
 
   /// Counted in heads.
@@ -50,17 +53,23 @@ class constant_table {
 public:
   struct entry {
     const void* name;
-    flat_constant head;
+    std::size_t bytes;
     std::shared_ptr<const void> value;
+    /// The host's handle for the constant's anchor, and `cudaGetSymbolAddress`.
+    const void* anchor = nullptr;
+    int (*locate)(void** address, const void* variable) = nullptr;
   };
 
   template <auto& Name> void set(const constant_type<Name>& value) {
-    constexpr std::uint64_t key = key_of<Name>();
-    entries_.push_back({&Name, {key, sizeof(value)}, std::make_shared<constant_type<Name>>(value)});
+    entries_.push_back({&Name, sizeof(value), std::make_shared<constant_type<Name>>(value)});
+#ifdef QUIESCE_SYCL_GPU
+    entries_.back().anchor = &quiesce_sycl_anchor<Name>;
+    entries_.back().locate = gpu::locate;
+#endif
   }
   template <auto& Name> static constant_type<Name> get(const constant_table* table) noexcept {
 #ifdef __SYCL_DEVICE_ONLY__
-    constexpr std::uint64_t key = key_of<Name>();
+    const void* const key = &quiesce_sycl_anchor<Name>;
     constant_type<Name> value = internals::state(Name);
     const auto* each = reinterpret_cast<const flat_constant*>(table);
     while (each && each->bytes > 0 && each->key != key) each += each->length();
