@@ -101,7 +101,8 @@ double cuda_stream_kernel(stream_kernel which, stream_arrays arrays) {
 
 void cuda_tiled_product(const float* a, const float* b, float* c, int order) {
   const unsigned tiles = order / product_tile;
-  tiled_product<<<dim3(tiles, tiles), dim3(product_tile, product_tile), 0, the_stream()>>>(a, b, c, order);
+  tiled_product<<<dim3(tiles, tiles), dim3(product_tile, product_tile), 0, the_stream()>>>(a, b, c,
+                                                                                           order);
   finish();
 }
 

@@ -1,4 +1,5 @@
-// The peers of gpu.cpp, as a CUDA programmer would write them. Each returns when its work has ended.
+// The peers of gpu.cpp, as a CUDA programmer would write them. Each returns when its work has
+// ended.
 #pragma once
 
 #include <cstddef>

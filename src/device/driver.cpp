@@ -17,9 +17,9 @@ namespace {
 using namespace std::chrono_literals;
 using clock = std::chrono::steady_clock;
 
-/// The driver spins for this long after anything has happened, and while a waiter spins. Then it naps,
-/// for a share of the time that it has been quiet, which bounds both the delay that it adds and the
-/// CPU that it takes.
+/// The driver spins for this long after anything has happened, and while a waiter spins. Then it
+/// naps, for a share of the time that it has been quiet, which bounds both the delay that it adds
+/// and the CPU that it takes.
 constexpr auto spin_time = 100us;
 constexpr clock::duration short_nap = 60us;
 constexpr clock::duration longest_nap = 1ms;
@@ -161,7 +161,8 @@ void driver::rest(lock_type& lock, clock::duration quiet_for) {
   if (has_work() != working) has_work_.store(working, std::memory_order_relaxed);
   if (quiet_for < spin_time || (working && devices_.spinning_waiters > 0)) {
     // With nothing to poll it stays off the mutex: a submitter that finds it taken has to sleep.
-    const clock::time_point until = working || stopping_ ? clock::time_point{} : clock::now() + spin_time - quiet_for;
+    const clock::time_point until =
+        working || stopping_ ? clock::time_point{} : clock::now() + spin_time - quiet_for;
     lock.unlock();
     do {
       for (int i = 0; i < 32 && !notified(); ++i) cpu_pause();
@@ -173,7 +174,8 @@ void driver::rest(lock_type& lock, clock::duration quiet_for) {
     // A trace shows a copy as ending when the driver sees that it has.
     const clock::duration longest =
         trace_ && !copies_.empty() ? clock::duration(10us) : longest_nap;
-    changed_.wait_for(lock, std::min({quiet_for / 8, std::max(quiet_for / 64, short_nap), longest}), notified);
+    changed_.wait_for(lock, std::min({quiet_for / 8, std::max(quiet_for / 64, short_nap), longest}),
+                      notified);
   } else {
     active_ = false;
     changed_.wait(lock, notified);

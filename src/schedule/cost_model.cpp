@@ -71,7 +71,8 @@ task_costs& cost_model::costs_of(const node& task, double size) {
   constexpr std::uint64_t mix = 0x9e3779b97f4a7c15;
   const std::uint64_t unnamed = (reinterpret_cast<std::uintptr_t>(task.table) * mix) +
                                 static_cast<std::uint64_t>(std::ilogb(size));
-  const std::uint64_t named = (((unnamed * mix) + task.line) * mix) + std::hash<std::string_view>{}(task.name());
+  const std::uint64_t named =
+      (((unnamed * mix) + task.line) * mix) + std::hash<std::string_view>{}(task.name());
   if (const auto found = classes_.find(named); found != classes_.end()) return found->second;
   return classes_[classes_.size() < most_named_classes ? named : unnamed];
 }

@@ -9,8 +9,9 @@
 
 namespace quiesce::detail {
 
-/// The run times of tasks with one closure type, one name, one line and about one size, on each kind of
-/// device. Times are kept per unit of size, which is the flop count if given and else the bytes.
+/// The run times of tasks with one closure type, one name, one line and about one size, on each
+/// kind of device. Times are kept per unit of size, which is the flop count if given and else the
+/// bytes.
 class task_costs {
 public:
   /// Nothing if it has not been measured and there is no flop count to guess from.

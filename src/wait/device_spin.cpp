@@ -13,8 +13,8 @@ void spin_beside_devices(core& owner, const wait_request& request) noexcept {
       std::min(clock::now() + longest, request.deadline.value_or(clock::time_point::max()));
   const auto is_worth_it = [&] {
     const int drivers = devices.working_gpus();
-    return drivers > 0 &&
-           owner.workers.busy_threads() + drivers + devices.spinning_waiters <= owner.workers.cores();
+    return drivers > 0 && owner.workers.busy_threads() + drivers + devices.spinning_waiters <=
+                              owner.workers.cores();
   };
   ++devices.spinning_waiters;
   while (!reached(request.target) && is_worth_it() && clock::now() < give_up) {

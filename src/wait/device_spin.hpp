@@ -1,5 +1,5 @@
-// A thread that waits while a GPU works stays awake for a time, and so does the GPU's driver. Waking
-// the two takes tens of microseconds, which is much of a short kernel.
+// A thread that waits while a GPU works stays awake for a time, and so does the GPU's driver.
+// Waking the two takes tens of microseconds, which is much of a short kernel.
 #pragma once
 
 #include "wait/wait.hpp"

@@ -82,7 +82,8 @@ using shared_vector = std::vector<T, sycl::usm_allocator<T, sycl::usm::alloc::sh
 
 /// Memory that the host and the default device's kernels both reach.
 template <class T> shared_vector<T> shared(std::size_t size, const T& value = {}) {
-  return shared_vector<T>(size, value, sycl::usm_allocator<T, sycl::usm::alloc::shared>(sycl::queue()));
+  return shared_vector<T>(size, value,
+                          sycl::usm_allocator<T, sycl::usm::alloc::shared>(sycl::queue()));
 }
 
 /// The tests run on the default device: a GPU, if they were built for one and it is there.

@@ -49,19 +49,22 @@ TEST_F(SyclGpu, IsOnAPlatformOfItsOwnAndTellsItsLimits) {
   EXPECT_EQ(queue.single_task([] {}).get_backend(), sycl::backend::ext_oneapi_cuda);
   EXPECT_EQ(sycl::platform::get_platforms().size(), 2U);
   EXPECT_THAT(gpu.get_info<sycl::info::device::name>(), HasSubstr("NVIDIA"));
-  EXPECT_THAT([&] { sycl::context({gpu, sycl::device(sycl::cpu_selector_v)}); }, refuses(errc::invalid, "both"));
+  EXPECT_THAT([&] { sycl::context({gpu, sycl::device(sycl::cpu_selector_v)}); },
+              refuses(errc::invalid, "both"));
 
   const std::size_t words = gpu.get_info<sycl::info::device::local_mem_size>() / sizeof(int);
   auto result = shared<int>(1);
   const auto use_local = [&](std::size_t count) {
-    queue.submit([&](handler& h) {
-      const sycl::local_accessor<int> local(count, h);
-      h.parallel_for(sycl::nd_range<1>(2, 2), [=, at = result.data()](sycl::nd_item<1> item) {
-        if (item.get_local_id(0) == 1) local[count - 1] = 7;
-        sycl::group_barrier(item.get_group());
-        if (item.get_local_id(0) == 0) *at = local[count - 1];
-      });
-    }).wait();
+    queue
+        .submit([&](handler& h) {
+          const sycl::local_accessor<int> local(count, h);
+          h.parallel_for(sycl::nd_range<1>(2, 2), [=, at = result.data()](sycl::nd_item<1> item) {
+            if (item.get_local_id(0) == 1) local[count - 1] = 7;
+            sycl::group_barrier(item.get_group());
+            if (item.get_local_id(0) == 0) *at = local[count - 1];
+          });
+        })
+        .wait();
   };
   use_local(words);
   EXPECT_EQ(result[0], 7);
@@ -85,7 +88,8 @@ TEST_F(SyclGpu, RangesBeyondTheGridAndBeyondAnIntVisitEveryItem) {
   auto totals = shared<std::uint64_t>(2);
   // One item in 4,099 is counted, with its number.
   const auto note = [at = totals.data()](std::size_t i) {
-    using counter = sycl::atomic_ref<std::uint64_t, sycl::memory_order::relaxed, sycl::memory_scope::device>;
+    using counter =
+        sycl::atomic_ref<std::uint64_t, sycl::memory_order::relaxed, sycl::memory_scope::device>;
     if (i % 4099 != 0) return;
     ++counter(at[0]);
     counter(at[1]) += i;
@@ -99,25 +103,34 @@ TEST_F(SyclGpu, RangesBeyondTheGridAndBeyondAnIntVisitEveryItem) {
   constexpr std::size_t huge = (std::size_t{1} << 32) + 5000;
   queue.parallel_for(huge, [=](std::size_t i) { note(i); });
   expect(huge);
-  for (const sycl::range<3> shape : {sycl::range(70'000, 2, 256), {2, 70'000, 257}, {5'000'000, 1, 1}}) {
+  for (const sycl::range<3> shape :
+       {sycl::range(70'000, 2, 256), {2, 70'000, 257}, {5'000'000, 1, 1}}) {
     queue.parallel_for(shape, [=](sycl::item<3> item) { note(item.get_linear_id()); });
     expect(shape.size());
   }
   for (const sycl::nd_range<3>& shape : {sycl::nd_range<3>({70'000, 4, 6}, {1, 2, 3}),
-                                        {{2, 140'000, 6}, {1, 2, 3}}, {{700, 4, 6}, {100, 2, 3}}}) {
+                                         {{2, 140'000, 6}, {1, 2, 3}},
+                                         {{700, 4, 6}, {100, 2, 3}}}) {
     queue.parallel_for(shape, [=](sycl::nd_item<3> item) { note(item.get_global_linear_id()); });
     expect(shape.get_global_range().size());
   }
-  queue.parallel_for(huge, sycl::reduction(totals.data(), sycl::plus<>()), [](auto, auto& sum) { ++sum; }).wait();
+  queue
+      .parallel_for(huge, sycl::reduction(totals.data(), sycl::plus<>()),
+                    [](auto, auto& sum) { ++sum; })
+      .wait();
   EXPECT_EQ(totals[0], huge);
 }
 
 TEST_F(SyclGpu, ASubGroupRunsAlongTheLastDimensionAndAHelperMayBeInAnotherFile) {
   auto results = shared<float>(64);
-  queue.parallel_for(sycl::nd_range<2>({2, 32}, {2, 32}), [at = results.data()](sycl::nd_item<2> item) {
-    const std::size_t rows = sycl::reduce_over_group(item.get_sub_group(), item.get_local_id(0), sycl::plus<>());
-    at[item.get_global_linear_id()] = helper_elsewhere(static_cast<float>(rows));
-  }).wait();
+  queue
+      .parallel_for(sycl::nd_range<2>({2, 32}, {2, 32}),
+                    [at = results.data()](sycl::nd_item<2> item) {
+                      const std::size_t rows = sycl::reduce_over_group(
+                          item.get_sub_group(), item.get_local_id(0), sycl::plus<>());
+                      at[item.get_global_linear_id()] = helper_elsewhere(static_cast<float>(rows));
+                    })
+      .wait();
   EXPECT_EQ(results.front(), 1);
   EXPECT_NEAR(results.back(), std::exp2(32.0F / 8), 1e-5);
 }
@@ -141,12 +154,14 @@ TEST_F(SyclGpu, ABufferAndItsPartsMigrateBetweenTheCpuAndTheGpu) {
       });
       queues.at(random() % 3).submit([&](handler& h) {
         const sycl::accessor in(carried, h, sycl::read_only);
-        const sycl::accessor out = round % 2 == 0 ? sycl::accessor(part, h)
-                                                  : sycl::accessor(whole, h, sycl::range(1000), sycl::id(first));
+        const sycl::accessor out =
+            round % 2 == 0 ? sycl::accessor(part, h)
+                           : sycl::accessor(whole, h, sycl::range(1000), sycl::id(first));
         h.parallel_for(1000, [=](std::size_t i) { out[i] = (out[i] * 3) + in[0] + round; });
       });
       const unsigned value = model[source];
-      for (unsigned& each : std::span(model).subspan(first, 1000)) each = (each * 3) + value + round;
+      for (unsigned& each : std::span(model).subspan(first, 1000))
+        each = (each * 3) + value + round;
     }
   }
   EXPECT_EQ(host, model);
@@ -178,12 +193,15 @@ TEST_F(SyclGpu, ItsTimesAreOrderedAndMeasureTheKernelAlone) {
   auto value = shared<float>(1, 1);
   std::vector<sycl::event> events;
   for (int i = 0; i < 300; ++i) {
-    events.push_back(i % 50 == 49 ? on_host(timed, [] {}) : timed.single_task([at = value.data(), i] {
-      for (int k = 0; k < (i == 100 ? 2'000'000 : 1); ++k) *at = sycl::sin(*at) + 1;
-    }));
+    events.push_back(i % 50 == 49 ? on_host(timed, [] {})
+                                  : timed.single_task([at = value.data(), i] {
+                                      for (int k = 0; k < (i == 100 ? 2'000'000 : 1); ++k)
+                                        *at = sycl::sin(*at) + 1;
+                                    }));
   }
   const auto taken = [&](std::size_t i) {
-    return events[i].get_profiling_info<command_end>() - events[i].get_profiling_info<command_start>();
+    return events[i].get_profiling_info<command_end>() -
+           events[i].get_profiling_info<command_start>();
   };
   for (std::size_t i = 1; i < events.size(); ++i) {
     const std::uint64_t start = events[i].get_profiling_info<command_start>();
@@ -227,7 +245,8 @@ TEST_F(SyclGpu, UsmBeyondTheMemoryIsRefusedAndWhatIsFreedComesBack) {
   const auto beyond_the_cap = [this] {
     constexpr std::size_t bytes = 40 << 20;
     void* const first = sycl::malloc_device(bytes, queue);
-    const bool refused = first && !sycl::malloc_shared(bytes, queue) && !sycl::malloc_device(bytes, queue);
+    const bool refused =
+        first && !sycl::malloc_shared(bytes, queue) && !sycl::malloc_device(bytes, queue);
     sycl::buffer<char> large(2 * bytes);
     try {
       queue.fill(sycl::accessor(large), 'x');
@@ -238,7 +257,8 @@ TEST_F(SyclGpu, UsmBeyondTheMemoryIsRefusedAndWhatIsFreedComesBack) {
     sycl::free(first, queue);
     std::exit(refused && sycl::malloc_shared(bytes, queue) ? 0 : 1);
   };
-  EXPECT_EXIT(beyond_the_cap(), ::testing::ExitedWithCode(0), "shared USM are refused.*bytes of buffers at once");
+  EXPECT_EXIT(beyond_the_cap(), ::testing::ExitedWithCode(0),
+              "shared USM are refused.*bytes of buffers at once");
   unsetenv("QUIESCE_DEVICE_MEMORY");
 }
 
@@ -250,7 +270,8 @@ TEST_F(SyclGpu, AFaultEndsEveryWaitWithItsReasonAndLeavesTheCpu) {
       sycl::buffer<int> value(1);
       value.set_final_data(&copy);
       queue.submit([&](handler& h) {
-        h.single_task([x = sycl::accessor(value, h), at = static_cast<int*>(nullptr)] { x[0] = ++*at; });
+        h.single_task(
+            [x = sycl::accessor(value, h), at = static_cast<int*>(nullptr)] { x[0] = ++*at; });
       });
       queue.single_task([] {}).wait();
     } catch (const sycl::exception& error) {

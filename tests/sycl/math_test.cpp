@@ -112,7 +112,7 @@ template <class F> void check_all(const char* name, exact ulps, F f, oracle want
 // The bounds are OpenCL's, to which the specification refers.
 #define CHECK_ULPS(ulps, call, wanted)                                                             \
   check_all(                                                                                       \
-      #call, ulps, [=](auto x, [[maybe_unused]] auto y) { return sycl::call; },                     \
+      #call, ulps, [=](auto x, [[maybe_unused]] auto y) { return sycl::call; },                    \
       [=](exact x, [[maybe_unused]] exact y) -> exact { return wanted; })
 #define CHECK_UNARY(ulps, name) CHECK_ULPS(ulps, name(x), name##l(x))
 #define CHECK_BINARY(ulps, name) CHECK_ULPS(ulps, name(x, y), name##l(x, y))
@@ -136,7 +136,8 @@ TEST(math, functions_of_the_c_library) {
   CHECK_UNARY(3, expm1);
   CHECK_UNARY(0, fabs);
   CHECK_UNARY(0, floor);
-  CHECK_ULPS(16, lgamma(sycl::fabs(x)), lgammal(fabsl(x))); // No bound is set near its negative zeros.
+  CHECK_ULPS(16, lgamma(sycl::fabs(x)),
+             lgammal(fabsl(x))); // No bound is set near its negative zeros.
   CHECK_UNARY(3, log);
   CHECK_UNARY(3, log2);
   CHECK_UNARY(3, log10);

@@ -257,7 +257,8 @@ TEST(SyclDevice, IsChosenBySelectorsAndRefusesWhatItLacks) {
   EXPECT_EQ(cpu, sycl::queue(sycl::cpu_selector()).get_device());
   EXPECT_THAT(sycl::platform::get_platforms().at(0).get_devices(), ElementsAre(cpu));
   EXPECT_EQ(cpu.get_info<sycl::info::device::max_work_item_sizes<2>>(), sycl::range(1024, 1024));
-  EXPECT_THAT([] { sycl::queue{sycl::accelerator_selector_v}; }, refuses(errc::runtime, "the CPU is there"));
+  EXPECT_THAT([] { sycl::queue{sycl::accelerator_selector_v}; },
+              refuses(errc::runtime, "the CPU is there"));
   EXPECT_THAT([&] { cpu.create_sub_devices<sycl::info::partition_property::partition_equally>(1); },
               refuses(errc::feature_not_supported, "sub-devices"));
 }
@@ -278,7 +279,8 @@ TEST(SyclBundle, KernelsAreListedByNameAndReadTheirGroupsConstants) {
         .submit([&](handler& h) {
           prepare(h);
           h.single_task<scale>([at = value.data()](sycl::kernel_handler constants) {
-            *at = constants.get_specialization_constant<width>() * constants.get_specialization_constant<twin<1>>();
+            *at = constants.get_specialization_constant<width>() *
+                  constants.get_specialization_constant<twin<1>>();
           });
         })
         .wait();

@@ -1,5 +1,5 @@
-// The value types and the built-ins give in a kernel what they give on the host, where the other tests
-// check them. A GPU has code of its own for many.
+// The value types and the built-ins give in a kernel what they give on the host, where the other
+// tests check them. A GPU has code of its own for many.
 #include "sycl/checks.hpp"
 
 #include <sycl/ext/oneapi/experimental/cuda/builtins.hpp>
@@ -17,7 +17,8 @@ template <class Function> void expect_the_same(double tolerance, Function functi
   const auto bits_for = [](std::size_t i) { return static_cast<std::uint32_t>(i * 2654435761U); };
   auto results = shared<decltype(function(0U))>(1 << 16);
   sycl::queue()
-      .parallel_for(results.size(), [=, at = results.data()](std::size_t i) { at[i] = function(bits_for(i)); })
+      .parallel_for(results.size(),
+                    [=, at = results.data()](std::size_t i) { at[i] = function(bits_for(i)); })
       .wait();
   for (std::size_t i = 0; i < results.size(); ++i) {
     const auto wanted = function(bits_for(i));
@@ -45,8 +46,8 @@ TEST(SyclInAKernel, NarrowFloatsConvertAndComputeAlike) {
     const auto d = sycl::bit_cast<bfloat16>(high);
     const auto wide = sycl::bit_cast<float>(bits);
     const sycl::float2 pair(wide, static_cast<float>(bits) / 70000);
-    return numbers(a, c, a + b, a * b, a / b, a < b, c - d, c * d, c / d, half(wide), bfloat16(wide),
-                   half(pair.y() * 1.000001), sycl::fma(a, b, a), sycl::sqrt(a),
+    return numbers(a, c, a + b, a * b, a / b, a < b, c - d, c * d, c / d, half(wide),
+                   bfloat16(wide), half(pair.y() * 1.000001), sycl::fma(a, b, a), sycl::sqrt(a),
                    pair.convert<half, sycl::rounding_mode::rtz>().y(),
                    pair.convert<int, sycl::rounding_mode::rtp>().y());
   });
@@ -78,11 +79,13 @@ TEST(SyclInAKernel, GeometryComplexNumbersAndNativeFunctionsAreClose) {
     int quotient = 0;
     const float rest = sycl::remquo(v.x() * 4, v.y(), &quotient) + sycl::sincos(v.x(), &cosine);
     const float parts = sycl::modf(v.x(), &whole) + sycl::frexp(v.y(), &exponent);
-    return numbers(sycl::length(v), sycl::normalize(v).y(), sycl::cross(v, sycl::float4(v.swizzle<3, 2, 1, 0>())).x(),
-                   sycl::smoothstep(0.0F, 1.0F, v.x()), rest, parts, whole, cosine, exponent, quotient,
-                   (z / (z * z + 3.0F)).imag(), std::abs(z), std::exp(z).real(), std::sqrt(w).real(),
-                   std::pow(w, w).imag(), std::sin(w).imag(), std::tanh(z).real(), std::log(w).imag(),
-                   sycl::native::exp(v.x()), sycl::native::log(v.y()), sycl::native::tan(v.z() / 2),
+    return numbers(sycl::length(v), sycl::normalize(v).y(),
+                   sycl::cross(v, sycl::float4(v.swizzle<3, 2, 1, 0>())).x(),
+                   sycl::smoothstep(0.0F, 1.0F, v.x()), rest, parts, whole, cosine, exponent,
+                   quotient, (z / (z * z + 3.0F)).imag(), std::abs(z), std::exp(z).real(),
+                   std::sqrt(w).real(), std::pow(w, w).imag(), std::sin(w).imag(),
+                   std::tanh(z).real(), std::log(w).imag(), sycl::native::exp(v.x()),
+                   sycl::native::log(v.y()), sycl::native::tan(v.z() / 2),
                    sycl::native::powr(v.x(), v.y()), sycl::native::rsqrt(v.w()),
                    std::erf(v.x()) + std::pow(v.y(), 3));
   });

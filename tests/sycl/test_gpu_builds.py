@@ -8,14 +8,21 @@ import pytest
 
 WRAPPER = os.environ["QUIESCE_TEST_WRAPPER"]
 needs_the_tools = pytest.mark.skipif(
-    "QUIESCE_TEST_SYCL_GPU_TOOLS" not in os.environ and not (shutil.which("llvm-cxxfilt-22") and shutil.which("nvcc")),
+    "QUIESCE_TEST_SYCL_GPU_TOOLS" not in os.environ
+    and not (shutil.which("llvm-cxxfilt-22") and shutil.which("nvcc")),
     reason="it needs clang 22 and the CUDA toolkit",
 )
 
 
 def run(folder, *command, **settings):
     return subprocess.run(
-        command, cwd=folder, env=os.environ | settings, capture_output=True, text=True, timeout=280, check=False
+        command,
+        cwd=folder,
+        env=os.environ | settings,
+        capture_output=True,
+        text=True,
+        timeout=280,
+        check=False,
     )
 
 
@@ -76,7 +83,10 @@ def test_make_builds_one_program_for_two_gpus_which_runs_without_one(tmp_path):
     assert "no GPU: QUIESCE_DEVICES" in why
 
     for linker in ["c++", WRAPPER]:
-        assert "link it with quiesce-c++ --gpu" in run(tmp_path, linker, "main.o", "libhelper.a").stderr
+        assert (
+            "link it with quiesce-c++ --gpu"
+            in run(tmp_path, linker, "main.o", "libhelper.a").stderr
+        )
     assert run(tmp_path, WRAPPER, "-c", "helper.cpp").returncode == 0
     mixed = run(tmp_path, WRAPPER, "main.o", "helper.o", QUIESCE_SYCL_GPU="sm_80 sm_90")
     assert "calls helper(float), which has no GPU code" in mixed.stderr
@@ -154,7 +164,12 @@ def test_a_virtual_call_fails_the_build_although_the_linker_accepts_it(tmp_path)
         (["app.cpp"], {"QUIESCE_SYCL_GPU": "h100"}, "QUIESCE_SYCL_GPU takes"),
         (["--gpu=sm_90", "app.cpp"], {"QUIESCE_GPU_CXX": "absent"}, "apt-get install clang-22"),
         (["--gpu=sm_90", "app.cpp"], {"QUIESCE_GPU_CXX": "g++"}, "clang 22, which g++ is not"),
-        pytest.param(["--gpu=sm_90", "app.cpp"], {"CUDA_PATH": "/"}, "install the toolkit", marks=needs_the_tools),
+        pytest.param(
+            ["--gpu=sm_90", "app.cpp"],
+            {"CUDA_PATH": "/"},
+            "install the toolkit",
+            marks=needs_the_tools,
+        ),
     ],
 )
 def test_a_bad_architecture_or_a_missing_tool_is_named(tmp_path, arguments, settings, words):

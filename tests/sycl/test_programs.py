@@ -68,7 +68,9 @@ def test_errors_that_nobody_takes_are_printed_once_and_end_nothing():
 def test_a_host_accessor_with_a_copy_elsewhere_gets_a_stall_report_and_no_error():
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     settings = environment(QUIESCE_STALL="0.3")
-    with subprocess.Popen([SCENARIOS, "accessor-elsewhere"], text=True, env=settings, **pipes) as child:
+    with subprocess.Popen(
+        [SCENARIOS, "accessor-elsewhere"], text=True, env=settings, **pipes
+    ) as child:
         first = child.stderr.readline()
         printed, _ = child.communicate("\n", timeout=120)
     assert "scenarios.cpp" in first or "progress" in first
@@ -83,7 +85,9 @@ def test_a_deadlock_in_a_buffers_destructor_is_explained_and_ends():
     assert "the buffer made at" in result.stderr
 
 
-@pytest.mark.skipif(bool(SANITIZER), reason="the sanitizers cannot follow threads in a forked child")
+@pytest.mark.skipif(
+    bool(SANITIZER), reason="the sanitizers cannot follow threads in a forked child"
+)
 def test_a_forked_child_is_refused_the_old_queue_and_can_make_its_own():
     refusal, *rest = output("forked")
     assert "forked" in refusal
@@ -111,7 +115,10 @@ SELECTOR, FILTER = "ONEAPI_DEVICE_SELECTOR", "SYCL_DEVICE_FILTER"
 
 @pytest.mark.parametrize(
     ("variable", "value"),
-    [(SELECTOR, each) for each in ["*:cpu", "opencl:cpu", "OpenCL:0", "cuda:*;*:gpu,cpu", "!cuda:*", ""]]
+    [
+        (SELECTOR, each)
+        for each in ["*:cpu", "opencl:cpu", "OpenCL:0", "cuda:*;*:gpu,cpu", "!cuda:*", ""]
+    ]
     + [(FILTER, each) for each in ["*:cpu", "opencl:cpu", "cpu", "opencl:cpu:0", "gpu,host", "*"]],
 )
 def test_a_filter_that_admits_the_cpu(variable, value):

@@ -182,7 +182,9 @@ void check_buffers(const command_group& group, const quiesce::device& place) {
     total += end - std::max(std::exchange(covered, end), first);
   }
   if (total > place.memory) {
-    group.refuse(errc::memory_allocation, fmt::format("needs {} bytes of buffers at once, and {} has {}", total, place.name, place.memory));
+    group.refuse(errc::memory_allocation,
+                 fmt::format("needs {} bytes of buffers at once, and {} has {}", total, place.name,
+                             place.memory));
   }
 }
 

@@ -67,7 +67,8 @@ const constant_table* upload(cuda::context& gpu, const constant_table* table) {
     const std::size_t at = flat.size();
     void* key = nullptr;
     if (!each->anchor || each->locate(&key, each->anchor) != 0)
-      fail(errc::kernel_not_supported, "a specialization constant was set in a file that was not compiled for this GPU");
+      fail(errc::kernel_not_supported,
+           "a specialization constant was set in a file that was not compiled for this GPU");
     const flat_constant head{key, each->bytes};
     flat.resize(at + head.length(), head);
     std::memcpy(&flat[at + 1], each->value.get(), each->bytes);

@@ -23,7 +23,8 @@ public:
 
 private:
   std::size_t cap_;
-  /// What USM could have in all: the last estimate, moved only as far as the driver proves it wrong.
+  /// What USM could have in all: the last estimate, moved only as far as the driver proves it
+  /// wrong.
   std::size_t whole_ = 0;
   std::size_t device_ = 0;
   std::size_t shared_ = 0;

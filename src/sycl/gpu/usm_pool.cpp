@@ -35,7 +35,13 @@ void* usm_pool::allocate(std::size_t bytes, usm::alloc kind) {
 
   if (kind != usm::alloc::host && !runtime_has_opened_) {
     // The runtime sees how much it may use when its first task arrives, and USM may be gone later.
-    const quiesce::event opened = quiesce::default_runtime().task().name("open").on(place_).in(chore_group()).cuda([](cuda::context& /*gpu*/) {}).submit();
+    const quiesce::event opened = quiesce::default_runtime()
+                                      .task()
+                                      .name("open")
+                                      .on(place_)
+                                      .in(chore_group())
+                                      .cuda([](cuda::context& /*gpu*/) {})
+                                      .submit();
     runtime_has_opened_ = opened.wait_for(patience);
   }
   std::size_t room = 0;

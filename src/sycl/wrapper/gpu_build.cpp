@@ -10,7 +10,9 @@
 namespace quiesce::wrapper {
 namespace {
 
-void add(words& command, const words& more) { command.insert(command.end(), more.begin(), more.end()); }
+void add(words& command, const words& more) {
+  command.insert(command.end(), more.begin(), more.end());
+}
 
 void add_each(words& command, const char* before, const words& more) {
   for (const std::string& each : more) add(command, {before, each});
@@ -31,7 +33,8 @@ public:
     const std::string support = scratch_ / "support.o";
     words command = with_own_options();
     add(command, for_device_passes());
-    add(command, {"-w", "-fPIC", "-c", "-x", "cuda", quiesce_.include / "sycl/detail/gpu/support.hpp", "-o", support});
+    add(command, {"-w", "-fPIC", "-c", "-x", "cuda",
+                  quiesce_.include / "sycl/detail/gpu/support.hpp", "-o", support});
     if (const int status = start(command); status != 0) return status;
 
     const fs::path dumps = scratch_ / "modules";
@@ -92,8 +95,8 @@ private:
               "-fno-delete-null-pointer-checks", // A virtual call stays, for the check to find.
               "-D__thread=", "-Dthread_local=",  // The host's thread-locals would crash the pass.
               // modf would become an operation that the code generator for GPUs lacks.
-              "-fno-builtin-modf", "-fno-builtin-modff", "-D__builtin_modf=::modf", "-D__builtin_modff=::modff",
-              "-U__CUDA_ARCH__", "-D__SYCL_DEVICE_ONLY__=1"});
+              "-fno-builtin-modf", "-fno-builtin-modff", "-D__builtin_modf=::modf",
+              "-D__builtin_modff=::modff", "-U__CUDA_ARCH__", "-D__SYCL_DEVICE_ONLY__=1"});
     return options;
   }
 
@@ -127,7 +130,8 @@ private:
       const fs::path mangled = scratch_ / "mangled";
       const fs::path plain = scratch_ / "plain";
       std::ofstream(mangled) << report;
-      std::cerr << (run({tools_.demangler}, {mangled, plain, {}}) == 0 ? contents_of(plain) : report);
+      std::cerr << (run({tools_.demangler}, {mangled, plain, {}}) == 0 ? contents_of(plain)
+                                                                       : report);
       return true;
     }
     return false;

@@ -1,8 +1,8 @@
 // Builds for GPUs with stock clang.
 //
-// clang compiles each source as CUDA, once for the host and once for each architecture. `--hipstdpar`
-// lets a GPU's pass emit functions that have no annotation, so it emits them all; the linker then keeps
-// only what the kernels reach, and what is left is checked.
+// clang compiles each source as CUDA, once for the host and once for each architecture.
+// `--hipstdpar` lets a GPU's pass emit functions that have no annotation, so it emits them all; the
+// linker then keeps only what the kernels reach, and what is left is checked.
 #pragma once
 
 #include "sycl/wrapper/places.hpp"

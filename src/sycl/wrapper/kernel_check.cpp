@@ -56,7 +56,8 @@ bool is_indirect_call(text line) {
     if (line[at] != '(' || depth++ > 0) continue;
     const text callee = line.substr(word, at - word);
     if (callee.starts_with('@')) return false;
-    if (callee.starts_with('%') || callee == "null" || callee == "undef" || callee == "poison") return true;
+    if (callee.starts_with('%') || callee == "null" || callee == "undef" || callee == "poison")
+      return true;
   }
   return false;
 }
@@ -64,7 +65,8 @@ bool is_indirect_call(text line) {
 symbol::kind kind_of_variable(text line) {
   // What comes before the type.
   const std::size_t mutable_at = line.find(" global ");
-  const text head = line.substr(0, std::min({mutable_at, line.find(" constant "), line.find(" alias ")}));
+  const text head =
+      line.substr(0, std::min({mutable_at, line.find(" constant "), line.find(" alias ")}));
   const bool on_the_gpu = has(head, "addrspace(3)") || has(head, "externally_initialized");
   const bool stays_behind = has(head, "= external ") || head.size() == mutable_at;
   return !on_the_gpu && stays_behind ? symbol::kind::host_variable : symbol::kind::constant;
@@ -91,8 +93,10 @@ symbol_table read(text module) {
     } else if (line.starts_with("define ")) {
       open = &all[names.front()];
     } else if (line.starts_with("declare ")) {
-      const bool provided = names.front().starts_with("llvm.") ||
-                            std::set<text>{"vprintf", "malloc", "free", "__assertfail", "__nvvm_reflect"}.contains(names.front());
+      const bool provided =
+          names.front().starts_with("llvm.") ||
+          std::set<text>{"vprintf", "malloc", "free", "__assertfail", "__nvvm_reflect"}.contains(
+              names.front());
       if (!provided) all[names.front()].is = symbol::kind::missing_code;
     } else if (line.starts_with('@')) {
       all[names.front()] = {kind_of_variable(line), {names.begin() + 1, names.end()}, false, {}};
@@ -111,22 +115,30 @@ fault fault_of(text name, symbol::kind is) {
   const std::string named(name);
   if (starts_with_any(name, {"_ZSt4cout", "_ZSt4cerr", "_ZSt4clog", "_ZSt3cin"}))
     return {"uses " + named + "; a kernel prints with sycl::stream or printf"};
-  if (starts_with_any(name, {"__cxa_throw", "__cxa_rethrow", "__cxa_allocate_exception"}) || has(name, "__throw_"))
+  if (starts_with_any(name, {"__cxa_throw", "__cxa_rethrow", "__cxa_allocate_exception"}) ||
+      has(name, "__throw_"))
     return {"throws an exception, which a kernel cannot"};
   if (starts_with_any(name, {"_Znw", "_Zna", "_Zdl", "_Zda"}))
-    return {"uses new or delete, perhaps in a container; a kernel has only its stack, USM and accessors"};
+    return {"uses new or delete, perhaps in a container; a kernel has only its stack, USM and "
+            "accessors"};
   if (starts_with_any(name, {"_ZTI", "_ZTV", "__dynamic_cast"}))
     return {"needs " + named + ", and a GPU has no virtual functions or type information"};
   const bool secondary = starts_with_any(name, {"_ZSt", "_ZNS", "_ZNKS", "_ZGV", "__cxa_"});
   if (is == symbol::kind::host_variable) {
-    return {"uses " + named + ", a global or static variable that is mutable, is initialised at run "
-            "time or is defined in another file; make it constexpr, or capture a copy", secondary};
+    return {"uses " + named +
+                ", a global or static variable that is mutable, is initialised at run "
+                "time or is defined in another file; make it constexpr, or capture a copy",
+            secondary};
   }
-  return {"calls " + named + ", which has no GPU code; it has to be defined in a file that is compiled with --gpu for the same architectures", secondary};
+  return {"calls " + named +
+              ", which has no GPU code; it has to be defined in a file that is compiled with --gpu "
+              "for the same architectures",
+          secondary};
 }
 
 std::string faults_of(const symbol_table& all, text entry) {
-  std::array<std::map<std::string, text>, 2> found; // By whether it is secondary; each with its user.
+  std::array<std::map<std::string, text>, 2>
+      found; // By whether it is secondary; each with its user.
   std::set<text> seen{entry};
   for (std::deque<std::pair<text, text>> next{{entry, entry}}; !next.empty(); next.pop_front()) {
     const auto [name, user] = next.front();
@@ -134,7 +146,8 @@ std::string faults_of(const symbol_table& all, text entry) {
     if (known == all.end()) continue;
     const symbol& it = known->second;
     if (it.calls_indirectly)
-      found[0].emplace("makes a virtual call, or one through a function pointer, which SYCL forbids", name);
+      found[0].emplace(
+          "makes a virtual call, or one through a function pointer, which SYCL forbids", name);
     if (it.is == symbol::kind::missing_code || it.is == symbol::kind::host_variable) {
       fault one = fault_of(name, it.is);
       found[one.secondary ? 1 : 0].emplace(std::move(one.what), user);
@@ -163,7 +176,8 @@ std::string check_kernels(text module) {
   std::string report;
   for (const auto& [kernel, lines] : by_kernel) {
     if (!lines.empty())
-      report += "quiesce-c++: error: the kernel " + std::string(kernel) + " cannot run on a GPU:\n" + lines;
+      report += "quiesce-c++: error: the kernel " + std::string(kernel) +
+                " cannot run on a GPU:\n" + lines;
   }
   return report;
 }

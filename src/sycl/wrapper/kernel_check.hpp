@@ -1,5 +1,5 @@
-// Finds what kernels do that a GPU cannot. Some of it the linker reports only by a mangled name, and
-// some, such as a virtual call, not at all.
+// Finds what kernels do that a GPU cannot. Some of it the linker reports only by a mangled name,
+// and some, such as a virtual call, not at all.
 #pragma once
 
 #include <string>

@@ -23,12 +23,19 @@ Example: quiesce-c++ --gpu sm_90 app.cpp -o app
 
 int build(const request& asked) {
   const installation quiesce;
-  const words libraries{"-L" + quiesce.library.string(), "-Xlinker", "-rpath", "-Xlinker",
-                        quiesce.library, "-lquiesce-sycl", "-lquiesce"};
+  const words libraries{"-L" + quiesce.library.string(),
+                        "-Xlinker",
+                        "-rpath",
+                        "-Xlinker",
+                        quiesce.library,
+                        "-lquiesce-sycl",
+                        "-lquiesce"};
   if (!asked.architectures.empty()) return build_for_gpus(asked, quiesce, libraries);
 
   words command{quiesce.compiler, "-O2", "-isystem", quiesce.include, "-pthread"};
-  const auto add = [&](const words& more) { command.insert(command.end(), more.begin(), more.end()); };
+  const auto add = [&](const words& more) {
+    command.insert(command.end(), more.begin(), more.end());
+  };
   add(asked.standard);
   add(quiesce.flags);
   for (const argument& each : asked.arguments) add(each.text);

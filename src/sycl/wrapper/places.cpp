@@ -29,12 +29,15 @@ fs::path find_toolkit() {
     const std::string folder = setting(name);
     if (folder.empty()) continue;
     if (!libraries_of(folder).empty()) return folder;
-    throw std::runtime_error(std::string("--gpu needs the CUDA toolkit, and ") + name + '=' + folder +
-                             " lacks bin/ptxas, nvvm/libdevice or libcudart_static.a; install the toolkit, 12.1 or later");
+    throw std::runtime_error(std::string("--gpu needs the CUDA toolkit, and ") + name + '=' +
+                             folder +
+                             " lacks bin/ptxas, nvvm/libdevice or libcudart_static.a; install the "
+                             "toolkit, 12.1 or later");
   }
   const fs::path nvcc = find_program("nvcc");
-  for (const fs::path& folder : {nvcc.empty() ? nvcc : fs::canonical(nvcc).parent_path().parent_path(),
-                                 fs::path("/usr/local/cuda"), fs::path(settings::toolkit)}) {
+  for (const fs::path& folder :
+       {nvcc.empty() ? nvcc : fs::canonical(nvcc).parent_path().parent_path(),
+        fs::path("/usr/local/cuda"), fs::path(settings::toolkit)}) {
     if (!folder.empty() && !libraries_of(folder).empty()) return folder;
   }
   throw std::runtime_error("--gpu needs the CUDA toolkit, 12.1 or later; install it from NVIDIA, "
@@ -48,8 +51,10 @@ installation::installation()
                        find_program(settings::compiler).empty() ? "c++" : settings::compiler)) {
   const fs::path here = fs::canonical("/proc/self/exe").parent_path();
   const bool installed = fs::exists(here / settings::installed_include / "sycl/sycl.hpp");
-  include = fs::weakly_canonical(here / (installed ? settings::installed_include : settings::built_include));
-  library = fs::weakly_canonical(here / (installed ? settings::installed_library : settings::built_library));
+  include = fs::weakly_canonical(
+      here / (installed ? settings::installed_include : settings::built_include));
+  library = fs::weakly_canonical(
+      here / (installed ? settings::installed_library : settings::built_library));
   std::istringstream all(settings::flags);
   flags.assign(std::istream_iterator<std::string>(all), {});
 }
@@ -75,7 +80,8 @@ gpu_tools::gpu_tools(const scratch_folder& scratch) {
   for (const char* const tool :
        {"clang-linker-wrapper", "clang-nvlink-wrapper", "llvm-offload-binary", "llvm-cxxfilt"}) {
     if (!fs::exists(tools / tool))
-      throw std::runtime_error("--gpu needs all of clang 22, which lacks " + (tools / tool).string() + how_to_get_clang);
+      throw std::runtime_error("--gpu needs all of clang 22, which lacks " +
+                               (tools / tool).string() + how_to_get_clang);
   }
   cuda = find_toolkit();
   cuda_libraries = libraries_of(cuda);

@@ -31,7 +31,8 @@ int run(const words& command, const redirection& streams) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   const auto open = [&](int number, const fs::path& file, int flags) {
-    if (!file.empty()) posix_spawn_file_actions_addopen(&actions, number, file.c_str(), flags, 0600);
+    if (!file.empty())
+      posix_spawn_file_actions_addopen(&actions, number, file.c_str(), flags, 0600);
   };
   open(STDIN_FILENO, streams.input, O_RDONLY);
   open(STDOUT_FILENO, streams.output, O_WRONLY | O_CREAT | O_TRUNC);
@@ -77,10 +78,12 @@ std::string quoted(const words& command) {
   for (const std::string& word : command) {
     line += line.empty() ? "" : " ";
     const bool plain = !word.empty() && std::ranges::all_of(word, [](unsigned char each) {
-      return std::isalnum(each) != 0 || std::string_view("+,-./:=@_").find(static_cast<char>(each)) != std::string_view::npos;
+      return std::isalnum(each) != 0 ||
+             std::string_view("+,-./:=@_").find(static_cast<char>(each)) != std::string_view::npos;
     });
     std::string escaped;
-    for (const char each : word) escaped += each == '\'' ? std::string("'\\''") : std::string(1, each);
+    for (const char each : word)
+      escaped += each == '\'' ? std::string("'\\''") : std::string(1, each);
     line += plain ? word : '\'' + escaped + '\'';
   }
   return line;
@@ -88,7 +91,8 @@ std::string quoted(const words& command) {
 
 scratch_folder::scratch_folder() {
   std::string name = fs::temp_directory_path() / "quiesce-XXXXXX";
-  if (!mkdtemp(name.data())) throw std::system_error(errno, std::generic_category(), "cannot make " + name);
+  if (!mkdtemp(name.data()))
+    throw std::system_error(errno, std::generic_category(), "cannot make " + name);
   path_ = name;
 }
 

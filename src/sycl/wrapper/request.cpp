@@ -17,8 +17,9 @@ bool matches(const std::string& word, const std::regex& pattern) {
 }
 
 bool takes_a_value(const std::string& word) {
-  static const std::regex pattern("-[oIDULlxTuzeB]|-M[FTQ]|-X.*|-mllvm|-target|--param|--sysroot|"
-                                  "-i(nclude|macros|system|quote|dirafter|sysroot)|--gpu|--instead-of");
+  static const std::regex pattern(
+      "-[oIDULlxTuzeB]|-M[FTQ]|-X.*|-mllvm|-target|--param|--sysroot|"
+      "-i(nclude|macros|system|quote|dirafter|sysroot)|--gpu|--instead-of");
   return matches(word, pattern);
 }
 
@@ -29,11 +30,12 @@ bool is_for_sycl_compilers(const std::string& word) {
                              [&](const char* start) { return word.starts_with(start); });
 }
 
-/// Kernels are always optimised, and get neither debugging information nor instrumentation: the GPU's
-/// linker fails on all of these.
+/// Kernels are always optimised, and get neither debugging information nor instrumentation: the
+/// GPU's linker fails on all of these.
 bool is_for_the_host(const std::string& word) {
-  static const std::regex pattern("-O[01gsz]?|-g.*|-pg|--coverage|"
-                                  "-f(no-)?(sanitize|stack-|cf-protection|profile|test-coverage).*");
+  static const std::regex pattern(
+      "-O[01gsz]?|-g.*|-pg|--coverage|"
+      "-f(no-)?(sanitize|stack-|cf-protection|profile|test-coverage).*");
   return matches(word, pattern);
 }
 
@@ -100,8 +102,10 @@ void add_architectures(words& all, std::string list, const std::string& origin) 
   names >> name;
   do {
     if (!matches(name, known)) {
-      throw std::runtime_error(origin + " takes architectures from sm_70 on, such as sm_90 or "
-                               "sm_80,sm_90, and not \"" + name + '"');
+      throw std::runtime_error(origin +
+                               " takes architectures from sm_70 on, such as sm_90 or "
+                               "sm_80,sm_90, and not \"" +
+                               name + '"');
     }
     if (std::ranges::count(all, name) == 0) all.push_back(name);
   } while (names >> name);
@@ -111,14 +115,15 @@ words raised(const std::string& standard) {
   static const std::regex old(R"(--?std=(c|gnu)\+\+(98|0.|1.))");
   if (!matches(standard, old)) return {standard};
   // Older code may count on u8"" being plain characters.
-  return {standard.find("gnu") == std::string::npos ? "-std=c++20" : "-std=gnu++20", "-fno-char8_t"};
+  return {standard.find("gnu") == std::string::npos ? "-std=c++20" : "-std=gnu++20",
+          "-fno-char8_t"};
 }
 
 } // namespace
 
 bool request::has_input() const {
-  return std::ranges::any_of(arguments,
-                             [](const argument& each) { return each.is >= argument::role::source; });
+  return std::ranges::any_of(
+      arguments, [](const argument& each) { return each.is >= argument::role::source; });
 }
 
 request read_request(const words& given) {
@@ -128,7 +133,8 @@ request read_request(const words& given) {
   for (const words& each : all) {
     if (each.front() == "--gpu") add_architectures(asked.architectures, each.back(), "--gpu");
   }
-  if (const char* const set = std::getenv("QUIESCE_SYCL_GPU"); set && *set && asked.architectures.empty())
+  if (const char* const set = std::getenv("QUIESCE_SYCL_GPU");
+      set && *set && asked.architectures.empty())
     add_architectures(asked.architectures, set, "QUIESCE_SYCL_GPU");
 
   std::string language = "none";

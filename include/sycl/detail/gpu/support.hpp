@@ -54,19 +54,23 @@ QUIESCE_FROM_LIBDEVICE(double, remquo, (double x, double y, int* q), (x, y, q))
 QUIESCE_FROM_LIBDEVICE(float, remquof, (float x, float y, int* q), (x, y, q))
 QUIESCE_FROM_LIBDEVICE(void, sincos, (double x, double* s, double* c), (x, s, c))
 QUIESCE_FROM_LIBDEVICE(void, sincosf, (float x, float* s, float* c), (x, s, c))
-// clang-format on
+    // clang-format on
 
-// libdevice's float is approximate.
-QUIESCE_DEVICE double sqrt(double x) { return __nvvm_sqrt_rn_d(x); }
+    // libdevice's float is approximate.
+    QUIESCE_DEVICE double sqrt(double x) {
+  return __nvvm_sqrt_rn_d(x);
+}
 QUIESCE_DEVICE float sqrtf(float x) { return __nvvm_sqrt_rn_f(x); }
 
 // The rest of the real functions, and the complex ones, for one precision.
 #define QUIESCE_DERIVED(real, f, mode)                                                             \
-  __attribute__((device)) real __nv_hypot##f(real x, real y); \
-  QUIESCE_DEVICE real hypot##f(real x, real y) { /* libdevice's may overflow too soon. */ \
-    const real large = fmax##f(fabs##f(x), fabs##f(y)); \
-    return fmin##f(fabs##f(x), fabs##f(y)) < large * 0x1p-30F && x == x && y == y ? large : __nv_hypot##f(x, y); \
-  } \
+  __attribute__((device)) real __nv_hypot##f(real x, real y);                                      \
+  QUIESCE_DEVICE real hypot##f(real x, real y) { /* libdevice's may overflow too soon. */          \
+    const real large = fmax##f(fabs##f(x), fabs##f(y));                                            \
+    return fmin##f(fabs##f(x), fabs##f(y)) < large * 0x1p-30F && x == x && y == y                  \
+               ? large                                                                             \
+               : __nv_hypot##f(x, y);                                                              \
+  }                                                                                                \
   QUIESCE_DEVICE long lrint##f(real x) { return llrint##f(x); }                                    \
   QUIESCE_DEVICE long lround##f(real x) { return llround##f(x); }                                  \
   QUIESCE_DEVICE real lgamma##f##_r(real x, int* sign) {                                           \
@@ -125,11 +129,11 @@ QUIESCE_DEVICE float sqrtf(float x) { return __nvvm_sqrt_rn_f(x); }
     const _Complex real turned = ctanh##f(times_i(z));                                             \
     return {__imag__ turned, -__real__ turned};                                                    \
   }
-                                                                QUIESCE_DERIVED(double, , dc3)
-                                                                    QUIESCE_DERIVED(float, f, sc3)
+QUIESCE_DERIVED(double, , dc3)
+QUIESCE_DERIVED(float, f, sc3)
 
-                                                                        QUIESCE_DEVICE
-    int memcmp(const void* a, const void* b, size_type bytes) {
+QUIESCE_DEVICE
+int memcmp(const void* a, const void* b, size_type bytes) {
   const auto* const left = static_cast<const unsigned char*>(a);
   const auto* const right = static_cast<const unsigned char*>(b);
   for (size_type i = 0; i < bytes; ++i) {
@@ -178,7 +182,8 @@ QUIESCE_DEVICE void __glibcxx_assert_fail(const char* file, int line, const char
 
 extern "C" int cudaGetFuncBySymbol(void** function,
                                    const void* entry); // NOLINT(readability-identifier-naming)
-extern "C" int cudaGetSymbolAddress(void** address, const void* variable); // NOLINT(readability-identifier-naming)
+extern "C" int cudaGetSymbolAddress(void** address,
+                                    const void* variable); // NOLINT(readability-identifier-naming)
 
 namespace sycl::detail {
 

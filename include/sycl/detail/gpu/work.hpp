@@ -14,8 +14,8 @@ struct loaded_kernel;
 
 enum class kernel_form { range, nd_range, hierarchical };
 
-/// CUDA takes 32,764 bytes of parameters. But they follow up to 896 bytes of its own, and an indexed
-/// read of what then lies past 32 KiB gives zero, with the assembler of CUDA 13.0.
+/// CUDA takes 32,764 bytes of parameters. But they follow up to 896 bytes of its own, and an
+/// indexed read of what then lies past 32 KiB gives zero, with the assembler of CUDA 13.0.
 inline constexpr std::size_t max_gpu_kernel_bytes = std::size_t{31} * 1024;
 
 /// The second parameter of every kernel. The first is the bytes of its command.

@@ -51,7 +51,10 @@ protected:
 
   explicit local_view(const local_window<rank>& state) noexcept : state_(state) {}
 
-  T* first() const noexcept { return static_cast<T*>(__builtin_assume_aligned(group_memory() + state_.offset, local_alignment)); }
+  T* first() const noexcept {
+    return static_cast<T*>(
+        __builtin_assume_aligned(group_memory() + state_.offset, local_alignment));
+  }
   range<rank> block() const noexcept { return state_.block; }
   range<rank> whole() const noexcept { return state_.block; }
   static property_values properties() noexcept { return {}; }

@@ -234,7 +234,9 @@ template <bundle_state State>
 kernel_bundle<State> join(const std::vector<kernel_bundle<State>>& bundles) {
   if (bundles.empty()) {
     const context owner;
-    return detail::internals::make<kernel_bundle<State>>(std::make_shared<const detail::bundle_contents<State>>(detail::bundle_contents<State>{owner, owner.get_devices(), {}}));
+    return detail::internals::make<kernel_bundle<State>>(
+        std::make_shared<const detail::bundle_contents<State>>(
+            detail::bundle_contents<State>{owner, owner.get_devices(), {}}));
   }
   const kernel_bundle<State>& first = bundles.front();
   std::vector<kernel_id> kernels;

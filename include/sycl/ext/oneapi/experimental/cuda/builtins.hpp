@@ -5,8 +5,8 @@
 
 namespace sycl::ext::oneapi::experimental::cuda {
 
-/// A load of memory that the kernel does not write. It is an ordinary one: from sm_70 on, both kinds
-/// go through the same cache.
+/// A load of memory that the kernel does not write. It is an ordinary one: from sm_70 on, both
+/// kinds go through the same cache.
 template <class T> T ldg(const T* address) { return *address; }
 
 } // namespace sycl::ext::oneapi::experimental::cuda
