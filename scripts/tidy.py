@@ -19,7 +19,8 @@ COMMON = ["-std=c++20", "-Wall", "-Wextra", "-Iinclude", "-Isrc", "-Itests", "-I
 FOR_GPUS = ["examples/sycl_dot.cpp", "include/sycl/detail/gpu/support.hpp"]
 GPU_PASS = shlex.split(
     "-xcuda --cuda-device-only --cuda-gpu-arch=sm_90 -nocudainc -nocudalib -nobuiltininc -fgpu-rdc "
-    "-isystem /usr/lib/llvm-22/lib/clang/22/include -Xclang --hipstdpar -Xclang -target-feature -Xclang +ptx80 "
+    "-isystem /usr/lib/llvm-22/lib/clang/22/include -Xclang --hipstdpar "
+    "-Xclang -target-feature -Xclang +ptx80 "
     "-DQUIESCE_SYCL_GPU -D__SYCL_DEVICE_ONLY__ -D__thread= -Dthread_local= -U__CUDA_ARCH__ "
     "-Wno-unknown-cuda-version -Wno-pragma-once-outside-header"
 )

@@ -177,6 +177,7 @@ void short_lived_queue() {
       "queues dropped with their work in flight", "us each", 1,
       [&] {
         std::vector<sycl::event> all;
+        all.reserve(count);
         for (int i = 0; i < count; ++i)
           all.push_back(sycl::queue(gpu, sycl::property::queue::in_order()).single_task([] {}));
         sycl::event::wait(all);

@@ -79,6 +79,7 @@ void measure(const row& chosen, const std::string& dpcpp, int rounds) {
 int main(int argc, char** argv) try {
   CLI::App app{"SYCL on the CPU beside DPC++ and plain loops"};
   std::vector<std::string> names;
+  names.reserve(std::size(rows));
   for (const row& each : rows) names.push_back(std::string("sycl-") + each.name);
   std::vector<std::string> chosen = names;
   std::string dpcpp;

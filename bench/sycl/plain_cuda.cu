@@ -69,10 +69,10 @@ double dot(stream_arrays arrays) {
 __global__ void tiled_product(const float* a, const float* b, float* c, int order) {
   __shared__ float left[product_tile][product_tile];
   __shared__ float right[product_tile][product_tile];
-  const int x = threadIdx.x;
-  const int y = threadIdx.y;
-  const int row = (blockIdx.y * product_tile) + y;
-  const int column = (blockIdx.x * product_tile) + x;
+  const auto x = static_cast<int>(threadIdx.x);
+  const auto y = static_cast<int>(threadIdx.y);
+  const int row = (static_cast<int>(blockIdx.y) * product_tile) + y;
+  const int column = (static_cast<int>(blockIdx.x) * product_tile) + x;
   float sum = 0;
   for (int start = 0; start < order; start += product_tile) {
     left[y][x] = a[(row * order) + start + x];

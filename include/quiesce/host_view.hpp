@@ -14,7 +14,11 @@ public:
   grant() = default;
   explicit grant(handle<node> state) noexcept;
   grant(const grant& other) noexcept { join(other); }
-  grant(grant&& other) noexcept : grant(other) { other.leave(); }
+  grant(grant&& other) noexcept {
+    join(other);
+    other.leave();
+  }
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the copy makes self-assignment safe.
   grant& operator=(grant other) noexcept {
     leave();
     join(other);

@@ -177,7 +177,7 @@ void buffer_state::finish() {
 }
 
 template <class Access, class LastUse>
-void buffer_state::end_with(Access access, LastUse last, bool waits) {
+void buffer_state::end_with(const Access& access, LastUse last, bool waits) {
   try {
     if (const auto idle = runtime_->try_acquire(access, made_at_)) {
       last(*idle);

@@ -43,7 +43,8 @@ private:
   void choose_memory();
   void lend_own_memory();
   void finish();
-  template <class Access, class LastUse> void end_with(Access access, LastUse last, bool waits);
+  template <class Access, class LastUse>
+  void end_with(const Access& access, LastUse last, bool waits);
 
   const location made_at_;
   const std::size_t offset_ = 0;

@@ -98,7 +98,7 @@ void device_filter::read_filter(std::string_view value) {
       read.type = pattern(*next == "host" ? "cpu" : *next);
       ++next;
     }
-    if (next != fields.end() && (read.number = number_in(*next)) >= 0) ++next;
+    if (next != fields.end() && number_in(*next) >= 0) read.number = number_in(*next++);
     if (next != fields.end())
       refuse(whole, "is not of the form backend:type:number, such as opencl:cpu");
   }

@@ -35,7 +35,7 @@ TEST(SyclUsmBudget, SharedMemoryCountsWhetherOrNotTheDriverSeesIt) {
   EXPECT_EQ(budget.room(450), 450U);
 }
 
-class SyclGpu : public ::testing::Test {
+class SyclGpu : public ::testing::Test { // NOLINT(readability-identifier-naming)
 protected:
   void SetUp() override {
     if (!on_a_gpu()) GTEST_SKIP() << "it needs a GPU, and a build with QUIESCE_SYCL_GPU";
@@ -192,6 +192,7 @@ TEST_F(SyclGpu, ItsTimesAreOrderedAndMeasureTheKernelAlone) {
   sycl::queue timed{{sycl::property::queue::in_order(), sycl::property::queue::enable_profiling()}};
   auto value = shared<float>(1, 1);
   std::vector<sycl::event> events;
+  events.reserve(300);
   for (int i = 0; i < 300; ++i) {
     events.push_back(i % 50 == 49 ? on_host(timed, [] {})
                                   : timed.single_task([at = value.data(), i] {

@@ -187,7 +187,7 @@ TEST(SyclTurns, NoItemPassesABarrierBeforeTheOthersHaveReachedItOrEnded) {
     sycl::detail::item_turns turns;
     turns.start(items, lanes, first);
     // Half of the rounds begin with whole turns at work-group barriers alone.
-    unsigned calm = round % 2 == 0 ? 0 : random() % (3 * items);
+    unsigned calm = round % 2 == 0 ? 0 : random() % (3UL * items);
     for (unsigned item = first;; item = turns.steady() ? turns.step_from(item) : turns.advance()) {
       place& own = places.at(item);
       ASSERT_NE(own, ended);

@@ -23,7 +23,7 @@ static_assert(
         sycl::constant_ptr<int>>);
 
 template <class Buffer>
-sycl::event add_one(sycl::queue& queue, Buffer& values, sycl::event after = {}) {
+sycl::event add_one(sycl::queue& queue, Buffer& values, const sycl::event& after = {}) {
   return queue.submit([&](handler& h) {
     h.depends_on(after);
     h.parallel_for(values.get_range(), [all = sycl::accessor(values, h)](auto i) { ++all[i]; });

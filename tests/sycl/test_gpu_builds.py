@@ -51,7 +51,8 @@ PROJECT = {
           *sum = 0;
           queue.parallel_for(sycl::nd_range<1>(4, 2), sycl::reduction(sum, sycl::plus<>()),
                              [factor = on_the_host](sycl::nd_item<1> item, auto& total) {
-            float pair = sycl::reduce_over_group(item.get_group(), helper(item.get_global_id(0)), sycl::plus<>());
+            float own = helper(item.get_global_id(0));
+            float pair = sycl::reduce_over_group(item.get_group(), own, sycl::plus<>());
             total += factor * table[item.get_local_id(0)] * std::abs(std::complex<float>(0, pair));
           }).wait();
           std::cout << *sum << std::endl;

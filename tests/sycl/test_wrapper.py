@@ -116,7 +116,8 @@ def test_kernels_and_reductions_are_vectorised_at_the_default_level():
         "q.parallel_for(n, [=](int i) { a[i] = sycl::sqrt(b[i]) + a[i]; });",
         "q.parallel_for(sycl::nd_range<1>(n, g), [=](auto it) {"
         " int i = it.get_global_id(0); a[i] += b[i]; });",
-        "q.parallel_for(n, sycl::reduction(a, sycl::plus<>()), [=](auto i, auto& s) { s += b[i]; });",
+        "q.parallel_for(n, sycl::reduction(a, sycl::plus<>()),"
+        " [=](auto i, auto& s) { s += b[i]; });",
     ]
     for launch in launches:
         source = f"""#include <sycl/sycl.hpp>

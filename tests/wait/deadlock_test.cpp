@@ -222,7 +222,7 @@ TEST(Deadlock, ASharedViewIsProofOnlyOnceEveryCopyIsOnABlockedStack) {
   const data<int> x = make_value(rt, 0);
   {
     const shared_view first = rt.acquire(update(x));
-    const shared_view second = first;
+    const shared_view second = first; // NOLINT(performance-unnecessary-copy-initialization)
     auto elsewhere = std::make_unique<shared_view<std::span<int>>>(first);
     const event task = rt.task(update(x)).run(add_one);
     const std::jthread dropper([&] {

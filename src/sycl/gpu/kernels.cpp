@@ -30,7 +30,11 @@ std::size_t divided_up(std::size_t whole, std::size_t part) noexcept {
 CUfunction resolve(const gpu_kernel& kernel, const void* entry, int ordinal) {
   void* function = nullptr;
   if (const int error = entry ? kernel.resolve(&function, entry) : 0; error != 0) {
-    const char* text = nullptr; // The two APIs number their errors alike.
+    // The two APIs number their errors alike. Those from 700 on are faults, which last.
+    if (error >= CUDA_ERROR_ILLEGAL_ADDRESS && error < CUDA_ERROR_NOT_PERMITTED)
+      fail(errc::runtime,
+           fmt::format("cuda:{} has been lost to a fault in an earlier command", ordinal).c_str());
+    const char* text = nullptr;
     cuda::api().cuGetErrorString(static_cast<CUresult>(error), &text);
     throw quiesce::device_error(fmt::format(
         "{} (error {} of the CUDA runtime). The driver has to be as new as the toolkit, every "

@@ -26,7 +26,7 @@ fs::path libraries_of(const fs::path& toolkit) {
 
 fs::path find_toolkit() {
   for (const char* const name : {"CUDA_PATH", "CUDA_HOME"}) {
-    const std::string folder = setting(name);
+    std::string folder = setting(name);
     if (folder.empty()) continue;
     if (!libraries_of(folder).empty()) return folder;
     throw std::runtime_error(std::string("--gpu needs the CUDA toolkit, and ") + name + '=' +

@@ -31,11 +31,11 @@ bool is_for_sycl_compilers(const std::string& word) {
 }
 
 /// Kernels are always optimised, and get neither debugging information nor instrumentation: the
-/// GPU's linker fails on all of these.
+/// GPU's linker fails on all of these. OpenMP would take the GPUs for targets of its own.
 bool is_for_the_host(const std::string& word) {
   static const std::regex pattern(
       "-O[01gsz]?|-g.*|-pg|--coverage|"
-      "-f(no-)?(sanitize|stack-|cf-protection|profile|test-coverage).*");
+      "-f(no-)?(openmp|sanitize|stack-|cf-protection|profile|test-coverage).*");
   return matches(word, pattern);
 }
 
@@ -56,9 +56,8 @@ words words_in(std::istream& file) {
       continue;
     }
     if (!std::exchange(open, true)) all.emplace_back();
-    if (each == '\\' && file.get(each)) {
-      all.back() += each;
-    } else if (each == quote || (quote == 0 && (each == '"' || each == '\''))) {
+    const bool escaped = each == '\\' && file.get(each);
+    if (!escaped && (each == quote || (quote == 0 && (each == '"' || each == '\'')))) {
       quote = each == quote ? '\0' : each;
     } else {
       all.back() += each;

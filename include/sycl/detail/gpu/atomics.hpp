@@ -7,6 +7,7 @@
 #include <sycl/detail/memory/memory_model.hpp>
 #include <sycl/detail/values/float_format.hpp>
 
+// NOLINTBEGIN(bugprone-branch-clone): it takes all asm statements for the same.
 namespace sycl::detail::atomics {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are pieces of an asm statement.
@@ -175,3 +176,4 @@ template <class T> void store(T* object, T value, memory_order order, memory_sco
 #undef QUIESCE_IN_SCOPE
 
 } // namespace sycl::detail::atomics
+// NOLINTEND(bugprone-branch-clone)

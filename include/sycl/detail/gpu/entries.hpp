@@ -19,8 +19,8 @@ struct grid_extent {
 
 /// clang wants a function of this name for the host's stubs, which are never called. With types of
 /// ours it overloads CUDA's own, so a program may include that too.
-int cudaLaunchKernel(const void*, sycl::detail::gpu::grid_extent,
-                     sycl::detail::gpu::grid_extent, // NOLINT(readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming)
+int cudaLaunchKernel(const void*, sycl::detail::gpu::grid_extent, sycl::detail::gpu::grid_extent,
                      void**, std::size_t, void*);
 
 namespace sycl::detail {

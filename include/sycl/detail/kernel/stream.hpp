@@ -117,6 +117,7 @@ public:
 
   template <class T> friend const stream& operator<<(const stream& out, const T& value) {
     out.put(value);
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): as the specification has it.
     return out;
   }
   friend bool operator==(const stream& a, const stream& b) noexcept { return a.state_ == b.state_; }

@@ -31,7 +31,8 @@ public:
   using value_type = T;
   using difference_type = std::conditional_t<std::is_pointer_v<T>, std::ptrdiff_t, T>;
   static constexpr std::size_t required_alignment = sizeof(T); // NOLINT(bugprone-sizeof-expression)
-  static constexpr bool is_always_lock_free = __atomic_always_lock_free(required_alignment, 0);
+  static constexpr bool is_always_lock_free =
+      __atomic_always_lock_free(required_alignment, nullptr);
   static constexpr memory_order default_read_order = for_reading(DefaultOrder);
   static constexpr memory_order default_write_order = for_writing(DefaultOrder);
   static constexpr memory_order default_read_modify_write_order = DefaultOrder;

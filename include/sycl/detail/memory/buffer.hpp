@@ -187,7 +187,7 @@ public:
       state_ = detail::make_buffer(source_for({}), list, where);
       std::uninitialized_copy(first, last, static_cast<element*>(detail::open_buffer(*state_)));
     } else {
-      const std::vector<element> all(first, last);
+      const std::vector<element> all(std::move(first), std::move(last));
       *this = buffer(all.begin(), all.end(), allocator_, list, where);
     }
   }
@@ -195,7 +195,7 @@ public:
     requires(Dimensions == 1)
   buffer(Iterator first, Iterator last, const property_list& list = {},
          location where = location::current())
-      : buffer(first, last, Allocator(), list, where) {}
+      : buffer(std::move(first), std::move(last), Allocator(), list, where) {}
 
   buffer(buffer& whole, const id<Dimensions>& offset, const extent& size,
          location where = location::current())
@@ -259,6 +259,7 @@ public:
     return host_access(where, a, b, c, d);
   }
 
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): an array has to decay.
   template <class Destination = std::nullptr_t> void set_final_data(Destination to = nullptr) {
     if constexpr (std::is_null_pointer_v<Destination>) {
       detail::set_final_copy(*state_, {});
