@@ -41,8 +41,10 @@ command_record::command_record(const std::vector<event>& after, const error_box&
 
 } // namespace detail
 
-backend event::get_backend() const {
+backend event::get_backend() const noexcept try {
   return state_.errors ? state_.errors->queue_backend : device().get_backend();
+} catch (const exception&) {
+  return backend::ext_quiesce; // There is no default device.
 }
 
 std::vector<event> event::get_wait_list() const {

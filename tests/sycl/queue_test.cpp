@@ -7,6 +7,8 @@ namespace {
 using sycl::errc;
 using sycl::handler;
 
+static_assert(noexcept(sycl::event().get_backend()));
+
 const auto fail = [] { throw std::runtime_error("planted"); };
 
 TEST(SyclQueue, InOrderCommandsKeepTheirOrderAndOthersPassEachOther) {

@@ -35,7 +35,7 @@ class event {
 public:
   event() noexcept : state_{detail::next_serial(), {}, {}, {}} {}
 
-  QUIESCE_API backend get_backend() const;
+  QUIESCE_API backend get_backend() const noexcept;
   bool is_host() const noexcept { return false; }
   /// The events given to `depends_on`, of which those that are complete may be left out.
   QUIESCE_API std::vector<event> get_wait_list() const;
