@@ -43,8 +43,8 @@ void gpu_clock::tie_to_host() {
   if (probe) spare_events_.push_back(std::move(probe));
 }
 
-void gpu_clock::read(command_record& into, CUevent start, cuda::unique_event& end) {
-  std::uint64_t started = into.submitted;
+void gpu_clock::read(command_record& into, std::uint64_t enqueued, CUevent start, cuda::unique_event& end) {
+  std::uint64_t started = enqueued;
   if (anchor_) {
     started = std::max(started, anchor_time_ + static_cast<std::uint64_t>(
                                                    nanoseconds_between(anchor_.get(), start)));
@@ -54,7 +54,7 @@ void gpu_clock::read(command_record& into, CUevent start, cuda::unique_event& en
   into.ended = ended;
   into.started = started;
   // A start that had to be put off shows that the anchor is early, so it moves too.
-  if (started == into.submitted || ended > anchor_time_ + longest_reach) {
+  if (started == enqueued || ended > anchor_time_ + longest_reach) {
     std::swap(anchor_, end);
     anchor_time_ = ended;
   }
@@ -72,6 +72,7 @@ gpu_clock::stopwatch::stopwatch(gpu_clock& clock, std::shared_ptr<command_record
 }
 
 void gpu_clock::stopwatch::start(CUstream stream) {
+  enqueued_ = nanoseconds_now();
   cuda::check(cuda::api().cuEventRecord(start_.get(), stream), "timing a command");
 }
 
@@ -84,7 +85,7 @@ gpu_clock::stopwatch::~stopwatch() {
   const std::lock_guard lock(clock_.mutex_);
   try {
     const cuda::context_scope current(cuda::primary_context(clock_.ordinal_));
-    if (stopped_) clock_.read(*record_, start_.get(), end_);
+    if (stopped_) clock_.read(*record_, enqueued_, start_.get(), end_);
   } catch (const quiesce::device_error&) {
     stopped_ = false; // The GPU is lost, which the command's event says.
   }

@@ -32,6 +32,8 @@ public:
     std::shared_ptr<command_record> record_;
     cuda::unique_event start_;
     cuda::unique_event end_;
+    /// It cannot have started before, whatever the anchor says.
+    std::uint64_t enqueued_ = 0;
     bool stopped_ = false;
   };
 
@@ -39,7 +41,7 @@ private:
   // These need the mutex, and the context current.
   cuda::unique_event take_event();
   void tie_to_host();
-  void read(command_record& into, CUevent start, cuda::unique_event& end);
+  void read(command_record& into, std::uint64_t enqueued, CUevent start, cuda::unique_event& end);
 
   const int ordinal_;
   std::mutex mutex_;
