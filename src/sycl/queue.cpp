@@ -11,6 +11,8 @@ namespace sycl {
 namespace detail {
 namespace {
 
+constexpr std::size_t most_spare_orders = 64;
+
 bool is_over(const quiesce::event& subject) { return subject.status() != quiesce::status::pending; }
 
 /// Where commands may still be pending.
@@ -19,6 +21,9 @@ struct queue_list {
   /// The ends of the queues that have gone.
   std::vector<quiesce::event> draining;
   std::size_t sweep_at = 0;
+  /// The orders of GPU queues that had drained when they went. A device's records of a datum cost
+  /// more to make and to drop than all the rest of a queue.
+  std::vector<quiesce::data<char>> spare_orders;
   /// It is never destroyed.
   quiesce::group* chores = nullptr;
   /// A forked child keeps these reachable.
@@ -31,9 +36,24 @@ struct queue_list {
   void after_fork() {
     live.clear();
     draining.clear();
+    spare_orders.clear();
     inherited.push_back(std::exchange(chores, nullptr));
   }
 };
+
+quiesce::data<char> make_order(quiesce::runtime& runtime, bool for_gpu, location where) {
+  if (for_gpu) {
+    const process_wide<queue_list> all;
+    if (!all->spare_orders.empty()) {
+      quiesce::data<char> spare = std::move(all->spare_orders.back());
+      all->spare_orders.pop_back();
+      return spare;
+    }
+  }
+  quiesce::data<char> made = runtime.make<char>(0, where);
+  static_cast<void>(runtime.try_acquire(quiesce::write(made), where)); // Now it may be read.
+  return made;
+}
 
 template <class Action>
 void submit_chore(std::span<const quiesce::event> after, Action&& action, const char* name,
@@ -59,9 +79,8 @@ queue_state::queue_state(context in, device on, const async_handler& on_error,
       errors(std::make_shared<error_box>(on_error ? on_error : internals::state(owner)->handler,
                                          on.get_backend())),
       runtime(quiesce::default_runtime()), commands(runtime, where),
-      order(runtime.make<char>(0, where)) {
+      order(make_order(runtime, gpu != nullptr, where)) {
   order.name("the order of the queue made at " + describe(where));
-  static_cast<void>(runtime.try_acquire(quiesce::write(order), where)); // Now it may be read.
   process_wide<queue_list>()->live.insert(this);
 }
 
@@ -72,7 +91,11 @@ queue_state::~queue_state() {
     if (all->live.erase(this) == 0) return; // It is the parent process's.
     end = commands.finished();
     if (all->draining.size() >= all->sweep_at) all->sweep();
-    all->draining.push_back(end);
+    if (!is_over(end)) {
+      all->draining.push_back(end);
+    } else if (gpu && all->spare_orders.size() < most_spare_orders) {
+      all->spare_orders.push_back(order);
+    }
   }
   commands.detach();
   const bool over = is_over(end);
