@@ -15,6 +15,32 @@
 #define SYCL_EXT_ONEAPI_ENQUEUE_BARRIER 1
 #define SYCL_EXT_ONEAPI_LOCAL_MEMORY 1
 
+// Build lines often have the likes of -DN=1024, and these are names of template parameters here.
+#pragma push_macro("A")
+#undef A
+#pragma push_macro("B")
+#undef B
+#pragma push_macro("C")
+#undef C
+#pragma push_macro("F")
+#undef F
+#pragma push_macro("I")
+#undef I
+#pragma push_macro("K")
+#undef K
+#pragma push_macro("N")
+#undef N
+#pragma push_macro("T")
+#undef T
+#pragma push_macro("U")
+#undef U
+#pragma push_macro("V")
+#undef V
+#pragma push_macro("X")
+#undef X
+#pragma push_macro("Y")
+#undef Y
+
 #include <sycl/detail/builtins.hpp>
 #include <sycl/detail/kernel/attributes.hpp>
 #include <sycl/detail/kernel/device_copyable.hpp>
@@ -26,6 +52,19 @@
 #include <sycl/detail/memory/local_accessor.hpp>
 #include <sycl/detail/memory/usm.hpp>
 #include <sycl/detail/values.hpp>
+
+#pragma pop_macro("A")
+#pragma pop_macro("B")
+#pragma pop_macro("C")
+#pragma pop_macro("F")
+#pragma pop_macro("I")
+#pragma pop_macro("K")
+#pragma pop_macro("N")
+#pragma pop_macro("T")
+#pragma pop_macro("U")
+#pragma pop_macro("V")
+#pragma pop_macro("X")
+#pragma pop_macro("Y")
 
 // Programs written for other implementations count on getting these.
 #include <cassert>

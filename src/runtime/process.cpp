@@ -128,6 +128,7 @@ void final_exit_stage() {
     const handle<node> fence = close_fence(*runtime->tasks);
     // The workers stay, asleep, for the destructors of globals that still have tasks to submit.
     runtime->close(!fence || wait_at_exit(*runtime, *fence), true);
+    runtime->workers.note_exit();
   }
 }
 

@@ -64,6 +64,8 @@ public:
   void count_run() noexcept { count(&seat::run); }
   /// Joins the threads. Every task must have ended.
   void stop() noexcept;
+  /// The process is exiting. The workers stay, but a spare one may still end.
+  void note_exit() noexcept { threads_.detach_finished(); }
 
 private:
   friend class worker;

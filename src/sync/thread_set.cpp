@@ -22,6 +22,11 @@ bool thread_set::start(const char* name, std::function<void()> body) noexcept {
       {
         const std::lock_guard ending(mutex_);
         if (!self->joinable()) return; // join_all has taken it.
+        if (detaches_) {
+          self->detach();
+          running_.erase(self);
+          return;
+        }
         earlier.swap(finished_);
         finished_.splice(finished_.end(), running_, self);
       }
@@ -32,6 +37,13 @@ bool thread_set::start(const char* name, std::function<void()> body) noexcept {
   } catch (const std::exception&) {
     return false;
   }
+}
+
+void thread_set::detach_finished() noexcept {
+  const std::lock_guard lock(mutex_);
+  detaches_ = true;
+  for (std::thread& each : finished_) each.detach();
+  finished_.clear();
 }
 
 void thread_set::join_all() noexcept {

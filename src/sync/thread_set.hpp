@@ -20,12 +20,15 @@ public:
   bool start(const char* name, std::function<void()> body) noexcept;
   /// The bodies must have been told to return. Not to be called from one of them.
   void join_all() noexcept;
+  /// For exit, when nobody may be left to join them: threads that end, or have ended, are detached.
+  void detach_finished() noexcept;
 
 private:
   std::array<cpu_set_t, 8> affinity_{};
   std::mutex mutex_;
   std::list<std::thread> running_;
   std::list<std::thread> finished_;
+  bool detaches_ = false;
 };
 
 } // namespace quiesce::detail

@@ -5,6 +5,7 @@
 #include <sycl/ext/oneapi/experimental/cuda/builtins.hpp>
 
 #include <complex>
+#include <random>
 
 namespace quiesce::testing {
 namespace {
@@ -65,6 +66,14 @@ TEST(SyclInAKernel, IntegerBuiltInsAndVectorsAreAlike) {
                    sycl::mul_hi(x, x), sycl::mul_hi(wide, -wide) % 1000, sycl::mad_sat(x, 3, x),
                    sycl::rotate(bits, bits), sycl::hadd(x, 77), sycl::any(each > 200),
                    sycl::select(each, -each, each < 100).z(), ((three * 3) % 7)[2]);
+  });
+}
+
+TEST(SyclInAKernel, TheStandardLibrarysSimplerPartsWork) {
+  expect_the_same(1e-5, [](std::uint32_t bits) {
+    std::minstd_rand engine(bits);
+    return numbers(std::uniform_real_distribution<double>()(engine), std::nanf(""),
+                   std::string_view("quiescent").find(static_cast<char>('a' + (bits % 26))));
   });
 }
 

@@ -88,6 +88,8 @@ def test_make_builds_one_program_for_two_gpus_which_runs_without_one(tmp_path):
             "link it with quiesce-c++ --gpu"
             in run(tmp_path, linker, "main.o", "libhelper.a").stderr
         )
+    stale = run(tmp_path, WRAPPER, "--gpu=sm_90", "main.o", "libhelper.a")
+    assert stale.returncode == 1
     assert run(tmp_path, WRAPPER, "-c", "helper.cpp").returncode == 0
     mixed = run(tmp_path, WRAPPER, "main.o", "helper.o", QUIESCE_SYCL_GPU="sm_80 sm_90")
     assert "calls helper(float), which has no GPU code" in mixed.stderr
@@ -99,6 +101,9 @@ TRAPS = {
     "inline_global": ("*p = shared_inline;", "uses shared_inline, a global"),
     "local_static": ("*p = next();", "next()::last, a global or static variable"),
     "per_thread": ("*p = own;", "uses own, a global"),
+    "local_per_thread": ("thread_local int n; *p = ++n;", "has a thread_local variable"),
+    "wide": ("*p = double(__int128(*p) << p[1]);", "a 128-bit integer"),
+    "power": ("*p = __builtin_powi(p[0], p[1]);", "use sycl::pown"),
     "throwing": ("check(*p);", "in check(int) it throws an exception"),
     "printing": ("std::cout << *p;", "uses std::cout; a kernel prints with sycl::stream"),
     "virtual_of_the_host": ("*p = shape->sides();", "makes a virtual call"),
@@ -114,7 +119,9 @@ def test_what_a_gpu_cannot_do_is_explained_for_each_kernel_and_leaves_no_program
     kernels = "\n".join(
         f"struct {name} : captures {{ void operator()() const {{ {code} }} }};"
         f"void submit_{name}(sycl::queue& q) {{ q.single_task({name}()); }}"
-        for name, (code, _) in (TRAPS | {"harmless": ("*p = square().sides();", "")}).items()
+        for name, (code, _) in (
+            TRAPS | {"harmless": ("int a[9]; memcpy(a, p, *p); *p = a[square().sides()];", "")}
+        ).items()
     )
     source = """
         #include <sycl/sycl.hpp>
@@ -132,7 +139,7 @@ def test_what_a_gpu_cannot_do_is_explained_for_each_kernel_and_leaves_no_program
         int main() {}
     """
     write(tmp_path, {"traps.cpp": source + kernels})
-    built = run(tmp_path, WRAPPER, "--gpu=sm_90", "traps.cpp")
+    built = run(tmp_path, WRAPPER, "--gpu=sm_90", "-D_FORTIFY_SOURCE=2", "traps.cpp")
     assert built.returncode == 1
     reports = dict(each.split(" ", 1) for each in built.stderr.split("error: the kernel ")[1:])
     assert reports.keys() == TRAPS.keys()

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import string
 import subprocess
 
 WRAPPER = os.environ["QUIESCE_TEST_WRAPPER"]
@@ -29,6 +30,8 @@ def test_it_raises_the_language_and_drops_the_options_of_sycl_compilers():
     assert not {"-fsycl", "-Xsycl-target-backend", "--arch=x"} & set(words)
     assert words.index("-O2") < words.index("-O0") < words.index("a b.cpp")
     assert "-std=c++23" in shown("-std=c++23", "a.cpp")
+    assert "-x" not in shown("a.c")
+    assert "-fp-model=precise" not in shown("-fp-model=precise", "a.cpp")
     assert "-lquiesce-sycl" in words
     assert "-lquiesce-sycl" not in shown("-c", "a.cpp")
 
@@ -94,6 +97,12 @@ def test_another_sub_group_size_is_refused_unless_the_program_is_built_for_it():
     check = ["-fsyntax-only", "-xc++", "-"]
     assert "-DQUIESCE_SYCL_SUB_GROUP_SIZE" in wrapper(*check, source=source).stderr
     assert wrapper("-DQUIESCE_SYCL_SUB_GROUP_SIZE=16", *check, source=source).returncode == 0
+
+
+def test_a_program_may_have_macros_of_one_letter():
+    letters = [f"-D{each}=1" for each in string.ascii_uppercase]
+    source = f"#include <sycl/sycl.hpp>\nstatic_assert({'+'.join(string.ascii_uppercase)} == 26);"
+    assert wrapper(*letters, "-fsyntax-only", "-xc++", "-", source=source).stderr == ""
 
 
 def test_the_headers_leave_only_these_macros():

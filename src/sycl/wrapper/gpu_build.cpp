@@ -50,10 +50,9 @@ public:
     if (isatty(STDERR_FILENO) != 0) command.insert(command.begin() + 1, "-fcolor-diagnostics");
     const fs::path messages = scratch_ / "messages";
     const int status = start(command, {{}, {}, messages});
-    if (!report_faults(dumps)) {
-      std::cerr << contents_of(messages);
-      return status;
-    }
+    const std::string faults = faults_in(dumps);
+    print_demangled(faults.empty() ? contents_of(messages) : faults);
+    if (faults.empty()) return status;
     if (fs::is_regular_file(asked_.output)) fs::remove(asked_.output);
     return 1;
   }
@@ -88,15 +87,24 @@ private:
 
   /// These come after the user's options, which must not undo them.
   static words for_device_passes() {
-    words options;
-    add_each(options, "-Xarch_device",
-             {"-w",                              // The host's pass gives the same warnings.
-              "-fmath-errno",                    // Math stays calls, which support.hpp defines.
-              "-fno-delete-null-pointer-checks", // A virtual call stays, for the check to find.
-              "-D__thread=", "-Dthread_local=",  // The host's thread-locals would crash the pass.
-              // modf would become an operation that the code generator for GPUs lacks.
-              "-fno-builtin-modf", "-fno-builtin-modff", "-D__builtin_modf=::modf",
-              "-D__builtin_modff=::modff", "-U__CUDA_ARCH__", "-D__SYCL_DEVICE_ONLY__=1"});
+    const auto each = [](const words& options) {
+      words marked;
+      add_each(marked, "-Xarch_device", options);
+      return marked;
+    };
+    // The host's pass gives the same warnings.
+    words options = each({"-w", "-U__CUDA_ARCH__", "-D__SYCL_DEVICE_ONLY__=1"});
+    // Library functions stay plain calls, which support.hpp defines. modf would otherwise become an
+    // operation that the code generator for GPUs lacks.
+    add(options,
+        each({"-fmath-errno", "-U_FORTIFY_SOURCE", "-fno-builtin-modf", "-fno-builtin-modff",
+              "-D__builtin_modf=::modf", "-D__builtin_modff=::modff"}));
+    // A virtual call stays, for the check to find. So does a mark in the place of a thread-local,
+    // which would crash the linker.
+    const std::string mark =
+        "__attribute__((annotate(\"" + std::string(thread_local_mark) + "\")))";
+    add(options,
+        each({"-fno-delete-null-pointer-checks", "-D__thread=", "-Dthread_local=" + mark}));
     return options;
   }
 
@@ -121,20 +129,21 @@ private:
     return file;
   }
 
-  /// Of the first architecture that has any.
-  bool report_faults(const fs::path& dumps) const {
+  /// Empty if there are none.
+  static std::string faults_in(const fs::path& dumps) {
     std::error_code absent;
     for (const fs::path& each : fs::directory_iterator(dumps, absent)) {
-      const std::string report = check_kernels(contents_of(each));
-      if (report.empty()) continue;
-      const fs::path mangled = scratch_ / "mangled";
-      const fs::path plain = scratch_ / "plain";
-      std::ofstream(mangled) << report;
-      std::cerr << (run({tools_.demangler}, {mangled, plain, {}}) == 0 ? contents_of(plain)
-                                                                       : report);
-      return true;
+      if (std::string report = check_kernels(contents_of(each)); !report.empty()) return report;
     }
-    return false;
+    return {};
+  }
+
+  void print_demangled(const std::string& text) const {
+    if (text.empty()) return;
+    const fs::path mangled = scratch_ / "mangled";
+    const fs::path plain = scratch_ / "plain";
+    std::ofstream(mangled) << text;
+    std::cerr << (run({tools_.demangler}, {mangled, plain, {}}) == 0 ? contents_of(plain) : text);
   }
 
   const request& asked_;

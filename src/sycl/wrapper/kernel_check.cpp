@@ -20,11 +20,12 @@ bool starts_with_any(text name, std::initializer_list<text> starts) {
 
 /// A function or a variable.
 struct symbol {
-  enum class kind { code, missing_code, constant, host_variable };
+  enum class kind { code, missing_code, constant, host_variable, mark_of_thread_local };
 
   kind is = kind::code;
   std::vector<text> uses;
-  bool calls_indirectly = false;
+  /// What it does itself that a GPU cannot, or empty.
+  text offence;
   /// For an entry point, the type of its kernel.
   text kernel;
 };
@@ -62,7 +63,20 @@ bool is_indirect_call(text line) {
   return false;
 }
 
+text offence_in(text line) {
+  if (is_indirect_call(line))
+    return "makes a virtual call, or one through a function pointer, which SYCL forbids";
+  // On these the code generator would crash.
+  if ((has(line, "itofp ") || has(line, "= fpto")) && has(line, " i128"))
+    return "converts between a 128-bit integer and a floating type, which a GPU cannot";
+  if (has(line, "@llvm.powi.") &&
+      line.substr(line.rfind(' ', line.rfind(')')) + 1).starts_with('%'))
+    return "calls __builtin_powi, which a GPU lacks; use sycl::pown";
+  return {};
+}
+
 symbol::kind kind_of_variable(text line) {
+  if (has(line, thread_local_mark)) return symbol::kind::mark_of_thread_local;
   // What comes before the type.
   const std::size_t mutable_at = line.find(" global ");
   const text head =
@@ -82,7 +96,7 @@ symbol_table read(text module) {
     const std::vector<text> names = names_in(line);
     if (open) {
       open->uses.insert(open->uses.end(), names.begin(), names.end());
-      open->calls_indirectly = open->calls_indirectly || is_indirect_call(line);
+      if (const text offence = offence_in(line); !offence.empty()) open->offence = offence;
       if (const std::size_t at = line.find(mark); at != none) {
         const text rest = line.substr(at + mark.size());
         open->kernel = rest.substr(0, rest.find('"'));
@@ -99,7 +113,7 @@ symbol_table read(text module) {
               names.front());
       if (!provided) all[names.front()].is = symbol::kind::missing_code;
     } else if (line.starts_with('@')) {
-      all[names.front()] = {kind_of_variable(line), {names.begin() + 1, names.end()}, false, {}};
+      all[names.front()] = {kind_of_variable(line), {names.begin() + 1, names.end()}, {}, {}};
     }
   }
   return all;
@@ -131,8 +145,8 @@ fault fault_of(text name, symbol::kind is) {
             secondary};
   }
   return {"calls " + named +
-              ", which has no GPU code; it has to be defined in a file that is compiled with --gpu "
-              "for the same architectures",
+              ", which has no GPU code; a function of yours needs its file compiled with --gpu, "
+              "and of the system's libraries only math is there",
           secondary};
 }
 
@@ -145,9 +159,9 @@ std::string faults_of(const symbol_table& all, text entry) {
     const auto known = all.find(name);
     if (known == all.end()) continue;
     const symbol& it = known->second;
-    if (it.calls_indirectly)
-      found[0].emplace(
-          "makes a virtual call, or one through a function pointer, which SYCL forbids", name);
+    if (!it.offence.empty()) found[0].emplace(it.offence, name);
+    if (it.is == symbol::kind::mark_of_thread_local)
+      found[0].emplace("has a thread_local variable, which SYCL forbids", user);
     if (it.is == symbol::kind::missing_code || it.is == symbol::kind::host_variable) {
       fault one = fault_of(name, it.is);
       found[one.secondary ? 1 : 0].emplace(std::move(one.what), user);

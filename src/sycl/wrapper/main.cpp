@@ -2,6 +2,7 @@
 #include "sycl/wrapper/gpu_build.hpp"
 
 #include <iostream>
+#include <utility>
 
 namespace {
 
@@ -38,7 +39,12 @@ int build(const request& asked) {
   };
   add(asked.standard);
   add(quiesce.flags);
-  for (const argument& each : asked.arguments) add(each.text);
+  // Unless it is told a language, g++ takes a .c file for C++.
+  for (std::string language = "none"; const auto& [is, text] : asked.arguments) {
+    const bool repeats =
+        is >= argument::role::source && std::exchange(language, text[1]) == text[1];
+    add(repeats ? words{text.back()} : text);
+  }
   if (asked.links()) add(libraries);
   if (!asked.shows) become(command);
   std::cout << quoted(command) << '\n';

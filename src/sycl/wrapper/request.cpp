@@ -25,9 +25,11 @@ bool takes_a_value(const std::string& word) {
 
 bool is_for_sycl_compilers(const std::string& word) {
   return word == "-fsycl" || word == "-lsycl" ||
-         std::ranges::any_of(std::array{"-fsycl-", "-fno-sycl-", "-sycl-std=", "-Xsycl-target-",
-                                        "--gcc-toolchain=", "--gcc-install-dir="},
-                             [&](const char* start) { return word.starts_with(start); });
+         std::ranges::any_of(
+             std::array{"-fsycl-", "-fno-sycl-", "-sycl-std=", "-Xsycl-target-",
+                        "-fp-model=", "--cuda-path=", "--cuda-gpu-arch=", "--offload-arch=",
+                        "--gcc-toolchain=", "--gcc-install-dir="},
+             [&](const char* start) { return word.starts_with(start); });
 }
 
 /// Kernels are always optimised, and get neither debugging information nor instrumentation: the
@@ -80,6 +82,8 @@ std::vector<words> grouped(const words& given) {
       left.insert(left.begin(), more.begin(), more.end());
     } else if (!all.empty() && all.back().size() == 1 && takes_a_value(all.back().front())) {
       all.back().push_back(word);
+    } else if (word == "-qopenmp" || word == "-fiopenmp") {
+      all.push_back({"-fopenmp"});
     } else if (word.starts_with("--gpu=")) {
       all.push_back({"--gpu", word.substr(6)});
     } else if (word.size() > 2 && (word.starts_with("-x") || word.starts_with("-o"))) {
@@ -135,6 +139,7 @@ request read_request(const words& given) {
   if (const char* const set = std::getenv("QUIESCE_SYCL_GPU");
       set && *set && asked.architectures.empty())
     add_architectures(asked.architectures, set, "QUIESCE_SYCL_GPU");
+  std::ranges::sort(asked.architectures);
 
   std::string language = "none";
   for (const words& each : all) {
@@ -143,7 +148,7 @@ request read_request(const words& given) {
     if (word == "-o") asked.output = each.back();
     if (word == "-x") language = each.back();
     if (word == "-E" || word == "-M" || word == "-MM") asked.last = request::stage::preprocess;
-    if (word == "-c" || word == "-S" || word == "-fsyntax-only")
+    if (word == "-c" || word == "-S" || word == "-r" || word == "-fsyntax-only")
       asked.last = std::min(asked.last, request::stage::compile);
 
     if (word == "--show") {

@@ -71,6 +71,7 @@ QUIESCE_DEVICE float sqrtf(float x) { return __nvvm_sqrt_rn_f(x); }
                ? large                                                                             \
                : __nv_hypot##f(x, y);                                                              \
   }                                                                                                \
+  QUIESCE_DEVICE real nan##f(const char* /*payload*/) { return __builtin_nan##f(""); }             \
   QUIESCE_DEVICE long lrint##f(real x) { return llrint##f(x); }                                    \
   QUIESCE_DEVICE long lround##f(real x) { return llround##f(x); }                                  \
   QUIESCE_DEVICE real lgamma##f##_r(real x, int* sign) {                                           \
@@ -132,8 +133,17 @@ QUIESCE_DEVICE float sqrtf(float x) { return __nvvm_sqrt_rn_f(x); }
 QUIESCE_DERIVED(double, , dc3)
 QUIESCE_DERIVED(float, f, sc3)
 
-QUIESCE_DEVICE
-int memcmp(const void* a, const void* b, size_type bytes) {
+// The distributions of <random> call it. On a GPU, long double is computed as double.
+QUIESCE_DEVICE long double logl(long double x) { return log(static_cast<double>(x)); }
+
+QUIESCE_DEVICE const void* memchr(const void* first, int wanted, size_type bytes) {
+  const auto* const text = static_cast<const unsigned char*>(first);
+  for (size_type i = 0; i < bytes; ++i) {
+    if (text[i] == static_cast<unsigned char>(wanted)) return text + i;
+  }
+  return nullptr;
+}
+QUIESCE_DEVICE int memcmp(const void* a, const void* b, size_type bytes) {
   const auto* const left = static_cast<const unsigned char*>(a);
   const auto* const right = static_cast<const unsigned char*>(b);
   for (size_type i = 0; i < bytes; ++i) {
@@ -191,13 +201,12 @@ void announce_gpu_code(const char* architectures);
 
 namespace gpu {
 
-[[gnu::visibility("hidden")]] int
-resolve(void** function,
-        const void* entry) asm("this object has GPU kernels, so link it with quiesce-c++ --gpu");
+[[gnu::visibility("hidden")]] int resolve(void** function, const void* entry) asm(
+    "this object has GPU kernels, so link it with quiesce-c++ --gpu " QUIESCE_SYCL_GPU);
 int resolve(void** function, const void* entry) { return cudaGetFuncBySymbol(function, entry); }
 
 [[gnu::visibility("hidden")]] int locate(void** address, const void* variable) asm(
-    "this object has constants for GPUs, so link it with quiesce-c++ --gpu");
+    "this object has constants for GPUs, so link it with quiesce-c++ --gpu " QUIESCE_SYCL_GPU);
 int locate(void** address, const void* variable) { return cudaGetSymbolAddress(address, variable); }
 
 /// Before the constructors of the program's globals, which may make queues.

@@ -34,7 +34,7 @@ template <auto& Name> __attribute__((device)) char quiesce_sycl_anchor;
 namespace gpu {
 /// support.hpp defines it; see `resolve`.
 [[gnu::visibility("hidden")]] int locate(void** address, const void* variable) asm(
-    "this object has constants for GPUs, so link it with quiesce-c++ --gpu");
+    "this object has constants for GPUs, so link it with quiesce-c++ --gpu " QUIESCE_SYCL_GPU);
 } // namespace gpu
 #endif
 
