@@ -102,7 +102,7 @@ TRAPS = {
     "local_static": ("*p = next();", "next()::last, a global or static variable"),
     "per_thread": ("*p = own;", "uses own, a global"),
     "local_per_thread": ("thread_local int n; *p = ++n;", "has a thread_local variable"),
-    "wide": ("*p = double(__int128(*p) << p[1]);", "a 128-bit integer"),
+    "wide": ("*p = double(__int128(*p) << p[1]) * 0.3;", "a 128-bit integer"),
     "power": ("*p = __builtin_powi(p[0], p[1]);", "use sycl::pown"),
     "throwing": ("check(*p);", "in check(int) it throws an exception"),
     "printing": ("std::cout << *p;", "uses std::cout; a kernel prints with sycl::stream"),
