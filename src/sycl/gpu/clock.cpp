@@ -43,7 +43,8 @@ void gpu_clock::tie_to_host() {
   if (probe) spare_events_.push_back(std::move(probe));
 }
 
-void gpu_clock::read(command_record& into, std::uint64_t enqueued, CUevent start, cuda::unique_event& end) {
+void gpu_clock::read(command_record& into, std::uint64_t enqueued, CUevent start,
+                     cuda::unique_event& end) {
   std::uint64_t started = enqueued;
   if (anchor_) {
     started = std::max(started, anchor_time_ + static_cast<std::uint64_t>(
