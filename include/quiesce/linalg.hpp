@@ -1,7 +1,8 @@
 // Tiled dense linear algebra on the CPU and GPUs. docs/linear-algebra.md is its manual.
 #pragma once
 
-#include <quiesce/linalg/grid.hpp>     // IWYU pragma: export
-#include <quiesce/linalg/matrix.hpp>   // IWYU pragma: export
-#include <quiesce/linalg/routines.hpp> // IWYU pragma: export
-#include <quiesce/quiesce.hpp>         // IWYU pragma: export
+#include <quiesce/linalg/factorisations.hpp> // IWYU pragma: export
+#include <quiesce/linalg/grid.hpp>           // IWYU pragma: export
+#include <quiesce/linalg/matrix.hpp>         // IWYU pragma: export
+#include <quiesce/linalg/routines.hpp>       // IWYU pragma: export
+#include <quiesce/quiesce.hpp>               // IWYU pragma: export

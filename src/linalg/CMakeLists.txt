@@ -3,21 +3,30 @@ add_library(quiesce_linalg SHARED
   cholesky.cpp
   copy.cpp
   cpu_kernels.cpp
+  cpu_pivoting.cpp
+  errors.cpp
   grid.cpp
+  householder.cpp
+  lu.cpp
   matrix.cpp
   multiply.cpp
   norm.cpp
+  qr.cpp
+  reflections.cpp
+  row_swaps.cpp
+  singularity.cpp
+  swap_plan.cpp
   tile_tasks.cpp
   tiling.cpp
-  triangular_solve.cpp)
+  triangular.cpp)
 quiesce_public_library(quiesce_linalg linalg)
 set_target_properties(quiesce_linalg PROPERTIES OUTPUT_NAME quiesce-linalg)
 target_link_libraries(quiesce_linalg PUBLIC quiesce PRIVATE quiesce_lapacke fmt::fmt)
-# The engine keeps pointers to the functions that carry not_positive_definite between ranks.
+# The engine keeps pointers to the functions that carry its errors between ranks.
 target_link_options(quiesce_linalg PRIVATE LINKER:-z,nodelete)
 
 if(QUIESCE_HAS_CUDA)
-  target_sources(quiesce_linalg PRIVATE cuda_blas.cpp cuda_lapack.cpp)
+  target_sources(quiesce_linalg PRIVATE cuda_elements.cpp cuda_kernels.cpp cuda_lapack.cpp)
   target_link_libraries(quiesce_linalg PRIVATE quiesce_cuda_headers ${CMAKE_DL_LIBS})
 else()
   target_sources(quiesce_linalg PRIVATE cuda_absent.cpp)

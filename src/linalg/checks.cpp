@@ -34,14 +34,28 @@ void checks::writable(const operand& output) const {
 
 void checks::writable(const operand& output, const operand& input) const {
   writable(output);
-  if (output.spread != input.spread) {
-    refuse(fmt::format("{} is on a grid, but {} is not. grid::only makes a grid of one rank",
-                       (output.spread ? output : input).name,
-                       (output.spread ? input : output).name));
-  }
+  both_spread_or_neither(output, input);
   if (output.address != input.address) return;
   refuse(fmt::format("{} is overwritten, so it cannot be the same matrix as {}", output.name,
                      input.name));
+}
+
+void checks::system(const operand& a, const operand& b) const {
+  square(a);
+  conform(a.rows, b.rows);
+  writable(b, a);
+}
+
+void checks::same_layout(const operand& x, const operand& y) const {
+  conform(x.rows, y.rows);
+  conform(x.columns, y.columns);
+  both_spread_or_neither(x, y);
+}
+
+void checks::both_spread_or_neither(const operand& x, const operand& y) const {
+  if (x.spread == y.spread) return;
+  refuse(fmt::format("{} is on a grid, but {} is not. grid::only makes a grid of one rank",
+                     (x.spread ? x : y).name, (x.spread ? y : x).name));
 }
 
 void checks::refuse(std::string_view reason) const {

@@ -46,9 +46,15 @@ public:
   void writable(const operand& output) const;
   /// Writable, not the same matrix as `input`, and on a grid if and only if that is.
   void writable(const operand& output, const operand& input) const;
+  /// A square A, and a B to overwrite with the solution.
+  void system(const operand& a, const operand& b) const;
+  /// The same shape and tiles, and on a grid or not alike.
+  void same_layout(const operand& x, const operand& y) const;
   [[noreturn]] void refuse(std::string_view reason) const;
 
 private:
+  void both_spread_or_neither(const operand& x, const operand& y) const;
+
   std::string_view routine_;
   location where_;
 };

@@ -3,11 +3,7 @@
 #include "linalg/cpu_kernels.hpp"
 #include "linalg/scalars.hpp"
 #include "linalg/shares.hpp"
-#include "linalg/triangular_solve.hpp"
-
-#include <quiesce/detail/transport.hpp>
-
-#include <fmt/core.h>
+#include "linalg/triangular.hpp"
 
 namespace quiesce::linalg {
 namespace {
@@ -31,9 +27,8 @@ int diagonal_priority(bool put_off, std::size_t count, std::size_t j, std::size_
 /// The update of the last tile by the last panel has nothing to run beside it. So on the CPU its
 /// inner dimension is cut into slices, and all but the first are summed in tiles of their own.
 template <class T>
-void submit_last_update(scope in, location where, tile_tasks<T>& tasks,
-                        const rank_k_arguments<T>& how, const data<T, 2>& a, const data<T, 2>& c,
-                        int priority) {
+void submit_last_update(tile_tasks<T>& tasks, const rank_k_arguments<T>& how, const data<T, 2>& a,
+                        const data<T, 2>& c, int priority) {
   // Adding a slice's sum takes about as long as 20 more of the inner dimension would.
   constexpr std::size_t thinnest = 128;
   constexpr std::size_t most_slices = 4;
@@ -43,6 +38,8 @@ void submit_last_update(scope in, location where, tile_tasks<T>& tasks,
     tasks.rank_k(how, a, c, priority);
     return;
   }
+  const scope& in = tasks.in();
+  const location where = tasks.where();
   const auto submit_slice = [&](std::size_t index, auto output, T beta) {
     const std::size_t first = depth * index / slices;
     const std::size_t size = (depth * (index + 1) / slices) - first;
@@ -51,7 +48,7 @@ void submit_last_update(scope in, location where, tile_tasks<T>& tasks,
       const view slice = how.op_a == op::none
                              ? view(&whole(0, first), whole.rows(), size, whole.ld())
                              : view(&whole(first, 0), size, whole.columns(), whole.ld());
-      cpu_kernels<T>::rank_k({how.hermitian, how.part, how.op_a, how.alpha, beta}, slice, sum);
+      cpu_kernels<T>().rank_k({how.hermitian, how.part, how.op_a, how.alpha, beta}, slice, sum);
     };
     auto task = start_task(in, how.hermitian ? "herk" : "syrk", read(a), std::move(output));
     if (c.owner()) task.on(rank(*c.owner()));
@@ -74,8 +71,7 @@ void submit_last_update(scope in, location where, tile_tasks<T>& tasks,
 }
 
 /// Written for the lower triangle; the upper one is its mirror image.
-template <class T>
-void submit_potrf(scope in, location where, tile_tasks<T>& tasks, triangle part, matrix<T>& a) {
+template <class T> void submit_potrf(tile_tasks<T>& tasks, triangle part, matrix<T>& a) {
   const bool lower = part == triangle::lower;
   constexpr op adjoint = is_complex<T> ? op::adjoint : op::transpose;
   const op op_a = lower ? op::none : adjoint;
@@ -85,8 +81,8 @@ void submit_potrf(scope in, location where, tile_tasks<T>& tasks, triangle part,
   const auto output = [&](std::size_t i, std::size_t j) {
     return lower ? a.transient_tile(i, j) : a.transient_tile(j, i);
   };
-  const trsm_arguments<T> solve{lower ? side::right : side::left, part, adjoint, diagonal::non_unit,
-                                T(1)};
+  const triangular_arguments<T> solve{lower ? side::right : side::left, part, adjoint,
+                                      diagonal::non_unit, T(1)};
   const rank_k_arguments<T> square{is_complex<T>, part, op_a, T(-1), T(1)};
   const gemm_arguments<T> product{op_a, lower ? adjoint : op::none, T(-1), T(1)};
 
@@ -110,7 +106,7 @@ void submit_potrf(scope in, location where, tile_tasks<T>& tasks, triangle part,
       if (i != j) {
         tasks.gemm(product, input(lower ? i : j, k), input(lower ? j : i, k), tile, priority);
       } else if (k + 2 == count) {
-        submit_last_update(in, where, tasks, square, input(j, k), tile, priority);
+        submit_last_update(tasks, square, input(j, k), tile, priority);
       } else {
         tasks.rank_k(square, input(j, k), tile, priority);
       }
@@ -130,37 +126,7 @@ void submit_potrs(tile_tasks<T>& tasks, triangle part, const matrix<T>& factor, 
   }
 }
 
-void check_system(const checks& check, const operand& a, const operand& b) {
-  check.square(a);
-  check.conform(a.rows, b.rows);
-  check.writable(b, a);
-}
-
-bool describe_failure(const std::exception& error, packer& out) {
-  const auto* const failure = dynamic_cast<const not_positive_definite*>(&error);
-  if (failure) out(failure->column());
-  return failure != nullptr;
-}
-
-std::exception_ptr rebuild_failure(const std::string& /*origin*/, unpacker& in) {
-  std::size_t column = 0;
-  in(column);
-  return std::make_exception_ptr(not_positive_definite(column));
-}
-
-// As the library is loaded, because the error may come before this rank has called anything.
-[[maybe_unused]] const bool failure_travels = [] {
-  detail::add_error_type({"not positive definite", describe_failure, rebuild_failure});
-  return true;
-}();
-
 } // namespace
-
-not_positive_definite::not_positive_definite(std::size_t column)
-    : error(fmt::format(
-          "the matrix is not positive definite: the pivot in column {} is not a positive number",
-          column)),
-      column_(column) {}
 
 template <class T> event potrf(scope in, triangle part, matrix<T>& a, location where) {
   const checks check("potrf", where);
@@ -168,13 +134,13 @@ template <class T> event potrf(scope in, triangle part, matrix<T>& a, location w
   check.writable({"A", a});
 
   tile_tasks<T> tasks(in, a.grid(), where);
-  submit_potrf(in, where, tasks, part, a);
+  submit_potrf(tasks, part, a);
   return tasks.finish();
 }
 
 template <class T>
 event potrs(scope in, triangle part, const matrix<T>& factor, matrix<T>& b, location where) {
-  check_system({"potrs", where}, {"the factor", factor}, {"B", b});
+  checks("potrs", where).system({"the factor", factor}, {"B", b});
 
   tile_tasks<T> tasks(in, b.grid(), where);
   submit_potrs(tasks, part, factor, b);
@@ -183,11 +149,11 @@ event potrs(scope in, triangle part, const matrix<T>& factor, matrix<T>& b, loca
 
 template <class T> event posv(scope in, triangle part, matrix<T>& a, matrix<T>& b, location where) {
   const checks check("posv", where);
-  check_system(check, {"A", a}, {"B", b});
+  check.system({"A", a}, {"B", b});
   check.writable({"A", a});
 
   tile_tasks<T> tasks(in, a.grid(), where);
-  submit_potrf(in, where, tasks, part, a);
+  submit_potrf(tasks, part, a);
   submit_potrs(tasks, part, a, b);
   return tasks.finish();
 }

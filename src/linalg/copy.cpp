@@ -1,34 +1,27 @@
 // Giving a matrix its contents: fill, generate and copy, and from there scatter and gather.
+#include "linalg/copy.hpp"
+
 #include "linalg/checks.hpp"
 #include "linalg/scalars.hpp"
 #include "linalg/shares.hpp"
-#include "linalg/tile_tasks.hpp"
 
 #include <memory>
 
 namespace quiesce::linalg {
 namespace {
 
-interval overlap(interval x, interval y) noexcept {
-  return {std::max(x.first, y.first), std::min(x.last, y.last)};
-}
-
-/// The tiles of `length` elements that `elements` reaches into.
-interval tiles_under(interval elements, std::size_t length) noexcept {
-  return {elements.first / length, divide_up(elements.last, length)};
-}
-
 /// Sets the tile `b`, which is `target`, from each tile of `a` that overlaps it.
 template <class T>
 void assemble(tile_tasks<T>& tasks, const matrix<T>& a, const window& target, const data<T, 2>& b) {
-  const interval down = tiles_under(target.rows, a.tile_height());
+  const interval rows{target.rows.first, std::clamp(a.rows(), target.rows.first, target.rows.last)};
+  const interval down = tiles_under(rows, a.tile_height());
   const interval across = tiles_under(target.columns, a.tile_width());
+  event last;
   if (!target.whole()) {
     tasks.ensure_contents(b);
-  } else if (down.size() * across.size() > 1 && tasks.is_local(b)) {
-    tasks.fill(T(0), b);
+  } else if ((down.size() * across.size() > 1 || rows != target.rows) && tasks.is_local(b)) {
+    last = tasks.fill(T(0), b);
   }
-  event last;
   const share everything{stripes::all_if(true), stripes::all_if(true)};
   for_each_in({tasks.is_local(b) ? everything : share_of(a)}, down, across, {},
               [&](std::size_t i, std::size_t j) {
@@ -52,6 +45,23 @@ event copy_part(scope in, std::optional<triangle> part, const matrix<T>& a, matr
   check.writable(output, input);
 
   tile_tasks<T> tasks(in, b.grid(), where);
+  submit_copy(tasks, part, a, b);
+  return tasks.finish();
+}
+
+/// A loan of `whole`, with the tiles of `like`, all of which `root` has.
+template <class T, class Element>
+matrix<T> lend_whole(const scope& in, matrix_view<Element> whole, rank root, const matrix<T>& like,
+                     location where) {
+  return {in.owner(), like.grid().only(root, where), like.rows(), like.columns(),
+          whole,      tile_argument(like),           where};
+}
+
+} // namespace
+
+template <class T>
+void submit_copy(tile_tasks<T>& tasks, std::optional<triangle> part, const matrix<T>& a,
+                 matrix<T>& b) {
   const share sources{share_of(a).down.recut(a.tile_height(), b.tile_height()),
                       share_of(a).across.recut(a.tile_width(), b.tile_width())};
   std::size_t first_source_column = 0;
@@ -62,21 +72,22 @@ event copy_part(scope in, std::optional<triangle> part, const matrix<T>& a, matr
                 if (std::exchange(first_source_column, column) != column) tasks.end_step();
                 if (!target.empty()) assemble(tasks, a, target, b.transient_tile(i, j));
               });
-  return tasks.finish();
+  tasks.end_step();
 }
 
-/// A loan of `whole`, with the tiles of `like`, all of which `root` has.
-template <class T, class Element>
-matrix<T> lend_whole(const scope& in, matrix_view<Element> whole, rank root, const matrix<T>& like,
-                     location where) {
-  // Only automatic tiles are ever not square, and they are the same on all of a runtime's grids.
-  const std::size_t tile =
-      like.tile_height() == like.tile_width() ? like.tile_height() : automatic_tile;
-  return {in.owner(), like.grid().only(root, where), like.rows(), like.columns(), whole, tile,
-          where};
+template <class T>
+void submit_mirror(tile_tasks<T>& tasks, op how, const matrix<T>& a, matrix<T>& b) {
+  for_each_in({share_of(b), share_of(a, how)}, {0, b.tiles_down()}, {0, b.tiles_across()}, {},
+              [&](std::size_t i, std::size_t j) {
+                const data<T, 2> target = b.transient_tile(i, j);
+                kernel_task<T> task("transpose", static_cast<double>(target.size()), 0);
+                task.reads(a.transient_tile(j, i)).writes(target);
+                const auto body = [how](kernels<T>& device, const operands<T>& x) {
+                  device.copy(how, x.inputs[0], x.outputs[0]);
+                };
+                tasks.finish_after(tasks.run(task, body), target);
+              });
 }
-
-} // namespace
 
 template <class T>
 event fill(scope in, std::type_identity_t<T> value, matrix<T>& a, location where) {
@@ -130,7 +141,25 @@ event copy(scope in, triangle part, const matrix<T>& a, matrix<T>& b, location w
   return copy_part(in, part, a, b, where);
 }
 
+template <class T> event copy(scope in, op op_a, const matrix<T>& a, matrix<T>& b, location where) {
+  if (op_a == op::none) return copy(in, a, b, where);
+  const checks check("copy", where);
+  const operand input("A", a, op_a);
+  const operand output("B", b);
+  check.conform(input.rows, output.rows);
+  check.conform(input.columns, output.columns);
+  check.writable(output, input);
+
+  tile_tasks<T> tasks(in, b.grid(), where);
+  submit_mirror(tasks, op_a, a, b);
+  return tasks.finish();
+}
+
 #define QUIESCE_INSTANTIATE(T)                                                                     \
+  template void submit_copy<T>(tile_tasks<T>&, std::optional<triangle>, const matrix<T>&,          \
+                               matrix<T>&);                                                        \
+  template void submit_mirror<T>(tile_tasks<T>&, op, const matrix<T>&, matrix<T>&);                \
+  template event copy<T>(scope, op, const matrix<T>&, matrix<T>&, location);                       \
   template event fill<T>(scope, T, matrix<T>&, location);                                          \
   template event generate_tiles<T>(scope, tile_generator<T>, matrix<T>&, location);                \
   template event scatter<T>(scope, matrix_view<const T>, rank, matrix<T>&, location);              \

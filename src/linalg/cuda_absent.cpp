@@ -4,12 +4,15 @@
 
 namespace quiesce::linalg {
 
-template <class T> const cuda_blas<T>* cuda_blas<T>::load() { return nullptr; }
-template <class T> const cuda_lapack<T>* cuda_lapack<T>::load() { return nullptr; }
+bool has_cublas() { return false; }
+bool has_cusolver() { return false; }
 
-#define QUIESCE_INSTANTIATE(T)                                                                     \
-  template class cuda_blas<T>;                                                                     \
-  template class cuda_lapack<T>;
+template <class T> std::unique_ptr<kernels<T>> kernels_on(cuda::context& /*gpu*/) {
+  throw device_error("the linear algebra was built without CUDA");
+}
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define QUIESCE_INSTANTIATE(T) template std::unique_ptr<kernels<T>> kernels_on<T>(cuda::context&);
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
 
 } // namespace quiesce::linalg

@@ -1,23 +1,23 @@
-// What the cuBLAS and cuSOLVER kernels share: loading, NVIDIA's types, and the driver's functions.
+// What the files of GPU kernels share: loading, NVIDIA's types, and the kernels beside cuBLAS's.
 #pragma once
 
 #include "cuda/shared_library.hpp"
+#include "linalg/kernel_arguments.hpp"
 #include "linalg/scalars.hpp"
 
-#include <quiesce/linalg/routines.hpp>
+#include <quiesce/cuda.hpp>
 
 #include <cublas_v2.h>
-#include <cuda.h>
 #include <fmt/core.h>
 
 namespace quiesce::linalg {
 
-/// The one `Kernels` of the process, or null if its constructor could not load a library.
-template <class Kernels> const Kernels* load_once() {
-  static const Kernels* const loaded = []() -> const Kernels* {
+/// The one `Functions` of the process, or null if its constructor could not load a library.
+template <class Functions> const Functions* load_once() {
+  static const Functions* const loaded = []() -> const Functions* {
     try {
       // Never destroyed: tasks that are finished at exit still use it.
-      return new Kernels;
+      return new Functions;
     } catch (const device_error&) {
       return nullptr;
     }
@@ -39,21 +39,33 @@ inline cublasFillMode_t to_cuda(triangle part) noexcept {
   return part == triangle::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
 }
 
-struct driver_functions {
-  cuda::shared_library library{"libcuda.so.1"};
-  QUIESCE_IMPORT(library, cuGetErrorString);
-  QUIESCE_IMPORT(library, cuLaunchKernel);
-  QUIESCE_IMPORT(library, cuLibraryGetKernel);
-  QUIESCE_IMPORT(library, cuLibraryLoadData);
-  QUIESCE_IMPORT(library, cuMemcpy2DAsync);
+/// What is done through the driver alone.
+template <class T> struct cuda_elements {
+  static void copy(cuda::context& gpu, matrix_view<const T> a, matrix_view<T> b);
+  static void clear(cuda::context& gpu, matrix_view<T> a);
+  static void swap_rows(cuda::context& gpu, matrix_view<T> a, const row_swaps<T>& swaps);
+  /// Lowers `info`, or sets it if it is zero, to the first column, counted from 1, whose element on
+  /// the diagonal has no positive real part.
+  static void check_pivots(cuda::context& gpu, matrix_view<T> a, int* info);
+};
 
-  void check(CUresult result, const char* what) const {
-    if (result == CUDA_SUCCESS) return;
-    const char* reason = nullptr;
-    cuGetErrorString(result, &reason);
-    throw device_error(
-        fmt::format("CUDA could not {}: {}", what, reason ? reason : "unknown error"));
-  }
+/// cuSOLVER's factorisations, for one task.
+template <class T> class cuda_lapack {
+public:
+  explicit cuda_lapack(cuda::context& gpu) noexcept : gpu_(gpu) {}
+
+  void potrf(const potrf_arguments& how, matrix_view<T> a);
+  void getrf(blas_matrix<T> a, int* pivots);
+  void geqrf(blas_matrix<T> a, T* tau);
+
+private:
+  cuda_scalar<T>* workspace(int size);
+  /// For a status that nothing reads.
+  int* unread_info();
+
+  cuda::context& gpu_;
+  device_span<T> workspace_;
+  int* unread_info_ = nullptr;
 };
 
 } // namespace quiesce::linalg

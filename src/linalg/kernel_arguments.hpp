@@ -18,8 +18,17 @@ template <class T> struct gemm_arguments {
   bool in_crowd = false;
 };
 
-/// For syrk and herk. `op_a` is one that BLAS accepts for the type; if `hermitian`, the type is
-/// complex and the scalars are real.
+/// For symm and hemm. If `hermitian`, the type is complex.
+template <class T> struct symm_arguments {
+  bool hermitian;
+  side side_a;
+  triangle part;
+  T alpha;
+  T beta;
+};
+
+/// For syrk, herk, syr2k and her2k. `op_a` is one that BLAS accepts for the type; if `hermitian`,
+/// the type is complex and the scalars are real, but for her2k's `alpha`.
 template <class T> struct rank_k_arguments {
   bool hermitian;
   triangle part;
@@ -28,7 +37,8 @@ template <class T> struct rank_k_arguments {
   T beta;
 };
 
-template <class T> struct trsm_arguments {
+/// For trsm and trmm.
+template <class T> struct triangular_arguments {
   side side_a;
   triangle part;
   op op_a;
@@ -40,7 +50,7 @@ template <class T> struct trsm_arguments {
     const bool acts_as_lower = (part == triangle::lower) == (op_a == op::none);
     return acts_as_lower == (side_a == side::left);
   }
-  trsm_arguments scaled_by(T factor) const noexcept {
+  triangular_arguments scaled_by(T factor) const noexcept {
     return {side_a, part, op_a, diagonal_a, factor};
   }
 };
@@ -58,6 +68,40 @@ struct interval {
 
   std::size_t size() const noexcept { return last - first; }
   friend bool operator==(const interval&, const interval&) = default;
+};
+
+/// They have to meet.
+inline interval overlap(interval x, interval y) noexcept {
+  return {std::max(x.first, y.first), std::min(x.last, y.last)};
+}
+
+/// The tiles of `length` elements that `elements` reaches into.
+inline interval tiles_under(interval elements, std::size_t length) noexcept {
+  const std::size_t first = elements.first / length;
+  return {first, elements.size() == 0 ? first : ((elements.last - 1) / length) + 1};
+}
+
+/// Those of `elements` that are in tile `index`.
+inline interval in_tile(interval elements, std::size_t index, std::size_t length) noexcept {
+  return overlap(elements, {index * length, (index + 1) * length});
+}
+
+template <class T>
+matrix_view<T> cut_out(matrix_view<T> a, interval rows, interval columns) noexcept {
+  return {&a(rows.first, columns.first), rows.size(), columns.size(), a.ld()};
+}
+
+/// The diagonal of a square view, as one row.
+template <class T> matrix_view<T> diagonal_of(matrix_view<T> a) noexcept {
+  return {a.data(), 1, a.rows(), a.ld() + 1};
+}
+
+/// Swaps each row i of one block with row `partners[i]` of the matrix, if that is in `other`, which
+/// starts at `first_row`. No row is in two of these swaps.
+template <class T> struct row_swaps {
+  const int* partners;
+  matrix_view<T> other;
+  std::size_t first_row;
 };
 
 /// The elements of a rectangle that lie in one triangle of the matrix, or all of them. Every index

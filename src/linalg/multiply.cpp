@@ -1,4 +1,4 @@
-// The products: gemm, syrk and herk.
+// The products: gemm, symm and hemm, and the updates of rank k and 2k.
 #include "linalg/checks.hpp"
 #include "linalg/scalars.hpp"
 #include "linalg/shares.hpp"
@@ -6,6 +6,16 @@
 
 namespace quiesce::linalg {
 namespace {
+
+/// This rank's tiles of a factor. They are of two kinds if it is mirrored, or if a sum of two
+/// products has one of each.
+struct factor_share {
+  factor_share(share only) noexcept : first(only), second(only) {}
+  factor_share(share one, share other) noexcept : first(one), second(other) {}
+
+  share first;
+  share second;
+};
 
 /// Calls `submit(i, j, k, tile, priority)` for each of `depth` steps k of each tile (i, j) of C, or
 /// of one triangle of it, and has the call's event cover them. A step reads column k of the left
@@ -20,7 +30,7 @@ namespace {
 /// left alone with a tile's whole chain at the end.
 template <class T, class Submit>
 void for_each_product(tile_tasks<T>& tasks, const matrix<T>& c, std::optional<triangle> part,
-                      share left_share, share right_share, std::size_t depth,
+                      factor_share of_left, factor_share of_right, std::size_t depth,
                       std::size_t input_tile_bytes, const Submit& submit) {
   const rectangle tiles{c.tiles_down(), c.tiles_across()};
   const rectangle tile{c.tile_height(), c.tile_width()};
@@ -31,7 +41,8 @@ void for_each_product(tile_tasks<T>& tasks, const matrix<T>& c, std::optional<tr
   const auto step = [&](std::size_t top, std::size_t left, std::size_t k) {
     const std::size_t steps_left = depth - 1 - k;
     const int priority = tasks.host().gpus == 0 ? static_cast<int>(steps_left) : 0;
-    for_each_in({share_of(c), left_share.in_column(k), right_share.in_row(k)},
+    for_each_in({share_of(c), of_left.first.in_column(k), of_left.second.in_column(k),
+                 of_right.first.in_row(k), of_right.second.in_row(k)},
                 {top, std::min(top + block.down, tiles.down)},
                 {left, std::min(left + block.across, tiles.across)}, part,
                 [&](std::size_t i, std::size_t j) {
@@ -52,9 +63,10 @@ template <class T> std::size_t depth_in_tiles(const matrix<T>& a, op how) noexce
   return how == op::none ? a.tiles_across() : a.tiles_down();
 }
 
+/// An update of rank k, or of rank 2k if there is a `b`.
 template <class T>
 event rank_k(scope in, const checks& check, rank_k_arguments<T> how, const matrix<T>& a,
-             matrix<T>& c, location where) {
+             const matrix<T>* b, matrix<T>& c, location where) {
   how.hermitian = how.hermitian && is_complex<T>;
   const op mirror = how.hermitian ? op::adjoint : op::transpose;
   if (how.op_a != op::none) {
@@ -64,11 +76,15 @@ event rank_k(scope in, const checks& check, rank_k_arguments<T> how, const matri
     }
     how.op_a = mirror;
   }
+  const matrix<T>& other = b ? *b : a;
   const operand input("A", a, how.op_a);
+  const operand second_input("B", other, how.op_a);
   const operand output("C", c);
   check.square(output);
   check.conform(input.rows, output.rows);
   check.writable(output, input);
+  check.same_layout(input, second_input);
+  check.writable(output, second_input);
 
   tile_tasks<T> tasks(in, c.grid(), where);
   const std::size_t depth = depth_in_tiles(a, how.op_a);
@@ -78,15 +94,62 @@ event rank_k(scope in, const checks& check, rank_k_arguments<T> how, const matri
   }
   const op op_b = how.op_a == op::none ? mirror : op::none;
   for_each_product(
-      tasks, c, how.part, share_of(a, how.op_a), share_of(a, op_b), depth, tile_bytes(a),
+      tasks, c, how.part, {share_of(a, how.op_a), share_of(other, how.op_a)},
+      {share_of(a, op_b), share_of(other, op_b)}, depth, tile_bytes(a),
       [&](std::size_t i, std::size_t j, std::size_t k, const data<T, 2>& tile, int priority) {
-        const T beta = k == 0 ? how.beta : T(1);
+        const auto of = [&](const matrix<T>& x, std::size_t row) -> auto& {
+          return tasks.input(x, row, k, how.op_a);
+        };
+        rank_k_arguments<T> step = how;
+        if (k > 0) step.beta = T(1);
         if (i == j) {
-          return tasks.rank_k({how.hermitian, how.part, how.op_a, how.alpha, beta},
-                              tasks.input(a, i, k, how.op_a), tile, priority);
+          return b ? tasks.rank_2k(step, of(a, i), of(*b, i), tile, priority)
+                   : tasks.rank_k(step, of(a, i), tile, priority);
         }
-        return tasks.gemm({how.op_a, op_b, how.alpha, beta}, tasks.input(a, i, k, how.op_a),
-                          tasks.input(a, j, k, how.op_a), tile, priority);
+        event first = tasks.gemm({how.op_a, op_b, how.alpha, step.beta}, of(a, i), of(other, j),
+                                 tile, priority);
+        if (!b) return first;
+        const T alpha = how.hermitian ? conjugate(how.alpha) : how.alpha;
+        return tasks.gemm({how.op_a, op_b, alpha, T(1)}, of(*b, i), of(a, j), tile, priority);
+      });
+  return tasks.finish();
+}
+
+template <class T>
+event symmetric_product(scope in, const checks& check, symm_arguments<T> how, const matrix<T>& a,
+                        const matrix<T>& b, matrix<T>& c, location where) {
+  how.hermitian = how.hermitian && is_complex<T>;
+  const bool left = how.side_a == side::left;
+  const operand symmetric("A", a);
+  const operand general("B", b);
+  const operand output("C", c);
+  check.square(symmetric);
+  check.conform(symmetric.rows, left ? general.rows : general.columns);
+  check.same_layout(general, output);
+  check.writable(output, symmetric);
+  check.writable(output, general);
+
+  tile_tasks<T> tasks(in, c.grid(), where);
+  if (c.rows() == 0 || c.columns() == 0 || how.alpha == T(0)) {
+    tasks.scale(how.beta, c);
+    return tasks.finish();
+  }
+  const op mirror = how.hermitian ? op::adjoint : op::transpose;
+  const factor_share of_a{share_of(a), share_of(a, mirror)};
+  const factor_share of_b = share_of(b);
+  for_each_product(
+      tasks, c, {}, left ? of_a : of_b, left ? of_b : of_a, a.tiles_down(),
+      std::max(tile_bytes(a), tile_bytes(b)),
+      [&](std::size_t i, std::size_t j, std::size_t k, const data<T, 2>& tile, int priority) {
+        symm_arguments<T> step = how;
+        if (k > 0) step.beta = T(1);
+        const auto [row, column] = left ? std::pair(i, k) : std::pair(k, j);
+        const op op_a = (row > column) == (how.part == triangle::lower) ? op::none : mirror;
+        const data<T, 2>& x = tasks.input(a, row, column, op_a);
+        const data<T, 2>& y = left ? tasks.input(b, k, j) : tasks.input(b, i, k);
+        if (row == column) return tasks.symm(step, x, y, tile, priority);
+        return left ? tasks.gemm({op_a, op::none, how.alpha, step.beta}, x, y, tile, priority)
+                    : tasks.gemm({op::none, op_a, how.alpha, step.beta}, y, x, tile, priority);
       });
   return tasks.finish();
 }
@@ -127,16 +190,50 @@ event gemm(scope in, op op_a, op op_b, std::type_identity_t<T> alpha, const matr
 template <class T>
 event syrk(scope in, triangle part, op op_a, std::type_identity_t<T> alpha, const matrix<T>& a,
            std::type_identity_t<T> beta, matrix<T>& c, location where) {
-  return rank_k<T>(in, {"syrk", where}, {false, part, op_a, alpha, beta}, a, c, where);
+  return rank_k<T>(in, {"syrk", where}, {false, part, op_a, alpha, beta}, a, nullptr, c, where);
 }
 
 template <class T>
 event herk(scope in, triangle part, op op_a, real_t<T> alpha, const matrix<T>& a, real_t<T> beta,
            matrix<T>& c, location where) {
-  return rank_k<T>(in, {"herk", where}, {true, part, op_a, alpha, beta}, a, c, where);
+  return rank_k<T>(in, {"herk", where}, {true, part, op_a, alpha, beta}, a, nullptr, c, where);
+}
+
+template <class T>
+event symm(scope in, side side_a, triangle part, std::type_identity_t<T> alpha, const matrix<T>& a,
+           const matrix<T>& b, std::type_identity_t<T> beta, matrix<T>& c, location where) {
+  return symmetric_product<T>(in, {"symm", where}, {false, side_a, part, alpha, beta}, a, b, c,
+                              where);
+}
+
+template <class T>
+event hemm(scope in, side side_a, triangle part, std::type_identity_t<T> alpha, const matrix<T>& a,
+           const matrix<T>& b, std::type_identity_t<T> beta, matrix<T>& c, location where) {
+  return symmetric_product<T>(in, {"hemm", where}, {true, side_a, part, alpha, beta}, a, b, c,
+                              where);
+}
+
+template <class T>
+event syr2k(scope in, triangle part, op op_a, std::type_identity_t<T> alpha, const matrix<T>& a,
+            const matrix<T>& b, std::type_identity_t<T> beta, matrix<T>& c, location where) {
+  return rank_k<T>(in, {"syr2k", where}, {false, part, op_a, alpha, beta}, a, &b, c, where);
+}
+
+template <class T>
+event her2k(scope in, triangle part, op op_a, std::type_identity_t<T> alpha, const matrix<T>& a,
+            const matrix<T>& b, real_t<T> beta, matrix<T>& c, location where) {
+  return rank_k<T>(in, {"her2k", where}, {true, part, op_a, alpha, beta}, a, &b, c, where);
 }
 
 #define QUIESCE_INSTANTIATE(T)                                                                     \
+  template event symm<T>(scope, side, triangle, T, const matrix<T>&, const matrix<T>&, T,          \
+                         matrix<T>&, location);                                                    \
+  template event hemm<T>(scope, side, triangle, T, const matrix<T>&, const matrix<T>&, T,          \
+                         matrix<T>&, location);                                                    \
+  template event syr2k<T>(scope, triangle, op, T, const matrix<T>&, const matrix<T>&, T,           \
+                          matrix<T>&, location);                                                   \
+  template event her2k<T>(scope, triangle, op, T, const matrix<T>&, const matrix<T>&, real_t<T>,   \
+                          matrix<T>&, location);                                                   \
   template event gemm<T>(scope, op, op, T, const matrix<T>&, const matrix<T>&, T, matrix<T>&,      \
                          location);                                                                \
   template event syrk<T>(scope, triangle, op, T, const matrix<T>&, T, matrix<T>&, location);       \

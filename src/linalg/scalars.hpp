@@ -10,6 +10,20 @@ namespace quiesce::linalg {
 
 template <class T> inline constexpr bool is_complex = !std::is_same_v<T, real_t<T>>;
 
+/// The real operations in so many multiply-adds.
+template <class T> constexpr double flops_of(double products) noexcept {
+  return (is_complex<T> ? 8 : 2) * products;
+}
+
+/// Unlike `std::conj`, it keeps a real number real.
+template <class T> T conjugate(T value) noexcept {
+  if constexpr (is_complex<T>) {
+    return std::conj(value);
+  } else {
+    return value;
+  }
+}
+
 /// Of a library's four versions of a function, the one for `T`.
 template <class T> constexpr auto version_for(auto s, auto d, auto c, auto z) noexcept {
   if constexpr (std::is_same_v<T, float>) {

@@ -2,27 +2,52 @@
 #include "linalg/tile_tasks.hpp"
 
 #include "linalg/cpu_kernels.hpp"
+#include "linalg/cuda_kernels.hpp"
 #include "linalg/scalars.hpp"
 #include "linalg/shares.hpp"
+
+#include <limits>
 
 namespace quiesce::linalg {
 namespace {
 
-/// The real operations in `depth` multiply-adds for each element of `output`.
-template <class T> double flops(const data<T, 2>& output, double depth) {
-  return (is_complex<T> ? 8 : 2) * static_cast<double>(output.size()) * depth;
+/// Of `depth` multiply-adds for each element of `output`.
+template <class T> double products(const block<T>& output, std::size_t depth) {
+  return static_cast<double>(output.size()) * static_cast<double>(depth);
 }
 
-template <class T> double depth_of(const data<T, 2>& a, op how = op::none) {
-  return static_cast<double>(how == op::none ? a.columns() : a.rows());
+template <class T> area within_tile(const matrix<T>& a, interval rows, interval columns) noexcept {
+  const std::size_t top = rows.first % a.tile_height();
+  const std::size_t left = columns.first % a.tile_width();
+  return {{top, top + rows.size()}, {left, left + columns.size()}};
 }
+
+/// A `kernel_task` without its handles. Its list has the outputs, the inputs, then the integers.
+template <class T> struct task_plan {
+  template <class Arguments> void run(kernels<T>& device, const Arguments& list) const {
+    operands<T> given;
+    std::size_t next = 0;
+    for (const area& each : outputs)
+      given.outputs.push_back(each.of(list.template matrix<T>(next++)));
+    for (const area& each : inputs)
+      given.inputs.push_back(each.of(list.template matrix<const T>(next++)));
+    if (reads_integers) given.integers_in = list.template array<const int>(next++).data();
+    if (next < list.size()) given.integers_out = list.template array<int>(next).data();
+    body(device, given);
+  }
+
+  std::vector<area> outputs;
+  std::vector<area> inputs;
+  bool reads_integers = false;
+  typename kernel_task<T>::body_type body;
+};
 
 } // namespace
 
 machine describe(const runtime& owner) {
   machine host{.threads = static_cast<std::size_t>(owner.threads())};
   for (const device& place : owner.devices()) {
-    if (place.kind != device_kind::cuda || !cuda_blas<double>::load()) continue;
+    if (place.kind != device_kind::cuda || !has_cublas()) continue;
     host.gpu_memory = host.gpus == 0 ? place.memory : std::min(host.gpu_memory, place.memory);
     ++host.gpus;
   }
@@ -35,8 +60,8 @@ machine describe(const runtime& owner, const grid& ranks) {
 
 template <class T>
 tile_tasks<T>::tile_tasks(scope in, const grid& ranks, location where)
-    : in_(in), where_(where), rank_(in.owner().rank()), host_(describe(in.owner(), ranks)),
-      blas_(describe(in.owner()).gpus > 0 ? cuda_blas<T>::load() : nullptr) {}
+    : in_(in), where_(where), rank_(in.owner().rank()), spread_(is_spread(ranks)),
+      host_(describe(in.owner(), ranks)), own_(describe(in.owner())) {}
 
 template <class T>
 const data<T, 2>& tile_tasks<T>::input(const matrix<T>& a, std::size_t i, std::size_t j, op how) {
@@ -48,89 +73,166 @@ const data<T, 2>& tile_tasks<T>::input(const matrix<T>& a, std::size_t i, std::s
 }
 
 template <class T>
-template <class Builder>
-event tile_tasks<T>::submit(Builder&& task, bool has_gpu_kernel) {
-  if (!has_gpu_kernel) task.on(device_kind::cpu);
-  return task.submit(where_);
+block<T> tile_tasks<T>::input(const matrix<T>& a, interval rows, interval columns, op how) {
+  if (how != op::none) std::swap(rows, columns);
+  return {input(a, rows.first / a.tile_height(), columns.first / a.tile_width()),
+          within_tile(a, rows, columns)};
 }
 
 template <class T>
-event tile_tasks<T>::gemm(const gemm_arguments<T>& how, const tile& a, const tile& b, const tile& c,
-                          int priority) {
-  const auto with = [&](auto output) {
-    return submit(start_task(in_, "gemm", read(a), read(b), std::move(output))
-                      .flops(flops(c, depth_of(a, how.op_a)))
-                      .priority(priority)
-                      .cpu([how](auto... tiles) { cpu_kernels<T>::gemm(how, tiles...); })
-                      .cuda([how, blas = blas_](cuda::context& gpu, auto... tiles) {
-                        blas->gemm(gpu, how, tiles...);
-                      }),
-                  blas_);
+block<T> tile_tasks<T>::output(matrix<T>& a, interval rows, interval columns, op how) {
+  if (how != op::none) std::swap(rows, columns);
+  return {a.transient_tile(rows.first / a.tile_height(), columns.first / a.tile_width()),
+          within_tile(a, rows, columns)};
+}
+
+template <class T> void tile_tasks<T>::expect_ready(std::size_t tasks) noexcept {
+  // With two for each core, the one that ends last leaves the others idle for little of the time.
+  pieces_ = std::min(own_.threads, divide_up(2 * own_.threads, std::max<std::size_t>(tasks, 1)));
+}
+
+// The engine looks after the data, but learns of scratch memory only once the body runs.
+template <class T> bool tile_tasks<T>::suits_gpu(const kernel_task<T>& task) const {
+  if (own_.gpus == 0 || task.need == gpu_need::never) return false;
+  if (task.need == gpu_need::cusolver && !has_cusolver()) return false;
+  if (task.gpu_scratch == 0) return true;
+  std::size_t elements = task.gpu_scratch;
+  for (const block<T>& each : task.inputs) elements += each.tile.size();
+  for (const auto& each : task.outputs) elements += each.target.tile.size();
+  return elements * sizeof(T) <= own_.gpu_memory &&
+         task.gpu_scratch <= std::numeric_limits<int>::max();
+}
+
+template <class T>
+event tile_tasks<T>::run(const kernel_task<T>& task, typename kernel_task<T>::body_type body) {
+  const auto plan = std::make_shared<task_plan<T>>();
+  plan->body = std::move(body);
+  access_list list;
+  for (const auto& [target, overwritten] : task.outputs) {
+    overwritten ? list.push_back(write(target.tile)) : list.push_back(update(target.tile));
+    plan->outputs.push_back(target.used);
+  }
+  for (const block<T>& source : task.inputs) {
+    list.push_back(read(source.tile));
+    plan->inputs.push_back(source.used);
+  }
+  plan->reads_integers = static_cast<bool>(task.integers_in);
+  if (task.integers_in) list.push_back(read(task.integers_in));
+  if (task.integers_out) list.push_back(write(task.integers_out));
+
+  auto builder = start_task(in_, task.name, std::move(list));
+  if (spread_ && task.runner) builder.on(rank(*task.runner));
+  if (!suits_gpu(task)) builder.on(device_kind::cpu);
+  return builder.flops(task.flops)
+      .priority(task.priority)
+      .cpu([plan, pieces = pieces_](arguments given) {
+        cpu_kernels<T> cpu(pieces);
+        plan->run(cpu, given);
+      })
+      .cuda([plan](cuda::context& gpu, cuda::arguments given) {
+        plan->run(*kernels_on<T>(gpu), given);
+      })
+      .submit(where_);
+}
+
+// Nearly all tasks are these, so they are spared what a list costs.
+template <class T>
+event tile_tasks<T>::gemm(const gemm_arguments<T>& how, const block<T>& a, const block<T>& b,
+                          const block<T>& c, int priority) {
+  const auto body = [how, of_a = a.used, of_b = b.used, of_c = c.used](kernels<T>& device, auto x,
+                                                                       auto y, auto z) {
+    device.gemm(how, of_a.of(x), of_b.of(y), of_c.of(z));
   };
-  return how.beta == T(0) ? with(write(c)) : with(update(c));
+  const auto with = [&](auto output) {
+    auto builder = start_task(in_, "gemm", read(a.tile), read(b.tile), std::move(output));
+    if (own_.gpus == 0) builder.on(device_kind::cpu);
+    return builder.flops(flops_of<T>(products(c, a.depth(how.op_a))))
+        .priority(priority)
+        .cpu([body, pieces = pieces_](auto... tiles) {
+          cpu_kernels<T> cpu(pieces);
+          body(cpu, tiles...);
+        })
+        .cuda([body](cuda::context& gpu, auto... tiles) { body(*kernels_on<T>(gpu), tiles...); })
+        .submit(where_);
+  };
+  return how.beta == T(0) ? with(write(c.tile)) : with(update(c.tile));
+}
+
+template <class T>
+event tile_tasks<T>::symm(const symm_arguments<T>& how, const tile& a, const tile& b, const tile& c,
+                          int priority) {
+  kernel_task<T> task(how.hermitian ? "hemm" : "symm", products<T>(c, a.rows()), priority);
+  return run(task.reads(a).reads(b).changes(c, how.beta == T(0)),
+             [how](kernels<T>& device, const operands<T>& x) {
+               device.symm(how, x.inputs[0], x.inputs[1], x.outputs[0]);
+             });
 }
 
 template <class T>
 event tile_tasks<T>::rank_k(const rank_k_arguments<T>& how, const tile& a, const tile& c,
                             int priority) {
   if (how.beta == T(0)) ensure_contents(c);
-  return submit(start_task(in_, how.hermitian ? "herk" : "syrk", read(a), update(c))
-                    .flops(flops(c, depth_of(a, how.op_a) / 2))
-                    .priority(priority)
-                    .cpu([how](auto... tiles) { cpu_kernels<T>::rank_k(how, tiles...); })
-                    .cuda([how, blas = blas_](cuda::context& gpu, auto... tiles) {
-                      blas->rank_k(gpu, how, tiles...);
-                    }),
-                blas_);
+  kernel_task<T> task(how.hermitian ? "herk" : "syrk",
+                      products<T>(c, block<T>(a).depth(how.op_a)) / 2, priority);
+  return run(task.reads(a).changes(c), [how](kernels<T>& device, const operands<T>& x) {
+    device.rank_k(how, x.inputs[0], x.outputs[0]);
+  });
 }
 
 template <class T>
-event tile_tasks<T>::trsm(const trsm_arguments<T>& how, const tile& a, const tile& b,
+event tile_tasks<T>::rank_2k(const rank_k_arguments<T>& how, const tile& a, const tile& b,
+                             const tile& c, int priority) {
+  if (how.beta == T(0)) ensure_contents(c);
+  kernel_task<T> task(how.hermitian ? "her2k" : "syr2k",
+                      products<T>(c, block<T>(a).depth(how.op_a)), priority);
+  return run(task.reads(a).reads(b).changes(c), [how](kernels<T>& device, const operands<T>& x) {
+    device.rank_2k(how, x.inputs[0], x.inputs[1], x.outputs[0]);
+  });
+}
+
+template <class T>
+event tile_tasks<T>::trsm(const triangular_arguments<T>& how, const block<T>& a, const block<T>& b,
                           int priority) {
-  return submit(start_task(in_, "trsm", read(a), update(b))
-                    .flops(flops(b, depth_of(a) / 2))
-                    .priority(priority)
-                    .cpu([how](auto... tiles) { cpu_kernels<T>::trsm(how, tiles...); })
-                    .cuda([how, blas = blas_](cuda::context& gpu, auto... tiles) {
-                      blas->trsm(gpu, how, tiles...);
-                    }),
-                blas_);
+  kernel_task<T> task("trsm", products(b, a.rows()) / 2, priority);
+  return run(task.reads(a).changes(b), [how](kernels<T>& device, const operands<T>& x) {
+    device.trsm(how, x.inputs[0], x.outputs[0]);
+  });
+}
+
+template <class T>
+event tile_tasks<T>::trmm(const triangular_arguments<T>& how, const block<T>& a, const block<T>& b,
+                          int priority) {
+  kernel_task<T> task("trmm", products(b, a.rows()) / 2, priority);
+  return run(task.reads(a).changes(b), [how](kernels<T>& device, const operands<T>& x) {
+    device.trmm(how, x.inputs[0], x.outputs[0]);
+  });
 }
 
 template <class T>
 event tile_tasks<T>::potrf(const potrf_arguments& how, const tile& a, int priority) {
-  const cuda_lapack<T>* const lapack = blas_ ? cuda_lapack<T>::load() : nullptr;
-  return submit(start_task(in_, "potrf", update(a))
-                    .flops(flops(a, depth_of(a) / 6))
-                    .priority(priority)
-                    .cpu([how](matrix_view<T> block) { cpu_kernels<T>::potrf(how, block); })
-                    .cuda([how, lapack](cuda::context& gpu, matrix_view<T> block) {
-                      lapack->potrf(gpu, how, block);
-                    }),
-                lapack);
+  kernel_task<T> task("potrf", products<T>(a, a.rows()) / 6, priority);
+  return run(task.changes(a).needs(gpu_need::cusolver),
+             [how](kernels<T>& device, const operands<T>& x) { device.potrf(how, x.outputs[0]); });
 }
 
 template <class T>
 event tile_tasks<T>::copy(const copy_arguments& how, const tile& a, const tile& b) {
   const window& piece = how.piece;
-  const auto with = [&](auto output) {
-    return submit(start_task(in_, "copy", read(a), std::move(output))
-                      .flops(static_cast<double>(piece.rows.size() * piece.columns.size()))
-                      .cpu([how](auto... tiles) { cpu_kernels<T>::copy(how, tiles...); })
-                      .cuda([how, blas = blas_](cuda::context& gpu, auto from, auto to) {
-                        blas->copy(gpu, cut_out(from, how.source, how.piece),
-                                   cut_out(to, how.target, how.piece));
-                      }),
-                  blas_ && piece.whole());
-  };
   const bool sets_all =
       piece.whole() && piece.rows == how.target.rows && piece.columns == how.target.columns;
-  return sets_all ? with(write(b)) : with(update(b));
+  kernel_task<T> task("copy", static_cast<double>(piece.rows.size() * piece.columns.size()), 0);
+  task.reads(a).changes(b, sets_all).needs(piece.whole() ? gpu_need::cublas : gpu_need::never);
+  return run(task, [how](kernels<T>& device, const operands<T>& x) {
+    if (!how.piece.whole()) return cpu_kernels<T>::copy_triangle(how, x.inputs[0], x.outputs[0]);
+    device.copy(op::none, cut_out(x.inputs[0], how.source, how.piece),
+                cut_out(x.outputs[0], how.target, how.piece));
+  });
 }
 
 template <class T> event tile_tasks<T>::fill(T value, const tile& a) {
-  return start_task(in_, "fill", write(a))
-      .run([value](matrix_view<T> block) { cpu_kernels<T>::fill(value, block); }, where_);
+  return run(
+      kernel_task<T>("fill", 0, 0).writes(a).needs(gpu_need::never),
+      [value](kernels<T>&, const operands<T>& x) { cpu_kernels<T>::fill(value, x.outputs[0]); });
 }
 
 template <class T>
@@ -139,12 +241,13 @@ void tile_tasks<T>::scale(T factor, matrix<T>& a, std::optional<triangle> part, 
     const window used = window_of(a, i, j, part);
     if (used.empty()) return;
     const tile& target = a.tile(i, j);
-    if (factor == T(0) && used.whole()) return finish_after(fill(factor, target), target);
+    if (factor == T(0) && used.whole()) return finish_after(fill(factor, target));
     if (factor == T(0)) ensure_contents(target);
-    const auto body = [=](matrix_view<T> block) {
-      if (factor != T(1)) cpu_kernels<T>::scale(factor, hermitian, used, block);
-    };
-    finish_after(start_task(in_, "scale", update(target)).run(body, where_), target);
+    finish_after(run(kernel_task<T>("scale", 0, 0).changes(target).needs(gpu_need::never),
+                     [=](kernels<T>&, const operands<T>& x) {
+                       if (factor != T(1))
+                         cpu_kernels<T>::scale(factor, hermitian, used, x.outputs[0]);
+                     }));
   });
 }
 
@@ -153,10 +256,7 @@ void tile_tasks<T>::scale(T factor, matrix<T>& a, std::optional<triangle> part, 
 template <class T> void tile_tasks<T>::ensure_contents(const tile& a) {
   if (!is_local(a)) return;
   try {
-    submit(start_task(in_, "check contents", read(a))
-               .cpu([](matrix_view<const T>) {})
-               .cuda([](cuda::context&, matrix_view<const T>) {}),
-           blas_);
+    run(kernel_task<T>("check contents", 0, 0).reads(a), [](kernels<T>&, const operands<T>&) {});
   } catch (const usage_error&) {
     fill(T(0), a);
   }

@@ -1,8 +1,7 @@
 // Submits the tasks of one call, a kernel on tiles each, so that an algorithm reads as plain loops.
 #pragma once
 
-#include "linalg/cuda_kernels.hpp"
-#include "linalg/kernel_arguments.hpp"
+#include "linalg/kernel_task.hpp"
 #include "linalg/tiling.hpp"
 
 #include <quiesce/runtime.hpp>
@@ -38,21 +37,47 @@ public:
   /// `ranks` is the grid of the call's result.
   tile_tasks(scope in, const grid& ranks, location where);
 
+  const scope& in() const noexcept { return in_; }
+  location where() const noexcept { return where_; }
   /// It is the same on every rank, so the tasks and their order may depend on it.
   const machine& host() const noexcept { return host_; }
 
   /// Tile (i, j) of op(a), before `op` is applied to its elements. Another rank's is received once
   /// for all the tasks up to `end_step`.
   const tile& input(const matrix<T>& a, std::size_t i, std::size_t j, op how = op::none);
+  /// The same for elements of op(a) that lie in one tile.
+  block<T> input(const matrix<T>& a, interval rows, interval columns, op how = op::none);
+  block<T> output(matrix<T>& a, interval rows, interval columns, op how = op::none);
   /// Has the received tiles dropped once the tasks so far have used them.
   void end_step() noexcept { received_.clear(); }
   bool is_local(const tile& a) const noexcept { return a.owner().value_or(rank_) == rank_; }
 
-  /// If `beta` is zero, `c` is only written.
-  event gemm(const gemm_arguments<T>& how, const tile& a, const tile& b, const tile& c,
+  /// Data beside the matrices, which every rank makes at the same point. `keeper` owns it if the
+  /// call is on a grid.
+  template <class Element, class... Sizes> auto make(int keeper, Sizes... sizes) const {
+    runtime& rt = in_.owner();
+    return spread_ ? rt.make<Element>(sizes..., owner(keeper), where_)
+                   : rt.make<Element>(sizes..., where_);
+  }
+
+  /// Tells that from now on about so many tasks are ready at once on a rank. If those are too few
+  /// for its cores, each cuts its work into pieces for the others to help with.
+  void expect_ready(std::size_t tasks) noexcept;
+  void expect_enough() noexcept { pieces_ = 1; }
+
+  event run(const kernel_task<T>& task, typename kernel_task<T>::body_type body);
+  /// If `beta` is zero, the tile of `c` is only written.
+  event gemm(const gemm_arguments<T>& how, const block<T>& a, const block<T>& b, const block<T>& c,
+             int priority);
+  event symm(const symm_arguments<T>& how, const tile& a, const tile& b, const tile& c,
              int priority);
   event rank_k(const rank_k_arguments<T>& how, const tile& a, const tile& c, int priority);
-  event trsm(const trsm_arguments<T>& how, const tile& a, const tile& b, int priority);
+  event rank_2k(const rank_k_arguments<T>& how, const tile& a, const tile& b, const tile& c,
+                int priority);
+  event trsm(const triangular_arguments<T>& how, const block<T>& a, const block<T>& b,
+             int priority);
+  event trmm(const triangular_arguments<T>& how, const block<T>& a, const block<T>& b,
+             int priority);
   event potrf(const potrf_arguments& how, const tile& a, int priority);
   event copy(const copy_arguments& how, const tile& a, const tile& b);
   event fill(T value, const tile& a);
@@ -65,20 +90,23 @@ public:
   /// If `output` is this rank's, has `finish` cover the task that writes it, and with that all that
   /// the task depends on.
   void finish_after(event task, const tile& output) {
-    if (is_local(output)) last_.push_back(std::move(task));
+    if (is_local(output)) finish_after(std::move(task));
   }
+  void finish_after(event task) { last_.push_back(std::move(task)); }
   /// The event of the whole call, as far as this rank's tiles go.
   event finish();
 
 private:
-  template <class Builder> event submit(Builder&& task, bool has_gpu_kernel);
+  bool suits_gpu(const kernel_task<T>& task) const;
 
   scope in_;
   location where_;
   int rank_;
+  bool spread_;
   machine host_;
-  /// Null if the tasks must stay on the CPU.
-  const cuda_blas<T>* blas_;
+  /// This rank's own, which decides only what the others need not know.
+  machine own_;
+  std::size_t pieces_ = 1;
   std::vector<event> last_;
   std::map<std::tuple<const matrix<T>*, std::size_t, std::size_t>, tile> received_;
 };

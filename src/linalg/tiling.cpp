@@ -11,14 +11,6 @@ namespace {
 
 std::size_t root(std::size_t x) { return static_cast<std::size_t>(std::sqrt(x)); }
 
-/// Cuts `extent` into as few parts as `limit` allows, and evens them out, in multiples of
-/// `granule`.
-std::size_t even_part(std::size_t extent, std::size_t limit, std::size_t granule = 1) {
-  if (extent <= limit) return std::max<std::size_t>(extent, 1);
-  const std::size_t parts = divide_up(extent, std::max(limit / granule * granule, granule));
-  return divide_up(divide_up(extent, parts), granule) * granule;
-}
-
 // Larger tiles lose less time to BLAS's packing; more tiles keep the cores busy to the end of a
 // factorisation, whose parallelism grows with the square of the tiles along a side. Past 1024 so
 // little is left to gain that tiles grow only if there are twice as many as wanted.
@@ -90,6 +82,12 @@ rectangle gpu_block(const machine& host, rectangle tiles, rectangle tile, std::s
 
 } // namespace
 
+std::size_t even_part(std::size_t extent, std::size_t limit, std::size_t granule) {
+  if (extent <= limit) return std::max<std::size_t>(extent, 1);
+  const std::size_t parts = divide_up(extent, std::max(limit / granule * granule, granule));
+  return divide_up(divide_up(extent, parts), granule) * granule;
+}
+
 std::size_t automatic_tile_side(const machine& host, std::size_t element_size, std::size_t extent,
                                 std::size_t ranks) {
   if (ranks > 1) return grid_tile_side(host, element_size, extent, ranks);
@@ -127,6 +125,13 @@ std::size_t solve_block(const machine& host, std::size_t lanes, std::size_t step
   // Two more lanes' worth of room is for the tiles of A: this step's and the next one's.
   const std::size_t room = host.gpus * (host.gpu_memory / tile_bytes) / steps;
   return even_part(lanes, std::max<std::size_t>(room, 3) - 2);
+}
+
+// The blocks' T factors add about 0.7 of this width over the order to the arithmetic, and products
+// of less depth are slower.
+std::size_t reflector_block_width(const machine& host, std::size_t order) {
+  const std::size_t most = host.gpus > 0 ? 1024 : 256;
+  return std::min(std::clamp(order / 512 * 32, most / 4, most), std::max<std::size_t>(order, 1));
 }
 
 } // namespace quiesce::linalg

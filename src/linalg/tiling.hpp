@@ -8,6 +8,10 @@
 
 namespace quiesce::linalg {
 
+/// Cuts `extent` into as few parts as `limit` allows, and evens them out, in multiples of
+/// `granule`.
+std::size_t even_part(std::size_t extent, std::size_t limit, std::size_t granule = 1);
+
 /// The length of a tile's side along a dimension of `extent` elements. It depends on nothing else
 /// about the matrix, so that the operands of a call agree wherever their shapes do.
 std::size_t automatic_tile_side(const machine& host, std::size_t element_size, std::size_t extent,
@@ -47,6 +51,9 @@ inline constexpr std::size_t most_panel_bytes = std::size_t{512} << 20;
 /// once.
 std::size_t solve_block(const machine& host, std::size_t lanes, std::size_t steps,
                         std::size_t tile_bytes);
+
+/// The most reflectors that QR applies at once, if it makes `order` of them.
+std::size_t reflector_block_width(const machine& host, std::size_t order);
 
 constexpr std::size_t divide_up(std::size_t total, std::size_t share) noexcept {
   return (total + share - 1) / share;

@@ -6,6 +6,25 @@ namespace {
 
 QUIESCE_SUITE_ON_EACH_PLACE(copying);
 
+TEST_P(copying, transposed_or_adjoint) {
+  for_each_scalar([&]<class T>(T) {
+    const auto a = dense<T>::random(ragged(2), tile() + 1, 1);
+    dense<wide> identity(a.rows(), a.rows());
+    for (int i = 0; i < a.rows(); ++i) identity(i, i) = 1;
+    for (const op how : {op::transpose, op::adjoint}) {
+      dense<wide> expected(a.columns(), a.rows());
+      reference_gemm(how, op::none, 1, a.widened(), identity, 0, expected);
+      dense<T> b(a.columns(), a.rows(), narrow<T>(not_a_number));
+      matrix target = lend(b);
+      copy(rt(), how, lend(a), target);
+      EXPECT_THAT([&] { copy(rt(), op::none, lend(a), target); },
+                  is_refused("shapes do not match"));
+      target.release();
+      EXPECT_TRUE(b.matches(expected)) << letter(how);
+    }
+  });
+}
+
 TEST_P(copying, keeps_every_value_through_any_tiling) {
   const std::vector<std::array<std::size_t, 2>> shapes{
       {0, 4}, {4, 0}, {1, 1}, {ragged(2), tile() + 1}};

@@ -1,8 +1,5 @@
-// Every routine on one to four ranks, against BLAS and LAPACK. The ranks are threads, whose
-// messages are delayed by seed. Whole tiles are pulled, and those in the corner ride in their
-// notices.
-#include "linalg/places.hpp"
-#include "support/local_cluster.hpp"
+// Grids, and the products, copies and Cholesky on one to four ranks, against BLAS and LAPACK.
+#include "linalg/on_grid.hpp"
 
 #include <atomic>
 #include <barrier>
@@ -11,79 +8,13 @@
 namespace quiesce::linalg::test {
 namespace {
 
-namespace gtest = ::testing;
-using quiesce::testing::run_local_cluster;
-
-constexpr std::size_t tile = 8;
-constexpr std::size_t order = (4 * tile) + 5;
 constexpr wide alpha{0.5, -1};
 constexpr wide beta{-2, 0.25};
 
-struct layout {
-  int rows;
-  int columns;
-  const char* devices = "cpu";
-  /// The tasks come in the order for a GPU with room for ten tiles.
-  bool in_blocks = false;
-};
-
-// NOLINTNEXTLINE(readability-identifier-naming): GoogleTest looks for this name
-void PrintTo(const layout& shape, std::ostream* out) {
-  *out << shape.rows << 'x' << shape.columns << (shape.in_blocks ? "_in_blocks" : "");
-}
-
-/// One rank's view of a test. Every rank makes the same plain matrices, but only the last one's go
-/// in, and only there do results come out.
-struct member {
-  matrix<wide> spread(const dense<wide>& plain, const grid& on, std::size_t side = tile) {
-    matrix<wide> a(rt, on, plain.rows(), plain.columns(), side);
-    scatter(rt, rt.rank() == root.value ? plain.view() : matrix_view<const wide>(), root, a);
-    return a;
-  }
-  matrix<wide> spread(const dense<wide>& plain) { return spread(plain, ranks); }
-
-  gtest::AssertionResult holds(const matrix<wide>& a, const dense<wide>& expected,
-                               double roundings = roundings_for(order)) {
-    dense<wide> found(a.rows(), a.columns(), not_a_number);
-    gather(rt, a, rt.rank() == root.value ? found.view() : matrix_view<wide>(), root);
-    rt.wait();
-    return rt.rank() == root.value ? found.matches(expected, roundings) : gtest::AssertionSuccess();
-  }
-
-  runtime& rt;
-  grid ranks;
-  rank root;
-};
-
-class on_grid : public gtest::TestWithParam<layout> {
-protected:
-  void SetUp() override {
-    if (std::string_view(GetParam().devices) != "cpu" && !has_gpu())
-      GTEST_SKIP() << "there is no CUDA GPU";
-  }
-
-  static void run(const std::function<void(member&)>& program, const options& given = {}) {
-    const layout shape = GetParam();
-    const int count = shape.rows * shape.columns;
-    run_local_cluster(count, (10 * shape.rows) + shape.columns, [&](const cluster& all) {
-      options settings = given;
-      settings.threads = 2;
-      settings.devices = shape.devices;
-      settings.cluster = all;
-      settings.report = [](std::string_view text) { ADD_FAILURE() << text; };
-      runtime rt(settings);
-      const machine small_gpu{.gpus = 1, .gpu_memory = 10 * tile * tile * sizeof(wide)};
-      member self{rt, shape.in_blocks ? grid(rt, small_gpu, shape.rows) : grid(rt, shape.rows),
-                  rank(count - 1)};
-      program(self);
-      rt.wait();
-    });
-  }
-};
-
 INSTANTIATE_TEST_SUITE_P(Cpu, on_grid,
-                         gtest::Values(layout{1, 1}, layout{1, 2}, layout{3, 1}, layout{2, 2},
-                                       layout{2, 1, "cpu", true}, layout{2, 2, "cpu", true}),
+                         gtest::Values(layout{1, 1}, layout{1, 2}, layout{1, 3}, layout{3, 1},
+                                       layout{2, 2}, layout{2, 1, "cpu", true},
+                                       layout{2, 2, "cpu", true}),
                          gtest::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Gpu, on_grid, gtest::Values(layout{2, 1, "cuda:0"}),
                          gtest::PrintToStringParamName());
@@ -203,7 +134,34 @@ TEST_P(on_grid, syrk_and_herk) {
   });
 }
 
-TEST_P(on_grid, trsm) {
+TEST_P(on_grid, hemm_and_her2k) {
+  run([](member& self) {
+    const grid turned = self.ranks.reshaped(self.ranks.columns(), self.ranks.rows());
+    const auto a = dense<wide>::dominant(order, 1);
+    for (const triangle part : every_triangle) {
+      for (const op how : {op::none, op::adjoint}) {
+        const bool left = how == op::none;
+        const auto b = random_for(how, order, 21, 2);
+        auto c = random_for(how, order, 21, 3);
+        matrix<wide> product = self.spread(c);
+        hemm(self.rt, left ? side::left : side::right, part, alpha, self.spread(a),
+             self.spread(b, turned), beta, product);
+        left ? reference_gemm(op::none, op::none, alpha, a, b, beta, c)
+             : reference_gemm(op::none, op::none, alpha, b, a, beta, c);
+        EXPECT_TRUE(self.holds(product, c)) << letter(part) << left;
+
+        dense<wide> sum = a;
+        matrix<wide> result = self.spread(sum);
+        her2k(self.rt, part, how, alpha, self.spread(b, turned), self.spread(c), 0.5, result);
+        cblas_zher2k(CblasColMajor, to_cblas(part), to_cblas(how), order, 21, &alpha, b.data(),
+                     b.ld(), c.data(), c.ld(), 0.5, sum.data(), sum.ld());
+        EXPECT_TRUE(self.holds(result, sum)) << letter(part) << letter(how);
+      }
+    }
+  });
+}
+
+TEST_P(on_grid, trsm_and_trmm) {
   run([](member& self) {
     const auto a = dense<wide>::dominant(order, 1);
     const matrix<wide> input = self.spread(a);
@@ -211,12 +169,15 @@ TEST_P(on_grid, trsm) {
       for (const triangle part : every_triangle) {
         for (const op how : {op::none, op::adjoint}) {
           auto b = random_for(from == side::left ? op::none : op::transpose, order, 19, 2);
+          const dense<wide> original = b;
           matrix<wide> result = self.spread(b);
           trsm(self.rt, from, part, how, diagonal::non_unit, alpha, input, result);
           cblas_ztrsm(CblasColMajor, from == side::left ? CblasLeft : CblasRight, to_cblas(part),
                       to_cblas(how), CblasNonUnit, b.rows(), b.columns(), &alpha, a.data(), a.ld(),
                       b.data(), b.ld());
           EXPECT_TRUE(self.holds(result, b)) << (from == side::left) << letter(part) << letter(how);
+          trmm(self.rt, from, part, how, diagonal::non_unit, 1.0 / alpha, input, result);
+          EXPECT_TRUE(self.holds(result, original));
         }
       }
     }

@@ -1,4 +1,4 @@
-// gemm, syrk and herk against BLAS.
+// gemm, symm, hemm and the updates of rank k and 2k against BLAS.
 #include "linalg/places.hpp"
 
 namespace quiesce::linalg::test {
@@ -54,31 +54,77 @@ void check_gemm(runtime& rt, std::size_t tile, op op_a, op op_b, std::array<std:
 template <class T>
 void check_rank_k(runtime& rt, std::size_t tile, bool hermitian, triangle part, op op_a,
                   std::size_t n, std::size_t k, factors given) {
-  const T alpha = narrow<T>(hermitian ? given.alpha.real() : given.alpha);
-  const T beta = narrow<T>(hermitian ? given.beta.real() : given.beta);
-  const auto a = operand<T>(op_a, n, k, alpha, 1);
-  auto c = operand<T>(op::none, n, n, beta, 2);
-  if (hermitian) {
-    for (std::size_t i = 0; i < n; ++i) c(i, i) = std::real(c(i, i));
-  }
-  c.set_outside(part, T(77));
+  for (const bool twice : {false, true}) {
+    const T alpha = narrow<T>(hermitian && !twice ? given.alpha.real() : given.alpha);
+    const T beta = narrow<T>(hermitian ? given.beta.real() : given.beta);
+    const auto a = operand<T>(op_a, n, k, alpha, 1);
+    const auto b = operand<T>(op_a, n, k, alpha, twice ? 3 : 1);
+    auto c = operand<T>(op::none, n, n, beta, 2);
+    if (hermitian) {
+      for (std::size_t i = 0; i < n; ++i) c(i, i) = std::real(c(i, i));
+    }
+    c.set_outside(part, T(77));
 
-  const op mirror = hermitian ? op::adjoint : op::transpose;
-  const dense<wide> input = reference_operand(a, alpha);
+    const op mirror = hermitian ? op::adjoint : op::transpose;
+    dense<wide> expected = reference_operand(c, beta);
+    const auto add = [&](wide factor, const dense<T>& x, const dense<T>& y, wide kept) {
+      reference_gemm(op_a == op::none ? op::none : mirror, op_a == op::none ? mirror : op::none,
+                     factor, reference_operand(x, alpha), reference_operand(y, alpha), kept,
+                     expected);
+    };
+    add(alpha, a, b, beta);
+    if (twice) add(hermitian ? std::conj(wide(alpha)) : wide(alpha), b, a, 1);
+    expected.set_outside(part, 77);
+
+    const matrix tiled_a(rt, a.view(), tile);
+    const matrix tiled_b(rt, b.view(), tile);
+    matrix tiled_c(rt, c.view(), tile);
+    if (twice) {
+      (hermitian ? her2k(rt, part, op_a, alpha, tiled_a, tiled_b, std::real(beta), tiled_c)
+                 : syr2k(rt, part, op_a, alpha, tiled_a, tiled_b, beta, tiled_c))
+          .wait();
+    } else {
+      (hermitian ? herk(rt, part, op_a, std::real(alpha), tiled_a, std::real(beta), tiled_c)
+                 : syrk(rt, part, op_a, alpha, tiled_a, beta, tiled_c))
+          .wait();
+    }
+    tiled_c.release();
+    EXPECT_TRUE(c.matches(expected, roundings_for(2 * k)))
+        << (twice ? "2k " : "k ") << letter(part) << letter(op_a) << ' ' << n << " x " << k
+        << ", alpha " << alpha << ", beta " << beta;
+  }
+}
+
+/// What must not be read is NaN.
+template <class T>
+void check_symm(runtime& rt, std::size_t tile, bool hermitian, side side_a, triangle part,
+                std::size_t m, std::size_t n, factors given) {
+  const T alpha = narrow<T>(given.alpha);
+  const T beta = narrow<T>(given.beta);
+  const std::size_t order = side_a == side::left ? m : n;
+  auto a = operand<T>(op::none, order, order, alpha, 1);
+  const auto b = operand<T>(op::none, m, n, alpha, 2);
+  auto c = operand<T>(op::none, m, n, beta, 3);
+  const dense<wide> whole = reference_operand(a, alpha);
+  const dense<wide> other = reference_operand(b, alpha);
   dense<wide> expected = reference_operand(c, beta);
-  reference_gemm(op_a == op::none ? op::none : mirror, op_a == op::none ? mirror : op::none, alpha,
-                 input, input, beta, expected);
-  expected.set_outside(part, 77);
+  const std::array<wide, 2> scalars{alpha, beta};
+  (hermitian ? cblas_zhemm : cblas_zsymm)(
+      CblasColMajor, side_a == side::left ? CblasLeft : CblasRight, to_cblas(part), c.rows(),
+      c.columns(), scalars.data(), whole.data(), whole.ld(), other.data(), other.ld(), &scalars[1],
+      expected.data(), expected.ld());
+  a.set_outside(part, narrow<T>(not_a_number));
 
   const matrix tiled_a(rt, a.view(), tile);
+  const matrix tiled_b(rt, b.view(), tile);
   matrix tiled_c(rt, c.view(), tile);
-  (hermitian ? herk(rt, part, op_a, std::real(alpha), tiled_a, std::real(beta), tiled_c)
-             : syrk(rt, part, op_a, alpha, tiled_a, beta, tiled_c))
+  (hermitian ? hemm(rt, side_a, part, alpha, tiled_a, tiled_b, beta, tiled_c)
+             : symm(rt, side_a, part, alpha, tiled_a, tiled_b, beta, tiled_c))
       .wait();
   tiled_c.release();
-  EXPECT_TRUE(c.matches(expected, roundings_for(k)))
-      << letter(part) << letter(op_a) << ' ' << n << " x " << k << ", alpha " << alpha << ", beta "
-      << beta;
+  EXPECT_TRUE(c.matches(expected, roundings_for(order)))
+      << hermitian << (side_a == side::left ? 'L' : 'R') << letter(part) << ' ' << m << " x " << n
+      << ", alpha " << alpha << ", beta " << beta;
 }
 
 template <class T> void check_every_rank_k(runtime& rt, std::size_t tile, bool hermitian) {
@@ -136,11 +182,28 @@ TEST_P(multiply, gemm_with_automatic_tiles_takes_any_conforming_shapes) {
   }
 }
 
-TEST_P(multiply, syrk_with_every_triangle_op_and_shape) {
+TEST_P(multiply, symm_and_hemm_with_every_side_triangle_and_shape) {
+  for_each_scalar([&]<class T>(T) {
+    for (const bool hermitian : {false, true}) {
+      for (const side from : {side::left, side::right}) {
+        for (const triangle part : every_triangle) {
+          for (const std::size_t m : orders())
+            check_symm<T>(rt(), tile(), hermitian, from, part, m, m % 2 == 0 ? 1 : ragged(1),
+                          general);
+        }
+        for (const factors& given : special)
+          check_symm<T>(rt(), tile(), hermitian, from, triangle::lower, ragged(1), tile() + 1,
+                        given);
+      }
+    }
+  });
+}
+
+TEST_P(multiply, syrk_and_syr2k_with_every_triangle_op_and_shape) {
   for_each_scalar([&]<class T>(T) { check_every_rank_k<T>(rt(), tile(), false); });
 }
 
-TEST_P(multiply, herk_with_every_triangle_op_and_shape) {
+TEST_P(multiply, herk_and_her2k_with_every_triangle_op_and_shape) {
   for_each_scalar([&]<class T>(T) { check_every_rank_k<T>(rt(), tile(), true); });
 }
 
@@ -193,6 +256,12 @@ TEST(multiply_errors, name_the_cause_and_change_nothing) {
               is_refused("op::none or op::adjoint"));
   EXPECT_THAT([&] { herk(rt, triangle::lower, op::adjoint, 1, narrower, 0, c); },
               is_refused("A has 5 columns, but C has 6 rows"));
+  EXPECT_THAT([&] { her2k(rt, triangle::lower, op::none, 1, constant, narrower, 0, c); },
+              is_refused("A has 6 columns, but B has 5 columns"));
+  EXPECT_THAT([&] { symm(rt, side::left, triangle::lower, 1, narrower, constant, 0, c); },
+              is_refused("A must be square"));
+  EXPECT_THAT([&] { hemm(rt, side::left, triangle::lower, 1, constant, narrower, 0, c); },
+              is_refused("B has 5 columns, but C has 6 columns"));
   const matrix<wide> unwritten(rt, 6, 6, 4);
   EXPECT_THROW(product(unwritten, constant, c)(), usage_error);
   EXPECT_THROW(herk(rt, triangle::lower, op::none, 1, unwritten, 0, c), usage_error);

@@ -104,10 +104,26 @@ QUIESCE_API event copy(scope in, const matrix<T>& a, matrix<T>& b,
 template <class T>
 QUIESCE_API event copy(scope in, triangle part, const matrix<T>& a, matrix<T>& b,
                        location where = location::current());
+/// B = op(A). Unless `op_a` is `none`, their tiles have to match.
+template <class T>
+QUIESCE_API event copy(scope in, op op_a, const matrix<T>& a, matrix<T>& b,
+                       location where = location::current());
 
 /// C = alpha op(A) op(B) + beta C. If `beta` is zero, C need not have contents.
 template <class T>
 QUIESCE_API event gemm(scope in, op op_a, op op_b, std::type_identity_t<T> alpha,
+                       const matrix<T>& a, const matrix<T>& b, std::type_identity_t<T> beta,
+                       matrix<T>& c, location where = location::current());
+
+/// C = alpha A B + beta C (left) or C = alpha B A + beta C (right), where one triangle of `a`
+/// stands for a symmetric matrix.
+template <class T>
+QUIESCE_API event symm(scope in, side side_a, triangle part, std::type_identity_t<T> alpha,
+                       const matrix<T>& a, const matrix<T>& b, std::type_identity_t<T> beta,
+                       matrix<T>& c, location where = location::current());
+/// The same for a Hermitian matrix; for real types this is `symm`.
+template <class T>
+QUIESCE_API event hemm(scope in, side side_a, triangle part, std::type_identity_t<T> alpha,
                        const matrix<T>& a, const matrix<T>& b, std::type_identity_t<T> beta,
                        matrix<T>& c, location where = location::current());
 
@@ -121,7 +137,22 @@ QUIESCE_API event syrk(scope in, triangle part, op op_a, std::type_identity_t<T>
 template <class T>
 QUIESCE_API event herk(scope in, triangle part, op op_a, real_t<T> alpha, const matrix<T>& a,
                        real_t<T> beta, matrix<T>& c, location where = location::current());
+/// As `syrk`, with alpha op(A) op(B)^T + alpha op(B) op(A)^T.
+template <class T>
+QUIESCE_API event syr2k(scope in, triangle part, op op_a, std::type_identity_t<T> alpha,
+                        const matrix<T>& a, const matrix<T>& b, std::type_identity_t<T> beta,
+                        matrix<T>& c, location where = location::current());
+/// As `herk`, with alpha op(A) op(B)^H + conj(alpha) op(B) op(A)^H.
+template <class T>
+QUIESCE_API event her2k(scope in, triangle part, op op_a, std::type_identity_t<T> alpha,
+                        const matrix<T>& a, const matrix<T>& b, real_t<T> beta, matrix<T>& c,
+                        location where = location::current());
 
+/// B = alpha op(A) B (left) or B = alpha B op(A) (right), where A is triangular.
+template <class T>
+QUIESCE_API event trmm(scope in, side side_a, triangle part, op op_a, diagonal diagonal_a,
+                       std::type_identity_t<T> alpha, const matrix<T>& a, matrix<T>& b,
+                       location where = location::current());
 /// Overwrites B with the X of op(A) X = alpha B (left) or X op(A) = alpha B (right), where A is
 /// triangular.
 template <class T>

@@ -1,16 +1,17 @@
-// trsm against BLAS.
+// trsm and trmm against BLAS.
 #include "linalg/places.hpp"
 
 namespace quiesce::linalg::test {
 namespace {
 
-QUIESCE_SUITE_ON_EACH_PLACE(triangular_solve);
+QUIESCE_SUITE_ON_EACH_PLACE(triangular);
 
 struct variant {
   side side_a;
   triangle part;
   op op_a;
   diagonal diagonal_a;
+  bool solves;
 };
 
 std::vector<variant> every_variant() {
@@ -18,8 +19,10 @@ std::vector<variant> every_variant() {
   for (const side side_a : {side::left, side::right}) {
     for (const triangle part : every_triangle) {
       for (const op op_a : every_op) {
-        all.push_back({side_a, part, op_a, diagonal::non_unit});
-        all.push_back({side_a, part, op_a, diagonal::unit});
+        for (const diagonal each : {diagonal::non_unit, diagonal::unit}) {
+          all.push_back({side_a, part, op_a, each, true});
+          all.push_back({side_a, part, op_a, each, false});
+        }
       }
     }
   }
@@ -28,8 +31,8 @@ std::vector<variant> every_variant() {
 
 /// What must not be read is NaN.
 template <class T>
-void check_trsm(runtime& rt, std::size_t tile, const variant& how, std::size_t order,
-                std::size_t others) {
+void check(runtime& rt, std::size_t tile, const variant& how, std::size_t order,
+           std::size_t others) {
   const bool left = how.side_a == side::left;
   const bool unit = how.diagonal_a == diagonal::unit;
   auto a = dense<T>::dominant(order, 1);
@@ -40,40 +43,42 @@ void check_trsm(runtime& rt, std::size_t tile, const variant& how, std::size_t o
 
   const dense<wide> input = a.widened();
   dense<wide> expected = b.widened();
-  cblas_ztrsm(CblasColMajor, left ? CblasLeft : CblasRight, to_cblas(how.part), to_cblas(how.op_a),
-              unit ? CblasUnit : CblasNonUnit, b.rows(), b.columns(), &alpha, input.data(),
-              input.ld(), expected.data(), expected.ld());
+  (how.solves ? cblas_ztrsm : cblas_ztrmm)(
+      CblasColMajor, left ? CblasLeft : CblasRight, to_cblas(how.part), to_cblas(how.op_a),
+      unit ? CblasUnit : CblasNonUnit, b.rows(), b.columns(), &alpha, input.data(), input.ld(),
+      expected.data(), expected.ld());
 
   const matrix tiled_a(rt, std::as_const(a).view(), tile);
   matrix tiled_b(rt, b.view(), tile);
-  trsm(rt, how.side_a, how.part, how.op_a, how.diagonal_a, narrow<T>(alpha), tiled_a, tiled_b)
+  (how.solves ? trsm<T> : trmm<T>)(rt, how.side_a, how.part, how.op_a, how.diagonal_a,
+                                   narrow<T>(alpha), tiled_a, tiled_b, location::current())
       .wait();
   tiled_b.release();
   EXPECT_TRUE(b.matches(expected, roundings_for(order)))
-      << (left ? 'L' : 'R') << letter(how.part) << letter(how.op_a) << (unit ? 'U' : 'N') << ' '
-      << b.rows() << " x " << b.columns();
+      << (how.solves ? "trsm " : "trmm ") << (left ? 'L' : 'R') << letter(how.part)
+      << letter(how.op_a) << (unit ? 'U' : 'N') << ' ' << b.rows() << " x " << b.columns();
 }
 
-TEST_P(triangular_solve, with_every_side_triangle_op_and_diagonal) {
+TEST_P(triangular, with_every_side_triangle_op_and_diagonal) {
   const std::vector<std::array<std::size_t, 2>> shapes{
       {0, 2}, {2, 0}, {1, 1}, {tile(), 3}, {ragged(2), tile() + 1}};
   for_each_scalar([&]<class T>(T) {
     for (const variant& how : every_variant()) {
-      for (const auto& [order, others] : shapes) check_trsm<T>(rt(), tile(), how, order, others);
+      for (const auto& [order, others] : shapes) check<T>(rt(), tile(), how, order, others);
     }
   });
 }
 
-TEST_P(triangular_solve, with_many_lanes) {
-  check_trsm<double>(rt(), tile(), every_variant().front(), ragged(2), ragged(5));
-  check_trsm<double>(rt(), tile(), every_variant().back(), ragged(2), ragged(5));
+TEST_P(triangular, with_many_lanes) {
+  for (const std::size_t index : {0, 1, 46, 47})
+    check<double>(rt(), tile(), every_variant().at(index), ragged(2), ragged(5));
 }
 
 TEST(triangular_solve_kernel, halves_large_tiles) {
   for_each_scalar([&]<class T>(T) {
     for (const variant& how : every_variant()) {
       for (const std::size_t order : {32, 33, 64, 65, 150}) {
-        check_trsm<T>(runtime_for(cpu_place), 200, how, order, 7);
+        check<T>(runtime_for(cpu_place), 200, how, order, 7);
       }
     }
   });
@@ -89,7 +94,7 @@ TEST(triangular_solve_kernel, reads_nothing_if_alpha_is_zero) {
   EXPECT_TRUE(b.matches({9, 5}));
 }
 
-TEST(triangular_solve_errors, name_the_cause) {
+TEST(triangular_errors, name_the_cause) {
   runtime& rt = runtime_for(cpu_place);
   const matrix<float> square(rt, 4, 4);
   const matrix<float> oblong(rt, 4, 3);

@@ -1,0 +1,89 @@
+// LU with partial pivoting, QR, and the solves that use them. What <quiesce/linalg/routines.hpp>
+// says of all routines holds for these.
+#pragma once
+
+#include <quiesce/linalg/routines.hpp>
+
+#include <memory>
+#include <vector>
+
+namespace quiesce::detail {
+struct pivot_record;
+template <class T> struct reflector_record;
+} // namespace quiesce::detail
+
+namespace quiesce::linalg {
+
+/// The U of an LU factorisation, or the R of a least-squares solve, has an exact zero on its
+/// diagonal. A matrix that is singular only to working precision is not detected.
+class QUIESCE_API singular_matrix : public error {
+public:
+  explicit singular_matrix(std::size_t column);
+
+  /// The first such column, counted from 1 like LAPACK's `info`.
+  std::size_t column() const noexcept { return column_; }
+
+private:
+  std::size_t column_;
+};
+
+/// The row interchanges of an LU factorisation. It is a shared handle, which `getrf` sets.
+class QUIESCE_API pivots {
+public:
+  /// Waits for them. Row i was swapped with row `result[i]`, for each i in turn: LAPACK's `ipiv`,
+  /// but counted from 0. On a grid it is collective.
+  std::vector<std::size_t> rows(runtime& owner, location where = location::current()) const;
+
+private:
+  friend struct detail::pivot_record;
+  std::shared_ptr<const detail::pivot_record> record_;
+};
+
+/// What Q needs beside the vectors in the factorised matrix. It is a shared handle, which `geqrf`
+/// sets.
+template <class T> class QUIESCE_API reflectors {
+public:
+  /// Waits for LAPACK's `tau`. On a grid it is collective.
+  std::vector<T> tau(runtime& owner, location where = location::current()) const;
+
+private:
+  friend struct detail::reflector_record<T>;
+  std::shared_ptr<const detail::reflector_record<T>> record_;
+};
+
+/// Overwrites A, of any shape, with the L and U of P A = L U; L's unit diagonal is not stored. The
+/// event may rethrow `singular_matrix`, but the factors are complete even then.
+template <class T>
+QUIESCE_API event getrf(scope in, matrix<T>& a, pivots& p, location where = location::current());
+/// Overwrites B with the X of op(A) X = B, given what `getrf` left of a square A.
+template <class T>
+QUIESCE_API event getrs(scope in, op op_a, const matrix<T>& factors, const pivots& p, matrix<T>& b,
+                        location where = location::current());
+/// `getrf`, then `getrs`.
+template <class T>
+QUIESCE_API event gesv(scope in, matrix<T>& a, pivots& p, matrix<T>& b,
+                       location where = location::current());
+
+// For complex types the routines below take no `op::transpose`.
+
+/// Overwrites A, of any shape, with the R of A = Q R, and below that with Householder's vectors.
+template <class T>
+QUIESCE_API event geqrf(scope in, matrix<T>& a, reflectors<T>& q,
+                        location where = location::current());
+/// Overwrites C with op(Q) C (left) or C op(Q) (right), for the square Q of `geqrf`. For real types
+/// this is LAPACK's ormqr.
+template <class T>
+QUIESCE_API event unmqr(scope in, side side_q, op op_q, const matrix<T>& factors,
+                        const reflectors<T>& q, matrix<T>& c, location where = location::current());
+/// As `gels`, given what `geqrf` left of an A that has no more columns than rows.
+template <class T>
+QUIESCE_API event geqrs(scope in, op op_a, const matrix<T>& factors, const reflectors<T>& q,
+                        matrix<T>& b, matrix<T>& x, location where = location::current());
+/// Sets X to the least-squares solution of op(A) X = B if op(A) is tall, and to the solution of
+/// least norm if it is wide. A and B are used as workspace, and X need not have contents. The event
+/// may rethrow `singular_matrix`.
+template <class T>
+QUIESCE_API event gels(scope in, op op_a, matrix<T>& a, matrix<T>& b, matrix<T>& x,
+                       location where = location::current());
+
+} // namespace quiesce::linalg

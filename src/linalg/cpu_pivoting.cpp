@@ -1,0 +1,106 @@
+// A panel's columns are halved again and again, which leaves nearly all of the arithmetic to gemm
+// on the tiles where they are. Only the narrow leaves are copied together, for LAPACK.
+#include "linalg/cpu_pivoting.hpp"
+
+#include "linalg/lapacke.hpp"
+#include "linalg/scalars.hpp"
+
+namespace quiesce::linalg {
+namespace {
+
+constexpr std::size_t leaf_width = 32;
+
+template <class T> class swap_list {
+public:
+  void add(matrix_view<T> x, matrix_view<T> y) {
+    swaps_.push_back({x.data(), y.data(), x.ld(), y.ld()});
+  }
+  /// A column at a time, since the rows have only those in common in the cache.
+  void apply(std::size_t columns) const noexcept {
+    for (std::size_t j = 0; j < columns; ++j) {
+      for (const pair& each : swaps_) std::swap(each.x[j * each.x_step], each.y[j * each.y_step]);
+    }
+  }
+
+private:
+  struct pair {
+    T* x;
+    T* y;
+    std::size_t x_step;
+    std::size_t y_step;
+  };
+  std::vector<pair> swaps_;
+};
+
+template <class T> void follow_pivots(std::span<const int> pivots, const tile_stack<T>& a) {
+  swap_list<T> swaps;
+  for (std::size_t i = 0; i < pivots.size(); ++i) {
+    const auto other = static_cast<std::size_t>(pivots[i] - 1);
+    if (other != i) swaps.add(a.row(i), a.row(other));
+  }
+  swaps.apply(a.columns());
+}
+
+/// OpenBLAS multiplies by a pivot's reciprocal, which overflows for a subnormal one; LAPACK's own
+/// recursion divides then, and is only a little slower on so few columns.
+template <class T> void factor_leaf(blas_matrix<T> a, int* pivots) {
+  version_for<T>(LAPACKE_sgetrf2_work, LAPACKE_dgetrf2_work, LAPACKE_cgetrf2_work,
+                 LAPACKE_zgetrf2_work)(LAPACK_COL_MAJOR, a.rows, a.columns, a.data, a.ld, pivots);
+}
+
+template <class T>
+void factor(kernels<T>& cpu, const tile_stack<T>& a, int* pivots, matrix_view<T> room) {
+  const std::size_t width = a.columns();
+  if (width <= leaf_width) {
+    return cpu.in_one_piece(a, room, [&](matrix_view<T> leaf) { factor_leaf<T>(leaf, pivots); });
+  }
+  // The left half's triangle has to lie in one tile.
+  const std::size_t half =
+      std::min((width + leaf_width) / (2 * leaf_width) * leaf_width, a.top().rows());
+  const interval left{0, half};
+  const interval right{half, width};
+  factor(cpu, a.from(0, left), pivots, room);
+  follow_pivots({pivots, half}, a.from(0, right));
+  const matrix_view<T> solved = cut_out(a.top(), left, right);
+  cpu.trsm({side::left, triangle::lower, op::none, diagonal::unit, T(1)},
+           cut_out(a.top(), left, left), solved);
+  if (a.rows() == half) return;
+
+  const tile_stack<T> below = a.from(half, {0, width});
+  for (const auto& [view, rows] : below.pieces()) {
+    cpu.gemm({op::none, op::none, T(-1), T(1)}, cut_out(view, {0, rows.size()}, left), solved,
+             cut_out(view, {0, rows.size()}, right));
+  }
+  const std::span later(pivots + half, std::min(a.rows(), width) - half);
+  factor(cpu, a.from(half, right), later.data(), room);
+  follow_pivots(later, a.from(half, left));
+  for (int& each : later) each += static_cast<int>(half);
+}
+
+} // namespace
+
+template <class T> void swap_rows_on_cpu(matrix_view<T> a, std::span<const row_swaps<T>> in_turn) {
+  const interval columns{0, a.columns()};
+  swap_list<T> swaps;
+  for (const auto& [partners, other, first_row] : in_turn) {
+    for (std::size_t i = 0; i < a.rows(); ++i) {
+      const std::size_t row = static_cast<std::size_t>(partners[i]) - first_row;
+      if (row >= other.rows()) continue;
+      swaps.add(cut_out(a, {i, i + 1}, columns), cut_out(other, {row, row + 1}, columns));
+    }
+  }
+  swaps.apply(a.columns());
+}
+
+template <class T> void getrf_on_cpu(kernels<T>& cpu, const tile_stack<T>& a, int* pivots) {
+  factor(cpu, a, pivots, cpu.room_for(a, leaf_width));
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define QUIESCE_INSTANTIATE(T)                                                                     \
+  template void swap_rows_on_cpu<T>(matrix_view<T>, std::span<const row_swaps<T>>);                \
+  template void getrf_on_cpu<T>(kernels<T>&, const tile_stack<T>&, int*);
+// NOLINTEND(bugprone-macro-parentheses)
+QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+
+} // namespace quiesce::linalg
