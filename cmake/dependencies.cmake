@@ -90,9 +90,11 @@ set(quiesce_sycl_flags
 
 if(QUIESCE_CLI)
   find_package(CLI11 QUIET)
+  find_package(nlohmann_json 3.9 QUIET)
   find_package(ZLIB QUIET)
 endif()
 quiesce_part(CLI "The quiesce command"
   QUIESCE_HAS_LINALG "it needs the linear algebra"
   CLI11_FOUND "CLI11 was not found (libcli11-dev)"
+  nlohmann_json_FOUND "nlohmann-json was not found (nlohmann-json3-dev)"
   ZLIB_FOUND "zlib was not found (zlib1g-dev)")

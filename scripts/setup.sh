@@ -41,7 +41,8 @@ install_for_build() {
   install_missing g++:command:"${CXX:-c++}" cmake:command:cmake ninja-build:command:ninja \
     libfmt-dev:header:fmt/core.h libcli11-dev:header:CLI/CLI.hpp zlib1g-dev:header:zlib.h \
     libopenblas-dev:header:openblas_config.h liblapacke-dev:header:lapacke.h \
-    opencl-c-headers:header:CL/cl.h libboost-context-dev:header:boost/context/fiber.hpp
+    opencl-c-headers:header:CL/cl.h libboost-context-dev:header:boost/context/fiber.hpp \
+    nlohmann-json3-dev:header:nlohmann/json.hpp
   if command -v nvidia-smi >/dev/null && ! command -v nvcc >/dev/null && [ ! -d /usr/local/cuda ]; then
     say "there is an NVIDIA driver but no CUDA toolkit; install version 12 or later to use the GPU"
   fi

@@ -1,10 +1,12 @@
 # Everything but the command line is a library, so that tests can reach the benchmark's check.
 add_library(quiesce_commands STATIC
-  devices.cpp multiply.cpp numbers.cpp report.cpp settings.cpp solve.cpp
+  devices.cpp multiply.cpp numbers.cpp report.cpp settings.cpp
+  solve/accuracy.cpp solve/condition.cpp solve/scaling.cpp solve/solve.cpp solve/system.cpp
   bench/bench.cpp bench/probe.cpp bench/problem.cpp bench/table.cpp bench/trial.cpp
   explore/child.cpp explore/explore.cpp explore/progress_bar.cpp explore/repeated_input.cpp
   explore/run.cpp explore/shell_word.cpp explore/signal_watch.cpp explore/transcript.cpp)
-target_link_libraries(quiesce_commands PUBLIC quiesce_io quiesce::linalg quiesce::quiesce)
+target_link_libraries(quiesce_commands PUBLIC quiesce_io quiesce::linalg quiesce::quiesce
+                      PRIVATE nlohmann_json::nlohmann_json)
 if(QUIESCE_HAS_MPI)
   target_sources(quiesce_commands PRIVATE ranks_mpi.cpp)
   target_link_libraries(quiesce_commands PRIVATE quiesce::mpi)

@@ -3,6 +3,7 @@
 
 #include "cli/bench/problem.hpp"
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -19,6 +20,11 @@ struct resources {
   int grid_rows = 0;
 };
 
+enum class method : std::uint8_t { automatic, cholesky, lu, qr };
+/// As `--method` spells them, in that order.
+inline constexpr std::array<std::string_view, 4> method_names{"auto", "cholesky", "lu", "qr"};
+inline std::string_view name_of(method how) { return method_names[static_cast<std::size_t>(how)]; }
+
 /// The arguments of `solve` and `multiply`.
 struct file_job {
   std::string a;
@@ -27,6 +33,8 @@ struct file_job {
   resources use;
   /// 0 leaves it to the library.
   std::size_t tile = 0;
+  bool json = false;
+  method how = method::automatic;
 };
 
 /// Every combination of the lists is run. An empty `m` or `k` follows `n`.

@@ -26,7 +26,7 @@ struct outline {
 };
 
 /// Every rank gets what rank 0 gives, once it has got this far.
-inline outline from_rank_0(outline facts) {
+template <class Plain> Plain from_rank_0(Plain facts) {
   ranks::checkpoint();
   ranks::broadcast(std::as_writable_bytes(std::span(&facts, 1)));
   return facts;

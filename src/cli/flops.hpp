@@ -1,6 +1,8 @@
 // The customary counts of floating-point operations, for real elements.
 #pragma once
 
+#include <algorithm>
+
 namespace quiesce::cli::flops {
 
 /// A complex multiplication and addition take four times the operations of real ones.
@@ -12,5 +14,18 @@ constexpr double trsm(double m, double n) { return m * m * n; }
 constexpr double potrf(double n) { return n * (n + 1) * ((2 * n) + 1) / 6; }
 constexpr double potrs(double n, double right_sides) { return 2 * trsm(n, right_sides); }
 constexpr double posv(double n, double right_sides) { return potrf(n) + potrs(n, right_sides); }
+constexpr double getrf(double m, double n) {
+  const double order = std::min(m, n);
+  return order * order * (std::max(m, n) - (order / 3));
+}
+constexpr double getrs(double n, double right_sides) { return potrs(n, right_sides); }
+constexpr double gesv(double n, double right_sides) { return getrf(n, n) + getrs(n, right_sides); }
+constexpr double geqrf(double m, double n) { return 2 * getrf(m, n); }
+/// Of `k` reflectors on an m x n matrix.
+constexpr double unmqr(double m, double n, double k) { return 2 * n * k * ((2 * m) - k); }
+constexpr double gels(double m, double n, double right_sides) {
+  const double order = std::min(m, n);
+  return geqrf(m, n) + unmqr(std::max(m, n), right_sides, order) + trsm(order, right_sides);
+}
 
 } // namespace quiesce::cli::flops

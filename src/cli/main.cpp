@@ -4,6 +4,7 @@
 #include "cli/numbers.hpp"
 #include "cli/ranks.hpp"
 #include "io/error.hpp"
+#include "io/words.hpp"
 
 #include <quiesce/error.hpp>
 
@@ -59,12 +60,23 @@ void add_resources(CLI::App& command, resources& use) {
 void add_file_options(CLI::App& command, file_job& job) {
   add_resources(command, job.use);
   add_number(command, "-b,--nb", job.tile, 1, "Tile size (default: automatic)");
+  command.add_flag("--json", job.json, "Print the report as one JSON object");
+}
+
+method parse_method(const std::string& text) {
+  const auto found = std::ranges::find(method_names, io::lower_case(text));
+  if (found != method_names.end()) return static_cast<method>(found - method_names.begin());
+  throw io::error("--method: unknown method {}; use auto, cholesky, lu or qr", io::excerpt(text));
 }
 
 void add_solve(CLI::App& command, file_job& job) {
-  add_file(command, "A", job.a, "A symmetric or Hermitian positive definite matrix")->required();
+  add_file(command, "A", job.a, "The matrix, of any shape")->required();
   add_file(command, "B", job.b, "Right-hand sides (default: A times a vector of ones)");
   add_file(command, "-o,--output", job.output, "Where to write X: .mtx, .mtx.gz or .npy");
+  add_text(command, "--method", "NAME",
+           "cholesky, lu, qr, or auto (the default): Cholesky if A is\n"
+           "positive definite, else LU, and QR if A is not square",
+           [&job](const auto& text) { job.how = parse_method(text); });
   add_file_options(command, job);
   command.footer("Files are Matrix Market or .npy, plain or gzipped.\n\n"
                  "Example:\n  quiesce solve stiffness.mtx loads.npy --output x.npy");
@@ -162,7 +174,8 @@ std::function<void()> parse(int argc, char** argv) {
   subcommand("devices", "Show what was found, what is in use, and why anything is off", [&] {
     chosen = devices;
   })->footer("Example:\n  QUIESCE_DEVICES=cpu quiesce devices");
-  add_solve(*subcommand("solve", "Solve A X = B", [&] { chosen = std::bind_front(solve, job); }),
+  add_solve(*subcommand("solve", "Solve A X = B, and say how good X is",
+                        [&] { chosen = std::bind_front(solve, job); }),
             job);
   add_multiply(
       *subcommand("multiply", "Compute C = A B", [&] { chosen = std::bind_front(multiply, job); }),

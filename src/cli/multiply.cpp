@@ -57,19 +57,20 @@ void multiply_as(const file_job& job, const options& settings, const outline& si
           });
     }
     facts.seconds = clock.seconds();
-    facts.tasks = describe_tasks(rt, grid);
+    facts.tasks = tasks_of(rt, grid);
   }
   if (ranks::own() != 0) return;
   facts.method = "tiled product (gemm)";
+  facts.method_name = "gemm";
   facts.complex = io::is_complex<T>;
   facts.flops = flops::gemm(static_cast<double>(size_c.rows), static_cast<double>(size_c.columns),
                             static_cast<double>(sizes.b.rows));
 
   require_finite(c, "the product");
   const bool vector = opened.a->shape().vector || sizes.b.vector;
-  opened.output->write(vector ? io::shape{size_c.size(), 1, true} : size_c,
-                       std::as_const(c).elements());
-  publish(facts, opened.output.get());
+  facts.result = vector ? io::shape{size_c.size(), 1, true} : size_c;
+  opened.output->write(facts.result, std::as_const(c).elements());
+  publish(facts, job.json, opened.output.get());
 }
 
 } // namespace

@@ -18,7 +18,12 @@ public:
   /// A column at a time, since the rows have only those in common in the cache.
   void apply(std::size_t columns) const noexcept {
     for (std::size_t j = 0; j < columns; ++j) {
-      for (const pair& each : swaps_) std::swap(each.x[j * each.x_step], each.y[j * each.y_step]);
+      const std::size_t next = std::min(j + 1, columns - 1);
+      for (const pair& each : swaps_) {
+        __builtin_prefetch(each.y + (next * each.y_step), 1, 2);
+        __builtin_prefetch(each.x + (next * each.x_step), 1, 2);
+        std::swap(each.x[j * each.x_step], each.y[j * each.y_step]);
+      }
     }
   }
 
@@ -83,11 +88,14 @@ template <class T> void swap_rows_on_cpu(matrix_view<T> a, std::span<const row_s
   const interval columns{0, a.columns()};
   swap_list<T> swaps;
   for (const auto& [partners, other, first_row] : in_turn) {
+    std::vector<std::pair<std::size_t, std::size_t>> round;
     for (std::size_t i = 0; i < a.rows(); ++i) {
       const std::size_t row = static_cast<std::size_t>(partners[i]) - first_row;
-      if (row >= other.rows()) continue;
-      swaps.add(cut_out(a, {i, i + 1}, columns), cut_out(other, {row, row + 1}, columns));
+      if (row < other.rows()) round.emplace_back(row, i);
     }
+    std::ranges::sort(round); // Memory is faster from top to bottom.
+    for (const auto& [row, i] : round)
+      swaps.add(cut_out(a, {i, i + 1}, columns), cut_out(other, {row, row + 1}, columns));
   }
   swaps.apply(a.columns());
 }

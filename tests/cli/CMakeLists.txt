@@ -14,5 +14,6 @@ endforeach()
 
 if(QUIESCE_HAS_MPI)
   quiesce_python_test(command.ranks test_ranks.py ${quiesce_mpi_environment}
-    QUIESCE_TEST_COMMAND=$<TARGET_FILE:quiesce_cli> QUIESCE_TEST_MPIEXEC=${MPIEXEC_EXECUTABLE})
+    QUIESCE_TEST_COMMAND=$<TARGET_FILE:quiesce_cli> QUIESCE_TEST_MPIEXEC=${MPIEXEC_EXECUTABLE}
+    QUIESCE_TEST_MATRICES=${PROJECT_SOURCE_DIR}/../shared/matrices)
 endif()

@@ -1,6 +1,7 @@
 """Runs the command under test in an empty folder, with none of the caller's settings."""
 
 import csv
+import json
 import os
 import re
 import subprocess
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.io
 
 ALL_SKIPPED = 77
 
@@ -41,6 +43,15 @@ class Command:
 
     def residual(self, *args, **options):
         return float(self.report("solve", *args, **options)["residual"].split()[0])
+
+    def facts(self, *args, **options):
+        """What `solve --json` says. It may warn, and nothing else."""
+        result = self.run("solve", "--json", *args, **options)
+        assert result.returncode == 0, result.stderr
+        facts = json.loads(result.stdout)
+        warning = facts["warning"]
+        assert result.stderr == (f"quiesce: warning: {warning}\n" if warning else "")
+        return facts
 
     def bench(self, *args, **options):
         return list(csv.DictReader(self("bench", *args, **options).splitlines(), delimiter=";"))
@@ -102,6 +113,43 @@ def matrices():
     if not folder.is_dir():
         pytest.skip(f"{folder} is absent")
     return folder
+
+
+@pytest.fixture(
+    params=[
+        ("bcsstk13", "cholesky", 1.1e10),
+        ("olm1000", "lu", 1.5e6),
+        ("west0479", "lu", 3.3e11),
+        ("young1c", "lu", 4.2e2),
+        ("lp_e226_transposed", "qr", 9.1e3),
+        ("zenios", None, np.inf),
+    ],
+    ids=lambda case: case[0],
+)
+def real_system(request, quiesce, matrices, random):
+    """Checks `solve` on a matrix of the SuiteSparse collection, and returns what it says."""
+    name, method, condition = request.param
+    path = matrices / f"{name}.mtx"
+
+    def check(**options):
+        a = scipy.io.mmread(str(path)).toarray()
+        b = random(len(a), 2)
+        np.save("b.npy", b)
+        if not method:
+            result = quiesce.run("solve", path, "b.npy", "-o", "x.npy", **options)
+            assert (result.returncode, result.stdout, os.listdir()) == (1, "", ["b.npy"])
+            assert "singular" in result.stderr
+            return None
+        facts = quiesce.facts(path, "b.npy", "-o", "x.npy", **options)
+        assert facts["method"] == method
+        assert facts["residual"] < 1
+        assert condition / 2 < facts["condition"] < 1.1 * condition
+        expected = np.linalg.lstsq(a, b, rcond=None)[0] if method == "qr" else np.linalg.solve(a, b)
+        error = np.linalg.norm(np.load("x.npy") - expected) / np.linalg.norm(expected)
+        assert error < min(10.0 ** -facts["digits"], 1e-8)
+        return facts
+
+    return check
 
 
 def pytest_sessionfinish(session, exitstatus):

@@ -31,6 +31,7 @@ def files(quiesce):
         ("solve .", "Is a directory"),
         ("solve /dev/null", "empty"),
         ("solve /dev/zero", "/dev/zero:1: the line is longer"),
+        ("solve good.npy --method svd", "--method: unknown method 'svd'"),
         ("solve good.npy -t 0", "-t: '0' is not a whole number from 1"),
         ("solve good.npy -b -4", "-b: '-4'"),
         ("solve good.npy -g 99", "-g 99 asks for more GPUs than the 0 available"),
@@ -98,12 +99,30 @@ def test_a_product_too_large_for_memory(quiesce):
     ("a", "b", "cause"),
     [
         (np.ones((3, 2)), np.ones(3), "a.npy (3 x 2) is not square"),
-        ([[2, 1], [0, 2]], [1, 1], "not symmetric: A(2, 1) is 0 but A(1, 2) is 1"),
-        ([[1e20, 0, 0], [0, 2, 1], [0, 0, 2]], [1, 1, 1], "not symmetric: A(3, 2)"),
-        ([[2, 1j], [1j, 2]], [1, 1], "not Hermitian: A(2, 1) is 0+1i but A(1, 2) is 0+1i"),
-        ([[2 + 1j]], [1], "not Hermitian: A(1, 1) is 2+1i, not real"),
+        ([[2, 1], [0, 2]], [1, 1], "cholesky needs: A(2, 1) is 0 but A(1, 2) is 1"),
+        ([[1e20, 0, 0], [0, 2, 1], [0, 0, 2]], [1, 1, 1], "not symmetric, as --method cholesky"),
+        ([[2, 1j], [1j, 2]], [1, 1], "needs: A(2, 1) is 0+1i but A(1, 2) is 0+1i"),
+        ([[2 + 1j]], [1], "not Hermitian, as --method cholesky needs: A(1, 1) is 2+1i, not real"),
         (np.diag([1, 1, 1, 1, -1, 1, 1]), np.ones(7), "definite: Cholesky fails at column 5"),
         (np.zeros((5, 5)), np.ones((5, 0)), "Cholesky fails at column 1"),
+    ],
+)
+def test_what_cholesky_cannot_solve(quiesce, a, b, cause):
+    np.save("a.npy", a)
+    np.save("b.npy", b)
+    arguments = ["a.npy", "b.npy", "--output", "out.npy", "-b", 2, "--method", "cholesky"]
+    assert cause in quiesce.refusal("solve", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "cause"),
+    [
+        (np.zeros((5, 5)), np.ones((5, 0)), "a.npy: the matrix is singular: column 1 is zero"),
+        (np.ones((5, 5)), np.ones(5), "singular: column 2 is zero, or a combination"),
+        (np.arange(1, 10).reshape(3, 3) / 10, np.ones(3), "singular"),
+        (np.eye(5, 3) * [1, 0, 1], np.ones(5), "rank-deficient: column 2 "),
+        ((np.eye(5, 3) * [1, 0, 1]).T, np.ones(3), "rank-deficient: row 2 "),
+        (np.arange(15).reshape(5, 3), np.ones(5), "rank-deficient"),
         ([[1e-200]], [1e200], "the solution is not finite"),
         ([[1e200]], [1e-200], "the solution underflows"),
         ([[1]], [np.inf], "b.npy: element [0] is infinite"),

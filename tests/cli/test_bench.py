@@ -15,6 +15,17 @@ OPERATIONS = {
     "potrf": ((50, 50, 50), 42925),
     "potrs": ((50, 50, 30), 2 * 50 * 50 * 30),
     "posv": ((50, 50, 30), 42925 + 2 * 50 * 50 * 30),
+    "symm": ((70, 50, 70), 2 * 70 * 70 * 50),
+    "hemm": ((70, 50, 70), 2 * 70 * 70 * 50),
+    "syr2k": ((50, 50, 30), 2 * 30 * 50 * 51),
+    "her2k": ((50, 50, 30), 2 * 30 * 50 * 51),
+    "trmm": ((70, 50, 70), 70 * 70 * 50),
+    "getrf": ((70, 50, 50), 70 * 50**2 - 50**3 / 3),
+    "getrs": ((50, 50, 30), 2 * 50 * 50 * 30),
+    "gesv": ((50, 50, 30), 2 * 50**3 / 3 + 2 * 50 * 50 * 30),
+    "geqrf": ((70, 50, 50), 2 * 70 * 50**2 - 2 * 50**3 / 3),
+    "unmqr": ((70, 50, 70), 2 * 70 * 70 * 50),
+    "gels": ((70, 50, 30), 2 * 70 * 50**2 - 2 * 50**3 / 3 + 30 * (4 * 70 * 50 - 50**2)),
     "lacpy": ((70, 50, 50), 70 * 50),
 }
 
@@ -35,6 +46,12 @@ def test_every_function(quiesce, name, precision):
         assert row["Function"] == (precision or "d") + name
         assert (sizes(row), row["nb"], row["RETURN"]) == (shown, "16", "SUCCESS")
         assert float(row["gflops"]) * float(row["time"]) * 1e9 == pytest.approx(flops, rel=1e-5)
+
+
+def test_factorisations_of_every_shape_pass_the_check(quiesce):
+    names = "sgetrf,zgetrf,sgeqrf,zgeqrf,sgels,zgels,sgesv,dormqr"
+    rows = quiesce.bench("-o", names, "-m", "1:9,33,90", "-n", "1:9,33,90", "-k", 2, "-b", 8, "-c")
+    assert {row["RETURN"] for row in rows} == {"SUCCESS"}
 
 
 def test_columns(quiesce):

@@ -37,10 +37,11 @@ def test_gpu_left_out_is_explained(quiesce):
 
 @pytest.mark.parametrize("devices", ["cuda:0", "cpu,cuda:0"])
 def test_gpu_runs_every_function(quiesce, devices):
-    names = ["gemm", "syrk", "herk", "trsm", "potrf", "potrs", "posv", "lacpy"]
+    names = "gemm symm hemm syrk herk syr2k her2k trmm trsm potrf potrs posv lacpy".split()
+    names += "getrf getrs gesv geqrf unmqr gels".split()
     functions = ",".join(precision + name for name in names for precision in "sdcz")
     rows = quiesce.bench("-o", functions, "-n", 1100, "-b", 256, "-c", devices=devices)
-    assert [row["RETURN"] for row in rows] == ["SUCCESS"] * 32
+    assert [row["RETURN"] for row in rows] == ["SUCCESS"] * 4 * len(names)
 
 
 def test_gpu_passes_the_check_on_one_long_sum(quiesce):
@@ -58,10 +59,10 @@ def test_gpu_alone_multiplies_when_the_cpu_is_left_out(quiesce, random):
 
 def test_gpu_names_the_column_that_is_not_definite(quiesce):
     np.save("a.npy", np.diag(np.where(np.arange(300) == 149, -1.0, 1.0)))
-    assert "column 150" in quiesce.refusal("solve", "a.npy", "-b", 100, devices="cuda:0")
+    arguments = ["solve", "a.npy", "-b", 100, "--method", "cholesky"]
+    assert "column 150" in quiesce.refusal(*arguments, devices="cuda:0")
 
 
-def test_gpu_solves_bcsstk13(quiesce, matrices):
-    report = quiesce.report("solve", matrices / "bcsstk13.mtx", devices="cuda:0")
-    assert float(report["residual"].split()[0]) < 1
-    assert gpu_tasks(report)[0] > 0
+def test_gpu_solves_real_systems(real_system):
+    if facts := real_system(devices="cuda:0"):
+        assert facts["tasks"][1]["count"] > 0

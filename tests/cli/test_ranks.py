@@ -42,6 +42,8 @@ def test_a_small_form_of_the_summa_command(quiesce):
 
 def test_every_operation_on_the_squarest_grid(quiesce):
     names = ["dgemm", "csyrk", "zherk", "strsm", "zpotrf", "dpotrs", "cposv", "dlacpy"]
+    names += ["ssymm", "zhemm", "dsyr2k", "cher2k", "dtrmm", "zgetrf", "sgetrs", "dgesv"]
+    names += ["cgeqrf", "dunmqr", "zgels"]
     found = rows(quiesce, 4, "-o", ",".join(names), "-m", 70, "-n", 50, "-k", 9, "-b", 16, "-c")
     assert [(row["Function"], row["P"], row["Q"], row["RETURN"]) for row in found] == [
         (name, "2", "2", "SUCCESS") for name in names
@@ -57,6 +59,21 @@ def test_solve(quiesce, definite, random):
     assert float(report.split("residual: ")[1].split()[0]) < 1
     assert "on rank 0 of 2 x 2" in report
     np.testing.assert_allclose(np.load("x.npy"), np.linalg.solve(a, b), atol=1e-12)
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+@pytest.mark.parametrize("shape", [(70, 70), (70, 33), (33, 70)])
+def test_lu_and_least_squares(quiesce, random, shape, rows):
+    a, b = random(*shape), random(shape[0], 70)
+    np.save("a.npy", a)
+    np.save("b.npy", b)
+    output(quiesce, 3, "solve", "a.npy", "b.npy", "-o", "x.npy", "-b", 8, "-P", rows)
+    np.testing.assert_allclose(np.load("x.npy"), np.linalg.lstsq(a, b, rcond=None)[0], atol=1e-10)
+
+
+def test_real_systems(real_system):
+    if facts := real_system(launcher=[MPIEXEC, "-n", "3"]):
+        assert facts["grid"] == [1, 3]
 
 
 def test_multiply_with_automatic_tiles(quiesce, random):
@@ -75,12 +92,13 @@ def test_multiply_with_automatic_tiles(quiesce, random):
         ("bench -n x", 2, "-n"),
         ("multiply absent.npy a.npy -o c.npy", 1, "absent.npy"),
         ("solve cut.npy -o x.npy", 1, "cut.npy"),
-        ("solve a.npy -b 4 -o x.npy", 1, "a.npy: the matrix is not positive definite"),
+        ("solve a.npy -b 4 -o x.npy --method cholesky", 1, "a.npy: the matrix is not positive"),
+        ("solve a.npy -b 4 -o x.npy", 1, "a.npy: the matrix is singular: column 12 "),
         ("multiply a.npy a.npy -o /dev/full", 1, "/dev/full"),
     ],
 )
 def test_a_failure_has_one_message(quiesce, args, status, message):
-    np.save("a.npy", np.diag([1.0] * 6 + [-1.0] * 6))
+    np.save("a.npy", np.diag([1.0] * 6 + [-1.0] * 5 + [0]))
     Path("cut.npy").write_bytes(Path("a.npy").read_bytes()[:-9])
     result, found = launch(quiesce, 3, *args.split())
     assert (found, result.stdout) == (status, "")

@@ -1,7 +1,12 @@
 """`quiesce solve` agrees with LAPACK, and its report is true."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
+import scipy.linalg
+from numpy.linalg import norm
 from numpy.testing import assert_allclose
 
 
@@ -58,3 +63,128 @@ def test_asymmetry_from_rounding_is_accepted(quiesce, random, dtype):
 def test_the_scale_does_not_matter(quiesce, definite, scale):
     np.save("a.npy", scale * definite(40))
     assert 0 < quiesce.residual("a.npy") < 1
+
+
+@pytest.fixture
+def conditioned(random):
+    """Makes an m x n matrix whose singular values fall evenly from 1 to 1 / condition."""
+
+    def make(m, n, condition, dtype=float):
+        k = min(m, n)
+        u, v = (np.linalg.qr(random(size, k, dtype=dtype))[0] for size in (m, n))
+        return u * np.geomspace(1, 1 / condition, k) @ v.conj().T
+
+    return make
+
+
+def solved(quiesce, a, b, *args):
+    np.save("a.npy", a)
+    np.save("b.npy", b)
+    return quiesce.facts("a.npy", "b.npy", "-o", "x.npy", *args), np.load("x.npy")
+
+
+@pytest.mark.parametrize("dtype", [float, complex])
+@pytest.mark.parametrize("m", [0, 1, 15, 16, 17, 50])
+@pytest.mark.parametrize("n", [0, 1, 17, 50])
+def test_every_shape_agrees_with_lapack(quiesce, random, conditioned, dtype, m, n):
+    a = -conditioned(m, n, 10, dtype) if m * n > 1 else -np.ones((m, n), dtype)
+    b = random(m, 18)
+    facts, x = solved(quiesce, a, b, "-b", 16)
+    assert_allclose(x, np.linalg.lstsq(a, b, rcond=None)[0], atol=1e-11)
+    assert facts["shape"] == [n, 18]
+    assert facts["method"] == ("qr" if m != n else "lu" if n else "cholesky")
+    assert facts["residual"] < 2
+    misfit = max(norm(a @ x - b, axis=0) / norm(b, axis=0)) if m > n else None
+    assert facts["misfit"] == pytest.approx(misfit)
+
+
+@pytest.mark.parametrize("method", ["cholesky", "lu", "QR"])
+def test_the_method_can_be_chosen(quiesce, random, definite, method):
+    a, b = definite(40), random(40)
+    facts, x = solved(quiesce, a, b, "--method", method, "-b", 16)
+    assert facts["method"] == method.lower()
+    assert_allclose(x, np.linalg.solve(a, b), atol=1e-14)
+
+
+def test_lu_takes_over_when_cholesky_fails_late(quiesce, random):
+    a = np.full((40, 40), -0.03) + 1.03 * np.eye(40)
+    assert np.linalg.eigvalsh(a[:34, :34])[0] > 0 > np.linalg.eigvalsh(a)[0]
+    b = random(40)
+    facts, x = solved(quiesce, a, b, "-b", 8)
+    assert facts["method"] == "lu"
+    assert_allclose(x, np.linalg.solve(a, b), atol=1e-12)
+
+
+def test_qr_takes_over_when_lu_is_unstable(quiesce, random):
+    a = np.eye(60) - np.tri(60, k=-1)
+    a[:, -1] = 1
+    expected = random(60)
+    facts, x = solved(quiesce, a, a @ expected)
+    assert (facts["method"], facts["warning"]) == ("qr", None)
+    assert_allclose(x, expected, atol=1e-13)
+    facts, x = solved(quiesce, a, a @ expected, "--method", "lu")
+    assert "--method qr" in facts["warning"]
+    assert (facts["digits"], np.allclose(x, expected, atol=0.1)) == (0, False)
+
+
+@pytest.mark.parametrize("shape", [(60, 60), (90, 40), (40, 90)])
+@pytest.mark.parametrize("condition", [1e2, 1e9, 1e13])
+def test_the_condition_and_the_digits_are_true(quiesce, random, conditioned, shape, condition):
+    a = conditioned(*shape, condition)
+    expected = np.linalg.qr(a.T)[0] @ random(min(shape))
+    facts, x = solved(quiesce, a, a @ expected)
+    assert condition / 2 < facts["condition"] < 1.1 * condition
+    assert norm(x - expected) / norm(expected) < 10.0 ** -facts["digits"]
+    assert facts["digits"] >= 13 - np.log10(condition)
+    assert ("ill-conditioned" in (facts["warning"] or "")) == (condition > 1e11)
+
+
+def test_a_large_misfit_squares_the_condition(quiesce, random, conditioned):
+    a = conditioned(90, 10, 1e7)
+    outside = scipy.linalg.null_space(a.T) @ random(80)
+    facts, x = solved(quiesce, a, a @ np.ones(10) + outside)
+    assert "least-squares problem is ill-conditioned" in facts["warning"]
+    assert 1e-7 < norm(x - 1) / norm(x) < 10.0 ** -facts["digits"]
+
+
+@pytest.mark.parametrize("dtype", [float, complex])
+@pytest.mark.parametrize("shape", [(5, 5), (300, 300), (200, 30), (30, 200)])
+def test_a_rank_that_only_rounding_fills_is_refused(quiesce, random, dtype, shape):
+    rank = min(shape) - 1
+    left = random(shape[0], rank, dtype=dtype)
+    for right in [random(rank, shape[1]), left.conj().T][: 1 + (shape[0] == shape[1])]:
+        np.save("a.npy", left @ right)
+        message = quiesce.refusal("solve", "a.npy", "-o", "x.npy")
+        assert ("singular" if shape[0] == shape[1] else "rank") in message
+
+
+def test_a_choice_of_units_is_not_singularity(quiesce, random, definite):
+    units = np.logspace(-100, 100, 30)
+    for core, rows, columns in [
+        (definite(30), units, units),
+        (random(30, 30), units, np.ones(30)),
+        (random(50, 30), np.ones(50), units),
+    ]:
+        facts, x = solved(quiesce, rows[:, None] * core * columns, rows * core.sum(axis=1))
+        assert_allclose(x * columns, 1, atol=1e-11)
+        assert facts["condition"] > 1e190
+
+
+def test_text_and_json_have_the_same_facts(quiesce, random):
+    name = 'a "quoted" \\ é\udcff.npy'
+    np.save(name, random(30, 8))
+    np.save("b.npy", random(30))
+    text, facts = quiesce.report("solve", name, "b.npy"), quiesce.facts(name, "b.npy")
+    assert 'a "quoted" \\ é\ufffd.npy' in facts["problem"]
+    assert text["method"].startswith("least squares")
+    for key in ("residual", "misfit", "condition", "digits"):
+        assert float(text[key].split()[0].rstrip(",")) == pytest.approx(facts[key], rel=0.01)
+    assert int(text["tasks"].split()[0]) == facts["tasks"][0]["count"]
+
+
+def test_json_is_alone_on_standard_error_if_the_matrix_has_standard_output(quiesce):
+    np.save("a.npy", scipy.linalg.hilbert(10))
+    result = quiesce.run("solve", "a.npy", "--json", "-o", "/dev/stdout")
+    assert result.stdout.startswith("%%MatrixMarket")
+    assert json.loads(result.stderr)["digits"] < 5
+    assert [path.name for path in Path().iterdir()] == ["a.npy"]

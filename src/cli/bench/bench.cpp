@@ -34,8 +34,7 @@ void require_memory(const bench_plan& plan, function what) {
 }
 
 /// Starts each GPU and loads its libraries, which placement alone might put off until a timed run.
-void start_gpus(runtime& rt, operation op) {
-  const bool factorises = op == operation::potrf || op == operation::posv;
+void start_gpus(runtime& rt, bool factorises) {
   for (const device& gpu : rt.devices().subspan(1)) {
     const auto load = [factorises](cuda::context& context) {
       try {
@@ -78,7 +77,7 @@ void measure(runtime& rt, const linalg::grid& grid, const bench_plan& plan, cons
 template <class T>
 void sweep(runtime& rt, const linalg::grid& grid, const bench_plan& plan, function what,
            table& results) {
-  start_gpus(rt, what.op);
+  start_gpus(rt, what.factorises());
   for (const std::size_t tile : plan.tiles) warm_up<T>(rt, grid, largest_problem(plan, what), tile);
   for (const std::size_t n : plan.n) {
     for (const std::size_t m : values_of(plan, what, 'm', n)) {

@@ -50,7 +50,7 @@ void probe<T>::add_rows(const factor& a, std::size_t first, std::size_t end,
       return std::ranges::lower_bound(a.columns, j) - a.columns.begin();
     };
     counted.emplace_back(a.below ? 0 : columns_before(a.diagonal ? i : i + 1),
-                         a.above ? a.columns.size() : columns_before(i + 1));
+                         a.above ? a.columns.size() : columns_before(a.diagonal ? i + 1 : i));
   }
   // Across columns, a few at a time stay in the cache from one row to the next.
   const std::size_t band = a.column_step == 1 ? 1024 : 8;
@@ -107,14 +107,26 @@ probe<T> probe<T>::multiplied_by(const share<T>& a, structure kind, linalg::op h
   const bool mirrored = kind == structure::symmetric || kind == structure::hermitian;
   const double sign = how == linalg::op::adjoint || kind == structure::hermitian ? -1 : 1;
   const matrix_view<const T> local = a.local.view();
-  const factor as_stored{local.data(), a.rows, a.columns, 1, local.ld(), 1, true, true, general};
-  const factor transposed{local.data(), a.columns, a.rows,    local.ld(), 1,
-                          sign,         general,   !mirrored, true};
+  const bool below = kind != structure::upper;
+  const bool diagonal = kind != structure::unit_lower;
+  const bool above = general || kind == structure::upper;
+  const std::size_t order = std::min(a.whole.rows, a.whole.columns);
+  const auto within = [order](std::span<const std::size_t> all, bool cut) {
+    return cut ? all.first(std::ranges::lower_bound(all, order) - all.begin()) : all;
+  };
+  const auto rows = within(a.rows, !below);
+  const auto columns = within(a.columns, !diagonal);
+  const factor as_stored{local.data(), rows, columns, 1, local.ld(), 1, below, diagonal, above};
+  const factor transposed{local.data(),          columns, rows, local.ld(), 1, sign, above,
+                          diagonal && !mirrored, below};
 
-  std::vector<row> result(how == linalg::op::none ? a.whole.rows : a.whole.columns);
+  const std::size_t height = below ? a.whole.rows : order;
+  const std::size_t width = diagonal ? a.whole.columns : order;
+  std::vector<row> result(how == linalg::op::none ? height : width);
   if (how == linalg::op::none) add_product(as_stored, result);
   if (how != linalg::op::none || mirrored) add_product(transposed, result);
   sum_over_ranks(result);
+  for (std::size_t i = 0; !diagonal && i < order; ++i) result[i] = result[i] + rows_[i];
   return {rt_, std::move(result)};
 }
 
@@ -122,6 +134,13 @@ template <linalg::scalar T> probe<T> probe<T>::operator+(const probe& other) con
   std::vector<row> sum(rows_.size());
   std::ranges::transform(rows_, other.rows_, sum.begin(), std::plus{});
   return {rt_, std::move(sum)};
+}
+
+template <linalg::scalar T>
+probe<T> probe<T>::unswapped(std::span<const std::size_t> pivots) const {
+  probe result = *this;
+  for (std::size_t i = pivots.size(); i-- > 0;) std::swap(result.rows_[i], result.rows_[pivots[i]]);
+  return result;
 }
 
 template <linalg::scalar T> double probe<T>::distance(const probe& other, std::size_t depth) const {

@@ -24,8 +24,16 @@
 
 namespace quiesce::cli {
 
-/// What a stored matrix stands for. All but the first read only its lower triangle.
-enum class structure : std::uint8_t { general, triangular, symmetric, hermitian };
+/// What a stored matrix stands for. `triangular`, `symmetric` and `hermitian` read only its
+/// lower triangle. The last two are the L and the U of LU, whose inner size is its smaller one.
+enum class structure : std::uint8_t {
+  general,
+  triangular,
+  symmetric,
+  hermitian,
+  unit_lower,
+  upper
+};
 
 /// A product of matrices of `T`, applied to a few fixed vectors of random signs.
 template <linalg::scalar T> class probe {
@@ -38,6 +46,8 @@ public:
   probe multiplied_by(const share<T>& a, structure kind = structure::general,
                       linalg::op how = linalg::op::none) const;
   probe operator+(const probe& other) const;
+  /// With row i and row `pivots[i]` swapped, from the last i to the first.
+  probe unswapped(std::span<const std::size_t> pivots) const;
 
   /// The largest difference from `other` in any row, as a multiple of what rounding in `T` is
   /// allowed to cause in sums of `depth` terms. Infinity if anything is not finite.

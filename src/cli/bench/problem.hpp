@@ -10,7 +10,27 @@
 
 namespace quiesce::cli {
 
-enum class operation : std::uint8_t { gemm, syrk, herk, trsm, potrf, potrs, posv, lacpy };
+enum class operation : std::uint8_t {
+  gemm,
+  symm,
+  hemm,
+  syrk,
+  herk,
+  syr2k,
+  her2k,
+  trmm,
+  trsm,
+  potrf,
+  potrs,
+  posv,
+  getrf,
+  getrs,
+  gesv,
+  geqrf,
+  unmqr,
+  gels,
+  lacpy
+};
 
 /// Such as `dgemm`.
 struct function {
@@ -22,6 +42,8 @@ struct function {
   static function parse(std::string_view name);
   std::string name() const;
   bool is_complex() const { return precision == 'c' || precision == 'z'; }
+  /// Whether it has panels to factorise, timed or not.
+  bool factorises() const;
   /// Whether the operation has the size 'm', 'n' or 'k'.
   bool has_size(char letter) const;
 };
@@ -34,6 +56,8 @@ struct operand {
   /// Its lower triangle is positive definite, or a factor.
   bool definite = false;
   bool overwritten = false;
+  /// It is factorised before the clock starts.
+  bool factorised = false;
 };
 
 struct problem {

@@ -5,7 +5,7 @@
 #include "cli/bench/problem.hpp"
 #include "cli/bench/share.hpp"
 
-#include <quiesce/runtime.hpp>
+#include <quiesce/linalg.hpp>
 
 #include <optional>
 
@@ -36,6 +36,10 @@ public:
 
 private:
   void fill(std::size_t index);
+  linalg::matrix<T> lend(std::size_t index, bool writable);
+  void factorise_input();
+  /// P^T L U times `x`, with the factors in the first operand.
+  probe<T> through_lu(const probe<T>& x);
   event submit(std::vector<linalg::matrix<T>>& tiled);
   probe<T> probe_inputs();
   probe<T> probe_result();
@@ -49,6 +53,8 @@ private:
   std::vector<pinned_memory> pins_;
   /// The side of the identity that the result does not appear in; empty without a check.
   std::optional<probe<T>> expected_;
+  linalg::pivots pivots_;
+  linalg::reflectors<T> reflectors_;
   bool pristine_ = true;
 };
 

@@ -1,109 +1,28 @@
-// `quiesce solve`: A X = B for a positive definite A, and how well the answer fits.
+// `quiesce solve`: picks a method for A X = B, and refuses a matrix that is singular.
 #include "cli/commands.hpp"
-#include "cli/file_run.hpp"
 #include "cli/flops.hpp"
 #include "cli/operand.hpp"
-#include "cli/report.hpp"
 #include "cli/settings.hpp"
+#include "cli/solve/accuracy.hpp"
 #include "cli/stopwatch.hpp"
-
-#include <quiesce/linalg.hpp>
 
 #include <limits>
 
 namespace quiesce::cli {
 namespace {
 
-constexpr double epsilon = std::numeric_limits<double>::epsilon();
-
-std::string spell(double value) { return fmt::format("{}", value); }
-std::string spell(std::complex<double> value) {
-  return fmt::format("{}{:+}i", value.real(), value.imag());
-}
-
-/// Two elements that keep `a` from being Hermitian, if any. They may differ by what rounding does
-/// to a computed product such as Q D Q^H, whose errors scale with the diagonal.
-template <class T> std::optional<std::string> find_asymmetry(matrix_view<const T> a) {
-  const std::size_t n = a.rows();
-  const double tolerance = 4 * std::sqrt(static_cast<double>(n)) * epsilon;
-  std::vector<double> scale(n);
-  for (std::size_t i = 0; i < n; ++i) scale[i] = std::sqrt(std::abs(a(i, i)));
-  std::optional<std::string> found;
-  io::for_lower_triangle(n, [&](std::size_t i, std::size_t j) {
-    const T gap = a(i, j) - io::conjugate(a(j, i));
-    if (found || gap == T{} || std::abs(gap) <= tolerance * scale[i] * scale[j]) return;
-    found = fmt::format("A({}, {}) is {}", i + 1, j + 1, spell(a(i, j)));
-    *found +=
-        i == j ? ", not real" : fmt::format(" but A({}, {}) is {}", j + 1, i + 1, spell(a(j, i)));
-  });
-  return found;
-}
-
-template <class T> dense<T> times_ones(const dense<T>& a) {
-  dense<T> b({a.shape().rows, 1, true});
-  const matrix_view<const T> view = a.view();
-  for (std::size_t j = 0; j < view.columns(); ++j) {
-    for (std::size_t i = 0; i < view.rows(); ++i) b.elements()[i] += view(i, j);
-  }
-  require_finite(b, "A times a vector of ones");
-  return b;
-}
-
-/// Turns `x` from B into X. The factor is the runtime's own, so it need never leave a GPU.
-template <class T>
-void cholesky(runtime& rt, const linalg::grid& grid, const outline& sizes, const dense<T>& a,
-              dense<T>& x, std::size_t tile) {
-  const auto tiled_a = lend(rt, grid, sizes.a, a.view(), tile);
-  linalg::matrix<T> factor(rt, grid, tiled_a.rows(), tiled_a.columns(), tile);
-  linalg::copy(rt, linalg::triangle::lower, tiled_a, factor);
-  overwrite(rt, grid, sizes.b, x.view(), tile, old_contents::used, [&](linalg::matrix<T>& tiled_x) {
-    linalg::posv(rt, linalg::triangle::lower, factor, tiled_x);
-  });
-}
-
-/// Turns `b` into A X - B, and returns the infinity norm of A.
-template <class T>
-double subtract_from_product(runtime& rt, const linalg::grid& grid, const outline& sizes,
-                             const dense<T>& a, const dense<T>& x, dense<T>& b, std::size_t tile) {
-  const auto tiled_a = lend(rt, grid, sizes.a, a.view(), tile);
-  const auto tiled_x = lend(rt, grid, sizes.b, x.view(), tile);
-  const data<double> norm = linalg::norm(rt, linalg::norm_kind::infinity, tiled_a);
-  overwrite(rt, grid, sizes.b, b.view(), tile, old_contents::used, [&](linalg::matrix<T>& tiled_b) {
-    linalg::gemm(rt, linalg::op::none, linalg::op::none, 1, tiled_a, tiled_x, -1, tiled_b);
-  });
-  return rt.acquire(read(norm))[0];
-}
-
-template <class T> long double largest_in_column(matrix_view<T> a, std::size_t j) {
-  double largest = 0;
-  for (std::size_t i = 0; i < a.rows(); ++i) largest = std::max(largest, std::abs(a(i, j)));
-  return largest;
-}
-
-/// The worst column's ||Ax-b|| / (||A|| ||x|| n eps), in the infinity norm.
-template <class T> double scaled_residual(double norm, const dense<T>& x, const dense<T>& misfits) {
-  require_finite(misfits, "the residual");
-  // Capping the norm can only make the figure larger.
-  const long double norm_a = std::min(norm, std::numeric_limits<double>::max());
-
-  long double worst = 0;
-  for (std::size_t j = 0; j < x.shape().columns; ++j) {
-    const long double misfit = largest_in_column(misfits.view(), j);
-    if (misfit == 0) continue;
-    const long double norm_x = largest_in_column(x.view(), j);
-    if (norm_x == 0) throw io::error("the solution underflows double precision; scale the input");
-    worst = std::max(worst, misfit / (norm_a * norm_x * x.shape().rows * epsilon));
-  }
-  return static_cast<double>(worst);
-}
+/// If LU's elements grow by more than this, about as many digits are lost. Random matrices of any
+/// order that fits in memory stay below it.
+constexpr double most_growth = 1e5;
+constexpr int few_digits = 5;
 
 outline open_files(const file_job& job, files& opened) {
   if (job.output) opened.output = std::make_unique<io::writer>(*job.output);
   opened.a = io::open_matrix(io::input::from_file(job.a));
   const io::reader& a = *opened.a;
-  if (a.shape().rows != a.shape().columns) {
-    throw io::error("{} is not square; solve needs a square, positive definite matrix",
-                    describe(a));
+  if (a.shape().rows != a.shape().columns && job.how != method::automatic &&
+      job.how != method::qr) {
+    throw io::error("{} is not square, so only --method qr can solve it", describe(a));
   }
   if (!job.b) return {a.shape(), {a.shape().rows, 1, true}, a.is_complex()};
   opened.b = io::open_matrix(io::input::from_file(*job.b));
@@ -115,56 +34,194 @@ outline open_files(const file_job& job, files& opened) {
   return {a.shape(), b.shape(), a.is_complex() || b.is_complex()};
 }
 
-template <class T>
-void solve_as(const file_job& job, const options& settings, const outline& sizes,
-              const files& opened) {
-  const std::size_t tile = job.tile;
-  report facts;
-  if (ranks::own() == 0) {
-    facts.problem = fmt::format("A = {}, B = {}", describe(*opened.a),
-                                opened.b ? describe(*opened.b) : "A times a vector of ones");
-    // A and its factor; B and X.
-    io::require_memory((tiled_bytes(sizes.a, sizeof(T), tile) * (1 + ranks::node_share())) +
-                           (tiled_bytes(sizes.b, sizeof(T), tile) * (2 + spread_share())),
-                       fmt::format("solving {}{}", describe(*opened.a),
-                                   opened.b ? " for " + describe(*opened.b) : ""));
+template <class T> dense<T> times_ones(const dense<T>& a) {
+  dense<T> b({a.shape().rows, 1, true});
+  const matrix_view<const T> view = a.view();
+  for (std::size_t j = 0; j < view.columns() && view.rows() > 0; ++j) {
+    for (std::size_t i = 0; i < view.rows(); ++i) b.elements()[i] += view(i, j);
   }
-  const dense<T> a = load<T>(opened.a.get(), sizes.a);
-  dense<T> b = job.b ? load<T>(opened.b.get(), sizes.b) : times_ones(a);
-  if (const auto asymmetry = find_asymmetry(a.view())) {
-    throw io::error("{0}: the matrix is not {1}: {2}; solve needs a {1} positive definite one",
-                    opened.a->name(), opened.a->is_complex() ? "Hermitian" : "symmetric",
-                    *asymmetry);
-  }
-  dense<T> x = on_rank_0<T>(sizes.b);
-  std::ranges::copy(b.elements(), x.elements().begin());
-  ranks::checkpoint();
-
-  double norm_a = 0;
-  try {
-    runtime rt(settings);
-    const linalg::grid grid(rt, job.use.grid_rows);
-    const stopwatch clock;
-    // With no rows, B may still be too wide to cut into tiles.
-    if (sizes.a.rows > 0) cholesky(rt, grid, sizes, a, x, tile);
-    facts.seconds = clock.seconds();
-    facts.tasks = describe_tasks(rt, grid);
-    if (sizes.b.size() > 0) norm_a = subtract_from_product(rt, grid, sizes, a, x, b, tile);
-  } catch (const linalg::not_positive_definite& failure) {
-    throw io::error("{}: the matrix is not positive definite: Cholesky fails at column {}",
-                    opened.a ? opened.a->name() : job.a, failure.column());
-  }
-  if (ranks::own() != 0) return;
-  facts.method = "Cholesky (posv)";
-  facts.complex = io::is_complex<T>;
-  facts.flops =
-      flops::posv(static_cast<double>(sizes.b.rows), static_cast<double>(sizes.b.columns));
-
-  require_finite(x, "the solution");
-  facts.residual = sizes.b.size() > 0 ? scaled_residual(norm_a, x, b) : 0;
-  if (opened.output) opened.output->write(sizes.b, std::as_const(x).elements());
-  publish(facts, opened.output.get());
+  require_finite(b, "A times a vector of ones");
+  return b;
 }
+
+/// Multiplies row i by `factors[i]`. False if that leaves a column with only subnormal numbers.
+template <class T> bool scale_rows(held<T>& x, std::span<const double> factors) {
+  bool kept = true;
+  for (std::size_t j = 0; j < x.columns_here(); ++j) {
+    const bool zero = largest_in(x.column(j)) == 0;
+    multiply(x.column(j), factors);
+    kept = kept && (zero || largest_in(x.column(j)) >= std::numeric_limits<double>::min());
+  }
+  return kept;
+}
+
+template <class T> class solve_run {
+public:
+  solve_run(const file_job& job, const outline& sizes, const files& opened)
+      : job_(job), sizes_(sizes), opened_(opened),
+        x_size_{sizes.a.columns, sizes.b.columns, sizes.b.vector},
+        name_(opened.a ? opened.a->name() : job.a) {}
+
+  void run(const options& settings) {
+    if (ranks::own() == 0) describe_and_require_memory();
+    held<T> a(sizes_.a, load<T>(opened_.a.get(), sizes_.a));
+    held<T> b(sizes_.b, job_.b ? load<T>(opened_.b.get(), sizes_.b) : times_ones(a.memory));
+    if (ranks::own() == 0) choose_and_scale(a, b);
+    how_ = from_rank_0(how_);
+    held<T> x = compute(settings, a, std::move(b));
+    if (ranks::own() == 0) conclude(x);
+  }
+
+private:
+  bool is_square() const { return sizes_.a.rows == sizes_.a.columns; }
+  const char* deficiency() const { return is_square() ? "singular" : "rank-deficient"; }
+
+  void describe_and_require_memory() {
+    facts_.problem = fmt::format("A = {}, B = {}", describe(*opened_.a),
+                                 opened_.b ? describe(*opened_.b) : "A times a vector of ones");
+    const auto bytes = [&](const io::shape& size) {
+      return tiled_bytes(size, sizeof(T), job_.tile);
+    };
+    // A and its factors. B and X, and for QR another of each; on several ranks, their copies.
+    const double of_each = (is_square() && job_.how != method::qr ? 1 : 2) + spread_share();
+    // The vectors that scale A and estimate its condition.
+    const double vectors =
+        sizes_.a.rows == 0 || sizes_.a.columns == 0
+            ? 0
+            : io::shape{std::max(sizes_.a.rows, sizes_.a.columns), 14}.bytes(sizeof(T));
+    io::require_memory((bytes(sizes_.a) * (1 + ranks::node_share())) +
+                           ((bytes(sizes_.b) + bytes(x_size_)) * of_each) + vectors,
+                       fmt::format("solving {}{}", describe(*opened_.a),
+                                   opened_.b ? " for " + describe(*opened_.b) : ""));
+  }
+
+  void choose_and_scale(held<T>& a, held<T>& b) {
+    how_ = is_square() ? job_.how : method::qr;
+    auto scaled = scaled_by::largest_elements;
+    if (how_ == method::automatic || how_ == method::cholesky) {
+      const symmetry found = symmetry_of(std::as_const(a.memory).view());
+      if (how_ == method::cholesky && found.counterexample) {
+        throw io::error("{}: the matrix is not {}, as --method cholesky needs: {}", name_,
+                        opened_.a->is_complex() ? "Hermitian" : "symmetric", *found.counterexample);
+      }
+      if (how_ == method::automatic) how_ = found.may_be_definite ? method::cholesky : method::lu;
+      if (how_ == method::cholesky)
+        scaled = found.may_be_definite ? scaled_by::diagonal : scaled_by::nothing;
+    }
+    if (sizes_.a.size() == 0) return;
+    scales_ = equilibrate(a.memory.view(), scaled);
+    underflows_ = !scale_rows(b, scales_.rows);
+  }
+
+  void factorise(linear_system<T>& s) {
+    const bool may_switch = job_.how == method::automatic;
+    try {
+      s.factorise(how_);
+    } catch (const linalg::not_positive_definite& failure) {
+      if (!may_switch) {
+        throw io::error("{}: the matrix is not positive definite: Cholesky fails at column {}",
+                        name_, failure.column());
+      }
+      s.factorise(how_ = method::lu);
+    }
+    unstable_ = how_ == method::lu && !(s.largest_in_u() <= most_growth);
+    if (!unstable_ || !may_switch) return;
+    s.factorise(how_ = method::qr);
+    unstable_ = false;
+  }
+
+  /// Gives the solution of the scaled system.
+  held<T> compute(const options& settings, const held<T>& a, held<T> b) try {
+    runtime rt(settings);
+    const linalg::grid grid(rt, job_.use.grid_rows);
+    // An empty operand may still be too long to cut into tiles.
+    if (sizes_.a.size() == 0) {
+      facts_.tasks = tasks_of(rt, grid);
+      facts_.quality = accuracy();
+      if (sizes_.a.rows > 0) facts_.quality->misfit = largest_in(b.memory.elements()) > 0 ? 1 : 0;
+      return held<T>(x_size_);
+    }
+    const stopwatch clock;
+    linear_system<T> s(rt, grid, a, job_.tile);
+    factorise(s);
+    held<T> y = s.solve(linalg::op::none, b);
+    facts_.seconds = clock.seconds();
+    facts_.tasks = tasks_of(rt, grid);
+    condition_ = estimate_condition(s, scales_);
+    facts_.quality = judge(s, scales_, condition_, y, std::move(b));
+    return y;
+  } catch (const linalg::singular_matrix& failure) {
+    const char* const line = sizes_.a.rows < sizes_.a.columns ? "row" : "column";
+    throw io::error("{}: the matrix is {}: {} {} is zero, or a combination of those before it",
+                    name_, deficiency(), line, failure.column());
+  }
+
+  void name_method() {
+    const auto [rows, columns, sides] =
+        std::array{static_cast<double>(sizes_.a.rows), static_cast<double>(sizes_.a.columns),
+                   static_cast<double>(sizes_.b.columns)};
+    facts_.method_name = name_of(how_);
+    if (how_ == method::cholesky) {
+      facts_.method = "Cholesky (posv)";
+      facts_.flops = flops::posv(rows, sides);
+    } else if (how_ == method::lu) {
+      facts_.method = "LU with partial pivoting (gesv)";
+      facts_.flops = flops::gesv(rows, sides);
+    } else {
+      facts_.method = is_square()      ? "QR (gels)"
+                      : rows > columns ? "least squares by QR (gels)"
+                                       : "least squares of least norm by QR (gels)";
+      facts_.flops = flops::gels(rows, columns, sides);
+    }
+  }
+
+  void conclude(held<T>& x) {
+    accuracy& quality = *facts_.quality;
+    constexpr const char* instability = "LU is unstable on this matrix; try --method qr";
+    if (is_singular(sizes_.a, condition_)) {
+      if (unstable_) throw io::error("{}: {}", name_, instability);
+      throw io::error("{}: the matrix is {} to working precision: its condition number is {}",
+                      name_, deficiency(),
+                      std::isfinite(condition_.of_s)
+                          ? fmt::format("at least {:.1e}, even after scaling", condition_.of_s)
+                          : "infinite");
+    }
+    if (sizes_.a.size() > 0 && !scale_rows(x, scales_.columns)) underflows_ = true;
+    require_finite(x.memory, "the solution");
+    if (underflows_) throw io::error("the solution underflows double precision; scale the input");
+    if (!std::isfinite(quality.residual))
+      throw io::error("the residual is not finite: it overflows double precision; scale the input");
+    if (quality.digits < few_digits) {
+      facts_.warning = fmt::format(
+          "as few as {} digits of the solution may be right: {}", quality.digits,
+          unstable_
+              ? instability
+              : fmt::format("the {} is ill-conditioned (the condition number is about {:.1e})",
+                            quality.misfit > 0 ? "least-squares problem" : "matrix",
+                            quality.condition));
+    }
+    name_method();
+    facts_.complex = io::is_complex<T>;
+    facts_.result = x_size_;
+    if (opened_.output) opened_.output->write(x_size_, std::as_const(x.memory).elements());
+    publish(facts_, job_.json, opened_.output.get());
+  }
+
+  const file_job& job_;
+  const outline& sizes_;
+  const files& opened_;
+  io::shape x_size_;
+  std::string name_;
+  /// The one that is being tried. Every rank has the same.
+  method how_ = method::automatic;
+  bool unstable_ = false;
+
+  // Only rank 0 knows the rest.
+  scaling scales_;
+  bool underflows_ = false;
+  conditioning condition_;
+  report facts_;
+};
 
 } // namespace
 
@@ -172,7 +229,11 @@ void solve(const file_job& job) {
   const options settings = runtime_options(job.use);
   files opened;
   const outline sizes = from_rank_0(ranks::own() == 0 ? open_files(job, opened) : outline{});
-  (sizes.complex ? solve_as<std::complex<double>> : solve_as<double>)(job, settings, sizes, opened);
+  if (sizes.complex) {
+    solve_run<std::complex<double>>(job, sizes, opened).run(settings);
+  } else {
+    solve_run<double>(job, sizes, opened).run(settings);
+  }
 }
 
 } // namespace quiesce::cli

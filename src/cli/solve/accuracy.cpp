@@ -1,0 +1,84 @@
+// The residual that is printed is that of A, as the user would compute it. The bound on the error
+// comes from S, which is what was factorised, and is then carried over to X.
+#include "cli/solve/accuracy.hpp"
+
+#include <limits>
+
+namespace quiesce::cli {
+namespace {
+
+constexpr long double epsilon = std::numeric_limits<double>::epsilon();
+
+/// Zero over anything is zero.
+long double ratio(long double x, long double y) { return x == 0 ? 0 : x / y; }
+
+/// Unlike `std::max`, it keeps a NaN.
+void raise(long double& worst, long double value) {
+  if (std::isnan(value) || value > worst) worst = value;
+}
+
+} // namespace
+
+// Rounding moves the smallest singular value by more as elements grow in an elimination, which they
+// do about as the root of the order.
+bool is_singular(const io::shape& size, const conditioning& condition) {
+  const auto order = static_cast<double>(std::max(size.rows, size.columns));
+  return condition.of_s * epsilon * std::max(1.0, std::sqrt(order) / 4) >= 1;
+}
+
+template <class T>
+accuracy judge(linear_system<T>& s, const scaling& scales, const conditioning& condition,
+               const held<T>& y, held<T> b) {
+  const bool tall = s.rows() > s.columns();
+  std::vector<long double> lengths_of_b;
+  for (std::size_t j = 0; j < b.columns_here(); ++j) lengths_of_b.push_back(length_of(b.column(j)));
+  held<T>& r = b;
+  s.multiply(linalg::op::none, y, -1, r);
+  // At a least-squares solution this is zero, where the residual is not.
+  held<T> gradient(tall ? y.size : io::shape{});
+  if (tall) s.multiply(linalg::op::adjoint, r, 0, gradient);
+
+  long double residual = 0;
+  long double misfit = 0;
+  long double error = condition.of_a * epsilon;
+  for (std::size_t j = 0; j < r.columns_here(); ++j) {
+    std::vector<T> x(y.column(j).begin(), y.column(j).end());
+    multiply<T>(x, scales.columns);
+    const long double product = condition.norm_of_s * length_of(y.column(j));
+    const long double length_of_r = length_of(r.column(j));
+    long double backward = ratio(length_of_r, product);
+    long double sensitivity = condition.of_s;
+    divide(r.column(j), scales.rows);
+    const long double size_of_ax = scales.row_norm * largest_in(std::span(x));
+    if (tall) {
+      raise(misfit, ratio(length_of_r, lengths_of_b[j]));
+      sensitivity *= 1 + (condition.of_s * backward);
+      backward =
+          ratio(length_of(gradient.column(j)), condition.norm_of_s * (product + length_of_r));
+      long double largest = 0;
+      for (std::size_t i = 0; i < x.size(); ++i)
+        raise(largest,
+              std::abs(gradient.column(j)[i]) / static_cast<long double>(scales.columns[i]));
+      raise(residual, ratio(largest, scales.column_norm * (size_of_ax + largest_in(r.column(j)))));
+    } else {
+      raise(residual, ratio(largest_in(r.column(j)), size_of_ax));
+    }
+    if (!std::isfinite(length_of_r)) raise(residual, length_of_r);
+    const long double of_x = length_of(std::span(x));
+    const long double unscaling =
+        of_x == 0 ? 1 : std::ranges::max(scales.columns) * length_of(y.column(j)) / of_x;
+    raise(error, sensitivity * std::max(backward, epsilon) * unscaling);
+  }
+  const auto order = static_cast<long double>(std::max(s.rows(), s.columns()));
+  return {.residual = static_cast<double>(residual / (order * epsilon)),
+          .misfit = tall ? std::optional(static_cast<double>(misfit)) : std::nullopt,
+          .condition = std::min(condition.of_a, std::numeric_limits<double>::max()),
+          .digits = error < 1 ? static_cast<int>(-std::log10(error)) : 0};
+}
+
+template accuracy judge(linear_system<double>&, const scaling&, const conditioning&,
+                        const held<double>&, held<double>);
+template accuracy judge(linear_system<std::complex<double>>&, const scaling&, const conditioning&,
+                        const held<std::complex<double>>&, held<std::complex<double>>);
+
+} // namespace quiesce::cli
