@@ -8,7 +8,8 @@
 
 int main(int argc, char** argv) {
   using namespace quiesce::bench;
-  const std::vector<std::string> rows{"grid-dgemm", "grid-dpotrf", "grid-submit"};
+  const std::vector<std::string> rows{"grid-dgemm", "grid-dpotrf", "grid-dgetrf", "grid-dgeqrf",
+                                      "grid-submit"};
   std::vector<std::string> chosen = rows;
   settings given;
   const CLI::Range positive(1, 1 << 30);

@@ -1,5 +1,5 @@
-// One checked run of pdgemm or pdpotrf under mpiexec, which prints its GFLOP/s:
-//   grid_on_scalapack dgemm|dpotrf N GRID_ROWS BLOCK PANEL
+// One checked run of a ScaLAPACK routine under mpiexec, which prints its GFLOP/s:
+//   grid_on_scalapack dgemm|dpotrf|dgetrf|dgeqrf N GRID_ROWS BLOCK PANEL
 // Without arguments it only shows that it can start.
 #include "compare.hpp"
 
@@ -7,6 +7,8 @@
 
 #include <array>
 #include <cmath>
+#include <cstdint>
+#include <map>
 #include <string_view>
 
 namespace {
@@ -26,6 +28,13 @@ void pdgemm_(const char* op_a, const char* op_b, const int* m, const int* n, con
              const int* layout_c);
 void pdpotrf_(const char* part, const int* n, double* a, const int* ia, const int* ja,
               const int* layout, int* info, std::size_t part_length);
+void pdgetrf_(const int* m, const int* n, double* a, const int* ia, const int* ja,
+              const int* layout, int* pivots, int* info);
+void pdgetrs_(const char* op, const int* n, const int* sides, const double* a, const int* ia,
+              const int* ja, const int* layout_a, const int* pivots, double* b, const int* ib,
+              const int* jb, const int* layout_b, int* info, std::size_t op_length);
+void pdgeqrf_(const int* m, const int* n, double* a, const int* ia, const int* ja,
+              const int* layout, double* tau, double* work, const int* work_size, int* info);
 
 /// The width of the PBLAS's panels. The library's own is 32, which costs pdgemm a third of its
 /// speed.
@@ -122,11 +131,66 @@ double factorise(const share& own, int n) {
   return right && info == 0 ? 1e-9 * n * n * n / 3 / seconds : 0;
 }
 
+/// In [1, 2), with no structure that would spare the pivoting.
+double noise(double i, double j) {
+  auto bits =
+      ((static_cast<std::uint64_t>(j) << 32) + static_cast<std::uint64_t>(i)) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 32)) * 0xd6e8feb86659fd93;
+  return 1 + (static_cast<double>(bits ^ (bits >> 32)) * 0x1p-64);
+}
+
+/// The factors have to solve for a vector of ones.
+double eliminate(const share& own, int n) {
+  std::vector<double> a = own.generate(noise);
+  std::vector<int> pivots(n + own.layout[4]);
+  const int* const layout = own.layout.data();
+  int info = 0;
+  const double seconds =
+      seconds_on_all([&] { pdgetrf_(&n, &n, a.data(), &one, &one, layout, pivots.data(), &info); });
+  std::vector<double> x(own.rows.size());
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    for (int j = 1; j <= n; ++j) x[i] += noise(own.rows[i], j);
+  }
+  pdgetrs_("N", &n, &one, a.data(), &one, &one, layout, pivots.data(), x.data(), &one, &one, layout,
+           &info, 1);
+  const bool has_x = !own.columns.empty() && own.columns[0] == 1;
+  const bool right =
+      !has_x || std::ranges::all_of(x, [](double v) { return std::abs(v - 1) < 1e-4; });
+  return right && info == 0 ? 2e-9 * n * n * n / 3 / seconds : 0;
+}
+
+/// R has to have the sum of squares of A.
+double orthogonalise(const share& own, int n) {
+  std::vector<double> a = own.generate(noise);
+  const auto squares = [&](bool upper) {
+    double sum = 0;
+    for (std::size_t at = 0; at < a.size(); ++at) {
+      if (!upper || own.rows[at % own.rows.size()] <= own.columns[at / own.rows.size()])
+        sum += a[at] * a[at];
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    return sum;
+  };
+  const double before = squares(false);
+  const int work_size = own.layout[4] * (own.layout[4] + (2 * n));
+  std::vector<double> work(work_size);
+  std::vector<double> tau(n);
+  int info = 0;
+  const double seconds = seconds_on_all([&] {
+    pdgeqrf_(&n, &n, a.data(), &one, &one, own.layout.data(), tau.data(), work.data(), &work_size,
+             &info);
+  });
+  const bool right = std::abs(squares(true) - before) < 1e-10 * before;
+  return right && info == 0 ? 4e-9 * n * n * n / 3 / seconds : 0;
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
   if (argc != 6) return argc == 1 ? 0 : 2;
-  const auto run = std::string_view(argv[1]) == "dgemm" ? multiply : factorise;
+  const std::map<std::string_view, double (*)(const share&, int)> routines{
+      {"dgemm", multiply}, {"dpotrf", factorise}, {"dgetrf", eliminate}, {"dgeqrf", orthogonalise}};
+  const auto run = routines.at(argv[1]);
   const int n = std::stoi(argv[2]);
   const int grid_rows = std::stoi(argv[3]);
   const int block = std::stoi(argv[4]);

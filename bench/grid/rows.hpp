@@ -17,12 +17,12 @@ struct settings {
   std::vector<std::size_t> tiles;
   std::vector<int> grid_rows;
   /// ScaLAPACK's, of which the best takes part.
-  std::vector<int> blocks{64, 128, 256, 512};
+  std::vector<int> blocks{32, 64, 128, 256, 512};
   bool without_scalapack = false;
   std::string mpiexec = "mpiexec";
 };
 
-/// `routine` is `dgemm` or `dpotrf`.
+/// `routine` is `dgemm`, `dpotrf`, `dgetrf` or `dgeqrf`.
 void rates(const std::string& routine, const settings& given);
 void submission(const settings& given);
 

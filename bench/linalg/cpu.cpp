@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <map>
 #include <thread>
 
 namespace quiesce::bench {
@@ -37,8 +38,8 @@ std::size_t automatic_side(const settings& given, std::size_t extent) {
 
 template <class Problem>
 void beside_peers(const char* routine, const Problem& problem, const settings& given,
-                  const std::function<void()>& openblas,
-                  const std::function<void(const starpu_routines&)>& on_starpu) {
+                  const std::map<std::string, std::function<void()>>& openblas,
+                  const std::function<void(const starpu_routines&)>& on_starpu = {}) {
   const int threads = runtime(cpu_only(given)).threads();
   openblas_set_num_threads(threads);
 
@@ -47,15 +48,18 @@ void beside_peers(const char* routine, const Problem& problem, const settings& g
     return rate_of(problem, [&] { problem.solve(rt, tile); });
   });
   const std::size_t ours = contenders.size();
-  const auto peer = [&] {
-    const double rate = rate_of(problem, openblas);
-    // Its threads spin for a while after a call, and would take cores from the next contender.
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    return rate;
-  };
-  contenders.push_back({"OpenBLAS", peer});
+  for (const auto& [name, call] : openblas) {
+    const auto peer = [&problem, work = call] {
+      const double rate = rate_of(problem, work);
+      // Its threads spin for a while after a call, and would take cores from the next contender.
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+      return rate;
+    };
+    contenders.push_back({name, peer});
+  }
 
-  if (const starpu_routines* const starpu = given.without_starpu ? nullptr : load_starpu()) {
+  if (const starpu_routines* const starpu =
+          given.without_starpu || !on_starpu ? nullptr : load_starpu()) {
     for (const std::string& scheduler : given.starpu_schedulers) {
       contenders.push_back({"StarPU " + scheduler, [&, starpu] {
                               openblas_set_num_threads(1);
@@ -85,7 +89,7 @@ void cpu_dgemm(const settings& given) {
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, p.c.rows(), p.c.columns(), p.a.columns(),
                 1, p.a.data(), p.a.rows(), p.b.data(), p.b.rows(), 0, p.c.data(), p.c.rows());
   };
-  beside_peers("dgemm", p, given, openblas, [&](const starpu_routines& starpu) {
+  beside_peers("dgemm", p, given, {{"OpenBLAS", openblas}}, [&](const starpu_routines& starpu) {
     starpu.dgemm(p.a.view(), p.b.view(), p.c.view(), tile_m, tile_n, tile_k);
   });
 }
@@ -96,8 +100,33 @@ void cpu_dpotrf(const settings& given) {
   const auto openblas = [&] {
     LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', p.a.rows(), p.a.data(), p.a.rows());
   };
-  beside_peers("dpotrf", p, given, openblas,
+  beside_peers("dpotrf", p, given, {{"OpenBLAS", openblas}},
                [&](const starpu_routines& starpu) { starpu.dpotrf(p.a.view(), tile); });
+}
+
+void cpu_dgetrf(const settings& given) {
+  const elimination p(given.n.value_or(6144));
+  const auto openblas = [&] {
+    LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, p.a.rows(), p.a.rows(), p.a.data(), p.a.rows(),
+                        p.pivots.data());
+  };
+  beside_peers("dgetrf", p, given, {{"OpenBLAS", openblas}});
+}
+
+// dgeqrf is held to blocks of 32 columns. dgeqrt takes wider ones, and is the faster peer.
+void cpu_dgeqrf(const settings& given) {
+  const orthogonalisation p(given.n.value_or(6144));
+  const int n = p.a.rows();
+  const int block = std::min(n, 192);
+  std::vector<double> t(p.a.view().rows() * block);
+  std::vector<double> work(t.size());
+  const auto dgeqrf = [&] {
+    LAPACKE_dgeqrf_work(LAPACK_COL_MAJOR, n, n, p.a.data(), n, t.data(), work.data(), n * block);
+  };
+  const auto dgeqrt = [&] {
+    LAPACKE_dgeqrt_work(LAPACK_COL_MAJOR, n, n, block, p.a.data(), n, t.data(), block, work.data());
+  };
+  beside_peers("dgeqrf", p, given, {{"OpenBLAS", dgeqrf}, {"OpenBLAS's dgeqrt", dgeqrt}});
 }
 
 } // namespace quiesce::bench

@@ -230,6 +230,48 @@ void gpu_dpotrf(const settings& given) {
   run("dpotrf", p.size(), rt, given, contenders, ours);
 }
 
+void gpu_dgetrf(const settings& given) {
+  runtime rt({.threads = given.threads, .devices = given.devices});
+  const std::size_t n = given.n.value_or(32768);
+  const elimination p(n);
+  const pinned_memory pinned = pin(rt, given, p.a);
+  runtime capped({.threads = given.threads,
+                  .devices = given.devices,
+                  .device_memory = p.a.span().size_bytes() / 4});
+  std::vector<contender> contenders =
+      with_each_tile(given.tiles, [&](std::size_t tile) { return our_rate(p, rt, tile); });
+  contenders.push_back(
+      {"Quiesce, a quarter fits", [&] { return our_rate(p, capped, linalg::automatic_tile); }});
+  const std::size_t ours = contenders.size();
+
+  const auto cusolver = open_library(cusolverDnCreate, cusolverDnDestroy);
+  const device_array<double> original = upload(p.a);
+  const device_array<double> a = allocate<double>(n * n);
+  const device_array<int> pivots = allocate<int>(n);
+  const device_array<int> info = allocate<int>(1);
+  const int order = p.a.rows();
+  int size = 0;
+  check(cusolverDnDgetrf_bufferSize(cusolver.get(), order, order, a.get(), order, &size));
+  const device_array<double> workspace = allocate<double>(size);
+  const auto factor = [&] {
+    check(cusolverDnDgetrf(cusolver.get(), order, order, a.get(), order, workspace.get(),
+                           pivots.get(), info.get()));
+  };
+  const auto fetch = [&] {
+    transfer(p.a.data(), a.get(), n * n);
+    transfer(p.pivots.data(), pivots.get(), n);
+  };
+  const auto host_to_host = [&] {
+    transfer(a.get(), p.a.data(), n * n);
+    factor();
+    fetch();
+  };
+  contenders.push_back({"cuSOLVER, copied in and out", [&] { return rate_of(p, host_to_host); }});
+  contenders.push_back(resident(
+      "cuSOLVER, resident", p, [&] { transfer(a.get(), original.get(), n * n); }, factor, fetch));
+  run("dgetrf", p.size(), rt, given, contenders, ours);
+}
+
 void gpu_with_cpu(const settings& given) {
   runtime both({.threads = given.threads, .devices = "cpu,cuda:0"});
   runtime gpu_only({.threads = given.threads, .devices = "cuda:0"});

@@ -10,13 +10,14 @@
 int main(int argc, char** argv) {
   using namespace quiesce::bench;
   const std::map<std::string, void (*)(const settings&)> rows{
-      {"cpu-dgemm", cpu_dgemm},   {"cpu-dpotrf", cpu_dpotrf},
+      {"cpu-dgemm", cpu_dgemm},   {"cpu-dpotrf", cpu_dpotrf},     {"cpu-dgetrf", cpu_dgetrf},
+      {"cpu-dgeqrf", cpu_dgeqrf},
 #ifdef QUIESCE_BENCH_CUDA
-      {"gpu-sgemm", gpu_sgemm},   {"gpu-dgemm", gpu_dgemm},
-      {"gpu-dpotrf", gpu_dpotrf}, {"gpu-with-cpu", gpu_with_cpu},
+      {"gpu-sgemm", gpu_sgemm},   {"gpu-dgemm", gpu_dgemm},       {"gpu-dpotrf", gpu_dpotrf},
+      {"gpu-dgetrf", gpu_dgetrf}, {"gpu-with-cpu", gpu_with_cpu},
 #endif
   };
-  std::vector<std::string> chosen{"cpu-dgemm", "cpu-dpotrf"};
+  std::vector<std::string> chosen{"cpu-dgemm", "cpu-dpotrf", "cpu-dgetrf", "cpu-dgeqrf"};
   settings given;
   const CLI::Range positive(1, 1 << 30);
 

@@ -46,7 +46,13 @@ std::vector<double> random_vector(std::size_t size) {
   return x;
 }
 
-enum class part : std::uint8_t { all, lower };
+enum class part : std::uint8_t { all, lower, below, upper };
+
+/// The rows of column `j` that are in `used`, of `count`.
+std::pair<std::size_t, std::size_t> rows_in(part used, std::size_t j, std::size_t count) {
+  if (used == part::upper) return {0, j + 1};
+  return {used == part::all ? 0 : used == part::lower ? j : j + 1, count};
+}
 
 template <class T>
 std::vector<double> times(matrix_view<const T> a, part used, const std::vector<double>& x) {
@@ -56,19 +62,21 @@ std::vector<double> times(matrix_view<const T> a, part used, const std::vector<d
     const std::size_t top = index * band;
     const std::size_t bottom = std::min(top + band, a.rows());
     for (std::size_t j = 0; j < a.columns(); ++j) {
-      const std::size_t first = used == part::lower ? std::max(top, j) : top;
-      for (std::size_t i = first; i < bottom; ++i) y[i] += a(i, j) * x[j];
+      const auto [first, last] = rows_in(used, j, a.rows());
+      for (std::size_t i = std::max(top, first); i < std::min(bottom, last); ++i)
+        y[i] += a(i, j) * x[j];
     }
   });
   return y;
 }
 
-std::vector<double> lower_transposed_times(matrix_view<const double> a,
-                                           const std::vector<double>& x) {
+std::vector<double> transposed_times(matrix_view<const double> a, part used,
+                                     const std::vector<double>& x) {
   std::vector<double> y(a.columns());
   in_parallel(a.columns(), [&](std::size_t j) {
     double sum = 0;
-    for (std::size_t i = j; i < a.rows(); ++i) sum += a(i, j) * x[i];
+    const auto [first, last] = rows_in(used, j, a.rows());
+    for (std::size_t i = first; i < last; ++i) sum += a(i, j) * x[i];
     y[j] = sum;
   });
   return y;
@@ -77,7 +85,7 @@ std::vector<double> lower_transposed_times(matrix_view<const double> a,
 /// Allows a few times the rounding error that sums of `terms` random products have.
 template <class T>
 void require_close(const std::vector<double>& found, const std::vector<double>& expected,
-                   int terms) {
+                   double terms) {
   double error = 0;
   double size = 0;
   for (std::size_t i = 0; i < found.size(); ++i) {
@@ -132,7 +140,7 @@ factorisation::factorisation(std::size_t n) : a(n, n), probe_(random_vector(n)) 
   randomise(a.view(), 1);
   reset();
   expected_ = times(a.const_view(), part::lower, probe_);
-  const std::vector<double> mirrored = lower_transposed_times(a.view(), probe_);
+  const std::vector<double> mirrored = transposed_times(a.view(), part::lower, probe_);
   for (std::size_t i = 0; i < n; ++i) expected_[i] += mirrored[i] - (a.view()(i, i) * probe_[i]);
 }
 
@@ -146,13 +154,58 @@ void factorisation::reset() const {
 
 void factorisation::verify() const {
   require_close<double>(
-      times(a.const_view(), part::lower, lower_transposed_times(a.view(), probe_)), expected_,
-      a.rows());
+      times(a.const_view(), part::lower, transposed_times(a.view(), part::lower, probe_)),
+      expected_, a.rows());
 }
 
 void factorisation::solve(runtime& rt, std::size_t tile) const {
   la::matrix tiled(rt, a.view(), tile);
   la::potrf(rt, la::triangle::lower, tiled);
+  tiled.release();
+}
+
+elimination::elimination(std::size_t n) : a(n, n), pivots(n, 1), probe_(random_vector(n)) {
+  reset();
+  expected_ = times(a.const_view(), part::all, probe_);
+}
+
+void elimination::reset() const { randomise(a.view(), 1); }
+
+// The elements of U, and so their errors, grow about as the root of the order.
+void elimination::verify() const {
+  const std::vector<double> y = times(a.const_view(), part::upper, probe_);
+  std::vector<double> found = times(a.const_view(), part::below, y);
+  for (std::size_t i = 0; i < y.size(); ++i) found[i] += y[i];
+  for (std::size_t i = y.size(); i-- > 0;) std::swap(found[i], found.at(pivots.data()[i] - 1));
+  require_close<double>(found, expected_, 1.0 * a.rows() * a.rows());
+}
+
+void elimination::solve(runtime& rt, std::size_t tile) const {
+  la::matrix tiled(rt, a.view(), tile);
+  la::pivots found;
+  la::getrf(rt, tiled, found);
+  tiled.release();
+  std::ranges::transform(found.rows(rt), pivots.data(),
+                         [](std::size_t row) { return static_cast<int>(row) + 1; });
+}
+
+orthogonalisation::orthogonalisation(std::size_t n) : a(n, n), probe_(random_vector(n)) {
+  reset();
+  expected_ = transposed_times(a.view(), part::all, times(a.const_view(), part::all, probe_));
+}
+
+void orthogonalisation::reset() const { randomise(a.view(), 1); }
+
+void orthogonalisation::verify() const {
+  require_close<double>(
+      transposed_times(a.view(), part::upper, times(a.const_view(), part::upper, probe_)),
+      expected_, a.rows());
+}
+
+void orthogonalisation::solve(runtime& rt, std::size_t tile) const {
+  la::matrix tiled(rt, a.view(), tile);
+  la::reflectors<double> q;
+  la::geqrf(rt, tiled, q);
   tiled.release();
 }
 

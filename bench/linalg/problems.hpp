@@ -75,6 +75,44 @@ private:
   std::vector<double> expected_;
 };
 
+/// P A = L U, for a random square A.
+class elimination {
+public:
+  explicit elimination(std::size_t n);
+
+  double flops() const { return 2.0 * a.rows() * a.rows() * a.rows() / 3; }
+  std::string size() const { return std::to_string(a.rows()); }
+  void reset() const;
+  void verify() const;
+  void solve(runtime& rt, std::size_t tile) const;
+
+  host_matrix<double> a;
+  /// As LAPACK leaves them.
+  host_matrix<int> pivots;
+
+private:
+  std::vector<double> probe_;
+  std::vector<double> expected_;
+};
+
+/// A = Q R, for a random square A. What is verified is that R^T R = A^T A.
+class orthogonalisation {
+public:
+  explicit orthogonalisation(std::size_t n);
+
+  double flops() const { return 4.0 * a.rows() * a.rows() * a.rows() / 3; }
+  std::string size() const { return std::to_string(a.rows()); }
+  void reset() const;
+  void verify() const;
+  void solve(runtime& rt, std::size_t tile) const;
+
+  host_matrix<double> a;
+
+private:
+  std::vector<double> probe_;
+  std::vector<double> expected_;
+};
+
 /// Resets `problem`, times `work` and verifies the answer. Returns GFLOP/s.
 template <class Problem> double rate_of(const Problem& problem, const std::function<void()>& work) {
   problem.reset();

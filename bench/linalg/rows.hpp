@@ -27,9 +27,12 @@ struct settings {
 
 void cpu_dgemm(const settings& given);
 void cpu_dpotrf(const settings& given);
+void cpu_dgetrf(const settings& given);
+void cpu_dgeqrf(const settings& given);
 void gpu_sgemm(const settings& given);
 void gpu_dgemm(const settings& given);
 void gpu_dpotrf(const settings& given);
+void gpu_dgetrf(const settings& given);
 /// dgemm and dpotrf on the GPU with the CPU's workers, beside the same without them.
 void gpu_with_cpu(const settings& given);
 

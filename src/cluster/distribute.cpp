@@ -58,7 +58,7 @@ public:
       }
       claim_of_.push_back(index);
     }
-    check_overlaps();
+    check_overlaps(known);
   }
 
   handle<node> run_here(const body_table& table, void* closure) {
@@ -129,13 +129,14 @@ private:
   }
 
   /// Each has a copy of its own, so one would not show what the task writes to another.
-  void check_overlaps() const {
-    for (const claim& written : claims_) {
+  void check_overlaps(const std::map<piece, std::size_t>& known) const {
+    for (const auto& [area, index] : known) {
+      const claim& written = claims_[index];
       if (!exclusive(written.access.how)) continue;
-      for (const claim& other : claims_) {
-        if (&other == &written || other.access.how == mode::reduce ||
-            !overlap(piece_of(*written.access.target), piece_of(*other.access.target)))
-          continue;
+      for (auto next = known.lower_bound({area.id});
+           next != known.end() && next->first.id == area.id; ++next) {
+        const claim& other = claims_[next->second];
+        if (&other == &written || !overlap(area, next->first)) continue;
         throw usage_error(fmt::format(
             "the task at {} runs on rank {}, where it cannot change {} and also name {}, "
             "which overlaps that; run it on their owner, rank {}",

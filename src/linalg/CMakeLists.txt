@@ -22,6 +22,8 @@ add_library(quiesce_linalg SHARED
 quiesce_public_library(quiesce_linalg linalg)
 set_target_properties(quiesce_linalg PROPERTIES OUTPUT_NAME quiesce-linalg)
 target_link_libraries(quiesce_linalg PUBLIC quiesce PRIVATE quiesce_lapacke fmt::fmt)
+# It only notes that passing a complex float changed long before g++ 12.
+target_compile_options(quiesce_linalg PRIVATE -Wno-psabi)
 # The engine keeps pointers to the functions that carry its errors between ranks.
 target_link_options(quiesce_linalg PRIVATE LINKER:-z,nodelete)
 

@@ -3,6 +3,7 @@
 #include "linalg/factorisation.hpp"
 #include "linalg/row_swaps.hpp"
 #include "linalg/singularity.hpp"
+#include "linalg/swap_plan.hpp"
 #include "linalg/triangular.hpp"
 
 namespace quiesce::detail {
@@ -12,8 +13,8 @@ struct pivot_record {
   static const pivot_record* of(const linalg::pivots& p) noexcept { return p.record_.get(); }
 
   struct panel_pivots {
-    std::size_t first_row;
-    data<int> rows;
+    linalg::interval rows;
+    data<int> found;
   };
 
   linalg::operand factorised;
@@ -38,6 +39,7 @@ template <class T> data<int> submit_panel(tile_tasks<T>& tasks, matrix<T>& a, co
   if (auto task = panel_task(tasks, "getrf", products_of(which), a, which)) {
     const std::size_t size = which.rows.size() * which.columns.size();
     task->integers_out = rows;
+    // A copy in one piece, and some times what cuSOLVER 12 asks for.
     task->needs(gpu_need::cusolver, (task->outputs.size() > 1 ? size : 0) + (size / 64) + 16384);
     tasks.expect_ready(1);
     tasks.finish_after(tasks.run(*task, [](kernels<T>& device, const operands<T>& x) {
@@ -54,7 +56,7 @@ template <class T> void submit_getrf(tile_tasks<T>& tasks, matrix<T>& a, pivots&
   const rectangle ranks = shape_of(a.grid());
   for (const panel& each : panels_of(a)) {
     const data<int> rows = submit_panel(tasks, a, each);
-    record->panels.push_back({each.rows.first, rows});
+    record->panels.push_back({each.rows, rows});
     const std::vector<interval> blocks = diagonal_blocks(a, each.diagonal);
     for (const interval block : blocks) swaps.push_back(submit_plan(tasks, each, rows, block));
 
@@ -108,9 +110,9 @@ void submit_getrs(tile_tasks<T>& tasks, op how, const matrix<T>& factors, const 
 std::vector<std::size_t> pivots::rows(runtime& owner, location where) const {
   std::vector<std::size_t> all;
   if (!record_) return all;
-  for (const auto& [first_row, rows] : record_->panels) {
-    for (const int row : owner.acquire(read(rows), where))
-      all.push_back(first_row + static_cast<std::size_t>(row) - 1);
+  for (const auto& [rows, found] : record_->panels) {
+    for (const int pivot : owner.acquire(read(found), where))
+      all.push_back(partner_of(all.size(), pivot, rows));
   }
   return all;
 }

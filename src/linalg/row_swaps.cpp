@@ -31,11 +31,8 @@ swap_block submit_plan(tile_tasks<T>& tasks, const panel& which, const data<int>
   data<int> plan = tasks.template make<int>(which.owner, swap_rounds * rows.size());
   const auto body = [rows, all = which.rows](std::span<const int> found, std::span<int> rounds) {
     std::vector<std::size_t> partners;
-    for (std::size_t row = rows.first; row < rows.last; ++row) {
-      partners.push_back(all.first + static_cast<std::size_t>(found[row - all.first]) - 1);
-      // A column of NaNs has no largest element, and libraries then give any index.
-      if (partners.back() < row || partners.back() >= all.last) partners.back() = row;
-    }
+    for (std::size_t row = rows.first; row < rows.last; ++row)
+      partners.push_back(partner_of(row, found[row - all.first], all));
     plan_swaps(rows.first, partners, rounds);
   };
   start_task(tasks.in(), "plan swaps", read(pivots), write(plan))

@@ -264,7 +264,8 @@ template <class T> void tile_tasks<T>::ensure_contents(const tile& a) {
 
 template <class T> event tile_tasks<T>::finish() {
   if (last_.empty()) return {};
-  if (last_.size() == 1) return last_.front();
+  // A shared task's own event would have a task that comes after it wait on other ranks too.
+  if (last_.size() == 1 && !spread_) return last_.front();
   return start_task(in_, "join").after(last_).run([] {}, where_);
 }
 

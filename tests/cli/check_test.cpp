@@ -174,6 +174,21 @@ TYPED_TEST(check, fails_a_copy_with_one_wrong_element) {
   }
 }
 
+TYPED_TEST(check, fails_any_result_with_one_wrong_element) {
+  for (const operation op : {operation::symm, operation::hemm, operation::syr2k, operation::her2k,
+                             operation::trmm, operation::getrf, operation::getrs, operation::gesv,
+                             operation::geqrf, operation::unmqr, operation::gels}) {
+    const problem task = this->problem_for(op, 60, 40, 20);
+    trial<TypeParam> operands(this->rt_, {}, task, 16, true);
+    for (const int wrong : {0, 1}) {
+      operands.prepare();
+      operands.run();
+      operands.view(task.operands().size() - 1)(17, 17) += TypeParam(wrong) / TypeParam(10);
+      EXPECT_EQ(operands.error() > 1, wrong == 1) << task.what.name();
+    }
+  }
+}
+
 TEST(table, a_failed_row_fails_the_run) {
   table results(false, true);
   measurement run{{{}, 1000, 1000, 1000}, 2, 0, 250, 0.5, 0.25};

@@ -127,6 +127,15 @@ def test_qr_takes_over_when_lu_is_unstable(quiesce, random):
     assert (facts["digits"], np.allclose(x, expected, atol=0.1)) == (0, False)
 
 
+def test_a_zero_pivot_that_growth_causes_is_not_singularity(quiesce, random):
+    a = np.eye(100) - np.tri(100, k=-1)
+    a[:, -2:] = 1
+    a[-1, -1] = 0
+    expected = random(100)
+    assert_allclose(solved(quiesce, a, a @ expected)[1], expected, atol=1e-11)
+    assert "unstable" in quiesce.refusal("solve", "a.npy", "--method", "lu")
+
+
 @pytest.mark.parametrize("shape", [(60, 60), (90, 40), (40, 90)])
 @pytest.mark.parametrize("condition", [1e2, 1e9, 1e13])
 def test_the_condition_and_the_digits_are_true(quiesce, random, conditioned, shape, condition):

@@ -1,4 +1,4 @@
-// LU and QR on one to four ranks, against LAPACK.
+// LU and QR on one to six ranks, against LAPACK.
 #include "linalg/factors.hpp"
 #include "linalg/on_grid.hpp"
 
@@ -28,6 +28,16 @@ TEST_P(on_grid, getrf) {
       if (!self.is_root()) continue;
       EXPECT_TRUE(is_lu_of(plain, factors, rows, precision)) << m << " x " << n;
     }
+  });
+}
+
+TEST_P(on_grid, a_task_may_come_after_a_routine_that_has_one_task_on_a_rank) {
+  run([](member& self) {
+    matrix<wide> a = self.spread(dense<wide>::random(2 * tile, tile, 1));
+    pivots p;
+    const event factorised = getrf(self.rt, a, p);
+    self.rt.task(update(a.tile(1, 0))).after(factorised).run([](auto lower) { lower(0, 0) = 7; });
+    EXPECT_EQ(self.rt.acquire(read(a.tile(1, 0)))(0, 0), 7.0);
   });
 }
 

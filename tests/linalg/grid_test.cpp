@@ -1,4 +1,4 @@
-// Grids, and the products, copies and Cholesky on one to four ranks, against BLAS and LAPACK.
+// Grids, and the products, copies and Cholesky on one to six ranks, against BLAS and LAPACK.
 #include "linalg/on_grid.hpp"
 
 #include <atomic>
@@ -13,8 +13,8 @@ constexpr wide beta{-2, 0.25};
 
 INSTANTIATE_TEST_SUITE_P(Cpu, on_grid,
                          gtest::Values(layout{1, 1}, layout{1, 2}, layout{1, 3}, layout{3, 1},
-                                       layout{2, 2}, layout{2, 1, "cpu", true},
-                                       layout{2, 2, "cpu", true}),
+                                       layout{2, 2}, layout{2, 3}, layout{3, 2},
+                                       layout{2, 1, "cpu", true}, layout{2, 2, "cpu", true}),
                          gtest::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Gpu, on_grid, gtest::Values(layout{2, 1, "cuda:0"}),
                          gtest::PrintToStringParamName());

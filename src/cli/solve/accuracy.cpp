@@ -23,7 +23,7 @@ void raise(long double& worst, long double value) {
 // do about as the root of the order.
 bool is_singular(const io::shape& size, const conditioning& condition) {
   const auto order = static_cast<double>(std::max(size.rows, size.columns));
-  return condition.of_s * epsilon * std::max(1.0, std::sqrt(order) / 4) >= 1;
+  return condition.of_s * epsilon * std::max(4.0, std::sqrt(order) / 2) >= 1;
 }
 
 template <class T>

@@ -1,5 +1,5 @@
 // Looks at A before it is factorised, and scales it so that a choice of units is not taken for
-// singularity. All factors are powers of two, so scaling rounds nothing.
+// singularity. All factors are powers of two, so scaling rounds only elements that underflow.
 #pragma once
 
 #include <quiesce/views.hpp>

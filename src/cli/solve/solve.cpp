@@ -14,6 +14,7 @@ namespace {
 /// If LU's elements grow by more than this, about as many digits are lost. Random matrices of any
 /// order that fits in memory stay below it.
 constexpr double most_growth = 1e5;
+constexpr const char* instability = "LU is unstable on this matrix; try --method qr";
 constexpr int few_digits = 5;
 
 outline open_files(const file_job& job, files& opened) {
@@ -44,13 +45,14 @@ template <class T> dense<T> times_ones(const dense<T>& a) {
   return b;
 }
 
-/// Multiplies row i by `factors[i]`. False if that leaves a column with only subnormal numbers.
+/// Multiplies row i by `factors[i]`. False if a whole column underflows.
 template <class T> bool scale_rows(held<T>& x, std::span<const double> factors) {
   bool kept = true;
   for (std::size_t j = 0; j < x.columns_here(); ++j) {
-    const bool zero = largest_in(x.column(j)) == 0;
+    const long double before = largest_in(x.column(j));
     multiply(x.column(j), factors);
-    kept = kept && (zero || largest_in(x.column(j)) >= std::numeric_limits<double>::min());
+    kept = kept && largest_in(x.column(j)) >=
+                       std::min<long double>(before, std::numeric_limits<double>::min());
   }
   return kept;
 }
@@ -84,11 +86,12 @@ private:
     };
     // A and its factors. B and X, and for QR another of each; on several ranks, their copies.
     const double of_each = (is_square() && job_.how != method::qr ? 1 : 2) + spread_share();
-    // The vectors that scale A and estimate its condition.
+    // The vectors that scale A and estimate its condition, and what a panel takes beside its tiles:
+    // 32 columns, and on several ranks the others' tiles.
+    const auto [shorter, longer] = std::minmax(sizes_.a.rows, sizes_.a.columns);
+    const std::size_t panel = ranks::count() == 1 ? 32 : 32 + (job_.tile > 0 ? job_.tile : 2048);
     const double vectors =
-        sizes_.a.rows == 0 || sizes_.a.columns == 0
-            ? 0
-            : io::shape{std::max(sizes_.a.rows, sizes_.a.columns), 14}.bytes(sizeof(T));
+        shorter == 0 ? 0 : io::shape{longer, 14 + std::min(shorter, panel)}.bytes(sizeof(T));
     io::require_memory((bytes(sizes_.a) * (1 + ranks::node_share())) +
                            ((bytes(sizes_.b) + bytes(x_size_)) * of_each) + vectors,
                        fmt::format("solving {}{}", describe(*opened_.a),
@@ -116,18 +119,23 @@ private:
   void factorise(linear_system<T>& s) {
     const bool may_switch = job_.how == method::automatic;
     try {
-      s.factorise(how_);
+      if (how_ != method::lu) return s.factorise(how_);
     } catch (const linalg::not_positive_definite& failure) {
       if (!may_switch) {
         throw io::error("{}: the matrix is not positive definite: Cholesky fails at column {}",
                         name_, failure.column());
       }
-      s.factorise(how_ = method::lu);
     }
-    unstable_ = how_ == method::lu && !(s.largest_in_u() <= most_growth);
-    if (!unstable_ || !may_switch) return;
-    s.factorise(how_ = method::qr);
-    unstable_ = false;
+    try {
+      s.factorise(how_ = method::lu);
+    } catch (const linalg::singular_matrix&) {
+      // Elements that have grown may round to a zero pivot.
+      if (s.largest_in_u() <= most_growth) throw;
+      if (!may_switch) throw io::error("{}: {}", name_, instability);
+    }
+    if (s.largest_in_u() <= most_growth) return;
+    unstable_ = !may_switch;
+    if (may_switch) s.factorise(how_ = method::qr);
   }
 
   /// Gives the solution of the scaled system.
@@ -177,7 +185,6 @@ private:
 
   void conclude(held<T>& x) {
     accuracy& quality = *facts_.quality;
-    constexpr const char* instability = "LU is unstable on this matrix; try --method qr";
     if (is_singular(sizes_.a, condition_)) {
       if (unstable_) throw io::error("{}: {}", name_, instability);
       throw io::error("{}: the matrix is {} to working precision: its condition number is {}",
