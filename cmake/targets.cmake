@@ -22,6 +22,20 @@ if(QUIESCE_SANITIZE)
   add_link_options(-fsanitize=${QUIESCE_SANITIZE})
 endif()
 
+# Compiles the sources of each of `target`'s folders as one unit, which takes a third of the time.
+# Call it after the last source has been added. Their private names must then differ.
+function(quiesce_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${QUIESCE_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    get_filename_component(folder ${source} DIRECTORY)
+    if(NOT IS_ABSOLUTE ${source})
+      string(MAKE_C_IDENTIFIER "in/${folder}" group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
+
 # Makes `target` one of the installed libraries, known to users as quiesce::`name`.
 function(quiesce_public_library target name)
   add_library(quiesce::${name} ALIAS ${target})

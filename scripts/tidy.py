@@ -2,7 +2,8 @@
 
 It takes each file's include paths and macros from the build, and leaves out the flags that only
 GCC or nvcc know. A file that this build does not compile is checked with the common flags, or is
-named as skipped if it needs a package that is not installed.
+named as skipped if it needs a package that is not installed. Files that the build compiles as one
+unit are checked as one.
 """
 
 import json
@@ -11,6 +12,7 @@ import re
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -41,8 +43,20 @@ def flags_by_file(build: Path) -> dict[Path, list[str]]:
     return flags
 
 
+def units_by_file(compiled: Iterable[Path]) -> dict[Path, str]:
+    return {
+        Path(member).resolve(): str(unit)
+        for unit in compiled
+        if unit.parent.name == "Unity"
+        for member in re.findall(r'#include "(.*)"', unit.read_text())
+    }
+
+
 def check(file: str, flags: list[str] | None) -> bool:
-    command = ["clang-tidy-22", "--quiet", file, "--", *COMMON, *(flags or [])]
+    options = ["--quiet", "--config-file=.clang-tidy"]
+    if Path(file).parent.name == "Unity":
+        options.append("--checks=-bugprone-suspicious-include")
+    command = ["clang-tidy-22", *options, file, "--", *COMMON, *(flags or [])]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:
         return True
@@ -56,12 +70,13 @@ def check(file: str, flags: list[str] | None) -> bool:
 
 def main() -> int:
     flags = flags_by_file(Path(sys.argv[1]))
-    files = sys.argv[2:]
+    units = units_by_file(flags)
+    files = list(dict.fromkeys(units.get(Path(file).resolve(), file) for file in sys.argv[2:]))
     jobs = [(file, flags.get(Path(file).resolve())) for file in files]
     jobs += [(file, GPU_PASS) for file in FOR_GPUS if FOR_GPUS[0] in files]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         passed = list(pool.map(lambda job: check(*job), jobs))
-    print(f"clang-tidy: {passed.count(False)} of {len(jobs)} files have findings")
+    print(f"clang-tidy: {passed.count(False)} of {len(jobs)} units have findings")
     return 0 if all(passed) else 1
 
 

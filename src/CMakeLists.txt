@@ -52,6 +52,8 @@ else()
   target_sources(quiesce_engine PRIVATE opencl/absent.cpp)
 endif()
 
+quiesce_compile_by_folder(quiesce_engine)
+
 add_library(quiesce SHARED)
 target_link_libraries(quiesce PRIVATE $<BUILD_INTERFACE:quiesce_engine>)
 # Its threads, exit handlers and fork handlers outlive any plug-in that loaded it.

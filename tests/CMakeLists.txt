@@ -1,6 +1,12 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 set(QUIESCE_TEST_TIMEOUT 120 CACHE STRING "Seconds after which a test counts as hung")
+# The tests spend their time in the libraries, so compiling them quickly matters more.
+if(QUIESCE_SANITIZE MATCHES address)
+  set(quiesce_test_level -O0)
+else()
+  set(quiesce_test_level -O1)
+endif()
 
 # quiesce_test(name SOURCES ... [LIBRARIES ...] [TIMEOUT seconds] [PREFIX text]): one program, one
 # test per case.
@@ -12,8 +18,7 @@ function(quiesce_test name)
   add_executable(${name} ${arg_SOURCES})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
-  # The tests spend their time in the libraries, so compiling them quickly matters more.
-  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${quiesce_test_level}>)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX "${arg_PREFIX}"
                        PROPERTIES TIMEOUT ${arg_TIMEOUT})
 endfunction()
@@ -70,7 +75,7 @@ quiesce_test(engine_test
           runtime/commute_test.cpp runtime/reduce_test.cpp runtime/object_test.cpp
           runtime/run_time_test.cpp runtime/parallel_for_test.cpp device/lending_test.cpp
   LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)
-target_precompile_headers(engine_test PRIVATE support/checks.hpp)
+quiesce_compile_by_folder(engine_test)
 
 add_executable(soak soak/soak.cpp)
 target_link_libraries(soak PRIVATE quiesce_engine quiesce_random_graph quiesce_simulated_device)

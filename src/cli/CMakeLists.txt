@@ -13,6 +13,7 @@ if(QUIESCE_HAS_MPI)
 else()
   target_sources(quiesce_commands PRIVATE ranks_absent.cpp)
 endif()
+quiesce_compile_by_folder(quiesce_commands)
 
 add_executable(quiesce_cli main.cpp)
 set_target_properties(quiesce_cli PROPERTIES OUTPUT_NAME quiesce)

@@ -19,7 +19,7 @@ std::string row(std::string_view name, std::string_view text) {
 
 std::string size_of(std::size_t bytes) { return io::format_bytes(static_cast<double>(bytes)); }
 
-std::string describe(const device_finding& found) {
+std::string line_for(const device_finding& found) {
   if (!found.usable) return "off: " + found.description;
   return found.description + (found.memory > 0 ? ", " + size_of(found.memory) : "");
 }
@@ -37,7 +37,7 @@ std::string why_unused(const device_finding& found, const runtime& rt) {
 void devices() {
   const std::vector<device_finding> findings = find_devices();
   std::string text = "Found:\n";
-  for (const device_finding& found : findings) text += row(found.name, describe(found));
+  for (const device_finding& found : findings) text += row(found.name, line_for(found));
   // Printed first, because it is what mending a bad setting needs.
   print(text);
 

@@ -4,3 +4,4 @@ add_library(quiesce_io STATIC
   output_file.cpp reader.cpp words.cpp writer.cpp)
 target_include_directories(quiesce_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(quiesce_io PUBLIC fmt::fmt PRIVATE ZLIB::ZLIB)
+quiesce_compile_by_folder(quiesce_io)

@@ -163,5 +163,6 @@ template <class T> event posv(scope in, triangle part, matrix<T>& a, matrix<T>& 
   template event potrs<T>(scope, triangle, const matrix<T>&, matrix<T>&, location);                \
   template event posv<T>(scope, triangle, matrix<T>&, matrix<T>&, location);
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

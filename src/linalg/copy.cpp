@@ -167,5 +167,6 @@ template <class T> event copy(scope in, op op_a, const matrix<T>& a, matrix<T>& 
   template event copy<T>(scope, const matrix<T>&, matrix<T>&, location);                           \
   template event copy<T>(scope, triangle, const matrix<T>&, matrix<T>&, location);
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

@@ -262,5 +262,6 @@ void cpu_kernels<T>::scale(T factor, bool hermitian, const window& tile, output 
 
 #define QUIESCE_INSTANTIATE(T) template class cpu_kernels<T>;
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

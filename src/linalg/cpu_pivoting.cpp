@@ -110,5 +110,6 @@ template <class T> void getrf_on_cpu(kernels<T>& cpu, const tile_stack<T>& a, in
   template void getrf_on_cpu<T>(kernels<T>&, const tile_stack<T>&, int*);
 // NOLINTEND(bugprone-macro-parentheses)
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

@@ -14,5 +14,6 @@ template <class T> std::unique_ptr<kernels<T>> kernels_on(cuda::context& /*gpu*/
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define QUIESCE_INSTANTIATE(T) template std::unique_ptr<kernels<T>> kernels_on<T>(cuda::context&);
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

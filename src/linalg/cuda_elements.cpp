@@ -204,5 +204,6 @@ void cuda_elements<T>::check_pivots(cuda::context& gpu, matrix_view<T> a, int* i
 
 #define QUIESCE_INSTANTIATE(T) template struct cuda_elements<T>;
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

@@ -7,23 +7,23 @@
 namespace quiesce::linalg {
 namespace {
 
-#define QUIESCE_IMPORT_VERSIONS(name)                                                              \
+#define QUIESCE_IMPORT_SOLVERS(name)                                                               \
   QUIESCE_IMPORT(library, cusolverDnS##name);                                                      \
   QUIESCE_IMPORT(library, cusolverDnD##name);                                                      \
   QUIESCE_IMPORT(library, cusolverDnC##name);                                                      \
   QUIESCE_IMPORT(library, cusolverDnZ##name)
-#define QUIESCE_VERSION_OF(name)                                                                   \
+#define QUIESCE_SOLVER(name)                                                                       \
   version_for<T>(cusolver().cusolverDnS##name, cusolver().cusolverDnD##name,                       \
                  cusolver().cusolverDnC##name, cusolver().cusolverDnZ##name)
 
 struct cusolver_functions {
   cuda::shared_library library{"libcusolver.so." QUIESCE_QUOTE(CUSOLVER_VER_MAJOR)};
-  QUIESCE_IMPORT_VERSIONS(potrf);
-  QUIESCE_IMPORT_VERSIONS(potrf_bufferSize);
-  QUIESCE_IMPORT_VERSIONS(getrf);
-  QUIESCE_IMPORT_VERSIONS(getrf_bufferSize);
-  QUIESCE_IMPORT_VERSIONS(geqrf);
-  QUIESCE_IMPORT_VERSIONS(geqrf_bufferSize);
+  QUIESCE_IMPORT_SOLVERS(potrf);
+  QUIESCE_IMPORT_SOLVERS(potrf_bufferSize);
+  QUIESCE_IMPORT_SOLVERS(getrf);
+  QUIESCE_IMPORT_SOLVERS(getrf_bufferSize);
+  QUIESCE_IMPORT_SOLVERS(geqrf);
+  QUIESCE_IMPORT_SOLVERS(geqrf_bufferSize);
 };
 
 const cusolver_functions& cusolver() { return *load_once<cusolver_functions>(); }
@@ -52,16 +52,16 @@ template <class T> int* cuda_lapack<T>::unread_info() {
 template <class T> void cuda_lapack<T>::potrf(const potrf_arguments& how, matrix_view<T> a) {
   const blas_matrix<T> x = a;
   int size = 0;
-  check(QUIESCE_VERSION_OF(potrf_bufferSize)(gpu_.cusolver(), to_cuda(how.part), x.rows,
-                                             to_cuda(x.data), x.ld, &size),
+  check(QUIESCE_SOLVER(potrf_bufferSize)(gpu_.cusolver(), to_cuda(how.part), x.rows,
+                                         to_cuda(x.data), x.ld, &size),
         "potrf_bufferSize");
   cuda_scalar<T>* const work = workspace(size);
   int* const info = gpu_.late_status([first_column = how.first_column](int status) {
     if (status > 0) throw not_positive_definite(first_column + static_cast<std::size_t>(status));
     throw device_error(fmt::format("cuSOLVER's potrf refused its argument {}", -status));
   });
-  check(QUIESCE_VERSION_OF(potrf)(gpu_.cusolver(), to_cuda(how.part), x.rows, to_cuda(x.data), x.ld,
-                                  work, size, info),
+  check(QUIESCE_SOLVER(potrf)(gpu_.cusolver(), to_cuda(how.part), x.rows, to_cuda(x.data), x.ld,
+                              work, size, info),
         "potrf");
   // cuSOLVER reports success on a NaN pivot. With this the task itself fails, and there is no round
   // trip to the host on the critical path.
@@ -70,25 +70,26 @@ template <class T> void cuda_lapack<T>::potrf(const potrf_arguments& how, matrix
 
 template <class T> void cuda_lapack<T>::getrf(blas_matrix<T> a, int* pivots) {
   int size = 0;
-  check(QUIESCE_VERSION_OF(getrf_bufferSize)(gpu_.cusolver(), a.rows, a.columns, to_cuda(a.data),
-                                             a.ld, &size),
+  check(QUIESCE_SOLVER(getrf_bufferSize)(gpu_.cusolver(), a.rows, a.columns, to_cuda(a.data), a.ld,
+                                         &size),
         "getrf_bufferSize");
-  check(QUIESCE_VERSION_OF(getrf)(gpu_.cusolver(), a.rows, a.columns, to_cuda(a.data), a.ld,
-                                  workspace(size), pivots, unread_info()),
+  check(QUIESCE_SOLVER(getrf)(gpu_.cusolver(), a.rows, a.columns, to_cuda(a.data), a.ld,
+                              workspace(size), pivots, unread_info()),
         "getrf");
 }
 
 template <class T> void cuda_lapack<T>::geqrf(blas_matrix<T> a, T* tau) {
   int size = 0;
-  check(QUIESCE_VERSION_OF(geqrf_bufferSize)(gpu_.cusolver(), a.rows, a.columns, to_cuda(a.data),
-                                             a.ld, &size),
+  check(QUIESCE_SOLVER(geqrf_bufferSize)(gpu_.cusolver(), a.rows, a.columns, to_cuda(a.data), a.ld,
+                                         &size),
         "geqrf_bufferSize");
-  check(QUIESCE_VERSION_OF(geqrf)(gpu_.cusolver(), a.rows, a.columns, to_cuda(a.data), a.ld,
-                                  to_cuda(tau), workspace(size), size, unread_info()),
+  check(QUIESCE_SOLVER(geqrf)(gpu_.cusolver(), a.rows, a.columns, to_cuda(a.data), a.ld,
+                              to_cuda(tau), workspace(size), size, unread_info()),
         "geqrf");
 }
 
 #define QUIESCE_INSTANTIATE(T) template class cuda_lapack<T>;
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

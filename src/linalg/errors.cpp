@@ -8,13 +8,14 @@
 namespace quiesce::linalg {
 namespace {
 
-template <class Error> bool describe(const std::exception& error, packer& out) {
+template <class Error> bool pack_error(const std::exception& error, packer& out) {
   const auto* const failure = dynamic_cast<const Error*>(&error);
   if (failure) out(failure->column());
   return failure != nullptr;
 }
 
-template <class Error> std::exception_ptr rebuild(const std::string& /*origin*/, unpacker& in) {
+template <class Error>
+std::exception_ptr unpack_error(const std::string& /*origin*/, unpacker& in) {
   std::size_t column = 0;
   in(column);
   return std::make_exception_ptr(Error(column));
@@ -22,9 +23,10 @@ template <class Error> std::exception_ptr rebuild(const std::string& /*origin*/,
 
 // As the library is loaded, because an error may come before this rank has called anything.
 [[maybe_unused]] const bool errors_travel = [] {
+  detail::add_error_type({"not positive definite", pack_error<not_positive_definite>,
+                          unpack_error<not_positive_definite>});
   detail::add_error_type(
-      {"not positive definite", describe<not_positive_definite>, rebuild<not_positive_definite>});
-  detail::add_error_type({"singular matrix", describe<singular_matrix>, rebuild<singular_matrix>});
+      {"singular matrix", pack_error<singular_matrix>, unpack_error<singular_matrix>});
   return true;
 }();
 

@@ -113,5 +113,6 @@ void factorise_panel(kernels<T>& device, const tile_stack<T>& a, std::span<const
                                    matrix_view<T>);
 // NOLINTEND(bugprone-macro-parentheses)
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

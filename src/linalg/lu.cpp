@@ -156,5 +156,6 @@ template <class T> event gesv(scope in, matrix<T>& a, pivots& p, matrix<T>& b, l
   template event getrs<T>(scope, op, const matrix<T>&, const pivots&, matrix<T>&, location);       \
   template event gesv<T>(scope, matrix<T>&, pivots&, matrix<T>&, location);
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

@@ -240,5 +240,6 @@ event her2k(scope in, triangle part, op op_a, std::type_identity_t<T> alpha, con
   template event herk<T>(scope, triangle, op, real_t<T>, const matrix<T>&, real_t<T>, matrix<T>&,  \
                          location);
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

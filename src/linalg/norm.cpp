@@ -248,5 +248,6 @@ data<real_t<T>> triangular_norm(scope in, norm_kind kind, triangle part, diagona
                                               const matrix<T>&, location);
 // NOLINTEND(bugprone-macro-parentheses)
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

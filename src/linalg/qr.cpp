@@ -215,5 +215,6 @@ event gels(scope in, op op_a, matrix<T>& a, matrix<T>& b, matrix<T>& x, location
                           matrix<T>&, location);                                                   \
   template event gels<T>(scope, op, matrix<T>&, matrix<T>&, matrix<T>&, location);
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

@@ -122,5 +122,6 @@ void reflections<T>::submit(const reflector_block<T>& q, std::size_t lane, int p
 
 #define QUIESCE_INSTANTIATE(T) template class reflections<T>;
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

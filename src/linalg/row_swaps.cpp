@@ -84,5 +84,6 @@ void submit_swaps(tile_tasks<T>& tasks, const swap_block& swaps, direction way, 
   template void submit_swaps<T>(tile_tasks<T>&, const swap_block&, direction, matrix<T>&,          \
                                 std::size_t, int);
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

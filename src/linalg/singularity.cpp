@@ -52,5 +52,6 @@ template <class T> void depend_on(tile_tasks<T>& tasks, const data<int>& outcome
   template class diagonal_check<T>;                                                                \
   template void depend_on<T>(tile_tasks<T>&, const data<int>&, matrix<T>&);
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

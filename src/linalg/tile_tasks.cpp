@@ -22,6 +22,8 @@ template <class T> area within_tile(const matrix<T>& a, interval rows, interval 
   return {{top, top + rows.size()}, {left, left + columns.size()}};
 }
 
+} // namespace
+
 /// A `kernel_task` without its handles. Its list has the outputs, the inputs, then the integers.
 template <class T> struct task_plan {
   template <class Arguments> void run(kernels<T>& device, const Arguments& list) const {
@@ -41,8 +43,6 @@ template <class T> struct task_plan {
   bool reads_integers = false;
   typename kernel_task<T>::body_type body;
 };
-
-} // namespace
 
 machine describe(const runtime& owner) {
   machine host{.threads = static_cast<std::size_t>(owner.threads())};
@@ -271,5 +271,6 @@ template <class T> event tile_tasks<T>::finish() {
 
 #define QUIESCE_INSTANTIATE(T) template class tile_tasks<T>;
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

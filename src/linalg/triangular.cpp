@@ -177,5 +177,6 @@ event trmm(scope in, side side_a, triangle part, op op_a, diagonal diagonal_a,
   template event trmm<T>(scope, side, triangle, op, diagonal, T, const matrix<T>&, matrix<T>&,     \
                          location);
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
 
 } // namespace quiesce::linalg

@@ -55,7 +55,7 @@ std::vector<cl_platform_id> platforms() {
   return all;
 }
 
-std::vector<std::unique_ptr<hardware>> search() {
+std::vector<std::unique_ptr<hardware>> find_hardware() {
   std::vector<std::unique_ptr<hardware>> all;
   cl_int refusal = CL_DEVICE_NOT_FOUND;
   // One broken driver does not hide the devices of the others.
@@ -129,7 +129,7 @@ unique_queue hardware::make_queue(cl_command_queue_properties properties) {
 }
 
 const std::vector<std::unique_ptr<hardware>>& all_hardware() {
-  static const auto* const all = new std::vector(search()); // Exit still needs it.
+  static const auto* const all = new std::vector(find_hardware()); // Exit still needs it.
   return *all;
 }
 

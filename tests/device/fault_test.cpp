@@ -6,7 +6,7 @@
 namespace quiesce::testing {
 namespace {
 
-constexpr auto add_one = [](auto x) { ++x.data()[0]; };
+constexpr auto raise_first = [](auto x) { ++x.data()[0]; };
 
 TEST(DeviceFault, EnqueuedSuccessorsInheritAFailureAtCompletion) {
   const sim::machine machine;
@@ -49,14 +49,14 @@ TEST(DeviceFault, ALostDeviceEndsEveryAffectedWaitWhileTheCpuGoesOn) {
   checked_runtime rt{{.devices = "sim:0"}};
   const data<int> only_there = make_value(rt, 1);
   const data<int> also_here = make_value(rt, 5);
-  sim::with_kernel(rt.task(update(only_there)), add_one).submit().wait();
+  sim::with_kernel(rt.task(update(only_there)), raise_first).submit().wait();
   const event breaking = sim::with_body(rt.task(read(also_here)), [](sim::context& c, auto) {
                            c.enqueue_fault();
                          }).submit();
   EXPECT_THAT([&] { breaking.wait(); }, ThrowsMessage<device_error>(HasSubstr("illegal address")));
   EXPECT_THROW(value_of(rt, only_there), device_error);
   EXPECT_THROW(sim::with_kernel(rt.task(), nothing).submit().wait(), device_error);
-  sim::with_kernel(rt.task(update(also_here)).cpu(add_one), add_one).submit();
+  sim::with_kernel(rt.task(update(also_here)).cpu(raise_first), raise_first).submit();
   EXPECT_EQ(value_of(rt, also_here), 6);
   rt.task(write(only_there)).run([](std::span<int> v) { v[0] = 9; });
   EXPECT_EQ(value_of(rt, only_there), 9);
@@ -82,7 +82,7 @@ bool run_with_fault(std::uint64_t call, bool sticky) {
           sim::with_body(rt.task(update(parts.back())).on(place), [](sim::context& c,
                                                                      device_span<int> v) {
             c.services().scratch(4);
-            c.enqueue([v] { add_one(v); });
+            c.enqueue([v] { raise_first(v); });
           }).submit());
       const auto add = [](auto in, auto out) { out.data()[0] += in.data()[0]; };
       events.push_back(

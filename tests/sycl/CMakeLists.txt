@@ -2,11 +2,10 @@
 quiesce_test(sycl_test SOURCES gpu_helper.cpp gpu_test.cpp group_test.cpp kernel_test.cpp
              memory_test.cpp queue_test.cpp)
 add_sycl_to_target(TARGET sycl_test)
-target_precompile_headers(sycl_test PRIVATE checks.hpp)
 
 add_executable(sycl_scenarios scenarios.cpp)
 add_sycl_to_target(TARGET sycl_scenarios)
-target_compile_options(sycl_scenarios PRIVATE -O1)
+target_compile_options(sycl_scenarios PRIVATE ${quiesce_test_level})
 quiesce_python_test(sycl.programs test_programs.py
   QUIESCE_TEST_SCENARIOS=$<TARGET_FILE:sycl_scenarios> QUIESCE_TEST_SANITIZER=${QUIESCE_SANITIZE}
   QUIESCE_TEST_GPUS=$<BOOL:${QUIESCE_SYCL_GPU}>
@@ -23,3 +22,6 @@ if(NOT QUIESCE_SANITIZE)
   quiesce_python_test(sycl.gpu_builds test_gpu_builds.py
     QUIESCE_TEST_WRAPPER=$<TARGET_FILE:quiesce_wrapper>)
 endif()
+quiesce_compile_by_folder(sycl_test)
+# Kernels call it to show that they reach into other files.
+set_source_files_properties(gpu_helper.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

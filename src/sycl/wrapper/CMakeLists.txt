@@ -13,3 +13,4 @@ target_include_directories(quiesce_wrapper PRIVATE
 target_compile_options(quiesce_wrapper PRIVATE -O1)
 install(TARGETS quiesce_wrapper)
 set_property(GLOBAL PROPERTY QUIESCE_WRAPPER ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/quiesce-c++)
+quiesce_compile_by_folder(quiesce_wrapper)
