@@ -30,6 +30,8 @@ namespace {
 
 using detail::pivot_record;
 
+constexpr std::string_view unset_pivots = "the pivots are empty; getrf or gesv sets them";
+
 template <class T> constexpr triangular_arguments<T> with_l(op how = op::none) noexcept {
   return {side::left, triangle::lower, how, diagonal::unit, T(1)};
 }
@@ -109,7 +111,7 @@ void submit_getrs(tile_tasks<T>& tasks, op how, const matrix<T>& factors, const 
 
 std::vector<std::size_t> pivots::rows(runtime& owner, location where) const {
   std::vector<std::size_t> all;
-  if (!record_) return all;
+  if (!record_) checks("pivots::rows", where).refuse(unset_pivots);
   for (const auto& [rows, found] : record_->panels) {
     for (const int pivot : owner.acquire(read(found), where))
       all.push_back(partner_of(all.size(), pivot, rows));
@@ -131,7 +133,7 @@ event getrs(scope in, op op_a, const matrix<T>& factors, const pivots& p, matrix
   const checks check("getrs", where);
   const operand input("the factor", factors);
   const pivot_record* const record = pivot_record::of(p);
-  if (!record) check.refuse("the pivots are empty; getrf or gesv sets them");
+  if (!record) check.refuse(unset_pivots);
   check.system(input, {"B", b});
   check.same_layout(record->factorised, input);
 

@@ -26,6 +26,8 @@ namespace {
 
 using detail::reflector_record;
 
+constexpr std::string_view unset_reflectors = "the reflectors are empty; geqrf sets them";
+
 /// Returns its blocks.
 template <class T>
 std::vector<reflector_block<T>> submit_panel(tile_tasks<T>& tasks, matrix<T>& a, const panel& which,
@@ -120,7 +122,7 @@ template <class T>
 const reflector_record<T>& record_of(const checks& check, const reflectors<T>& q,
                                      const operand& factors) {
   const reflector_record<T>* const record = reflector_record<T>::of(q);
-  if (!record) check.refuse("the reflectors are empty; geqrf sets them");
+  if (!record) check.refuse(unset_reflectors);
   check.same_layout(record->factorised, factors);
   return *record;
 }
@@ -139,7 +141,7 @@ void check_least_squares(const checks& check, const operand& a, const operand& b
 
 template <class T> std::vector<T> reflectors<T>::tau(runtime& owner, location where) const {
   std::vector<T> all;
-  if (!record_) return all;
+  if (!record_) checks("reflectors::tau", where).refuse(unset_reflectors);
   for (const reflector_block<T>& block : record_->blocks) {
     const auto t = owner.acquire(read(block.t.tile), where);
     for (std::size_t i = 0; i < block.columns.size(); ++i)

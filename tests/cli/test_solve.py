@@ -169,14 +169,30 @@ def test_a_rank_that_only_rounding_fills_is_refused(quiesce, random, dtype, shap
 
 def test_a_choice_of_units_is_not_singularity(quiesce, random, definite):
     units = np.logspace(-100, 100, 30)
+    band = 4 * np.eye(30) - np.eye(30, k=1) - 2 * np.eye(30, k=-1)
     for core, rows, columns in [
         (definite(30), units, units),
         (random(30, 30), units, np.ones(30)),
+        (band, units, np.ones(30)),
+        (band, np.ones(30), units),
+        (band, units, units),
         (random(50, 30), np.ones(50), units),
     ]:
         facts, x = solved(quiesce, rows[:, None] * core * columns, rows * core.sum(axis=1))
         assert_allclose(x * columns, 1, atol=1e-11)
         assert facts["condition"] > 1e190
+        assert facts["digits"] > 11
+
+
+def test_subnormal_elements_lose_nothing(quiesce):
+    a, b = np.array([[1.0, 2], [3, 4], [5, 7]]), np.array([1.0, 2, 4])
+    _, x = solved(quiesce, np.ldexp(a, -1070), np.ldexp(b, -1070))
+    assert_allclose(x, [1 / 14, 1 / 2], atol=1e-13)
+
+
+def test_a_solution_that_is_only_rounding_error_is_explained(quiesce):
+    facts, _ = solved(quiesce, [[1.0], [1]], [1.0, -1])
+    assert "nearly orthogonal" in facts["warning"]
 
 
 def test_text_and_json_have_the_same_facts(quiesce, random):

@@ -183,7 +183,7 @@ TEST(lu_errors, name_the_cause) {
   matrix<double> b(rt, 5, 1, 3);
   matrix<double> oblong(rt, 5, 3, 2);
   pivots p;
-  EXPECT_THAT(p.rows(rt), testing::IsEmpty());
+  EXPECT_THAT([&] { p.rows(rt); }, is_refused("the pivots are empty"));
   EXPECT_THAT([&] { getrf(rt, constant, p); }, is_refused("loan of const"));
   EXPECT_THAT([&] { getrs(rt, op::none, constant, p, b); }, is_refused("the pivots are empty"));
   EXPECT_THAT([&] { gesv(rt, oblong, p, a); }, is_refused("must be square"));

@@ -27,7 +27,7 @@ private:
   std::size_t column_;
 };
 
-/// The row interchanges of an LU factorisation. It is a shared handle, which `getrf` sets.
+/// The row interchanges of an LU factorisation. `getrf` sets them; a copy is cheap.
 class QUIESCE_API pivots {
 public:
   /// Waits for them. Row i was swapped with row `result[i]`, for each i in turn: LAPACK's `ipiv`,
@@ -39,8 +39,7 @@ private:
   std::shared_ptr<const detail::pivot_record> record_;
 };
 
-/// What Q needs beside the vectors in the factorised matrix. It is a shared handle, which `geqrf`
-/// sets.
+/// What Q needs beside the vectors in the factorised matrix. `geqrf` sets it; a copy is cheap.
 template <class T> class QUIESCE_API reflectors {
 public:
   /// Waits for LAPACK's `tau`. On a grid it is collective.

@@ -1,5 +1,5 @@
-// The residual that is printed is that of A, as the user would compute it. The bound on the error
-// comes from S, which is what was factorised, and is then carried over to X.
+// The residual that is printed is that of A, as the user would compute it. The error has one bound
+// from A and one from S, which is what was factorised; either may be by far the sharper.
 #include "cli/solve/accuracy.hpp"
 
 #include <limits>
@@ -15,6 +15,14 @@ long double ratio(long double x, long double y) { return x == 0 ? 0 : x / y; }
 /// Unlike `std::max`, it keeps a NaN.
 void raise(long double& worst, long double value) {
   if (std::isnan(value) || value > worst) worst = value;
+}
+
+/// The length of `y` over that of the same with `factors`.
+template <class T> long double shrinkage(std::span<const T> y, std::span<const double> factors) {
+  long double squares = 0;
+  for (std::size_t i = 0; i < y.size(); ++i)
+    squares += std::norm(std::complex<long double>(y[i]) * static_cast<long double>(factors[i]));
+  return ratio(length_of(y), std::sqrt(squares));
 }
 
 } // namespace
@@ -40,34 +48,32 @@ accuracy judge(linear_system<T>& s, const scaling& scales, const conditioning& c
 
   long double residual = 0;
   long double misfit = 0;
-  long double error = condition.of_a * epsilon;
+  long double error = r.columns_here() > 0 ? epsilon : condition.of_s * epsilon;
   for (std::size_t j = 0; j < r.columns_here(); ++j) {
-    std::vector<T> x(y.column(j).begin(), y.column(j).end());
-    multiply<T>(x, scales.columns);
     const long double product = condition.norm_of_s * length_of(y.column(j));
     const long double length_of_r = length_of(r.column(j));
     long double backward = ratio(length_of_r, product);
     long double sensitivity = condition.of_s;
-    divide(r.column(j), scales.rows);
-    const long double size_of_ax = scales.row_norm * largest_in(std::span(x));
+    const long double largest_in_x = largest_in(y.column(j), scales.columns);
+    const long double largest_in_r = largest_in<T>(r.column(j), scales.rows, true);
+    const long double size_of_ax = scales.row_norm * largest_in_x;
     if (tall) {
       raise(misfit, ratio(length_of_r, lengths_of_b[j]));
       sensitivity *= 1 + (condition.of_s * backward);
       backward =
           ratio(length_of(gradient.column(j)), condition.norm_of_s * (product + length_of_r));
-      long double largest = 0;
-      for (std::size_t i = 0; i < x.size(); ++i)
-        raise(largest,
-              std::abs(gradient.column(j)[i]) / static_cast<long double>(scales.columns[i]));
-      raise(residual, ratio(largest, scales.column_norm * (size_of_ax + largest_in(r.column(j)))));
+      raise(residual, ratio(largest_in<T>(gradient.column(j), scales.columns, true),
+                            scales.column_norm * (size_of_ax + largest_in_r)));
     } else {
-      raise(residual, ratio(largest_in(r.column(j)), size_of_ax));
+      raise(residual, ratio(largest_in_r, size_of_ax));
     }
     if (!std::isfinite(length_of_r)) raise(residual, length_of_r);
-    const long double of_x = length_of(std::span(x));
-    const long double unscaling =
-        of_x == 0 ? 1 : std::ranges::max(scales.columns) * length_of(y.column(j)) / of_x;
-    raise(error, sensitivity * std::max(backward, epsilon) * unscaling);
+    long double bound = sensitivity * std::max(backward, epsilon) * condition.unscaling *
+                        shrinkage(y.column(j), scales.columns);
+    if (length_of_r > 0 && product == 0) bound = 1;
+    if (!tall)
+      bound = std::min(bound, condition.of_a * std::max(ratio(largest_in_r, size_of_ax), epsilon));
+    raise(error, bound);
   }
   const auto order = static_cast<long double>(std::max(s.rows(), s.columns()));
   return {.residual = static_cast<double>(residual / (order * epsilon)),

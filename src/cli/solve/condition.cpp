@@ -1,4 +1,4 @@
-// The vectors for S and for A go through each product together, as columns of one matrix.
+// The vectors for all the norms go through each product together, as columns of one matrix.
 #include "cli/solve/condition.hpp"
 
 #include <array>
@@ -11,7 +11,7 @@ namespace {
 using linalg::op;
 
 constexpr int steps = 6;
-/// For each of S and A. One random start may be unlucky.
+/// For each norm. One random start may be unlucky.
 constexpr std::size_t vectors = 2;
 
 /// The factors or their reciprocals, brought to at most 1 so that nothing overflows.
@@ -27,17 +27,18 @@ struct weights {
   double largest = 1;
 };
 
-/// The norms of the operator that `apply(op, x)` stands for, and of it with `before` on its right
-/// and `after` on its left.
+/// The norms of the operator that `apply(op, x)` stands for; of it with `after` on its left; and of
+/// that with `before` on its right.
 template <class T, class Apply>
-std::array<long double, 2> norms_of(std::size_t size, const Apply& apply, const weights& before,
+std::array<long double, 3> norms_of(std::size_t size, const Apply& apply, const weights& before,
                                     const weights& after) {
-  held<T> x({size, 2 * vectors});
+  held<T> x({size, 3 * vectors});
   std::mt19937_64 engine;
   for (T& each : x.memory.elements()) each = (static_cast<double>(engine()) * 0x1p-63) - 1;
-  std::array<long double, 2> norms{};
-  const auto weigh = [&x](const weights& by) {
-    for (std::size_t j = vectors; j < x.columns_here(); ++j) multiply(x.column(j), by.each);
+  std::array<long double, 3> norms{};
+  const auto weigh = [&](const weights& by) {
+    for (std::size_t j = &by == &after ? vectors : 2 * vectors; j < x.columns_here(); ++j)
+      std::ranges::transform(x.column(j), by.each, x.column(j).begin(), std::multiplies{});
   };
   for (int step = 0; step < steps; ++step) {
     for (std::size_t j = 0; j < x.columns_here(); ++j) {
@@ -56,7 +57,7 @@ std::array<long double, 2> norms_of(std::size_t size, const Apply& apply, const 
                                 : std::max(norm, length);
     }
   }
-  return {norms[0], norms[1] * before.largest * after.largest};
+  return {norms[0], norms[1] * after.largest, norms[2] * before.largest * after.largest};
 }
 
 double product_of(long double norm, long double norm_of_inverse) {
@@ -74,12 +75,12 @@ template <class T> conditioning estimate_condition(linear_system<T>& s, const sc
     return y;
   };
   const auto solution = [&s](op how, const held<T>& b) { return s.solve(how, b); };
-  const auto [of_s, of_a] =
+  const auto forward =
       norms_of<T>(s.columns(), product, {scales.columns, true}, {scales.rows, true});
-  const auto [inverse_of_s, inverse_of_a] =
+  const auto inverse =
       norms_of<T>(s.rows(), solution, {scales.rows, false}, {scales.columns, false});
-  return {product_of(of_a, inverse_of_a), product_of(of_s, inverse_of_s),
-          static_cast<double>(of_s)};
+  return {product_of(forward[2], inverse[2]), product_of(forward[0], inverse[0]),
+          static_cast<double>(forward[0]), inverse[1] / inverse[0]};
 }
 
 template conditioning estimate_condition(linear_system<double>&, const scaling&);

@@ -13,6 +13,8 @@ struct conditioning {
   double of_a = 1;
   double of_s = 1;
   double norm_of_s = 1;
+  /// What the columns' factors do to the worst error in a solution of the scaled system.
+  long double unscaling = 1;
 };
 
 /// Every rank calls it, and rank 0 gets the result.

@@ -30,17 +30,11 @@ template <class T> struct held {
   dense<T> memory;
 };
 
-/// The norms of a column, in a type in which products of them neither overflow nor underflow.
+/// The 2-norm, in a type in which products of norms neither overflow nor underflow.
 template <class T> long double length_of(std::span<T> x) {
   long double squares = 0;
   for (const T each : x) squares += std::norm(std::complex<long double>(each));
   return std::sqrt(squares);
-}
-
-template <class T> long double largest_in(std::span<T> x) {
-  double largest = 0;
-  for (const T each : x) largest = std::max(largest, std::abs(each));
-  return largest;
 }
 
 } // namespace quiesce::cli

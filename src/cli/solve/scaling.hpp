@@ -4,6 +4,8 @@
 
 #include <quiesce/views.hpp>
 
+#include <algorithm>
+#include <complex>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -37,12 +39,22 @@ enum class scaled_by : std::uint8_t { nothing, diagonal, largest_elements };
 /// depends on their weights.
 template <class T> scaling equilibrate(matrix_view<T> a, scaled_by how);
 
-template <class T> void multiply(std::span<T> x, std::span<const double> factors) {
-  for (std::size_t i = 0; i < x.size(); ++i) x[i] *= factors[i];
-}
+/// Turns a column of B into one for S, with elements of about 1 at most. The exponent that it
+/// returns is for `unscale_solution`, which turns the solution into a column of X, or is false if
+/// all of that underflows.
+template <class T> int scale_right_side(std::span<T> b, const scaling& scales);
+template <class T> bool unscale_solution(std::span<T> y, const scaling& scales, int exponent);
 
-template <class T> void divide(std::span<T> x, std::span<const double> factors) {
-  for (std::size_t i = 0; i < x.size(); ++i) x[i] /= factors[i];
+/// The largest magnitude in `x` once it is multiplied by `factors`, or divided.
+template <class T>
+long double largest_in(std::span<const T> x, std::span<const double> factors,
+                       bool divided = false) {
+  long double largest = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const long double size = std::abs(x[i]);
+    largest = std::max(largest, divided ? size / factors[i] : size * factors[i]);
+  }
+  return largest;
 }
 
 } // namespace quiesce::cli

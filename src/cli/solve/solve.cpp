@@ -6,8 +6,6 @@
 #include "cli/solve/accuracy.hpp"
 #include "cli/stopwatch.hpp"
 
-#include <limits>
-
 namespace quiesce::cli {
 namespace {
 
@@ -43,18 +41,6 @@ template <class T> dense<T> times_ones(const dense<T>& a) {
   }
   require_finite(b, "A times a vector of ones");
   return b;
-}
-
-/// Multiplies row i by `factors[i]`. False if a whole column underflows.
-template <class T> bool scale_rows(held<T>& x, std::span<const double> factors) {
-  bool kept = true;
-  for (std::size_t j = 0; j < x.columns_here(); ++j) {
-    const long double before = largest_in(x.column(j));
-    multiply(x.column(j), factors);
-    kept = kept && largest_in(x.column(j)) >=
-                       std::min<long double>(before, std::numeric_limits<double>::min());
-  }
-  return kept;
 }
 
 template <class T> class solve_run {
@@ -113,7 +99,8 @@ private:
     }
     if (sizes_.a.size() == 0) return;
     scales_ = equilibrate(a.memory.view(), scaled);
-    underflows_ = !scale_rows(b, scales_.rows);
+    for (std::size_t j = 0; j < b.columns_here(); ++j)
+      exponents_.push_back(scale_right_side(b.column(j), scales_));
   }
 
   void factorise(linear_system<T>& s) {
@@ -122,7 +109,8 @@ private:
       if (how_ != method::lu) return s.factorise(how_);
     } catch (const linalg::not_positive_definite& failure) {
       if (!may_switch) {
-        throw io::error("{}: the matrix is not positive definite: Cholesky fails at column {}",
+        throw io::error("{}: the matrix is not positive definite: Cholesky fails at column {}, so "
+                        "it is indefinite or singular",
                         name_, failure.column());
       }
     }
@@ -146,7 +134,7 @@ private:
     if (sizes_.a.size() == 0) {
       facts_.tasks = tasks_of(rt, grid);
       facts_.quality = accuracy();
-      if (sizes_.a.rows > 0) facts_.quality->misfit = largest_in(b.memory.elements()) > 0 ? 1 : 0;
+      if (sizes_.a.rows > 0) facts_.quality->misfit = length_of(b.memory.elements()) > 0 ? 1 : 0;
       return held<T>(x_size_);
     }
     const stopwatch clock;
@@ -183,6 +171,13 @@ private:
     }
   }
 
+  std::string cause_of_loss(const accuracy& quality) const {
+    if (unstable_) return instability;
+    if (quality.misfit > 0.999) return "B is nearly orthogonal to A's columns, so X is nearly zero";
+    return fmt::format("the {} is ill-conditioned (the condition number is about {:.1e})",
+                       quality.misfit > 0 ? "least-squares problem" : "matrix", quality.condition);
+  }
+
   void conclude(held<T>& x) {
     accuracy& quality = *facts_.quality;
     if (is_singular(sizes_.a, condition_)) {
@@ -193,19 +188,16 @@ private:
                           ? fmt::format("at least {:.1e}, even after scaling", condition_.of_s)
                           : "infinite");
     }
-    if (sizes_.a.size() > 0 && !scale_rows(x, scales_.columns)) underflows_ = true;
+    for (std::size_t j = 0; j < exponents_.size(); ++j) {
+      if (!unscale_solution(x.column(j), scales_, exponents_[j]))
+        throw io::error("the solution underflows double precision; scale the input");
+    }
     require_finite(x.memory, "the solution");
-    if (underflows_) throw io::error("the solution underflows double precision; scale the input");
     if (!std::isfinite(quality.residual))
       throw io::error("the residual is not finite: it overflows double precision; scale the input");
     if (quality.digits < few_digits) {
-      facts_.warning = fmt::format(
-          "as few as {} digits of the solution may be right: {}", quality.digits,
-          unstable_
-              ? instability
-              : fmt::format("the {} is ill-conditioned (the condition number is about {:.1e})",
-                            quality.misfit > 0 ? "least-squares problem" : "matrix",
-                            quality.condition));
+      facts_.warning = fmt::format("few digits of the solution can be trusted, perhaps only {}: {}",
+                                   quality.digits, cause_of_loss(quality));
     }
     name_method();
     facts_.complex = io::is_complex<T>;
@@ -225,7 +217,7 @@ private:
 
   // Only rank 0 knows the rest.
   scaling scales_;
-  bool underflows_ = false;
+  std::vector<int> exponents_;
   conditioning condition_;
   report facts_;
 };
