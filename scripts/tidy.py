@@ -35,6 +35,10 @@ def flags_by_file(build: Path) -> dict[Path, list[str]]:
         words = shlex.split(entry["command"])
         kept = [word for word in words if word.startswith(("-I", "-D", "-fopenmp"))]
         kept += [f"-isystem{words[i + 1]}" for i, word in enumerate(words) if word == "-isystem"]
+        if "-fopenmp" in kept:
+            # Clang's own omp.h is in a package that would replace the OpenMP of other versions.
+            own = subprocess.check_output([words[0], "-print-file-name=include"], text=True)
+            kept.append(f"-idirafter{own.strip()}")
         if entry["file"].endswith(".cu"):
             toolkit = Path(words[0]).resolve().parents[1]
             kept += ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}"]

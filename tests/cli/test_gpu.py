@@ -37,8 +37,8 @@ def test_gpu_left_out_is_explained(quiesce):
 
 @pytest.mark.parametrize("devices", ["cuda:0", "cpu,cuda:0"])
 def test_gpu_runs_every_function(quiesce, devices):
-    names = "gemm symm hemm syrk herk syr2k her2k trmm trsm potrf potrs posv lacpy".split()
-    names += "getrf getrs gesv geqrf unmqr gels".split()
+    names = ["gemm", "symm", "hemm", "syrk", "herk", "syr2k", "her2k", "trmm", "trsm", "lacpy"]
+    names += ["potrf", "potrs", "posv", "getrf", "getrs", "gesv", "geqrf", "unmqr", "gels"]
     functions = ",".join(precision + name for name in names for precision in "sdcz")
     rows = quiesce.bench("-o", functions, "-n", 1100, "-b", 256, "-c", devices=devices)
     assert [row["RETURN"] for row in rows] == ["SUCCESS"] * 4 * len(names)

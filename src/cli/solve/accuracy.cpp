@@ -38,8 +38,8 @@ template <class T>
 accuracy judge(linear_system<T>& s, const scaling& scales, const conditioning& condition,
                const held<T>& y, held<T> b) {
   const bool tall = s.rows() > s.columns();
-  std::vector<long double> lengths_of_b;
-  for (std::size_t j = 0; j < b.columns_here(); ++j) lengths_of_b.push_back(length_of(b.column(j)));
+  std::vector<long double> lengths_of_b(b.columns_here());
+  for (std::size_t j = 0; j < b.columns_here(); ++j) lengths_of_b[j] = length_of(b.column(j));
   held<T>& r = b;
   s.multiply(linalg::op::none, y, -1, r);
   // At a least-squares solution this is zero, where the residual is not.

@@ -176,6 +176,7 @@ public:
          location where = location::current())
       : buffer(host, size, Allocator(), list, where) {}
 
+  // NOLINTBEGIN(performance-unnecessary-value-param): by value, an array decays to its pointer.
   template <detail::input_iterator Iterator>
     requires(Dimensions == 1)
   buffer(Iterator first, Iterator last, Allocator allocator, const property_list& list = {},
@@ -196,6 +197,7 @@ public:
   buffer(Iterator first, Iterator last, const property_list& list = {},
          location where = location::current())
       : buffer(std::move(first), std::move(last), Allocator(), list, where) {}
+  // NOLINTEND(performance-unnecessary-value-param)
 
   buffer(buffer& whole, const id<Dimensions>& offset, const extent& size,
          location where = location::current())

@@ -121,12 +121,14 @@ public:
   QUIESCE_ELEMENT(s7, 7)
   QUIESCE_ELEMENT(s8, 8)
   QUIESCE_ELEMENT(s9, 9)
+  // NOLINTBEGIN(readability-identifier-naming): the specification's names.
   QUIESCE_ELEMENT(sA, 10)
   QUIESCE_ELEMENT(sB, 11)
   QUIESCE_ELEMENT(sC, 12)
   QUIESCE_ELEMENT(sD, 13)
   QUIESCE_ELEMENT(sE, 14)
   QUIESCE_ELEMENT(sF, 15)
+  // NOLINTEND(readability-identifier-naming)
 
 #ifdef SYCL_SIMPLE_SWIZZLES
 // Every word of two to four of the letters p, q, s and t, for vectors of `least` to four elements.
