@@ -13,11 +13,6 @@ template <class T> struct held {
   /// Zeros.
   explicit held(const io::shape& whole) : held(whole, on_rank_0<T>(whole)) {}
 
-  held copy() const {
-    held result(size);
-    std::ranges::copy(memory.elements(), result.memory.elements().begin());
-    return result;
-  }
   /// Only for rank 0.
   std::span<T> column(std::size_t j) { return memory.elements().subspan(j * size.rows, size.rows); }
   std::span<const T> column(std::size_t j) const {
