@@ -20,6 +20,10 @@ if(QUIESCE_SANITIZE)
   add_compile_options(-fsanitize=${QUIESCE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${QUIESCE_SANITIZE})
+  if(QUIESCE_SANITIZE MATCHES address AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # The same checks as calls, which compile in half the time.
+    add_compile_options(--param=asan-instrumentation-with-call-threshold=0)
+  endif()
 endif()
 
 # Compiles the sources of each of `target`'s folders as one unit, which takes a third of the time.
