@@ -54,9 +54,9 @@ accuracy judge(linear_system<T>& s, const scaling& scales, const conditioning& c
     const long double length_of_r = length_of(r.column(j));
     long double backward = ratio(length_of_r, product);
     long double sensitivity = condition.of_s;
-    const long double largest_in_x = largest_in(y.column(j), scales.columns);
     const long double largest_in_r = largest_in<T>(r.column(j), scales.rows, true);
-    const long double size_of_ax = scales.row_norm * largest_in_x;
+    const long double size_of_ax = scales.row_norm * largest_in(y.column(j), scales.columns);
+    const long double backward_of_a = ratio(largest_in_r, size_of_ax);
     if (tall) {
       raise(misfit, ratio(length_of_r, lengths_of_b[j]));
       sensitivity *= 1 + (condition.of_s * backward);
@@ -65,14 +65,13 @@ accuracy judge(linear_system<T>& s, const scaling& scales, const conditioning& c
       raise(residual, ratio(largest_in<T>(gradient.column(j), scales.columns, true),
                             scales.column_norm * (size_of_ax + largest_in_r)));
     } else {
-      raise(residual, ratio(largest_in_r, size_of_ax));
+      raise(residual, backward_of_a);
     }
     if (!std::isfinite(length_of_r)) raise(residual, length_of_r);
     long double bound = sensitivity * std::max(backward, epsilon) * condition.unscaling *
                         shrinkage(y.column(j), scales.columns);
     if (length_of_r > 0 && product == 0) bound = 1;
-    if (!tall)
-      bound = std::min(bound, condition.of_a * std::max(ratio(largest_in_r, size_of_ax), epsilon));
+    if (!tall) bound = std::min(bound, condition.of_a * std::max(backward_of_a, epsilon));
     raise(error, bound);
   }
   const auto order = static_cast<long double>(std::max(s.rows(), s.columns()));

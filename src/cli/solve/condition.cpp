@@ -36,8 +36,9 @@ std::array<long double, 3> norms_of(std::size_t size, const Apply& apply, const 
   std::mt19937_64 engine;
   for (T& each : x.memory.elements()) each = (static_cast<double>(engine()) * 0x1p-63) - 1;
   std::array<long double, 3> norms{};
-  const auto weigh = [&](const weights& by) {
-    for (std::size_t j = &by == &after ? vectors : 2 * vectors; j < x.columns_here(); ++j)
+  const auto weigh = [&](bool left) {
+    const weights& by = left ? after : before;
+    for (std::size_t j = left ? vectors : 2 * vectors; j < x.columns_here(); ++j)
       std::ranges::transform(x.column(j), by.each, x.column(j).begin(), std::multiplies{});
   };
   for (int step = 0; step < steps; ++step) {
@@ -47,9 +48,9 @@ std::array<long double, 3> norms_of(std::size_t size, const Apply& apply, const 
       for (T& each : x.column(j)) each /= static_cast<double>(length);
     }
     const bool forward = step % 2 == 0;
-    weigh(forward ? before : after);
+    weigh(!forward);
     x = apply(forward ? op::none : op::adjoint, x);
-    weigh(forward ? after : before);
+    weigh(forward);
     for (std::size_t j = 0; j < x.columns_here(); ++j) {
       const long double length = length_of(x.column(j));
       long double& norm = norms[j / vectors];
