@@ -12,7 +12,7 @@ import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -27,6 +27,9 @@ GPU_PASS = shlex.split(
     "-D__SYCL_DEVICE_ONLY__ -D__thread= -Dthread_local= -U__CUDA_ARCH__ "
     "-Wno-unknown-cuda-version -Wno-pragma-once-outside-header"
 )
+
+# A file, its compiler's flags if it is built here, and the changes to the configured checks.
+Job = tuple[str, list[str] | None, str]
 
 
 def flags_by_file(build: Path) -> dict[Path, list[str]]:
@@ -56,10 +59,20 @@ def units_by_file(compiled: Iterable[Path]) -> dict[Path, str]:
     }
 
 
-def check(file: str, flags: list[str] | None) -> bool:
-    options = ["--quiet", "--config-file=.clang-tidy"]
-    if Path(file).parent.name == "Unity":
-        options.append("--checks=-bugprone-suspicious-include")
+def jobs_for(file: str, flags: dict[Path, list[str]], units: dict[Path, str]) -> Iterator[Job]:
+    path = Path(file).resolve()
+    unit = units.get(path)
+    if unit is None:
+        yield file, flags.get(path), ""
+        return
+    yield unit, flags[Path(unit)], "-bugprone-suspicious-include"
+    # This check looks only at the file that it is given, and not at those of a unit.
+    if re.search(r"\busing [\w:]+::\w+[,;]", path.read_text()):
+        yield file, flags[Path(unit)], "-*,misc-unused-using-decls"
+
+
+def check(file: str, flags: list[str] | None, checks: str) -> bool:
+    options = ["--quiet", "--config-file=.clang-tidy", f"--checks={checks}"]
     command = ["clang-tidy-22", *options, file, "--", *COMMON, *(flags or [])]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode == 0:
@@ -75,9 +88,9 @@ def check(file: str, flags: list[str] | None) -> bool:
 def main() -> int:
     flags = flags_by_file(Path(sys.argv[1]))
     units = units_by_file(flags)
-    files = list(dict.fromkeys(units.get(Path(file).resolve(), file) for file in sys.argv[2:]))
-    jobs = [(file, flags.get(Path(file).resolve())) for file in files]
-    jobs += [(file, GPU_PASS) for file in FOR_GPUS if FOR_GPUS[0] in files]
+    files = sys.argv[2:]
+    jobs = list({job[0]: job for file in files for job in jobs_for(file, flags, units)}.values())
+    jobs += [(file, GPU_PASS, "") for file in FOR_GPUS if FOR_GPUS[0] in files]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         passed = list(pool.map(lambda job: check(*job), jobs))
     print(f"clang-tidy: {passed.count(False)} of {len(jobs)} units have findings")
