@@ -3,5 +3,6 @@
 
 #include <quiesce/cuda_stream.hpp>  // IWYU pragma: export
 #include <quiesce/error.hpp>        // IWYU pragma: export
+#include <quiesce/interruption.hpp> // IWYU pragma: export
 #include <quiesce/parallel_for.hpp> // IWYU pragma: export
 #include <quiesce/runtime.hpp>      // IWYU pragma: export

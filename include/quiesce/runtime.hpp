@@ -199,6 +199,12 @@ public:
   event evict(const data<T, Rank>& x, const device& place, location where = location::current()) {
     return hint(read(x).describe(), place, false, where);
   }
+  /// From its next use on `place`, the copy of `x` there is never evicted, so its address can be
+  /// given to other code. It stays until `x` goes or is written elsewhere. `x` must have no parts.
+  template <class T, int Rank>
+  void anchor(const data<T, Rank>& x, const device& place, location where = location::current()) {
+    anchor_datum(read(x).describe(), place, where);
+  }
   /// Gives the memory that the runtime holds on `place` back to its driver, having copied back the
   /// data that is only there. The event ends when that is done; the device starts no task
   /// meanwhile.
@@ -277,6 +283,7 @@ private:
   detail::handle<detail::datum> borrow_datum(const detail::shape& shape, const lent_memory& memory,
                                              location where);
   event hint(detail::use what, const device& place, bool wanted, location where);
+  void anchor_datum(detail::use what, const device& place, location where);
   void set_owner(detail::datum& made, const owner& keeper, location where);
   detail::handle<detail::node> acquire_node(detail::use what, std::optional<int> viewer,
                                             location where);

@@ -70,6 +70,12 @@ public:
     settings_.always = true;
     return *this;
   }
+  /// Says that the CPU body takes microseconds and never blocks. If the task has no other body and
+  /// is ready when it is submitted, it may then run at once on the submitting thread.
+  task_builder& brief() & noexcept {
+    settings_.brief = true;
+    return *this;
+  }
 
   task_builder&& name(std::string_view text) && { return std::move(name(text)); }
   task_builder&& priority(int value) && noexcept { return std::move(priority(value)); }
@@ -81,6 +87,7 @@ public:
   task_builder&& on(rank where) && noexcept { return std::move(on(where)); }
   task_builder&& flops(double count) && noexcept { return std::move(flops(count)); }
   task_builder&& always() && noexcept { return std::move(always()); }
+  task_builder&& brief() && noexcept { return std::move(brief()); }
 
   /// Adds the CPU body, which takes a `std::span` or `matrix_view` for each access. Like `cuda`,
   /// it uses this builder up and returns a new one.
@@ -115,7 +122,8 @@ public:
     return with_body<quiesce::opencl::context>(std::forward<Function>(body));
   }
 
-  /// Never waits for a task and never runs one. On `usage_error` nothing was submitted.
+  /// Never waits for a task, and runs none but a `brief` one. On `usage_error` nothing was
+  /// submitted.
   event submit(location where = location::current()) {
     static_assert(Closure::kinds != 0,
                   "give the task a body with cpu(), cuda() or opencl(), or use run()");

@@ -71,6 +71,11 @@ void device_set::evict_after(const node& relay, int place) noexcept {
   leave(lock);
 }
 
+void device_set::anchor(datum& subject, int place) noexcept {
+  const std::lock_guard lock(mutex);
+  subject.anchored_on |= std::uint64_t{1} << place;
+}
+
 device_usage device_set::usage(int place) {
   const std::lock_guard lock(mutex);
   device_usage result = memory.on(place).usage;

@@ -28,6 +28,7 @@ public:
   void forget(datum& subject) noexcept;
   /// See `directory::evict_after`.
   void evict_after(const node& relay, int place) noexcept;
+  void anchor(datum& subject, int place) noexcept;
   void disown(const node& relay) noexcept;
   /// Ends `relay`, which is in no queue, once the device's memory has gone back to its driver.
   void give_memory_back(node& relay, int place) noexcept;

@@ -133,6 +133,8 @@ public:
   /// The places, as bits, where it is not needed after the use with this sequence number.
   std::uint64_t unwanted_on = 0;
   std::uint64_t unwanted_after = 0;
+  /// The places, as bits, from which it is never evicted.
+  std::uint64_t anchored_on = 0;
 };
 
 /// `data "x"`, or `the data made at solver.cpp:12`. Takes the datum's lock.

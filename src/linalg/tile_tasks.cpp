@@ -22,6 +22,25 @@ template <class T> area within_tile(const matrix<T>& a, interval rows, interval 
   return {{top, top + rows.size()}, {left, left + columns.size()}};
 }
 
+/// The device that the call's kernels are pinned to, or null.
+const device* pinned_device(const scope& in, const grid& ranks) {
+  if (!in.place() || is_spread(ranks)) return nullptr;
+  const std::span<const device> all = in.owner().devices();
+  if (std::cmp_greater_equal(*in.place(), all.size()))
+    throw usage_error("a scope names a device that is not one of its runtime's");
+  const device& place = all[static_cast<std::size_t>(*in.place())];
+  if (place.kind != device_kind::cpu && (place.kind != device_kind::cuda || !has_cublas()))
+    throw device_error("linear algebra cannot run on " + place.name + ": it needs CUDA and cuBLAS");
+  return &place;
+}
+
+machine limited_to(machine whole, const device* place) noexcept {
+  if (!place) return whole;
+  whole.gpus = place->kind == device_kind::cpu ? 0 : 1;
+  whole.gpu_memory = whole.gpus * place->memory;
+  return whole;
+}
+
 } // namespace
 
 /// A `kernel_task` without its handles. Its list has the outputs, the inputs, then the integers.
@@ -61,7 +80,8 @@ machine describe(const runtime& owner, const grid& ranks) {
 template <class T>
 tile_tasks<T>::tile_tasks(scope in, const grid& ranks, location where)
     : in_(in), where_(where), rank_(in.owner().rank()), spread_(is_spread(ranks)),
-      host_(describe(in.owner(), ranks)), own_(describe(in.owner())) {}
+      pinned_(pinned_device(in, ranks)), host_(limited_to(describe(in.owner(), ranks), pinned_)),
+      own_(limited_to(describe(in.owner()), pinned_)) {}
 
 template <class T>
 const data<T, 2>& tile_tasks<T>::input(const matrix<T>& a, std::size_t i, std::size_t j, op how) {
@@ -122,7 +142,11 @@ event tile_tasks<T>::run(const kernel_task<T>& task, typename kernel_task<T>::bo
 
   auto builder = start_task(in_, task.name, std::move(list));
   if (spread_ && task.runner) builder.on(rank(*task.runner));
-  if (!suits_gpu(task)) builder.on(device_kind::cpu);
+  if (!suits_gpu(task)) {
+    builder.on(device_kind::cpu);
+  } else if (pinned_) {
+    builder.on(*pinned_);
+  }
   return builder.flops(task.flops)
       .priority(task.priority)
       .cpu([plan, pieces = pieces_](arguments given) {
@@ -146,6 +170,7 @@ event tile_tasks<T>::gemm(const gemm_arguments<T>& how, const block<T>& a, const
   const auto with = [&](auto output) {
     auto builder = start_task(in_, "gemm", read(a.tile), read(b.tile), std::move(output));
     if (own_.gpus == 0) builder.on(device_kind::cpu);
+    if (pinned_) builder.on(*pinned_);
     return builder.flops(flops_of<T>(products(c, a.depth(how.op_a))))
         .priority(priority)
         .cpu([body, pieces = pieces_](auto... tiles) {

@@ -103,6 +103,7 @@ private:
   location where_;
   int rank_;
   bool spread_;
+  const device* pinned_;
   machine host_;
   /// This rank's own, which decides only what the others need not know.
   machine own_;

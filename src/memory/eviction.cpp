@@ -51,9 +51,10 @@ void directory::unpin(residence& data, int place) noexcept {
   if (on(place).lost) {
     drop(data, place);
     tidy(data);
-  } else if (!copy.lent() && !drop_if_unwanted(data, place)) {
-    rank(data, place);
+    return;
   }
+  const bool stays = copy.lent() || (data.subject.anchored_on >> place & 1U) != 0;
+  if (!stays && !drop_if_unwanted(data, place)) rank(data, place);
 }
 
 /// For a copy that is not pinned. If it returns true, `data` may have been deleted.

@@ -200,6 +200,28 @@ node* dispatch_keeping_one(ready_list& ready, core& owner) noexcept {
   return kept;
 }
 
+node* dispatch_all_but(node& brief, ready_list& ready) noexcept {
+  // Inside a task, one that submits the next would otherwise recurse without end.
+  const bool has_room = !this_thread.current_task() || stack_is_ample();
+  node* kept = nullptr;
+  dispatch_all(ready, brief.owner, [&](node* task) {
+    return task == &brief && has_room ? std::exchange(kept, task) : task;
+  });
+  return kept;
+}
+
+void run_at_once(node& brief) noexcept {
+  core& owner = *brief.owner;
+  node& fence = *brief.fence;
+  const std::uint64_t submissions = this_thread.submissions;
+  ready_list ready;
+  run_on_host(brief, ready, false);
+  this_thread.submissions = submissions;
+  owner.workers.count_retired();
+  count_down(fence, ready);
+  dispatch_submitted(ready, owner);
+}
+
 void start_on_host(node& subject, ready_list& ready) noexcept {
   if (subject.kind == node_kind::view) {
     grant_view(subject, ready);

@@ -43,6 +43,10 @@ void dispatch(ready_list& ready) noexcept;
 node* dispatch_keeping_one(ready_list& ready, core& owner) noexcept;
 /// The same for a thread that is submitting to `owner`, which therefore stays alive.
 void dispatch_submitted(ready_list& ready, core& owner) noexcept;
+/// The same, but returns `brief` instead of queueing it, if it is ready and this thread can run it.
+node* dispatch_all_but(node& brief, ready_list& ready) noexcept;
+/// Runs and retires the task that `dispatch_all_but` returned.
+void run_at_once(node& brief) noexcept;
 
 /// For a host task, view or relay whose data is in host memory.
 void start_on_host(node& subject, ready_list& ready) noexcept;

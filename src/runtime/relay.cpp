@@ -109,6 +109,19 @@ event runtime::hint(detail::use what, const device& place, bool wanted, location
              : submit_hint(*what.target, "eviction", devices().front(), place.index, where));
 }
 
+void runtime::anchor_datum(detail::use what, const device& place, location where) {
+  using namespace detail;
+  check_device(*state_, place);
+  check_handle(*state_, what, "anchor", where);
+  datum& subject = *what.target;
+  {
+    const std::lock_guard lock(state_->submission);
+    if (subject.whole != &subject || subject.cells)
+      refuse("data that is a part, or has parts, cannot be anchored");
+  }
+  if (place.index != host_place) state_->devices->anchor(subject, place.index);
+}
+
 event runtime::trim(const device& place, location where) {
   using namespace detail;
   check_device(*state_, place);

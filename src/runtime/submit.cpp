@@ -183,6 +183,7 @@ handle<node> submit_here(const task_settings& settings, std::span<const use> acc
 
   // It goes round again only if the guess at the number of uses was wrong.
   std::uint64_t number = 0;
+  node* at_once = nullptr;
   while (number == 0) {
     node& task = pending.make(uses, closure);
     closure = task.payload();
@@ -199,7 +200,9 @@ handle<node> submit_here(const task_settings& settings, std::span<const use> acc
     edit.unlock();
     if (number == 1) watch_exit_again();
     if (owner.sequencer) owner.sequencer->note_submission(task);
+    if (settings.brief) at_once = dispatch_all_but(task, edit.ready);
   }
+  if (at_once) run_at_once(*at_once);
   ++this_thread.submissions;
   owner.pressure.pace(owner, number);
   owner.returned.fetch_add(1, std::memory_order_release);

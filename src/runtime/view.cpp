@@ -62,6 +62,15 @@ bool give_up(node& view) noexcept {
   return true;
 }
 
+/// Ends a view whose wait was interrupted. If its turn has come, only a copy is still to wait for.
+void drop_interrupted(const wait_request& request) {
+  if (inherited_pending(request.target) || give_up(request.target)) return;
+  wait_request rest = request;
+  rest.never_yields = true;
+  wait(rest);
+  if (!request.target.ended()) close_view(request.target, status::cancelled);
+}
+
 void open_on_host(node& view) {
   if (view.cause) view.cause->deliver();
   if (failure* const inherited = inherited_failure(view)) inherited->deliver();
@@ -162,6 +171,9 @@ bool await_grant(const wait_request& request) {
       if (end == wait_end::abandoned || defer(request.target)) return false;
     } catch (const deadlock_error&) {
       if (give_up(request.target)) throw;
+    } catch (...) {
+      drop_interrupted(request);
+      throw;
     }
   }
 }

@@ -4,6 +4,7 @@
 #include "graph/node.hpp"
 
 #include <ctime>
+#include <functional>
 
 namespace quiesce::detail {
 
@@ -53,6 +54,8 @@ struct thread_state {
   spin_lock frames_lock;
   /// Submissions since the current task began.
   std::uint64_t submissions = 0;
+  /// That of the innermost `interruption`.
+  const std::function<void()>* interrupt_check = nullptr;
 
   node* current_task() const noexcept {
     const frame* const top = frames.load(std::memory_order_relaxed); // Only this thread writes.

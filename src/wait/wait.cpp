@@ -10,6 +10,7 @@
 #include "wait/stall.hpp"
 
 #include <quiesce/error.hpp>
+#include <quiesce/interruption.hpp>
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -28,6 +29,12 @@ constexpr auto task_spin = 5us;
 /// The patrol looks soon, in case the wait is a plain mistake, and then less often.
 constexpr clock::duration first_patrol = 5ms;
 constexpr clock::duration slowest_patrol = 100ms;
+constexpr clock::duration interrupt_period = 50ms;
+
+bool may_be_interrupted(const wait_request& request) noexcept {
+  return this_thread.interrupt_check && !request.in_destructor && !request.never_yields &&
+         !request.quiet;
+}
 
 void hurry(node& target) noexcept {
   const std::lock_guard lock(target.lock);
@@ -36,7 +43,7 @@ void hurry(node& target) noexcept {
 
 /// Runs what the target needs, and spins briefly. True if it has been reached.
 bool wait_awake(const wait_request& request) noexcept {
-  role* const duty = request.deadline ? nullptr : this_thread.duty;
+  role* const duty = request.deadline || may_be_interrupted(request) ? nullptr : this_thread.duty;
   clock::time_point give_up{};
   if (!reached(request.target)) hurry(request.target);
   for (int round = 0; !reached(request.target); ++round) {
@@ -125,17 +132,18 @@ void patrol(std::unique_lock<std::mutex>& lock, const wait_request& own) noexcep
 }
 
 /// Sleeps until the target is reached, the deadline has passed, or there is a verdict.
-void sleep(waiter& self) {
+/// Returns false in the second case.
+bool sleep_until(waiter& self, optional_deadline until) {
   wait_registry& all = registry();
   const wait_request& request = self.request;
-  const clock::time_point deadline = request.deadline.value_or(clock::time_point::max());
+  const clock::time_point deadline = until.value_or(clock::time_point::max());
   std::unique_lock lock(all.mutex);
   const registration registered(self);
   while (!reached(request.target) && !self.sentence) {
     const clock::time_point now = clock::now();
-    if (now >= deadline) return;
+    if (now >= deadline) return false;
     if (all.by_id.begin()->second != &self) {
-      request.deadline ? void(self.wake_up.wait_until(lock, deadline)) : self.wake_up.wait(lock);
+      until ? void(self.wake_up.wait_until(lock, deadline)) : self.wake_up.wait(lock);
       continue;
     }
     // The time of the next patrol is shared, so that a run of short waits cannot put it off.
@@ -151,6 +159,19 @@ void sleep(waiter& self) {
       all.patrol_at = end + std::max(all.patrol_period, (end - now) / 2);
     }
   }
+  return true;
+}
+
+/// The check is user code, so the waiter leaves the registry for it.
+void sleep(waiter& self) {
+  const optional_deadline deadline = self.request.deadline;
+  if (may_be_interrupted(self.request) && !self.owner->cluster) {
+    while (!deadline || *deadline - clock::now() > interrupt_period) {
+      if (sleep_until(self, clock::now() + interrupt_period)) return;
+      (*this_thread.interrupt_check)();
+    }
+  }
+  sleep_until(self, deadline);
 }
 
 } // namespace
@@ -207,3 +228,13 @@ void wake_waiters(const node* target) noexcept {
 }
 
 } // namespace quiesce::detail
+
+namespace quiesce {
+
+interruption::interruption(std::function<void()> check) noexcept
+    : check_(std::move(check)),
+      outer_(std::exchange(detail::this_thread.interrupt_check, check_ ? &check_ : nullptr)) {}
+
+interruption::~interruption() { detail::this_thread.interrupt_check = outer_; }
+
+} // namespace quiesce

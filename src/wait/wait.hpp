@@ -45,7 +45,7 @@ enum class wait_end : std::uint8_t {
   abandoned,
 };
 
-/// Throws `deadlock_error`, and `usage_error` in a forked child.
+/// Throws `deadlock_error`, `usage_error` in a forked child, and what an `interruption` throws.
 wait_end wait(const wait_request& request);
 
 bool reached(const node& target) noexcept;

@@ -51,6 +51,7 @@ struct task_settings {
   std::optional<int> rank;
   std::uint8_t kinds = every_kind;
   bool always = false;
+  bool brief = false;
   bool submitted = false;
 };
 

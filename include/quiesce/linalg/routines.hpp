@@ -9,6 +9,7 @@
 // outcome.
 #pragma once
 
+#include <quiesce/device.hpp>
 #include <quiesce/error.hpp>
 #include <quiesce/event.hpp>
 #include <quiesce/group.hpp>
@@ -16,6 +17,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <type_traits>
 
 namespace quiesce::linalg {
@@ -39,10 +41,20 @@ public:
   runtime& owner() const noexcept { return *owner_; }
   /// Null if made from a runtime.
   group* members() const noexcept { return members_; }
+  /// The same scope, with the arithmetic on one of the runtime's devices. What has no kernel for a
+  /// GPU still runs on the CPU. Matrices on a grid of several ranks are placed as usual.
+  [[nodiscard]] scope on(const device& place) const noexcept {
+    scope pinned = *this;
+    pinned.place_ = place.index;
+    return pinned;
+  }
+  /// The position of that device in `runtime::devices()`.
+  std::optional<int> place() const noexcept { return place_; }
 
 private:
   runtime* owner_;
   group* members_ = nullptr;
+  std::optional<int> place_;
 };
 
 /// The Cholesky factorisation met a pivot that is zero, negative or NaN.
