@@ -98,3 +98,23 @@ quiesce_part(CLI "The quiesce command"
   CLI11_FOUND "CLI11 was not found (libcli11-dev)"
   nlohmann_json_FOUND "nlohmann-json was not found (nlohmann-json3-dev)"
   ZLIB_FOUND "zlib was not found (zlib1g-dev)")
+
+if(QUIESCE_PYTHON)
+  find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
+  if(Python_FOUND)
+    execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                    OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+    find_package(nanobind CONFIG QUIET)
+  endif()
+  find_library(QUIESCE_SLEEF_LIBRARY libsleef.so.3)
+endif()
+quiesce_part(PYTHON "Python package"
+  QUIESCE_HAS_LINALG "it needs the linear algebra (libopenblas-dev, liblapacke-dev)"
+  Python_FOUND "no Python, 3.11 or later, was found with its headers (python3-dev)"
+  nanobind_FOUND "nanobind was not found (pip install nanobind)")
+if(QUIESCE_HAS_PYTHON AND NOT QUIESCE_SLEEF_LIBRARY)
+  list(APPEND quiesce_summary "  without vector math: SLEEF was not found (libsleef-dev)")
+endif()
+if(SKBUILD AND NOT QUIESCE_HAS_PYTHON)
+  message(FATAL_ERROR "The Python package is ${quiesce_state}")
+endif()

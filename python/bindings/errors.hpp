@@ -1,0 +1,22 @@
+// The Python exceptions that stand for those of C++.
+#pragma once
+
+#include "interpreter.hpp"
+
+namespace quiesce::python {
+
+/// A task's Python exception on its way through the runtime. Any thread may drop it.
+struct python_failure : std::runtime_error {
+  python_failure(const std::string& text, nb::object recall)
+      : std::runtime_error(text), recall(hold(std::move(recall))) {}
+
+  /// Calling it gives the exception to raise.
+  std::shared_ptr<PyObject> recall;
+};
+
+void bind_errors(nb::module_& module);
+
+/// For a type's slots, which nanobind does not wrap: raises the exception that is being handled.
+void raise_current() noexcept;
+
+} // namespace quiesce::python

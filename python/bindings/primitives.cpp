@@ -1,0 +1,204 @@
+// The operations from which the package's Python code builds the standard's functions.
+#include "array/errors.hpp"
+#include "array/fusion.hpp"
+#include "array/lookup.hpp"
+#include "array/reduction.hpp"
+#include "array/rows.hpp"
+#include "array/tiled.hpp"
+#include "array/transfer.hpp"
+#include "importing.hpp"
+#include "parts.hpp"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
+
+namespace quiesce::python {
+namespace {
+
+using namespace arrays;
+using any = nb::handle;
+
+/// Binds a function whose arguments may be None, so that a wrong one gets our message.
+template <class Result, class... Arguments>
+void define(nb::module_& module, const char* name, Result (*function)(Arguments...)) {
+  module.def(name, function, (static_cast<void>(sizeof(Arguments)), nb::arg().none())...);
+}
+
+template <class... Objects> py_array apply_named(std::string_view name, Objects... objects) {
+  const op code = find_operation(name);
+  const operand_list operands(std::array{objects.ptr()...});
+  if (const any stranger = operands.stranger()) {
+    throw type_error(std::string(name) + " takes arrays and numbers, not " +
+                     type_name_of(stranger) + "; asarray makes an array");
+  }
+  return enter([&] { return apply(code, operands.inputs()); });
+}
+
+std::uint64_t axis_bits(any axes) {
+  std::uint64_t bits = 0;
+  for (const std::int64_t axis : to_dims(axes)) bits |= std::uint64_t{1} << axis;
+  return bits;
+}
+
+py_array make_full(any shape, any value, any type, any place) {
+  const std::optional<number> fill = to_number(value);
+  if (!fill) throw type_error("an array cannot be filled with " + type_name_of(value));
+  dims extents = to_dims(shape);
+  const dtype chosen = type.is_none() ? default_type(*fill) : to_dtype(type);
+  // It submits nothing, so it can do without the calling line.
+  return full(std::move(extents), *fill, chosen, to_device(place));
+}
+
+py_array stretched(any object, any shape) {
+  const array& x = to_array(object);
+  layout view{x.type, x.offset, to_dims(shape), {}};
+  check_shape(view.shape, x.type);
+  if (!broadcasts_to(x.shape, view.shape)) {
+    throw value_error("an array of shape " + describe(x.shape) + " cannot be broadcast to " +
+                      describe(view.shape));
+  }
+  for (std::size_t d = 0; d < view.rank(); ++d)
+    view.strides.push_back(x.stride_within(view.shape, d));
+  const bool writable = x.writable && view.size() <= x.size();
+  return array{std::move(view), x.store, writable};
+}
+
+void bind_views(nb::module_& module) {
+  define(module, "broadcast_to", stretched);
+  define(
+      module, "broadcast_shapes", +[](any a, any b) {
+        const dims shape = broadcast_shapes(to_dims(a), to_dims(b));
+        if (std::ranges::any_of(shape, [](std::int64_t each) { return each < 0; }))
+          check_shape(shape, dtype::boolean);
+        return from_dims(shape);
+      });
+  define(
+      module, "reshaped", +[](any x, any shape) -> std::optional<py_array> {
+        std::optional<layout> view = reshaped(to_array(x), to_dims(shape));
+        if (!view) return {};
+        return to_array(x).with(std::move(*view));
+      });
+  define(
+      module, "pick_axes", +[](any object, any axes) {
+        const array& x = to_array(object);
+        layout view{x.type, x.offset, {}, {}};
+        for (const std::int64_t axis : to_dims(axes)) {
+          view.shape.push_back(x.shape[static_cast<std::size_t>(axis)]);
+          view.strides.push_back(x.strides[static_cast<std::size_t>(axis)]);
+        }
+        return py_array(x.with(std::move(view)));
+      });
+  module.attr("most_dimensions") = most_dimensions;
+}
+
+void bind_creation(nb::module_& module) {
+  define(module, "full", make_full);
+  define(
+      module, "positions", +[](any shape, any steps, any place) -> py_array {
+        return enter([&] { return positions(to_dims(shape), to_dims(steps), to_device(place)); });
+      });
+  define(
+      module, "allocate", +[](any shape, any type, any place) -> py_array {
+        const layout packed = row_major(to_dims(shape), to_dtype(type));
+        const device& home = to_device(place);
+        return enter([&] { return allocate(packed, home); });
+      });
+  define(
+      module, "from_nested", +[](any object, any type) -> std::optional<py_array> {
+        const auto chosen = type.is_none() ? std::nullopt : std::optional(to_dtype(type));
+        return enter([&] { return from_nested(object, chosen); });
+      });
+  define(
+      module, "from_buffer", +[](any object) -> std::optional<py_array> {
+        if (PyObject_CheckBuffer(object.ptr()) == 0) return {};
+        return enter([&] { return from_buffer(object); });
+      });
+  define(
+      module, "convert", +[](any x, any type) -> py_array {
+        const dtype chosen = to_dtype(type);
+        return enter([&] { return convert(to_array(x), chosen); });
+      });
+  define(
+      module, "row_major_copy", +[](any object) -> py_array {
+        const array& x = to_array(object);
+        return enter([&] { return evaluate(copy_of(x, row_major(x.shape, x.type))); });
+      });
+  define(
+      module, "copy_to", +[](any x, any place) -> py_array {
+        const device& home = to_device(place);
+        return enter([&] { return copy_to(to_array(x), home); });
+      });
+}
+
+void bind_passes(nb::module_& module) {
+  define(module, "unary", apply_named<any>);
+  define(module, "binary", apply_named<any, any>);
+  define(module, "ternary", apply_named<any, any, any>);
+  define(
+      module, "reduce", +[](std::string_view name, any x, any axes, any type) -> py_array {
+        const std::uint64_t bits = axis_bits(axes);
+        const dtype as = to_dtype(type);
+        return enter([&] { return reduce(find_operation(name), to_array(x), bits, as); });
+      });
+  define(
+      module, "sum_of_products", +[](any a, any b, any axes) -> py_array {
+        const std::uint64_t bits = axis_bits(axes);
+        return enter([&] { return sum_of_products(to_array(a), to_array(b), bits); });
+      });
+  define(
+      module, "accumulate", +[](std::string_view name, any x, any type) -> py_array {
+        const dtype as = to_dtype(type);
+        return enter([&] { return accumulate(find_operation(name), to_array(x), as); });
+      });
+  define(
+      module, "sorting_order",
+      +[](any keys) -> py_array { return enter([&] { return sorting_order(to_array(keys)); }); });
+  define(
+      module, "gather", +[](any x, any offsets) -> py_array {
+        return enter([&] { return gather(to_array(x), to_array(offsets)); });
+      });
+  define(
+      module, "scatter", +[](any x, any offsets, any values) {
+        enter([&] { scatter(to_array(x), to_array(offsets), to_array(values)); });
+      });
+  module.attr("nowhere") = nowhere;
+  define(
+      module, "search_sorted", +[](any sorted, any values, bool after_equal) -> py_array {
+        return enter(
+            [&] { return search_sorted(to_array(sorted), to_array(values), after_equal); });
+      });
+}
+
+template <auto Routine, class... Arrays> void call_tiled(Arrays... operands) {
+  enter([&] { Routine(to_array(operands)...); });
+}
+
+} // namespace
+
+void bind_primitives(nb::module_& module) {
+  bind_views(module);
+  bind_creation(module);
+  bind_passes(module);
+  define(module, "tiled_product", call_tiled<tiled_product, any, any, any>);
+  define(module, "tiled_cholesky", call_tiled<tiled_cholesky, any, any>);
+  define(module, "tiled_solve", call_tiled<tiled_solve, any, any, any>);
+  define(module, "tiled_least_squares", call_tiled<tiled_least_squares, any, any, any>);
+
+  define(module, "as_dtype", +[](any type) { return from_dtype(to_dtype(type)); });
+  define(module, "as_device", +[](any name) { return std::string_view(to_device(name).name); });
+  define(
+      module, "promote", +[](any type, any other) {
+        const std::optional<number> value = to_number(other);
+        return from_dtype(value ? promote(to_dtype(type), *value)
+                                : promote(to_dtype(type), to_dtype(other)));
+      });
+  module.def("devices", [] {
+    nb::list names;
+    for (const device& each : this_session().rt.devices()) {
+      if (each.kind != device_kind::opencl) names.append(std::string_view(each.name));
+    }
+    return names;
+  });
+}
+
+} // namespace quiesce::python

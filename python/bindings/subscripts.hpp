@@ -1,0 +1,11 @@
+// Basic indexing, which gives a view.
+#pragma once
+
+#include "values.hpp"
+
+namespace quiesce::python {
+
+/// Nothing if `key` has anything but integers, slices, None and an ellipsis.
+std::optional<arrays::array> basic_view(const arrays::array& x, nb::handle key);
+
+} // namespace quiesce::python

@@ -1,0 +1,111 @@
+// Python functions as tasks, and the waits.
+#include "array/fusion.hpp"
+#include "array/user_task.hpp"
+#include "errors.hpp"
+#include "parts.hpp"
+#include "values.hpp"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+namespace quiesce::python {
+namespace {
+
+/// The interpreter is about to go, so no function may start any more.
+constinit std::atomic<bool> is_closed{false};
+
+class gil_taken {
+public:
+  gil_taken() noexcept : state_(never_unwound(PyGILState_Ensure)) {}
+  gil_taken(const gil_taken&) = delete;
+  ~gil_taken() {
+    never_unwound([this] { PyGILState_Release(state_); });
+  }
+
+private:
+  PyGILState_STATE state_;
+};
+
+/// `job.run` catches what the function raises, and returns a text and a way to recall it.
+void run_job(nb::handle job, std::span<const arrays::raw_view> views, CUstream_st* stream) {
+  if (is_closed) throw cancelled_error("the interpreter exited before this task could start");
+  const gil_taken gil;
+  const location outer = arrays::caller; // A waiting task's thread may run this one.
+  try {
+    nb::list memories;
+    for (const arrays::raw_view& each : views) memories.append(nb::cast(each, nb::rv_policy::copy));
+    const nb::object failure = nb::steal(never_unwound([&] {
+      return PyObject_CallMethod(job.ptr(), "run", "OK", memories.ptr(),
+                                 reinterpret_cast<unsigned long long>(stream));
+    }));
+    if (!failure.is_valid()) throw nb::python_error();
+    run_releases();
+    arrays::caller = outer;
+    if (!failure.is_none()) throw python_failure(nb::cast<std::string>(failure[0]), failure[1]);
+  } catch (const nb::python_error& unexpected) { // It needs the GIL to be destroyed.
+    throw error(unexpected.what());
+  }
+}
+
+event submit_job(nb::object job, const std::string& name, nb::handle place,
+                 const std::vector<std::pair<py_array, int>>& uses,
+                 const std::vector<event>& after) {
+  if (is_closed) throw usage_error("no task can be submitted once the interpreter is exiting");
+  std::vector<arrays::array_access> accesses;
+  accesses.reserve(uses.size());
+  for (const auto& [target, how] : uses) accesses.push_back({target, arrays::usage(how)});
+  const device& home = to_device(place);
+  const arrays::user_body body = [held = hold(std::move(job))](auto views, CUstream_st* stream) {
+    run_job(held.get(), views, stream);
+  };
+  return enter([&] { return submit_user_task(home, name, accesses, after, body); });
+}
+
+bool wait_for_event(const event& task, std::optional<double> seconds) {
+  bool ended = true;
+  enter([&] {
+    if (!seconds) return arrays::await(task);
+    arrays::blocking(
+        [&] { ended = task.wait_for(std::chrono::duration<double>(*seconds), arrays::caller); });
+  });
+  run_releases();
+  return ended;
+}
+
+void wait_for_all() {
+  if (!arrays::running_session()) return;
+  enter(arrays::force_all);
+  group& tasks = arrays::this_session().tasks;
+  arrays::blocking([&tasks] { tasks.wait(arrays::caller); });
+  run_releases();
+}
+
+nb::dict usage_of(nb::handle place) {
+  const device_usage used = arrays::this_session().rt.usage(to_device(place));
+  nb::dict counts;
+  counts["tasks"] = used.tasks;
+  counts["bytes_in"] = used.bytes_in;
+  counts["bytes_out"] = used.bytes_out;
+  return counts;
+}
+
+} // namespace
+
+void bind_tasks(nb::module_& module) {
+  nb::class_<event>(module, "Event", nb::is_final())
+      .def("has_ended", [](const event& task) { return task.status() != status::pending; })
+      .def("wait", wait_for_event, nb::arg("seconds").none());
+  module.def("submit", submit_job);
+  module.def("wait", wait_for_all);
+  module.def("finished", []() -> std::optional<event> {
+    if (!arrays::running_session()) return {};
+    return arrays::this_session().tasks.finished();
+  });
+  module.def("close", [] { is_closed = true; });
+  module.def("usage", usage_of);
+  module.def("set_inline", [](bool allowed) { arrays::this_session().runs_inline = allowed; });
+}
+
+} // namespace quiesce::python

@@ -1,0 +1,26 @@
+"""Quiesce: asynchronous arrays on CPUs and GPUs, and Python functions as tasks on them.
+
+`quiesce.array` has the arrays, and `quiesce.linalg` the solvers. All of it is for one process.
+"""
+
+from quiesce import _core, _exit, array, linalg
+from quiesce._core import DeadlockError, DeviceError, Error
+from quiesce._tasks import Access, Future, read, task, update, wait, write
+
+__version__: str = _core.version
+__all__ = [
+    "Access",
+    "DeadlockError",
+    "DeviceError",
+    "Error",
+    "Future",
+    "array",
+    "linalg",
+    "read",
+    "task",
+    "update",
+    "wait",
+    "write",
+]
+
+_exit.register()

@@ -1,0 +1,130 @@
+"""Sharing memory with other libraries, by DLPack and with NumPy."""
+
+from __future__ import annotations
+
+from operator import index
+from typing import Any
+
+from quiesce import _core
+from quiesce._core import Array
+from quiesce.array._dtypes import astype
+
+# DLPack's numbers for the kinds of memory.
+_CPU, _CUDA, _CUDA_HOST, _CUDA_MANAGED = 1, 2, 3, 13
+# Its numbers for CUDA's legacy default stream, and for no ordering at all.
+_DEFAULT_STREAM, _NO_STREAM = 1, -1
+
+
+def dlpack_device(device: str) -> tuple[int, int]:
+    return (_CPU, 0) if device == "cpu" else (_CUDA, int(device.partition(":")[2]))
+
+
+def _device_named(kind: int, number: int) -> str:
+    if kind not in (_CPU, _CUDA_HOST, _CUDA, _CUDA_MANAGED):
+        raise BufferError(f"DLPack's device type {int(kind)} is neither the CPU nor CUDA")
+    try:
+        return _core.as_device("cpu" if kind in (_CPU, _CUDA_HOST) else f"cuda:{number}")
+    except ValueError as absent:
+        raise BufferError(str(absent)) from None
+
+
+def _consumers_stream(stream: int | None) -> int:
+    """The stream that has to wait for us. The default one stands in if none is to."""
+    if stream is None or index(stream) == _NO_STREAM:
+        return _DEFAULT_STREAM
+    if stream <= 0:
+        raise ValueError(f"DLPack does not allow the stream {stream}; the default stream is 1")
+    return stream
+
+
+def _has_version(max_version: tuple[int, int] | None) -> bool:
+    return max_version is not None and max_version[0] >= 1
+
+
+def to_dlpack(
+    x: Array,
+    /,
+    *,
+    stream: int | None = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
+) -> object:
+    """A DLPack capsule. On the CPU this waits for the array; on a GPU, `stream` does."""
+    device = x.device if dl_device is None else _device_named(*dl_device)
+    if device != x.device and copy is False:
+        raise BufferError(f"an array on {x.device} cannot be given to {device} without a copy")
+    if device == "cpu" and stream is not None:
+        raise ValueError("the CPU has no streams, so stream must be None")
+    exported = astype(x, x.dtype, copy=bool(copy), device=device)
+    memory = _core.lend(exported, _consumers_stream(stream))
+    if not memory.writable and not _has_version(max_version):
+        raise BufferError("a read-only array needs version 1 of DLPack, which can say so")
+    return memory.capsule(_has_version(max_version), exported is not x)
+
+
+def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = None) -> Array:
+    """An array in the memory of another library's.
+
+    It is a copy only if `copy` is true, or if `device` is another one and `copy` is not false.
+    """
+    if not isinstance(x, Array):
+        source = _device_named(*x.__dlpack_device__())
+        stream = None if source == "cpu" else _DEFAULT_STREAM
+        try:
+            capsule = x.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:  # It is older than version 1.
+            capsule = x.__dlpack__(stream=stream)
+        x = _core.from_capsule(capsule)
+    if copy is False and _core.as_device(device or x.device) != x.device:
+        raise BufferError(f"an array on {x.device} cannot be used on {device} without a copy")
+    return astype(x[...], x.dtype, copy=bool(copy), device=device)
+
+
+def to_numpy(x: Array, /, dtype: Any = None, copy: bool | None = None) -> Any:
+    """Waits for the array. NumPy then shares its memory if it is on the CPU, or gets a copy."""
+    import numpy
+
+    if copy is False and x.device != "cpu":
+        raise ValueError(f"an array on {x.device} cannot be given to NumPy without a copy")
+    shared = numpy.asarray(_core.lend(astype(x, x.dtype, copy=bool(copy), device="cpu"), 0))
+    converted = numpy.asarray(shared, dtype=dtype)
+    if copy is False and not numpy.may_share_memory(converted, shared) and x.size > 0:
+        raise ValueError(f"an array of {x.dtype} cannot become {dtype} without a copy")
+    return converted
+
+
+class DeviceView:
+    """What a task on a GPU gets for an array: give it to `cupy.from_dlpack` or its like."""
+
+    def __init__(self, memory: _core.Memory, device: str, stream: int) -> None:
+        self._memory: _core.Memory | None = memory
+        self._device = device
+        self._stream = stream
+        self._consumers: set[int] = set()
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return dlpack_device(self._device)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        if self._memory is None:
+            raise BufferError("the task that this view was for has ended")
+        if copy or dl_device not in (None, self.__dlpack_device__()):
+            raise BufferError("a task's view cannot be copied by DLPack")
+        if stream != _NO_STREAM:
+            self._memory.order_streams(self._stream, _consumers_stream(stream))
+            self._consumers.add(_consumers_stream(stream))
+        return self._memory.capsule(_has_version(max_version), False)
+
+    def _join_consumers(self) -> None:
+        """Ends the view. Work that the function left on another stream belongs to the task too."""
+        memory, self._memory = self._memory, None
+        while memory is not None and self._consumers:
+            memory.order_streams(self._consumers.pop(), self._stream)

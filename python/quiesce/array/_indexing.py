@@ -1,0 +1,175 @@
+"""Indexing with arrays of integers and of bools. Each comes down to an array of byte offsets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+from typing import Any, NamedTuple
+
+from quiesce import _core
+from quiesce._core import Array
+from quiesce.array._arguments import checked, one_axis, same_device
+from quiesce.array._creation import asarray
+from quiesce.array._dtypes import astype
+from quiesce.array._views import broadcast_shapes, reshape
+
+
+def compress(mask: Array, *arrays: Array) -> list[Array]:
+    """The elements of each array where `mask`, which has their shape, is true. It waits."""
+    ranks = _core.accumulate("add", reshape(mask, -1), _core.int64)
+    count = int(ranks[-1]) if ranks.size else 0
+    ranks = reshape(ranks, mask.shape)
+    results = [_core.allocate(count, each.dtype, mask.device) for each in arrays]
+    for each, result in zip(arrays, results, strict=True) if count else ():
+        offsets = _core.ternary("where", mask, (ranks - 1) * each.dtype.itemsize, _core.nowhere)
+        _core.scatter(result, offsets, each)
+    return results
+
+
+def _offsets_along(x: Array, axis: int, indices: Array) -> Array:
+    same_device(x, indices)
+    if indices.dtype.kind not in "iu":
+        raise IndexError(f"arrays used as indices must be of integers, not {indices.dtype}")
+    if x.shape[axis] == 0 and indices.size > 0:
+        raise IndexError(f"no index is within axis {axis}, whose size is 0")
+    if indices.dtype is _core.uint64:
+        indices = _core.binary("minimum", indices, 2**63 - 1)
+    wrapped = _core.binary("wrap_index", astype(indices, _core.int64, copy=False), x.shape[axis])
+    return wrapped * x._strides[axis]
+
+
+def _check_mask(mask: Array, shape: tuple[int, ...]) -> None:
+    if mask.ndim != len(shape) or any(
+        m not in (n, 0) for m, n in zip(mask.shape, shape, strict=True)
+    ):
+        raise IndexError(f"a boolean index of shape {mask.shape} does not match the shape {shape}")
+
+
+def _offsets_where(x: Array, axis: int, mask: Array) -> Array:
+    same_device(x, mask)
+    covered = slice(axis, axis + mask.ndim)
+    _check_mask(mask, x.shape[covered])
+    return compress(mask, _core.positions(mask.shape, x._strides[covered], x.device))[0]
+
+
+def _parse(x: Array, key: Any) -> list[Any]:
+    """The items of `key`, with arrays in place of lists and bools."""
+    items = []
+    for item in key if isinstance(key, tuple) else (key,):
+        if isinstance(item, float | complex | str | bytes):
+            raise IndexError(
+                "only integers, slices, an ellipsis, None and arrays of integers or bools are "
+                f"valid indices, not {type(item).__name__}"
+            )
+        if isinstance(item, Sequence) and len(item) == 0:
+            item = _core.full(0, 0, None, x.device)
+        elif type(item) is not int and item is not None and item is not ...:
+            item = item if isinstance(item, Array | slice) else asarray(item, device=x.device)
+        items.append(item)
+    return items
+
+
+def _is_mask(item: Any) -> bool:
+    return isinstance(item, Array) and item.dtype is _core.bool
+
+
+class _Selection(NamedTuple):
+    base: Array
+    offsets: Array
+    # The part of the offsets that fails if an index is out of range.
+    unchecked: Array | None
+
+
+def _select(x: Array, items: list[Any]) -> _Selection:
+    def width(item: Any) -> int:
+        return item.ndim if _is_mask(item) else item is not None and item is not ...
+
+    # A basic index keeps the dimensions that the arrays index, and `arrays` says where they are.
+    basic: list[Any] = []
+    arrays: list[tuple[int, Array]] = []
+    ndim = 0
+    for item in items:
+        if isinstance(item, Array):
+            arrays.append((ndim, item if width(item) else item[None]))
+            basic += [slice(None)] * width(item) or [None]
+            ndim += max(width(item), 1)
+        else:
+            basic.append(item)
+            ndim += x.ndim - sum(map(width, items)) if item is ... else type(item) is not int
+    base = x[tuple(basic)]
+
+    parts = [
+        (_offsets_where if _is_mask(each) else _offsets_along)(base, axis, each)
+        for axis, each in arrays
+    ]
+    try:
+        picked = broadcast_shapes(*(each.shape for each in parts))
+    except ValueError as mismatch:
+        raise IndexError(f"the shapes of the indices do not match: {mismatch}") from None
+    offsets = sum(parts[1:], parts[0])
+    unchecked = None if all(_is_mask(each) for _, each in arrays) else offsets
+
+    used = {axis + i for axis, each in arrays for i in range(each.ndim if _is_mask(each) else 1)}
+    rest = [d for d in range(base.ndim) if d not in used]
+    if rest:
+        # The picked dimensions stay in place if their indices are neighbours, and else go first.
+        places = [i for i, item in enumerate(items) if isinstance(item, Array | int)]
+        first = arrays[0][0] if places[-1] - places[0] < len(places) else 0
+        shape, steps = [base.shape[d] for d in rest], [base._strides[d] for d in rest]
+        shape[first:first], steps[first:first] = [1] * len(picked), [0] * len(picked)
+        spread = offsets[(..., *[None] * (len(rest) - first))]
+        offsets = _core.positions(shape, steps, x.device) + spread
+    return _Selection(base, offsets, unchecked)
+
+
+def get_by_arrays(x: Array, key: Any, /) -> Array:
+    items = _parse(x, key)
+    if len(items) == 1 and _is_mask(items[0]) and items[0].shape == x.shape:
+        same_device(x, items[0])
+        return compress(items[0], x)[0]
+    base, offsets, _ = _select(x, items)
+    return _core.gather(base, offsets)
+
+
+def set_by_arrays(x: Array, key: Any, value: Any, /) -> None:
+    items = _parse(x, key)
+    if not isinstance(value, Array):
+        value = asarray(value, dtype=x.dtype, device=x.device)
+    if not any(isinstance(item, Array) for item in items):
+        x[tuple(items)] = value
+    elif len(items) == 1 and _is_mask(items[0]) and value.size == 1:
+        mask = items[0]
+        _check_mask(mask, x.shape[: mask.ndim])
+        if mask.size > 0:
+            mask = mask[(..., *[None] * (x.ndim - mask.ndim))]
+            value = astype(reshape(value, ()), x.dtype, copy=False)
+            x[...] = _core.ternary("where", mask, value, x)
+    else:
+        base, offsets, unchecked = _select(x, items)
+        if unchecked is not None and unchecked.size > 0:
+            unchecked._first()  # A bad index has to raise before it can spoil `x`.
+        extra = value.ndim - offsets.ndim
+        if extra > 0 and prod(value.shape[:extra]) == 1:
+            value = value[(0,) * extra]
+        _core.scatter(base, offsets, value)
+
+
+def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
+    """The elements at `indices` along `axis`; without one, `x` is flattened first."""
+    if axis is None:
+        x, axis = reshape(x, -1), 0
+    if _is_mask(checked(indices)):
+        raise TypeError("the indices of take must be integers, not bool")
+    return x[(*[slice(None)] * one_axis(axis, checked(x).ndim), indices)]
+
+
+def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
+    """For each line along `axis`, the elements at the indices in the same line of `indices`."""
+    axis = one_axis(axis, checked(x).ndim)
+    if checked(indices).ndim != x.ndim:
+        raise ValueError("the indices must have as many dimensions as the array")
+    offsets = _offsets_along(x, axis, indices)
+    if x.ndim > 1:
+        shape = [1 if d == axis else extent for d, extent in enumerate(x.shape)]
+        offsets = offsets + _core.positions(shape, x._strides, x.device)
+    return _core.gather(x, offsets)

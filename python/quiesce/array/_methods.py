@@ -1,0 +1,132 @@
+"""The methods of `Array` that are written in Python. Importing this adds them to the class."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+from quiesce._core import Array
+from quiesce.array import _exchange, _indexing, _printing
+from quiesce.array._creation import asarray
+from quiesce.array._dtypes import astype
+from quiesce.array._products import matmul
+from quiesce.array._views import matrix_transpose, permute_dims
+
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+
+def _namespace(x: Array, /, *, api_version: str | None = None) -> ModuleType:
+    """The module `quiesce.array`."""
+    if api_version is not None and api_version not in API_VERSIONS:
+        raise ValueError(f"version {api_version!r} of the array API standard is not supported")
+    return sys.modules["quiesce.array"]
+
+
+def _to_device(x: Array, device: str, /, *, stream: None = None) -> Array:
+    """A copy on `device`, or the array itself if it is there."""
+    if stream is not None:
+        raise ValueError("to_device takes no stream: the copy is ordered by the data")
+    return astype(x, x.dtype, copy=False, device=device)
+
+
+def _transpose(x: Array) -> Array:
+    """A view with the dimensions in reverse order."""
+    return permute_dims(x, tuple(reversed(range(x.ndim))))
+
+
+def _scalar(x: Array) -> Any:
+    if x.ndim != 0:
+        raise TypeError(f"only an array without dimensions is a scalar, not one of shape {x.shape}")
+    return x._first()
+
+
+def _truth(x: Array, /) -> bool:
+    if x.size != 1:
+        raise ValueError(
+            f"the truth value of an array of {x.size} elements is ambiguous; use any or all"
+        )
+    return bool(x._first())
+
+
+def _index(x: Array, /) -> int:
+    if x.dtype.kind not in "iu":
+        raise TypeError(f"only an array of integers can be an index, not one of {x.dtype}")
+    return int(_scalar(x))
+
+
+def _length(x: Array, /) -> int:
+    if x.ndim == 0:
+        raise TypeError("an array without dimensions has no length")
+    return x.shape[0]
+
+
+def _iterate(x: Array, /) -> Iterator[Array]:
+    return map(x.__getitem__, range(_length(x)))
+
+
+def _format(x: Array, spec: str, /) -> str:
+    return format(_scalar(x), spec) if spec else str(x)
+
+
+def _operand(other: Any) -> Any:
+    """NumPy's arrays are used where they lie, as by the other operators."""
+    return asarray(other) if hasattr(other, "__array_interface__") else other
+
+
+def _matmul(x: Any, other: Any, /) -> Any:
+    a, b = _operand(x), _operand(other)
+    return matmul(a, b) if isinstance(a, Array) and isinstance(b, Array) else NotImplemented
+
+
+def _matmul_in_place(x: Array, other: Any, /) -> Array:
+    product = matmul(x, _operand(other))
+    if product.shape != x.shape:
+        raise ValueError(f"a product of shape {product.shape} cannot replace one of {x.shape}")
+    if "buifc".index(product.dtype.kind) > "buifc".index(x.dtype.kind):
+        raise TypeError(f"the product is {product.dtype}, which cannot be written to {x.dtype}")
+    x[...] = product
+    return x
+
+
+def _reduce(x: Array, /) -> tuple[Any, ...]:
+    return partial(asarray, device=x.device, copy=True), (_exchange.to_numpy(x, copy=True),)
+
+
+# Pickles name it, so it goes by its public name.
+asarray.__module__ = "quiesce.array"
+
+_ATTRIBUTES: dict[str, object] = {
+    "T": property(_transpose),
+    "mT": property(matrix_transpose),
+    "to_device": _to_device,
+    "__array__": _exchange.to_numpy,
+    "__array_namespace__": _namespace,
+    # NumPy's operators then leave mixed operations to ours.
+    "__array_priority__": 100.0,
+    "__bool__": _truth,
+    "__complex__": lambda x, /: complex(_scalar(x)),
+    "__copy__": lambda x, /: astype(x, x.dtype),
+    "__deepcopy__": lambda x, memo, /: astype(x, x.dtype),
+    "__dlpack__": _exchange.to_dlpack,
+    "__dlpack_device__": lambda x, /: _exchange.dlpack_device(x.device),
+    "__float__": lambda x, /: float(_scalar(x)),
+    "__format__": _format,
+    "__hash__": None,
+    "__imatmul__": _matmul_in_place,
+    "__index__": _index,
+    "__int__": lambda x, /: int(_scalar(x)),
+    "__iter__": _iterate,
+    "__len__": _length,
+    "__matmul__": _matmul,
+    "__reduce__": _reduce,
+    "__repr__": _printing.to_repr,
+    "__rmatmul__": lambda x, other, /: _matmul(other, x),
+    "__str__": _printing.to_str,
+    "_get_by_arrays": _indexing.get_by_arrays,
+    "_set_by_arrays": _indexing.set_by_arrays,
+}
+for _name, _value in _ATTRIBUTES.items():
+    setattr(Array, _name, _value)

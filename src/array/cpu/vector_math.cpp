@@ -1,0 +1,140 @@
+#include "array/cpu/vector_math.hpp"
+
+#include "array/math/real.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <cstring>
+
+namespace quiesce::arrays::cpu {
+
+#ifdef __x86_64__
+namespace {
+
+struct vector_function {
+  op code;
+  /// SLEEF's bounds on the error, in tenths of a unit in the last place.
+  const char* float_error;
+  const char* double_error;
+  /// Past this magnitude SLEEF promises nothing, and `exact` takes over.
+  double float_limit = 0;
+  double double_limit = 0;
+  double (*exact)(double) = nullptr;
+};
+
+constexpr std::array<vector_function, 21> vector_functions{{
+    {op::acos, "35", "10"},
+    {op::acosh, "10", "10", 1e19, 1e154, math::acosh<double>},
+    {op::asin, "35", "10"},
+    {op::asinh, "10", "10", 1e19, 1e154, math::asinh<double>},
+    {op::atan, "35", "10"},
+    {op::atan2, "35", "10"},
+    {op::atanh, "10", "10"},
+    {op::cos, "35", "10"},
+    {op::cosh, "35", "35", 88, 709, math::cosh<double>},
+    {op::exp, "10", "10"},
+    {op::expm1, "10", "10"},
+    {op::hypot, "05", "05"},
+    {op::log, "35", "10"},
+    {op::log10, "10", "10"},
+    {op::log1p, "10", "10", 1e38, 1e307, math::log1p<double>},
+    {op::log2, "35", "10"},
+    {op::pow, "10", "10"},
+    {op::sin, "35", "10"},
+    {op::sinh, "35", "35", 88, 709, math::sinh<double>},
+    {op::tan, "35", "10"},
+    {op::tanh, "35", "35"},
+}};
+
+/// Set before any loop that uses one is handed out.
+constinit std::array<std::array<void*, 2>, vector_functions.size()> sleef_symbols{};
+
+// A function that takes a vector has to be compiled for it. The last vector of a block is padded,
+// so that a value's result does not depend on its place. NOLINTBEGIN(bugprone-macro-parentheses)
+#define QUIESCE_DEFINE_CALLER(name, instructions, bytes)                                           \
+  template <class T>                                                                               \
+  [[gnu::target(instructions)]] void name(void* symbol, bool binary, T* out, const T* a,           \
+                                          const T* b, std::int64_t count) {                        \
+    using vector [[gnu::vector_size(bytes)]] = T;                                                  \
+    constexpr std::int64_t lanes = bytes / sizeof(T);                                              \
+    vector x{};                                                                                    \
+    vector y{};                                                                                    \
+    for (std::int64_t i = 0; i < count; i += lanes) {                                              \
+      const bool whole = count - i >= lanes;                                                       \
+      const auto rest = static_cast<std::size_t>(count - i) * sizeof(T);                           \
+      whole ? std::memcpy(&x, a + i, bytes) : std::memcpy(&x, a + i, rest);                        \
+      if (binary) whole ? std::memcpy(&y, b + i, bytes) : std::memcpy(&y, b + i, rest);            \
+      const vector z = binary ? reinterpret_cast<vector (*)(vector, vector)>(symbol)(x, y)         \
+                              : reinterpret_cast<vector (*)(vector)>(symbol)(x);                   \
+      whole ? std::memcpy(out + i, &z, bytes) : std::memcpy(out + i, &z, rest);                    \
+    }                                                                                              \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+QUIESCE_DEFINE_CALLER(call_avx2, "avx2", 32)
+QUIESCE_DEFINE_CALLER(call_avx512, "avx512f", 64)
+#undef QUIESCE_DEFINE_CALLER
+
+template <class T>
+[[gnu::target("avx2"), gnu::noinline]] void run_function(std::size_t index, T* out, const T* a,
+                                                         const T* b, std::int64_t count) {
+  const vector_function& function = vector_functions[index];
+  const auto call = vector_bytes() == 64 ? call_avx512<T> : call_avx2<T>;
+  void* const symbol = sleef_symbols[index][sizeof(T) / 8];
+  const auto limit = static_cast<T>(sizeof(T) == 4 ? function.float_limit : function.double_limit);
+  int beyond = 0;
+  for (std::int64_t i = 0; i < (function.exact ? count : 0); ++i) beyond |= math::abs(a[i]) > limit;
+  if (beyond == 0) return call(symbol, facts_of(function.code).arity == 2, out, a, b, count);
+  for (std::int64_t first = 0, last = 0; first < count; first = last + 1) {
+    for (last = first; last < count && !(math::abs(a[last]) > limit);) ++last;
+    call(symbol, false, out + first, a + first, b, last - first);
+    if (last < count) out[last] = static_cast<T>(function.exact(a[last]));
+  }
+}
+
+template <class T, std::size_t Index>
+void vector_loop(void* result, const void* a, const void* b, const void*, std::int64_t count) {
+  run_function(Index, static_cast<T*>(result), static_cast<const T*>(a), static_cast<const T*>(b),
+               count);
+}
+
+using vector_table = std::array<std::array<loop, 2>, all_operations.size()>;
+
+template <std::size_t... Index> vector_table load_sleef(std::index_sequence<Index...>) {
+  constexpr std::array loops{
+      std::array<loop, 2>{vector_loop<float, Index>, vector_loop<double, Index>}...};
+  vector_table found{};
+  const int bytes = vector_bytes();
+  void* const library = bytes >= 32 ? dlopen("libsleef.so.3", RTLD_NOW | RTLD_LOCAL) : nullptr;
+  for (std::size_t i = 0; library && i < vector_functions.size(); ++i) {
+    const vector_function& each = vector_functions[i];
+    for (const std::size_t is_double : {0U, 1U}) {
+      const std::string name =
+          fmt::format("Sleef_{}{}{}_u{}{}", facts_of(each.code).name, is_double ? 'd' : 'f',
+                      bytes / (is_double ? 8 : 4), is_double ? each.double_error : each.float_error,
+                      bytes == 64 ? "avx512f" : "avx2");
+      sleef_symbols[i][is_double] = dlsym(library, name.c_str());
+      if (sleef_symbols[i][is_double])
+        found[static_cast<std::size_t>(each.code)][is_double] = loops[i][is_double];
+    }
+  }
+  return found;
+}
+
+} // namespace
+
+int vector_bytes() noexcept {
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return 16;
+  return __builtin_cpu_supports("avx512f") ? 64 : 32;
+}
+
+loop find_vector_math(op code, dtype type) noexcept {
+  static const vector_table loops = load_sleef(std::make_index_sequence<vector_functions.size()>());
+  return loops[static_cast<std::size_t>(code)][type == dtype::float64 ? 1 : 0];
+}
+#else
+int vector_bytes() noexcept { return 16; }
+loop find_vector_math(op, dtype) noexcept { return nullptr; }
+#endif
+
+} // namespace quiesce::arrays::cpu

@@ -1,0 +1,15 @@
+// What the array layer throws for bad arguments, by the names that Python gives them.
+#pragma once
+
+#include <stdexcept>
+
+namespace quiesce::arrays {
+
+using value_error = std::invalid_argument;
+using index_error = std::out_of_range;
+
+struct type_error : std::logic_error {
+  using std::logic_error::logic_error;
+};
+
+} // namespace quiesce::arrays

@@ -1,0 +1,214 @@
+// The elementwise functions on integers and real numbers, for the CPU and the GPU alike. NVRTC
+// compiles this too, and has no standard library.
+#pragma once
+
+#ifndef __CUDACC_RTC__
+#include <math.h> // NOLINT(modernize-deprecated-headers): NVRTC has these as global names.
+#endif
+
+namespace quiesce::arrays::math {
+
+using truth = unsigned char;
+using word = unsigned long long;
+
+template <class T> inline constexpr bool is_real = false;
+template <> inline constexpr bool is_real<float> = true;
+template <> inline constexpr bool is_real<double> = true;
+template <class T> inline constexpr bool is_signed = T(-1) < T(0);
+
+/// An integer in a type whose arithmetic wraps around; a real number as it is.
+template <class T> constexpr auto wrapping(T x) {
+  if constexpr (is_real<T>) {
+    return x;
+  } else if constexpr (sizeof(T) == 8) {
+    return static_cast<word>(x);
+  } else {
+    return static_cast<unsigned>(x); // NOLINT(bugprone-signed-char-misuse): it is a number.
+  }
+}
+
+template <class T> T infinity() { return T(__builtin_bit_cast(double, word{0x7ff} << 52)); }
+
+template <class T> truth signbit(T x) {
+  if constexpr (sizeof(T) == 4) {
+    return __builtin_bit_cast(int, x) < 0;
+  } else {
+    return __builtin_bit_cast(long long, x) < 0;
+  }
+}
+// NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself.
+template <class T> truth isnan(T x) { return x != x; }
+template <class T> truth isinf(T x) { return ::fabs(x) == infinity<T>(); }
+template <class T> truth isfinite(T x) { return ::fabs(x) < infinity<T>(); }
+
+template <class T> T add(T a, T b) { return T(wrapping(a) + wrapping(b)); }
+template <class T> T subtract(T a, T b) { return T(wrapping(a) - wrapping(b)); }
+template <class T> T multiply(T a, T b) { return T(wrapping(a) * wrapping(b)); }
+template <class T> T divide(T a, T b) { return a / b; }
+template <class T> T negative(T x) { return T(-wrapping(x)); }
+template <class T> T abs(T x) {
+  if constexpr (is_real<T>) {
+    return ::fabs(x);
+  } else if constexpr (is_signed<T>) {
+    return x < 0 ? negative(x) : x;
+  } else {
+    return x;
+  }
+}
+template <class T> T sign(T x) { return x > 0 ? T(1) : x == 0 ? T(0) : isnan(x) ? x : T(-1); }
+template <class T> T maximum(T a, T b) { return (a > b) | isnan(a) ? a : b; }
+template <class T> T minimum(T a, T b) { return (a < b) | isnan(a) ? a : b; }
+
+template <class T> truth equal(T a, T b) { return a == b; }
+template <class T> truth not_equal(T a, T b) { return a != b; }
+template <class T> truth less(T a, T b) { return a < b; }
+template <class T> truth less_equal(T a, T b) { return a <= b; }
+
+template <class T> T bitwise_and(T a, T b) { return T(a & b); }
+template <class T> T bitwise_or(T a, T b) { return T(a | b); }
+template <class T> T bitwise_xor(T a, T b) { return T(a ^ b); }
+template <class T> T bitwise_invert(T x) { return T(~x); }
+/// A count that is negative or not below the width shifts every bit out.
+template <class T> T bitwise_left_shift(T a, T count) {
+  constexpr unsigned last = (8 * sizeof(T)) - 1;
+  const T shifted = T(wrapping(a) << (wrapping(count) & last));
+  return wrapping(count) <= last ? shifted : T(0);
+}
+template <class T> T bitwise_right_shift(T a, T count) {
+  constexpr unsigned last = (8 * sizeof(T)) - 1;
+  const T shifted = T(a >> (wrapping(count) <= last ? wrapping(count) : last));
+  return is_signed<T> || wrapping(count) <= last ? shifted : T(0);
+}
+
+/// Integers give 0 for a divisor of 0.
+template <class T> T floor_divide(T a, T b) {
+  if constexpr (is_real<T>) {
+    if (b == 0 || !isfinite(a) || !isfinite(b)) return a / b;
+    const T rest = ::fmod(a, b);
+    const T whole = ((a - rest) / b) - T(rest != 0 && (rest < 0) != (b < 0));
+    return whole == 0 ? ::copysign(T(0), a / b) : ::floor(whole + T(whole - ::floor(whole) > 0.5));
+  } else if constexpr (sizeof(T) <= 2) {
+    // It is exact, and unlike the division of integers it has vector instructions.
+    return multiply(T(static_cast<int>(::floorf(float(a) / float(b | T(b == 0))))), T(b != 0));
+  } else if constexpr (sizeof(T) == 4 && is_signed<T>) {
+    const bool special = b == 0 || b == -1;
+    const T quotient = T(::floor(double(a) / double(special ? 1 : b)));
+    return special ? multiply(a, b) : quotient;
+  } else if constexpr (is_signed<T>) {
+    if (b == 0 || b == -1) return multiply(a, b);
+    return (a / b) - T(a % b != 0 && (a ^ b) < 0);
+  } else {
+    return b == 0 ? 0 : a / b;
+  }
+}
+
+/// It has the sign of `b`.
+template <class T> T remainder(T a, T b) {
+  if constexpr (is_real<T>) {
+    const T rest = ::fmod(a, b);
+    return rest == 0 ? ::copysign(T(0), b) : (rest < 0) != (b < 0) ? rest + b : rest;
+  } else {
+    return multiply(subtract(a, multiply(floor_divide(a, b), b)), T(b != 0));
+  }
+}
+
+/// A negative power of an integer is rounded towards zero.
+template <class T> T pow(T base, T exponent) {
+  if constexpr (is_real<T>) {
+    return ::pow(base, exponent);
+  } else {
+    if constexpr (is_signed<T>) {
+      if (exponent < 0) return base != 1 && base != -1 ? T(0) : exponent % 2 == 0 ? T(1) : base;
+    }
+    T result = 1;
+    for (; exponent != 0; exponent >>= 1, base = multiply(base, base))
+      result = multiply(result, (exponent & 1) != 0 ? base : T(1));
+    return result;
+  }
+}
+
+#define QUIESCE_AS_IN_C(name)                                                                      \
+  template <class T> T name(T x) { return ::name(x); }
+QUIESCE_AS_IN_C(acos)
+QUIESCE_AS_IN_C(acosh)
+QUIESCE_AS_IN_C(asin)
+QUIESCE_AS_IN_C(asinh)
+QUIESCE_AS_IN_C(atan)
+QUIESCE_AS_IN_C(atanh)
+QUIESCE_AS_IN_C(ceil)
+QUIESCE_AS_IN_C(cos)
+QUIESCE_AS_IN_C(cosh)
+QUIESCE_AS_IN_C(exp)
+QUIESCE_AS_IN_C(expm1)
+QUIESCE_AS_IN_C(floor)
+QUIESCE_AS_IN_C(log)
+QUIESCE_AS_IN_C(log10)
+QUIESCE_AS_IN_C(log1p)
+QUIESCE_AS_IN_C(log2)
+QUIESCE_AS_IN_C(sin)
+QUIESCE_AS_IN_C(sinh)
+QUIESCE_AS_IN_C(sqrt)
+QUIESCE_AS_IN_C(tan)
+QUIESCE_AS_IN_C(tanh)
+QUIESCE_AS_IN_C(trunc)
+#undef QUIESCE_AS_IN_C
+
+template <class T> T round(T x) { return ::nearbyint(x); }
+template <class T> T atan2(T y, T x) { return ::atan2(y, x); }
+template <class T> T copysign(T a, T b) { return ::copysign(a, b); }
+template <class T> T hypot(T a, T b) { return ::hypot(a, b); }
+template <class T> T nextafter(T a, T b) { return ::nextafter(a, b); }
+
+inline constexpr double ln_2 = 0.693147180559945309417;
+
+template <class T> T logaddexp(T a, T b) {
+  return a == b ? a + T(ln_2) : maximum(a, b) + log1p(exp(-abs(a - b)));
+}
+
+/// Numbers that sort as the values do, with both zeros equal and every NaN last. Those of a narrow
+/// type differ only in their low bytes.
+template <class T> word sort_key(T x) {
+  constexpr word top = word{1} << ((8 * sizeof(T)) - 1);
+  constexpr word all = top | (top - 1);
+  if constexpr (is_real<T>) {
+    word bits = 0;
+    if constexpr (sizeof(T) == 4) {
+      bits = __builtin_bit_cast(unsigned, x);
+    } else {
+      bits = __builtin_bit_cast(word, x);
+    }
+    return isnan(x) ? all : x < 0 ? bits ^ all : bits | top;
+  } else {
+    return (static_cast<word>(wrapping(x)) ^ (is_signed<T> ? top : 0)) & all;
+  }
+}
+
+/// How many of the sorted elements come before `value`, with or without those that equal it.
+template <bool WithEqual, class T>
+long long count_before(const T* sorted, long long size, T value) {
+  const word key = sort_key(value);
+  long long first = 0;
+  while (size > 0) {
+    const long long half = size / 2;
+    const word probe = sort_key(sorted[first + half]);
+    const bool before = WithEqual ? probe <= key : probe < key;
+    first += before ? size - half : 0;
+    size = half;
+  }
+  return first;
+}
+
+/// A real number that is out of an integer type's range gives an arbitrary value.
+template <class To, class From> struct converter {
+  static To convert(From x) {
+    if constexpr (is_real<From> && !is_real<To> && sizeof(To) < 4) {
+      return static_cast<To>(static_cast<int>(x));
+    } else if constexpr (is_real<From> && !is_signed<To>) {
+      return x < 0 ? static_cast<To>(static_cast<long long>(x)) : static_cast<To>(x);
+    } else {
+      return static_cast<To>(x); // NOLINT(bugprone-signed-char-misuse): it is a number.
+    }
+  }
+};
+
+} // namespace quiesce::arrays::math

@@ -1,0 +1,73 @@
+// What the arrays of one process share.
+//
+// Nothing in this folder locks. Its caller lets one thread in at a time (Python's GIL does), and
+// lets others in only through `wait_hook`. Task bodies touch none of this state.
+#pragma once
+
+#include <quiesce/quiesce.hpp>
+
+#include <atomic>
+#include <functional>
+#include <list>
+#include <map>
+
+namespace quiesce::arrays {
+
+class storage;
+
+struct session {
+  session();
+
+  runtime& rt;
+  group tasks;
+  /// The storages whose contents have not been submitted yet, oldest first.
+  std::list<storage*> deferred;
+  /// Those whose address another library knows, or once knew; and the size of the largest.
+  std::multimap<const std::byte*, storage*> exposed;
+  std::size_t largest_exposed = 0;
+  /// For each device, the bytes that cannot be evicted. Any thread may lower one.
+  std::vector<std::atomic<std::size_t>> anchored;
+  /// Whether small kernels may run on the calling thread.
+  bool runs_inline = true;
+};
+
+/// Starts the default runtime on first use. A forked child gets a session of its own.
+session& this_session();
+/// Null until then.
+session* running_session() noexcept;
+
+/// `cpu`, `cuda:0`, or `cuda` for the first GPU. Throws `value_error`, with the reason, if the
+/// runtime does not have it or arrays cannot use it.
+const device& find_device(std::string_view name);
+/// CUDA's number for a GPU.
+int ordinal_of(const device& gpu);
+inline bool is_gpu(const device& place) noexcept { return place.kind != device_kind::cpu; }
+
+/// The user's line on whose behalf this thread is here.
+inline constinit thread_local location caller{};
+
+/// Runs `wait`, which may block, and lets other threads in meanwhile.
+inline void (*wait_hook)(const std::function<void()>& wait) = nullptr;
+inline void blocking(const std::function<void()>& wait) { wait_hook ? wait_hook(wait) : wait(); }
+
+/// Rethrows the event's error.
+void await(const event& task);
+
+/// The system refused host memory, before the operation had any effect.
+struct allocation_refused : out_of_memory {
+  using out_of_memory::out_of_memory;
+};
+/// Gives the pending tasks some seconds to end, and to free what only they hold.
+void wait_for_room();
+
+/// Calls `operation`, and once more if it was refused memory.
+template <class Operation> auto with_room(const Operation& operation) {
+  try {
+    return operation();
+  } catch (const allocation_refused&) {
+    wait_for_room();
+  }
+  return operation();
+}
+
+} // namespace quiesce::arrays

@@ -1,0 +1,26 @@
+// Memory that arrays share with other libraries, without a copy.
+#pragma once
+
+#include "array/storage.hpp"
+
+namespace quiesce::arrays {
+
+/// Elements at an address. The layout's offset is zero.
+struct raw_view : layout {
+  std::byte* first = nullptr;
+  const device* place = nullptr;
+  bool writable = true;
+  /// The memory stays while this does. Any thread may drop it.
+  std::shared_ptr<const void> keeper;
+};
+
+/// An array in another library's memory. Work on a GPU has to be ordered before CUDA's default
+/// stream. Throws `value_error` unless `is_aligned`.
+array adopt(const raw_view& memory);
+bool is_aligned(const raw_view& memory) noexcept;
+
+/// The memory of `x`, which counts as shared while the keeper lives. On the CPU this waits for all
+/// that uses it. On a GPU it has `stream` wait instead.
+raw_view lend(const array& x, CUstream_st* stream);
+
+} // namespace quiesce::arrays

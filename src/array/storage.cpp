@@ -1,0 +1,166 @@
+#include "array/storage.hpp"
+
+#include "array/errors.hpp"
+#include "array/expression.hpp"
+
+#include <fmt/core.h>
+#include <sys/sysinfo.h>
+
+namespace quiesce::arrays {
+namespace {
+
+/// Smaller blocks are allocated as their task starts, so that the C library can hand the same warm
+/// memory to one after another.
+constexpr std::size_t allocated_at_once = std::size_t{32} << 20;
+
+/// Some machines grow their memory on demand, so this is asked again before anything is refused.
+std::size_t host_capacity(std::size_t wanted) noexcept {
+  static std::size_t known = 0;
+  struct sysinfo info{};
+  if (wanted > known && sysinfo(&info) == 0)
+    known = (info.totalram + info.totalswap) * info.mem_unit;
+  return known;
+}
+
+void take_host_memory(session& home, const data<std::byte>& fresh) {
+  try {
+    static_cast<void>(home.rt.acquire(write(fresh), caller));
+  } catch (const out_of_memory& refusal) {
+    throw allocation_refused(refusal.what());
+  }
+}
+
+} // namespace
+
+storage::storage(const device& where, std::size_t bytes)
+    : place(&where), size(bytes), home_(this_session()) {}
+
+storage::~storage() {
+  drop_recipe();
+  conceal();
+}
+
+void storage::check_fits(const device& where, std::size_t size) {
+  if (const std::size_t capacity = is_gpu(where) ? where.memory : host_capacity(size);
+      size > capacity) {
+    throw out_of_memory(fmt::format("an array of {} bytes does not fit on {}, which has {}", size,
+                                    where.name, capacity));
+  }
+}
+
+storage_ref storage::make(const device& where, std::size_t size) {
+  return storage_ref(new storage(where, size));
+}
+
+void storage::allocate() {
+  data<std::byte> fresh = home_.rt.make<std::byte>(lender ? 0 : size, caller);
+  // No kernel ever writes an empty datum, so the view has to.
+  const bool is_empty = lender || size == 0;
+  if (is_empty || (size >= allocated_at_once && !is_gpu(*place))) take_host_memory(home_, fresh);
+  memory = std::move(fresh);
+  written = is_empty;
+}
+
+void storage::check_process() const {
+  if (&home_ == running_session()) return;
+  throw usage_error("this array was made before the process was forked, and the child cannot use "
+                    "it; pass it as an argument, which copies it, or make it in the child");
+}
+
+void storage::defer(std::unique_ptr<expression> recipe) {
+  // All entries are made first, so that nothing has changed if one cannot be.
+  std::list<expression*> entries;
+  for (const term& each : recipe->terms()) {
+    if (each.view.store) entries.push_back(recipe.get());
+  }
+  among_deferred_ = home_.deferred.insert(home_.deferred.end(), this);
+  for (term& each : recipe->terms()) {
+    if (!each.view.store) continue;
+    each.entry = entries.begin();
+    std::list<expression*>& readers = each.view.store->readers_;
+    readers.splice(readers.end(), entries, each.entry);
+  }
+  recipe->owner = this;
+  recipe_ = std::move(recipe);
+}
+
+void storage::drop_recipe() noexcept {
+  const std::unique_ptr<expression> recipe = std::move(recipe_);
+  if (!recipe) return;
+  home_.deferred.erase(among_deferred_);
+  for (const term& each : recipe->terms()) {
+    if (each.view.store) each.view.store->readers_.erase(each.entry);
+  }
+}
+
+void storage::replace_with(storage& other) {
+  if (!readers_.empty()) {
+    const storage_ref past(new storage(*place, size));
+    past->memory = std::move(memory);
+    past->written = written;
+    past->anchor = std::move(anchor);
+    if (recipe_) {
+      past->among_deferred_ = among_deferred_;
+      *among_deferred_ = recipe_->owner = past.get();
+      past->recipe_ = std::move(recipe_);
+    }
+    past->readers_.splice(past->readers_.end(), readers_);
+    for (expression* const reader : past->readers_) {
+      for (term& each : reader->terms()) {
+        if (each.view.store.get() == this) each.view.store = past;
+      }
+    }
+  }
+  drop_recipe();
+  conceal();
+  anchor.reset();
+  memory = std::move(other.memory);
+  written = other.written;
+}
+
+void storage::expose(std::byte* first) {
+  if (address_ || size == 0) return;
+  among_exposed_ = home_.exposed.emplace(first, this);
+  home_.largest_exposed = std::max(home_.largest_exposed, size);
+  address_ = first;
+}
+
+void storage::conceal() noexcept {
+  if (!std::exchange(address_, nullptr)) return;
+  home_.exposed.erase(among_exposed_);
+  if (home_.exposed.empty()) home_.largest_exposed = 0;
+}
+
+std::vector<storage*> storage::aliases() const {
+  std::vector<storage*> found;
+  if (!address_) return found;
+  const auto start = [](const storage* each) {
+    return reinterpret_cast<std::uintptr_t>(each->address_);
+  };
+  auto next = among_exposed_;
+  while (next != home_.exposed.begin() &&
+         start(std::prev(next)->second) + home_.largest_exposed > start(this)) {
+    --next;
+  }
+  for (; next != home_.exposed.end() && start(next->second) < start(this) + size; ++next) {
+    storage* const other = next->second;
+    if (other != this && start(other) + other->size > start(this)) found.push_back(other);
+  }
+  return found;
+}
+
+array allocate(layout packed, const device& place) {
+  storage::check_fits(place, packed.bytes());
+  storage_ref store = storage::make(place, packed.bytes());
+  store->allocate();
+  return {std::move(packed), std::move(store)};
+}
+
+void check_same_device(const device& a, const device& b) {
+  if (a.index == b.index) return;
+  throw value_error(fmt::format("the arrays are on different devices, {} and {}; move one with "
+                                "to_device",
+                                a.name, b.name));
+}
+
+} // namespace quiesce::arrays

@@ -1,0 +1,136 @@
+#include "array/tiled.hpp"
+
+#include "array/errors.hpp"
+#include "array/fusion.hpp"
+#include "array/kernel_builder.hpp"
+
+#include <quiesce/linalg.hpp>
+
+namespace quiesce::arrays {
+namespace {
+
+using linalg::matrix;
+
+array transposed(array x) noexcept {
+  std::swap(x.shape[0], x.shape[1]);
+  std::swap(x.strides[0], x.strides[1]);
+  return x;
+}
+
+/// Calls `visit` with each tile as an array, and the same block of `whole`.
+template <class T, class Visit>
+void for_each_tile(const matrix<T>& tiles, const array& whole, Visit visit) {
+  for (std::size_t j = 0; j < tiles.tiles_across(); ++j) {
+    for (std::size_t i = 0; i < tiles.tiles_down(); ++i) {
+      const data<T, 2>& tile = tiles.tile(i, j);
+      const auto rows = static_cast<std::int64_t>(tile.rows());
+      const auto columns = static_cast<std::int64_t>(tile.columns());
+      const array piece = transposed({row_major({columns, rows}, whole.type),
+                                      storage::make(whole.place(), tile.size() * sizeof(T))});
+      piece.store->memory = tile;
+      array block = whole;
+      block.shape = piece.shape;
+      block.offset += (static_cast<std::int64_t>(i * tiles.tile_height()) * whole.strides[0]) +
+                      (static_cast<std::int64_t>(j * tiles.tile_width()) * whole.strides[1]);
+      visit(piece, block);
+    }
+  }
+}
+
+void copy_block(const array& from, const array& to, const event& after) {
+  kernel_builder builder(to.shape, to.place(), "copy a tile", caller);
+  builder.after(after);
+  const auto recipe = copy_of(from, to);
+  builder.store(builder.add(*recipe), to);
+  builder.finish();
+}
+
+/// The tasks of one call, on matrices of `T`.
+template <class T> class tiled_call {
+public:
+  explicit tiled_call(const device& place) : in(linalg::scope(this_session().tasks).on(place)) {}
+
+  matrix<T> like(const array& x) const {
+    return {in.owner(), extent(x, 0), extent(x, 1), linalg::automatic_tile, caller};
+  }
+  matrix<T> load(const array& x) const {
+    force(*x.store);
+    matrix<T> tiles = like(x);
+    for_each_tile(tiles, x,
+                  [](const array& tile, const array& block) { copy_block(block, tile, {}); });
+    return tiles;
+  }
+  /// The result is spoilt if `outcome` is.
+  static void unload(const matrix<T>& tiles, const array& result, const event& outcome) {
+    for_each_tile(tiles, result, [&outcome](const array& tile, const array& block) {
+      tile.store->written = true;
+      copy_block(tile, block, outcome);
+    });
+  }
+
+  const linalg::scope in;
+
+private:
+  static std::size_t extent(const array& x, std::size_t d) noexcept {
+    return static_cast<std::size_t>(x.shape[d]);
+  }
+};
+
+template <class Routine> void with_call_for(const array& x, Routine routine) {
+  switch (x.type) {
+  case dtype::float32: return routine(tiled_call<float>(x.place()));
+  case dtype::float64: return routine(tiled_call<double>(x.place()));
+  case dtype::complex64: return routine(tiled_call<std::complex<float>>(x.place()));
+  case dtype::complex128: return routine(tiled_call<std::complex<double>>(x.place()));
+  default: throw type_error("the tiled routines take floating types only");
+  }
+}
+
+} // namespace
+
+// Tiles are column-major, so they hold the transposes of row-major arrays: C' = B' A'.
+void tiled_product(const array& a, const array& b, const array& result) {
+  with_call_for(result, [&](const auto& call) {
+    const auto load = [&call](const array& x) {
+      const bool by_columns = std::abs(x.strides[0]) < std::abs(x.strides[1]);
+      return std::pair(call.load(by_columns ? x : transposed(x)),
+                       by_columns ? linalg::op::transpose : linalg::op::none);
+    };
+    const auto [left, op_left] = load(b);
+    const auto [right, op_right] = load(a);
+    auto product = call.like(transposed(result));
+    linalg::gemm(call.in, op_left, op_right, 1, left, right, 0, product, caller);
+    call.unload(product, transposed(result), {});
+  });
+}
+
+// The transpose of A = L L^H is (L')^H L', so its upper factor is L'.
+void tiled_cholesky(const array& a, const array& result) {
+  with_call_for(result, [&](const auto& call) {
+    auto tiles = call.load(transposed(a));
+    const event outcome = linalg::potrf(call.in, linalg::triangle::upper, tiles, caller);
+    call.unload(tiles, transposed(result), outcome);
+  });
+}
+
+void tiled_solve(const array& a, const array& b, const array& result) {
+  with_call_for(result, [&](const auto& call) {
+    auto factors = call.load(a);
+    auto solution = call.load(b);
+    linalg::pivots swaps;
+    const event outcome = linalg::gesv(call.in, factors, swaps, solution, caller);
+    call.unload(solution, result, outcome);
+  });
+}
+
+void tiled_least_squares(const array& a, const array& b, const array& result) {
+  with_call_for(result, [&](const auto& call) {
+    auto factors = call.load(a);
+    auto sides = call.load(b);
+    auto solution = call.like(result);
+    const event outcome = linalg::gels(call.in, linalg::op::none, factors, sides, solution, caller);
+    call.unload(solution, result, outcome);
+  });
+}
+
+} // namespace quiesce::arrays

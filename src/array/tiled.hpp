@@ -1,0 +1,16 @@
+// The tiled routines on arrays of two dimensions, which have one floating type and one device. The
+// operands are copied to tiles, and the result back, on that device. None of the extents is zero.
+#pragma once
+
+#include "array/storage.hpp"
+
+namespace quiesce::arrays {
+
+/// Each writes to `result`, which is a view of a new array.
+void tiled_product(const array& a, const array& b, const array& result);
+/// The lower triangle is read, and only that of the result has a meaning.
+void tiled_cholesky(const array& a, const array& result);
+void tiled_solve(const array& a, const array& b, const array& result);
+void tiled_least_squares(const array& a, const array& b, const array& result);
+
+} // namespace quiesce::arrays
