@@ -52,21 +52,26 @@ def _offsets_where(x: Array, axis: int, mask: Array) -> Array:
     return compress(mask, _core.positions(mask.shape, x._strides[covered], x.device))[0]
 
 
+def _as_index(item: Any, device: str) -> Any:
+    """Lists, bools and NumPy's indices become arrays."""
+    if type(item) is int or item is None or item is ... or isinstance(item, Array | slice):
+        return item
+    try:
+        index = asarray(item, device=device)
+    except TypeError:
+        index = None
+    if index is not None and index.size == 0 and isinstance(item, Sequence):
+        return astype(index, _core.int64)
+    if index is None or index.dtype.kind not in "biu":
+        raise IndexError(
+            "only integers, slices, an ellipsis, None and arrays of integers or bools are valid "
+            f"indices, and this {type(item).__name__} is none of them"
+        )
+    return index
+
+
 def _parse(x: Array, key: Any) -> list[Any]:
-    """The items of `key`, with arrays in place of lists and bools."""
-    items = []
-    for item in key if isinstance(key, tuple) else (key,):
-        if isinstance(item, float | complex | str | bytes):
-            raise IndexError(
-                "only integers, slices, an ellipsis, None and arrays of integers or bools are "
-                f"valid indices, not {type(item).__name__}"
-            )
-        if isinstance(item, Sequence) and len(item) == 0:
-            item = _core.full(0, 0, None, x.device)
-        elif type(item) is not int and item is not None and item is not ...:
-            item = item if isinstance(item, Array | slice) else asarray(item, device=x.device)
-        items.append(item)
-    return items
+    return [_as_index(item, x.device) for item in (key if isinstance(key, tuple) else (key,))]
 
 
 def _is_mask(item: Any) -> bool:

@@ -1,0 +1,157 @@
+"""Ways in which runtimes with Python arrays have hung or crashed. Each runs in its own process."""
+
+import signal
+import time
+
+import pytest
+from oracle import finish_script, run_script, start_script
+
+XOR_LOOP = """
+    import os
+    import numpy
+    if {pinned}:
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    quiesce._core.set_inline({inline})
+    for _ in range({rounds}):
+        for dtype in xp.__array_namespace_info__().dtypes(kind=("bool", "integral")).values():
+            for _ in range(2000):
+                x = xp.zeros((10, 10), dtype=dtype, device={device!r})
+                x ^= False if dtype == xp.bool else 0
+            assert not numpy.asarray(x).any()
+    quiesce.wait()
+    print(quiesce._core.usage({device!r})["tasks"])
+"""
+
+
+@pytest.mark.parametrize("inline", [True, False], ids=["inline", "queued"])
+@pytest.mark.parametrize(("threads", "pinned"), [(1, False), (2, False), (4, False), (4, True)])
+def test_a_tiny_xor_ends_every_time(threads, pinned, inline, tmp_path):
+    script = XOR_LOOP.format(pinned=pinned, inline=inline, rounds=60, device="cpu")
+    tasks = run_script(tmp_path, script, QUIESCE_THREADS=str(threads), QUIESCE_DEVICES="cpu")
+    assert int(tasks) == 60 * 9 * 2000
+
+
+@pytest.mark.parametrize("pinned", [False, True])
+def test_a_tiny_xor_ends_every_time_on_a_gpu(pinned, gpu, tmp_path):
+    script = XOR_LOOP.format(pinned=pinned, inline=False, rounds=60, device=gpu)
+    assert int(run_script(tmp_path, script)) >= 60 * 9 * 2000
+
+
+def test_busy_arrays_are_freed_while_native_code_waits_with_the_gil(device, tmp_path):
+    """PyDLL keeps the GIL, and `runtime::wait` covers the tasks that hold NumPy's memory."""
+    script = f"""
+        import ctypes, weakref
+        import numpy
+        native = ctypes.PyDLL(quiesce._core.__file__)
+        runtime = native._ZN7quiesce15default_runtimeEv
+        runtime.restype = ctypes.c_void_p
+        wait = native._ZN7quiesce7runtime4waitENS_8locationE
+        wait.argtypes = [ctypes.c_void_p, ctypes.c_char_p, ctypes.c_uint]
+        memory = numpy.ones(1_000_000)
+        alive = weakref.ref(memory)
+        x = xp.asarray(memory, device={device!r}) + 0
+        for _ in range(50):
+            x += xp.sin(x)
+        del x, memory
+        wait(runtime(), b"script.py", 1)
+        quiesce.wait()
+        print(alive() is None)
+    """
+    assert run_script(tmp_path, script) == "True\n"
+
+
+def test_a_script_may_end_with_work_pending(device, tmp_path):
+    script = f"""
+        import time
+        x = xp.ones(1_000_000, device={device!r})
+        for _ in range(50):
+            x += xp.cos(x)
+        never_needed = x * 2
+        def last(view):
+            time.sleep(0.1)
+            quiesce.task(lambda: print("child ran"))
+        quiesce.task(last, quiesce.read(x.to_device("cpu")))
+    """
+    assert run_script(tmp_path, script) == "child ran\n"
+
+
+def test_a_script_may_end_while_daemon_threads_wait(tmp_path):
+    script = """
+        import threading
+        def compute():
+            while True:
+                float(xp.sum(xp.sin(xp.ones(100_000))))
+                started.set()
+        started = threading.Event()
+        for _ in range(3):
+            threading.Thread(target=compute, daemon=True).start()
+        started.wait()
+    """
+    assert run_script(tmp_path, script) == ""
+
+
+def test_a_task_that_never_ends_is_named_and_abandoned(tmp_path):
+    script = """\
+        import time
+        def forever():
+            while True:
+                time.sleep(0.001)
+        quiesce.task(forever)
+    """
+    result = finish_script(start_script(tmp_path, script, QUIESCE_STALL="0.2"))
+    assert (
+        result.returncode == 0 and '"forever"' in result.stderr and "script.py:6" in result.stderr
+    )
+
+
+def test_a_forked_child_computes_on_the_cpu_and_refuses_inherited_arrays(device, tmp_path):
+    script = f"""
+        import multiprocessing, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)  # Of a fork among threads.
+        old = xp.ones((200, 200), device={device!r})
+        old = old @ old
+        deferred = old + 1
+        def child(given):
+            refusals = 0
+            for use in (lambda: old + 1, lambda: float(deferred[0, 0]), lambda: repr(old)):
+                try:
+                    use()
+                except quiesce.Error as error:
+                    refusals += "fork" in str(error)
+            quiesce.wait()
+            return refusals, quiesce.task(lambda a: a[0, 0], quiesce.read(given @ given)).result()
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            for refusals, value in pool.map(child, [xp.ones((200, 200))] * 2):
+                print(refusals, value)
+        print(float(deferred[0, 0]))
+    """
+    assert run_script(tmp_path, script) == "3 200.0\n3 200.0\n201.0\n"
+
+
+@pytest.mark.parametrize(
+    "wait",
+    ["quiesce.wait()", "future.result()", "future.result(500)", "float(x[0])", "x.__dlpack__()"],
+)
+def test_ctrl_c_ends_a_wait_and_loses_nothing(wait, tmp_path):
+    script = f"""
+        import threading
+        gate = threading.Event()
+        x = xp.zeros(3)
+        future = quiesce.task(lambda view: (gate.wait(), view.fill(4)), quiesce.write(x))
+        try:
+            threading.Timer(0.1, print, ["waiting"], dict(flush=True)).start()
+            {wait}
+        except KeyboardInterrupt:
+            print("interrupted", flush=True)
+        gate.set()
+        x += 1
+        print(float(x[0]))
+    """
+    process = start_script(tmp_path, script)
+    assert process.stdout.readline() == "waiting\n"
+    process.send_signal(signal.SIGINT)
+    sent = time.monotonic()
+    assert process.stdout.readline() == "interrupted\n" and time.monotonic() - sent < 1
+    assert process.stdout.readline() == "5.0\n"
+    result = finish_script(process)
+    assert (result.returncode, result.stderr) == (0, "")

@@ -1,0 +1,86 @@
+"""Products and solvers, against NumPy's LAPACK."""
+
+import numpy as np
+import pytest
+import quiesce.array as xp
+from oracle import COMPLEXES, REALS, Counter, assert_same, ours, random_pair, random_values
+from quiesce import linalg
+
+SHAPES = [
+    ((5,), (5,)),
+    ((70, 90), (90,)),
+    ((90,), (3, 90, 4)),
+    ((4, 0), (0, 3)),
+    ((2, 1, 3, 4), (5, 4, 2)),
+    ((3, 40, 30), (30, 20)),
+    ((2, 30, 40), (2, 40, 20)),
+    ((300, 530), (530, 270)),
+]
+
+
+def assert_close(actual, expected):
+    scale = abs(expected).max(initial=0)
+    assert_same(actual, expected, atol=scale and 2000 * np.finfo(expected.dtype).eps * scale)
+
+
+def well_conditioned(rng, shape, dtype):
+    a = random_values(rng, shape, dtype, scale=1)
+    return (a + 4 * max(shape) ** 0.5 * np.eye(*shape[-2:])).astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int32", *REALS, *COMPLEXES])
+def test_matmul(dtype, device, rng):
+    for left, right in SHAPES:
+        (x, a), (y, b) = (random_pair(rng, each, dtype, device) for each in (left, right))
+        (assert_close if a.dtype.kind in "fc" else assert_same)(x @ y, a @ b)
+
+
+def test_other_products(device, rng):
+    (x, a), (y, b) = (random_pair(rng, (20, 30, 20), t, device) for t in ("complex128", "int8"))
+    assert_close(xp.vecdot(x, y[0], axis=-2), np.vecdot(a, b[0], axis=-2))
+    assert_close(xp.tensordot(x, y, axes=([1, 0], [1, 2])), np.tensordot(a, b, ([1, 0], [1, 2])))
+    x @= x[0, :20]
+    assert_close(x, a @ a[0, :20])
+
+
+@pytest.mark.parametrize("dtype", REALS + COMPLEXES)
+@pytest.mark.parametrize("shape", [(1, 1), (2, 3, 9, 9), (600, 600)], ids=str)
+def test_cholesky_and_solve(shape, dtype, device, rng):
+    a = well_conditioned(rng, shape, dtype)
+    positive = a @ a.conj().mT
+    for upper in (False, True):
+        only = ours(np.triu(positive) if upper else np.tril(positive), device)
+        assert_close(linalg.cholesky(only, upper=upper), np.linalg.cholesky(positive, upper=upper))
+    a = a[..., ::-1, :]  # It needs pivoting.
+    for b in (random_values(rng, each, dtype) for each in (shape[-1], (shape[-1], 4))):
+        assert_close(linalg.solve(ours(a, device), ours(b, device)), np.linalg.solve(a, b))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.parametrize("shape", [(600, 150), (150, 600), (7, 7)], ids=str)
+def test_lstsq(shape, dtype, device, rng):
+    a = well_conditioned(rng, shape, dtype)
+    for b in (random_values(rng, each, dtype) for each in (shape[0], (shape[0], 3))):
+        result = linalg.lstsq(ours(a, device), ours(b, device))
+        for actual, expected in zip(result, np.linalg.lstsq(a, b)[:2], strict=True):
+            assert_close(actual, expected)
+
+
+def test_a_bad_matrix_raises_where_the_result_is_read(device):
+    x = xp.ones((3, 3), dtype=xp.int64, device=device)
+    with pytest.raises(linalg.LinAlgError, match="positive definite"):
+        np.asarray(linalg.cholesky(-x))
+    with pytest.raises(linalg.LinAlgError, match="singular"):
+        np.asarray(linalg.solve(x, x[0]))
+    assert int(xp.sum(x)) == 9
+
+
+def test_the_work_stays_on_the_device_of_the_arrays(gpu, rng):
+    a = well_conditioned(rng, (1500, 1500), "float64")
+    here, there = ours(a, "cpu"), ours(a, gpu)
+    counter = Counter(gpu)
+    results = [linalg.cholesky(here @ here.T), linalg.solve(here, here)]
+    assert counter["tasks"] == 0
+    results += [linalg.cholesky(there @ there.T), linalg.solve(there, there)]
+    results += linalg.lstsq(there[:, :700], there)
+    assert counter["bytes_in"] + counter["bytes_out"] < a.nbytes / 20
