@@ -74,6 +74,7 @@ quiesce_test(engine_test
           wait/deadlock_test.cpp wait/waiting_test.cpp runtime/parts_test.cpp
           runtime/commute_test.cpp runtime/reduce_test.cpp runtime/object_test.cpp
           runtime/run_time_test.cpp runtime/parallel_for_test.cpp device/lending_test.cpp
+          runtime/brief_test.cpp wait/interruption_test.cpp
   LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)
 quiesce_compile_by_folder(engine_test)
 
@@ -109,4 +110,10 @@ endif()
 if(QUIESCE_HAS_CLI)
   add_subdirectory(io)
   add_subdirectory(cli)
+endif()
+if(QUIESCE_HAS_PYTHON)
+  add_subdirectory(python)
+  if(QUIESCE_HAS_CUDA)
+    add_subdirectory(array)
+  endif()
 endif()

@@ -146,6 +146,26 @@ TEST_F(Lending, EvictFreesMemoryAfterTheLastUseSoFar) {
   EXPECT_GE(rt->usage(gpu).bytes_in, 2 * 5 * 400);
 }
 
+TEST_F(Lending, AnAnchoredCopyKeepsItsAddressUnderPressure) {
+  const auto x = rt->make<int>(400);
+  rt->anchor(x, gpu);
+  const auto address = [&](auto access) {
+    const int* found = nullptr;
+    sim::with_kernel(rt->task(access).on(gpu), [&](auto v) { found = v.data(); }).submit().wait();
+    return found;
+  };
+  const int* const first = address(write(x));
+  std::vector<data<int>> others;
+  for (int i = 0; i < 4; ++i) address(write(others.emplace_back(rt->make<int>(400))));
+  rt->evict(x, gpu).wait();
+  rt->trim(gpu).wait();
+  const std::uint64_t copied_in = rt->usage(gpu).bytes_in;
+  EXPECT_EQ(address(read(x)), first);
+  EXPECT_EQ(rt->usage(gpu).bytes_in, copied_in);
+  EXPECT_THROW(address(write(rt->make<int>(800))), out_of_memory);
+  EXPECT_THROW(rt->anchor(others[0].part(0, 2), gpu), usage_error);
+}
+
 TEST_F(Lending, TrimGivesAllMemoryBackAndLosesNothing) {
   rt->trim(gpu).wait();
   const data<int> x = make_value(*rt, 1);

@@ -1,7 +1,7 @@
 // The memory that counts as available, on made-up machines.
 #include "io/host_memory.hpp"
 #include "io/samples.hpp"
-#include "io/scratch_folder.hpp"
+#include "support/scratch_folder.hpp"
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>

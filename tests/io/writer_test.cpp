@@ -1,7 +1,7 @@
 // Writing: every digit comes back, and a file appears whole or not at all.
 #include "io/samples.hpp"
-#include "io/scratch_folder.hpp"
 #include "io/writer.hpp"
+#include "support/scratch_folder.hpp"
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>

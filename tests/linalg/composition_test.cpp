@@ -44,6 +44,23 @@ TEST_P(composition, a_regularised_fit_needs_no_wait_and_no_initial_contents) {
   });
 }
 
+TEST_P(composition, a_pinned_scope_multiplies_on_its_device_alone) {
+  const std::size_t n = ragged(2);
+  const auto tasks_on_gpus = [] { return gpu_usage(rt()).tasks; };
+  for (const device& place : rt().devices()) {
+    matrix<double> a(rt(), n, n, tile());
+    matrix<double> square(rt(), n, n, tile());
+    fill(rt(), 1, a).wait();
+    const auto before = tasks_on_gpus();
+    const auto own_before = rt().usage(place).tasks;
+    gemm(scope(rt()).on(place), op::none, op::none, 1, a, a, 0, square).wait();
+    const bool is_cpu = place.kind == device_kind::cpu;
+    EXPECT_EQ(tasks_on_gpus() - before, is_cpu ? 0 : rt().usage(place).tasks - own_before);
+    EXPECT_EQ(tasks_on_gpus() == before, is_cpu);
+    EXPECT_EQ(rt().acquire(read(square.tile(1, 1)))(0, 0), static_cast<double>(n));
+  }
+}
+
 TEST_P(composition, a_held_tile_holds_up_only_what_needs_it) {
   const std::size_t n = 2 * tile();
   matrix<double> a(rt(), n, n, tile());

@@ -1,8 +1,8 @@
 // Which OpenCL devices a runtime gets, and when the drivers are loaded.
 #include "device/registry.hpp"
-#include "io/scratch_folder.hpp"
 #include "opencl/fixture.hpp"
 #include "opencl/gpu_nodes.hpp"
+#include "support/scratch_folder.hpp"
 
 #include <dlfcn.h>
 #include <sys/wait.h>
@@ -97,7 +97,7 @@ TEST_F(OpenClChoice, TheLoaderIsOpenedOnlyIfADeviceMayComeOfIt) {
 }
 
 TEST(OpenClNodes, TellNvidiasGpusFromOthers) {
-  const io::scratch_folder folder;
+  const scratch_folder folder;
   const fs::path root = folder / "root";
   const auto found = [&root] {
     const opencl::gpu_nodes nodes = opencl::find_gpu_nodes(root);

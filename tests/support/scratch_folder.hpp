@@ -9,7 +9,7 @@
 #include <set>
 #include <string>
 
-namespace quiesce::io {
+namespace quiesce {
 
 class scratch_folder {
 public:
@@ -42,4 +42,4 @@ private:
   std::string path_;
 };
 
-} // namespace quiesce::io
+} // namespace quiesce

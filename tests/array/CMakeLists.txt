@@ -1,0 +1,1 @@
+quiesce_test(array_test SOURCES gpu_source_test.cpp LIBRARIES quiesce_arrays)
