@@ -113,7 +113,7 @@ quiesce_part(PYTHON "Python package"
   Python_FOUND "no Python, 3.11 or later, was found with its headers (python3-dev)"
   nanobind_FOUND "nanobind was not found (pip install nanobind)")
 if(QUIESCE_HAS_PYTHON AND NOT QUIESCE_SLEEF_LIBRARY)
-  list(APPEND quiesce_summary "  without vector math: SLEEF was not found (libsleef-dev)")
+  list(APPEND quiesce_summary "  with the C library's vector math only: SLEEF was not found (libsleef-dev)")
 endif()
 if(SKBUILD AND NOT QUIESCE_HAS_PYTHON)
   message(FATAL_ERROR "The Python package is ${quiesce_state}")

@@ -70,8 +70,9 @@ public:
     settings_.always = true;
     return *this;
   }
-  /// Says that the CPU body takes microseconds and never blocks. If the task has no other body and
-  /// is ready when it is submitted, it may then run at once on the submitting thread.
+  /// Says that the CPU body, and destroying the closure, take microseconds and never block. If the
+  /// task has no other body and is ready when it is submitted, it may then run at once on the
+  /// submitting thread. After a device has run it, it ends without waking a worker.
   task_builder& brief() & noexcept {
     settings_.brief = true;
     return *this;

@@ -34,9 +34,13 @@ bool is_deferred(const term& operand) noexcept {
   return operand.view.store && operand.view.store->deferred();
 }
 
-bool is_too_heavy(const expression& root) noexcept {
+/// Whether the kernel of `root` is too large, and computing a deferred operand first would help.
+bool weighs_down(const term& operand, const expression& root) noexcept {
+  const storage& store = *operand.view.store;
+  if (store.deferred()->is_generated()) return false;
   return root.weight.instructions > most_instructions || root.weight.arrays > most_arrays ||
-         (is_gpu(*root.place) && root.weight.bytes > root.place->memory / 4);
+         (is_gpu(*root.place) && root.weight.bytes > root.place->memory / 4 &&
+          store.deferred()->weight.bytes > store.size);
 }
 
 std::string_view task_name(const expression& root) noexcept {
@@ -82,16 +86,19 @@ void prepare(expression& root) {
   }
   for (;;) {
     root.weight = {1, 0, 0};
-    const term* heaviest = nullptr;
     for (const term& each : root.terms()) {
       const weight own = weight_of(each);
       root.weight.instructions += own.instructions;
       root.weight.arrays += own.arrays;
       root.weight.bytes += own.bytes;
-      if (!is_deferred(each) || each.view.store->deferred()->is_generated()) continue;
-      if (!heaviest || own.instructions > weight_of(*heaviest).instructions) heaviest = &each;
     }
-    if (!heaviest || !is_too_heavy(root)) break;
+    const term* heaviest = nullptr;
+    for (const term& each : root.terms()) {
+      if (!is_deferred(each) || !weighs_down(each, root)) continue;
+      if (!heaviest || weight_of(each).instructions > weight_of(*heaviest).instructions)
+        heaviest = &each;
+    }
+    if (!heaviest) break;
     force(*heaviest->view.store);
   }
   for (const term& each : root.terms()) {

@@ -163,7 +163,7 @@ void kernel_builder::submit(const array& target, usage how) {
   }
   may_fail_ = made_->checks_indices();
   submitted_ = is_gpu(place_)
-                   ? gpu::submit_kernel(task_, place_, std::move(made_))
+                   ? gpu::submit_kernel(task_, place_, *made_)
                    : task_.on_cpu(elements, [work = std::move(made_)](const addresses& memory) {
                        cpu::run_kernel(*work, memory);
                      });

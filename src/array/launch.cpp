@@ -53,9 +53,12 @@ void launch::check_room() const {
     if (!each.store->lender && !each.store->anchor) needed += each.store->size;
   }
   if (needed + anchored <= place_.memory) return;
-  throw out_of_memory(fmt::format("{} needs {} bytes at once on {}, which has {}, and {} of those "
-                                  "have been shared with other libraries",
-                                  name_, needed, place_.name, place_.memory, anchored));
+  const std::string taken =
+      anchored == 0
+          ? ""
+          : fmt::format(", and {} of those have been shared with other libraries", anchored);
+  throw out_of_memory(fmt::format("{} needs {} bytes at once on {}, which has {}{}", name_, needed,
+                                  place_.name, place_.memory, taken));
 }
 
 launch::builder launch::start() {

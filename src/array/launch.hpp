@@ -73,10 +73,11 @@ public:
                                   arguments given) mutable { body(table.resolve(given)); },
                               where_));
   }
-  /// `body` takes the context and the addresses.
+  /// `body` takes the context and the addresses. Destroying it must not block.
   template <class Body> event on_gpu(Body body) {
     auto task = start();
     return submitted(task.on(place_)
+                         .brief()
                          .cuda([body = std::move(body), table = std::move(table_)](
                                    cuda::context& gpu, cuda::arguments given) mutable {
                            body(gpu, table.resolve(given));

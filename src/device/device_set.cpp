@@ -12,6 +12,10 @@ namespace quiesce::detail {
 
 device_set::device_set(core& runtime, device_choice choice)
     : owner(runtime), cpu_competes_(choice.cpu_listed && !runtime.config.schedule) {
+#ifdef PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
+  // It then spins before it sleeps. Waking a thread takes longer than the mutex is ever held.
+  *mutex.native_handle() = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+#endif
   for (chosen_device& chosen : choice.devices) {
     memory.add_device(*chosen.engine);
     drivers_.push_back(std::make_unique<driver>(*this, std::move(chosen)));

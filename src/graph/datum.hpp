@@ -6,6 +6,7 @@
 #pragma once
 
 #include "graph/access_queue.hpp"
+#include "graph/node_pool.hpp"
 #include "memory/host_memory.hpp"
 #include "memory/loan_registry.hpp"
 
@@ -32,6 +33,9 @@ public:
   datum(datum& of, const rectangle& area, datum_kind which, location where) noexcept;
   datum(const datum&) = delete;
   ~datum();
+
+  static void* operator new(std::size_t size) { return allocate_node(size); }
+  static void operator delete(void* block) noexcept { free_node(block, sizeof(datum)); }
 
   std::size_t bytes() const noexcept { return shape.rows * shape.columns * shape.element_size; }
   /// Within its whole.

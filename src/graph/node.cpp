@@ -41,8 +41,7 @@ node* make_node(core& owner, node_kind kind, const node_layout& layout, location
   result->after_count = static_cast<std::uint32_t>(layout.afters);
   result->size = static_cast<std::uint32_t>(size);
   const auto address = reinterpret_cast<std::uintptr_t>(result) + edges_end;
-  result->padding = static_cast<std::uint8_t>(
-      ((-address & (layout.payload_alignment - 1)) / sizeof(edge)) + (layout.traced ? 1 : 0));
+  result->padding = ((-address & (layout.payload_alignment - 1)) / sizeof(edge)) & 127U;
   result->traced = layout.traced;
   result->generation = fork_generation & 31U;
   for (std::uint32_t i = 0; i < edge_count; ++i) {

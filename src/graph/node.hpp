@@ -123,8 +123,10 @@ struct alignas(16) node {
   std::uint32_t use_count = 0;
   std::uint32_t after_count = 0;
   std::uint32_t size = 0;
-  /// Between the edges and the payload, in edges.
-  std::uint8_t padding = 0;
+  /// Before the payload, in edges.
+  std::uint8_t padding : 7 = 0;
+  /// Any thread may destroy its closure.
+  bool brief : 1 = false;
   std::uint8_t name_size = 0;
   /// The device that it is pinned to, and the kinds that may run it.
   std::int8_t device = any_device;
@@ -152,7 +154,9 @@ struct alignas(16) node {
   std::span<edge> uses() const noexcept { return {edges(), use_count}; }
   std::span<edge> afters() const noexcept { return {edges() + use_count, after_count}; }
   char* bytes() const noexcept { return reinterpret_cast<char*>(const_cast<node*>(this)); }
-  void* payload() const noexcept { return edges() + use_count + after_count + padding; }
+  void* payload() const noexcept {
+    return edges() + use_count + after_count + (traced ? 1 : 0) + padding;
+  }
   std::string_view name() const noexcept { return {bytes() + size - name_size, name_size}; }
   location where() const noexcept { return {file, line}; }
   /// `cause` is its own error, not one that it inherited.

@@ -21,8 +21,7 @@ constexpr bool pooling = false; // A pool would hide a use after free.
 #else
 constexpr bool pooling = true;
 #endif
-constexpr std::size_t class_count = 12;
-constexpr std::size_t largest_pooled = class_count * cache_line;
+constexpr std::size_t class_count = largest_pooled / cache_line;
 constexpr std::size_t batch = 32;
 constexpr std::size_t slab_size = std::size_t{256} * 1024;
 

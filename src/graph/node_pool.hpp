@@ -1,4 +1,5 @@
-// Memory for nodes. In the steady state a task costs no call to the allocator.
+// Memory for nodes, and for data's records and small contents. In the steady state a task costs no
+// call to the allocator.
 //
 // One thread usually makes the nodes that others free, so each thread caches a few blocks of each
 // size and trades whole batches with a depot that the process shares. Blocks are cut from slabs,
@@ -8,6 +9,9 @@
 #include <cstddef>
 
 namespace quiesce::detail {
+
+/// Larger blocks come from `operator new`.
+inline constexpr std::size_t largest_pooled = 1024;
 
 /// Aligned to a cache line. Throws `std::bad_alloc`.
 void* allocate_node(std::size_t size);

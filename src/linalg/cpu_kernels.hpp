@@ -23,6 +23,7 @@ public:
   void rank_2k(const rank_k_arguments<T>& how, input a, input b, output c) override;
   void trsm(const triangular_arguments<T>& how, input a, output b) override;
   void trmm(const triangular_arguments<T>& how, input a, output b) override;
+  void clear(output a) override { fill(T(0), a); }
   void copy(op how, input a, output b) override;
   void add(T factor, input a, output b) override;
   void swap_rows(output a, std::span<const row_swaps<T>> in_turn) override;

@@ -115,6 +115,8 @@ public:
     check(triangular(QUIESCE_VERSION_OF(trmm, trmm), how, a, b, at(b), ld(b)), "trmm");
   }
 
+  void clear(output a) override { cuda_elements<T>::clear(gpu_, a); }
+
   void copy(op how, input a, output b) override {
     if (how == op::none) return cuda_elements<T>::copy(gpu_, a, b);
     geam(how, T(1), a, T(0), b);
@@ -142,7 +144,7 @@ public:
     const output product = cut_out(square_, head, head);
     const output tau(&square_(0, width), 1, width);
     lapack_.geqrf(a, tau.data());
-    cuda_elements<T>::clear(gpu_, t);
+    clear(t);
     copy(op::none, tau, diagonal_of(t));
 
     copy(op::none, t, product);
@@ -156,7 +158,7 @@ public:
                                            at(t), ld(t), at(tau), 1, at(t), ld(t)),
             "dgmm");
       add(T(1), t, product);
-      cuda_elements<T>::clear(gpu_, t);
+      clear(t);
       copy(op::none, tau, diagonal_of(t));
     }
     trsm({side::left, triangle::upper, op::none, diagonal::unit, T(1)}, product, t);

@@ -22,6 +22,7 @@ public:
   virtual void rank_2k(const rank_k_arguments<T>& how, input a, input b, output c) = 0;
   virtual void trsm(const triangular_arguments<T>& how, input a, output b) = 0;
   virtual void trmm(const triangular_arguments<T>& how, input a, output b) = 0;
+  virtual void clear(output a) = 0;
   /// B = op(A).
   virtual void copy(op how, input a, output b) = 0;
   /// B = B + factor A.

@@ -255,6 +255,12 @@ event tile_tasks<T>::copy(const copy_arguments& how, const tile& a, const tile& 
 }
 
 template <class T> event tile_tasks<T>::fill(T value, const tile& a) {
+  // Left to itself, a fill runs on the host, where its result is as likely to be wanted.
+  if (pinned_ && value == T(0) && !std::signbit(std::real(value)) &&
+      !std::signbit(std::imag(value))) {
+    return run(kernel_task<T>("fill", 0, 0).writes(a),
+               [](kernels<T>& device, const operands<T>& x) { device.clear(x.outputs[0]); });
+  }
   return run(
       kernel_task<T>("fill", 0, 0).writes(a).needs(gpu_need::never),
       [value](kernels<T>&, const operands<T>& x) { cpu_kernels<T>::fill(value, x.outputs[0]); });

@@ -1,6 +1,8 @@
 #include "memory/host_memory.hpp"
 
 #include "device/backend.hpp"
+#include "graph/node_pool.hpp"
+#include "sync/spin_lock.hpp"
 
 #include <fmt/core.h>
 #include <sys/mman.h>
@@ -44,7 +46,16 @@ host_block host_memory::allocate(std::size_t bytes, std::size_t alignment) noexc
   // Some machines grow their memory on demand, so the size at start-up only rules out the absurd.
   if (bytes / 16 > host_memory_size()) return {};
   host_block block{nullptr, std::max<std::size_t>(bytes, 1)};
-  alignment = std::max<std::size_t>(alignment, 64);
+  alignment = std::max(alignment, cache_line);
+  if (bytes <= largest_pooled && alignment == cache_line) {
+    try {
+      block.address = allocate_node(block.size);
+      block.is_small = true;
+      return block;
+    } catch (const std::bad_alloc&) {
+      return {};
+    }
+  }
   if (bytes >= lockable_size) {
     const auto page = static_cast<std::size_t>(getpagesize());
     block.size = (bytes + page - 1) / page * page;
@@ -59,7 +70,7 @@ host_block host_memory::allocate(std::size_t bytes, std::size_t alignment) noexc
     alignment = std::max(alignment, bytes >= 2 * huge_page ? huge_page : page);
   }
   // Whole cache lines, so that cores which work on two small data do not disturb one another.
-  const std::size_t padded = (block.size + 63) / 64 * 64;
+  const std::size_t padded = (block.size + cache_line - 1) / cache_line * cache_line;
   if (posix_memalign(&block.address, alignment, padded) != 0) {
     release_pooled(0);
     if (posix_memalign(&block.address, alignment, padded) != 0) return {};
@@ -77,7 +88,7 @@ void host_memory::free(const host_block& block) noexcept {
       return;
     }
   }
-  std::free(block.address);
+  block.is_small ? free_node(block.address, block.size) : std::free(block.address);
 }
 
 bool host_memory::count_trip(host_block& block) noexcept {

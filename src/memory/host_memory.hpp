@@ -21,6 +21,8 @@ struct host_block {
   std::size_t size = 0;
   /// Copies to and from devices, counted up to the one that locks it. Under the devices' mutex.
   std::uint8_t trips = 0;
+  /// Whether it came from `allocate_node`.
+  bool is_small = false;
 };
 
 /// Physical memory and swap.

@@ -159,7 +159,9 @@ bool advance(node& subject, ready_list& ready) noexcept {
   case route::launched: break;
   }
   // Retiring is left to a worker if it involves user code, which may block.
-  if (subject.table->destroy || subject.cause || inherited_failure(subject)) return true;
+  const auto destroy = subject.table->destroy;
+  if ((destroy && !subject.brief) || subject.cause || inherited_failure(subject)) return true;
+  if (destroy) destroy(subject.payload());
   node& fence = *subject.fence;
   end_task(subject, status::done, ready);
   owner.workers.count_retired();

@@ -97,6 +97,7 @@ public:
     task.device = static_cast<std::int8_t>(settings_.device);
     task.kinds = kinds_ & every_kind;
     task.always = settings_.always;
+    task.brief = settings_.brief;
     for (const use& each : accesses_) {
       if (each.how == mode::commute) task.commutes = true;
       if (each.how == mode::reduce) task.reduces = true;

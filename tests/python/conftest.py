@@ -9,6 +9,8 @@ import pytest
 import quiesce
 import quiesce.array as xp
 
+pytest.register_assert_rewrite("oracle")
+
 
 @pytest.fixture(params=["cpu", "cuda:0"])
 def device(request):

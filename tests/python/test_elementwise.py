@@ -164,3 +164,15 @@ def test_clip(device, rng):
     assert_same(xp.clip(ours(a, device), max=2.5), np.clip(a, None, 2.5))
     bound = np.arange(50, dtype=np.int16)
     assert_same(xp.clip(ours(a, device), ours(bound, device)), np.maximum(a, bound).astype("int8"))
+
+
+@pytest.mark.parametrize("dtype", REALS)
+def test_division_is_exact_beside_whole_quotients_of_any_size(dtype, device, rng):
+    digits = np.finfo(dtype).nmant
+    b = (rng.normal(size=LARGE) * 2.0 ** rng.integers(-60, 60, LARGE)).astype(dtype)
+    a = np.round(rng.normal(size=LARGE) * 2.0 ** rng.integers(-2, digits + 4, LARGE)).astype(dtype)
+    a = np.stack(
+        [np.nextafter(a * b, towards, dtype=dtype) for towards in (-np.inf, a * b, np.inf)]
+    )
+    assert_same(ours(a, device) // ours(b, device), a // b)
+    assert_same(ours(a, device) % ours(b, device), a % b)

@@ -116,7 +116,7 @@ def test_a_forked_child_computes_on_the_cpu_and_refuses_inherited_arrays(device,
             for use in (lambda: old + 1, lambda: float(deferred[0, 0]), lambda: repr(old)):
                 try:
                     use()
-                except quiesce.Error as error:
+                except (quiesce.Error, ValueError) as error:
                     refusals += "fork" in str(error)
             quiesce.wait()
             return refusals, quiesce.task(lambda a: a[0, 0], quiesce.read(given @ given)).result()

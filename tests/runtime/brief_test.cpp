@@ -1,5 +1,6 @@
 // Tasks that may run on the thread that submits them.
 #include "support/checks.hpp"
+#include "support/simulated_device.hpp"
 
 namespace quiesce::testing {
 namespace {
@@ -42,6 +43,25 @@ TEST(Brief, TasksThatEachSubmitTheNextDoNotOverflowTheStack) {
   next();
   rt.wait();
   EXPECT_EQ(left, 0);
+}
+
+TEST(Brief, ADeviceTaskEndsWithItsClosureDestroyedWhileEveryWorkerIsBusy) {
+  const sim::machine machine;
+  checked_runtime rt{{.threads = 1, .devices = "cpu,sim:0"}};
+  std::atomic<bool> busy = false;
+  rt.task().run([&] {
+    busy = true;
+    until([&] { return !busy; });
+  });
+  until([&] { return busy.load(); });
+  auto held = std::make_shared<const data<int>>(rt.make<int>(1));
+  const std::weak_ptr<const data<int>> watched = held;
+  auto builder = rt.task(write(*held));
+  const event task =
+      sim::with_body(builder.brief(), [held = std::move(held)](sim::context&, auto) {}).submit();
+  until([&] { return task.status() == status::done; });
+  EXPECT_TRUE(watched.expired());
+  busy = false;
 }
 
 TEST(Brief, ThreadsThatShareDataLoseNoUpdate) {

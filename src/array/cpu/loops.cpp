@@ -83,12 +83,12 @@ template <class Body> constexpr versions both{plain<Body>, plain<Body>};
 
 /// Whether the loop is mostly calls to the C library, which wider instructions do not speed up.
 constexpr bool calls_library(op code, dtype type) noexcept {
-  constexpr std::array inlined{op::add,   op::subtract,  op::multiply, op::divide,  op::negative,
-                               op::equal, op::not_equal, op::conj,     op::real,    op::imag,
-                               op::round, op::isnan,     op::isinf,    op::isfinite};
-  constexpr std::array inlined_if_real{op::abs,  op::ceil,       op::floor,   op::trunc,
-                                       op::less, op::less_equal, op::maximum, op::minimum,
-                                       op::sign, op::signbit,    op::sqrt,    op::copysign};
+  constexpr std::array inlined{op::add,   op::subtract,  op::multiply, op::divide,   op::negative,
+                               op::equal, op::not_equal, op::conj,     op::real,     op::imag,
+                               op::round, op::isnan,     op::isinf,    op::isfinite, op::abs};
+  constexpr std::array inlined_if_real{op::ceil,       op::floor,   op::trunc,   op::less,
+                                       op::less_equal, op::maximum, op::minimum, op::sign,
+                                       op::signbit,    op::sqrt,    op::copysign};
   const auto has = [code](const auto& list) { return std::ranges::count(list, code) > 0; };
   return is_floating(type) && !has(inlined) && (is_complex(type) || !has(inlined_if_real));
 }

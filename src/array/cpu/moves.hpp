@@ -21,6 +21,7 @@ template <class Body> void with_size(std::int64_t size, Body body) {
 template <class Size>
 void copy_spaced(std::byte* to, std::int64_t to_step, const std::byte* from, std::int64_t from_step,
                  std::int64_t count, Size size) noexcept {
+#pragma GCC unroll 8
   for (std::int64_t i = 0; i < count; ++i)
     std::memcpy(to + (i * to_step), from + (i * from_step), size);
 }

@@ -48,7 +48,7 @@ constexpr std::array<vector_function, 21> vector_functions{{
 }};
 
 /// Set before any loop that uses one is handed out.
-constinit std::array<std::array<void*, 2>, vector_functions.size()> sleef_symbols{};
+constinit std::array<std::array<void*, 2>, vector_functions.size()> vector_symbols{};
 
 // A function that takes a vector has to be compiled for it. The last vector of a block is padded,
 // so that a value's result does not depend on its place. NOLINTBEGIN(bugprone-macro-parentheses)
@@ -80,7 +80,7 @@ template <class T>
                                                          const T* b, std::int64_t count) {
   const vector_function& function = vector_functions[index];
   const auto call = vector_bytes() == 64 ? call_avx512<T> : call_avx2<T>;
-  void* const symbol = sleef_symbols[index][sizeof(T) / 8];
+  void* const symbol = vector_symbols[index][sizeof(T) / 8];
   const auto limit = static_cast<T>(sizeof(T) == 4 ? function.float_limit : function.double_limit);
   int beyond = 0;
   for (std::int64_t i = 0; i < (function.exact ? count : 0); ++i) beyond |= math::abs(a[i]) > limit;
@@ -98,24 +98,43 @@ void vector_loop(void* result, const void* a, const void* b, const void*, std::i
                count);
 }
 
+/// The C library's vector functions are within 4 units, and for these twice as fast as SLEEF's.
+constexpr bool is_quicker_in_libmvec(op code, bool is_double) noexcept {
+  return code == op::acosh || code == op::asinh || code == op::atanh || code == op::expm1 ||
+         code == op::log1p || (code == op::pow && !is_double);
+}
+
+void* find_symbol(const vector_function& function, bool is_double) {
+  static void* const sleef = dlopen("libsleef.so.3", RTLD_NOW | RTLD_LOCAL);
+  static void* const libmvec = dlopen("libmvec.so.1", RTLD_NOW | RTLD_LOCAL);
+  const auto in = [](void* library, const std::string& name) {
+    return library ? dlsym(library, name.c_str()) : nullptr;
+  };
+  const auto [name, arity, kinds] = facts_of(function.code);
+  const bool is_avx512 = vector_bytes() == 64;
+  const int lanes = vector_bytes() / (is_double ? 8 : 4);
+  void* const sleefs =
+      in(sleef, fmt::format("Sleef_{}{}{}_u{}{}", name, is_double ? 'd' : 'f', lanes,
+                            is_double ? function.double_error : function.float_error,
+                            is_avx512 ? "avx512f" : "avx2"));
+  void* const libmvecs =
+      in(libmvec, fmt::format("_ZGV{}N{}{}_{}{}", is_avx512 ? 'e' : 'd', lanes,
+                              std::string(arity, 'v'), name, is_double ? "" : "f"));
+  return !sleefs || (libmvecs && is_quicker_in_libmvec(function.code, is_double)) ? libmvecs
+                                                                                  : sleefs;
+}
+
 using vector_table = std::array<std::array<loop, 2>, all_operations.size()>;
 
-template <std::size_t... Index> vector_table load_sleef(std::index_sequence<Index...>) {
+template <std::size_t... Index> vector_table load_loops(std::index_sequence<Index...>) {
   constexpr std::array loops{
       std::array<loop, 2>{vector_loop<float, Index>, vector_loop<double, Index>}...};
   vector_table found{};
-  const int bytes = vector_bytes();
-  void* const library = bytes >= 32 ? dlopen("libsleef.so.3", RTLD_NOW | RTLD_LOCAL) : nullptr;
-  for (std::size_t i = 0; library && i < vector_functions.size(); ++i) {
-    const vector_function& each = vector_functions[i];
+  for (std::size_t i = 0; vector_bytes() >= 32 && i < vector_functions.size(); ++i) {
     for (const std::size_t is_double : {0U, 1U}) {
-      const std::string name =
-          fmt::format("Sleef_{}{}{}_u{}{}", facts_of(each.code).name, is_double ? 'd' : 'f',
-                      bytes / (is_double ? 8 : 4), is_double ? each.double_error : each.float_error,
-                      bytes == 64 ? "avx512f" : "avx2");
-      sleef_symbols[i][is_double] = dlsym(library, name.c_str());
-      if (sleef_symbols[i][is_double])
-        found[static_cast<std::size_t>(each.code)][is_double] = loops[i][is_double];
+      vector_symbols[i][is_double] = find_symbol(vector_functions[i], is_double != 0);
+      if (vector_symbols[i][is_double])
+        found[static_cast<std::size_t>(vector_functions[i].code)][is_double] = loops[i][is_double];
     }
   }
   return found;
@@ -129,7 +148,7 @@ int vector_bytes() noexcept {
 }
 
 loop find_vector_math(op code, dtype type) noexcept {
-  static const vector_table loops = load_sleef(std::make_index_sequence<vector_functions.size()>());
+  static const vector_table loops = load_loops(std::make_index_sequence<vector_functions.size()>());
   return loops[static_cast<std::size_t>(code)][type == dtype::float64 ? 1 : 0];
 }
 #else

@@ -1,5 +1,5 @@
-// The elementary functions on vectors. They are SLEEF's, which is loaded on first use; without it
-// the C library does the work.
+// The elementary functions on vectors. Most are SLEEF's, which is loaded on first use; the C
+// library's libmvec has the others, and stands in if SLEEF is missing.
 #pragma once
 
 #include "array/cpu/loops.hpp"

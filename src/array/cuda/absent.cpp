@@ -5,7 +5,7 @@ namespace quiesce::arrays::gpu {
 
 void require_compiler() { throw device_error("this build of Quiesce has no CUDA"); }
 void divide_fold(fold_plan&, bool) noexcept {}
-event submit_kernel(launch&, const device&, std::unique_ptr<kernel>) { // NOLINT(performance-*)
+event submit_kernel(launch&, const device&, const kernel&) { // NOLINT(performance-*)
   require_compiler();
   return {};
 }

@@ -12,7 +12,7 @@ void require_compiler();
 void divide_fold(fold_plan& plan, bool innermost_stays) noexcept;
 
 /// Each submits `task`, whose slots are those of its namesake in cpu/passes.hpp.
-event submit_kernel(launch& task, const device& place, std::unique_ptr<kernel> work);
+event submit_kernel(launch& task, const device& place, const kernel& work);
 void submit_scan(launch& task, const device& place, op code, dtype type, row_block rows);
 void submit_sort(launch& task, const device& place, row_block rows);
 

@@ -39,7 +39,7 @@ std::string formula_of(const instruction& each) {
   const unsigned source = each.source;
   switch (each.code) {
   case op::constant: return fmt::format("*(const {}*)given.constant[{}]", type, source);
-  case op::load: return fmt::format("*(const {}*)place.at[{}]", type, source);
+  case op::load: return fmt::format("in.of{}", source);
   case op::position: return fmt::format("(long long)place.at[{}]", source);
   case op::gather: return fmt::format("*(const {}*)(given.first[{}] + v{})", type, source, a);
   case op::where: return fmt::format("v{} ? v{} : v{}", a, b, c);
@@ -57,6 +57,20 @@ std::string formula_of(const instruction& each) {
                           : fmt::format("math::{}(v{}, v{})", facts.name, a, b);
 }
 
+/// The loads stand apart, so that a thread can start those of several elements before it computes.
+std::string fetch_source(const kernel& work) {
+  std::string members;
+  std::string loads;
+  for (const instruction& each : work.code) {
+    if (each.code != op::load) continue;
+    members += fmt::format(" {} of{};", spelling_of(each.type), each.source);
+    loads += fmt::format("*(const {}*)place.at[{}], ", spelling_of(each.type), each.source);
+  }
+  return fmt::format(
+      "struct loaded {{{} }};\nloaded fetch(const cursor& place) {{ return {{{}}}; }}\n", members,
+      loads);
+}
+
 std::string combine_source(op code) {
   return fmt::format("value combine(value a, value b) {{ return math::{}(a, b); }}\n",
                      facts_of(code).name);
@@ -65,15 +79,16 @@ std::string combine_source(op code) {
 } // namespace
 
 std::string kernel_source(const kernel& work) {
-  std::string text = fmt::format(R"({}using value = {};
+  std::string text = fmt::format(
+      R"({}using value = {};
 using index = {};
 constexpr int operands = {}, constants = {}, rank = {};
 #include "array/cuda/kernels/indexing.cuh"
-__forceinline__ value evaluate(const arguments& given, const cursor& place, long long& offset) {{
+{}__forceinline__ value evaluate(const arguments& given, const cursor& place, const loaded& in,
+                               long long& offset) {{
 )",
-                                 preamble, spelling_of(work.value_type()),
-                                 needs_wide_index(work) ? "long long" : "unsigned",
-                                 work.operands.size(), work.constants.size(), work.shape.size());
+      preamble, spelling_of(work.value_type()), needs_wide_index(work) ? "long long" : "unsigned",
+      work.operands.size(), work.constants.size(), work.shape.size(), fetch_source(work));
   for (std::size_t i = 0; i < work.code.size(); ++i) {
     text += fmt::format("  const {} v{} = {};\n", spelling_of(work.code[i].type), i,
                         formula_of(work.code[i]));

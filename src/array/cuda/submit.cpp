@@ -27,32 +27,55 @@ std::int64_t lanes_for(const fold_plan& plan, std::int64_t length) noexcept {
   return std::min(block_threads / width, power_of_two_from(divide_up(length, fold_run)));
 }
 
-void enqueue_kernel(const loaded_kernel& code, const kernel& work, cuda::context& gpu,
-                    const addresses& memory) {
-  argument_words words;
-  const auto add_element = [&words](const element& value) {
-    for (const std::uint64_t half : value.words) words.push_back(static_cast<std::int64_t>(half));
-  };
-  for (const element& each : work.constants) add_element(each);
-  add_element(work.fold.identity);
-  for (const auto [slot, offset] : work.operands)
-    words.push_back(offset + (slot == no_slot ? 0 : word_of(memory[std::size_t(slot)])));
-  for (const std::int64_t extent : work.shape) words.push_back(extent);
-  for (const std::int64_t stride : work.strides) words.push_back(stride);
+/// A kernel's launch, but for the addresses. The device's thread, which all launches pass through,
+/// has only those to add.
+class prepared_launch {
+public:
+  prepared_launch(const loaded_kernel& code, const kernel& work)
+      : code_(code), checks_indices_(work.checks_indices()) {
+    for (const element& each : work.constants) add(each);
+    add(work.fold.identity);
+    first_operand_ = words_.size();
+    for (const auto [slot, offset] : work.operands) {
+      slots_.push_back(slot);
+      words_.push_back(offset);
+    }
+    for (const std::int64_t extent : work.shape) words_.push_back(extent);
+    for (const std::int64_t stride : work.strides) words_.push_back(stride);
 
-  const fold_plan& plan = work.fold;
-  const bool folds = work.output == sink::fold;
-  const std::int64_t outputs = folds ? plan.kept : product(work.shape);
-  const std::int64_t lanes = lanes_for(plan, plan.piece);
-  const auto refuse_index = [](int) { throw index_error("an index is out of bounds"); };
-  const int* const status = work.checks_indices() ? gpu.late_status(refuse_index) : nullptr;
-  for (const std::int64_t each : {outputs, plan.folded, plan.piece, lanes, word_of(status)})
-    words.push_back(each);
-  code.enqueue(gpu,
-               folds ? divide_up(outputs, block_threads / lanes) * plan.pieces()
-                     : divide_up(outputs, std::int64_t{block_threads} * store_run),
-               std::move(words));
-}
+    const fold_plan& plan = work.fold;
+    const bool folds = work.output == sink::fold;
+    const std::int64_t outputs = folds ? plan.kept : product(work.shape);
+    const std::int64_t lanes = lanes_for(plan, plan.piece);
+    for (const std::int64_t each : {outputs, plan.folded, plan.piece, lanes})
+      words_.push_back(each);
+    blocks_ = folds ? divide_up(outputs, block_threads / lanes) * plan.pieces()
+                    : divide_up(outputs, std::int64_t{block_threads} * store_run);
+  }
+
+  void operator()(cuda::context& gpu, const addresses& memory) const {
+    argument_words words = words_;
+    for (std::size_t k = 0; k < slots_.size(); ++k) {
+      if (slots_[k] != no_slot)
+        words[first_operand_ + k] += word_of(memory[std::size_t(slots_[k])]);
+    }
+    const auto refuse_index = [](int) { throw index_error("an index is out of bounds"); };
+    words.push_back(word_of(checks_indices_ ? gpu.late_status(refuse_index) : nullptr));
+    code_.enqueue(gpu, blocks_, std::move(words));
+  }
+
+private:
+  void add(const element& value) {
+    for (const std::uint64_t half : value.words) words_.push_back(static_cast<std::int64_t>(half));
+  }
+
+  const loaded_kernel& code_;
+  bool checks_indices_;
+  std::int64_t blocks_ = 0;
+  std::size_t first_operand_ = 0;
+  inline_vector<int, 8> slots_;
+  argument_words words_;
+};
 
 void enqueue_scan(const loaded_kernel& code, cuda::context& gpu, std::byte* elements, dtype type,
                   row_block rows) {
@@ -103,12 +126,10 @@ void divide_fold(fold_plan& plan, bool innermost_stays) noexcept {
   plan.piece = std::min(runs * lanes * fold_run, plan.folded);
 }
 
-event submit_kernel(launch& task, const device& place, std::unique_ptr<kernel> work) {
-  const loaded_kernel& code = loaded_kernel::find(task, place, kernel_signature(*work),
-                                                  [&work] { return kernel_source(*work); });
-  return task.on_gpu([&code, work = std::move(work)](cuda::context& gpu, const addresses& memory) {
-    enqueue_kernel(code, *work, gpu, memory);
-  });
+event submit_kernel(launch& task, const device& place, const kernel& work) {
+  const loaded_kernel& code = loaded_kernel::find(task, place, kernel_signature(work),
+                                                  [&work] { return kernel_source(work); });
+  return task.on_gpu(prepared_launch(code, work));
 }
 
 void submit_scan(launch& task, const device& place, op code, dtype type, row_block rows) {

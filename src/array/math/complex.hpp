@@ -36,7 +36,17 @@ inline constexpr double half_pi = 1.57079632679489661923;
 
 template <class T> T real(complex<T> z) { return z.re; }
 template <class T> T imag(complex<T> z) { return z.im; }
-template <class T> T abs(complex<T> z) { return hypot(z.re, z.im); }
+/// Unlike `hypot`, this has vector instructions. The scale is a power of two, and so is exact.
+template <class T> T abs(complex<T> z) {
+  constexpr T large = T(sizeof(T) == 4 ? 0x1p90 : 0x1p600);
+  const T size = abs(z.re) + abs(z.im);
+  const T scale = size > roomy<T> ? 1 / large : size < 1 / roomy<T> ? large : T(1);
+  const T back = size > roomy<T> ? large : size < 1 / roomy<T> ? 1 / large : T(1);
+  const T x = z.re * scale;
+  const T y = z.im * scale;
+  const T length = sqrt((x * x) + (y * y)) * back;
+  return isinf(z.re) | isinf(z.im) ? infinity<T>() : length;
+}
 template <class T> complex<T> conj(complex<T> z) { return {z.re, -z.im}; }
 template <class T> complex<T> negative(complex<T> z) { return {-z.re, -z.im}; }
 template <class T> complex<T> round(complex<T> z) { return {round(z.re), round(z.im)}; }

@@ -80,9 +80,21 @@ template <class T> T bitwise_right_shift(T a, T count) {
   return is_signed<T> || wrapping(count) <= last ? shifted : T(0);
 }
 
+/// Whether `whole`, the floor of the rounded quotient by `b`, is within one of the true floor. One
+/// multiply-add then stands in for `fmod`, which takes a step for each bit of the quotient.
+template <class T> bool is_modest_quotient(T whole, T b) {
+  return ::fabs(whole) < T(word{1} << (sizeof(T) == 4 ? 21 : 50)) && isfinite(b);
+}
+template <class T> T true_floor(T whole, T a, T b) {
+  const T rest = ::fma(-whole, b, a);
+  return rest != 0 && (rest < 0) != (b < 0) ? whole - 1 : whole;
+}
+
 /// Integers give 0 for a divisor of 0.
 template <class T> T floor_divide(T a, T b) {
   if constexpr (is_real<T>) {
+    if (const T rough = ::floor(a / b); is_modest_quotient(rough, b))
+      return true_floor(rough, a, b);
     if (b == 0 || !isfinite(a) || !isfinite(b)) return a / b;
     const T rest = ::fmod(a, b);
     const T whole = ((a - rest) / b) - T(rest != 0 && (rest < 0) != (b < 0));
@@ -96,6 +108,8 @@ template <class T> T floor_divide(T a, T b) {
     return special ? multiply(a, b) : quotient;
   } else if constexpr (is_signed<T>) {
     if (b == 0 || b == -1) return multiply(a, b);
+    // Doubles divide several times as fast, and cannot round so small a quotient up to a whole one.
+    if ((word(abs(a)) | word(abs(b))) >> 52 == 0) return T(::floor(double(a) / double(b)));
     return (a / b) - T(a % b != 0 && (a ^ b) < 0);
   } else {
     return b == 0 ? 0 : a / b;
@@ -105,7 +119,9 @@ template <class T> T floor_divide(T a, T b) {
 /// It has the sign of `b`.
 template <class T> T remainder(T a, T b) {
   if constexpr (is_real<T>) {
-    const T rest = ::fmod(a, b);
+    const T rough = ::floor(a / b);
+    const T rest =
+        is_modest_quotient(rough, b) ? ::fma(-true_floor(rough, a, b), b, a) : ::fmod(a, b);
     return rest == 0 ? ::copysign(T(0), b) : (rest < 0) != (b < 0) ? rest + b : rest;
   } else {
     return multiply(subtract(a, multiply(floor_divide(a, b), b)), T(b != 0));

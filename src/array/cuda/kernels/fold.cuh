@@ -1,5 +1,5 @@
 // A block folds one piece for each of some outputs, with `lanes` threads to an output. The source
-// that includes this has defined `across`, `outer_rank`, `evaluate` and `combine`.
+// that includes this has defined `across`, `outer_rank`, `fetch`, `evaluate` and `combine`.
 
 extern "C" __global__ void __launch_bounds__(block_threads) run(const arguments given) {
   __shared__ value totals[block_threads];
@@ -22,7 +22,8 @@ extern "C" __global__ void __launch_bounds__(block_threads) run(const arguments 
     const cursor row = moved<kept_first, kept_last>(origin(given), given, output);
     const auto element = [&](index i) {
       long long unused = 0;
-      return evaluate(given, moved<folded_first, folded_last>(row, given, i), unused);
+      const cursor place = moved<folded_first, folded_last>(row, given, i);
+      return evaluate(given, place, fetch(place), unused);
     };
     const index last = min((piece + 1) * given.piece, given.folded);
     index i = piece * given.piece + lane;
