@@ -18,11 +18,14 @@ if(QUIESCE_HAS_LINALG)
   add_subdirectory(grid)
   add_subdirectory(linalg)
 endif()
+if(QUIESCE_HAS_PYTHON)
+  add_subdirectory(python)
+endif()
 
 # What scripts/bench builds.
 add_custom_target(benchmarks)
 foreach(program task_bench bench_cluster bench_data gpu_chain bench_linalg bench_grid bench_sycl
-        bench_sycl_gpu)
+        bench_sycl_gpu bench_python)
   if(TARGET ${program})
     add_dependencies(benchmarks ${program})
   endif()

@@ -60,6 +60,25 @@ install_for_sycl_gpus() {
   fi
 }
 
+# Sets $python to an interpreter that can build and test the Python package. Debian 12 has neither
+# nanobind nor NumPy 2, so unless the system's has them they go in a virtual environment.
+install_for_python() {
+  local suits='import nanobind, numpy, pytest, scikit_build_core; assert hasattr(numpy, "astype")'
+  install_missing python3-venv:module:ensurepip libsleef-dev:header:sleef.h ||
+    say "the Python package goes without those"
+  for python in "$root/build/python/bin/python" "$(command -v python3)"; do
+    if "$python" -c "$suits" 2>/dev/null; then break; fi
+    python=
+  done
+  if [ -z "$python" ]; then
+    say "installing nanobind, scikit-build-core, NumPy and pytest in build/python"
+    python=$root/build/python/bin/python
+    python3 -m venv "$root/build/python"
+    "$python" -m pip install -q --disable-pip-version-check nanobind scikit-build-core 'numpy>=2' pytest >&2
+  fi
+  install_missing python3-dev:file:"$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h"
+}
+
 install_for_tests() {
   install_for_build
   install_for_sycl_gpus
@@ -68,18 +87,27 @@ install_for_tests() {
     python3-pytest:module:pytest openmpi-bin:command:mpiexec libopenmpi-dev:command:mpicxx \
     iproute2:command:ip spin:command:spin \
     pocl-opencl-icd:file:/etc/OpenCL/vendors/pocl.icd
+  install_for_python
   # With PoCL there, a test that finds no OpenCL device has to fail rather than skip.
   export QUIESCE_TEST_OPENCL=${QUIESCE_TEST_OPENCL:-opencl:0}
 }
 
+configure() {
+  local options=()
+  if [ "$1" = release ]; then
+    options=(-DQUIESCE_PYTHON=ON -DPython_EXECUTABLE="$python")
+    [ -z "${sycl_gpus:-}" ] || options+=(-DQUIESCE_SYCL_GPU="$sycl_gpus")
+  fi
+  cmake -S "$root" --preset "$1" "${options[@]}"
+}
+
 # build PRESET [TARGET...]: the output is shown only if it fails.
 build() {
-  local preset=$1 log="$root/build/$1/build.log" options=()
+  local preset=$1 log="$root/build/$1/build.log"
   shift
-  [ "$preset" != release ] || [ -z "${sycl_gpus:-}" ] || options=(-DQUIESCE_SYCL_GPU="$sycl_gpus")
   mkdir -p "$root/build/$preset"
   [ -e "$root/build/$preset/build.ninja" ] || say "building in build/$preset, which takes a few minutes"
-  if ! { cmake -S "$root" --preset "$preset" "${options[@]}" && ninja -C "$root/build/$preset" -j "$(nproc)" "$@"; } >"$log" 2>&1; then
+  if ! { configure "$preset" && ninja -C "$root/build/$preset" -j "$(nproc)" "$@"; } >"$log" 2>&1; then
     tail -n 100 "$log" >&2
     say "the build failed; all of its output is in $log"
     return 1

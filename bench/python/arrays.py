@@ -6,6 +6,7 @@ and each figure is the best of the rounds. A ratio above 1 means that Quiesce is
 
 import argparse
 import importlib.util
+import os
 import re
 import subprocess
 import sys
@@ -18,8 +19,8 @@ import quiesce
 import quiesce.array as xp
 
 CHAIN = "a*b + 2*c - 1"
-UNARY = """abs acos acosh asin asinh atan atanh ceil cos cosh exp expm1 floor isfinite isnan log log10
-    log1p log2 negative reciprocal round sign signbit sin sinh sqrt square tan tanh trunc"""
+UNARY = """abs acos acosh asin asinh atan atanh ceil cos cosh exp expm1 floor isfinite isnan log
+    log10 log1p log2 negative reciprocal round sign signbit sin sinh sqrt square tan tanh trunc"""
 BINARY = """add atan2 copysign divide equal floor_divide hypot less logaddexp maximum multiply
     nextafter pow remainder subtract"""
 ON_INTEGERS = """add bitwise_and bitwise_left_shift divide equal floor_divide less maximum multiply
@@ -108,10 +109,12 @@ def tiny_xor(library: Library) -> float:
 
 
 def import_seconds(module: str) -> float:
+    """From compiled bytecode, as for any installed package."""
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     program = (
         f"import time; t = time.perf_counter(); import {module}; print(time.perf_counter() - t)"
     )
-    return float(subprocess.check_output([sys.executable, "-c", program]))
+    return float(subprocess.check_output([sys.executable, "-c", program], env=environment))
 
 
 @dataclass
@@ -126,10 +129,8 @@ class Table:
             return
         times = [(ours(), theirs()) for _ in range(self.rounds + 1)][1:]
         best, peers_best = map(min, zip(*times, strict=True))
-        print(
-            f"{label:44} {best * 1e6:11.2f} {peer:>8} {peers_best * 1e6:11.2f} {peers_best / best:7.2f}",
-            flush=True,
-        )
+        figures = f"{best * 1e6:11.2f} {peer:>8} {peers_best * 1e6:11.2f} {peers_best / best:7.2f}"
+        print(f"{label:44} {figures}", flush=True)
 
 
 def compare_large(table: Table, ours: Library, peer: Library, dtype: str, size: int) -> None:
@@ -155,19 +156,21 @@ def compare_large(table: Table, ours: Library, peer: Library, dtype: str, size: 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", default="cpu", help="cpu, or such as cuda:0")
+    parser.add_argument("row", choices=["python-cpu", "python-gpu"])
     parser.add_argument("--bits", type=int, help="large arrays have 2**BITS elements (24; GPU 27)")
     parser.add_argument("--dtypes", default="float64,float32,int64,int32,int8,bool,complex128")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", default="", help="a regular expression for the rows to run")
     options = parser.parse_args()
 
-    if options.device == "cpu":
+    if options.row == "python-cpu":
         ours = Library("Quiesce", xp, quiesce.wait, {})
         peer = Library("NumPy", importlib.import_module("numpy"), lambda: None, {})
+    elif not importlib.util.find_spec("cupy"):
+        sys.exit(f"the peer on a GPU is CuPy, which {sys.executable} does not have")
     else:
         cupy = importlib.import_module("cupy")
-        ours = Library("Quiesce", xp, quiesce.wait, {"device": options.device})
+        ours = Library("Quiesce", xp, quiesce.wait, {"device": "cuda:0"})
         peer = Library("CuPy", cupy, cupy.cuda.Stream.null.synchronize, {})
     table = Table(options.rounds, options.only)
     print(f"{'microseconds':44} {'Quiesce':>11} {'peer':>20} {'ratio':>7}")

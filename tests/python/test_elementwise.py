@@ -19,9 +19,14 @@ from oracle import (
     random_values,
 )
 
-EXACT_UNARY = "bitwise_invert ceil conj floor imag isfinite isinf isnan logical_not negative positive real round signbit trunc"
-ROUNDED_UNARY = "abs acos acosh asin asinh atan atanh cos cosh exp expm1 log log10 log1p log2 sign sin sinh sqrt square tan tanh"
-EXACT_BINARY = "add bitwise_and bitwise_left_shift bitwise_or bitwise_right_shift bitwise_xor copysign equal floor_divide greater greater_equal less less_equal logical_and logical_or logical_xor maximum minimum nextafter not_equal remainder subtract"
+EXACT_UNARY = """bitwise_invert ceil conj floor imag isfinite isinf isnan logical_not negative
+    positive real round signbit trunc"""
+ROUNDED_UNARY = """abs acos acosh asin asinh atan atanh cos cosh exp expm1 log log10 log1p log2
+    sign sin sinh sqrt square tan tanh"""
+EXACT_BINARY = """add bitwise_and bitwise_left_shift bitwise_or bitwise_right_shift bitwise_xor
+    copysign equal floor_divide greater greater_equal less less_equal logical_and logical_or
+    logical_xor maximum minimum nextafter not_equal remainder subtract"""
+ON_COMPLEXES = "acos acosh asin asinh atan atanh cos cosh exp log sin sinh sqrt tan tanh"
 ROUNDED_BINARY = "atan2 divide hypot logaddexp multiply pow"
 ORDERING = {"greater", "greater_equal", "less", "less_equal", "maximum", "minimum"}
 SPECIAL = [0.0, -0.0, 1.0, -1.0, 0.5, -2.0, np.inf, -np.inf, np.nan]
@@ -88,9 +93,7 @@ def test_binary_functions(name, device, rng):
 
 
 @pytest.mark.parametrize("dtype", COMPLEXES)
-@pytest.mark.parametrize(
-    "name", "acos acosh asin asinh atan atanh cos cosh exp log sin sinh sqrt tan tanh".split()
-)
+@pytest.mark.parametrize("name", ON_COMPLEXES.split())
 def test_complex_functions_on_branch_cuts_and_at_extremes(name, dtype, device):
     limits = np.finfo(dtype)
     parts = [*SPECIAL, 2.0, 1e-20, -1e15, limits.max, limits.tiny, np.log(limits.max) + 0.2]
