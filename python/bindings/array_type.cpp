@@ -14,6 +14,24 @@ namespace {
 
 using arrays::op;
 
+/// Calls one of the methods that are written in Python.
+template <class... Objects>
+nb::object call_method(PyObject* self, const char* name, Objects... objects) {
+  const char* const format = sizeof...(objects) == 1 ? "(O)" : "(OO)";
+  nb::object result =
+      nb::steal(never_unwound([&] { return PyObject_CallMethod(self, name, format, objects...); }));
+  if (!result.is_valid()) throw nb::python_error();
+  return result;
+}
+
+/// Python would compare a list with an array as objects, and would multiply it by repeating it.
+nb::object decline(nb::handle operand) {
+  if (!PyList_Check(operand.ptr()) && !PyTuple_Check(operand.ptr()))
+    return nb::borrow(Py_NotImplemented);
+  throw arrays::type_error("an operand cannot be a " + type_name_of(operand) +
+                           "; asarray makes an array");
+}
+
 template <class Body> PyObject* as_slot(const Body& body) noexcept {
   try {
     return body().release().ptr();
@@ -26,7 +44,7 @@ template <class Body> PyObject* as_slot(const Body& body) noexcept {
 PyObject* apply_operator(op code, std::initializer_list<PyObject*> objects) noexcept {
   return as_slot([&] {
     const operand_list operands(objects);
-    if (operands.stranger()) return nb::borrow(Py_NotImplemented);
+    if (operands.stranger()) return decline(operands.stranger());
     return nb::cast(py_array(enter([&] { return apply(code, operands.inputs()); })));
   });
 }
@@ -34,7 +52,7 @@ PyObject* apply_operator(op code, std::initializer_list<PyObject*> objects) noex
 PyObject* apply_operator_in_place(op code, PyObject* self, PyObject* other) noexcept {
   return as_slot([&] {
     const operand_list operands(std::array{self, other});
-    if (operands.stranger()) return nb::borrow(Py_NotImplemented);
+    if (operands.stranger()) return decline(operands.stranger());
     enter([&] { apply_in_place(code, to_array(self), operands.inputs()[1]); });
     return nb::borrow(self);
   });
@@ -61,8 +79,11 @@ PyObject* compare_slot(PyObject* a, PyObject* b, int relation) {
 
 PyObject* subscript_slot(PyObject* self, PyObject* key) {
   return as_slot([&]() -> nb::object {
-    if (auto view = basic_view(to_array(self), key)) return nb::cast(py_array(std::move(*view)));
-    return nb::handle(self).attr("_get_by_arrays")(nb::handle(key));
+    std::optional<arrays::array> view = basic_view(to_array(self), key);
+    if (!view) return call_method(self, "_get_by_arrays", key);
+    if (view->rank() > 0 || has_ellipsis(key)) return nb::cast(py_array(std::move(*view)));
+    // As in NumPy, an element is a copy, so that `x[0], x[1] = x[1], x[0]` swaps.
+    return nb::cast(py_array(enter([&] { return convert(*view, view->type); })));
   });
 }
 
@@ -72,7 +93,7 @@ void assign_subscript(nb::handle self, nb::handle key, nb::handle value) {
     const operand_list operands(std::array{self.ptr(), value.ptr()});
     if (!operands.stranger()) return enter([&] { assign(*view, operands.inputs()[1]); });
   }
-  self.attr("_set_by_arrays")(key, value);
+  call_method(self.ptr(), "_set_by_arrays", key.ptr(), value.ptr());
 }
 
 int assign_subscript_slot(PyObject* self, PyObject* key, PyObject* value) {

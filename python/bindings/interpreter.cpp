@@ -105,7 +105,7 @@ void run_releases() noexcept {
   for (pending_release* next = pending_releases.exchange(nullptr); next;) {
     const std::unique_ptr<pending_release> each(next);
     next = each->next;
-    each->release();
+    never_unwound(std::ref(each->release));
   }
 }
 

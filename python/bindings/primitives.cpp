@@ -161,6 +161,10 @@ void bind_passes(nb::module_& module) {
       module, "scatter", +[](any x, any offsets, any values) {
         enter([&] { scatter(to_array(x), to_array(offsets), to_array(values)); });
       });
+  define(
+      module, "assign_where", +[](any x, any mask, any value) {
+        enter([&] { assign_where(to_array(x), to_array(mask), to_array(value)); });
+      });
   module.attr("nowhere") = nowhere;
   define(
       module, "search_sorted", +[](any sorted, any values, bool after_equal) -> py_array {

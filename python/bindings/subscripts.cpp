@@ -15,21 +15,28 @@ bool is_integer_index(PyObject* item) noexcept {
 }
 
 std::int64_t checked_index(PyObject* item, std::size_t axis, std::int64_t extent) {
-  const Py_ssize_t index = PyNumber_AsSsize_t(item, PyExc_IndexError);
+  const Py_ssize_t index =
+      never_unwound([item] { return PyNumber_AsSsize_t(item, PyExc_IndexError); });
   if (index == -1 && PyErr_Occurred()) throw nb::python_error();
   if (index >= -extent && index < extent) return index < 0 ? index + extent : index;
   throw arrays::index_error(
       fmt::format("index {} is out of bounds for axis {} with size {}", index, axis, extent));
 }
 
+std::span<PyObject* const> items_of(PyObject* const& key) noexcept {
+  if (!PyTuple_Check(key)) return {&key, 1};
+  return {PySequence_Fast_ITEMS(key), std::size_t(PyTuple_GET_SIZE(key))};
+}
+
 } // namespace
+
+bool has_ellipsis(PyObject* key) noexcept {
+  return std::ranges::count(items_of(key), Py_Ellipsis) > 0;
+}
 
 std::optional<arrays::array> basic_view(const arrays::array& x, nb::handle key) {
   PyObject* const whole = key.ptr();
-  const std::span<PyObject* const> items =
-      PyTuple_Check(whole) ? std::span<PyObject* const>(PySequence_Fast_ITEMS(whole),
-                                                        std::size_t(PyTuple_GET_SIZE(whole)))
-                           : std::span(&whole, 1);
+  const std::span<PyObject* const> items = items_of(whole);
   std::size_t indexed = 0;
   for (PyObject* const item : items) {
     if (item == Py_None || item == Py_Ellipsis) continue;

@@ -57,9 +57,12 @@ event submit_job(nb::object job, const std::string& name, nb::handle place,
   accesses.reserve(uses.size());
   for (const auto& [target, how] : uses) accesses.push_back({target, arrays::usage(how)});
   const device& home = to_device(place);
-  const arrays::user_body body = [held = hold(std::move(job))](auto views, CUstream_st* stream) {
-    run_job(held.get(), views, stream);
-  };
+  // Another array on the same memory finds the task only through one of these.
+  const bool shares =
+      std::ranges::any_of(uses, [](const auto& each) { return each.first.store->is_shared(); });
+  const arrays::user_body body =
+      [held = hold(std::move(job)), kept = shares ? hold(nb::cast(uses)) : nullptr](
+          auto views, CUstream_st* stream) { run_job(held.get(), views, stream); };
   return enter([&] { return submit_user_task(home, name, accesses, after, body); });
 }
 
@@ -102,6 +105,9 @@ void bind_tasks(nb::module_& module) {
   module.def("finished", []() -> std::optional<event> {
     if (!arrays::running_session()) return {};
     return arrays::this_session().tasks.finished();
+  });
+  module.def("cancel", [] {
+    if (arrays::running_session()) arrays::this_session().tasks.cancel();
   });
   module.def("close", [] { is_closed = true; });
   module.def("usage", usage_of);

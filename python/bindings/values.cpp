@@ -36,9 +36,26 @@ number integer_from(PyObject* value) {
 }
 
 std::int64_t extent_from(PyObject* value) {
-  const Py_ssize_t extent = PyNumber_AsSsize_t(value, PyExc_ValueError);
+  const Py_ssize_t extent =
+      never_unwound([value] { return PyNumber_AsSsize_t(value, PyExc_ValueError); });
   if (extent == -1 && PyErr_Occurred()) throw nb::python_error();
   return extent;
+}
+
+/// Ours, NumPy's, a Python type or a name.
+std::optional<dtype> dtype_named(nb::handle type) {
+  if (const auto* const ours = std::ranges::find(dtype_objects, type.ptr());
+      ours != dtype_objects.end()) {
+    return static_cast<dtype>(ours - dtype_objects.begin());
+  }
+  const nb::object name =
+      nb::getattr(type, PyType_Check(type.ptr()) ? "__name__" : "name", /*otherwise*/ type);
+  std::string text = nb::isinstance<nb::str>(name) ? nb::cast<std::string>(name) : "";
+  text += text == "int" || text == "float" ? "64" : text == "complex" ? "128" : "";
+  for (std::size_t i = 0; i < arrays::dtype_count; ++i) {
+    if (arrays::all_dtypes[i].name == (text == "bool_" ? "bool" : text)) return dtype(i);
+  }
+  return {};
 }
 
 } // namespace
@@ -52,6 +69,11 @@ void bind_dtypes(nb::module_& module) {
                    [](const py_dtype& self) {
                      return std::string(1, "buifc"[static_cast<int>(kind_of(self.type))]);
                    })
+      .def(
+          "__eq__",
+          [](const py_dtype& self, nb::handle other) { return dtype_named(other) == self.type; },
+          nb::arg().none())
+      .def("__hash__", [name](const py_dtype& self) { return nb::hash(nb::cast(name(self))); })
       .def("__str__", name)
       .def("__reduce__", name)
       .def("__repr__",
@@ -66,17 +88,7 @@ void bind_dtypes(nb::module_& module) {
 nb::handle from_dtype(dtype type) noexcept { return dtype_objects[index_of(type)]; }
 
 dtype to_dtype(nb::handle type) {
-  if (const auto* const ours = std::ranges::find(dtype_objects, type.ptr());
-      ours != dtype_objects.end()) {
-    return static_cast<dtype>(ours - dtype_objects.begin());
-  }
-  const nb::object name =
-      nb::getattr(type, PyType_Check(type.ptr()) ? "__name__" : "name", /*otherwise*/ type);
-  std::string text = nb::isinstance<nb::str>(name) ? nb::cast<std::string>(name) : "";
-  text += text == "int" || text == "float" ? "64" : text == "complex" ? "128" : "";
-  for (std::size_t i = 0; i < arrays::dtype_count; ++i) {
-    if (arrays::all_dtypes[i].name == (text == "bool_" ? "bool" : text)) return dtype(i);
-  }
+  if (const std::optional<dtype> found = dtype_named(type)) return *found;
   throw arrays::type_error(std::string(nb::repr(type).c_str()) +
                            " is not one of the dtypes of quiesce.array");
 }

@@ -7,7 +7,8 @@ from typing import Any, Generic, TypeVar
 
 from quiesce import _core
 from quiesce._core import Array
-from quiesce._jobs import Job, Outcome
+from quiesce._failures import Outcome
+from quiesce._jobs import Job
 from quiesce.array._arguments import checked
 
 Result = TypeVar("Result")
@@ -63,7 +64,7 @@ class Future(Generic[Result]):
         It raises the function's exception, or that of the earlier task which spoilt an input, or
         `TimeoutError` after `timeout` seconds.
         """
-        if not self._event.wait(timeout):
+        if not self._event.wait(None if timeout is None else float(timeout)):
             raise TimeoutError(f"the task has not ended after {timeout} seconds")
         value: Result = self._outcome.value
         return value
@@ -73,8 +74,11 @@ class Future(Generic[Result]):
         if not self.done():
             try:
                 self.result(timeout)
-            except Exception:
-                if not self.done():
+            except BaseException as error:
+                interrupts = (
+                    isinstance(error, KeyboardInterrupt) and error is not self._outcome.error
+                )
+                if interrupts or not self.done():
                     raise
         try:
             self.result()

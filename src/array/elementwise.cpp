@@ -237,6 +237,10 @@ void assign(const array& target, const input& value) {
   write_into(target, recipe);
 }
 
+void assign_where(const array& target, const array& mask, const array& value) {
+  write_into(target, *recipe_for(op::where, {mask, value, target}));
+}
+
 void check_conversion(dtype from, dtype to) {
   if (!is_complex(from) || is_complex(to) || to == dtype::boolean) return;
   throw type_error(fmt::format("converting {} to {} would drop the imaginary part; use real()",

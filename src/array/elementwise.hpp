@@ -30,6 +30,8 @@ inline array apply(op code, std::initializer_list<input> inputs) {
 void apply_in_place(op code, const array& target, const input& other);
 /// Converts as `convert` does.
 void assign(const array& target, const input& value);
+/// The same where `mask` is true, as one step. `value` has the type of `target`.
+void assign_where(const array& target, const array& mask, const array& value);
 
 /// An imaginary part is never dropped: that is a `type_error`.
 void check_conversion(dtype from, dtype to);

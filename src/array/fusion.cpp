@@ -67,6 +67,28 @@ void force_readers(storage& store) {
   }
 }
 
+/// Whether a large storage stays only for the sake of a much smaller result.
+bool is_dead_weight(const storage& store, const expression& reader) noexcept {
+  constexpr std::size_t large = std::size_t{1} << 20;
+  return store.size >= large && !store.is_named() && store.size / 4 > reader.result.bytes() &&
+         !store.deferred();
+}
+
+/// Looks at the deferred results in turn, faster than they are made, and submits such ones.
+void shed_dead_weight() {
+  std::list<storage*>& deferred = this_session().deferred;
+  for (int looks = 0; looks < 2 && !deferred.empty(); ++looks) {
+    deferred.splice(deferred.end(), deferred, deferred.begin());
+    const expression& reader = *deferred.back()->deferred();
+    for (const term& each : reader.terms()) {
+      if (!each.view.store || !is_dead_weight(*each.view.store, reader)) continue;
+      const storage_ref kept = each.view.store;
+      force_readers(*kept);
+      break;
+    }
+  }
+}
+
 /// For a write to a whole storage whose present contents are deferred, or wanted by something that
 /// is. The result gets fresh memory, so that nothing has to be submitted first.
 void write_afresh(const array& target, const expression& recipe) {
@@ -110,6 +132,7 @@ array evaluate(std::unique_ptr<expression> recipe) {
   const std::int64_t size = recipe->result.size();
   storage::check_fits(*recipe->place, recipe->result.bytes());
   if (!recipe->is_generated()) {
+    if (size > brief_elements || is_gpu(*recipe->place)) shed_dead_weight();
     prepare(*recipe);
     const auto is_shared = [](const term& each) {
       return each.view.store && each.view.store->is_shared();
@@ -129,7 +152,9 @@ void force(storage& store) {
   const expression* const recipe = store.deferred();
   if (!recipe) return;
   const array fresh = allocate(recipe->result, *store.place);
-  kernel_builder builder(fresh.shape, *store.place, task_name(*recipe), recipe->where);
+  // To make a constant is too quick to look for the line.
+  kernel_builder builder(fresh.shape, *store.place, task_name(*recipe),
+                         recipe->is_constant() ? caller : recipe->where);
   builder.store(builder.add(*recipe), fresh);
   store.memory = std::move(fresh.store->memory);
   store.written = true;

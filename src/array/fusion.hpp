@@ -1,9 +1,10 @@
 // Decides when expressions are computed.
 //
 // An elementwise result is deferred, so that the next operation can include it in its own kernel.
-// It is submitted when something needs its memory, when its kernel would grow too large, and before
-// a write to what it reads. Small results on the CPU, and those that read memory shared with
-// another library, are submitted at once.
+// It is submitted when something needs its memory, when its kernel would grow too large, before
+// a write to what it reads, and when it alone keeps much more memory than it would take. Small
+// results on the CPU, and those that read memory shared with another library, are submitted at
+// once.
 #pragma once
 
 #include "array/expression.hpp"

@@ -2,6 +2,7 @@
 
 #include "array/cpu/passes.hpp"
 #include "array/cuda/gpu.hpp"
+#include "array/turn.hpp"
 
 #include <cstdlib>
 #include <numeric>
@@ -223,8 +224,21 @@ void kernel_builder::fold(std::uint8_t value, op code, element identity, const a
   submit(output, usage::write);
 }
 
+/// Lets other libraries see the task's effect on memory that is shared with them. On the CPU that
+/// is a wait for the task; on a GPU, CUDA's default stream is made to wait.
+void kernel_builder::settle() {
+  if (!is_gpu(place_)) return await(submitted_);
+  runtime& rt = this_session().rt;
+  for (const storage_ref& each : shared_) {
+    const data<std::byte> bytes = each->bytes();
+    const auto turn = update(bytes);
+    take_turn(turn, place_,
+              [&] { static_cast<void>(cuda::acquire(rt, turn, place_, nullptr, caller)); });
+  }
+}
+
 void kernel_builder::finish() {
-  if (!shared_.empty()) task_.settle(submitted_);
+  if (!shared_.empty()) settle();
   if (may_fail_ && submitted_.status() == status::failed) submitted_.wait();
 }
 

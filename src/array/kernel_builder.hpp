@@ -51,6 +51,7 @@ private:
   std::uint8_t add_view(const term& operand);
   void arrange(const dims& order, std::size_t boundary);
   void submit(const array& target, usage how);
+  void settle();
 
   std::unique_ptr<kernel> made_ = std::make_unique<kernel>();
   const device& place_;

@@ -91,17 +91,4 @@ event launch::submitted(event task) noexcept {
   return task;
 }
 
-void launch::settle(const event& task) {
-  if (!shares_) return;
-  if (!is_gpu(place_)) return await(task);
-  std::vector<data<std::byte>> shared;
-  for (const entry& each : entries_) {
-    if (each.store->is_shared()) shared.push_back(each.store->bytes());
-  }
-  blocking([&] {
-    for (const data<std::byte>& each : shared)
-      static_cast<void>(cuda::acquire(home_.rt, update(each), place_, nullptr, where_));
-  });
-}
-
 } // namespace quiesce::arrays

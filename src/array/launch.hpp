@@ -85,10 +85,6 @@ public:
                          .submit(where_));
   }
 
-  /// Lets other libraries see the task's effect on memory that is shared with them. On the CPU that
-  /// is a wait for the task; on a GPU, CUDA's default stream is made to wait.
-  void settle(const event& task);
-
 private:
   using builder = decltype(std::declval<runtime&>().task(access_list()));
 

@@ -20,7 +20,7 @@ struct session {
 
   runtime& rt;
   group tasks;
-  /// The storages whose contents have not been submitted yet, oldest first.
+  /// The storages whose contents have not been submitted yet.
   std::list<storage*> deferred;
   /// Those whose address another library knows, or once knew; and the size of the largest.
   std::multimap<const std::byte*, storage*> exposed;

@@ -3,6 +3,7 @@
 #include "array/cuda/gpu.hpp"
 #include "array/errors.hpp"
 #include "array/fusion.hpp"
+#include "array/turn.hpp"
 
 namespace quiesce::arrays {
 namespace {
@@ -11,6 +12,30 @@ namespace {
 struct loan_record {
   data<std::byte> bytes;
   std::shared_ptr<const void> anchor;
+};
+
+/// One borrower's hold on GPU memory. It lets go once its kernels are enqueued, so whatever uses
+/// or frees the memory next has to follow the default stream once more.
+class gpu_borrower {
+public:
+  gpu_borrower(const storage& store, std::shared_ptr<const void> loan)
+      : loan_(std::move(loan)), bytes_(store.bytes()), gpu_(*store.place) {}
+  gpu_borrower(const gpu_borrower&) = delete;
+  ~gpu_borrower() {
+    try {
+      const event borrowed = cuda::record(home_.rt, gpu_, nullptr, where_);
+      mark_turn(home_, update(bytes_), gpu_, borrowed, where_);
+    } catch (const error&) { // NOLINT(bugprone-empty-catch)
+      // The runtime or the GPU has gone, or is the parent's; nothing will touch the memory.
+    }
+  }
+
+private:
+  session& home_ = this_session();
+  location where_ = caller;
+  std::shared_ptr<const void> loan_;
+  data<std::byte> bytes_;
+  const device& gpu_;
 };
 
 void anchor_storage(storage& store) {
@@ -63,16 +88,19 @@ raw_view lend(const array& x, CUstream_st* stream) {
   for (const storage* const alias : store->aliases()) data_in_use.push_back(alias->bytes());
   data_in_use.push_back(store->bytes());
 
+  if (is_gpu(place) && !store->lender)
+    lent.keeper = std::make_shared<const gpu_borrower>(*store, std::move(lent.keeper));
+
   runtime& rt = this_session().rt;
   // The library that it came from works on the default stream.
   if (is_gpu(place) && store->lender) gpu::order_streams(place, nullptr, stream);
   std::byte* base = nullptr;
-  blocking([&] {
-    for (const data<std::byte>& each : data_in_use) {
+  for (const data<std::byte>& each : data_in_use) {
+    take_turn(update(each), place, [&] {
       base = is_gpu(place) ? cuda::acquire(rt, update(each), place, stream, caller).data()
                            : rt.acquire(update(each), caller).data();
-    }
-  });
+    });
+  }
   store->expose(base);
   lent.first = store->size == 0 ? base : store->address() + std::exchange(lent.offset, 0);
   return lent;

@@ -2,24 +2,19 @@
 
 #include "array/errors.hpp"
 #include "array/expression.hpp"
+#include "array/host_limits.hpp"
 
 #include <fmt/core.h>
-#include <sys/sysinfo.h>
 
 namespace quiesce::arrays {
 namespace {
 
-/// Smaller blocks are allocated as their task starts, so that the C library can hand the same warm
-/// memory to one after another.
-constexpr std::size_t allocated_at_once = std::size_t{32} << 20;
-
-/// Some machines grow their memory on demand, so this is asked again before anything is refused.
-std::size_t host_capacity(std::size_t wanted) noexcept {
-  static std::size_t known = 0;
-  struct sysinfo info{};
-  if (wanted > known && sysinfo(&info) == 0)
-    known = (info.totalram + info.totalswap) * info.mem_unit;
-  return known;
+/// A block that will not be refused is allocated as its task starts, so that the C library can
+/// hand the same warm memory to one after another. To run out of small ones is to run out of heap.
+bool may_be_refused(std::size_t bytes) noexcept {
+  constexpr std::size_t small = std::size_t{32} << 10;
+  constexpr std::size_t large = std::size_t{32} << 20;
+  return bytes >= large || (bytes > small && memory_is_rationed());
 }
 
 void take_host_memory(session& home, const data<std::byte>& fresh) {
@@ -56,7 +51,7 @@ void storage::allocate() {
   data<std::byte> fresh = home_.rt.make<std::byte>(lender ? 0 : size, caller);
   // No kernel ever writes an empty datum, so the view has to.
   const bool is_empty = lender || size == 0;
-  if (is_empty || (size >= allocated_at_once && !is_gpu(*place))) take_host_memory(home_, fresh);
+  if (is_empty || (!is_gpu(*place) && may_be_refused(size))) take_host_memory(home_, fresh);
   memory = std::move(fresh);
   written = is_empty;
 }
@@ -144,7 +139,8 @@ std::vector<storage*> storage::aliases() const {
   }
   for (; next != home_.exposed.end() && start(next->second) < start(this) + size; ++next) {
     storage* const other = next->second;
-    if (other != this && start(other) + other->size > start(this)) found.push_back(other);
+    if (other != this && other->is_shared() && start(other) + other->size > start(this))
+      found.push_back(other);
   }
   return found;
 }

@@ -67,7 +67,7 @@ public:
   void expose(std::byte* first);
   /// Null unless it has been exposed.
   std::byte* address() const noexcept { return address_; }
-  /// The other exposed storages that overlap it.
+  /// The other shared storages that overlap it.
   std::vector<storage*> aliases() const;
 
   const device* place;

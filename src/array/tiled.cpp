@@ -2,9 +2,12 @@
 
 #include "array/errors.hpp"
 #include "array/fusion.hpp"
+#include "array/host_limits.hpp"
 #include "array/kernel_builder.hpp"
 
 #include <quiesce/linalg.hpp>
+
+#include <fmt/core.h>
 
 namespace quiesce::arrays {
 namespace {
@@ -76,7 +79,19 @@ private:
   }
 };
 
+/// OpenBLAS maps a buffer for each thread that calls it, and tries for ever if that is refused.
+void check_room_for_blas(const array& result) {
+  constexpr std::size_t buffer = std::size_t{130} << 20;
+  const auto threads = static_cast<std::size_t>(this_session().rt.threads());
+  if (!memory_is_rationed() || could_allocate((threads * buffer) + result.bytes())) return;
+  throw allocation_refused(
+      fmt::format("the limit on memory leaves no room for BLAS, which may need "
+                  "{} MiB for each of {} threads; raise it, or lower QUIESCE_THREADS",
+                  buffer >> 20, threads));
+}
+
 template <class Routine> void with_call_for(const array& x, Routine routine) {
+  if (!is_gpu(x.place())) check_room_for_blas(x);
   switch (x.type) {
   case dtype::float32: return routine(tiled_call<float>(x.place()));
   case dtype::float64: return routine(tiled_call<double>(x.place()));

@@ -2,6 +2,7 @@
 
 #include "array/fusion.hpp"
 #include "array/launch.hpp"
+#include "array/turn.hpp"
 
 namespace quiesce::arrays {
 
@@ -43,7 +44,9 @@ number first_element(const array& x) {
   if (const auto view = rt.try_acquire(read(bytes), caller))
     return decode(view->data() + source.offset, x.type);
   number value;
-  blocking([&] { value = decode(rt.acquire(read(bytes), caller).data() + source.offset, x.type); });
+  take_turn(read(bytes), rt.devices().front(), [&] {
+    value = decode(rt.acquire(read(bytes), caller).data() + source.offset, x.type);
+  });
   return value;
 }
 

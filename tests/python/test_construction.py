@@ -128,3 +128,10 @@ def test_inspection():
         ours_, theirs = (m.iinfo if "int" in name else m.finfo for m in (xp, np))
         assert (ours_(dtype).min, ours_(dtype).max) == (theirs(name).min, theirs(name).max)
     assert all(getattr(xp, name).__doc__ for name in xp.__all__ if callable(getattr(xp, name)))
+
+
+def test_numpy_s_types_and_arrays_serve_as_arguments():
+    x = xp.reshape(xp.arange(6), np.array([2, 3]))
+    assert x.shape == (2, 3) and x.dtype == np.int64 and x.dtype != np.int32
+    assert x.dtype != None  # noqa: E711
+    assert_same(xp.linspace(-xp.max(x), 5, 4, dtype=xp.int64), np.linspace(-5, 5, 4, dtype=int))

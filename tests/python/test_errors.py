@@ -127,3 +127,34 @@ def test_running_out_of_device_memory_loses_nothing(gpu, tmp_path):
     """
     lines = run_script(tmp_path, script, QUIESCE_DEVICE_MEMORY="64M").splitlines()
     assert lines == ["refused"] * 3 + [f"{5 * 2**20 - 1} {5 * 2**20 - 1}"]
+
+
+def test_a_limit_on_memory_loses_no_modest_array_and_hangs_no_product(tmp_path):
+    script = """
+        import resource
+        x, square, kept = xp.ones(2_000_000), xp.ones((300, 300)), []
+        x[0] = 1
+        quiesce.wait()
+        pages = int(open("/proc/self/statm").read().split()[0])
+        _, most = resource.getrlimit(resource.RLIMIT_AS)
+        resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 2**26, most))
+        try:
+            square @ square
+        except MemoryError as error:
+            print("BLAS" in str(error))
+        try:
+            while True:
+                kept.append(x + 1)
+                x += 1
+        except MemoryError:
+            resource.setrlimit(resource.RLIMIT_AS, (most, most))
+        print(float(x[-1]) == len(kept), float(kept[-1][0]) == len(kept) + 1)
+    """
+    output = run_script(tmp_path, script, QUIESCE_DEVICES="cpu", QUIESCE_THREADS="1")
+    assert output == "True\nTrue True\n"
+
+
+@pytest.mark.parametrize("apply", [operator.eq, operator.mul, operator.imul])
+def test_a_list_is_no_operand(apply):
+    with pytest.raises(TypeError, match="asarray"):
+        apply(xp.asarray(2), [1, 2])

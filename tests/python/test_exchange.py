@@ -177,3 +177,64 @@ def test_a_gpu_s_array_reaches_numpy_only_as_a_copy(gpu):
     assert_same(np.from_dlpack(x, device="cpu"), np.arange(3))
     with pytest.raises(ValueError, match="without a copy"):
         np.asarray(x, copy=False)
+
+
+def test_numpy_s_in_place_operators_and_functions_stay_numpy_s():
+    theirs = same = np.zeros(6)
+    x = xp.arange(6.0)
+    theirs += x
+    assert theirs is same and list(same) == list(range(6))
+    assert type(np.sin(x)) is np.ndarray and np.add.reduce(x) == 15
+    np.add(theirs, 1, out=x)
+    assert_same(x, np.arange(6.0) + 1)
+
+
+@pytest.mark.parametrize("symbol", [*"+-*/%&|^<>@", "//", "**", "<<", ">>", "<=", ">=", "==", "!="])
+def test_numpy_s_array_on_the_left_gives_one_of_ours(symbol):
+    left, right = np.array([7, 2, 5]), np.array([1, 2, 6])
+    result = eval(f"left {symbol} right", {"left": left, "right": ours(right, "cpu")})
+    assert type(result) is xp.Array
+    assert_same(result, eval(f"left {symbol} right"))
+
+
+def test_tasks_on_borrowed_memory_keep_their_order_when_the_arrays_go(gate):
+    theirs = np.ones(4)
+    first = quiesce.task(lambda v: (gate.wait(), v.fill(5)), quiesce.update(xp.asarray(theirs)))
+    second = quiesce.task(lambda v: v.sum(), quiesce.read(xp.asarray(theirs)))
+    with pytest.raises(TimeoutError):
+        second.result(0.02)
+    gate.set()
+    assert first.result() and second.result() == 20
+
+
+def test_a_task_may_make_an_array_of_its_view():
+    x = xp.zeros(4)
+    assert not np.asarray(x).any()
+    quiesce.task(lambda view: xp.asarray(view).__iadd__(1).size, quiesce.update(x)).result()
+    assert_same(x, np.ones(4))
+
+
+def test_a_borrower_s_pending_work_comes_before_ours_and_before_the_memory_is_reused(gpu):
+    cupy = pytest.importorskip("cupy")
+    ballast = cupy.ones(1 << 27)
+    for lap in range(1, 4):
+        written, dropped = (xp.full(1 << 20, lap, device=gpu) for _ in range(2))
+        target, source = cupy.from_dlpack(written), cupy.from_dlpack(dropped)
+        for _ in range(30):
+            ballast += 1
+        target.fill(100)
+        copy = source.copy()
+        del target, source, dropped
+        written += 1
+        others = [xp.full(1 << 20, -1, device=gpu).__iadd__(0) for _ in range(4)]
+        assert int(xp.min(written)) == 101 and int(others[0][0]) == -1
+        assert int(copy.min()) == lap
+
+
+def test_a_deferred_array_whose_input_has_gone_takes_shared_memory_in_place(device):
+    shared = xp.ones(LARGE, device=device)
+    capsule = shared.__dlpack__()
+    x = xp.cumulative_sum(xp.ones(LARGE, device=device)) + 1
+    x += shared
+    assert_same(x, np.arange(LARGE) + 3.0)
+    del capsule

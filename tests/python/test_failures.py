@@ -75,12 +75,14 @@ def test_a_script_may_end_with_work_pending(device, tmp_path):
     assert run_script(tmp_path, script) == "child ran\n"
 
 
-def test_a_script_may_end_while_daemon_threads_wait(tmp_path):
-    script = """
+@pytest.mark.parametrize("work", ["float(xp.sum(xp.sin(x)))", "x[x[:3]]", "x[:3][x[:3] > 0] = 1"])
+def test_a_script_may_end_while_daemon_threads_work(work, tmp_path):
+    script = f"""
         import threading
         def compute():
+            x = xp.arange(100_000)
             while True:
-                float(xp.sum(xp.sin(xp.ones(100_000))))
+                {work}
                 started.set()
         started = threading.Event()
         for _ in range(3):
@@ -155,3 +157,31 @@ def test_ctrl_c_ends_a_wait_and_loses_nothing(wait, tmp_path):
     assert process.stdout.readline() == "5.0\n"
     result = finish_script(process)
     assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_signal_handler_may_use_the_array_that_is_waited_for(tmp_path):
+    script = """
+        import numpy, signal, threading
+        x, handling = xp.zeros(4), threading.Event()
+        def save(*_):
+            handling.set()
+            print(numpy.asarray(x)[0])
+        signal.signal(signal.SIGALRM, save)
+        quiesce.task(lambda view: handling.wait() and view.fill(7), quiesce.update(x))
+        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        print(float(x[0, ...]))
+    """
+    assert run_script(tmp_path, script) == "7.0\n7.0\n"
+
+
+def test_a_script_that_ctrl_c_ends_calls_off_its_pending_work(tmp_path):
+    script = """
+        import threading
+        x, cancelled, cancel = xp.zeros(4), threading.Event(), quiesce._core.cancel
+        quiesce._core.cancel = lambda: (cancel(), cancelled.set())
+        quiesce.task(lambda view: cancelled.wait(), quiesce.update(x))
+        quiesce.task(lambda view: print("ran"), quiesce.update(x))
+        raise KeyboardInterrupt
+    """
+    result = finish_script(start_script(tmp_path, script))
+    assert result.stdout == "" and result.stderr.endswith("KeyboardInterrupt\n")

@@ -129,3 +129,17 @@ def test_work_on_a_gpu_makes_no_trip_to_the_host(gpu, rng):
     y = xp.sort(xp.cumulative_sum(xp.sin(x @ x.T), axis=0))[xp.argmax(x, axis=1)]
     results = [xp.unique_all(y), y[y > 0], xp.var(y), xp.concat([y, y]), float(y[0, 0]), repr(y)]
     assert len(results) == 6 and counter["bytes_in"] + counter["bytes_out"] < 2000
+
+
+def test_small_deferred_results_do_not_keep_large_inputs(device):
+    counter, results = Counter(device), []
+    before = quiesce._core.usage(device)["tasks"]
+    for i in range(20):
+        x = xp.full(1 << 18, i, device=device)
+        results.append(x[:LARGE].__iadd__(1) * 2 + 1)
+    assert int(xp.sum(results[-1])) == 41 * LARGE
+    quiesce._core.finished().wait(None)
+    # A fill and an update for each, and nearly all of the results, which nobody has asked for.
+    assert quiesce._core.usage(device)["tasks"] - before >= 3 * 20 - 3
+    assert counter["tasks"] <= 3 * 20 + 5
+    assert [int(each[0]) for each in results] == [2 * i + 3 for i in range(20)]

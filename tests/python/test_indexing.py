@@ -117,3 +117,22 @@ def test_an_index_out_of_range_raises_and_spoils_nothing(count, device):
     with pytest.raises(IndexError, match="out of bounds"):
         x[-1 - bad] = 0
     assert_same(x, np.arange(4))
+
+
+@pytest.mark.parametrize("size", [6, LARGE])
+def test_an_element_is_a_copy_unless_an_ellipsis_asks_for_a_view(size, device):
+    x = xp.arange(size, device=device)
+    x[0], x[1] = x[1], x[0]
+    history, view = [], x[0, ...]
+    for _ in range(3):
+        x *= 2
+        history.append(x[0])
+    x[2] += 1
+    assert [int(each) for each in [*history, view, x[1], x[2]]] == [2, 4, 8, 8, 0, 17]
+
+
+def test_a_row_that_a_computed_index_picks_is_a_view(device):
+    x = xp.reshape(xp.arange(6, device=device), (2, 3))
+    row = x[xp.argmax(x[:, 0])]
+    row += 10
+    assert_same(x, np.array([[0, 1, 2], [13, 14, 15]]))

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import sys
 import threading
 import traceback
 import weakref
@@ -199,3 +200,66 @@ def test_a_task_on_a_gpu(uses_the_stream, gpu):
     assert float(xp.min(y)) == float(xp.max(y)) == 20 * (2 * 8 + 3 * 4 + 4 * 2)
     with pytest.raises(BufferError, match="has ended"):
         cupy.from_dlpack(future.result())
+
+
+def test_a_failed_function_that_refers_to_its_array_does_not_keep_it():
+    def fail():
+        x = xp.zeros(3)
+
+        def body(view):
+            try:
+                raise KeyError(x.shape)
+            except KeyError as cause:
+                raise np.exceptions.AxisError(4, 1) from cause
+
+        task(body, update(x)).exception()
+        gc.collect()
+        try:
+            float(x[0])
+        except np.exceptions.AxisError as error:
+            return weakref.ref(x), "".join(traceback.format_exception(error))
+
+    alive, text = fail()
+    quiesce.wait()
+    gc.collect()
+    assert alive() is None
+    assert "raise KeyError(x.shape)" in text and "in body" in text
+    assert "AxisError: axis 4 is out of bounds" in text
+
+
+def test_a_future_returns_an_exit_like_any_exception(gate):
+    future = task(lambda: gate.wait() and sys.exit(3))
+    threading.Timer(0.01, gate.set).start()
+    assert future.exception().code == 3
+
+
+def test_a_mask_that_changes_during_a_wait_is_used_as_it_was(gate):
+    x, mask = xp.arange(8) + 100, xp.zeros(8, dtype=xp.bool)
+    task(lambda view: gate.wait() and view[4:].fill(True), update(mask))
+
+    def overwrite():
+        mask[...] = xp.arange(8) < 4
+        gate.set()
+
+    threading.Timer(0.05, overwrite).start()
+    assert list(np.asarray(x[mask])) in ([104, 105, 106, 107], [100, 101, 102, 103])
+
+
+def test_threads_that_assign_through_disjoint_masks_lose_nothing():
+    x, lost = xp.zeros(2, dtype=xp.int64), []
+
+    def work(own):
+        mask = xp.arange(2) == own
+        for i in range(5000):
+            x[mask] = i
+            lost.extend([i] * (int(x[own]) != i))
+
+    threads = [threading.Thread(target=work, args=(own,)) for own in (0, 1)]
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    for each in threads:
+        each.start()
+    for each in threads:
+        each.join()
+    sys.setswitchinterval(interval)
+    assert lost == []

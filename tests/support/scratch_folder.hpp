@@ -13,7 +13,7 @@ namespace quiesce {
 
 class scratch_folder {
 public:
-  scratch_folder() : path_(testing::TempDir() + "quiesce-XXXXXX") {
+  scratch_folder() : path_(::testing::TempDir() + "quiesce-XXXXXX") {
     if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
   }
   scratch_folder(const scratch_folder&) = delete;

@@ -38,7 +38,8 @@ def same_device(*arrays: Array) -> str:
 
 
 def integers(values: Shape) -> tuple[int, ...]:
-    return tuple(map(index, values)) if isinstance(values, Sequence) else (index(values),)
+    several = isinstance(values, Sequence) or getattr(values, "ndim", 0) > 0
+    return tuple(map(index, values if several else [values]))  # type: ignore[arg-type]
 
 
 def one_axis(axis: int, ndim: int) -> int:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from quiesce import _core
 from quiesce._core import Array, DType
-from quiesce.array._arguments import Scalar, Shape, checked
+from quiesce.array._arguments import Operand, Shape, checked
 from quiesce.array._dtypes import astype, result_type
 from quiesce.array._exchange import from_dlpack
 from quiesce.array._views import broadcast_arrays, reshape
@@ -72,7 +72,7 @@ def asarray(
 
 
 def full(
-    shape: Shape, fill_value: Scalar, *, dtype: DType | None = None, device: str | None = None
+    shape: Shape, fill_value: Operand, *, dtype: DType | None = None, device: str | None = None
 ) -> Array:
     """An array whose every element is `fill_value`, by default of that value's type."""
     if isinstance(fill_value, int | float | complex):
@@ -97,7 +97,7 @@ def empty(shape: Shape, *, dtype: DType | None = None, device: str | None = None
 
 
 def full_like(
-    x: Array, /, fill_value: Scalar, *, dtype: DType | None = None, device: str | None = None
+    x: Array, /, fill_value: Operand, *, dtype: DType | None = None, device: str | None = None
 ) -> Array:
     """As `full`, with the shape of `x`, and by default its type and device."""
     return full(checked(x).shape, fill_value, dtype=dtype or x.dtype, device=device or x.device)
@@ -159,9 +159,14 @@ def arange(
     return astype(steps + float(start), dtype or _core.float64, copy=False)
 
 
+def _as_number(value: Any) -> complex:
+    kind = getattr(getattr(value, "dtype", None), "kind", "")
+    return complex(value) if isinstance(value, complex) or kind == "c" else float(value + 0)
+
+
 def linspace(
-    start: int | float | complex,
-    stop: int | float | complex,
+    start: Operand,
+    stop: Operand,
     /,
     num: int,
     *,
@@ -170,8 +175,7 @@ def linspace(
     endpoint: bool = True,
 ) -> Array:
     """`num` evenly spaced values from `start` to `stop`, which `endpoint` includes."""
-    number = complex if isinstance(start + stop, complex) else float
-    first, last = number(start), number(stop)  # type: ignore[arg-type]
+    first, last = _as_number(start), _as_number(stop)
     gaps = max(index(num) - bool(endpoint), 1)
     i = _core.positions(num, 1, device)
     if max(abs((last - first).real), abs((last - first).imag)) < math.inf:
@@ -180,6 +184,8 @@ def linspace(
         values = (1 - i / gaps) * first + (i / gaps) * last
     if endpoint and num > 1:
         values = _core.ternary("where", i == gaps, last, values)
+    if dtype is not None and _core.as_dtype(dtype).kind in "iu":
+        values = _core.unary("floor", values)
     return astype(values, dtype or values.dtype, copy=False)
 
 

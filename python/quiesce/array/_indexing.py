@@ -16,6 +16,7 @@ from quiesce.array._views import broadcast_shapes, reshape
 
 def compress(mask: Array, *arrays: Array) -> list[Array]:
     """The elements of each array where `mask`, which has their shape, is true. It waits."""
+    mask = _core.row_major_copy(mask)  # Another thread may write to it during the wait.
     ranks = _core.accumulate("add", reshape(mask, -1), _core.int64)
     count = int(ranks[-1]) if ranks.size else 0
     ranks = reshape(ranks, mask.shape)
@@ -78,6 +79,10 @@ def _is_mask(item: Any) -> bool:
     return isinstance(item, Array) and item.dtype is _core.bool
 
 
+def _is_one_index(item: Array) -> bool:
+    return item.ndim == 0 and not _is_mask(item)
+
+
 class _Selection(NamedTuple):
     base: Array
     offsets: Array
@@ -133,6 +138,9 @@ def get_by_arrays(x: Array, key: Any, /) -> Array:
         same_device(x, items[0])
         return compress(items[0], x)[0]
     base, offsets, _ = _select(x, items)
+    if offsets.ndim > 0 and all(_is_one_index(item) for item in items if isinstance(item, Array)):
+        # It stands for one of NumPy's scalars, with which a row is a view.
+        return x[tuple(int(item) if isinstance(item, Array) else item for item in items)]
     return _core.gather(base, offsets)
 
 
@@ -148,7 +156,7 @@ def set_by_arrays(x: Array, key: Any, value: Any, /) -> None:
         if mask.size > 0:
             mask = mask[(..., *[None] * (x.ndim - mask.ndim))]
             value = astype(reshape(value, ()), x.dtype, copy=False)
-            x[...] = _core.ternary("where", mask, value, x)
+            _core.assign_where(x, mask, value)
     else:
         base, offsets, unchecked = _select(x, items)
         if unchecked is not None and unchecked.size > 0:

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from quiesce._core import Array
-from quiesce.array import _exchange, _indexing, _printing
+from quiesce.array import _exchange, _indexing, _printing, _ufuncs
 from quiesce.array._creation import asarray
 from quiesce.array._dtypes import astype
 from quiesce.array._products import matmul
@@ -104,8 +104,7 @@ _ATTRIBUTES: dict[str, object] = {
     "to_device": _to_device,
     "__array__": _exchange.to_numpy,
     "__array_namespace__": _namespace,
-    # NumPy's operators then leave mixed operations to ours.
-    "__array_priority__": 100.0,
+    "__array_ufunc__": _ufuncs.dispatch,
     "__bool__": _truth,
     "__complex__": lambda x, /: complex(_scalar(x)),
     "__copy__": lambda x, /: astype(x, x.dtype),
