@@ -33,6 +33,8 @@ struct device_usage {
   std::uint64_t bytes_out = 0;
   std::uint64_t evictions = 0;
   std::size_t peak_memory = 0;
+  /// The sum of what those tasks gave to `flops()`.
+  double flops = 0;
 };
 
 /// One line of `find_devices`: a device that could be used, or a back end that is off.

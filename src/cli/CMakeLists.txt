@@ -1,10 +1,17 @@
 # Everything but the command line is a library, so that tests can reach the benchmark's check.
 add_library(quiesce_commands STATIC
-  devices.cpp multiply.cpp numbers.cpp report.cpp settings.cpp
+  devices.cpp multiply.cpp numbers.cpp progress_bar.cpp settings.cpp stage.cpp summary.cpp
   solve/accuracy.cpp solve/condition.cpp solve/scaling.cpp solve/solve.cpp solve/system.cpp
   bench/bench.cpp bench/probe.cpp bench/problem.cpp bench/table.cpp bench/trial.cpp
-  explore/child.cpp explore/explore.cpp explore/progress_bar.cpp explore/repeated_input.cpp
-  explore/run.cpp explore/shell_word.cpp explore/signal_watch.cpp explore/transcript.cpp)
+  explore/child.cpp explore/explore.cpp explore/repeated_input.cpp explore/run.cpp
+  explore/shell_word.cpp explore/signal_watch.cpp explore/transcript.cpp
+  report/analysis.cpp report/graph.cpp report/limit.cpp report/page.cpp report/read_trace.cpp
+  report/report.cpp report/tables.cpp report/trace.cpp report/units.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.css report/timeline.js)
+file(READ report/page.css page_style)
+file(READ report/timeline.js page_script)
+configure_file(report/page_parts.hpp.in page_parts.hpp @ONLY)
+target_include_directories(quiesce_commands PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(quiesce_commands PUBLIC quiesce_io quiesce::linalg quiesce::quiesce
                       PRIVATE nlohmann_json::nlohmann_json)
 if(QUIESCE_HAS_MPI)

@@ -61,10 +61,18 @@ struct explore_plan {
   bool ignore_output = false;
 };
 
+struct report_job {
+  std::string trace;
+  std::optional<std::string> output;
+  /// A graph has a node for each task, however many there are.
+  bool all_tasks = false;
+};
+
 void devices();
 void solve(const file_job& job);
 void multiply(const file_job& job);
 void bench(const bench_plan& plan);
 void explore(const explore_plan& plan);
+void report(const report_job& job);
 
 } // namespace quiesce::cli

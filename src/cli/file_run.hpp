@@ -4,6 +4,7 @@
 
 #include "cli/dense.hpp"
 #include "cli/ranks.hpp"
+#include "cli/stage.hpp"
 #include "io/reader.hpp"
 #include "io/writer.hpp"
 
@@ -16,7 +17,17 @@ struct files {
   std::unique_ptr<io::writer> output;
   std::unique_ptr<io::reader> a;
   std::unique_ptr<io::reader> b;
+  file_gauge a_read;
+  file_gauge b_read;
 };
+
+template <class T>
+void write_result(io::writer& output, const io::shape& size, const dense<T>& result) {
+  // A stream may be the terminal itself.
+  std::optional<stage> writing;
+  if (!output.is_stream()) writing.emplace("writing");
+  output.write(size, result.elements());
+}
 
 /// All that the other ranks need to know of the files.
 struct outline {

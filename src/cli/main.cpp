@@ -128,6 +128,16 @@ void add_explore(CLI::App& command, explore_plan& plan) {
                  "Example:\n  quiesce explore --runs 50 -- ./simulate --steps 10");
 }
 
+void add_report(CLI::App& command, report_job& job) {
+  add_file(command, "TRACE", job.trace, "A file that QUIESCE_TRACE wrote, plain or gzipped")
+      ->required();
+  add_file(command, "-o,--output", job.output,
+           "Also write a page with a timeline (.html), or the task graph (.dot)");
+  command.add_flag("--all-tasks", job.all_tasks, "Do not merge the tasks of a large graph by name");
+  command.footer("Example:\n  QUIESCE_TRACE=trace.json ./simulate && quiesce report trace.json -o "
+                 "report.html");
+}
+
 /// Moves the program and its arguments from `words` to `plan`. CLI11 must not see them: it would
 /// take some for its own, and split others.
 void take_program(const CLI::App& command, std::span<char*>& words, explore_plan& plan) {
@@ -158,8 +168,8 @@ explore_plan checked(explore_plan plan) {
 
 /// The subcommand that the arguments ask for, ready to run. Throws if they make no sense.
 std::function<void()> parse(int argc, char** argv) {
-  CLI::App app("Multiplies and solves dense matrices on CPU cores and GPUs, and tests programs\n"
-               "under many orders of their tasks.",
+  CLI::App app("Multiplies and solves dense matrices on CPU cores and GPUs, tests programs under\n"
+               "many orders of their tasks, and says where a run's time went.",
                "quiesce");
   app.set_version_flag("--version", "quiesce " QUIESCE_VERSION);
   app.require_subcommand(0, 1);
@@ -167,6 +177,7 @@ std::function<void()> parse(int argc, char** argv) {
   file_job job;
   bench_plan plan;
   explore_plan search;
+  report_job traced;
   std::function<void()> chosen;
   const auto subcommand = [&](const char* name, const char* help, std::function<void()> choose) {
     return app.add_subcommand(name, help)->callback(std::move(choose));
@@ -186,6 +197,9 @@ std::function<void()> parse(int argc, char** argv) {
   CLI::App& explorer = *subcommand("explore", "Run a program under many orders of its tasks",
                                    [&] { chosen = std::bind_front(explore, checked(search)); });
   add_explore(explorer, search);
+  add_report(*subcommand("report", "Say where the time of a traced run went",
+                         [&] { chosen = std::bind_front(report, traced); }),
+             traced);
   app.footer("Each subcommand has its own --help.\n\n"
              "Example:\n  quiesce solve stiffness.mtx --output x.npy");
 

@@ -3,9 +3,9 @@
 #include "cli/file_run.hpp"
 #include "cli/flops.hpp"
 #include "cli/operand.hpp"
-#include "cli/report.hpp"
 #include "cli/settings.hpp"
 #include "cli/stopwatch.hpp"
+#include "cli/summary.hpp"
 
 #include <quiesce/linalg.hpp>
 
@@ -14,8 +14,8 @@ namespace {
 
 outline open_files(const file_job& job, files& opened) {
   opened.output = std::make_unique<io::writer>(job.output.value());
-  opened.a = io::open_matrix(io::input::from_file(job.a));
-  opened.b = io::open_matrix(io::input::from_file(job.b.value()));
+  opened.a = io::open_matrix(opened.a_read.open(job.a));
+  opened.b = io::open_matrix(opened.b_read.open(job.b.value()));
   const io::reader& a = *opened.a;
   const io::reader& b = *opened.b;
   const io::shape size_a = a.shape().vector ? io::shape{1, a.shape().rows} : a.shape();
@@ -31,7 +31,9 @@ void multiply_as(const file_job& job, const options& settings, const outline& si
                  const files& opened) {
   const io::shape size_c{sizes.a.rows, sizes.b.columns};
   const std::size_t tile = job.tile;
-  report facts;
+  summary facts;
+  facts.flops = flops::gemm(static_cast<double>(size_c.rows), static_cast<double>(size_c.columns),
+                            static_cast<double>(sizes.b.rows));
   if (ranks::own() == 0) {
     facts.problem = fmt::format("{} times {}", describe(*opened.a), describe(*opened.b));
     io::require_memory(tiled_bytes(sizes.a, sizeof(T), tile) +
@@ -39,13 +41,15 @@ void multiply_as(const file_job& job, const options& settings, const outline& si
                            (tiled_bytes(size_c, sizeof(T), tile) * (1 + spread_share())),
                        facts.problem);
   }
-  const dense<T> a = load<T>(opened.a.get(), sizes.a);
-  const dense<T> b = load<T>(opened.b.get(), sizes.b);
+  const dense<T> a = load<T>(opened.a.get(), sizes.a, opened.a_read, "A");
+  const dense<T> b = load<T>(opened.b.get(), sizes.b, opened.b_read, "B");
   dense<T> c = on_rank_0<T>(size_c);
   ranks::checkpoint();
   {
     runtime rt(settings);
     const linalg::grid grid(rt, job.use.grid_rows);
+    const stage multiplying("multiplying",
+                            flops_gauge(rt, facts.flops * flops::factor(io::is_complex<T>)));
     const stopwatch clock;
     // An empty operand may still be too long to cut into tiles.
     if (sizes.a.size() > 0 && sizes.b.size() > 0) {
@@ -63,13 +67,11 @@ void multiply_as(const file_job& job, const options& settings, const outline& si
   facts.method = "tiled product (gemm)";
   facts.method_name = "gemm";
   facts.complex = io::is_complex<T>;
-  facts.flops = flops::gemm(static_cast<double>(size_c.rows), static_cast<double>(size_c.columns),
-                            static_cast<double>(sizes.b.rows));
 
   require_finite(c, "the product");
   const bool vector = opened.a->shape().vector || sizes.b.vector;
   facts.result = vector ? io::shape{size_c.size(), 1, true} : size_c;
-  opened.output->write(facts.result, std::as_const(c).elements());
+  write_result(*opened.output, facts.result, c);
   publish(facts, job.json, opened.output.get());
 }
 

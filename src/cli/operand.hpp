@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/dense.hpp"
+#include "cli/stage.hpp"
 #include "io/error.hpp"
 #include "io/reader.hpp"
 #include "io/scalar.hpp"
@@ -22,7 +23,9 @@ inline std::string describe(const io::reader& file) {
 }
 
 /// `size` has as many elements as the file. Without a file the result is empty.
-template <class T> dense<T> load(io::reader* file, const io::shape& size) {
+template <class T>
+dense<T> load(io::reader* file, const io::shape& size, const file_gauge& done, const char* name) {
+  const stage reading(fmt::format("reading {}", name), done);
   dense<T> result(file ? size : io::shape{});
   if (file) file->read(result.elements());
   return result;

@@ -1,22 +1,34 @@
 // Redraws with carriage returns and spaces alone, which every terminal understands.
-#include "cli/explore/progress_bar.hpp"
+#include "cli/progress_bar.hpp"
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 namespace quiesce::cli {
+namespace {
 
-progress_bar::progress_bar(int runs) : runs_(runs), enabled_(isatty(STDERR_FILENO) != 0) {}
+constexpr std::size_t bar_width = 20;
 
-void progress_bar::show(int finished, std::uint64_t seed, double seconds) {
-  if (!enabled_) return;
-  constexpr std::size_t width = 20;
-  std::string line =
-      fmt::format("[{:<{}}] {}/{}, seed {}, {} s", std::string(width * finished / runs_, '#'),
-                  width, finished, runs_, seed, static_cast<std::int64_t>(seconds));
+bool is_in_background() noexcept {
+  const pid_t foreground = tcgetpgrp(STDERR_FILENO);
+  return foreground > 0 && foreground != getpgrp();
+}
+
+} // namespace
+
+progress_bar::progress_bar() : has_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+void progress_bar::show(std::optional<double> share, std::string_view text) {
+  if (!has_terminal_ || is_in_background()) return;
+  mark_ = (mark_ + 1) % (2 * (bar_width - 1));
+  const std::string bar =
+      share ? std::string(static_cast<std::size_t>(std::clamp(*share, 0.0, 1.0) * bar_width), '#')
+            : std::string(std::min(mark_, (2 * (bar_width - 1)) - mark_), ' ') + '#';
+  std::string line = fmt::format("[{:<{}}] {}", bar, bar_width, text);
   if (line.size() < shown_.size()) line.resize(shown_.size(), ' ');
   // A line that wraps could not be drawn over.
   winsize window{};

@@ -1,25 +1,28 @@
-// A line on standard error that shows how far the runs have got. Only a terminal gets it.
+// A line on standard error that shows how far the work has got. Only a terminal gets it, and only
+// while the command is not one of its background jobs.
 #pragma once
 
-#include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace quiesce::cli {
 
 class progress_bar {
 public:
-  explicit progress_bar(int runs);
+  progress_bar();
   progress_bar(const progress_bar&) = delete;
   progress_bar& operator=(const progress_bar&) = delete;
   ~progress_bar() { erase(); }
 
-  /// `seconds` is the age of the current run. Writes only if the line changes.
-  void show(int finished, std::uint64_t seed, double seconds);
+  bool has_terminal() const noexcept { return has_terminal_; }
+  /// `share` is from 0 to 1; without one, a mark goes to and fro. Writes only if the line changes.
+  void show(std::optional<double> share, std::string_view text);
   void erase() noexcept;
 
 private:
-  int runs_;
-  bool enabled_;
+  bool has_terminal_;
+  std::size_t mark_ = 0;
   std::string shown_;
 };
 

@@ -1,5 +1,5 @@
-// Lays a report out as text, one fact a line, or as one JSON object.
-#include "cli/report.hpp"
+// Lays a summary out as text, one fact a line, or as one JSON object.
+#include "cli/summary.hpp"
 
 #include "cli/console.hpp"
 #include "cli/flops.hpp"
@@ -12,7 +12,7 @@
 namespace quiesce::cli {
 namespace {
 
-double gigaflops_per_second(const report& facts) {
+double gigaflops_per_second(const summary& facts) {
   return facts.seconds > 0 ? facts.flops * flops::factor(facts.complex) * 1e-9 / facts.seconds : 0;
 }
 
@@ -27,7 +27,7 @@ std::string text_of(const task_counts& tasks) {
   return text;
 }
 
-std::string text_of(const report& facts) {
+std::string text_of(const summary& facts) {
   std::string text;
   const auto line = [&text](std::string_view label, const std::string& value) {
     text += fmt::format("{:<11}{}\n", label, value);
@@ -51,7 +51,7 @@ std::string text_of(const report& facts) {
   return text;
 }
 
-std::string json_of(const report& facts) {
+std::string json_of(const summary& facts) {
   using json = nlohmann::ordered_json;
   const auto or_null = [](const auto& value) { return value ? json(*value) : json(); };
   json all{{"problem", facts.problem},
@@ -85,7 +85,7 @@ task_counts tasks_of(const runtime& rt, const linalg::grid& grid) {
   return counts;
 }
 
-void publish(const report& facts, bool as_json, io::writer* output) {
+void publish(const summary& facts, bool as_json, io::writer* output) {
   const bool aside = output != nullptr && output->is_standard_output();
   (aside ? print_aside : print)(as_json ? json_of(facts) : text_of(facts));
   // The object has the warning too, and must be alone on its stream.

@@ -32,7 +32,7 @@ struct task_counts {
 
 task_counts tasks_of(const runtime& rt, const linalg::grid& grid);
 
-struct report {
+struct summary {
   std::string problem;
   /// In words, and as one word for scripts.
   std::string method;
@@ -47,8 +47,9 @@ struct report {
   task_counts tasks;
 };
 
-/// Prints the report, and only then puts the written `output`, if any, in its place: a command that
-/// fails has changed no file. The report goes to standard error if the matrix has standard output.
-void publish(const report& facts, bool as_json, io::writer* output);
+/// Prints the summary, and only then puts the written `output`, if any, in its place: a command
+/// that fails has changed no file. The summary goes to standard error if the matrix has standard
+/// output.
+void publish(const summary& facts, bool as_json, io::writer* output);
 
 } // namespace quiesce::cli

@@ -268,6 +268,7 @@ void driver::account(job& done) noexcept {
   uncommit(done);
   done.task.work = nullptr;
   if (done.task.kind == node_kind::task) ++memory_.usage.tasks;
+  memory_.usage.flops += done.task.flops;
 }
 
 void driver::retire_finished(lock_type& lock) {

@@ -5,6 +5,7 @@
 #include "io/error.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -59,16 +60,19 @@ input from_utf16(input text, bool big_endian) {
 input::input(std::string name, byte_source source)
     : name_(std::move(name)), source_(std::move(source)), buffer_(read_size) {}
 
-input input::from_file(const std::string& path) {
-  descriptor opened(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!opened) throw error("{}: cannot open: {}", path, system_reason());
-  return {path,
-          [path, file = std::make_shared<descriptor>(std::move(opened))](std::span<char> out) {
-            while (true) {
-              const ssize_t count = ::read(file->get(), out.data(), out.size());
-              if (count >= 0) return static_cast<std::size_t>(count);
+input input::from_file(const std::string& path, std::shared_ptr<std::atomic<double>> meter) {
+  const auto file = std::make_shared<descriptor>(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!*file) throw error("{}: cannot open: {}", path, system_reason());
+  struct stat found{};
+  if (fstat(file->get(), &found) != 0 || !S_ISREG(found.st_mode) || found.st_size == 0) meter = {};
+  return {path, [path, file, meter = std::move(meter), size = static_cast<double>(found.st_size),
+                 done = 0.0](std::span<char> out) mutable {
+            ssize_t count = 0;
+            while ((count = ::read(file->get(), out.data(), out.size())) < 0) {
               if (errno != EINTR) throw error("{}: cannot read: {}", path, system_reason());
             }
+            if (meter) *meter = (done += static_cast<double>(count)) / size;
+            return static_cast<std::size_t>(count);
           }};
 }
 

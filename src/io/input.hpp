@@ -1,8 +1,10 @@
 // Reads bytes or lines once, front to back, so that a pipe serves as well as a file.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,7 +21,8 @@ class input {
 public:
   /// `name` is what messages call it.
   input(std::string name, byte_source source);
-  static input from_file(const std::string& path);
+  /// `meter`, if given, is kept at the share of a regular file that has been read.
+  static input from_file(const std::string& path, std::shared_ptr<std::atomic<double>> meter = {});
   /// `bytes` must outlive the result.
   static input from_memory(std::string name, std::string_view bytes);
 

@@ -17,6 +17,7 @@ public:
   /// another name gets Matrix Market.
   explicit writer(const std::string& path);
 
+  bool is_stream() const noexcept { return file_.is_stream(); }
   bool is_standard_output() const noexcept { return file_.is_standard_output(); }
 
   /// `elements` is column-major.

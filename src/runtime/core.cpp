@@ -44,6 +44,7 @@ core::core(resources found, location where)
       tasks(handle<ledger>::adopt(new ledger(*this, runtime_ledger, "all the runtime's tasks"))),
       pressure(config.backlog),
       workers(*this, config.threads + (config.schedule ? sequencer::extra_cores : 0)) {
+  if (trace) trace->note_threads(config.threads);
   const device_finding cpu = find_cpu();
   device_list.push_back({cpu.kind, 0, cpu.name, cpu.description, cpu.memory});
   device_choice& choice = found.choice;

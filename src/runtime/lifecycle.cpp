@@ -254,7 +254,7 @@ double run_on_host(node& task, ready_list& ready, bool timed) noexcept {
       if (timed) taken = clock::now() - start;
       failed = !runs || task.cause;
       if (task.work) task.owner->devices->finish_on_cpu(task, failed ? -1 : taken.count());
-      if (runs && !task.chore) task.owner->workers.count_run();
+      if (runs && !task.chore) task.owner->workers.count_run(task.flops);
     }
     if (failed) outcome = record_failure(task);
     if (task.table->destroy) task.table->destroy(task.payload());

@@ -99,8 +99,8 @@ std::span<const device> runtime::devices() const noexcept { return state_->devic
 
 device_usage runtime::usage(const device& place) const {
   check_device(*state_, place);
-  return place.index == 0 ? device_usage{.tasks = state_->workers.run()}
-                          : state_->devices->usage(place.index);
+  if (place.index != 0) return state_->devices->usage(place.index);
+  return {.tasks = state_->workers.run(), .flops = static_cast<double>(state_->workers.flops())};
 }
 
 std::string runtime::report() const {

@@ -30,12 +30,12 @@ std::uint64_t scheduler::sum(counter which) const noexcept {
   return total;
 }
 
-void scheduler::count(counter which) noexcept {
+void scheduler::count(counter which, std::uint64_t more) noexcept {
   if (seat* const own = worker::seat_in(*this)) {
     (own->*which)
-        .store((own->*which).load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+        .store((own->*which).load(std::memory_order_relaxed) + more, std::memory_order_relaxed);
   } else {
-    (elsewhere_.*which).fetch_add(1, std::memory_order_relaxed);
+    (elsewhere_.*which).fetch_add(more, std::memory_order_relaxed);
   }
 }
 

@@ -31,9 +31,10 @@ class worker;
 
 struct seat {
   work_deque<node> deque;
-  /// Tasks ended here, and bodies run here. Only the occupant writes them.
+  /// Tasks ended here, bodies run here, and their flops. Only the occupant writes them.
   alignas(cache_line) std::atomic<std::uint64_t> retired{0};
   std::atomic<std::uint64_t> run{0};
+  std::atomic<std::uint64_t> flops{0};
 };
 
 class scheduler {
@@ -61,7 +62,11 @@ public:
   void count_retired() noexcept { count(&seat::retired); }
   /// CPU bodies that have run.
   std::uint64_t run() const noexcept { return sum(&seat::run); }
-  void count_run() noexcept { count(&seat::run); }
+  std::uint64_t flops() const noexcept { return sum(&seat::flops); }
+  void count_run(float flops) noexcept {
+    count(&seat::run);
+    if (flops > 0) count(&seat::flops, static_cast<std::uint64_t>(std::min(flops, 1e18F)));
+  }
   /// Joins the threads. Every task must have ended.
   void stop() noexcept;
   /// The process is exiting. The workers stay, but a spare one may still end.
@@ -73,7 +78,7 @@ private:
   using counter = std::atomic<std::uint64_t> seat::*;
 
   std::uint64_t sum(counter which) const noexcept;
-  void count(counter which) noexcept;
+  void count(counter which, std::uint64_t more = 1) noexcept;
   void signal() noexcept {
     if (vacant_count_.load() > 0 && searching_.load() == 0) fill_seat();
   }

@@ -71,6 +71,12 @@ std::string tracer::flush() {
   return sink_->take_problem();
 }
 
+void tracer::note_threads(int threads) {
+  sink_->append(fmt::format(",\n"
+                            R"({{"ph":"M","pid":{},"name":"threads","args":{{"count":{}}}}})",
+                            id_, threads));
+}
+
 std::uint32_t tracer::add_lane(std::string_view name) {
   const std::uint32_t lane = id_ + 1 + (lanes_++ % (numbers - 1));
   sink_->append(

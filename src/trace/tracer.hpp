@@ -65,6 +65,8 @@ public:
   tracer(const tracer&) = delete;
   ~tracer();
 
+  /// Says how many CPU tasks can run at once. Only the workers that run one get a lane.
+  void note_threads(int threads);
   /// A new row of the timeline.
   std::uint32_t add_lane(std::string_view name);
   /// Needs the submission lock.

@@ -4,7 +4,8 @@ add_executable(mistakes mistakes.cpp)
 target_link_libraries(mistakes PRIVATE quiesce::quiesce)
 
 # The command is tested from outside, with NumPy and SciPy as the oracle.
-foreach(name bad_input bench explore files gpu mistakes real_matrices solve usage)
+foreach(name bad_input bench explore files gpu mistakes progress real_matrices report report_page solve
+        usage)
   quiesce_python_test(command.${name} test_${name}.py
     QUIESCE_TEST_COMMAND=$<TARGET_FILE:quiesce_cli>
     QUIESCE_TEST_EXAMPLE=$<TARGET_FILE:example_forgotten_dependency>

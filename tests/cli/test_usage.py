@@ -5,7 +5,9 @@ import re
 import pytest
 
 
-@pytest.mark.parametrize("subcommand", ["", "devices", "solve", "multiply", "bench", "explore"])
+@pytest.mark.parametrize(
+    "subcommand", ["", "devices", "solve", "multiply", "bench", "explore", "report"]
+)
 def test_help_has_an_example(quiesce, subcommand):
     assert re.search(f"Example:\n.*quiesce {subcommand}", quiesce(*subcommand.split(), "--help"))
 

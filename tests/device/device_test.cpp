@@ -54,6 +54,18 @@ TEST(Device, SuccessorsAreEnqueuedBeforeTheirPredecessorsFinish) {
   EXPECT_EQ(rt.usage(rt.devices()[1]).bytes_out, sizeof(int));
 }
 
+TEST(Device, UsageAddsUpTheFlopsOfTheTasksThatRanThere) {
+  const sim::machine machine;
+  checked_runtime rt{{.devices = "cpu,sim:0"}};
+  for (const double flops : {1e3, 24.0, 0.0}) {
+    rt.task().flops(flops).run([] {});
+    sim::with_body(rt.task().flops(2 * flops), [](sim::context&) {}).submit();
+  }
+  rt.wait();
+  EXPECT_EQ(rt.usage(rt.devices()[0]).flops, 1024);
+  EXPECT_EQ(rt.usage(rt.devices()[1]).flops, 2048);
+}
+
 TEST(Device, InputsArePrefetchedWhileAKernelRuns) {
   const sim::machine machine;
   checked_runtime rt{{.devices = "sim:0"}};

@@ -5,6 +5,7 @@
 #include "cli/console.hpp"
 #include "cli/ranks.hpp"
 #include "cli/settings.hpp"
+#include "cli/stage.hpp"
 #include "io/error.hpp"
 
 #include <algorithm>
@@ -59,33 +60,73 @@ void warm_up(runtime& rt, const linalg::grid& grid, const problem& largest, std:
   trial<T>(rt, grid, small, tile, false).run();
 }
 
+template <class Visit> void for_each_problem(const bench_plan& plan, function what, Visit visit) {
+  for (const std::size_t n : plan.n) {
+    for (const std::size_t m : values_of(plan, what, 'm', n)) {
+      for (const std::size_t k : values_of(plan, what, 'k', n)) visit(problem(what, m, n, k));
+    }
+  }
+}
+
+/// One progress bar for all the runs, on which each has a stretch in proportion to its flops.
+class plan_progress {
+public:
+  explicit plan_progress(const bench_plan& plan) {
+    const double runs_of_each = static_cast<double>(plan.tiles.size()) * plan.iterations;
+    for (const function what : plan.functions)
+      for_each_problem(plan, what,
+                       [&](const problem& task) { all_ += runs_of_each * weight_of(task); });
+  }
+
+  stage untimed(std::string_view doing, function what) const {
+    return stage(fmt::format("{} {}", doing, what.name()),
+                 [share = done_ / all_] { return share; });
+  }
+  stage timed(const runtime& rt, const problem& task) {
+    const double own = weight_of(task);
+    return stage(fmt::format("timing {}, n = {}", task.what.name(), task.n),
+                 [run = flops_gauge(rt, own), before = std::exchange(done_, done_ + own), own,
+                  all = all_] { return (before + (own * std::min(run(), 1.0))) / all; });
+  }
+
+private:
+  static double weight_of(const problem& task) { return std::max(task.flops(), 1.0); }
+
+  double all_ = 0;
+  double done_ = 0;
+};
+
 template <class T>
 void measure(runtime& rt, const linalg::grid& grid, const bench_plan& plan, const problem& task,
-             table& results) {
+             plan_progress& progress, table& results) {
   for (const std::size_t tile : plan.tiles) {
-    trial<T> operands(rt, grid, task, tile, plan.check);
+    std::optional<trial<T>> operands;
     for (int i = 0; i < plan.iterations; ++i) {
-      operands.prepare();
-      const timing took = operands.run();
+      during(progress.untimed("preparing", task.what), [&] {
+        if (!operands) operands.emplace(rt, grid, task, tile, plan.check);
+        operands->prepare();
+      });
+      const timing took = during(progress.timed(rt, task), [&] { return operands->run(); });
+      std::optional<double> error;
+      if (plan.check)
+        error = during(progress.untimed("checking", task.what), [&] { return operands->error(); });
       print(results.row({task, rt.threads(), rt.devices().size() - 1, took.tile, took.seconds,
-                         plan.check ? std::optional(operands.error()) : std::nullopt, grid.rows(),
-                         grid.columns()}));
+                         error, grid.rows(), grid.columns()}));
     }
   }
 }
 
 template <class T>
 void sweep(runtime& rt, const linalg::grid& grid, const bench_plan& plan, function what,
-           table& results) {
+           plan_progress& progress, table& results) {
   start_gpus(rt, what.factorises());
-  for (const std::size_t tile : plan.tiles) warm_up<T>(rt, grid, largest_problem(plan, what), tile);
-  for (const std::size_t n : plan.n) {
-    for (const std::size_t m : values_of(plan, what, 'm', n)) {
-      for (const std::size_t k : values_of(plan, what, 'k', n)) {
-        measure<T>(rt, grid, plan, {what, m, n, k}, results);
-      }
-    }
+  for (const std::size_t tile : plan.tiles) {
+    const stage warming = progress.untimed("warming up", what);
+    warm_up<T>(rt, grid, largest_problem(plan, what), tile);
   }
+  for_each_problem(plan, what, [&](const problem& task) {
+    measure<T>(rt, grid, plan, task, progress, results);
+  });
 }
 
 } // namespace
@@ -97,14 +138,15 @@ void bench(const bench_plan& plan) {
   runtime rt(settings);
   const linalg::grid grid(rt, plan.use.grid_rows);
 
+  plan_progress progress(plan);
   table results(plan.aligned, plan.check);
   print(results.header());
   for (const function what : plan.functions) {
     switch (what.precision) {
-    case 's': sweep<float>(rt, grid, plan, what, results); break;
-    case 'd': sweep<double>(rt, grid, plan, what, results); break;
-    case 'c': sweep<std::complex<float>>(rt, grid, plan, what, results); break;
-    default: sweep<std::complex<double>>(rt, grid, plan, what, results); break;
+    case 's': sweep<float>(rt, grid, plan, what, progress, results); break;
+    case 'd': sweep<double>(rt, grid, plan, what, progress, results); break;
+    case 'c': sweep<std::complex<float>>(rt, grid, plan, what, progress, results); break;
+    default: sweep<std::complex<double>>(rt, grid, plan, what, progress, results); break;
     }
   }
   results.require_success();

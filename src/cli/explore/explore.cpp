@@ -1,9 +1,9 @@
 // `quiesce explore`: runs a program under one seed after another, and explains the first bad run.
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/explore/progress_bar.hpp"
 #include "cli/explore/run.hpp"
 #include "cli/explore/shell_word.hpp"
+#include "cli/progress_bar.hpp"
 #include "io/error.hpp"
 
 #include <algorithm>
@@ -114,12 +114,14 @@ void explore(const explore_plan& plan) {
   const run_limits limits{.seconds = plan.timeout,
                           .output = plan.ignore_output ? 0 : kept_mebibytes << 20U};
   repeated_input input;
-  progress_bar bar(plan.runs);
+  progress_bar bar;
   std::optional<transcript> first_output;
   for (int finished = 0; finished < plan.runs; ++finished) {
     const std::uint64_t seed = plan.first_seed + finished;
-    run_result result = run(invocation_for(plan, seed), input, limits,
-                            [&](double seconds) { bar.show(finished, seed, seconds); });
+    run_result result = run(invocation_for(plan, seed), input, limits, [&](double seconds) {
+      bar.show(static_cast<double>(finished) / plan.runs,
+               fmt::format("{}/{}, seed {}, {:.0f} s", finished, plan.runs, seed, seconds));
+    });
     std::optional<std::string> finding = describe_failure(plan, seed, result);
     if (!finding && first_output) {
       finding = describe_difference(plan.first_seed, *first_output, seed, result.output);

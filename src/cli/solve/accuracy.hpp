@@ -1,8 +1,8 @@
 // Judges a solution by its residual and by the matrix's condition.
 #pragma once
 
-#include "cli/report.hpp"
 #include "cli/solve/condition.hpp"
+#include "cli/summary.hpp"
 
 namespace quiesce::cli {
 

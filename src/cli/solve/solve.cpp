@@ -17,14 +17,14 @@ constexpr int few_digits = 5;
 
 outline open_files(const file_job& job, files& opened) {
   if (job.output) opened.output = std::make_unique<io::writer>(*job.output);
-  opened.a = io::open_matrix(io::input::from_file(job.a));
+  opened.a = io::open_matrix(opened.a_read.open(job.a));
   const io::reader& a = *opened.a;
   if (a.shape().rows != a.shape().columns && job.how != method::automatic &&
       job.how != method::qr) {
     throw io::error("{} is not square, so only --method qr can solve it", describe(a));
   }
   if (!job.b) return {a.shape(), {a.shape().rows, 1, true}, a.is_complex()};
-  opened.b = io::open_matrix(io::input::from_file(*job.b));
+  opened.b = io::open_matrix(opened.b_read.open(*job.b));
   const io::reader& b = *opened.b;
   if (b.shape().rows != a.shape().rows) {
     throw io::error("the shapes do not match: {} has {} rows, but {} has {}", describe(a),
@@ -52,8 +52,9 @@ public:
 
   void run(const options& settings) {
     if (ranks::own() == 0) describe_and_require_memory();
-    held<T> a(sizes_.a, load<T>(opened_.a.get(), sizes_.a));
-    held<T> b(sizes_.b, job_.b ? load<T>(opened_.b.get(), sizes_.b) : times_ones(a.memory));
+    held<T> a(sizes_.a, load<T>(opened_.a.get(), sizes_.a, opened_.a_read, "A"));
+    held<T> b(sizes_.b, job_.b ? load<T>(opened_.b.get(), sizes_.b, opened_.b_read, "B")
+                               : times_ones(a.memory));
     if (ranks::own() == 0) choose_and_scale(a, b);
     how_ = from_rank_0(how_);
     held<T> x = compute(settings, a, std::move(b));
@@ -85,6 +86,7 @@ private:
   }
 
   void choose_and_scale(held<T>& a, held<T>& b) {
+    const stage doing("scaling");
     how_ = is_square() ? job_.how : method::qr;
     auto scaled = scaled_by::largest_elements;
     if (how_ == method::automatic || how_ == method::cholesky) {
@@ -103,10 +105,29 @@ private:
       exponents_.push_back(scale_right_side(b.column(j), scales_));
   }
 
-  void factorise(linear_system<T>& s) {
+  /// Of the present method, for real elements.
+  double flops_with(std::size_t right_sides) const {
+    const auto [rows, columns, sides] =
+        std::array{static_cast<double>(sizes_.a.rows), static_cast<double>(sizes_.a.columns),
+                   static_cast<double>(right_sides)};
+    return how_ == method::cholesky ? flops::posv(rows, sides)
+           : how_ == method::lu     ? flops::gesv(rows, sides)
+                                    : flops::gels(rows, columns, sides);
+  }
+  static gauge gauge_of(const runtime& rt, double real_flops) {
+    return flops_gauge(rt, real_flops * flops::factor(io::is_complex<T>));
+  }
+
+  void factorise(const runtime& rt, linear_system<T>& s) {
+    const auto attempt = [&](method how) {
+      how_ = how;
+      const stage factorising(fmt::format("factorising ({})", name_of(how)),
+                              gauge_of(rt, flops_with(0)));
+      s.factorise(how);
+    };
     const bool may_switch = job_.how == method::automatic;
     try {
-      if (how_ != method::lu) return s.factorise(how_);
+      if (how_ != method::lu) return attempt(how_);
     } catch (const linalg::not_positive_definite& failure) {
       if (!may_switch) {
         throw io::error("{}: the matrix is not positive definite: Cholesky fails at column {}, so "
@@ -115,7 +136,7 @@ private:
       }
     }
     try {
-      s.factorise(how_ = method::lu);
+      attempt(method::lu);
     } catch (const linalg::singular_matrix&) {
       // Elements that have grown may round to a zero pivot.
       if (s.largest_in_u() <= most_growth) throw;
@@ -123,7 +144,7 @@ private:
     }
     if (s.largest_in_u() <= most_growth) return;
     unstable_ = !may_switch;
-    if (may_switch) s.factorise(how_ = method::qr);
+    if (may_switch) attempt(method::qr);
   }
 
   /// Gives the solution of the scaled system.
@@ -139,10 +160,13 @@ private:
     }
     const stopwatch clock;
     linear_system<T> s(rt, grid, a, job_.tile);
-    factorise(s);
+    factorise(rt, s);
+    std::optional<stage> doing(std::in_place, "solving",
+                               gauge_of(rt, flops_with(sizes_.b.columns) - flops_with(0)));
     held<T> y = s.solve(linalg::op::none, b);
     facts_.seconds = clock.seconds();
     facts_.tasks = tasks_of(rt, grid);
+    doing.emplace("checking");
     condition_ = estimate_condition(s, scales_);
     facts_.quality = judge(s, scales_, condition_, y, std::move(b));
     return y;
@@ -153,22 +177,13 @@ private:
   }
 
   void name_method() {
-    const auto [rows, columns, sides] =
-        std::array{static_cast<double>(sizes_.a.rows), static_cast<double>(sizes_.a.columns),
-                   static_cast<double>(sizes_.b.columns)};
     facts_.method_name = name_of(how_);
-    if (how_ == method::cholesky) {
-      facts_.method = "Cholesky (posv)";
-      facts_.flops = flops::posv(rows, sides);
-    } else if (how_ == method::lu) {
-      facts_.method = "LU with partial pivoting (gesv)";
-      facts_.flops = flops::gesv(rows, sides);
-    } else {
-      facts_.method = is_square()      ? "QR (gels)"
-                      : rows > columns ? "least squares by QR (gels)"
-                                       : "least squares of least norm by QR (gels)";
-      facts_.flops = flops::gels(rows, columns, sides);
-    }
+    facts_.method = how_ == method::cholesky           ? "Cholesky (posv)"
+                    : how_ == method::lu               ? "LU with partial pivoting (gesv)"
+                    : is_square()                      ? "QR (gels)"
+                    : sizes_.a.rows > sizes_.a.columns ? "least squares by QR (gels)"
+                                                       : "least squares of least norm by QR (gels)";
+    facts_.flops = flops_with(sizes_.b.columns);
   }
 
   std::string cause_of_loss(const accuracy& quality) const {
@@ -202,7 +217,7 @@ private:
     name_method();
     facts_.complex = io::is_complex<T>;
     facts_.result = x_size_;
-    if (opened_.output) opened_.output->write(x_size_, std::as_const(x.memory).elements());
+    if (opened_.output) write_result(*opened_.output, x_size_, x.memory);
     publish(facts_, job_.json, opened_.output.get());
   }
 
@@ -219,7 +234,7 @@ private:
   scaling scales_;
   std::vector<int> exponents_;
   conditioning condition_;
-  report facts_;
+  summary facts_;
 };
 
 } // namespace
