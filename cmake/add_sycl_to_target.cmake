@@ -15,9 +15,9 @@ function(add_sycl_to_target)
     return()
   endif()
 
-  get_property(wrapper GLOBAL PROPERTY QUIESCE_WRAPPER)
+  get_property(wrapper GLOBAL PROPERTY _quiesce_wrapper)
   list(JOIN QUIESCE_SYCL_GPU , architectures)
-  set(launcher ${wrapper} --gpu ${architectures} --instead-of)
+  set(launcher ${wrapper} --gpu ${architectures} --internal-instead-of)
   set_target_properties(${arg_TARGET} PROPERTIES
     CXX_COMPILER_LAUNCHER "${launcher}" CXX_LINKER_LAUNCHER "${launcher}"
     DISABLE_PRECOMPILE_HEADERS ON CXX_SCAN_FOR_MODULES OFF)

@@ -2,7 +2,7 @@
 
 include(CMakePackageConfigHelpers)
 
-install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY include/quiesce TYPE INCLUDE)
 
 set(quiesce_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/quiesce)
 install(EXPORT quiesce-targets NAMESPACE quiesce:: DESTINATION ${quiesce_package_dir})
@@ -37,6 +37,7 @@ if(QUIESCE_HAS_SYCL)
   string(JOIN " " more_cflags " -std=gnu++20" ${quiesce_sycl_flags})
   quiesce_install_module(quiesce-sycl "SYCL 2020 on Quiesce" quiesce)
   unset(more_cflags)
+  install(DIRECTORY include/CL include/sycl TYPE INCLUDE)
   install(FILES cmake/add_sycl_to_target.cmake DESTINATION ${quiesce_package_dir})
 endif()
 if(QUIESCE_HAS_LINALG)

@@ -1,8 +1,8 @@
 # The extension module. The build folder gets a whole package, for the tests to import.
 nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
-  bindings/array_type.cpp bindings/errors.cpp bindings/exchange.cpp bindings/importing.cpp
-  bindings/interpreter.cpp bindings/module.cpp bindings/primitives.cpp bindings/subscripts.cpp
-  bindings/tasks.cpp bindings/values.cpp)
+  bindings/array_type.cpp bindings/constants.cpp bindings/errors.cpp bindings/exchange.cpp
+  bindings/importing.cpp bindings/interpreter.cpp bindings/module.cpp bindings/primitives.cpp
+  bindings/subscripts.cpp bindings/tasks.cpp bindings/values.cpp)
 target_link_libraries(_core PRIVATE quiesce_arrays)
 target_compile_definitions(_core PRIVATE QUIESCE_VERSION="${PROJECT_VERSION}")
 target_compile_options(_core PRIVATE -O2)

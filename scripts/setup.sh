@@ -85,8 +85,11 @@ install_for_tests() {
   install_missing libgtest-dev:header:gtest/gtest.h libgmock-dev:header:gmock/gmock.h \
     pkgconf:command:pkg-config python3-numpy:module:numpy python3-scipy:module:scipy \
     python3-pytest:module:pytest openmpi-bin:command:mpiexec libopenmpi-dev:command:mpicxx \
-    iproute2:command:ip spin:command:spin \
+    iproute2:command:ip spin:command:spin git:command:git graphviz:command:dot \
+    dpkg-dev:command:dpkg-shlibdeps file:command:file \
     pocl-opencl-icd:file:/etc/OpenCL/vendors/pocl.icd
+  # Ubuntu's Chromium is a snap, which a test cannot count on.
+  grep -q ^ID=ubuntu /etc/os-release || install_missing chromium:command:chromium
   install_for_python
   # With PoCL there, a test that finds no OpenCL device has to fail rather than skip.
   export QUIESCE_TEST_OPENCL=${QUIESCE_TEST_OPENCL:-opencl:0}

@@ -35,7 +35,7 @@ endif()
 
 if(QUIESCE_HAS_CUDA)
   target_sources(quiesce_engine PRIVATE
-    cuda/driver_api.cpp cuda/family.cpp cuda/gpu.cpp cuda/library_handles.cpp
+    loader/cuda_api.cpp cuda/family.cpp cuda/gpu.cpp cuda/library_handles.cpp
     cuda/nvtx.cpp cuda/staged_copier.cpp)
   target_link_libraries(quiesce_engine PRIVATE quiesce_cuda_headers)
 else()

@@ -88,11 +88,8 @@ add_subdirectory(process)
 add_subdirectory(trace)
 if(NOT QUIESCE_SANITIZE)
   add_subdirectory(models)
-  add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh ${CMAKE_COMMAND}
-           ${CMAKE_CXX_COMPILER} ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/examples
-           ${QUIESCE_HAS_LINALG} ${QUIESCE_HAS_CLI} ${QUIESCE_HAS_MPI} ${QUIESCE_HAS_SYCL}
-           ${MPIEXEC_EXECUTABLE})
-  set_tests_properties(install PROPERTIES TIMEOUT 300 ENVIRONMENT "${quiesce_mpi_environment}")
+  add_subdirectory(install)
+  add_subdirectory(docs)
 endif()
 add_subdirectory(conformance)
 if(QUIESCE_HAS_OPENCL)

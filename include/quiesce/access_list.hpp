@@ -18,6 +18,10 @@ QUIESCE_API void check_argument(std::span<const buffer> buffers, std::size_t ind
 
 } // namespace detail
 
+class access_list;
+
+namespace detail {
+
 /// What a body gets for an `access_list`: its data in the order of the list. The members throw
 /// `usage_error` for an index past the end, for elements of another size or an object of another
 /// type, and for elements that are not const if the access is `read`.
@@ -30,21 +34,23 @@ public:
   template <class T> T& object(std::size_t index) const { return get<T, 0>(index); }
 
 private:
-  friend class access_list;
-  basic_arguments(Context* context, std::span<const detail::buffer> buffers) noexcept
+  friend class quiesce::access_list;
+  basic_arguments(Context* context, std::span<const buffer> buffers) noexcept
       : context_(context), buffers_(buffers) {}
 
   template <class T, int Rank> decltype(auto) get(std::size_t index) const {
-    detail::check_argument(buffers_, index, Rank, sizeof(T), !std::is_const_v<T>,
-                           Rank == 0 ? detail::type_info_of<T>() : nullptr);
-    return detail::views_for<Context>::template make<T, Rank>(context_, buffers_[index]);
+    check_argument(buffers_, index, Rank, sizeof(T), !std::is_const_v<T>,
+                   Rank == 0 ? type_info_of<T>() : nullptr);
+    return views_for<Context>::template make<T, Rank>(context_, buffers_[index]);
   }
 
   Context* context_;
-  std::span<const detail::buffer> buffers_;
+  std::span<const buffer> buffers_;
 };
 
-using arguments = basic_arguments<detail::cpu_context>;
+} // namespace detail
+
+using arguments = detail::basic_arguments<detail::cpu_context>;
 
 /// Goes last among the arguments of `runtime::task`. It keeps its data alive, and can be used
 /// again.
@@ -78,7 +84,7 @@ public:
   }
   template <class Context>
   static auto view(Context* context, std::span<const detail::buffer> buffers, std::size_t index) {
-    return basic_arguments<Context>(context, buffers.subspan(index));
+    return detail::basic_arguments<Context>(context, buffers.subspan(index));
   }
 
 private:

@@ -52,6 +52,6 @@ private:
 };
 
 /// What a CUDA body gets for an `access_list`.
-using arguments = basic_arguments<context>;
+using arguments = detail::basic_arguments<context>;
 
 } // namespace quiesce::cuda

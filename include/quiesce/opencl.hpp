@@ -73,7 +73,7 @@ private:
 };
 
 /// What an OpenCL body gets for an `access_list`.
-using arguments = basic_arguments<context>;
+using arguments = detail::basic_arguments<context>;
 
 } // namespace quiesce::opencl
 

@@ -110,12 +110,14 @@ template <detail::plain_bytes T> struct packing<T> {
 };
 
 template <detail::container T> struct packing<T> {
+private:
   using element = typename detail::unpacked_element<T>::type;
   static constexpr bool in_bulk = std::is_arithmetic_v<element> && requires(T& all) {
     all.data();
     all.resize(0);
   };
 
+public:
   static void pack(packer& out, const T& all) {
     out(std::uint64_t{all.size()});
     if constexpr (in_bulk) {

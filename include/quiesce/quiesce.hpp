@@ -1,4 +1,4 @@
-// The whole native API. docs/tasks.md is its manual.
+// The whole native API. docs/reference.md is its manual.
 #pragma once
 
 #include <quiesce/cuda_stream.hpp>  // IWYU pragma: export

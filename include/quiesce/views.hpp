@@ -69,3 +69,5 @@ private:
 };
 
 } // namespace quiesce
+
+#undef QUIESCE_HOST_DEVICE

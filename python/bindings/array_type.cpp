@@ -32,15 +32,6 @@ nb::object decline(nb::handle operand) {
                            "; asarray makes an array");
 }
 
-template <class Body> PyObject* as_slot(const Body& body) noexcept {
-  try {
-    return body().release().ptr();
-  } catch (...) {
-    raise_current();
-    return nullptr;
-  }
-}
-
 PyObject* apply_operator(op code, std::initializer_list<PyObject*> objects) noexcept {
   return as_slot([&] {
     const operand_list operands(objects);

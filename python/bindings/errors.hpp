@@ -16,7 +16,17 @@ struct python_failure : std::runtime_error {
 
 void bind_errors(nb::module_& module);
 
-/// For a type's slots, which nanobind does not wrap: raises the exception that is being handled.
+/// Raises the exception that is being handled.
 void raise_current() noexcept;
+
+/// For the functions that nanobind does not wrap, such as a type's slots.
+template <class Body> PyObject* as_slot(const Body& body) noexcept {
+  try {
+    return body().release().ptr();
+  } catch (...) {
+    raise_current();
+    return nullptr;
+  }
+}
 
 } // namespace quiesce::python

@@ -12,6 +12,7 @@ NB_MODULE(_core, module) { // NOLINT(performance-unnecessary-value-param)
   bind_errors(module);
   bind_dtypes(module);
   bind_array(module);
+  bind_constants(module);
   bind_primitives(module);
   bind_exchange(module);
   bind_tasks(module);

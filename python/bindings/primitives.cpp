@@ -40,15 +40,6 @@ std::uint64_t axis_bits(any axes) {
   return bits;
 }
 
-py_array make_full(any shape, any value, any type, any place) {
-  const std::optional<number> fill = to_number(value);
-  if (!fill) throw type_error("an array cannot be filled with " + type_name_of(value));
-  dims extents = to_dims(shape);
-  const dtype chosen = type.is_none() ? default_type(*fill) : to_dtype(type);
-  // It submits nothing, so it can do without the calling line.
-  return full(std::move(extents), *fill, chosen, to_device(place));
-}
-
 py_array stretched(any object, any shape) {
   const array& x = to_array(object);
   layout view{x.type, x.offset, to_dims(shape), {}};
@@ -92,7 +83,6 @@ void bind_views(nb::module_& module) {
 }
 
 void bind_creation(nb::module_& module) {
-  define(module, "full", make_full);
   define(
       module, "positions", +[](any shape, any steps, any place) -> py_array {
         return enter([&] { return positions(to_dims(shape), to_dims(steps), to_device(place)); });

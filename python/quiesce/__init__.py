@@ -5,11 +5,10 @@
 
 from quiesce import _core, _exit, array, linalg
 from quiesce._core import DeadlockError, DeviceError, Error
-from quiesce._tasks import Access, Future, read, task, update, wait, write
+from quiesce._tasks import Future, read, task, update, wait, write
 
 __version__: str = _core.version
 __all__ = [
-    "Access",
     "DeadlockError",
     "DeviceError",
     "Error",

@@ -1,4 +1,4 @@
-"""The extension module. Only `Array`, `DType` and the errors are public, under other names."""
+"""The extension module. What is public of it is so under other names."""
 
 import builtins
 from collections.abc import Iterator, Sequence
@@ -149,6 +149,10 @@ class Event:
 version: Final[str]
 most_dimensions: Final[int]
 nowhere: Final[int]
+
+def empty(shape: _Dims, *, dtype: DType | None = None, device: str | None = None) -> Array: ...
+def ones(shape: _Dims, *, dtype: DType | None = None, device: str | None = None) -> Array: ...
+def zeros(shape: _Dims, *, dtype: DType | None = None, device: str | None = None) -> Array: ...
 
 # The headers in src/array describe these. Offsets and strides are in bytes.
 def as_dtype(dtype: object, /) -> DType: ...

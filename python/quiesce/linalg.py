@@ -14,7 +14,7 @@ from quiesce._core import Array, DType, LinAlgError
 from quiesce.array._arguments import checked, same_device
 from quiesce.array._products import each_matrix
 
-__all__ = ["LeastSquares", "LinAlgError", "cholesky", "lstsq", "solve"]
+__all__ = ["LinAlgError", "cholesky", "lstsq", "solve"]
 
 
 class LeastSquares(NamedTuple):

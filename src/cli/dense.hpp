@@ -1,6 +1,7 @@
 // A column-major matrix in the command's own memory.
 #pragma once
 
+#include "io/buffer.hpp"
 #include "io/host_memory.hpp"
 #include "io/shape.hpp"
 

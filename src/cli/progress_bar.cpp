@@ -40,7 +40,8 @@ void progress_bar::show(std::optional<double> share, std::string_view text) {
 }
 
 void progress_bar::erase() noexcept {
-  if (!shown_.empty()) std::fprintf(stderr, "\r%*s\r", static_cast<int>(shown_.size()), "");
+  if (!shown_.empty() && !is_in_background())
+    std::fprintf(stderr, "\r%*s\r", static_cast<int>(shown_.size()), "");
   shown_.clear();
 }
 

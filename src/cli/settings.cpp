@@ -8,7 +8,10 @@
 
 #include <quiesce/runtime.hpp>
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 
 namespace quiesce::cli {
@@ -52,6 +55,11 @@ options runtime_options(const resources& use) {
     const runtime rehearsal(alone);
   }
   settings.cluster = ranks::cluster();
+  if (isatty(STDERR_FILENO) != 0) { // A progress bar may be on the line.
+    settings.report = [](std::string_view text) {
+      std::fprintf(stderr, "\n%.*s", static_cast<int>(text.size()), text.data());
+    };
+  }
   return settings;
 }
 

@@ -4,6 +4,8 @@
 #include "cli/stopwatch.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <condition_variable>
 
@@ -25,17 +27,21 @@ double flops_so_far(const runtime& rt) {
 
 stage::stage(std::string doing, gauge done) : doing_(std::move(doing)), done_(std::move(done)) {
   if (!bar_.has_terminal() || ranks::own() != 0) return;
-  draw();
-  painter_ = std::jthread([this](const std::stop_token& ended) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any nap;
-    while (!nap.wait_for(lock, ended, redraw_period, [&] { return ended.stop_requested(); }))
-      draw();
-  });
+  // The reader of a pipe may be about to print our last line on the same terminal.
+  if (struct stat out{}; fstat(STDOUT_FILENO, &out) != 0 || !S_ISFIFO(out.st_mode)) draw();
+  try {
+    painter_ = std::jthread([this](const std::stop_token& ended) {
+      std::mutex mutex;
+      std::unique_lock lock(mutex);
+      std::condition_variable_any nap;
+      while (!nap.wait_for(lock, ended, redraw_period, [&] { return ended.stop_requested(); }))
+        draw();
+    });
+  } catch (const std::system_error&) { // NOLINT(bugprone-empty-catch): the work needs no bar.
+  }
 }
 
-void stage::draw() {
+void stage::draw() noexcept try {
   const double seconds = since_start.seconds();
   if (seconds < quiet_seconds) return;
   const std::string text = fmt::format("{}, {:.0f} s", doing_, seconds);
@@ -43,6 +49,7 @@ void stage::draw() {
   const double share = std::min(done_ ? done_() : -1, 0.99);
   if (!(share >= 0)) return bar_.show({}, text);
   bar_.show(share, fmt::format("{:2.0f}% {}", 100 * share, text));
+} catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the next turn may have memory.
 }
 
 gauge flops_gauge(const runtime& rt, double flops) {

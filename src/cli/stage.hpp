@@ -22,7 +22,7 @@ public:
   stage(const stage&) = delete;
 
 private:
-  void draw();
+  void draw() noexcept;
 
   const std::string doing_;
   const gauge done_;

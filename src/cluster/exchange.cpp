@@ -326,32 +326,9 @@ cluster_usage exchange::usage() {
   return result;
 }
 
-std::optional<sighting> exchange::look(bool explains) {
-  const std::uint64_t progress = owner_.workers.retired() + owner_.submitted;
-  if (!owner_.idle() || briefly_blocked_tasks > 0) return std::nullopt;
-  const std::vector<blocked_thread> threads = blocked_threads();
-  const auto own = std::ranges::find(threads, submitter.load(), &blocked_thread::state);
-  if (own == threads.end() || own->timed || own->owner.get() != &owner_) return std::nullopt;
-  sighting seen{own->id, own->in_destructor, progress, !owner_.follows_others, {}};
-  if (!explains) return seen;
-
-  // Whatever of this runtime is held has to be held by a thread that waits for this runtime.
-  std::set<const node*> held;
-  for (const blocked_thread& thread : threads) {
-    if (thread.timed || thread.owner.get() != &owner_) continue;
-    for (const handle<node>& each : thread.holdings) held.insert(each.get());
-  }
-  for (const activity& each : owner_.activities()) {
-    if (each.subject->kind != node_kind::message && !held.contains(each.subject.get()))
-      seen.provable = false;
-  }
-  seen.explanation = explain_waiter(own->id);
-  return seen;
-}
-
 void exchange::watch() noexcept {
   const bool explains = asked_;
-  const std::optional<sighting> seen = look(explains);
+  const std::optional<sighting> seen = look_at(owner_, submitter.load(), explains);
   const std::optional<std::uint64_t> waiter = waiter_of(submitter, owner_);
   lock();
   machines& all = *state_;

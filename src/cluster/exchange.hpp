@@ -1,8 +1,9 @@
 // One rank's end of a cluster: it runs the state machines, and moves their letters and payloads.
 //
 // Whoever has its lock makes progress. That is a thread of its own, which naps between looks, and
-// any worker that has nothing to do or has just produced data. Other threads leave commands, and
-// never wait for the lock. It is taken before a node's lock, and never with the submission lock.
+// any worker that has nothing to do or has just produced data. Other threads leave commands; only
+// `leave`, `sever`, `stop`, `usage` and `list_waits` wait for their turn. The lock is taken before
+// a node's, and never with the submission lock.
 #pragma once
 
 #include "cluster/agreement.hpp"
@@ -22,7 +23,7 @@ public:
   ~exchange();
   void start();
 
-  /// These may be called from any thread, and return at once.
+  /// These may be called from any thread. All but `leave` return at once.
   ///@{
   /// For a send whose data is in host memory, or that will not get any.
   void offer(node& send) noexcept;
@@ -71,7 +72,6 @@ private:
 
   void run() noexcept;
   void watch() noexcept;
-  std::optional<sighting> look(bool explains);
 
   core& owner_;
   const std::unique_ptr<transport> network_;

@@ -44,15 +44,6 @@ handle<failure> agree(membership& cluster, handle<failure> error, const char* ca
   return std::move(outcome->cause);
 }
 
-/// What poisons the data that a view could not be had of.
-handle<failure> poison_of(datum& subject) {
-  graph_edit edit(*subject.owner);
-  for (datum* const cell : cells_of(edit, subject)) {
-    if (failure* const poison = cell->poison.load()) return handle<failure>::share(poison);
-  }
-  return {};
-}
-
 } // namespace
 
 membership::membership(core& runtime, std::unique_ptr<transport> connection, std::size_t budget)
@@ -196,32 +187,6 @@ handle<node> acquire_together(membership& cluster, use what, std::optional<int> 
   }
 
   return view;
-}
-
-void offer_send(node& send) noexcept {
-  if (!send.cause) send.cause = handle<failure>::share(inherited_failure(send));
-  if (!send.cause && group_cancelled(send))
-    send.cause = ledger_of(*send.group_fence).cancellation();
-  send.owner->cluster->network.offer(send);
-}
-
-void end_message(node& message, ready_list& ready) noexcept {
-  core& owner = *message.owner;
-  node* const fence = message.fence;
-  node* const group_fence = message.group_fence;
-  // A send is counted like a task. Its error may be news, which this rank's wait has to tell the
-  // others.
-  if (fence && message.cause && !group_cancelled(message)) {
-    owner.errors.add_cancellation(group_fence ? ledger_of(*group_fence) : *owner.tasks,
-                                  *message.cause);
-  }
-  if (message.traced) owner.trace->note_end(message, outcome_of(message));
-  end(message, outcome_of(message), owner.has_devices(), ready);
-  release(&message);
-  if (group_fence) count_down(*group_fence, ready);
-  if (!fence) return;
-  owner.workers.count_retired();
-  count_down(*fence, ready);
 }
 
 } // namespace quiesce::detail

@@ -15,12 +15,7 @@ const outgoing& plan_of(const node& send) noexcept {
 }
 
 /// Empty for a send that only tells how a task ended.
-buffer storage_of(const node& send) {
-  if (send.use_count == 0) return {};
-  buffer_array buffers(send.use_count);
-  for (const edge& use : send.uses()) buffers.data()[use.index] = host_buffer(*use.target);
-  return join_arguments(send, buffers.data()).front();
-}
+buffer storage_of(const node& send) { return send.use_count == 0 ? buffer{} : host_argument(send); }
 
 /// The most bytes that are packed for one rank at once, unless two payloads are more.
 constexpr std::size_t packing_window = std::size_t{1} << 20;

@@ -1,6 +1,7 @@
 #include "cluster/remote_errors.hpp"
 
 #include "cluster/letters.hpp"
+#include <quiesce/detail/error_type.hpp>
 #include <quiesce/error.hpp>
 
 #include <fmt/core.h>

@@ -4,6 +4,8 @@
 #include "runtime/relay.hpp"
 #include "runtime/submit.hpp"
 #include "runtime/uses.hpp"
+#include "runtime/view.hpp"
+#include "trace/tracer.hpp"
 
 #include <quiesce/error.hpp>
 #include <quiesce/reduce.hpp>
@@ -309,6 +311,32 @@ handle<node> transfers::share() {
     retain(after.source = internals::state(parts_[after.index]).get());
   edit.link(*all);
   return all;
+}
+
+void offer_send(node& send) noexcept {
+  if (!send.cause) send.cause = handle<failure>::share(inherited_failure(send));
+  if (!send.cause && group_cancelled(send))
+    send.cause = ledger_of(*send.group_fence).cancellation();
+  send.owner->cluster->network.offer(send);
+}
+
+void end_message(node& message, ready_list& ready) noexcept {
+  core& owner = *message.owner;
+  node* const fence = message.fence;
+  node* const group_fence = message.group_fence;
+  // A send is counted like a task. Its error may be news, which this rank's wait has to tell the
+  // others.
+  if (fence && message.cause && !group_cancelled(message)) {
+    owner.errors.add_cancellation(group_fence ? ledger_of(*group_fence) : *owner.tasks,
+                                  *message.cause);
+  }
+  if (message.traced) owner.trace->note_end(message, outcome_of(message));
+  end(message, outcome_of(message), owner.has_devices(), ready);
+  release(&message);
+  if (group_fence) count_down(*group_fence, ready);
+  if (!fence) return;
+  owner.workers.count_retired();
+  count_down(*fence, ready);
 }
 
 } // namespace quiesce::detail

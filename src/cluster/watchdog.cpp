@@ -1,6 +1,8 @@
 #include "cluster/watchdog.hpp"
 
 #include "runtime/core.hpp"
+#include "wait/inspect.hpp"
+#include "wait/stall.hpp"
 
 #include <fmt/core.h>
 
@@ -31,8 +33,8 @@ bool watchdog::observe(const std::optional<sighting>& seen, bool in_collective, 
     told_ = false;
   }
   if (asked_ && explained) {
-    answer reply{*std::exchange(asked_, std::nullopt),
-                 office_.mail.sent - office_.mail.received,
+    asked_ = false;
+    answer reply{office_.mail.sent - office_.mail.received,
                  state.value_or(0),
                  unmoved && told_,
                  seen && seen->provable,
@@ -56,7 +58,7 @@ std::optional<watchdog::orders> watchdog::read(const envelope& mail) {
     return orders{static_cast<ruling>(mail.as<verdict_letter>().number), text_of(mail.tail),
                   own_waiter_};
   }
-  if (mail.kind == letter_kind::probe) asked_ = mail.as<letter::probe>().number;
+  if (mail.kind == letter_kind::probe) asked_ = true;
   if (mail.kind == letter_kind::stuck) stuck_.insert(mail.from);
   if (mail.kind == letter_kind::answer) {
     stuck_.erase(mail.from);
@@ -65,7 +67,7 @@ std::optional<watchdog::orders> watchdog::read(const envelope& mail) {
   }
   if (!probing_ && std::ssize(stuck_) == office_.ranks) {
     probing_ = true;
-    office_.tell_all(letter::probe{++wave_});
+    office_.tell_all(letter::probe{});
   }
   return std::nullopt;
 }
@@ -116,6 +118,29 @@ void watchdog::decide() {
   }
   if (!only_report)
     office_.tell_all(verdict_letter{static_cast<std::uint64_t>(what)}, bytes_of(explanation));
+}
+
+std::optional<sighting> look_at(core& owner, const thread_state* submitter, bool explains) {
+  const std::uint64_t progress = owner.workers.retired() + owner.submitted;
+  if (!owner.idle() || briefly_blocked_tasks > 0) return std::nullopt;
+  const std::vector<blocked_thread> threads = blocked_threads();
+  const auto own = std::ranges::find(threads, submitter, &blocked_thread::state);
+  if (own == threads.end() || own->timed || own->owner.get() != &owner) return std::nullopt;
+  sighting seen{own->id, own->in_destructor, progress, !owner.follows_others, {}};
+  if (!explains) return seen;
+
+  // Whatever of this runtime is held has to be held by a thread that waits for this runtime.
+  std::set<const node*> held;
+  for (const blocked_thread& thread : threads) {
+    if (thread.timed || thread.owner.get() != &owner) continue;
+    for (const handle<node>& each : thread.holdings) held.insert(each.get());
+  }
+  for (const activity& each : owner.activities()) {
+    if (each.subject->kind != node_kind::message && !held.contains(each.subject.get()))
+      seen.provable = false;
+  }
+  seen.explanation = explain_waiter(own->id);
+  return seen;
 }
 
 } // namespace quiesce::detail

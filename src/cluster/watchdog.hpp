@@ -37,6 +37,11 @@ enum class ruling : std::uint8_t {
   give_up,
 };
 
+struct thread_state;
+
+/// Nothing unless the runtime is idle, and the thread that submits to it waits for it.
+std::optional<sighting> look_at(core& owner, const thread_state* submitter, bool explains);
+
 class watchdog {
 public:
   struct orders {
@@ -49,7 +54,7 @@ public:
   explicit watchdog(post_office& office) noexcept : office_(office) {}
 
   /// Whether rank 0 has asked, so that the next sighting is due now and needs its explanation.
-  bool is_asked() const noexcept { return asked_.has_value(); }
+  bool is_asked() const noexcept { return asked_; }
   /// Nothing if the rank is not stuck. True if it has been so for long enough to check with its
   /// peers.
   bool observe(const std::optional<sighting>& seen, bool in_collective, bool starved,
@@ -60,7 +65,6 @@ public:
 private:
   struct answer {
     static constexpr letter_kind kind = letter_kind::answer;
-    std::uint64_t wave;
     /// Letters sent less letters received.
     std::uint64_t balance;
     std::uint64_t state;
@@ -77,12 +81,11 @@ private:
   std::optional<std::uint64_t> state_;
   double since_ = 0;
   bool told_ = false;
-  std::optional<std::uint64_t> asked_;
+  bool asked_ = false;
   std::optional<std::uint64_t> own_waiter_;
 
   // These are rank 0's.
   std::set<int> stuck_;
-  std::uint64_t wave_ = 0;
   bool probing_ = false;
   std::map<int, std::pair<answer, std::string>> answers_;
   std::uint64_t reported_state_ = 0;

@@ -1,8 +1,8 @@
 // Enqueues the copy of a block whose host memory is page-locked.
 #pragma once
 
-#include "cuda/driver_api.hpp"
 #include "device/backend.hpp"
+#include "loader/cuda_api.hpp"
 
 #include <climits>
 

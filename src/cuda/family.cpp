@@ -1,8 +1,8 @@
 // Finds the NVIDIA GPUs, or the reason why there are none.
-#include "cuda/driver_api.hpp"
 #include "cuda/gpu.hpp"
 #include "device/registry.hpp"
-#include "runtime/process.hpp"
+#include "loader/cuda_api.hpp"
+#include "sync/fork_generation.hpp"
 
 #include <fmt/core.h>
 

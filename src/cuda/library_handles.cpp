@@ -1,6 +1,6 @@
 #include "cuda/library_handles.hpp"
 
-#include "cuda/shared_library.hpp"
+#include "loader/cuda_library.hpp"
 #include "runtime/process.hpp"
 
 #include <cublas_v2.h>

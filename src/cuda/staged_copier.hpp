@@ -5,8 +5,8 @@
 // first needed, and sleep when there is nothing to copy.
 #pragma once
 
-#include "cuda/resources.hpp"
 #include "device/backend.hpp"
+#include "loader/cuda_resources.hpp"
 #include "sync/thread_set.hpp"
 
 #include <condition_variable>

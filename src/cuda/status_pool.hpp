@@ -1,7 +1,7 @@
 // Integers that a body's kernels leave a status in, each with a pinned twin that the host reads.
 #pragma once
 
-#include "cuda/resources.hpp"
+#include "loader/cuda_resources.hpp"
 
 #include <vector>
 

@@ -1,7 +1,7 @@
 #include "device/registry.hpp"
 
+#include "device/text.hpp"
 #include "memory/host_memory.hpp"
-#include "runtime/settings.hpp"
 
 #include <quiesce/error.hpp>
 

@@ -12,6 +12,7 @@
 
 #include <quiesce/packing.hpp>
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <string>
@@ -152,6 +153,8 @@ bool is_idle(datum& subject) noexcept;
 
 /// For the thread that finds it orphaned and unused.
 void destroy(datum& subject) noexcept;
+/// Deletes a datum that the devices know nothing of.
+void free_datum(datum& subject) noexcept;
 
 inline buffer buffer_of(const datum& subject, void* address, std::size_t ld,
                         mode how = mode::update) noexcept {
@@ -179,6 +182,26 @@ inline std::span<buffer> join_arguments(const node& subject, buffer* buffers) no
     buffers[count - 1].columns = area.column + area.columns - first.column;
   }
   return {buffers, count};
+}
+
+/// Room for a task's buffers, on the stack if they are few.
+class buffer_array {
+public:
+  explicit buffer_array(std::size_t count) {
+    if (count > inline_.size()) spilled_ = std::make_unique<buffer[]>(count);
+  }
+  buffer* data() noexcept { return spilled_ ? spilled_.get() : inline_.data(); }
+
+private:
+  std::array<buffer, 8> inline_;
+  std::unique_ptr<buffer[]> spilled_;
+};
+
+/// The host storage of a view's or a message's one access.
+inline buffer host_argument(const node& subject) {
+  buffer_array buffers(subject.use_count);
+  for (const edge& use : subject.uses()) buffers.data()[use.index] = host_buffer(*use.target);
+  return join_arguments(subject, buffers.data()).front();
 }
 
 } // namespace quiesce::detail

@@ -1,7 +1,7 @@
 #include "graph/node.hpp"
 
 #include "graph/node_pool.hpp"
-#include "runtime/process.hpp"
+#include "sync/fork_generation.hpp"
 
 #include <quiesce/error.hpp>
 

@@ -8,8 +8,6 @@
 
 namespace quiesce::io {
 
-using byte_sink = std::function<void(std::string_view)>;
-
 /// The contents of `file`: decompressed if it starts as gzip does, else unchanged. The checksum is
 /// verified when the end is read.
 input decompress(input file);

@@ -3,7 +3,6 @@
 
 #include "io/error.hpp"
 
-#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -97,21 +96,6 @@ std::string format_bytes(double bytes) {
   std::size_t unit = 0;
   for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
   return fmt::format("{:.4g} {}", bytes, units[unit]);
-}
-
-void unmap_pages::operator()(void* first) const noexcept { munmap(first, bytes); }
-
-std::unique_ptr<void, unmap_pages> map_pages(std::size_t bytes) {
-  if (bytes == 0) return {};
-  void* const first =
-      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (first == MAP_FAILED) {
-    const std::string reason = system_reason();
-    throw error("cannot get {} of memory: {}", format_bytes(static_cast<double>(bytes)), reason);
-  }
-  // Only advice: huge pages make the first touch and page-locking several times faster.
-  madvise(first, bytes, MADV_HUGEPAGE);
-  return {first, unmap_pages{bytes}};
 }
 
 } // namespace quiesce::io

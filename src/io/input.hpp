@@ -15,6 +15,7 @@ namespace quiesce::io {
 
 /// Fills the start of a non-empty span and returns how many bytes it gave: 0 only at the end.
 using byte_source = std::function<std::size_t(std::span<char>)>;
+using byte_sink = std::function<void(std::string_view)>;
 
 /// A view that it returns lasts until the next call.
 class input {

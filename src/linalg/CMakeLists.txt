@@ -28,7 +28,7 @@ target_compile_options(quiesce_linalg PRIVATE -Wno-psabi)
 target_link_options(quiesce_linalg PRIVATE LINKER:-z,nodelete)
 
 if(QUIESCE_HAS_CUDA)
-  target_sources(quiesce_linalg PRIVATE cuda_elements.cpp cuda_kernels.cpp cuda_lapack.cpp)
+  target_sources(quiesce_linalg PRIVATE ../loader/cuda_api.cpp cuda_elements.cpp cuda_kernels.cpp cuda_lapack.cpp)
   target_link_libraries(quiesce_linalg PRIVATE quiesce_cuda_headers ${CMAKE_DL_LIBS})
 else()
   target_sources(quiesce_linalg PRIVATE cuda_absent.cpp)

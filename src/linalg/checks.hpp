@@ -1,7 +1,7 @@
 // The checks that a routine makes of its operands before it submits anything.
 #pragma once
 
-#include <quiesce/linalg/routines.hpp>
+#include "linalg/internals.hpp"
 
 #include <string_view>
 
@@ -19,7 +19,7 @@ struct dimension {
 struct operand {
   template <class T>
   operand(std::string_view label, const matrix<T>& a, op how = op::none) noexcept
-      : name(label), address(&a), writable(a.writable()), spread(a.grid().all_ranks() > 1),
+      : name(label), address(&a), writable(a.writable()), spread(hidden::all_ranks(a.grid()) > 1),
         rows{label, "rows", a.rows(), a.tile_height()},
         columns{label, "columns", a.columns(), a.tile_width()} {
     if (how != op::none) std::swap(rows, columns);

@@ -1,9 +1,9 @@
 // What the files of GPU kernels share: loading, NVIDIA's types, and the kernels beside cuBLAS's.
 #pragma once
 
-#include "cuda/shared_library.hpp"
 #include "linalg/kernel_arguments.hpp"
 #include "linalg/scalars.hpp"
+#include "loader/cuda_library.hpp"
 
 #include <quiesce/cuda.hpp>
 

@@ -2,6 +2,7 @@
 // that building needs no CUDA compiler.
 #include "linalg/cuda_calls.hpp"
 #include "linalg/tiling.hpp"
+#include "loader/cuda_api.hpp"
 
 #include <cuda.h>
 
@@ -109,38 +110,15 @@ next:
 }}
 )";
 
-struct driver_functions {
-  cuda::shared_library library{"libcuda.so.1"};
-  QUIESCE_IMPORT(library, cuGetErrorString);
-  QUIESCE_IMPORT(library, cuLaunchKernel);
-  QUIESCE_IMPORT(library, cuLibraryGetKernel);
-  QUIESCE_IMPORT(library, cuLibraryLoadData);
-  QUIESCE_IMPORT(library, cuMemcpy2DAsync);
-  QUIESCE_IMPORT(library, cuMemsetD2D32Async);
-
-  void check(CUresult result, const char* what) const {
-    if (result == CUDA_SUCCESS) return;
-    const char* reason = nullptr;
-    cuGetErrorString(result, &reason);
-    throw device_error(
-        fmt::format("CUDA could not {}: {}", what, reason ? reason : "unknown error"));
-  }
-};
-
-const driver_functions& driver() {
-  static const auto* const functions = new driver_functions; // Exit still needs it.
-  return *functions;
-}
-
 /// A CUlibrary serves every context. Like the shared libraries, it is never unloaded.
 CUkernel compile(const std::string& source, const char* name) {
   CUlibrary code = nullptr;
   CUkernel kernel = nullptr;
-  driver().check(
-      driver().cuLibraryLoadData(&code, source.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0),
-      "load a kernel of the linear algebra");
-  driver().check(driver().cuLibraryGetKernel(&kernel, code, name),
-                 "find a kernel of the linear algebra");
+  cuda::check(cuda::api().cuLibraryLoadData(&code, source.c_str(), nullptr, nullptr, 0, nullptr,
+                                            nullptr, 0),
+              "loading a kernel of the linear algebra");
+  cuda::check(cuda::api().cuLibraryGetKernel(&kernel, code, name),
+              "finding a kernel of the linear algebra");
   return kernel;
 }
 
@@ -149,11 +127,11 @@ template <class... Parameters>
 void launch(cuda::context& gpu, CUkernel kernel, rectangle threads, Parameters... parameters) {
   constexpr unsigned block_size = 128;
   std::array addresses{static_cast<void*>(&parameters)...};
-  driver().check(driver().cuLaunchKernel(reinterpret_cast<CUfunction>(kernel),
+  cuda::check(cuda::api().cuLaunchKernel(reinterpret_cast<CUfunction>(kernel),
                                          static_cast<unsigned>(divide_up(threads.down, block_size)),
                                          static_cast<unsigned>(threads.across), 1, block_size, 1, 1,
                                          0, gpu.stream(), addresses.data(), nullptr),
-                 "launch a kernel of the linear algebra");
+              "launching a kernel of the linear algebra");
 }
 
 std::uint32_t narrow(std::size_t size) noexcept { return static_cast<std::uint32_t>(size); }
@@ -172,14 +150,14 @@ void cuda_elements<T>::copy(cuda::context& gpu, matrix_view<const T> a, matrix_v
   transfer.dstPitch = b.ld() * sizeof(T);
   transfer.WidthInBytes = a.rows() * sizeof(T);
   transfer.Height = a.columns();
-  driver().check(driver().cuMemcpy2DAsync(&transfer, gpu.stream()), "copy a tile");
+  cuda::check(cuda::api().cuMemcpy2DAsync(&transfer, gpu.stream()), "copying a tile");
 }
 
 template <class T> void cuda_elements<T>::clear(cuda::context& gpu, matrix_view<T> a) {
-  driver().check(driver().cuMemsetD2D32Async(reinterpret_cast<CUdeviceptr>(a.data()),
+  cuda::check(cuda::api().cuMemsetD2D32Async(reinterpret_cast<CUdeviceptr>(a.data()),
                                              a.ld() * sizeof(T), 0, a.rows() * (sizeof(T) / 4),
                                              a.columns(), gpu.stream()),
-                 "clear a tile");
+              "clearing a tile");
 }
 
 template <class T>

@@ -1,5 +1,5 @@
 // The errors of the factorisations, and how they keep their type from one rank to another.
-#include <quiesce/detail/transport.hpp>
+#include <quiesce/detail/error_type.hpp>
 #include <quiesce/linalg/factorisations.hpp>
 #include <quiesce/packing.hpp>
 

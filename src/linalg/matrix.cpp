@@ -74,7 +74,7 @@ template <scalar T>
 std::size_t matrix<T>::tile_side(const runtime& owner, const linalg::grid& ranks,
                                  std::size_t extent, std::size_t tile) {
   if (tile != automatic_tile) return tile;
-  return automatic_tile_side(describe(owner, ranks), sizeof(T), extent, ranks.all_ranks());
+  return automatic_tile_side(describe(owner, ranks), sizeof(T), extent, hidden::all_ranks(ranks));
 }
 
 template <scalar T> const data<T, 2>& matrix<T>::tile(std::size_t i, std::size_t j) const {
@@ -143,9 +143,9 @@ void matrix<T>::lay_out(runtime& owner, const linalg::grid& ranks, std::size_t r
   check_size(check, "the number of rows", rows);
   check_size(check, "the number of columns", columns);
   check_size(check, "the tile size", tile);
-  if (is_spread(ranks) && ranks.all_ranks() != owner.ranks()) {
+  if (is_spread(ranks) && hidden::all_ranks(ranks) != owner.ranks()) {
     check.refuse(fmt::format("the grid is for a runtime of {} ranks, but this one has {}",
-                             ranks.all_ranks(), owner.ranks()));
+                             hidden::all_ranks(ranks), owner.ranks()));
   }
   layout_ = {.rows = rows,
              .columns = columns,

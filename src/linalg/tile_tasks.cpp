@@ -24,11 +24,11 @@ template <class T> area within_tile(const matrix<T>& a, interval rows, interval 
 
 /// The device that the call's kernels are pinned to, or null.
 const device* pinned_device(const scope& in, const grid& ranks) {
-  if (!in.place() || is_spread(ranks)) return nullptr;
+  if (!hidden::place(in) || is_spread(ranks)) return nullptr;
   const std::span<const device> all = in.owner().devices();
-  if (std::cmp_greater_equal(*in.place(), all.size()))
+  if (std::cmp_greater_equal(*hidden::place(in), all.size()))
     throw usage_error("a scope names a device that is not one of its runtime's");
-  const device& place = all[static_cast<std::size_t>(*in.place())];
+  const device& place = all[static_cast<std::size_t>(*hidden::place(in))];
   if (place.kind != device_kind::cpu && (place.kind != device_kind::cuda || !has_cublas()))
     throw device_error("linear algebra cannot run on " + place.name + ": it needs CUDA and cuBLAS");
   return &place;
@@ -74,7 +74,7 @@ machine describe(const runtime& owner) {
 }
 
 machine describe(const runtime& owner, const grid& ranks) {
-  return is_spread(ranks) ? ranks.each_rank() : describe(owner);
+  return is_spread(ranks) ? hidden::each_rank(ranks) : describe(owner);
 }
 
 template <class T>

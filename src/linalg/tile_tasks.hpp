@@ -26,7 +26,7 @@ template <class... Accesses>
 auto start_task(const scope& in, std::string_view name, Accesses... accesses) {
   auto task = in.owner().task(std::move(accesses)...);
   task.name(name);
-  if (in.members()) task.in(*in.members());
+  if (hidden::members(in)) task.in(*hidden::members(in));
   return task;
 }
 

@@ -2,7 +2,7 @@
 // a description of the machine, so they are tested without a GPU.
 #pragma once
 
-#include <quiesce/linalg/grid.hpp>
+#include "linalg/internals.hpp"
 
 #include <cstddef>
 
@@ -28,7 +28,7 @@ inline rectangle shape_of(const grid& ranks) noexcept {
 }
 
 /// Whether the tiles of its matrices have owners.
-inline bool is_spread(const grid& ranks) noexcept { return ranks.all_ranks() > 1; }
+inline bool is_spread(const grid& ranks) noexcept { return hidden::all_ranks(ranks) > 1; }
 
 /// The squarest grid of so many ranks that has no more rows than columns.
 rectangle squarest(std::size_t ranks);

@@ -1,7 +1,7 @@
 // The OpenCL loader, opened on first use, and owners for its objects. Nothing after 1.2 is called.
 #pragma once
 
-#include "device/shared_library.hpp"
+#include "loader/shared_library.hpp"
 
 #include <CL/cl.h>
 

@@ -1,7 +1,7 @@
 // Lists the OpenCL devices, or the reason why there are none.
 #include "opencl/device.hpp"
 #include "opencl/gpu_nodes.hpp"
-#include "runtime/process.hpp"
+#include "sync/fork_generation.hpp"
 
 #include <fmt/core.h>
 

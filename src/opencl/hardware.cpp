@@ -1,6 +1,6 @@
 #include "opencl/hardware.hpp"
 
-#include "runtime/settings.hpp"
+#include "device/text.hpp"
 
 #include <fmt/core.h>
 
@@ -74,7 +74,10 @@ std::vector<std::unique_ptr<hardware>> find_hardware() {
   }
   if (all.empty() && refusal != CL_DEVICE_NOT_FOUND) fail(refusal, "listing the OpenCL devices");
   if (all.empty()) throw device_error("no OpenCL driver has a device");
-  std::ranges::stable_partition(all, [](const auto& each) { return each->is_gpu; });
+  // The GPUs go first, in their order. libstdc++ 12's stable_partition draws a warning from clang.
+  for (auto each = all.begin(), others = each; each != all.end(); ++each) {
+    if ((*each)->is_gpu) std::rotate(others++, each, each + 1);
+  }
   return all;
 }
 

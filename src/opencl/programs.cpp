@@ -1,7 +1,7 @@
 #include "opencl/programs.hpp"
 
+#include "device/text.hpp"
 #include "runtime/process.hpp"
-#include "runtime/settings.hpp"
 
 #include <fmt/core.h>
 

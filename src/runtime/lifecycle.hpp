@@ -6,23 +6,8 @@
 #include "graph/ledger.hpp"
 
 #include <algorithm>
-#include <array>
-#include <memory>
 
 namespace quiesce::detail {
-
-/// Room for a task's buffers, on the stack if they are few.
-class buffer_array {
-public:
-  explicit buffer_array(std::size_t count) {
-    if (count > inline_.size()) spilled_ = std::make_unique<buffer[]>(count);
-  }
-  buffer* data() noexcept { return spilled_ ? spilled_.get() : inline_.data(); }
-
-private:
-  std::array<buffer, 8> inline_;
-  std::unique_ptr<buffer[]> spilled_;
-};
 
 /// Whether the task has failed or been cancelled before it ran. This alone needs no lock released.
 inline bool will_not_run(const node& task) noexcept {
@@ -54,8 +39,5 @@ void start_on_host(node& subject, ready_list& ready) noexcept;
 /// Runs the task unless it is cancelled or a device has, and ends it. The caller counts down the
 /// runtime's fence. If `timed`, returns the seconds that the body took.
 double run_on_host(node& task, ready_list& ready, bool timed) noexcept;
-
-/// Deletes a datum that the devices know nothing of.
-void free_datum(datum& subject) noexcept;
 
 } // namespace quiesce::detail

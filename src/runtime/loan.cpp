@@ -154,14 +154,7 @@ void end_loan(datum* object, location where) {
   if (!object) return;
   object->owner->check_process();
   finish_loan(*object, "loan::release", false, where);
-  handle<failure> poison;
-  {
-    graph_edit edit(*object->owner);
-    for (datum* const cell : cells_of(edit, *object)) {
-      if (!poison) poison = handle<failure>::share(cell->poison.load());
-    }
-  }
-  if (poison) poison->deliver();
+  if (const handle<failure> poison = poison_of(*object)) poison->deliver();
 }
 
 void drop_loan(datum* object) noexcept {

@@ -243,4 +243,12 @@ std::vector<handle<datum>> split(datum* whole, std::size_t row_pieces, std::size
   return parts;
 }
 
+handle<failure> poison_of(datum& subject) {
+  graph_edit edit(*subject.owner);
+  for (datum* const cell : cells_of(edit, subject)) {
+    if (failure* const poison = cell->poison.load()) return handle<failure>::share(poison);
+  }
+  return {};
+}
+
 } // namespace quiesce::detail

@@ -15,6 +15,9 @@ inline std::span<datum* const> cells_of(graph_edit& edit, datum& subject) {
   return subject.whole->cells ? find_cells(edit, subject) : std::span(&subject.whole, 1);
 }
 
+/// The first poison in those cells, or null. It takes the submission lock.
+handle<failure> poison_of(datum& subject);
+
 /// A whole that one of the accesses writes, and whose cells are worth joining; or null. It lives as
 /// long as the edit.
 datum* due_for_joining(graph_edit& edit, std::span<const use> accesses);

@@ -20,8 +20,6 @@
 
 namespace quiesce::detail {
 
-constinit unsigned fork_generation = 0;
-
 namespace {
 
 /// Never destroyed. A forked child starts a new one, and keeps the old one reachable.

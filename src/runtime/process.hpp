@@ -6,12 +6,9 @@
 #pragma once
 
 #include "graph/node.hpp"
+#include "sync/fork_generation.hpp"
 
 namespace quiesce::detail {
-
-/// How many forks lie between the first process and this one. It changes only in a new child, which
-/// has one thread.
-extern unsigned fork_generation;
 
 /// A node that was pending when the process forked never ends in the child.
 inline bool inherited_pending(const node& subject) noexcept {

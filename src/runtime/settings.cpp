@@ -1,5 +1,6 @@
 #include "runtime/settings.hpp"
 
+#include "device/text.hpp"
 #include <quiesce/error.hpp>
 
 #include <fmt/core.h>
@@ -107,20 +108,6 @@ settings resolve(const options& given) {
       .on_error = given.on_error,
       .report = given.report,
   };
-}
-
-std::string trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(blanks);
-  if (first == std::string_view::npos) return {};
-  return std::string(text.substr(first, text.find_last_not_of(blanks) - first + 1));
-}
-
-std::string lower_case(std::string text) {
-  for (char& letter : text) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return text;
 }
 
 } // namespace quiesce::detail

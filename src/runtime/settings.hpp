@@ -31,7 +31,4 @@ struct settings {
 /// Throws `usage_error`, which names the variable or the field.
 settings resolve(const options& given);
 
-std::string trimmed(std::string_view text);
-std::string lower_case(std::string text);
-
 } // namespace quiesce::detail

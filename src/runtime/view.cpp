@@ -74,9 +74,7 @@ void drop_interrupted(const wait_request& request) {
 void open_on_host(node& view) {
   if (view.cause) view.cause->deliver();
   if (failure* const inherited = inherited_failure(view)) inherited->deliver();
-  buffer_array buffers(view.use_count);
-  for (const edge& use : view.uses()) buffers.data()[use.index] = host_buffer(*use.target);
-  const buffer storage = state_of(view).storage = join_arguments(view, buffers.data()).front();
+  const buffer storage = state_of(view).storage = host_argument(view);
   if (view.owner->config.check && view.uses().front().how == mode::write) fill_stale(storage);
 }
 

@@ -71,7 +71,7 @@ std::vector<handle<node>> seeded_order::predecessors_of(node& subject) {
       if (exclusive(earlier->how)) break;
     }
   }
-  std::ranges::stable_sort(found, {}, [](const handle<node>& each) { return each->sequence; });
+  std::ranges::sort(found, {}, [](const handle<node>& each) { return each->sequence; });
   return found;
 }
 

@@ -3,7 +3,7 @@ add_library(quiesce_sycl SHARED
   event.cpp fiber_stacks.cpp item_ring.cpp kernel_list.cpp local_memory.cpp queue.cpp stream.cpp
   transfer.cpp usm.cpp)
 if(QUIESCE_HAS_CUDA)
-  target_sources(quiesce_sycl PRIVATE ../cuda/driver_api.cpp gpu/clock.cpp gpu/commands.cpp
+  target_sources(quiesce_sycl PRIVATE ../loader/cuda_api.cpp gpu/clock.cpp gpu/commands.cpp
     gpu/cuda_device.cpp gpu/facts.cpp gpu/kernels.cpp gpu/transfers.cpp gpu/usm_pool.cpp)
   target_link_libraries(quiesce_sycl PRIVATE quiesce_cuda_headers ${CMAKE_DL_LIBS})
 else()

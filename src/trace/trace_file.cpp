@@ -1,6 +1,6 @@
 #include "trace/trace_file.hpp"
 
-#include "runtime/process.hpp"
+#include "sync/fork_generation.hpp"
 
 #include <quiesce/error.hpp>
 

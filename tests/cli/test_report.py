@@ -87,9 +87,10 @@ def fed_slowly():
     return trace
 
 
-def lopsided():
+def lopsided(lesser):
     trace = Trace(threads=1, processes=["rank 0 (a.cpp:1)", "rank 1 (a.cpp:1)"])
-    trace.task("worker 0", 0, 200, pid=1)
+    if lesser:
+        trace.task("worker 0", 0, lesser, pid=1)
     trace.task("worker 0", 0, 1000, pid=2)
     return trace
 
@@ -102,9 +103,10 @@ def lopsided():
         (tasks_in_a_row(["worker 0"], 1000, 990, chained=True), "a serial chain: 200 tasks"),
         (tasks_in_a_row(["worker 0"], 1000, 990), "too few tasks at a time"),
         (tasks_in_a_row(["worker 0"], 1000, 2), "the program that submits"),
+        (lopsided(0), "an uneven share of the work: rank 1 cpu is busy 100% of the time"),
         (fed_slowly(), "transfers: for 90% of the time, cuda:0 runs nothing"),
         (
-            lopsided(),
+            lopsided(200),
             "an uneven share of the work: rank 1 cpu is busy 100% of the time, and rank 0",
         ),
     ],
@@ -174,6 +176,8 @@ def test_a_large_graph_is_merged_by_name(quiesce):
         (lambda text: '{"traceEvents": []}', "not one that QUIESCE_TRACE wrote"),
         (lambda text: text[:30], "the JSON ends early"),
         (lambda text: text[: text.index("left")], "trace.json:6: the trace is cut off"),
+        (lambda text: text.replace('"X"', '"x"'), "\"ph\" is 'x', which is no kind of event"),
+        (lambda text: text.replace('"task"', '"Task"'), "\"cat\" is 'Task'"),
         (lambda text: text + "x", "the JSON is broken"),
         (lambda text: text.replace('"format":1', '"format":2'), "has format 2"),
         (lambda text: text.replace("[\n", "[7,\n"), "an event is not an object"),

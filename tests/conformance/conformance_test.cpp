@@ -473,7 +473,7 @@ TEST_F(Conformance, AnAccessListReachesTheBodyInOrder) {
   list.push_back(read(make_value(rt, 1)));
   for (const data<int>& digit : make_values(rt, {2, 3, 4}).split(3)) list.push_back(read(digit));
   on_device(rt.task(update(total), list),
-            [](context& c, integers out, basic_arguments<context> rest) {
+            [](context& c, integers out, detail::basic_arguments<context> rest) {
               step{{fold::assign, 9}}(c, rest.matrix<int>(0));
               for (std::size_t i = 1; i < rest.size(); ++i) {
                 step{{fold::multiply, 10}}(c, out);
@@ -572,8 +572,8 @@ event submit_with_device_body(runtime& rt, const random_task& task) {
 }
 
 event submit_block_with_device_body(runtime& rt, const block_task& task) {
-  const auto body = [kernel = task.kernel, throws = task.throws](context& c, auto a, auto b,
-                                                                 basic_arguments<context> list) {
+  const auto body = [kernel = task.kernel, throws = task.throws](
+                        context& c, auto a, auto b, detail::basic_arguments<context> list) {
     run_random_task(c, kernel, throws, a, b, list.matrix<word>(0));
   };
   return task.submit(rt, [&body](auto builder) { return target::with_body(builder, body); });

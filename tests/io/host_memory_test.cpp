@@ -1,4 +1,5 @@
 // The memory that counts as available, on made-up machines.
+#include "io/buffer.hpp"
 #include "io/host_memory.hpp"
 #include "io/samples.hpp"
 #include "support/scratch_folder.hpp"

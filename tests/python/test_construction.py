@@ -135,3 +135,9 @@ def test_numpy_s_types_and_arrays_serve_as_arguments():
     assert x.shape == (2, 3) and x.dtype == np.int64 and x.dtype != np.int32
     assert x.dtype != None  # noqa: E711
     assert_same(xp.linspace(-xp.max(x), 5, 4, dtype=xp.int64), np.linspace(-5, 5, 4, dtype=int))
+
+
+def test_pickles_name_nothing_private():
+    stored = pickle.dumps([xp.float32, xp.ones(2)])
+    assert b"quiesce.array" in stored and b"quiesce._" not in stored and b"array._" not in stored
+    assert pickle.loads(stored)[0] is xp.float32

@@ -158,3 +158,11 @@ def test_a_limit_on_memory_loses_no_modest_array_and_hangs_no_product(tmp_path):
 def test_a_list_is_no_operand(apply):
     with pytest.raises(TypeError, match="asarray"):
         apply(xp.asarray(2), [1, 2])
+
+
+@pytest.mark.parametrize("make", [xp.zeros, xp.ones, xp.empty])
+def test_the_constant_arrays_take_their_arguments_as_python_would(make):
+    assert make(device="cpu", shape=(2, 1), dtype=xp.int8).shape == (2, 1)
+    for call in ("make()", "make(2, xp.int8)", "make(2, shape=2)", "make(2, order='C')"):
+        with pytest.raises(TypeError):
+            eval(call)

@@ -282,8 +282,9 @@ event submit_with_simulated_body(runtime& rt, const random_task& task) {
 }
 
 event submit_block_with_simulated_body(runtime& rt, const block_task& task) {
-  const auto body = [kernel = task.kernel, throws = task.throws](
-                        sim::context& device, auto a, auto b, basic_arguments<sim::context> list) {
+  const auto body = [kernel = task.kernel,
+                     throws = task.throws](sim::context& device, auto a, auto b,
+                                           detail::basic_arguments<sim::context> list) {
     device.enqueue([=, out = list.matrix<word>(0)] { kernel(a, b, out); });
     if (!throws) return;
     const auto fail = [] { throw std::range_error("planted"); };

@@ -3,7 +3,7 @@
 #include "sycl/checks.hpp"
 #include "sycl/gpu/usm_budget.hpp"
 
-#ifdef QUIESCE_SYCL_GPU
+#ifdef QUIESCE_DETAIL_SYCL_GPU
 #include <cuda_runtime.h>
 #endif
 
@@ -212,7 +212,7 @@ TEST_F(SyclGpu, ItsTimesAreOrderedAndMeasureTheKernelAlone) {
   EXPECT_GT(taken(100), 2'000'000U); // Each step takes well over a nanosecond.
 }
 
-#ifdef QUIESCE_SYCL_GPU
+#ifdef QUIESCE_DETAIL_SYCL_GPU
 TEST_F(SyclGpu, ANativeCommandRunsInTheQueuesOrderOnItsBuffers) {
   error_log log;
   sycl::queue ordered(log.handler(), sycl::property::queue::in_order());

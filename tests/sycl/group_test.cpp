@@ -152,7 +152,7 @@ TEST(SyclGroup, AnItemHasRoomForALargePrivateArray) {
   EXPECT_THAT(results_of(2, kernel), ElementsAre(1, 2, 1, 2, 1, 2));
 }
 
-#ifndef QUIESCE_SYCL_GPU // It would not compile.
+#ifndef QUIESCE_DETAIL_SYCL_GPU // It would not compile.
 TEST(SyclGroup, AnItemThatThrowsIsAnAsynchronousErrorAndTheNextKernelIsRight) {
   for (const std::size_t thrower : {0U, 5U}) {
     error_log log;

@@ -115,7 +115,6 @@ def test_the_headers_leave_only_these_macros():
             (macros.add if change[1] == "define" else macros.discard)(change[2])
     assert {each for each in macros if not each.startswith("SYCL_")} == {
         "QUIESCE_API",
-        "QUIESCE_HOST_DEVICE",
         "reqd_sub_group_size",
     }
 

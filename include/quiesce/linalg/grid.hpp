@@ -8,7 +8,10 @@
 
 namespace quiesce {
 class runtime;
+namespace detail {
+struct linalg_internals;
 }
+} // namespace quiesce
 
 namespace quiesce::linalg {
 
@@ -55,9 +58,6 @@ public:
            static_cast<int>(j % static_cast<std::size_t>(columns_));
   }
   bool is_local(std::size_t i, std::size_t j) const noexcept { return owner(i, j) == rank_; }
-  /// The ranks of its runtime, on the grid or not. With one, tiles have no owner.
-  int all_ranks() const noexcept { return all_ranks_; }
-  const machine& each_rank() const noexcept { return each_; }
 
   /// The shape of this rank's share of a matrix, as ScaLAPACK's `numroc` gives it.
   std::size_t local_rows(std::size_t rows, std::size_t tile_height) const;
@@ -67,6 +67,8 @@ public:
   std::size_t global_column(std::size_t local, std::size_t tile_width) const;
 
 private:
+  friend struct detail::linalg_internals;
+
   bool includes_this_rank() const noexcept {
     return rank_ >= first_ && rank_ - first_ < rows_ * columns_;
   }
@@ -75,6 +77,7 @@ private:
   int columns_ = 1;
   int first_ = 0;
   int rank_ = 0;
+  /// Those of its runtime, on the grid or not. With one, tiles have no owner.
   int all_ranks_ = 1;
   machine each_;
 };

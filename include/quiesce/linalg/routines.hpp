@@ -39,8 +39,6 @@ public:
   scope(group& members) noexcept : owner_(&members.owner()), members_(&members) {}
 
   runtime& owner() const noexcept { return *owner_; }
-  /// Null if made from a runtime.
-  group* members() const noexcept { return members_; }
   /// The same scope, with the arithmetic on one of the runtime's devices. What has no kernel for a
   /// GPU still runs on the CPU. Matrices on a grid of several ranks are placed as usual.
   [[nodiscard]] scope on(const device& place) const noexcept {
@@ -48,12 +46,13 @@ public:
     pinned.place_ = place.index;
     return pinned;
   }
-  /// The position of that device in `runtime::devices()`.
-  std::optional<int> place() const noexcept { return place_; }
 
 private:
+  friend struct detail::linalg_internals;
+
   runtime* owner_;
   group* members_ = nullptr;
+  /// A position in `runtime::devices()`.
   std::optional<int> place_;
 };
 

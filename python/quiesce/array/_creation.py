@@ -81,21 +81,6 @@ def full(
     return _core.row_major_copy(_core.broadcast_to(value, shape))
 
 
-def zeros(shape: Shape, *, dtype: DType | None = None, device: str | None = None) -> Array:
-    """An array of zeros, by default float64."""
-    return _core.full(shape, 0.0, dtype, device)
-
-
-def ones(shape: Shape, *, dtype: DType | None = None, device: str | None = None) -> Array:
-    """An array of ones, by default float64."""
-    return _core.full(shape, 1.0, dtype, device)
-
-
-def empty(shape: Shape, *, dtype: DType | None = None, device: str | None = None) -> Array:
-    """An array whose elements are yet to be set, by default float64."""
-    return _core.full(shape, 0.0, dtype, device)
-
-
 def full_like(
     x: Array, /, fill_value: Operand, *, dtype: DType | None = None, device: str | None = None
 ) -> Array:

@@ -8,7 +8,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from quiesce._core import Array
+from quiesce._core import Array, DType
 from quiesce.array import _exchange, _indexing, _printing, _ufuncs
 from quiesce.array._creation import asarray
 from quiesce.array._dtypes import astype
@@ -95,8 +95,8 @@ def _reduce(x: Array, /) -> tuple[Any, ...]:
     return partial(asarray, device=x.device, copy=True), (_exchange.to_numpy(x, copy=True),)
 
 
-# Pickles name it, so it goes by its public name.
-asarray.__module__ = "quiesce.array"
+# Pickles name these, so they go by their public names.
+asarray.__module__ = DType.__module__ = Array.__module__ = "quiesce.array"
 
 _ATTRIBUTES: dict[str, object] = {
     "T": property(_transpose),

@@ -3,8 +3,8 @@
 #include "array/cuda/disk_cache.hpp"
 #include "array/cuda/gpu.hpp"
 #include "array/errors.hpp"
-#include "cuda/shared_library.hpp"
 #include "embedded_sources.hpp"
+#include "loader/cuda_library.hpp"
 
 #include <cuda.h>
 #include <fmt/format.h>

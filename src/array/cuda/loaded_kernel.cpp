@@ -16,13 +16,16 @@ const loaded_kernel& loaded_kernel::find(launch& task, const device& place, std:
   if (kernel.started_ && so_far == status::done) return kernel;
   if (!kernel.started_ || so_far != status::pending) {
     const auto load = [&kernel, text = source(), ordinal = ordinal_of(place)] {
-      const std::string code = compile(text, architecture_of(ordinal));
+      const int architecture =
+          (10 * cuda::attribute_of(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) +
+          cuda::attribute_of(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+      const std::string code = compile(text, architecture);
       CUlibrary library = nullptr;
-      driver().check(driver().cuLibraryLoadData(&library, code.data(), nullptr, nullptr, 0, nullptr,
+      cuda::check(cuda::api().cuLibraryLoadData(&library, code.data(), nullptr, nullptr, 0, nullptr,
                                                 nullptr, 0),
-                     "load an array kernel");
-      driver().check(driver().cuLibraryGetKernel(&kernel.entry_, library, "run"),
-                     "find an array kernel");
+                  "loading an array kernel");
+      cuda::check(cuda::api().cuLibraryGetKernel(&kernel.entry_, library, "run"),
+                  "finding an array kernel");
     };
     session& home = this_session();
     kernel.compiled_ = home.rt.task().name("compile a kernel").in(home.tasks).run(load, caller);
@@ -35,10 +38,10 @@ const loaded_kernel& loaded_kernel::find(launch& task, const device& place, std:
 void loaded_kernel::enqueue(cuda::context& gpu, std::int64_t blocks, argument_words words) const {
   words.push_back(0); // The struct may end in padding.
   void* parameter = words.data();
-  driver().check(driver().cuLaunchKernel(reinterpret_cast<CUfunction>(entry_),
+  cuda::check(cuda::api().cuLaunchKernel(reinterpret_cast<CUfunction>(entry_),
                                          static_cast<unsigned>(blocks), 1, 1, block_threads, 1, 1,
                                          0, gpu.stream(), &parameter, nullptr),
-                 "launch an array kernel");
+              "launching an array kernel");
 }
 
 } // namespace quiesce::arrays::gpu

@@ -2,8 +2,8 @@
 // the tasks that launch the kernel come after; so no call waits for one, and several run at once.
 #pragma once
 
-#include "array/cuda/driver.hpp"
 #include "array/launch.hpp"
+#include "loader/cuda_api.hpp"
 
 namespace quiesce::arrays::gpu {
 

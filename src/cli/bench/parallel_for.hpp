@@ -14,7 +14,7 @@ inline void parallel_for(runtime& rt, std::size_t count, std::size_t grain,
   group pieces(rt);
   for (std::size_t first = 0; first < count; first += grain) {
     const std::size_t end = std::min(count, first + grain);
-    rt.task().name("loop").in(pieces).run([&body, first, end] { body(first, end); });
+    rt.task().name("prepare or check").in(pieces).run([&body, first, end] { body(first, end); });
   }
   pieces.wait();
 }

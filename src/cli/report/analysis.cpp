@@ -21,8 +21,8 @@ public:
 
   /// An instant counts in full if `width` slices are under way, and in part if fewer are.
   double time(std::size_t width = 1) {
-    std::ranges::stable_sort(starts_);
-    std::ranges::stable_sort(ends_);
+    std::ranges::sort(starts_);
+    std::ranges::sort(ends_);
     double total = 0;
     nanoseconds now = 0;
     for (std::size_t started = 0, ended = 0; ended < ends_.size();) {
@@ -113,7 +113,9 @@ std::vector<name_cost> costs_by_name(const trace& run, std::span<const index> ta
     cost.total += time;
     cost.longest = std::max(cost.longest, time);
   }
-  std::ranges::stable_sort(costs, std::greater(), &name_cost::total);
+  std::ranges::sort(costs, {}, [](const name_cost& each) {
+    return std::pair(-each.total, std::string_view(each.name));
+  });
   return costs;
 }
 
@@ -171,6 +173,12 @@ analysis analyse(const trace& run) {
   for_each_run(run.lanes, &lane::device, [&](std::span<const lane> lanes) {
     facts.devices.push_back(use_of_device(run, lanes));
   });
+  for (index i = 0; i < run.processes.size(); ++i) {
+    const process& each = run.processes[i];
+    if (!each.is_rank() || std::ranges::binary_search(run.lanes, i, {}, &lane::owner)) continue;
+    facts.devices.push_back(
+        {run.qualified(i, "cpu"), "cpu", 0, std::max<std::size_t>(each.threads, 1), 0, 0, {}});
+  }
   for_each_run(run.lanes, &lane::group, [&](std::span<const lane> lanes) {
     if (link_use use = use_of_link(run, lanes); use.bytes > 0)
       facts.links.push_back(std::move(use));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cli/report/tables.hpp"
-#include "io/gzip.hpp"
 
 namespace quiesce::cli::reporting {
 

@@ -87,6 +87,8 @@ public:
     } else if (event.phase == "M" && event.name == "threads") {
       run_.processes[process_of(event)].threads =
           static_cast<std::size_t>(number(event.count, "count", 1e6));
+    } else if (event.phase != "M" && !event.phase.empty()) { // A mended trace ends with {}.
+      refuse_kind("ph", event.phase);
     }
   }
 
@@ -96,6 +98,10 @@ public:
   }
 
 private:
+  [[noreturn]] void refuse_kind(const char* member, const std::string& value) const {
+    throw io::error("{}: \"{}\" is {}, which is no kind of event of ours", bytes_.place(), member,
+                    io::excerpt(value));
+  }
   double number(double value, const char* member, double most = 1e19) const {
     if (std::isnan(value))
       throw io::error("{}: the event needs a number for \"{}\"", bytes_.place(), member);
@@ -141,6 +147,8 @@ private:
     added.lane = lane_of(event);
     added.label = label_of(event);
     added.is_task = event.category == "task";
+    if (!added.is_task && event.category != "copy" && event.category != "message")
+      refuse_kind("cat", event.category);
     added.failed = added.is_task && !event.status.empty() && event.status != "done";
     added.bytes = std::isnan(event.bytes) ? 0 : number(event.bytes, "bytes");
   }
@@ -269,7 +277,8 @@ private:
   }
   void check_origin() const {
     if (producer_ != "quiesce") throw io::error("{}: {}", bytes_.place(), foreign);
-    if (format_ >= 1 && format_ <= newest_format) return;
+    if (format_ < 1) throw io::error("{}: the trace needs a number for \"format\"", bytes_.place());
+    if (format_ <= newest_format) return;
     throw io::error("{}: the trace has format {}, and this version reads up to {}", bytes_.place(),
                     format_, newest_format);
   }

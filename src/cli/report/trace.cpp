@@ -75,10 +75,10 @@ index task_at(const trace& run, instant point) {
 } // namespace
 
 std::string trace::qualified(index owner, const std::string& what) const {
-  if (lanes.front().owner == lanes.back().owner) return what;
   const std::string& name = processes[owner].name;
+  if (!processes[owner].is_rank() && lanes.front().owner == lanes.back().owner) return what;
   // Every rank's name ends with the same source line.
-  return (name.starts_with("rank ") ? name.substr(0, name.find(" (")) : name) + ' ' + what;
+  return (processes[owner].is_rank() ? name.substr(0, name.find(" (")) : name) + ' ' + what;
 }
 
 void arrange(trace& run, std::span<const arrow> arrows) {

@@ -18,6 +18,8 @@ inline constexpr index none = ~index{0};
 
 /// A runtime, or a rank.
 struct process {
+  bool is_rank() const noexcept { return name.starts_with("rank "); }
+
   std::string name;
   /// 0 if the trace does not say.
   std::size_t threads = 0;
@@ -82,7 +84,7 @@ struct trace {
     return std::span(slices).subspan(row.first, row.last - row.first);
   }
   const std::string& name_of(const slice& each) const noexcept { return labels[each.label].name; }
-  /// `what`, with the name of its process if there are several.
+  /// `what`, with the name of its process if that is a rank or one of several.
   std::string qualified(index owner, const std::string& what) const;
 
   std::string file;

@@ -1,7 +1,7 @@
-// The driver's functions that SYCL needs beyond those of the back end.
+// The driver's functions that SYCL needs beyond the shared ones.
 #pragma once
 
-#include "cuda/resources.hpp"
+#include "loader/cuda_resources.hpp"
 
 namespace sycl::detail {
 
@@ -18,7 +18,6 @@ struct sycl_driver_api {
   QUIESCE_IMPORT(library, cuFuncGetAttribute);
   QUIESCE_IMPORT(library, cuFuncSetAttribute);
   QUIESCE_IMPORT(library, cuOccupancyMaxActiveBlocksPerMultiprocessor);
-  QUIESCE_IMPORT(library, cuLaunchKernel);
   /// By its first name, which every driver has; CUDA 13's header maps it to a newer one.
   using prefetcher = CUresult(CUdeviceptr, std::size_t, CUdevice, CUstream);
   prefetcher* prefetch = library.find<prefetcher>("cuMemPrefetchAsync");
@@ -30,9 +29,7 @@ inline const sycl_driver_api& sycl_api() {
 }
 
 inline unsigned attribute_of(int ordinal, CUdevice_attribute which) {
-  int value = 0;
-  cuda::check(cuda::api().cuDeviceGetAttribute(&value, which, ordinal), "asking about the device");
-  return static_cast<unsigned>(value);
+  return static_cast<unsigned>(cuda::attribute_of(ordinal, which));
 }
 
 } // namespace sycl::detail

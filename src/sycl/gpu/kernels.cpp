@@ -132,9 +132,9 @@ public:
 private:
   void launch(CUfunction function, triple grid, triple block, unsigned local_bytes) {
     std::array<void*, 2> parameters{image_, &part_};
-    cuda::check(sycl_api().cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1],
-                                          block[2], local_bytes, gpu_.stream(), parameters.data(),
-                                          nullptr),
+    cuda::check(cuda::api().cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1],
+                                           block[2], local_bytes, gpu_.stream(), parameters.data(),
+                                           nullptr),
                 "launching a kernel");
   }
 

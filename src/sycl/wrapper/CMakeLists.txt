@@ -12,5 +12,5 @@ target_include_directories(quiesce_wrapper PRIVATE
   ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(quiesce_wrapper PRIVATE -O1)
 install(TARGETS quiesce_wrapper)
-set_property(GLOBAL PROPERTY QUIESCE_WRAPPER ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/quiesce-c++)
+set_property(GLOBAL PROPERTY _quiesce_wrapper ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/quiesce-c++)
 quiesce_compile_by_folder(quiesce_wrapper)

@@ -77,7 +77,7 @@ private:
       command.push_back("--cuda-gpu-arch=" + each);
       all += (all.empty() ? "" : ",") + each;
     }
-    command.push_back("-DQUIESCE_SYCL_GPU=\"" + all + '"');
+    command.push_back("-DQUIESCE_DETAIL_SYCL_GPU=\"" + all + '"');
     for (const std::string& each : quiesce_.flags) {
       if (each.starts_with("-fstack")) command.emplace_back("-Xarch_host");
       command.push_back(each);

@@ -19,7 +19,7 @@ bool matches(const std::string& word, const std::regex& pattern) {
 bool takes_a_value(const std::string& word) {
   static const std::regex pattern(
       "-[oIDULlxTuzeB]|-M[FTQ]|-X.*|-mllvm|-target|--param|--sysroot|"
-      "-i(nclude|macros|system|quote|dirafter|sysroot)|--gpu|--instead-of");
+      "-i(nclude|macros|system|quote|dirafter|sysroot)|--gpu|--internal-instead-of");
   return matches(word, pattern);
 }
 
@@ -144,7 +144,7 @@ request read_request(const words& given) {
   std::string language = "none";
   for (const words& each : all) {
     const std::string& word = each.front();
-    if (word == "--gpu" || word == "--instead-of" || is_for_sycl_compilers(word)) continue;
+    if (word == "--gpu" || word == "--internal-instead-of" || is_for_sycl_compilers(word)) continue;
     if (word == "-o") asked.output = each.back();
     if (word == "-x") language = each.back();
     if (word == "-E" || word == "-M" || word == "-MM") asked.last = request::stage::preprocess;

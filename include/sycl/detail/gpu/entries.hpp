@@ -30,7 +30,7 @@ namespace gpu {
 /// support.hpp defines it. Its name is what any other linker, or one for other GPUs, has to say
 /// about such an object.
 [[gnu::visibility("hidden")]] int resolve(void** function, const void* entry) asm(
-    "this object has GPU kernels, so link it with quiesce-c++ --gpu " QUIESCE_SYCL_GPU);
+    "this object has GPU kernels, so link it with quiesce-c++ --gpu " QUIESCE_DETAIL_SYCL_GPU);
 
 /// A command as plain bytes. With the size in its type, a kernel whose two passes disagree about it
 /// is not found, rather than misread.

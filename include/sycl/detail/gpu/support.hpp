@@ -202,15 +202,16 @@ void announce_gpu_code(const char* architectures);
 namespace gpu {
 
 [[gnu::visibility("hidden")]] int resolve(void** function, const void* entry) asm(
-    "this object has GPU kernels, so link it with quiesce-c++ --gpu " QUIESCE_SYCL_GPU);
+    "this object has GPU kernels, so link it with quiesce-c++ --gpu " QUIESCE_DETAIL_SYCL_GPU);
 int resolve(void** function, const void* entry) { return cudaGetFuncBySymbol(function, entry); }
 
-[[gnu::visibility("hidden")]] int locate(void** address, const void* variable) asm(
-    "this object has constants for GPUs, so link it with quiesce-c++ --gpu " QUIESCE_SYCL_GPU);
+[[gnu::visibility("hidden")]] int
+locate(void** address, const void* variable) asm("this object has constants for GPUs, so link it "
+                                                 "with quiesce-c++ --gpu " QUIESCE_DETAIL_SYCL_GPU);
 int locate(void** address, const void* variable) { return cudaGetSymbolAddress(address, variable); }
 
 /// Before the constructors of the program's globals, which may make queues.
-[[gnu::constructor(101)]] static void announce() { announce_gpu_code(QUIESCE_SYCL_GPU); }
+[[gnu::constructor(101)]] static void announce() { announce_gpu_code(QUIESCE_DETAIL_SYCL_GPU); }
 
 } // namespace gpu
 } // namespace sycl::detail

@@ -6,7 +6,7 @@
 #include <sycl/detail/runtime/interop.hpp>
 #include <sycl/detail/runtime/kernel_bundle.hpp>
 
-#ifdef QUIESCE_SYCL_GPU
+#ifdef QUIESCE_DETAIL_SYCL_GPU
 #include <sycl/detail/gpu/entries.hpp>
 #endif
 
@@ -204,7 +204,7 @@ private:
     using name = detail::kernel_name<Name, Kernel>;
     constexpr const detail::kernel_record& record = detail::record_of<name>;
     static_cast<void>(&detail::listing_of<name>);
-#ifdef QUIESCE_SYCL_GPU
+#ifdef QUIESCE_DETAIL_SYCL_GPU
     static_cast<void>(&detail::gpu_listing_of<name, Body>);
 #endif
     if (bundle_) check_bundle_has(record);

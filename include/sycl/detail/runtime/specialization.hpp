@@ -27,14 +27,15 @@ namespace detail {
 template <auto& Name>
 using constant_type = typename std::remove_cvref_t<decltype(Name)>::value_type;
 
-#ifdef QUIESCE_SYCL_GPU
+#ifdef QUIESCE_DETAIL_SYCL_GPU
 /// A GPU does not know the host's addresses, so there a constant goes by that of this variable.
 template <auto& Name> __attribute__((device)) char quiesce_sycl_anchor;
 
 namespace gpu {
 /// support.hpp defines it; see `resolve`.
-[[gnu::visibility("hidden")]] int locate(void** address, const void* variable) asm(
-    "this object has constants for GPUs, so link it with quiesce-c++ --gpu " QUIESCE_SYCL_GPU);
+[[gnu::visibility("hidden")]] int
+locate(void** address, const void* variable) asm("this object has constants for GPUs, so link it "
+                                                 "with quiesce-c++ --gpu " QUIESCE_DETAIL_SYCL_GPU);
 } // namespace gpu
 #endif
 
@@ -62,7 +63,7 @@ public:
 
   template <auto& Name> void set(const constant_type<Name>& value) {
     entries_.push_back({&Name, sizeof(value), std::make_shared<constant_type<Name>>(value)});
-#ifdef QUIESCE_SYCL_GPU
+#ifdef QUIESCE_DETAIL_SYCL_GPU
     entries_.back().anchor = &quiesce_sycl_anchor<Name>;
     entries_.back().locate = gpu::locate;
 #endif

@@ -1,5 +1,5 @@
 // Loads a driver or one of its libraries at run time, so that one build works with or without it.
-// Header-only, because the back ends and the linear algebra each load their own functions.
+// Header-only, because back ends and front ends each load their own functions.
 #pragma once
 
 #include <quiesce/error.hpp>

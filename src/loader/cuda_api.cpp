@@ -1,4 +1,4 @@
-#include "cuda/driver_api.hpp"
+#include "loader/cuda_api.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 // Owners for the driver's objects. They are made and destroyed with their context current.
 #pragma once
 
-#include "cuda/driver_api.hpp"
+#include "loader/cuda_api.hpp"
 
 #include <memory>
 

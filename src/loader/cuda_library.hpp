@@ -1,7 +1,7 @@
 // One of NVIDIA's libraries, from the loader's path or else the toolkit that this was built with.
 #pragma once
 
-#include "device/shared_library.hpp"
+#include "loader/shared_library.hpp"
 
 namespace quiesce::cuda {
 

@@ -1,8 +1,8 @@
-// The CUDA driver, loaded on first use. The back end uses the driver's API and the devices' primary
+// The CUDA driver, loaded on first use. Quiesce uses the driver's API and the devices' primary
 // contexts, so it links to nothing of NVIDIA's and mixes with any version of the runtime API.
 #pragma once
 
-#include "cuda/shared_library.hpp"
+#include "loader/cuda_library.hpp"
 
 #include <cuda.h>
 
@@ -38,6 +38,10 @@ struct driver_api {
   QUIESCE_IMPORT(library, cuMemcpyDtoHAsync);
   QUIESCE_IMPORT(library, cuMemcpy2DAsync);
   QUIESCE_IMPORT(library, cuMemsetD32Async);
+  QUIESCE_IMPORT(library, cuMemsetD2D32Async);
+  QUIESCE_IMPORT(library, cuLibraryLoadData);
+  QUIESCE_IMPORT(library, cuLibraryGetKernel);
+  QUIESCE_IMPORT(library, cuLaunchKernel);
   QUIESCE_IMPORT(library, cuStreamCreateWithPriority);
   QUIESCE_IMPORT(library, cuStreamDestroy);
   QUIESCE_IMPORT(library, cuStreamGetCtx);
@@ -66,6 +70,12 @@ inline void check(CUresult result, const char* doing) {
 /// Retained on first use and kept for the life of the process: making a context takes a large part
 /// of a second, and the program's own allocations may live in it. Any thread may call it.
 CUcontext primary_context(int ordinal);
+
+inline int attribute_of(int ordinal, CUdevice_attribute which) {
+  int value = 0;
+  check(api().cuDeviceGetAttribute(&value, which, ordinal), "asking about the device");
+  return value;
+}
 
 /// Makes a context current on a thread that may be the program's.
 class context_scope {

@@ -1,0 +1,17 @@
+# The Debian package that cpack makes. It has all that `cmake --install` gives.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The Quiesce project")
+set(CPACK_PACKAGE_DESCRIPTION
+    "The C++ libraries and headers, SYCL 2020, tiled linear algebra and the quiesce command.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++")
+if(QUIESCE_HAS_MPI)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS mpi-default-dev)
+endif()
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_SOURCE_IGNORE_FILES "/\\\\.git/" "^${PROJECT_SOURCE_DIR}/build")
+include(CPack)

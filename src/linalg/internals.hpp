@@ -1,0 +1,22 @@
+// What the routines, and no user, may know of a grid and of a scope.
+#pragma once
+
+#include <quiesce/linalg/routines.hpp>
+
+namespace quiesce::detail {
+
+struct linalg_internals {
+  static int all_ranks(const linalg::grid& ranks) noexcept { return ranks.all_ranks_; }
+  static const linalg::machine& each_rank(const linalg::grid& ranks) noexcept {
+    return ranks.each_;
+  }
+  /// Null if it was made from a runtime.
+  static group* members(const linalg::scope& in) noexcept { return in.members_; }
+  static std::optional<int> place(const linalg::scope& in) noexcept { return in.place_; }
+};
+
+} // namespace quiesce::detail
+
+namespace quiesce::linalg {
+using hidden = detail::linalg_internals;
+}

@@ -1,0 +1,56 @@
+// The fragments of the manual that launch CUDA kernels. They skip where there is no GPU.
+#include <quiesce/quiesce.hpp>
+
+#include <gtest/gtest.h>
+
+namespace qs = quiesce;
+
+namespace {
+
+constexpr unsigned blocks = 2;
+constexpr std::size_t n = std::size_t{blocks} * 256;
+
+__device__ float total;
+
+__device__ unsigned own_index() { return (blockIdx.x * blockDim.x) + threadIdx.x; }
+
+__global__ void axpy(qs::device_span<const double> x, qs::device_span<double> y) {
+  y[own_index()] += 2 * x[own_index()];
+}
+__global__ void fill(float* x, std::size_t) { x[own_index()] = 3; }
+__global__ void twice(qs::device_span<float> x) { x[own_index()] *= 2; }
+__global__ void consume(const float* x, std::size_t) { atomicAdd(&total, x[own_index()]); }
+
+bool has_gpu(const qs::runtime& rt) {
+  return rt.devices().size() > 1 && rt.devices()[1].kind == qs::device_kind::cuda;
+}
+
+TEST(Manual, ACudaBody) {
+  qs::runtime rt;
+  if (!has_gpu(rt)) GTEST_SKIP() << "there is no GPU";
+  const auto x = rt.make<double>(n);
+  const auto y = rt.make<double>(n);
+  for (const auto& each : {x, y}) std::ranges::fill(rt.acquire(qs::write(each)), 1.0);
+#include "devices_1.inc"
+  EXPECT_EQ(rt.acquire(qs::read(y))[n - 1], 3);
+}
+
+TEST(Manual, InsideACudaProgram) {
+  qs::runtime rt;
+  if (!has_gpu(rt)) GTEST_SKIP() << "there is no GPU";
+  float* pointer = nullptr;
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaMalloc(&pointer, n * sizeof(float)), cudaSuccess);
+  ASSERT_EQ(cudaStreamCreate(&stream), cudaSuccess);
+  const auto body = [](qs::cuda::context& c, qs::device_span<float> x) {
+    twice<<<blocks, 256, 0, c.stream()>>>(x);
+  };
+#include "devices_2.inc"
+  float found = 0;
+  ASSERT_EQ(cudaMemcpyFromSymbol(&found, total, sizeof found), cudaSuccess);
+  EXPECT_EQ(found, 6 * n);
+  cudaStreamDestroy(stream);
+  cudaFree(pointer);
+}
+
+} // namespace

@@ -1,0 +1,21 @@
+"""The shared libraries' names, and their symbols."""
+
+import re
+
+from manual import ROOT
+
+
+def test_each_library_is_versioned_and_exports_only_what_the_headers_declare(run, build):
+    declared = set()
+    for header in (ROOT / "include").rglob("*.hpp"):
+        declared.update(re.findall(r"\w+", re.sub(r"//.*", "", header.read_text())))
+    libraries = sorted((build / "lib").glob("libquiesce*.so"))
+    assert libraries
+    for library in libraries:
+        assert re.search(rf"SONAME +{library.name}\.\d+\.\d+\n", run("objdump", "-p", library))
+        for line in run("nm", "-DC", "--defined-only", library).splitlines():
+            symbol = re.sub(r"^\w+ \w (.* for )?|\[abi:\w+\]|\(.*", "", line)
+            for _ in range(symbol.count("<")):
+                symbol = re.sub(r"<[^<>]*>", "", symbol)
+            names = re.findall(r"\w+", symbol.partition("::operator")[0].split()[-1])
+            assert names[0] in ("quiesce", "sycl") and declared.issuperset(names), line
