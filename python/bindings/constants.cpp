@@ -46,7 +46,7 @@ PyObject* filled_with(PyObject*, PyObject* const* given, Py_ssize_t positional,
 }
 
 template <int Value> PyMethodDef definition(const char* name, const char* help) noexcept {
-  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(filled_with<Value>)),
+  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(filled_with<Value>)),
           METH_FASTCALL | METH_KEYWORDS, help};
 }
 

@@ -16,7 +16,7 @@ struct {
 } exception_types;
 
 void set_error(PyObject* type, const std::exception& cause) noexcept {
-  const std::string_view text = cause.what();
+  const std::string text = cause.what();
   const nb::object message =
       nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
   if (message.is_valid()) PyErr_SetObject(type, message.ptr());

@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 namespace quiesce::python {
 namespace {
 

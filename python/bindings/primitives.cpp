@@ -1,6 +1,7 @@
 // The operations from which the package's Python code builds the standard's functions.
 #include "array/errors.hpp"
 #include "array/fusion.hpp"
+#include "array/kernel.hpp"
 #include "array/lookup.hpp"
 #include "array/reduction.hpp"
 #include "array/rows.hpp"

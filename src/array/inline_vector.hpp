@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
 #include <initializer_list>
 #include <memory>
 #include <type_traits>
@@ -31,12 +30,12 @@ public:
     if (this == &other) return *this;
     spilled_.reset();
     size_ = std::min(other.size_, Room);
-    std::memcpy(room_, other.data(), sizeof room_);
+    copy_into_room(other.data(), size_);
     while (size_ < other.size_) push_back(other[size_]);
     return *this;
   }
   inline_vector& operator=(inline_vector&& other) noexcept {
-    std::memmove(room_, other.room_, sizeof room_);
+    copy_into_room(other.room_, other.size_);
     spilled_ = std::move(other.spilled_);
     size_ = std::exchange(other.size_, 0);
     return *this;
@@ -74,9 +73,18 @@ public:
 private:
   static_assert((Room & (Room - 1)) == 0);
 
+  /// One by one: the values have usually just been stored so, and a wider load would stall on that.
+  void copy_into_room(const T* values, std::size_t count) noexcept {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < Room; ++i) {
+      if (i == count) return;
+      room_[i] = values[i];
+    }
+  }
+
   [[gnu::noinline]] void grow() {
     auto larger = std::make_unique_for_overwrite<T[]>(2 * size_);
-    std::memcpy(larger.get(), data(), size_ * sizeof(T));
+    std::copy_n(data(), size_, larger.get());
     spilled_ = std::move(larger);
   }
 

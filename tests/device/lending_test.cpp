@@ -36,6 +36,29 @@ TEST_F(Lending, BorrowedDeviceMemoryIsUsedInPlaceAndHoldsTheResult) {
   EXPECT_EQ(memory[0], 200);
 }
 
+TEST_F(Lending, AnInterruptedViewOnTheDeviceLeavesTheOrderAsItWas) {
+  for (const bool reads : {true, false}) {
+    const data<int> x = make_value(*rt, 1);
+    promise gate(*rt);
+    const event earlier = cuda::record(*rt, gpu, stream.handle());
+    const std::array after{gate.event(), earlier};
+    reads ? sim::with_kernel(rt->task(read(x)).after(after).on(gpu), nothing).submit()
+          : sim::with_kernel(rt->task(update(x)).after(after).on(gpu), nothing).submit();
+    const auto view = [&] {
+      static_cast<void>(cuda::acquire(*rt, update(x), gpu, stream.handle()));
+    };
+    {
+      const interruption always(throw_planted);
+      EXPECT_THROW(view(), planted_error);
+    }
+    const event next = sim::with_kernel(rt->task(update(x)).on(gpu).always(), times_ten).submit();
+    gate.complete();
+    next.wait();
+    view();
+    EXPECT_EQ(value_of(*rt, x), 10);
+  }
+}
+
 TEST_F(Lending, ALoanOfDeviceMemoryMayOutliveTheRuntime) {
   std::vector<int> memory{1, 2};
   auto left_there = rt->borrow(device_span(memory.data(), 1), gpu);
@@ -149,7 +172,7 @@ TEST_F(Lending, EvictFreesMemoryAfterTheLastUseSoFar) {
 TEST_F(Lending, AnAnchoredCopyKeepsItsAddressUnderPressure) {
   const auto x = rt->make<int>(400);
   rt->anchor(x, gpu);
-  const auto address = [&](auto access) {
+  const auto address = [&](const auto& access) {
     const int* found = nullptr;
     sim::with_kernel(rt->task(access).on(gpu), [&](auto v) { found = v.data(); }).submit().wait();
     return found;

@@ -7,6 +7,8 @@
 
 #include <vector>
 
+#include <cstring>
+
 namespace quiesce::arrays::cpu {
 namespace {
 
@@ -153,7 +155,8 @@ void interpreter::for_each_run(const stream& of, Visit visit) const noexcept {
   for (std::int64_t done = 0, column = at[inner];; column = 0) {
     const std::int64_t length = std::min(count_ - done, shape[inner] - column);
     visit(offset, done, length);
-    if ((done += length) == count_) return;
+    done += length;
+    if (done == count_) return;
     offset -= column * of.step;
     std::size_t d = inner - 1;
     for (; ++at[d] == shape[d]; --d) {

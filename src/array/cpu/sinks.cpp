@@ -4,6 +4,8 @@
 #include "array/cpu/passes.hpp"
 #include "array/cpu/spread.hpp"
 
+#include <cstring>
+
 namespace quiesce::arrays::cpu {
 namespace {
 

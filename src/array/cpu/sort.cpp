@@ -45,7 +45,7 @@ void radix_sort(const sort_lane& lane) {
   if (lane.size <= shortest) return insertion_sort(lane);
   const auto [low, high] = std::ranges::minmax(std::span(lane.keys, std::size_t(lane.size)));
   if (low == high) return;
-  const int bits = std::min<int>(std::bit_width(static_cast<std::uint64_t>(lane.size)) - 1, 11);
+  const int bits = std::min(static_cast<int>(std::bit_width(std::uint64_t(lane.size))) - 1, 11);
   const int shift = std::max<int>(static_cast<int>(std::bit_width(high - low)) - bits, 0);
   const auto digit = [least = low, shift](std::uint64_t key) {
     return static_cast<std::int64_t>((key - least) >> shift);

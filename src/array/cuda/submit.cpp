@@ -100,7 +100,7 @@ void enqueue_scan(const loaded_kernel& code, cuda::context& gpu, std::byte* elem
 void enqueue_sort(const loaded_kernel& code, cuda::context& gpu, const addresses& memory,
                   row_block rows) {
   const std::int64_t count = rows.count * rows.length;
-  const int rounds = std::max<int>(std::bit_width(static_cast<std::uint64_t>(rows.length - 1)), 1);
+  const int rounds = std::max(static_cast<int>(std::bit_width(std::uint64_t(rows.length - 1))), 1);
   std::array keys{word_of(memory[0]), word_of(memory[2])};
   std::array order{word_of(memory[1]), word_of(memory[2] + (count * size_of(dtype::uint64)))};
   if (rounds % 2 == 1) std::swap(order[0], order[1]); // The last round writes the result.
@@ -133,8 +133,8 @@ event submit_kernel(launch& task, const device& place, const kernel& work) {
 }
 
 void submit_scan(launch& task, const device& place, op code, dtype type, row_block rows) {
-  const std::string source = scan_source(code, type);
-  const loaded_kernel& scan = loaded_kernel::find(task, place, source, [&] { return source; });
+  const auto source = [=] { return scan_source(code, type); };
+  const loaded_kernel& scan = loaded_kernel::find(task, place, source(), source);
   task.on_gpu([&scan, type, rows](cuda::context& gpu, const addresses& memory) {
     enqueue_scan(scan, gpu, memory[0], type, rows);
   });

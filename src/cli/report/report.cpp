@@ -28,7 +28,8 @@ void write_whole(io::output_file& file, const std::function<void(const io::byte_
   constexpr std::size_t block = std::size_t{1} << 20U;
   std::string gathered;
   produce([&](std::string_view piece) {
-    if ((gathered += piece).size() < block) return;
+    gathered += piece;
+    if (gathered.size() < block) return;
     file.write(gathered);
     gathered.clear();
   });
