@@ -262,7 +262,9 @@ bool exchange::deliver(int from, std::span<const std::byte> parcel) {
     default: all.calls.read(mail);
     }
   }
-  return all.office.mail.received != before;
+  if (all.office.mail.received == before) return false;
+  all.office.last_heard[from] = coarse_now();
+  return true;
 }
 
 void exchange::obey(const watchdog::orders& orders) {

@@ -285,7 +285,7 @@ void inbound::list(std::vector<activity>& waits) const {
       const auto input = std::ranges::find(task.inputs, false, &awaited_input::settled);
       if (input == task.inputs.end()) continue;
       waits.push_back(
-          {task.gate, task.since,
+          {task.gate, office_.silent_since(input->place.peer, task.since),
            input->notice && !input->copy
                ? std::string("room within QUIESCE_RECEIVE_MEMORY")
                : fmt::format(input->copy ? fmt::runtime("its data to arrive from rank {}")

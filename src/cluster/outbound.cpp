@@ -193,7 +193,7 @@ void outbound::cancel_all() {
 void outbound::list(std::vector<activity>& waits) const {
   for (const auto& [transfer, each] : open_) {
     waits.push_back(
-        {handle<node>::share(each.send), each.since,
+        {handle<node>::share(each.send), office_.silent_since(transfer.first, each.since),
          fmt::format(each.at == stage::moving
                          ? fmt::runtime("rank {} to receive it")
                          : fmt::runtime("rank {} to submit its task and have room for it"),

@@ -52,6 +52,13 @@ public:
   /// Has a message node end once the lock is released, which drops the graph's reference to it.
   void finish(node& message, const handle<failure>& cause) noexcept;
 
+  /// For a wait for `peer` that began at `start`. While its letters keep coming, the wait is
+  /// moving.
+  double silent_since(int peer, double start) const noexcept {
+    const auto heard = last_heard.find(peer);
+    return heard == last_heard.end() ? start : std::max(start, heard->second);
+  }
+
   core& owner;
   transport& network;
   const int rank;
@@ -61,6 +68,8 @@ public:
   mailbag mail;
   errands later;
   cluster_usage usage;
+  /// By rank, when its last letter about tasks or calls came.
+  std::map<int, double> last_heard;
   /// Why the ranks cannot work together any more.
   handle<failure> broken;
 

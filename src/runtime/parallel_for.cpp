@@ -134,7 +134,7 @@ using queue_place = std::unique_ptr<core, leave_queue>;
 
 /// Submits helpers until the loop has `wanted` or too many are queued. `submitted` has the room.
 void recruit(const node& task, const std::shared_ptr<loop>& shared, std::size_t wanted,
-             std::vector<handle<node>>& submitted, location where) noexcept {
+             std::vector<handle<node>>& submitted) noexcept {
   core& owner = *task.owner;
   const auto most = queued_helpers_per_core * static_cast<std::size_t>(owner.config.threads);
   const auto may_submit = [&] { return submitted.size() < wanted && owner.queued_helpers < most; };
@@ -147,7 +147,7 @@ void recruit(const node& task, const std::shared_ptr<loop>& shared, std::size_t 
       for (bool more = state->take(i); more;) more = state->step();
     };
     node& helper =
-        *submitted.emplace_back(make_chore(owner, task.name(), 0, where, std::move(help)));
+        *submitted.emplace_back(make_chore(owner, task.name(), 0, task.where(), std::move(help)));
     helper.priority = task.priority;
     link_chore(edit, helper, true);
   }
@@ -181,8 +181,7 @@ void run_loop(std::size_t count, std::size_t grain, loop_body body, const void* 
   const std::size_t wanted = owner.config.schedule ? 0 : helpers;
   std::vector<handle<node>> submitted;
   submitted.reserve(wanted);
-  for (bool more = true; more; more = shared->step())
-    recruit(*task, shared, wanted, submitted, where);
+  for (bool more = true; more; more = shared->step()) recruit(*task, shared, wanted, submitted);
   for (std::size_t i = 0; i < submitted.size(); ++i) {
     if (shared->take(i)) submitted[i] = {};
   }

@@ -127,6 +127,16 @@ void tracer::note_run(node& task, double start) noexcept {
   record.lane = lane_of_thread();
 }
 
+void tracer::note_wait(const char* call, location where, double start) noexcept {
+  const double from = shown(start);
+  const double until = std::max(shown(trace_now()), from);
+  sink_->append(fmt::format(
+      ",\n"
+      R"({{"ph":"X","cat":"wait","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f},"name":{},"args":{{"source":{}}}}})",
+      id_, lane_of_thread(), from, until - from, json_string(fmt::format("wait in {}", call)),
+      json_string(describe(where))));
+}
+
 void tracer::note_end(node& task, status outcome) noexcept {
   trace_record& record = record_of(task);
   if (record.lane == 0) return delete std::exchange(record.sources, nullptr);

@@ -73,6 +73,8 @@ public:
   void note_submission(node& task) const noexcept;
   /// The task has just run on the calling thread, from `start`.
   void note_run(node& task, double start) noexcept;
+  /// The calling thread's task has just waited in `call`, from `start`.
+  void note_wait(const char* call, location where, double start) noexcept;
   /// Writes the task's slice, and the arrows into it.
   void note_end(node& task, status outcome) noexcept;
   void note_copy(std::uint32_t lane, datum& subject, double start, double end) noexcept;

@@ -4,6 +4,7 @@
 #include "runtime/core.hpp"
 #include "runtime/view.hpp"
 #include "schedule/sequencer.hpp"
+#include "trace/tracer.hpp"
 #include "wait/deadlock.hpp"
 #include "wait/device_spin.hpp"
 #include "wait/registry.hpp"
@@ -77,6 +78,26 @@ std::string thread_name(const core& owner) {
       gettid() == getpid() ? "the main thread" : fmt::format("thread {}", gettid());
   return owner.cluster ? fmt::format("{} of rank {}", name, owner.rank()) : name;
 }
+
+/// Shows in the trace when a task on the CPU is waiting, and not working.
+class traced_wait {
+public:
+  explicit traced_wait(const wait_request& request) noexcept : request_(request) {
+    const node* const task = this_thread.current_task();
+    if (!task || !task->traced || task->path != route::host || reached(request.target)) return;
+    trace_ = task->owner->trace.get();
+    start_ = trace_now();
+  }
+  traced_wait(const traced_wait&) = delete;
+  ~traced_wait() {
+    if (trace_) trace_->note_wait(request_.call, request_.where, start_);
+  }
+
+private:
+  const wait_request& request_;
+  tracer* trace_ = nullptr;
+  double start_ = 0;
+};
 
 /// Keeps a waiter in the registry. The mutex is held at both ends.
 class registration {
@@ -189,6 +210,7 @@ bool reached(const node& target) noexcept {
 
 wait_end wait(const wait_request& request) {
   if (inherited_pending(request.target)) refuse_forked();
+  const traced_wait shown(request);
   for (bool first = true; !wait_awake(request); first = false) {
     if (request.deadline && clock::now() >= *request.deadline) return wait_end::timed_out;
     const handle<core> owner = watch(request.target);

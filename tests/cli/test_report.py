@@ -51,10 +51,21 @@ def test_time_is_counted_once_where_tasks_nest_or_streams_overlap(quiesce):
     trace.task("cuda:0 stream 0", 0, 400, "kernel", status="failed")
     trace.task("cuda:0 stream 1", 200, 400, "kernel")
     text = quiesce("report", trace.save())
-    assert "of which 1 did not succeed" in text
+    assert '; 1 did not succeed, "kernel".' in text
     assert tables(text)["Workers and devices"]["cpu, 1 thread"] == ["3", "1.00 ms", "100%"]
     assert tables(text)["Workers and devices"]["cuda:0"] == ["2", "600 µs", "60%"]
     assert tables(text)["Costliest tasks"]["outer"][1] == "300 µs"
+
+
+def test_a_task_s_waits_are_not_its_work(quiesce):
+    found = tables(quiesce("report", children_in_turn().save()))
+    assert found["Costliest tasks"]["parent"][1] == "100 µs"
+    assert found["Critical path"][""].startswith("1 task in 970 µs")
+
+
+def test_threads_that_ran_nothing_have_a_row(quiesce):
+    found = tables(quiesce("report", tasks_in_a_row(["worker 0"], 1, 1).save()))
+    assert found["Workers and devices"]["(1 other thread)"] == ["0", "0 ns", "0%"]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -87,6 +98,21 @@ def fed_slowly():
     return trace
 
 
+def one_long_task():
+    trace = tasks_in_a_row(["worker 0"], 2, 1, count=2000)
+    trace.task("worker 1", 4000, 9000, "huge")
+    return trace
+
+
+def children_in_turn():
+    trace = Trace(threads=2)
+    trace.task("worker 0", 0, 10_000, "parent")
+    for i in range(10):
+        trace.slice("wait", "worker 0", 1000 * i + 10, 990, "wait in event::wait", 1)
+        trace.task(f"worker {i % 2}", 1000 * i + 20, 970, "child")
+    return trace
+
+
 def lopsided(lesser):
     trace = Trace(threads=1, processes=["rank 0 (a.cpp:1)", "rank 1 (a.cpp:1)"])
     if lesser:
@@ -104,6 +130,11 @@ def lopsided(lesser):
         (tasks_in_a_row(["worker 0"], 1000, 990), "too few tasks at a time"),
         (tasks_in_a_row(["worker 0"], 1000, 2), "the program that submits"),
         (lopsided(0), "an uneven share of the work: rank 1 cpu is busy 100% of the time"),
+        (one_long_task(), 'a serial chain: the one task "huge" takes 69%'),
+        (
+            children_in_turn(),
+            "too few tasks at a time: even the busiest device, cpu, is busy only 49%",
+        ),
         (fed_slowly(), "transfers: for 90% of the time, cuda:0 runs nothing"),
         (
             lopsided(200),

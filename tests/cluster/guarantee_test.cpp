@@ -215,6 +215,23 @@ TEST(ClusterDeadlock, OnOneRankIsTheOutcomeOfTheWaitOnAll) {
   });
 }
 
+TEST(ClusterDeadlock, ALongChainThatKeepsCrossingRanksIsNoStall) {
+  on_ranks(
+      2, {.stall = 1},
+      [](checked_runtime& rt) {
+        std::vector<data<int>> ring;
+        ring.reserve(static_cast<std::size_t>(rt.ranks()));
+        for (int each = 0; each < rt.ranks(); ++each) ring.push_back(make_run(rt, each, 1, 0));
+        for (std::size_t step = 0; step < 160; ++step) {
+          rt.task(read(ring[step % ring.size()]), update(ring[(step + 1) % ring.size()]))
+              .run([](auto, auto) { std::this_thread::sleep_for(10ms); });
+        }
+        rt.wait();
+        EXPECT_EQ(rt.take_reports(), "");
+      },
+      true);
+}
+
 TEST(ClusterDeadlock, ASlowRankOrAnOpenPromiseGivesOnlyAStallReport) {
   on_ranks(
       2, {.stall = 0.2},

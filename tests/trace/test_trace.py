@@ -225,3 +225,10 @@ def test_bodies_are_nvtx_ranges():
     lines = run("diamond", {"NVTX_INJECTION64_PATH": listener}).stdout.splitlines()
     assert {b"push top", b"push right", b"push bottom"} <= set(lines)
     assert lines.count(b"pop") == 6
+
+
+def test_a_task_s_wait_is_a_slice_within_it(tmp_path):
+    assert run("waiting", {"QUIESCE_TRACE": str(tmp_path / "run.json")}).returncode == 0
+    wait, task = (each for each in events_in(tmp_path / "run.json") if each["ph"] == "X")
+    assert (wait["cat"], task["name"], wait["tid"]) == ("wait", "parent", task["tid"])
+    assert task["ts"] <= wait["ts"] and 20_000 <= wait["dur"] <= task["dur"]

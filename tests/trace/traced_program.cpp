@@ -38,6 +38,13 @@ void diamond() {
   second.task().after(right).name("elsewhere").run(nothing);
 }
 
+void waiting() {
+  qs::runtime rt{{.devices = "cpu"}};
+  qs::promise late(rt);
+  rt.task().name("parent").run([&late] { late.event().wait_for(20ms); }).wait();
+  late.complete();
+}
+
 void killed() {
   qs::runtime rt{{.devices = "cpu"}};
   const auto x = rt.make<int>(1);
@@ -124,6 +131,7 @@ void random_graphs() {
 
 int main(int, char** arguments) try {
   const std::map<std::string_view, void (*)()> programs{{"diamond", diamond},
+                                                        {"waiting", waiting},
                                                         {"killed", killed},
                                                         {"hanging", hanging},
                                                         {"forking", forking},

@@ -8,14 +8,19 @@
 namespace quiesce::cli::reporting {
 namespace {
 
-/// Measures the time that some lanes' slices cover.
+/// Measures the time that some lanes' slices cover, less their waits.
 class coverage {
 public:
+  explicit coverage(const trace& run) noexcept : run_(run) {}
+
   void add(std::span<const slice> slices) {
     for (const slice& each : slices) {
-      if (each.parent != none) continue;
-      starts_.push_back(each.start);
-      ends_.push_back(each.end);
+      const bool covers = each.kind != activity::wait;
+      const bool was_covered =
+          each.parent != none && run_.slices[each.parent].kind != activity::wait;
+      if (covers == was_covered) continue;
+      starts_.push_back(covers ? each.start : each.end);
+      ends_.push_back(covers ? each.end : each.start);
     }
   }
 
@@ -37,6 +42,7 @@ public:
   }
 
 private:
+  const trace& run_;
   std::vector<nanoseconds> starts_;
   std::vector<nanoseconds> ends_;
 };
@@ -54,17 +60,17 @@ void for_each_run(std::span<const lane> lanes, std::string lane::* member, Visit
 }
 
 bool runs_tasks(const trace& run, const lane& row) {
-  return std::ranges::any_of(run.slices_on(row), &slice::is_task);
+  return run.slices[row.first].kind != activity::transfer;
 }
 
 device_use use_of_device(const trace& run, std::span<const lane> lanes) {
   device_use use;
   use.device = lanes[0].device;
   use.name = run.qualified(lanes[0].owner, use.device);
-  coverage covered;
+  coverage covered(run);
   for (const lane& row : lanes) {
     if (!runs_tasks(run, row)) continue;
-    coverage alone;
+    coverage alone(run);
     alone.add(run.slices_on(row));
     covered.add(run.slices_on(row));
     const auto tasks = std::ranges::count_if(run.slices_on(row), &slice::is_task);
@@ -88,7 +94,7 @@ device_use use_of_device(const trace& run, std::span<const lane> lanes) {
 
 link_use use_of_link(const trace& run, std::span<const lane> lanes) {
   link_use use{run.qualified(lanes[0].owner, lanes[0].group)};
-  coverage covered;
+  coverage covered(run);
   for (const lane& row : lanes) {
     if (runs_tasks(run, row)) continue;
     covered.add(run.slices_on(row));
@@ -99,16 +105,14 @@ link_use use_of_link(const trace& run, std::span<const lane> lanes) {
   return use;
 }
 
-/// `time_of` gives the time that a task counts for.
-template <class Time>
-std::vector<name_cost> costs_by_name(const trace& run, std::span<const index> tasks, Time time_of) {
+std::vector<name_cost> costs_by_name(const trace& run, std::span<const index> tasks) {
   std::vector<name_cost> costs;
   std::unordered_map<std::string_view, std::size_t> places;
   for (const index task : tasks) {
     const std::string& name = run.name_of(run.slices[task]);
     const auto [place, is_new] = places.try_emplace(name, costs.size());
     name_cost& cost = is_new ? costs.emplace_back(name_cost{name}) : costs[place->second];
-    const auto time = static_cast<double>(std::invoke(time_of, run.slices[task]));
+    const auto time = static_cast<double>(run.slices[task].own);
     ++cost.tasks;
     cost.total += time;
     cost.longest = std::max(cost.longest, time);
@@ -136,7 +140,7 @@ void find_critical_path(const trace& run, std::span<const index> tasks, analysis
   index last = none;
   for (std::size_t i = 0; i < ready.size(); ++i) {
     const index task = ready[i];
-    const double time = chains[task].time += static_cast<double>(run.slices[task].duration());
+    const double time = chains[task].time += static_cast<double>(run.slices[task].own);
     if (last == none || time >= chains[last].time) last = task;
     for (const dependency& each :
          std::ranges::equal_range(run.dependencies, task, {}, &dependency::from)) {
@@ -160,13 +164,13 @@ analysis analyse(const trace& run) {
   std::vector<index> tasks;
   for (index i = 0; i < run.slices.size(); ++i) {
     const slice& each = run.slices[i];
-    if (!each.is_task) continue;
+    if (!each.is_task()) continue;
     tasks.push_back(i);
-    facts.failed += each.failed ? 1 : 0;
+    if (each.failed && facts.failed++ == 0) facts.failed_name = run.name_of(each);
     facts.work += static_cast<double>(each.own);
   }
   facts.tasks = tasks.size();
-  coverage anything;
+  coverage anything(run);
   anything.add(run.slices);
   facts.still = facts.span - anything.time();
 
@@ -183,9 +187,9 @@ analysis analyse(const trace& run) {
     if (link_use use = use_of_link(run, lanes); use.bytes > 0)
       facts.links.push_back(std::move(use));
   });
-  facts.names = costs_by_name(run, tasks, &slice::own);
+  facts.names = costs_by_name(run, tasks);
   find_critical_path(run, tasks, facts);
-  facts.path_names = costs_by_name(run, facts.path, &slice::duration);
+  facts.path_names = costs_by_name(run, facts.path);
   return facts;
 }
 

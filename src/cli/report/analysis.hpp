@@ -44,6 +44,8 @@ struct analysis {
   double span = 0;
   std::size_t tasks = 0;
   std::size_t failed = 0;
+  /// Of one of those.
+  std::string failed_name;
   /// The time of all tasks, added up.
   double work = 0;
   /// While no task runs and nothing moves.

@@ -33,7 +33,7 @@ void write_tasks(const io::byte_sink& out, const trace& run, const analysis& fac
   }
   for (index i = 0; i < run.slices.size(); ++i) {
     const slice& each = run.slices[i];
-    if (!each.is_task) continue;
+    if (!each.is_task()) continue;
     const lane& row = run.lanes[each.lane];
     out(fmt::format("  n{} [label=\"{}\\n{} on {}\"{}{}];\n", i, dot_text(run.name_of(each)),
                     show_time(static_cast<double>(each.duration())),

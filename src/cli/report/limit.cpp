@@ -12,6 +12,8 @@ namespace {
 /// Shares of the run.
 constexpr double fully_busy = 0.85;
 constexpr double half_idle = 0.6;
+constexpr double long_chain = 0.5;
+constexpr double much_still = 0.5;
 constexpr double much_starved = 0.3;
 /// In nanoseconds. A traced task costs a few microseconds, and so does a launch on a GPU. If tasks
 /// start much further apart than that, something else is holding them up.
@@ -62,6 +64,10 @@ std::string likeliest_limit(const analysis& facts) {
                  fmt::format("for {} of the time, {} runs nothing while its data is on the way",
                              show_share(hungriest.starved, facts.span), hungriest.name));
   }
+  const bool is_chained = facts.path_time >= long_chain * facts.span;
+  const bool has_long_links =
+      facts.path_time >= small_task * static_cast<double>(facts.path.size());
+  if (is_chained && has_long_links) return blame_chain(facts);
   if (facts.tasks >= many_tasks && facts.work < small_task * tasks &&
       facts.span < close_together * tasks) {
     return blame("tasks that are too small",
@@ -69,17 +75,18 @@ std::string likeliest_limit(const analysis& facts) {
                              "starting them",
                              show_time(facts.work / tasks)));
   }
-  if (facts.still > std::max(facts.path_time, busiest.busy)) {
+  if (facts.still >= much_still * facts.span) {
     return blame("the program that submits the tasks",
                  fmt::format("for {} of the time, no task runs and nothing moves",
                              show_share(facts.still, facts.span)));
   }
-  if (facts.path_time > busiest.busy) return blame_chain(facts);
+  if (is_chained) return blame_chain(facts);
   if (busiest.busy >= half_idle * facts.span) return blame_work(facts, busiest);
-  return blame("too few tasks at a time",
-               fmt::format("{} is busy only {} of the time, and no chain explains that, so the "
-                           "program may be waiting between submissions",
-                           busiest.name, show_share(busiest.busy, facts.span)));
+  return blame(
+      "too few tasks at a time",
+      fmt::format("even the busiest device, {}, is busy only {} of the time, and no chain of "
+                  "dependencies explains that",
+                  busiest.name, show_share(busiest.busy, facts.span)));
 }
 
 } // namespace quiesce::cli::reporting

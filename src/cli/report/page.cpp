@@ -53,7 +53,8 @@ void write_table(const io::byte_sink& out, const report_table& table) {
 }
 
 /// A row has four numbers for each slice: its start less that of the one before, its duration, its
-/// label, and for a task 1 if it is critical plus 2 if it failed, or else its bytes.
+/// label, and for a transfer its bytes; else 1 if it is critical, plus 2 if it failed, plus 4 for a
+/// wait.
 void write_rows(const io::byte_sink& out, const trace& run, const lane& row,
                 const std::vector<bool>& critical) {
   std::vector<std::vector<index>> rows;
@@ -71,7 +72,9 @@ void write_rows(const io::byte_sink& out, const trace& run, const lane& row,
       const slice& each = run.slices[i];
       out(fmt::format("{}{},{},{},{}", i == members[0] ? "" : ",", each.start - previous,
                       each.duration(), each.label,
-                      each.is_task ? (critical[i] ? 1 : 0) + (each.failed ? 2 : 0) : each.bytes));
+                      each.kind != activity::transfer
+                          ? (critical[i] ? 1 : 0) + (each.failed ? 2 : 0) + (each.is_task() ? 0 : 4)
+                          : each.bytes));
       previous = each.start;
     }
     out("]");
@@ -90,7 +93,7 @@ void write_slices(const io::byte_sink& out, const trace& run, const analysis& fa
   for (const lane& row : run.lanes) {
     out(fmt::format(R"({}{{"name":{},"tasks":{},"rows":[)", &row == run.lanes.data() ? "" : ",\n",
                     script_text(run.qualified(row.owner, row.name)),
-                    run.slices[row.first].is_task));
+                    run.slices[row.first].kind != activity::transfer));
     write_rows(out, run, row, critical);
     out("]}");
   }
@@ -117,7 +120,7 @@ void write_page(const io::byte_sink& out, const trace& run, const analysis& fact
 <nav>
 <button id="zoom-in">Zoom in</button><button id="zoom-out">Zoom out</button><button id="zoom-all">Whole run</button>
 <label><input type="checkbox" id="critical"> Critical path</label>
-<span>Wheel or + and - to zoom; drag or arrow keys to move.</span>
+<span>Wheel or + and - to zoom; drag or arrow keys to move. Failed tasks are red.</span>
 <output id="range"></output>
 </nav>
 <div id="timeline" tabindex="0"><div id="rows"><canvas aria-label="Timeline of the tasks"></canvas></div></div>

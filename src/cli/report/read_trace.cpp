@@ -146,10 +146,14 @@ private:
     added.end = added.start + time(event.duration, "dur");
     added.lane = lane_of(event);
     added.label = label_of(event);
-    added.is_task = event.category == "task";
-    if (!added.is_task && event.category != "copy" && event.category != "message")
+    if (event.category == "copy" || event.category == "message") {
+      added.kind = activity::transfer;
+    } else if (event.category == "wait") {
+      added.kind = activity::wait;
+    } else if (event.category != "task") {
       refuse_kind("cat", event.category);
-    added.failed = added.is_task && !event.status.empty() && event.status != "done";
+    }
+    added.failed = added.is_task() && !event.status.empty() && event.status != "done";
     added.bytes = std::isnan(event.bytes) ? 0 : number(event.bytes, "bytes");
   }
 

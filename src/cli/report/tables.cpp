@@ -19,6 +19,11 @@ report_table devices_table(const trace& run, const analysis& facts) {
     table.rows.push_back({each.name + threads, figures(each.tasks, each.busy, each.width)});
     for (const lane_use& row : each.lanes)
       table.rows.push_back({run.lanes[row.lane].name, figures(row.tasks, row.busy, 1), true});
+    if (each.device == "cpu" && each.lanes.size() < each.width) {
+      table.rows.push_back(
+          {fmt::format("({})", show_count(each.width - each.lanes.size(), "other thread")),
+           figures(0, 0, 1), true});
+    }
   }
   return table;
 }
@@ -119,7 +124,8 @@ std::optional<std::size_t> colour_of(const analysis& facts, const std::string& n
 report_text put_in_words(const trace& run, const analysis& facts) {
   const std::string failed =
       facts.failed == 0 ? ""
-                        : fmt::format(", of which {} did not succeed", show_count(facts.failed));
+                        : fmt::format("; {} did not succeed, {}\"{}\"", show_count(facts.failed),
+                                      facts.failed > 1 ? "such as " : "", facts.failed_name);
   report_text text{
       io::one_line(fmt::format("{}: {} in {}{}.", run.file, show_count(facts.tasks, "task"),
                                show_time(facts.span), failed)),

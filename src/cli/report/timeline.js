@@ -8,7 +8,7 @@ const frame = element("timeline");
 const canvas = frame.querySelector("canvas");
 const pen = canvas.getContext("2d");
 const [axisHeight, rowHeight, shortestView] = [22, 22, 20];
-const [critical, failed] = [1, 2];
+const [critical, failed, wait] = [1, 2, 4];
 const span = Math.max(run.span, shortestView);
 const view = { start: 0, length: span };
 let gutter = 0;
@@ -69,7 +69,7 @@ function drawRow(row, top, colours) {
   const right = frame.clientWidth;
   const paint = (i, left, width, strength) => {
     const own = row.tasks ? `name${labelOf(row, i)[2]}` : "transfer";
-    pen.fillStyle = colours(has(row, i, failed) ? "failed" : own);
+    pen.fillStyle = colours(has(row, i, failed) ? "failed" : has(row, i, wait) ? "wait" : own);
     pen.globalAlpha = strength;
     pen.fillRect(left, top + 2, width, rowHeight - 4);
   };

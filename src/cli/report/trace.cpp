@@ -69,7 +69,7 @@ index task_at(const trace& run, instant point) {
   const auto started = std::ranges::upper_bound(all, point.time, {}, &slice::start) - all.begin();
   index found = started == 0 ? none : row.first + static_cast<index>(started) - 1;
   while (found != none && run.slices[found].end < point.time) found = run.slices[found].parent;
-  return found != none && run.slices[found].is_task ? found : none;
+  return found != none && run.slices[found].is_task() ? found : none;
 }
 
 } // namespace

@@ -45,20 +45,24 @@ struct label {
   std::string source;
 };
 
+/// A transfer is a copy or a message. A wait lies within a task, and may have other tasks within
+/// it.
+enum class activity : std::uint8_t { task, wait, transfer };
+
 struct slice {
   nanoseconds start = 0;
   nanoseconds end = 0;
-  /// Without the slices within it, such as the tasks that a task ran while it waited.
+  /// Without the slices within it, which for a task are its waits.
   nanoseconds own = 0;
   double bytes = 0;
   index lane = 0;
   index label = 0;
   /// The innermost slice that it is within.
   index parent = none;
-  /// Else it is a copy or a message.
-  bool is_task = false;
+  activity kind = activity::task;
   bool failed = false;
 
+  bool is_task() const noexcept { return kind == activity::task; }
   nanoseconds duration() const noexcept { return end - start; }
 };
 
