@@ -96,6 +96,8 @@ def two_hosts(tmp_path):
     if not shutil.which("ip") or run(["ip", "netns", "add", names[0]]).returncode != 0:
         pytest.skip("network namespaces cannot be made here")
     try:
+        if run(["ip", "-n", names[0], "link"]).returncode != 0:
+            pytest.skip("network namespaces cannot be entered here, as in a chroot")
         steps = [
             f"netns add {names[1]}",
             f"-n {names[0]} link add cable type veth peer name cable netns {names[1]}",

@@ -1,4 +1,4 @@
-"""pip from a git URL, and a wheel. Neither uses the network, so the build's Python has the tools."""
+"""pip from a git URL, and a wheel. They use the tools of the build's Python, and no network."""
 
 import os
 import shutil

@@ -7,7 +7,7 @@ from typing import Any
 from quiesce._core import Array
 from quiesce.array._exchange import to_numpy
 
-# For each of NumPy's functions, our method that does the same with its operands the other way round.
+# For each of NumPy's functions, our method that does the same with its operands swapped.
 _REFLECTED = {
     "add": "__radd__",
     "bitwise_and": "__rand__",
