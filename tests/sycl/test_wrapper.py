@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import string
 import subprocess
 
@@ -132,3 +133,18 @@ def test_kernels_and_reductions_are_vectorised_at_the_default_level():
             void f(sycl::queue& q, float* a, float* b, size_t n, size_t g) {{ {launch} }}"""
         built = wrapper("-fopt-info-vec", "-S", "-o", os.devnull, "-xc++", "-", source=source)
         assert re.search(r"launch\.hpp.*loop vectorized", built.stderr), launch
+
+
+def test_it_does_not_reorder_the_system_s_headers_if_ours_are_among_them(tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "include/sycl").mkdir(parents=True)
+    (tmp_path / "include/sycl/sycl.hpp").touch()
+    moved = shutil.copy(WRAPPER, tmp_path / "bin")
+
+    def option():
+        words = shlex.split(subprocess.check_output([moved, "--show", "a.cpp"], text=True))
+        return words[words.index(str(tmp_path / "include")) - 1]
+
+    assert option() == "-isystem"
+    (tmp_path / "include/stdlib.h").touch()
+    assert option() == "-I"

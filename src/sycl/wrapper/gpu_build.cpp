@@ -70,8 +70,8 @@ private:
     add(command, {"-O2", "-pthread", "-Qunused-arguments", "-Wno-unknown-cuda-version",
                   "-Wno-unknown-warning-option", "--cuda-path=" + tools_.cuda.string(), "-fgpu-rdc",
                   "--offload-new-driver", "-foffload-lto", "-Xclang", "--hipstdpar", "-nocudainc",
-                  "-nobuiltininc", "-isystem", tools_.clang_headers, "-isystem", quiesce_.include,
-                  "-idirafter", tools_.cuda / "include"});
+                  "-nobuiltininc", "-isystem", tools_.clang_headers, quiesce_.include_option,
+                  quiesce_.include, "-idirafter", tools_.cuda / "include"});
     std::string all;
     for (const std::string& each : asked_.architectures) {
       command.push_back("--cuda-gpu-arch=" + each);

@@ -33,7 +33,7 @@ int build(const request& asked) {
                         "-lquiesce"};
   if (!asked.architectures.empty()) return build_for_gpus(asked, quiesce, libraries);
 
-  words command{quiesce.compiler, "-O2", "-isystem", quiesce.include, "-pthread"};
+  words command{quiesce.compiler, "-O2", quiesce.include_option, quiesce.include, "-pthread"};
   const auto add = [&](const words& more) {
     command.insert(command.end(), more.begin(), more.end());
   };

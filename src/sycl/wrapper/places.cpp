@@ -53,6 +53,7 @@ installation::installation()
   const bool installed = fs::exists(here / settings::installed_include / "sycl/sycl.hpp");
   include = fs::weakly_canonical(
       here / (installed ? settings::installed_include : settings::built_include));
+  include_option = fs::exists(include / "stdlib.h") ? "-I" : "-isystem";
   library = fs::weakly_canonical(
       here / (installed ? settings::installed_library : settings::built_library));
   std::istringstream all(settings::flags);

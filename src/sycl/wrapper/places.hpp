@@ -10,6 +10,8 @@ struct installation {
   installation();
 
   fs::path include;
+  /// What names that folder. `-isystem` would put the system's own before the C++ library's.
+  std::string include_option;
   fs::path library;
   /// For builds without GPUs.
   std::string compiler;
