@@ -59,17 +59,13 @@ void for_each_run(std::span<const lane> lanes, std::string lane::* member, Visit
   }
 }
 
-bool runs_tasks(const trace& run, const lane& row) {
-  return run.slices[row.first].kind != activity::transfer;
-}
-
 device_use use_of_device(const trace& run, std::span<const lane> lanes) {
   device_use use;
   use.device = lanes[0].device;
   use.name = run.qualified(lanes[0].owner, use.device);
   coverage covered(run);
   for (const lane& row : lanes) {
-    if (!runs_tasks(run, row)) continue;
+    if (!run.runs_tasks(row)) continue;
     coverage alone(run);
     alone.add(run.slices_on(row));
     covered.add(run.slices_on(row));
@@ -86,7 +82,7 @@ device_use use_of_device(const trace& run, std::span<const lane> lanes) {
   if (use.lanes.size() == lanes.size()) return use;
   const double computing = covered.time();
   for (const lane& row : lanes) {
-    if (!runs_tasks(run, row)) covered.add(run.slices_on(row));
+    if (!run.runs_tasks(row)) covered.add(run.slices_on(row));
   }
   use.starved = covered.time() - computing;
   return use;
@@ -96,7 +92,7 @@ link_use use_of_link(const trace& run, std::span<const lane> lanes) {
   link_use use{run.qualified(lanes[0].owner, lanes[0].group)};
   coverage covered(run);
   for (const lane& row : lanes) {
-    if (runs_tasks(run, row)) continue;
+    if (run.runs_tasks(row)) continue;
     covered.add(run.slices_on(row));
     for (const slice& each : run.slices_on(row)) use.bytes += each.bytes;
     use.transfers += run.slices_on(row).size();

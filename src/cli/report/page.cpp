@@ -92,8 +92,7 @@ void write_slices(const io::byte_sink& out, const trace& run, const analysis& fa
   for (const index task : facts.path) critical[task] = true;
   for (const lane& row : run.lanes) {
     out(fmt::format(R"({}{{"name":{},"tasks":{},"rows":[)", &row == run.lanes.data() ? "" : ",\n",
-                    script_text(run.qualified(row.owner, row.name)),
-                    run.slices[row.first].kind != activity::transfer));
+                    script_text(run.qualified(row.owner, row.name)), run.runs_tasks(row)));
     write_rows(out, run, row, critical);
     out("]}");
   }

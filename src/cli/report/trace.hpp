@@ -87,6 +87,9 @@ struct trace {
   std::span<const slice> slices_on(const lane& row) const noexcept {
     return std::span(slices).subspan(row.first, row.last - row.first);
   }
+  bool runs_tasks(const lane& row) const noexcept {
+    return slices[row.first].kind != activity::transfer;
+  }
   const std::string& name_of(const slice& each) const noexcept { return labels[each.label].name; }
   /// `what`, with the name of its process if that is a rank or one of several.
   std::string qualified(index owner, const std::string& what) const;
