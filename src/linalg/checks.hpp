@@ -2,6 +2,7 @@
 #pragma once
 
 #include "linalg/internals.hpp"
+#include "linalg/tiling.hpp"
 
 #include <string_view>
 
@@ -19,7 +20,7 @@ struct dimension {
 struct operand {
   template <class T>
   operand(std::string_view label, const matrix<T>& a, op how = op::none) noexcept
-      : name(label), address(&a), writable(a.writable()), spread(hidden::all_ranks(a.grid()) > 1),
+      : name(label), address(&a), writable(a.writable()), spread(is_spread(a.grid())),
         rows{label, "rows", a.rows(), a.tile_height()},
         columns{label, "columns", a.columns(), a.tile_width()} {
     if (how != op::none) std::swap(rows, columns);
