@@ -1,4 +1,5 @@
 add_library(quiesce_linalg SHARED
+  blas_buffers.cpp
   checks.cpp
   cholesky.cpp
   copy.cpp
@@ -12,6 +13,9 @@ add_library(quiesce_linalg SHARED
   multiply.cpp
   norm.cpp
   qr.cpp
+  range_scaling.cpp
+  rank_estimate.cpp
+  rank_integers.cpp
   reflections.cpp
   row_swaps.cpp
   singularity.cpp
@@ -28,7 +32,8 @@ target_compile_options(quiesce_linalg PRIVATE -Wno-psabi)
 target_link_options(quiesce_linalg PRIVATE LINKER:-z,nodelete)
 
 if(QUIESCE_HAS_CUDA)
-  target_sources(quiesce_linalg PRIVATE ../loader/cuda_api.cpp cuda_elements.cpp cuda_kernels.cpp cuda_lapack.cpp)
+  target_sources(quiesce_linalg PRIVATE ../loader/cuda_api.cpp cuda_elements.cpp cuda_kernels.cpp cuda_lapack.cpp
+                 cuda_range.cpp)
   target_link_libraries(quiesce_linalg PRIVATE quiesce_cuda_headers ${CMAKE_DL_LIBS})
 else()
   target_sources(quiesce_linalg PRIVATE cuda_absent.cpp)

@@ -1,6 +1,7 @@
 // The Cholesky factorisation and the solves that use it: potrf, potrs and posv.
 #include "linalg/checks.hpp"
 #include "linalg/cpu_kernels.hpp"
+#include "linalg/rank_integers.hpp"
 #include "linalg/scalars.hpp"
 #include "linalg/shares.hpp"
 #include "linalg/triangular.hpp"
@@ -81,8 +82,8 @@ template <class T> void submit_potrf(tile_tasks<T>& tasks, triangle part, matrix
   const auto output = [&](std::size_t i, std::size_t j) {
     return lower ? a.transient_tile(i, j) : a.transient_tile(j, i);
   };
-  const triangular_arguments<T> solve{lower ? side::right : side::left, part, adjoint,
-                                      diagonal::non_unit, T(1)};
+  const triangular_arguments<T> solve{
+      lower ? side::right : side::left, part, adjoint, diagonal::non_unit, T(1), true};
   const rank_k_arguments<T> square{is_complex<T>, part, op_a, T(-1), T(1)};
   const gemm_arguments<T> product{op_a, lower ? adjoint : op::none, T(-1), T(1)};
 
@@ -118,11 +119,30 @@ template <class T> void submit_potrf(tile_tasks<T>& tasks, triangle part, matrix
   }
 }
 
+/// Data of this rank's, which is poisoned if the factorisation has failed. The last tile tells, as
+/// it follows all the others.
+template <class T> data<int> outcome_of(tile_tasks<T>& tasks, const matrix<T>& factor) {
+  const std::size_t last = factor.tiles_down() - 1;
+  const rank_integers outcome(tasks.in(), factor.grid(), last, last, tasks.where());
+  if (outcome.is_root()) {
+    // The first task leaves the tile on its GPU. The second waits until the GPU has confirmed it.
+    const event usable =
+        tasks.run(kernel_task<T>("check factor", 0, 0).reads(factor.tile(last, last)),
+                  [](kernels<T>&, const operands<T>&) {});
+    start_task(tasks.in(), "check factor", write(outcome.own()))
+        .after(usable)
+        .run([](std::span<int> value) { value[0] = 0; }, tasks.where());
+  }
+  outcome.broadcast();
+  return outcome.own();
+}
+
 template <class T>
 void submit_potrs(tile_tasks<T>& tasks, triangle part, const matrix<T>& factor, matrix<T>& b) {
+  if (factor.rows() > 0) depend_on(tasks, outcome_of(tasks, factor), b);
   const bool lower = part == triangle::lower;
   for (const op how : {lower ? op::none : op::adjoint, lower ? op::adjoint : op::none}) {
-    submit_trsm(tasks, {side::left, part, how, diagonal::non_unit, T(1)}, factor, b);
+    submit_trsm(tasks, {side::left, part, how, diagonal::non_unit, T(1), true}, factor, b);
   }
 }
 
@@ -135,6 +155,7 @@ template <class T> event potrf(scope in, triangle part, matrix<T>& a, location w
 
   tile_tasks<T> tasks(in, a.grid(), where);
   submit_potrf(tasks, part, a);
+  if (is_spread(a.grid()) && a.rows() > 0) conclude_with(tasks, outcome_of(tasks, a));
   return tasks.finish();
 }
 

@@ -27,6 +27,8 @@ public:
   void copy(op how, input a, output b) override;
   void add(T factor, input a, output b) override;
   void swap_rows(output a, std::span<const row_swaps<T>> in_turn) override;
+  void classify(const safe_range<T>& range, input a, int* flags) override;
+  void rescale(const safe_range<T>& range, const int* flags, output a) override;
   void potrf(const potrf_arguments& how, output a) override;
   void getrf(const tile_stack<T>& a, int* pivots) override;
   void geqrt(output a, output t) override;

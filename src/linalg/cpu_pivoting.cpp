@@ -2,8 +2,12 @@
 // on the tiles where they are. Only the narrow leaves are copied together, for LAPACK.
 #include "linalg/cpu_pivoting.hpp"
 
+#include "linalg/blas_buffers.hpp"
+#include "linalg/cpu_range.hpp"
 #include "linalg/lapacke.hpp"
 #include "linalg/scalars.hpp"
+
+#include <array>
 
 namespace quiesce::linalg {
 namespace {
@@ -48,9 +52,32 @@ template <class T> void follow_pivots(std::span<const int> pivots, const tile_st
 
 /// OpenBLAS multiplies by a pivot's reciprocal, which overflows for a subnormal one; LAPACK's own
 /// recursion divides then, and is only a little slower on so few columns.
-template <class T> void factor_leaf(blas_matrix<T> a, int* pivots) {
+template <class T> void lapack_getrf(blas_matrix<T> a, int* pivots) {
+  const blas_turn turn;
   version_for<T>(LAPACKE_sgetrf2_work, LAPACKE_dgetrf2_work, LAPACKE_cgetrf2_work,
                  LAPACKE_zgetrf2_work)(LAPACK_COL_MAJOR, a.rows, a.columns, a.data, a.ld, pivots);
+}
+
+/// LAPACK takes the reciprocal of a huge complex pivot for zero. Scaling a column changes neither L
+/// nor the pivots, so only U has to be scaled back.
+template <class T> void factor_leaf(matrix_view<T> a, int* pivots) {
+  if constexpr (is_complex<T>) {
+    const auto range = safe_range<T>::of_pivots();
+    const auto top_of = [&](std::size_t j, std::size_t rows) {
+      return matrix_view<T>(&a(0, j), rows, 1);
+    };
+    std::array<real_t<T>, leaf_width> factors{};
+    for (std::size_t j = 0; j < a.columns(); ++j) {
+      const matrix_view<T> column = top_of(j, a.rows());
+      factors[j] = range.factor_for(flags_in<T>(range, column));
+      multiply_by(factors[j], column);
+    }
+    lapack_getrf<T>(a, pivots);
+    for (std::size_t j = 0; j < a.columns(); ++j)
+      multiply_by(1 / factors[j], top_of(j, std::min(j + 1, a.rows())));
+  } else {
+    lapack_getrf<T>(a, pivots);
+  }
 }
 
 template <class T>

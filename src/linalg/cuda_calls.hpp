@@ -2,6 +2,7 @@
 #pragma once
 
 #include "linalg/kernel_arguments.hpp"
+#include "linalg/safe_range.hpp"
 #include "linalg/scalars.hpp"
 #include "loader/cuda_library.hpp"
 
@@ -49,22 +50,43 @@ template <class T> struct cuda_elements {
   static void check_pivots(cuda::context& gpu, matrix_view<T> a, int* info);
 };
 
+/// What one integer of `safe_range`'s flags describes.
+enum class flags_for : std::uint8_t { all, column, row };
+
+/// Scaling by `safe_range`. The flags are in device memory.
+template <class T> struct cuda_range {
+  /// `each` is not `row`. If `notes_nans`, it sets one more integer, for `restore_nans`.
+  static void classify(cuda::context& gpu, const safe_range<T>& range, matrix_view<const T> a,
+                       flags_for each, int* flags, bool notes_nans = false);
+  /// `only_upper` is for columns, and leaves out what is below the diagonal.
+  static void rescale(cuda::context& gpu, const safe_range<T>& range, const int* flags,
+                      flags_for each, matrix_view<T> a, bool only_upper = false);
+  /// cuSOLVER may take a column of NaNs for one of zeros. In the factors `a`, this puts them back
+  /// at each zero pivot from the first column on that was not finite when it was classified.
+  static void restore_nans(cuda::context& gpu, const int* flags, matrix_view<T> a);
+};
+
 /// cuSOLVER's factorisations, for one task.
 template <class T> class cuda_lapack {
 public:
   explicit cuda_lapack(cuda::context& gpu) noexcept : gpu_(gpu) {}
 
   void potrf(const potrf_arguments& how, matrix_view<T> a);
-  void getrf(blas_matrix<T> a, int* pivots);
-  void geqrf(blas_matrix<T> a, T* tau);
+  void getrf(matrix_view<T> a, int* pivots);
+  void geqrf(matrix_view<T> a, T* tau);
 
 private:
+  /// Calls `factorise` with the columns of `a` scaled into `range`. That changes neither L and the
+  /// pivots nor Q, so only the upper triangle has to be scaled back.
+  template <class Factorise>
+  void within(const safe_range<T>& range, matrix_view<T> a, const Factorise& factorise);
   cuda_scalar<T>* workspace(int size);
   /// For a status that nothing reads.
   int* unread_info();
 
   cuda::context& gpu_;
   device_span<T> workspace_;
+  device_span<int> flags_;
   int* unread_info_ = nullptr;
 };
 

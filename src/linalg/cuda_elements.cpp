@@ -1,13 +1,6 @@
-// Copies and the library's two kernels of its own. Those are PTX, which the driver compiles, so
-// that building needs no CUDA compiler.
+// Copies, and the kernels that swap rows and check pivots.
 #include "linalg/cuda_calls.hpp"
-#include "linalg/tiling.hpp"
-#include "loader/cuda_api.hpp"
-
-#include <cuda.h>
-
-#include <array>
-#include <cstdint>
+#include "linalg/cuda_ptx.hpp"
 
 namespace quiesce::linalg {
 namespace {
@@ -109,32 +102,6 @@ next:
   bra next;
 }}
 )";
-
-/// A CUlibrary serves every context. Like the shared libraries, it is never unloaded.
-CUkernel compile(const std::string& source, const char* name) {
-  CUlibrary code = nullptr;
-  CUkernel kernel = nullptr;
-  cuda::check(cuda::api().cuLibraryLoadData(&code, source.c_str(), nullptr, nullptr, 0, nullptr,
-                                            nullptr, 0),
-              "loading a kernel of the linear algebra");
-  cuda::check(cuda::api().cuLibraryGetKernel(&kernel, code, name),
-              "finding a kernel of the linear algebra");
-  return kernel;
-}
-
-/// With at least `threads.down` along x, in each of `threads.across` blocks along y.
-template <class... Parameters>
-void launch(cuda::context& gpu, CUkernel kernel, rectangle threads, Parameters... parameters) {
-  constexpr unsigned block_size = 128;
-  std::array addresses{static_cast<void*>(&parameters)...};
-  cuda::check(cuda::api().cuLaunchKernel(reinterpret_cast<CUfunction>(kernel),
-                                         static_cast<unsigned>(divide_up(threads.down, block_size)),
-                                         static_cast<unsigned>(threads.across), 1, block_size, 1, 1,
-                                         0, gpu.stream(), addresses.data(), nullptr),
-              "launching a kernel of the linear algebra");
-}
-
-std::uint32_t narrow(std::size_t size) noexcept { return static_cast<std::uint32_t>(size); }
 
 } // namespace
 

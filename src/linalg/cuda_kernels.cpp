@@ -108,6 +108,7 @@ public:
   }
 
   void trsm(const triangular_arguments<T>& how, input a, output b) override {
+    if (how.may_divide_by_extremes()) a = with_moderate_diagonal(how, a, b);
     check(triangular(QUIESCE_VERSION_OF(trsm, trsm), how, a, b), "trsm");
   }
 
@@ -126,6 +127,14 @@ public:
 
   void swap_rows(output a, std::span<const row_swaps<T>> in_turn) override {
     for (const row_swaps<T>& each : in_turn) cuda_elements<T>::swap_rows(gpu_, a, each);
+  }
+
+  void classify(const safe_range<T>& range, input a, int* flags) override {
+    cuda_range<T>::classify(gpu_, range, a, flags_for::all, flags);
+  }
+
+  void rescale(const safe_range<T>& range, const int* flags, output a) override {
+    cuda_range<T>::rescale(gpu_, range, flags, flags_for::all, a);
   }
 
   void potrf(const potrf_arguments& how, output a) override { lapack_.potrf(how, a); }
@@ -194,6 +203,22 @@ private:
     return function(gpu_.cublas(), side_mode(how.side_a), to_cuda(how.part), operation(how.op_a),
                     how.diagonal_a == diagonal::unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT,
                     rows(b), columns(b), &alpha, at(a), ld(a), at(b), ld(b), more...);
+  }
+
+  /// Scales each equation whose element on the diagonal is extreme: in B, and in a copy of A.
+  input with_moderate_diagonal(const triangular_arguments<T>& how, input a, output b) {
+    const auto range = safe_range<T>::of_values();
+    const output scaled = scratch(a.rows(), a.columns());
+    int* const flags = gpu_.scratch<int>(a.rows()).data();
+    copy(op::none, a, scaled);
+    cuda_range<T>::classify(gpu_, range, diagonal_of(a), flags_for::column, flags);
+    const auto scale = [&](bool by_rows, output x) {
+      cuda_range<T>::rescale(gpu_, range, flags, by_rows ? flags_for::row : flags_for::column, x);
+    };
+    const bool left = how.side_a == side::left;
+    scale(left == (how.op_a == op::none), scaled);
+    scale(left, b);
+    return scaled;
   }
 
   /// B = alpha op(A) + beta B.

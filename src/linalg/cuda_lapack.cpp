@@ -68,24 +68,40 @@ template <class T> void cuda_lapack<T>::potrf(const potrf_arguments& how, matrix
   cuda_elements<T>::check_pivots(gpu_, a, info);
 }
 
-template <class T> void cuda_lapack<T>::getrf(blas_matrix<T> a, int* pivots) {
-  int size = 0;
-  check(QUIESCE_SOLVER(getrf_bufferSize)(gpu_.cusolver(), a.rows, a.columns, to_cuda(a.data), a.ld,
-                                         &size),
-        "getrf_bufferSize");
-  check(QUIESCE_SOLVER(getrf)(gpu_.cusolver(), a.rows, a.columns, to_cuda(a.data), a.ld,
-                              workspace(size), pivots, unread_info()),
-        "getrf");
+template <class T>
+template <class Factorise>
+void cuda_lapack<T>::within(const safe_range<T>& range, matrix_view<T> a,
+                            const Factorise& factorise) {
+  if (flags_.size() <= a.columns()) flags_ = gpu_.scratch<int>(a.columns() + 1);
+  cuda_range<T>::classify(gpu_, range, a, flags_for::column, flags_.data(), true);
+  cuda_range<T>::rescale(gpu_, range, flags_.data(), flags_for::column, a);
+  factorise(a);
+  cuda_range<T>::restore_nans(gpu_, flags_.data(), a);
+  cuda_range<T>::rescale(gpu_, range.inverse(), flags_.data(), flags_for::column, a, true);
 }
 
-template <class T> void cuda_lapack<T>::geqrf(blas_matrix<T> a, T* tau) {
-  int size = 0;
-  check(QUIESCE_SOLVER(geqrf_bufferSize)(gpu_.cusolver(), a.rows, a.columns, to_cuda(a.data), a.ld,
-                                         &size),
-        "geqrf_bufferSize");
-  check(QUIESCE_SOLVER(geqrf)(gpu_.cusolver(), a.rows, a.columns, to_cuda(a.data), a.ld,
-                              to_cuda(tau), workspace(size), size, unread_info()),
-        "geqrf");
+template <class T> void cuda_lapack<T>::getrf(matrix_view<T> a, int* pivots) {
+  within(safe_range<T>::of_pivots(), a, [&](blas_matrix<T> x) {
+    int size = 0;
+    check(QUIESCE_SOLVER(getrf_bufferSize)(gpu_.cusolver(), x.rows, x.columns, to_cuda(x.data),
+                                           x.ld, &size),
+          "getrf_bufferSize");
+    check(QUIESCE_SOLVER(getrf)(gpu_.cusolver(), x.rows, x.columns, to_cuda(x.data), x.ld,
+                                workspace(size), pivots, unread_info()),
+          "getrf");
+  });
+}
+
+template <class T> void cuda_lapack<T>::geqrf(matrix_view<T> a, T* tau) {
+  within(safe_range<T>::of_squares(), a, [&](blas_matrix<T> x) {
+    int size = 0;
+    check(QUIESCE_SOLVER(geqrf_bufferSize)(gpu_.cusolver(), x.rows, x.columns, to_cuda(x.data),
+                                           x.ld, &size),
+          "geqrf_bufferSize");
+    check(QUIESCE_SOLVER(geqrf)(gpu_.cusolver(), x.rows, x.columns, to_cuda(x.data), x.ld,
+                                to_cuda(tau), workspace(size), size, unread_info()),
+          "geqrf");
+  });
 }
 
 #define QUIESCE_INSTANTIATE(T) template class cuda_lapack<T>;

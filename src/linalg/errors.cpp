@@ -39,8 +39,8 @@ not_positive_definite::not_positive_definite(std::size_t column)
       column_(column) {}
 
 singular_matrix::singular_matrix(std::size_t column)
-    : error(fmt::format("the matrix is singular, or not of full rank: its triangular factor has a "
-                        "zero on the diagonal in column {}",
+    : error(fmt::format("the matrix is singular, or not of full rank: to working precision, column "
+                        "{} of its triangular factor is zero or a combination of those before it",
                         column)),
       column_(column) {}
 

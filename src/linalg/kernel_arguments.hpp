@@ -44,14 +44,19 @@ template <class T> struct triangular_arguments {
   op op_a;
   diagonal diagonal_a;
   T alpha;
+  /// A is a Cholesky factor. Its diagonal has square roots, whose reciprocals are all in range.
+  bool of_roots = false;
 
+  bool may_divide_by_extremes() const noexcept {
+    return diagonal_a == diagonal::non_unit && !of_roots;
+  }
   /// Whether substitution finds the unknowns from the first to the last.
   bool runs_forward() const noexcept {
     const bool acts_as_lower = (part == triangle::lower) == (op_a == op::none);
     return acts_as_lower == (side_a == side::left);
   }
   triangular_arguments scaled_by(T factor) const noexcept {
-    return {side_a, part, op_a, diagonal_a, factor};
+    return {side_a, part, op_a, diagonal_a, factor, of_roots};
   }
 };
 

@@ -2,6 +2,7 @@
 // against these. They have BLAS's and LAPACK's meaning, and take no empty block.
 #pragma once
 
+#include "linalg/safe_range.hpp"
 #include "linalg/tile_stack.hpp"
 
 namespace quiesce::linalg {
@@ -29,6 +30,10 @@ public:
   virtual void add(T factor, input a, output b) = 0;
   /// One set of swaps after another.
   virtual void swap_rows(output a, std::span<const row_swaps<T>> in_turn) = 0;
+  /// Sets one integer to the flags of all the elements.
+  virtual void classify(const safe_range<T>& range, input a, int* flags) = 0;
+  /// Multiplies A by the factor for those.
+  virtual void rescale(const safe_range<T>& range, const int* flags, output a) = 0;
 
   /// The task fails with `not_positive_definite`, perhaps only once the device has finished.
   virtual void potrf(const potrf_arguments& how, output a) = 0;

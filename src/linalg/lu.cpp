@@ -54,7 +54,7 @@ template <class T> data<int> submit_panel(tile_tasks<T>& tasks, matrix<T>& a, co
 template <class T> void submit_getrf(tile_tasks<T>& tasks, matrix<T>& a, pivots& p) {
   const auto record = std::make_shared<pivot_record>(pivot_record{{"the factorised matrix", a}});
   std::vector<swap_block>& swaps = record->swaps;
-  diagonal_check<T> check(tasks, a);
+  singularity_check<T> check(tasks, a);
   const rectangle ranks = shape_of(a.grid());
   for (const panel& each : panels_of(a)) {
     const data<int> rows = submit_panel(tasks, a, each);
@@ -73,7 +73,7 @@ template <class T> void submit_getrf(tile_tasks<T>& tasks, matrix<T>& a, pivots&
                     {block, {block.last, a.rows()}, {lane, lane + 1}, priority});
       }
     }
-    check.add(each.diagonal);
+    check.add_diagonal(each.diagonal);
     tasks.end_step();
   }
   // Nothing waits for L's own rows, so they are swapped when the cores have nothing else to do.
@@ -85,6 +85,7 @@ template <class T> void submit_getrf(tile_tasks<T>& tasks, matrix<T>& a, pivots&
   }
   tasks.expect_enough();
   record->outcome = check.outcome();
+  conclude_with(tasks, record->outcome);
   pivot_record::of(p) = record;
 }
 

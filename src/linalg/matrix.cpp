@@ -1,4 +1,5 @@
 // Cutting a matrix into tiles, and ending the loans of a borrowed one.
+#include "linalg/blas_buffers.hpp"
 #include "linalg/checks.hpp"
 #include "linalg/shares.hpp"
 #include "linalg/tile_tasks.hpp"
@@ -147,6 +148,8 @@ void matrix<T>::lay_out(runtime& owner, const linalg::grid& ranks, std::size_t r
     check.refuse(fmt::format("the grid is for a runtime of {} ranks, but this one has {}",
                              hidden::all_ranks(ranks), owner.ranks()));
   }
+  // Before any task on its tiles, which might take the room between our look and OpenBLAS's.
+  map_blas_buffers(1);
   layout_ = {.rows = rows,
              .columns = columns,
              .tile_height = tile_side(owner, ranks, rows, tile),

@@ -2,6 +2,7 @@
 #include "linalg/checks.hpp"
 #include "linalg/copy.hpp"
 #include "linalg/factorisation.hpp"
+#include "linalg/range_scaling.hpp"
 #include "linalg/reflections.hpp"
 #include "linalg/singularity.hpp"
 #include "linalg/triangular.hpp"
@@ -99,16 +100,34 @@ void submit_unmqr(tile_tasks<T>& tasks, reflection how, const matrix<T>& factors
   }
 }
 
+/// `of_a` is what the matrix was multiplied by before it was factorised, or null.
 template <class T>
 void submit_geqrs(tile_tasks<T>& tasks, op how, const matrix<T>& factors,
-                  const reflector_record<T>& q, matrix<T>& b, matrix<T>& x) {
-  diagonal_check<T> check(tasks, factors);
-  check.add({0, factors.columns()});
-  if (how == op::none) submit_unmqr(tasks, {side::left, op::adjoint}, factors, q, b);
+                  const reflector_record<T>& q, matrix<T>& b, matrix<T>& x, double rcond = 0,
+                  const range_scaling<T>* of_a = nullptr) {
+  const range_scaling<T> of_b(tasks, b);
+  singularity_check<T> check(tasks, factors);
+  check.add_diagonal({0, factors.columns()});
+  check.add_rank(rcond);
   depend_on(tasks, check.outcome(), b);
+  of_b.multiply(b);
+  if (how == op::none) submit_unmqr(tasks, {side::left, op::adjoint}, factors, q, b);
   submit_trsm(tasks, {side::left, triangle::upper, how, diagonal::non_unit, T(1)}, factors, b);
   submit_copy(tasks, {}, b, x);
   if (how != op::none) submit_unmqr(tasks, {side::left, op::none}, factors, q, x);
+  // In this order nothing overflows or underflows that does not in the end.
+  if (of_a) of_a->multiply(x);
+  of_b.divide(x);
+  of_b.divide(b);
+}
+
+/// For an A that is not wide.
+template <class T>
+void submit_gels(tile_tasks<T>& tasks, op how, matrix<T>& a, matrix<T>& b, matrix<T>& x,
+                 double rcond) {
+  const range_scaling<T> of_a(tasks, a);
+  of_a.multiply(a);
+  submit_geqrs(tasks, how, a, *submit_geqrf(tasks, a), b, x, rcond, &of_a);
 }
 
 /// Gives `none` or `adjoint`.
@@ -191,19 +210,26 @@ event geqrs(scope in, op op_a, const matrix<T>& factors, const reflectors<T>& q,
 
 template <class T>
 event gels(scope in, op op_a, matrix<T>& a, matrix<T>& b, matrix<T>& x, location where) {
+  return gels(in, op_a, a, b, x, 0.0, where);
+}
+
+template <class T>
+event gels(scope in, op op_a, matrix<T>& a, matrix<T>& b, matrix<T>& x, double rcond,
+           location where) {
   const checks check("gels", where);
+  if (std::isnan(rcond) || rcond < 0 || rcond >= 1)
+    check.refuse("rcond must be at least 0 and less than 1");
   const op how = unitary_op<T>(check, op_a);
   check_least_squares(check, {"A", a, how}, {"B", b}, {"X", x});
   check.writable({"A", a});
 
   tile_tasks<T> tasks(in, x.grid(), where);
   if (a.rows() >= a.columns()) {
-    submit_geqrs(tasks, how, a, *submit_geqrf(tasks, a), b, x);
+    submit_gels(tasks, how, a, b, x, rcond);
   } else {
     matrix<T> tall(in.owner(), a.grid(), a.columns(), a.rows(), tile_argument(a), where);
     submit_mirror(tasks, op::adjoint, a, tall);
-    submit_geqrs(tasks, how == op::none ? op::adjoint : op::none, tall, *submit_geqrf(tasks, tall),
-                 b, x);
+    submit_gels(tasks, how == op::none ? op::adjoint : op::none, tall, b, x, rcond);
   }
   return tasks.finish();
 }
@@ -215,6 +241,7 @@ event gels(scope in, op op_a, matrix<T>& a, matrix<T>& b, matrix<T>& x, location
                           location);                                                               \
   template event geqrs<T>(scope, op, const matrix<T>&, const reflectors<T>&, matrix<T>&,           \
                           matrix<T>&, location);                                                   \
+  template event gels<T>(scope, op, matrix<T>&, matrix<T>&, matrix<T>&, double, location);         \
   template event gels<T>(scope, op, matrix<T>&, matrix<T>&, matrix<T>&, location);
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
 #undef QUIESCE_INSTANTIATE

@@ -10,6 +10,10 @@ namespace quiesce::linalg {
 
 template <class T> inline constexpr bool is_complex = !std::is_same_v<T, real_t<T>>;
 
+/// In this type, products of two elements neither overflow nor underflow.
+template <class T>
+using extended_t = std::conditional_t<is_complex<T>, std::complex<long double>, long double>;
+
 /// The real operations in so many multiply-adds.
 template <class T> constexpr double flops_of(double products) noexcept {
   return (is_complex<T> ? 8 : 2) * products;

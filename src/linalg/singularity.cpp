@@ -1,7 +1,9 @@
-// The diagonal is copied out where its tiles are, so that they need not leave a GPU or a rank.
+// The factor's tiles need not leave a GPU or a rank: the diagonal is copied out where they are, and
+// only a few vectors go to them and back.
 #include "linalg/singularity.hpp"
 
-#include "linalg/shares.hpp"
+#include "linalg/copy.hpp"
+#include "linalg/rank_estimate.hpp"
 #include "linalg/triangular.hpp"
 
 #include <quiesce/linalg/factorisations.hpp>
@@ -9,13 +11,14 @@
 namespace quiesce::linalg {
 
 template <class T>
-diagonal_check<T>::diagonal_check(tile_tasks<T>& tasks, const matrix<T>& a)
-    : tasks_(tasks), a_(a), outcome_(tasks.template make<int>(a.grid().owner(0, 0), 1)) {
-  start_task(tasks.in(), "check diagonal", write(outcome_))
+singularity_check<T>::singularity_check(tile_tasks<T>& tasks, const matrix<T>& a)
+    : tasks_(tasks), a_(a), outcome_(tasks.in(), a.grid(), 0, 0, tasks.where()) {
+  if (!outcome_.is_root()) return;
+  start_task(tasks.in(), "check diagonal", write(outcome_.own()))
       .run([](std::span<int> value) { value[0] = 0; }, tasks.where());
 }
 
-template <class T> void diagonal_check<T>::add(interval stretch) {
+template <class T> void singularity_check<T>::add_diagonal(interval stretch) {
   for (const interval each : diagonal_blocks(a_, stretch)) {
     const int keeper = a_.grid().owner(each.first / a_.tile_height(), each.first / a_.tile_width());
     const data<T, 2> elements = tasks_.template make<T>(keeper, 1, each.size());
@@ -31,26 +34,56 @@ template <class T> void diagonal_check<T>::add(interval stretch) {
         if (row(0, j) == T(0)) throw singular_matrix(first + j + 1);
       }
     };
-    event checked = start_task(tasks_.in(), "check diagonal", read(elements), update(outcome_))
-                        .run(look, tasks_.where());
-    if (a_.grid().is_local(0, 0)) tasks_.finish_after(std::move(checked));
+    start_task(tasks_.in(), "check diagonal", read(elements), update(outcome_.at_root()))
+        .run(look, tasks_.where());
   }
 }
 
-template <class T> void depend_on(tile_tasks<T>& tasks, const data<int>& outcome, matrix<T>& b) {
-  const stripes if_ours = stripes::all_if(outcome.owner() == tasks.in().owner().rank());
-  for_each_in({share_of(b), {if_ours, if_ours}}, {0, b.tiles_down()}, {0, b.tiles_across()}, {},
-              [&](std::size_t i, std::size_t j) {
-                kernel_task<T> task("require regular", 1, 0);
-                task.integers_in = outcome;
-                tasks.run(task.changes(b.transient_tile(i, j)),
-                          [](kernels<T>&, const operands<T>&) {});
-              });
+template <class T> void singularity_check<T>::add_rank(double rcond) {
+  const std::size_t order = a_.columns();
+  if (order == 0) return;
+  runtime& rt = tasks_.in().owner();
+  const location where = tasks_.where();
+  const grid& ranks = a_.grid();
+  constexpr std::size_t count = rank_estimate<T>::vectors;
+  // The root has them in one tile, whose tasks also take the estimate in turn.
+  matrix<T> vectors(rt, is_spread(ranks) ? ranks.only(rank(ranks.owner(0, 0)), where) : ranks,
+                    order, count, std::max(order, count), where);
+  const auto estimate = std::make_shared<rank_estimate<T>>(a_.rows(), rcond);
+  const auto on_root = [&](void (rank_estimate<T>::*step)(matrix_view<T>), auto access) {
+    if (!outcome_.is_root()) return;
+    start_task(tasks_.in(), "check rank", access(vectors.tile(0, 0)), update(outcome_.own()))
+        .run([estimate, step](matrix_view<T> x, std::span<int>) { ((*estimate).*step)(x); }, where);
+  };
+  const auto apply = [&](auto submit, op how, void (rank_estimate<T>::*then)(matrix_view<T>)) {
+    matrix<T> tiled(rt, ranks, order, count, how == op::none ? a_.tile_height() : a_.tile_width(),
+                    where);
+    submit_copy(tasks_, {}, vectors, tiled);
+    submit(tasks_, {side::left, triangle::upper, how, diagonal::non_unit, T(1)}, a_, tiled);
+    submit_copy(tasks_, {}, tiled, vectors);
+    on_root(then, [](const data<T, 2>& tile) { return update(tile); });
+  };
+
+  using steps = rank_estimate<T>;
+  on_root(&steps::start, [](const data<T, 2>& tile) { return write(tile); });
+  apply(submit_trmm<T>, op::adjoint, &steps::weigh_columns);
+  if (rcond > 0) {
+    apply(submit_trmm<T>, op::none, &steps::normalise);
+    apply(submit_trmm<T>, op::adjoint, &steps::weigh_matrix);
+  }
+  // Rounding leaves one singular value far below the others, but `rcond` may fall among them.
+  for (int round = 0; round < (rcond > 0 ? 2 : 1); ++round) {
+    apply(submit_trsm<T>, op::adjoint, &steps::turn);
+    apply(submit_trsm<T>, op::none, &steps::judge);
+  }
 }
 
-#define QUIESCE_INSTANTIATE(T)                                                                     \
-  template class diagonal_check<T>;                                                                \
-  template void depend_on<T>(tile_tasks<T>&, const data<int>&, matrix<T>&);
+template <class T> data<int> singularity_check<T>::outcome() const {
+  outcome_.broadcast();
+  return outcome_.own();
+}
+
+#define QUIESCE_INSTANTIATE(T) template class singularity_check<T>;
 QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
 #undef QUIESCE_INSTANTIATE
 

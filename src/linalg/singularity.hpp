@@ -1,28 +1,28 @@
-// Finds a zero on the diagonal of a triangular factor, and has the solves with it fail.
+// Finds out whether a triangular factor is singular, so that the solves with it can fail.
 #pragma once
 
-#include "linalg/tile_tasks.hpp"
+#include "linalg/rank_integers.hpp"
 
 namespace quiesce::linalg {
 
-/// Data without a meaningful value, which is poisoned with `singular_matrix` for the first zero on
-/// the diagonal of `a`, if there is one. The factors stay usable.
-template <class T> class diagonal_check {
+/// Every rank makes it at the same point, and makes the same calls. The factors stay usable.
+template <class T> class singularity_check {
 public:
-  /// Every rank makes it at the same point.
-  diagonal_check(tile_tasks<T>& tasks, const matrix<T>& a);
+  singularity_check(tile_tasks<T>& tasks, const matrix<T>& a);
 
-  /// Checks the next stretch. `tasks.finish()` covers that on the rank that has tile (0, 0).
-  void add(interval stretch);
-  const data<int>& outcome() const noexcept { return outcome_; }
+  /// Looks for a zero in the next stretch of the diagonal.
+  void add_diagonal(interval stretch);
+  /// Looks for a column of the R of a QR factorisation that only rounding keeps from being a
+  /// combination of the others. A singular value of at most `rcond` times the largest counts too.
+  void add_rank(double rcond);
+  /// The last call. It gives this rank data without a meaningful value, which is poisoned with
+  /// `singular_matrix` for the first finding, if there is one.
+  data<int> outcome() const;
 
 private:
   tile_tasks<T>& tasks_;
   const matrix<T>& a_;
-  data<int> outcome_;
+  rank_integers outcome_;
 };
-
-/// Has `b` share the poison of `outcome`, if it has any.
-template <class T> void depend_on(tile_tasks<T>& tasks, const data<int>& outcome, matrix<T>& b);
 
 } // namespace quiesce::linalg

@@ -1,6 +1,7 @@
 // For each kernel: its accesses, its cost, and its bodies for the CPU and the GPU.
 #include "linalg/tile_tasks.hpp"
 
+#include "linalg/blas_buffers.hpp"
 #include "linalg/cpu_kernels.hpp"
 #include "linalg/cuda_kernels.hpp"
 #include "linalg/scalars.hpp"
@@ -78,10 +79,16 @@ machine describe(const runtime& owner, const grid& ranks) {
 }
 
 template <class T>
-tile_tasks<T>::tile_tasks(scope in, const grid& ranks, location where)
+tile_tasks<T>::tile_tasks(scope in, const grid& ranks, location where, blas_use blas)
     : in_(in), where_(where), rank_(in.owner().rank()), spread_(is_spread(ranks)),
       pinned_(pinned_device(in, ranks)), host_(limited_to(describe(in.owner(), ranks), pinned_)),
-      own_(limited_to(describe(in.owner()), pinned_)) {}
+      own_(limited_to(describe(in.owner()), pinned_)) {
+  if (blas == blas_use::none) return;
+  map_blas_buffers(own_.threads);
+  // Otherwise a task that needs the buffer fails. A GPU may not need it, and a rank that submits
+  // nothing would leave the others waiting.
+  if (own_.gpus == 0 && !spread_) require_blas_buffer();
+}
 
 template <class T>
 const data<T, 2>& tile_tasks<T>::input(const matrix<T>& a, std::size_t i, std::size_t j, op how) {
@@ -219,6 +226,7 @@ template <class T>
 event tile_tasks<T>::trsm(const triangular_arguments<T>& how, const block<T>& a, const block<T>& b,
                           int priority) {
   kernel_task<T> task("trsm", products(b, a.rows()) / 2, priority);
+  if (how.may_divide_by_extremes()) task.needs(gpu_need::cublas, a.size() + a.rows());
   return run(task.reads(a).changes(b), [how](kernels<T>& device, const operands<T>& x) {
     device.trsm(how, x.inputs[0], x.outputs[0]);
   });

@@ -30,12 +30,14 @@ auto start_task(const scope& in, std::string_view name, Accesses... accesses) {
   return task;
 }
 
+enum class blas_use : std::uint8_t { none, some };
+
 template <class T> class tile_tasks {
 public:
   using tile = data<T, 2>;
 
-  /// `ranks` is the grid of the call's result.
-  tile_tasks(scope in, const grid& ranks, location where);
+  /// `ranks` is the grid of the call's result. Throws `out_of_memory` if BLAS could not run.
+  tile_tasks(scope in, const grid& ranks, location where, blas_use blas = blas_use::some);
 
   const scope& in() const noexcept { return in_; }
   location where() const noexcept { return where_; }

@@ -111,17 +111,6 @@ void for_each_step(tile_tasks<T>& tasks, const triangular_arguments<T>& how, con
   }
 }
 
-template <class T>
-void submit_trmm(tile_tasks<T>& tasks, const triangular_arguments<T>& how, const matrix<T>& a,
-                 matrix<T>& b) {
-  for_each_step(tasks, how, a, b, true,
-                [&](const substitution_step& step, std::size_t number, std::size_t count) {
-                  step_tasks<T> submit(tasks, how, a, b, step);
-                  submit.on_rest(how.alpha, T(1), number + 1 == count);
-                  submit.on_diagonal(&tile_tasks<T>::trmm);
-                });
-}
-
 void check_triangular(const checks& check, side side_a, const operand& a, const operand& b) {
   check.square(a);
   check.conform(a.rows, side_a == side::left ? b.rows : b.columns);
@@ -144,6 +133,17 @@ void submit_trsm(tile_tasks<T>& tasks, const triangular_arguments<T>& how, const
   for_each_step(tasks, how, a, b, false,
                 [&](const substitution_step& step, std::size_t number, std::size_t) {
                   submit_step(tasks, number == 0 ? how : how.scaled_by(T(1)), a, b, step);
+                });
+}
+
+template <class T>
+void submit_trmm(tile_tasks<T>& tasks, const triangular_arguments<T>& how, const matrix<T>& a,
+                 matrix<T>& b) {
+  for_each_step(tasks, how, a, b, true,
+                [&](const substitution_step& step, std::size_t number, std::size_t count) {
+                  step_tasks<T> submit(tasks, how, a, b, step);
+                  submit.on_rest(how.alpha, T(1), number + 1 == count);
+                  submit.on_diagonal(&tile_tasks<T>::trmm);
                 });
 }
 
@@ -171,6 +171,8 @@ event trmm(scope in, side side_a, triangle part, op op_a, diagonal diagonal_a,
   template void submit_step<T>(tile_tasks<T>&, const triangular_arguments<T>&, const matrix<T>&,   \
                                matrix<T>&, const substitution_step&);                              \
   template void submit_trsm<T>(tile_tasks<T>&, const triangular_arguments<T>&, const matrix<T>&,   \
+                               matrix<T>&);                                                        \
+  template void submit_trmm<T>(tile_tasks<T>&, const triangular_arguments<T>&, const matrix<T>&,   \
                                matrix<T>&);                                                        \
   template event trsm<T>(scope, side, triangle, op, diagonal, T, const matrix<T>&, matrix<T>&,     \
                          location);                                                                \

@@ -42,4 +42,9 @@ template <class T>
 void submit_trsm(tile_tasks<T>& tasks, const triangular_arguments<T>& how, const matrix<T>& a,
                  matrix<T>& b);
 
+/// The same for `trmm`.
+template <class T>
+void submit_trmm(tile_tasks<T>& tasks, const triangular_arguments<T>& how, const matrix<T>& a,
+                 matrix<T>& b);
+
 } // namespace quiesce::linalg

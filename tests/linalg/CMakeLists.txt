@@ -14,6 +14,7 @@ quiesce_test(linalg_test
     norm_test.cpp
     places.cpp
     qr_test.cpp
+    range_test.cpp
     shares_test.cpp
     tiling_test.cpp
     triangular_test.cpp
@@ -21,3 +22,13 @@ quiesce_test(linalg_test
     ${PROJECT_SOURCE_DIR}/src/linalg/tiling.cpp
   LIBRARIES quiesce::linalg quiesce_local_cluster quiesce_lapacke fmt::fmt)
 target_precompile_headers(linalg_test PRIVATE places.hpp)
+
+if(LAPACK_LIBRARIES MATCHES openblas)
+  add_executable(many_callers many_callers.cpp)
+  set_target_properties(many_callers PROPERTIES ENABLE_EXPORTS ON)
+  target_link_libraries(many_callers PRIVATE quiesce::linalg quiesce_lapacke ${CMAKE_DL_LIBS})
+  target_sources(linalg_test PRIVATE blas_buffers_test.cpp)
+  set_source_files_properties(blas_buffers_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS MANY_CALLERS="$<TARGET_FILE:many_callers>" SKIP_PRECOMPILE_HEADERS ON)
+  add_dependencies(linalg_test many_callers)
+endif()

@@ -139,6 +139,23 @@ TEST_P(cholesky, failure_reaches_all_that_needs_the_factor_until_it_is_overwritt
   EXPECT_TRUE(a.matches(reference_factor(triangle::lower, good.widened()), roundings_for(order)));
 }
 
+TEST_P(cholesky, a_solve_that_fails_late_leaves_b_as_it_was) {
+  const std::size_t order = ragged(3);
+  const auto given = dense<double>::random(order, tile() + 1, 2);
+  for (const bool in_one_call : {true, false}) {
+    auto a = dense<double>::dominant(order, 1);
+    a(order - 1, order - 1) = -1;
+    auto b = given;
+    matrix tiled_a = lend(a);
+    matrix tiled_b = lend(b);
+    if (!in_one_call) potrf(rt(), triangle::upper, tiled_a);
+    in_one_call ? posv(rt(), triangle::upper, tiled_a, tiled_b)
+                : potrs(rt(), triangle::upper, tiled_a, tiled_b);
+    EXPECT_THAT([&] { tiled_b.release(); }, fails_at(order));
+    EXPECT_TRUE(b.matches(given.widened()));
+  }
+}
+
 TEST(cholesky_errors, name_the_cause_and_change_nothing) {
   runtime& rt = runtime_for(cpu_place);
   const auto original = dense<double>::dominant(5, 1);

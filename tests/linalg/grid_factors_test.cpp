@@ -119,6 +119,46 @@ TEST_P(on_grid, every_rank_learns_the_column_of_a_zero_pivot) {
   });
 }
 
+TEST_P(on_grid, the_event_of_a_factorisation_fails_on_every_rank) {
+  run([](member& self) {
+    auto plain = dense<wide>::dominant(order, 1);
+    std::fill_n(&plain(0, order - 1), order, 0);
+    for (const grid& on : {self.ranks, self.ranks.only(self.root)}) {
+      const auto spread_b = [&] { return self.spread(dense<wide>::random(order, 1, 2), on); };
+      std::array a{self.spread(plain, on), self.spread(plain, on), self.spread(plain, on)};
+      std::array b{spread_b(), spread_b(), spread_b()};
+      matrix<wide> x(self.rt, on, order, 1, tile);
+      pivots p;
+      for (const event& each :
+           {potrf(self.rt, triangle::upper, a[0]), potrs(self.rt, triangle::upper, a[0], b[0])}) {
+        EXPECT_THAT([&] { each.wait(); }, gtest::Throws<not_positive_definite>(gtest::Property(
+                                              &not_positive_definite::column, order)));
+      }
+      for (const event& each : {getrf(self.rt, a[1], p), getrs(self.rt, op::none, a[1], p, b[1]),
+                                gels(self.rt, op::none, a[2], b[2], x)})
+        EXPECT_THAT([&] { each.wait(); }, is_singular_at(order));
+    }
+  });
+}
+
+TEST_P(on_grid, gels_scales_all_of_a_matrix_of_which_some_tiles_are_huge) {
+  run([](member& self) {
+    auto plain = well_conditioned<wide>(order, 19);
+    const auto given = dense<wide>::random(order, 2, 2);
+    const dense<wide> expected = least_squares(op::none, plain, given);
+    auto huge = given;
+    for (std::size_t i = 0; i < order; ++i) {
+      for (std::size_t j = 0; j < 19; ++j) plain(i, j) *= 0x1p968;
+      for (std::size_t j = 0; j < 2; ++j) huge(i, j) *= 0x1p968;
+    }
+    matrix<wide> a = self.spread(plain);
+    matrix<wide> b = self.spread(huge);
+    matrix<wide> x(self.rt, self.ranks, 19, 2, tile);
+    gels(self.rt, op::none, a, b, x);
+    EXPECT_TRUE(self.holds(x, expected));
+  });
+}
+
 TEST_P(on_grid, lu_and_qr_need_room_for_no_received_tile_ahead) {
   run(
       [](member& self) {

@@ -106,6 +106,7 @@ TEST_P(lu, a_zero_pivot_gives_its_column_and_leaves_the_factors_whole) {
       EXPECT_THAT([&] { factorised.wait(); }, is_singular_at(column + 1));
       EXPECT_THAT([&] { solved.wait(); }, is_singular_at(column + 1));
       EXPECT_THAT([&] { tiled_b.release(); }, is_singular_at(column + 1));
+      EXPECT_TRUE(b.matches(dense<T>::random(n, 2, 2).widened()));
       tiled_a.release();
       EXPECT_TRUE(is_lu_of(original.widened(), a.widened(), p.rows(rt()), precision_of<T>));
       rt().wait(); // There was only the one error.
@@ -118,14 +119,9 @@ TEST_P(lu, nans_spread_but_the_pivots_stay_in_range) {
   dense<double> a(n, n, not_a_number);
   pivots p;
   matrix tiled = lend(a);
-  bool refused = false;
-  try {
-    getrf(rt(), tiled, p).wait();
-  } catch (const singular_matrix&) {
-    refused = true; // cuSOLVER takes a column of NaNs for one of zeros.
-  }
+  getrf(rt(), tiled, p).wait();
   tiled.release();
-  EXPECT_TRUE(refused ? rt().devices().size() > 1 : a.matches(dense<wide>(n, n, not_a_number)));
+  EXPECT_TRUE(a.matches(dense<wide>(n, n, not_a_number)));
   EXPECT_THAT(p.rows(rt()), testing::Each(testing::Lt(n)));
 }
 

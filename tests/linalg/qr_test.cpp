@@ -137,6 +137,56 @@ TEST_P(qr, gels_fails_at_a_column_or_row_of_zeros) {
   }
 }
 
+TEST_P(qr, gels_refuses_a_rank_that_only_rounding_fills_and_leaves_b) {
+  const std::size_t longer = ragged(4);
+  const std::size_t shorter = ragged(1);
+  for_each_scalar([&]<class T>(T) {
+    for (const bool tall : {true, false}) {
+      // With the larger offset, the third line is a short difference of two long ones.
+      for (const float offset : {0.0F, 1000.0F}) {
+        auto a = dense<T>::random(tall ? longer : shorter, tall ? shorter : longer, 1);
+        for (std::size_t i = 0; i < longer; ++i) {
+          const auto line = [&](std::size_t j) -> T& { return tall ? a(i, j) : a(j, i); };
+          line(1) += offset;
+          line(2) += offset;
+          line(tile() + 1) = line(1) - line(2);
+        }
+        const auto given = dense<T>::random(a.rows(), 1, 2);
+        auto b = given;
+        matrix tiled_a = lend(a);
+        matrix tiled_b = lend(b);
+        matrix<T> x(rt(), a.columns(), 1, tile());
+        const event solved = gels(rt(), op::none, tiled_a, tiled_b, x);
+        EXPECT_THAT([&] { solved.wait(); }, is_singular_at(tile() + 2)) << tall << ' ' << offset;
+        EXPECT_THROW(tiled_b.release(), singular_matrix);
+        EXPECT_TRUE(b.matches(given.widened()));
+      }
+    }
+  });
+}
+
+TEST_P(qr, rcond_is_measured_against_the_singular_values) {
+  const std::size_t n = ragged(1);
+  auto original = dense<double>::random(ragged(2), n, 1);
+  cblas_dscal(original.rows(), 1e-6, &original(0, 4), 1);
+  std::vector<double> values(n);
+  auto copy = original;
+  ASSERT_EQ(LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'N', copy.rows(), copy.columns(), copy.data(),
+                           copy.ld(), values.data(), nullptr, 1, nullptr, 1),
+            0);
+  const auto solve = [&](double share) {
+    auto a = original;
+    auto b = dense<double>::random(a.rows(), 1, 2);
+    matrix tiled_a = lend(a);
+    matrix tiled_b = lend(b);
+    matrix<double> x(rt(), n, 1, tile());
+    gels(rt(), op::none, tiled_a, tiled_b, x, share * values.back() / values.front()).wait();
+  };
+  EXPECT_NO_THROW(solve(0.9));
+  EXPECT_THAT([&] { solve(1.5); }, is_singular_at(5));
+  EXPECT_THAT([&] { solve(-1); }, is_refused("rcond"));
+}
+
 TEST(qr_errors, name_the_cause) {
   runtime& rt = runtime_for(cpu_place);
   matrix<wide> a(rt, 3, 5, 2);

@@ -14,13 +14,14 @@ template <class T> struct reflector_record;
 
 namespace quiesce::linalg {
 
-/// The U of an LU factorisation, or the R of a least-squares solve, has an exact zero on its
-/// diagonal. A matrix that is singular only to working precision is not detected.
+/// The U of an LU factorisation has an exact zero on its diagonal, or the columns of the R of a
+/// least-squares solve are linearly dependent to working precision.
 class QUIESCE_API singular_matrix : public error {
 public:
   explicit singular_matrix(std::size_t column);
 
-  /// The first such column, counted from 1 like LAPACK's `info`.
+  /// Counted from 1. It is the first zero on the diagonal, like LAPACK's `info`, or else a column
+  /// that is a combination of those before it.
   std::size_t column() const noexcept { return column_; }
 
 private:
@@ -80,9 +81,14 @@ QUIESCE_API event geqrs(scope in, op op_a, const matrix<T>& factors, const refle
                         matrix<T>& b, matrix<T>& x, location where = location::current());
 /// Sets X to the least-squares solution of op(A) X = B if op(A) is tall, and to the solution of
 /// least norm if it is wide. A and B are used as workspace, and X need not have contents. The event
-/// may rethrow `singular_matrix`.
+/// rethrows `singular_matrix` unless A has full rank.
 template <class T>
 QUIESCE_API event gels(scope in, op op_a, matrix<T>& a, matrix<T>& b, matrix<T>& x,
+                       location where = location::current());
+/// The same, but it also fails if A's smallest singular value is at most `rcond` times its largest,
+/// as far as an estimate tells. That is where LAPACK's gelsd finds a lower rank.
+template <class T>
+QUIESCE_API event gels(scope in, op op_a, matrix<T>& a, matrix<T>& b, matrix<T>& x, double rcond,
                        location where = location::current());
 
 } // namespace quiesce::linalg

@@ -100,7 +100,8 @@ std::vector<operand> problem::operands() const {
   case operation::getrs: return {factorised, result(n, k)};
   case operation::gesv: return {result(n, n), result(n, k)};
   case operation::unmqr: return {factorised, result(m, n)};
-  case operation::gels: return {result(m, n), result(m, k), result(n, k)};
+  case operation::gels:
+    return {{.size = {m, n}, .definite = true, .overwritten = true}, result(m, k), result(n, k)};
   case operation::syrk:
   case operation::herk: return {input(n, k), definite_result};
   case operation::trmm:

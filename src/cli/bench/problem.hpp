@@ -53,7 +53,7 @@ std::string operation_names();
 
 struct operand {
   io::shape size;
-  /// Its lower triangle is positive definite, or a factor.
+  /// Its lower triangle is positive definite, or a factor. If it is oblong, it has full rank.
   bool definite = false;
   bool overwritten = false;
   /// It is factorised before the clock starts.

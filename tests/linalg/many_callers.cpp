@@ -1,0 +1,71 @@
+// Multiplies on `argv[1]` threads in each of two runtimes, and prints the result or the error. Its
+// own cblas_sgemm comes before the library's, to hold each caller's buffer for as long as a large
+// tile would.
+#include <quiesce/linalg.hpp>
+
+#include <cblas.h>
+#include <dlfcn.h>
+
+#include <chrono>
+#include <cstdio>
+#include <string>
+#include <thread>
+
+namespace qs = quiesce;
+namespace la = quiesce::linalg;
+
+extern "C" {
+
+void* blas_memory_alloc(int);
+void blas_memory_free(void*);
+
+[[gnu::visibility("default")]] void cblas_sgemm(CBLAS_ORDER order, CBLAS_TRANSPOSE op_a,
+                                                CBLAS_TRANSPOSE op_b, int m, int n, int k,
+                                                float alpha, const float* a, int lda,
+                                                const float* b, int ldb, float beta, float* c,
+                                                int ldc) {
+  void* const buffer = blas_memory_alloc(0);
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  blas_memory_free(buffer);
+  reinterpret_cast<decltype(&cblas_sgemm)>(dlsym(RTLD_NEXT, "cblas_sgemm"))(
+      order, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+}
+}
+
+namespace {
+
+/// C has a tile for each thread.
+class product {
+public:
+  explicit product(int threads)
+      : rt_({.threads = threads, .devices = "cpu"}), a_(rt_, tile, tile, tile),
+        b_(rt_, tile, tile * threads, tile), c_(rt_, tile, tile * threads, tile) {
+    la::fill(rt_, 1.0F, a_);
+    la::fill(rt_, 2.0F, b_);
+    la::gemm(rt_, la::op::none, la::op::none, 1.0F, a_, b_, 0.0F, c_);
+  }
+
+  /// Of each row of C, for each thread.
+  float sum() {
+    return rt_.acquire(qs::read(la::norm(rt_, la::norm_kind::infinity, c_)))[0] /
+           static_cast<float>(rt_.threads());
+  }
+
+private:
+  static constexpr std::size_t tile = 4;
+  qs::runtime rt_;
+  la::matrix<float> a_;
+  la::matrix<float> b_;
+  la::matrix<float> c_;
+};
+
+} // namespace
+
+int main(int /*argc*/, char** argv) try {
+  product first(std::stoi(argv[1]));
+  product second(std::stoi(argv[1]));
+  std::printf("%g\n", first.sum() + second.sum());
+} catch (const qs::out_of_memory& refusal) {
+  std::puts(refusal.what());
+  return 1;
+}
