@@ -12,7 +12,6 @@ struct {
   PyObject* error;
   PyObject* deadlock;
   PyObject* device;
-  PyObject* linalg;
 } exception_types;
 
 void set_error(PyObject* type, const std::exception& cause) noexcept {
@@ -20,6 +19,13 @@ void set_error(PyObject* type, const std::exception& cause) noexcept {
   const nb::object message =
       nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
   if (message.is_valid()) PyErr_SetObject(type, message.ptr());
+}
+
+void set_linalg_error(const std::exception& cause) noexcept {
+  const nb::object home = nb::steal(PyImport_ImportModule("quiesce._linalg_error"));
+  if (!home.is_valid()) return;
+  const nb::object type = nb::steal(PyObject_GetAttrString(home.ptr(), "LinAlgError"));
+  if (type.is_valid()) set_error(type.ptr(), cause);
 }
 
 /// Rethrows what it does not know.
@@ -38,9 +44,9 @@ void translate(const std::exception_ptr& thrown, void*) {
   } catch (const device_error& cause) {
     set_error(exception_types.device, cause);
   } catch (const linalg::not_positive_definite& cause) {
-    set_error(exception_types.linalg, cause);
+    set_linalg_error(cause);
   } catch (const linalg::singular_matrix& cause) {
-    set_error(exception_types.linalg, cause);
+    set_linalg_error(cause);
   } catch (const error& cause) {
     set_error(exception_types.error, cause);
   }
@@ -65,8 +71,6 @@ void bind_errors(nb::module_& module) {
                        "A wait is part of a proven cycle. The message names each link.");
   types.device =
       add("quiesce.DeviceError", types.error, "A GPU, its driver or its compiler failed.");
-  types.linalg = add("quiesce.linalg.LinAlgError", PyExc_ValueError,
-                     "A matrix is singular, is not positive definite, or has the wrong shape.");
   nb::register_exception_translator(translate);
   module.def("_rethrow", [] { std::rethrow_exception(std::exchange(being_raised, nullptr)); });
   rethrower = nb::object(module.attr("_rethrow")).ptr(); // The module keeps it.

@@ -1,20 +1,39 @@
 """Solvers for `quiesce.array`, on the tiled routines. They run on the device of their operands.
 
-Like all operations they return at once. If a matrix turns out singular or not positive definite,
-`LinAlgError` is raised where the result is read.
+Each waits for its factorisation, and raises `LinAlgError` at the call if the matrix turns out
+singular or not positive definite.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from quiesce import _core
 from quiesce import array as xp
-from quiesce._core import Array, DType, LinAlgError
+from quiesce._core import Array, DType
 from quiesce.array._arguments import checked, same_device
 from quiesce.array._products import each_matrix
 
+if TYPE_CHECKING:
+    from quiesce._linalg_error import LinAlgError
+
 __all__ = ["LinAlgError", "cholesky", "lstsq", "solve"]
+
+# Single precision has room to spare for rows and columns whose largest elements are within this
+# factor of 1.
+_MODERATE = 2.0**30
+
+
+def _error_type() -> type[LinAlgError]:
+    from quiesce._linalg_error import LinAlgError
+
+    return LinAlgError
+
+
+def __getattr__(name: str) -> type[LinAlgError]:
+    if name != "LinAlgError":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _error_type()
 
 
 class LeastSquares(NamedTuple):
@@ -28,9 +47,32 @@ def _floating_type(*operands: Array) -> DType:
     return xp.result_type(*(x if x.dtype.kind in "fc" else xp.float64 for x in operands))
 
 
+def _double(dtype: DType) -> DType:
+    return xp.result_type(dtype, xp.float64)
+
+
+def _has_extremes(sizes: Array) -> Array:
+    return xp.any((sizes > _MODERATE) | ((sizes < 1 / _MODERATE) & (sizes > 0)))
+
+
+def _working_type(dtype: DType, a: Array, b: Array | None = None) -> DType:
+    """NumPy solves in double precision, so single is used only where its range is enough."""
+    if dtype == _double(dtype) or a.size == 0 or (b is not None and b.size == 0):
+        return dtype
+    if b is None:
+        order = xp.arange(a.shape[-1], device=a.device)
+        extreme = _has_extremes(xp.abs(a[..., order, order]))
+    else:
+        rows, columns, sides = (
+            _has_extremes(xp.max(xp.abs(x), axis=axis)) for x, axis in ((a, -1), (a, -2), (b, -2))
+        )
+        extreme = rows | columns | sides
+    return _double(dtype) if extreme else dtype
+
+
 def _check_square(x: Array) -> None:
     if checked(x).ndim < 2 or x.shape[-1] != x.shape[-2]:
-        raise LinAlgError(f"the last two dimensions must be square, but the shape is {x.shape}")
+        raise _error_type()(f"the last two dimensions must be square, but the shape is {x.shape}")
 
 
 def _as_columns(a: Array, b: Array) -> Array:
@@ -47,9 +89,11 @@ def cholesky(x: Array, /, *, upper: bool = False) -> Array:
     Only that triangle of `x` is read. `x` may be a stack of matrices.
     """
     _check_square(x)
+    dtype = _floating_type(x)
     factor = each_matrix(
-        _core.tiled_cholesky, [x.mT if upper else x], x.shape[-2:], _floating_type(x)
+        _core.tiled_cholesky, [x.mT if upper else x], x.shape[-2:], _working_type(dtype, x)
     )
+    factor = xp.astype(factor, dtype, copy=False)
     return xp.triu(factor.mT) if upper else xp.tril(factor)
 
 
@@ -60,25 +104,33 @@ def solve(x1: Array, x2: Array, /) -> Array:
     """
     _check_square(x1)
     columns = _as_columns(x1, x2)
+    dtype = _floating_type(x1, x2)
     solution = each_matrix(
-        _core.tiled_solve, [x1, columns], columns.shape[-2:], _floating_type(x1, x2)
+        _core.tiled_solve, [x1, columns], columns.shape[-2:], _working_type(dtype, x1, columns)
     )
+    solution = xp.astype(solution, dtype, copy=False)
     return solution[..., 0] if x2.ndim == 1 else solution
 
 
 def lstsq(a: Array, b: Array, /) -> LeastSquares:
     """The X that minimises |a X - b|, or if `a` is wide the solution of least norm; by QR.
 
-    `a` must have full rank. `residuals` has the sum of squares of each column of a X - b, and as
-    in NumPy is empty unless `a` has more rows than columns.
+    It computes in double precision, and raises `LinAlgError` where NumPy finds that `a` does not
+    have full rank. `residuals` has the sum of squares of each column of a X - b, and as in NumPy
+    is empty unless `a` has more rows than columns.
     """
     if checked(a).ndim != 2 or checked(b).ndim > 2:
-        raise LinAlgError(f"lstsq takes no stacks, but the shapes are {a.shape} and {b.shape}")
+        raise _error_type()(f"lstsq takes no stacks, but the shapes are {a.shape} and {b.shape}")
     columns = _as_columns(a, b)
+    dtype = _floating_type(a, b)
+    if not xp.all(xp.isfinite(a)):
+        raise _error_type()("the matrix of lstsq has an infinity or a NaN")
     shape = (a.shape[1], columns.shape[1])
-    solution = each_matrix(_core.tiled_least_squares, [a, columns], shape, _floating_type(a, b))
+    solution = each_matrix(_core.tiled_least_squares, [a, columns], shape, _double(dtype))
     if a.shape[0] > a.shape[1]:
         residuals = xp.sum(xp.abs(a @ solution - columns) ** 2, axis=0)
     else:
-        residuals = xp.zeros(0, dtype=xp.finfo(solution).dtype, device=a.device)
+        residuals = xp.zeros(0, device=a.device)
+    solution = xp.astype(solution, dtype, copy=False)
+    residuals = xp.astype(residuals, xp.finfo(dtype).dtype, copy=False)
     return LeastSquares(solution[:, 0] if b.ndim == 1 else solution, residuals)

@@ -2,12 +2,11 @@
 
 #include "array/errors.hpp"
 #include "array/fusion.hpp"
-#include "array/host_limits.hpp"
 #include "array/kernel_builder.hpp"
 
 #include <quiesce/linalg.hpp>
 
-#include <fmt/core.h>
+#include <limits>
 
 namespace quiesce::arrays {
 namespace {
@@ -63,11 +62,10 @@ public:
                   [](const array& tile, const array& block) { copy_block(block, tile, {}); });
     return tiles;
   }
-  /// The result is spoilt if `outcome` is.
-  static void unload(const matrix<T>& tiles, const array& result, const event& outcome) {
-    for_each_tile(tiles, result, [&outcome](const array& tile, const array& block) {
+  static void unload(const matrix<T>& tiles, const array& result) {
+    for_each_tile(tiles, result, [](const array& tile, const array& block) {
       tile.store->written = true;
-      copy_block(tile, block, outcome);
+      copy_block(tile, block, {});
     });
   }
 
@@ -79,19 +77,7 @@ private:
   }
 };
 
-/// OpenBLAS maps a buffer for each thread that calls it, and tries for ever if that is refused.
-void check_room_for_blas(const array& result) {
-  constexpr std::size_t buffer = std::size_t{130} << 20;
-  const auto threads = static_cast<std::size_t>(this_session().rt.threads());
-  if (!memory_is_rationed() || could_allocate((threads * buffer) + result.bytes())) return;
-  throw allocation_refused(
-      fmt::format("the limit on memory leaves no room for BLAS, which may need "
-                  "{} MiB for each of {} threads; raise it, or lower QUIESCE_THREADS",
-                  buffer >> 20, threads));
-}
-
-template <class Routine> void with_call_for(const array& x, Routine routine) {
-  if (!is_gpu(x.place())) check_room_for_blas(x);
+template <class Routine> void with_call_for(const array& x, Routine routine) try {
   switch (x.type) {
   case dtype::float32: return routine(tiled_call<float>(x.place()));
   case dtype::float64: return routine(tiled_call<double>(x.place()));
@@ -99,6 +85,9 @@ template <class Routine> void with_call_for(const array& x, Routine routine) {
   case dtype::complex128: return routine(tiled_call<std::complex<double>>(x.place()));
   default: throw type_error("the tiled routines take floating types only");
   }
+} catch (const out_of_memory& refusal) {
+  // The routines change only their copies, and pending tasks may give the room back.
+  throw allocation_refused(refusal.what());
 }
 
 } // namespace
@@ -115,7 +104,7 @@ void tiled_product(const array& a, const array& b, const array& result) {
     const auto [right, op_right] = load(a);
     auto product = call.like(transposed(result));
     linalg::gemm(call.in, op_left, op_right, 1, left, right, 0, product, caller);
-    call.unload(product, transposed(result), {});
+    call.unload(product, transposed(result));
   });
 }
 
@@ -123,8 +112,8 @@ void tiled_product(const array& a, const array& b, const array& result) {
 void tiled_cholesky(const array& a, const array& result) {
   with_call_for(result, [&](const auto& call) {
     auto tiles = call.load(transposed(a));
-    const event outcome = linalg::potrf(call.in, linalg::triangle::upper, tiles, caller);
-    call.unload(tiles, transposed(result), outcome);
+    await(linalg::potrf(call.in, linalg::triangle::upper, tiles, caller));
+    call.unload(tiles, transposed(result));
   });
 }
 
@@ -133,8 +122,8 @@ void tiled_solve(const array& a, const array& b, const array& result) {
     auto factors = call.load(a);
     auto solution = call.load(b);
     linalg::pivots swaps;
-    const event outcome = linalg::gesv(call.in, factors, swaps, solution, caller);
-    call.unload(solution, result, outcome);
+    await(linalg::gesv(call.in, factors, swaps, solution, caller));
+    call.unload(solution, result);
   });
 }
 
@@ -143,8 +132,11 @@ void tiled_least_squares(const array& a, const array& b, const array& result) {
     auto factors = call.load(a);
     auto sides = call.load(b);
     auto solution = call.like(result);
-    const event outcome = linalg::gels(call.in, linalg::op::none, factors, sides, solution, caller);
-    call.unload(solution, result, outcome);
+    // Below this NumPy finds a lower rank, and gives another solution.
+    const double rcond = std::numeric_limits<double>::epsilon() *
+                         static_cast<double>(std::max(a.shape[0], a.shape[1]));
+    await(linalg::gels(call.in, linalg::op::none, factors, sides, solution, rcond, caller));
+    call.unload(solution, result);
   });
 }
 

@@ -8,6 +8,9 @@ namespace quiesce::arrays {
 
 /// Each writes to `result`, which is a view of a new array.
 void tiled_product(const array& a, const array& b, const array& result);
+
+// The rest wait for their factorisation, and throw its error.
+
 /// The lower triangle is read, and only that of the result has a meaning.
 void tiled_cholesky(const array& a, const array& result);
 void tiled_solve(const array& a, const array& b, const array& result);

@@ -1,7 +1,10 @@
 """Products and solvers, against NumPy's LAPACK."""
 
+import pickle
+
 import numpy as np
 import pytest
+import quiesce
 import quiesce.array as xp
 from oracle import COMPLEXES, REALS, Counter, assert_same, ours, random_pair, random_values
 from quiesce import linalg
@@ -66,13 +69,60 @@ def test_lstsq(shape, dtype, device, rng):
             assert_close(actual, expected)
 
 
-def test_a_bad_matrix_raises_where_the_result_is_read(device):
-    x = xp.ones((3, 3), dtype=xp.int64, device=device)
-    with pytest.raises(linalg.LinAlgError, match="positive definite"):
-        np.asarray(linalg.cholesky(-x))
-    with pytest.raises(linalg.LinAlgError, match="singular"):
-        np.asarray(linalg.solve(x, x[0]))
-    assert int(xp.sum(x)) == 9
+@pytest.mark.parametrize("shape", [(3, 3), (4, 3, 3), (300, 300)], ids=str)
+def test_a_bad_matrix_raises_at_the_call_and_only_there(shape, device):
+    x = xp.ones(shape, dtype=xp.int64, device=device)
+    with pytest.raises(np.linalg.LinAlgError, match="positive definite"):
+        linalg.cholesky(-x)
+    with pytest.raises(linalg.LinAlgError, match="singular") as caught:
+        linalg.solve(x, x)
+    assert type(pickle.loads(pickle.dumps(caught.value))) is linalg.LinAlgError
+    quiesce.wait()
+    assert int(xp.sum(x)) == x.size
+
+
+@pytest.mark.parametrize("dtype", REALS + COMPLEXES)
+@pytest.mark.parametrize("rows", [12, 3000])
+def test_lstsq_raises_where_numpy_finds_a_lower_rank(rows, dtype, device, rng):
+    dummies = np.eye(3)[np.arange(rows) % 3]
+    start, length = rng.integers(10**6, 2 * 10**6, rows), rng.integers(0, 9, rows)
+    for columns in (
+        [np.ones(rows), *dummies.T],
+        [start, start + length, length],
+        [rng.normal(size=rows), 1e-17 * rng.normal(size=rows)],
+    ):
+        tall = np.column_stack(columns).astype(dtype)
+        for a in (tall, tall.T):
+            b = random_values(rng, len(a), dtype)
+            assert np.linalg.lstsq(a, b)[2] < len(columns)
+            with pytest.raises(linalg.LinAlgError, match="rank"):
+                linalg.lstsq(ours(a, device), ours(b, device))
+    with pytest.raises(linalg.LinAlgError, match="NaN"):
+        linalg.lstsq(ours(np.array([[1], [np.nan]], dtype), device), xp.ones(2, device=device))
+
+
+def test_lstsq_in_single_precision_is_as_good_as_numpys(device, rng):
+    a = np.vander(np.linspace(0, 1, 500), 9).astype("float32")
+    b = random_values(rng, 500, "float32")
+    assert_close(linalg.lstsq(ours(a, device), ours(b, device)).solution, np.linalg.lstsq(a, b)[0])
+
+
+@pytest.mark.parametrize("dtype", REALS + COMPLEXES)
+@pytest.mark.parametrize("end", ["tiny", "huge"])
+def test_the_solvers_at_the_ends_of_the_range(end, dtype, device, rng):
+    """The elements are small integers times a power of two, which the answer does not depend on."""
+    info = np.finfo(dtype)
+    lost_bits = 20 if info.bits == 32 else 10
+    scale = 2.0 ** (info.maxexp - 6 if end == "huge" else info.minexp - lost_bits)
+    unit = 1 + 1j if dtype in COMPLEXES else 1
+    off = np.tril(rng.integers(-2, 3, (9, 9)), -1)
+    core, side = 48 * np.eye(9) + off + off.T, rng.integers(-9, 9, 9)
+    a, b = (ours((each * unit * scale).astype(dtype), device) for each in (core, side))
+    expected = np.linalg.solve(core, side).astype(dtype)
+    assert_close(linalg.solve(a, b), expected)
+    assert_close(linalg.lstsq(a, b).solution, expected)
+    factor = linalg.cholesky(ours((core * scale).astype(dtype), device))
+    assert_close(factor, (np.linalg.cholesky(core) * scale**0.5).astype(dtype))
 
 
 def test_the_work_stays_on_the_device_of_the_arrays(gpu, rng):
