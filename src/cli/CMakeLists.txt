@@ -1,7 +1,8 @@
 # Everything but the command line is a library, so that tests can reach the benchmark's check.
 add_library(quiesce_commands STATIC
-  devices.cpp multiply.cpp numbers.cpp progress_bar.cpp settings.cpp stage.cpp summary.cpp
-  solve/accuracy.cpp solve/condition.cpp solve/scaling.cpp solve/solve.cpp solve/system.cpp
+  devices.cpp invocation.cpp multiply.cpp numbers.cpp progress_bar.cpp settings.cpp stage.cpp summary.cpp
+  solve/accuracy.cpp solve/condition.cpp solve/rescaling.cpp solve/scaling.cpp solve/solve.cpp
+  solve/system.cpp
   bench/bench.cpp bench/probe.cpp bench/problem.cpp bench/table.cpp bench/trial.cpp
   explore/child.cpp explore/explore.cpp explore/repeated_input.cpp explore/run.cpp
   explore/shell_word.cpp explore/signal_watch.cpp explore/transcript.cpp
@@ -22,7 +23,7 @@ else()
 endif()
 quiesce_compile_by_folder(quiesce_commands)
 
-add_executable(quiesce_cli main.cpp)
+add_executable(quiesce_cli blas_pool.cpp main.cpp)
 set_target_properties(quiesce_cli PROPERTIES OUTPUT_NAME quiesce)
 target_compile_definitions(quiesce_cli PRIVATE QUIESCE_VERSION="${PROJECT_VERSION}")
 # Optimising CLI11 would double the time to compile it, for code that runs once.

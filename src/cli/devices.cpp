@@ -41,7 +41,7 @@ void devices() {
   // Printed first, because it is what mending a bad setting needs.
   print(text);
 
-  const runtime rt;
+  const runtime rt({.trace = ""}); // It runs nothing, so it leaves the last trace alone.
   text = "In use";
   std::string_view separator = " with ";
   for (const char* name : {"QUIESCE_THREADS", "QUIESCE_DEVICES", "QUIESCE_DEVICE_MEMORY"}) {

@@ -43,6 +43,14 @@ template <class Plain> Plain from_rank_0(Plain facts) {
   return facts;
 }
 
+/// The same while `rt` lives.
+inline bool from_rank_0(runtime& rt, bool fact) {
+  if (rt.ranks() == 1) return fact;
+  const data<int> shared = rt.make<int>(1, owner(0));
+  rt.task(write(shared)).name("decide").run([fact](std::span<int> x) { x[0] = fact ? 1 : 0; });
+  return rt.acquire(read(shared))[0] != 0;
+}
+
 /// A matrix of `size` on rank 0, and an empty one elsewhere.
 template <class T> dense<T> on_rank_0(const io::shape& size) {
   return dense<T>(ranks::own() == 0 ? size : io::shape{});

@@ -1,6 +1,7 @@
 // The command line of `quiesce`, and the one place where a failure becomes a message and a status.
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/invocation.hpp"
 #include "cli/numbers.hpp"
 #include "cli/ranks.hpp"
 #include "io/error.hpp"
@@ -166,8 +167,28 @@ explore_plan checked(explore_plan plan) {
   return plan;
 }
 
+invocation invocation_of(const CLI::App& command, const explore_plan& search) {
+  invocation found{command.get_name(), {}};
+  for (const CLI::Option* const option : command.get_options()) {
+    const std::string name = option->get_name();
+    if (name == "--threads" || name == "--gpus") continue;
+    for (const std::string& value : option->results()) {
+      if (option->nonpositional()) found.words += ' ' + name;
+      if (option->get_items_expected_min() > 0) found.words += ' ' + value;
+      if (option->get_type_name() == "FILE") found.files.push_back(value);
+    }
+  }
+  for (const std::string& word : search.command) found.words += ' ' + word;
+  return found;
+}
+
+struct request {
+  std::function<void()> run;
+  invocation given;
+};
+
 /// The subcommand that the arguments ask for, ready to run. Throws if they make no sense.
-std::function<void()> parse(int argc, char** argv) {
+request parse(int argc, char** argv) {
   CLI::App app("Multiplies and solves dense matrices on CPU cores and GPUs, tests programs under\n"
                "many orders of their tasks, and says where a run's time went.",
                "quiesce");
@@ -208,16 +229,16 @@ std::function<void()> parse(int argc, char** argv) {
   try {
     app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::CallForVersion& version) {
-    return std::bind_front(print, std::string(version.what()) + '\n');
+    return {std::bind_front(print, std::string(version.what()) + '\n'), {"--version", {}}};
   } catch (const CLI::CallForHelp&) {
-    return std::bind_front(print, app.help());
+    return {std::bind_front(print, app.help()), {"--help", {}}};
   } catch (const CLI::ParseError& failure) {
     const auto inside = app.get_subcommands();
     throw io::error("{}; see 'quiesce {}--help'", failure.what(),
                     inside.empty() ? "" : inside[0]->get_name() + ' ');
   }
   if (!chosen) throw io::error("a subcommand is required; see 'quiesce --help'");
-  return chosen;
+  return {chosen, invocation_of(*app.get_subcommands().front(), search)};
 }
 
 /// A closed standard stream would give its number to the next file opened, and our output with it.
@@ -249,9 +270,10 @@ int main(int argc, char** argv) {
   try {
     cli::ranks::join();
     status = cli::status_bad_usage;
-    const std::function<void()> command = cli::parse(argc, argv);
+    const cli::request command = cli::parse(argc, argv);
+    cli::require_same_on_all_ranks(command.given);
     status = cli::status_failed;
-    command();
+    command.run();
     status = 0;
     known = cli::ranks::knowledge::none;
   } catch (const std::bad_alloc&) {

@@ -114,3 +114,46 @@ def test_a_bad_setting_on_one_rank_ends_the_job(quiesce):
     assert result.returncode == 1
     assert result.stderr.count("quiesce: ") == 1
     assert "QUIESCE_STALL" in result.stderr
+
+
+def two_ranks(quiesce, first, second, *between):
+    launcher = [MPIEXEC, "-n", "1", quiesce.path, *first.split(), ":", "-n", "1", *between]
+    return quiesce.run(*second.split(), launcher=launcher)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "folder"),
+    [
+        ("solve a.npy -o x.npy", "solve b.npy -o x.npy", "."),
+        ("multiply a.npy b.npy -o x.npy", "multiply a.npy b.npy -o y.npy", "."),
+        ("bench -n 8", "bench -n 8 --check", "."),
+        ("solve a.npy -o x.npy", "devices", "."),
+        ("solve a.npy -o x.npy", "solve a.npy -o x.npy", "other"),
+    ],
+)
+def test_ranks_that_are_given_different_work_are_refused(quiesce, first, second, folder):
+    Path("other").mkdir()
+    names = ["a.npy", "b.npy", "other/a.npy"]
+    for name in names:
+        np.save(name, np.eye(2))
+    result = two_ranks(quiesce, first, second, "env", "-C", folder)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert result.stderr.count("quiesce: rank 1 was given") == 1
+    assert sorted(map(str, Path().rglob("*.*"))) == names
+
+
+def test_ranks_may_differ_in_threads_spelling_and_an_empty_folder(quiesce):
+    Path("other").mkdir()
+    np.save("a.npy", 2 * np.eye(2))
+    first, second = "solve a.npy -o x.npy -t 1", "solve -t 2 --output x.npy a.npy"
+    assert two_ranks(quiesce, first, second, "env", "-C", "other").returncode == 0
+    np.testing.assert_allclose(np.load("x.npy"), 1)
+
+
+def test_a_second_scaling(quiesce):
+    rows, columns = 10.0 ** np.random.default_rng(1).uniform(-20, 20, (2, 50))
+    core = (4 * np.eye(50) - np.eye(50, k=1) - np.eye(50, k=-1))[::-1]
+    np.save("a.npy", rows[:, None] * core * columns)
+    np.save("b.npy", rows * core.sum(axis=1))
+    assert launch(quiesce, 2, "solve", "a.npy", "b.npy", "-o", "x.npy", "-b", 16)[1] == 0
+    np.testing.assert_allclose(np.load("x.npy") * columns, 1, rtol=1e-9)

@@ -1,6 +1,8 @@
 """`quiesce solve` agrees with LAPACK, and its report is true."""
 
 import json
+import re
+import resource
 from pathlib import Path
 
 import numpy as np
@@ -182,6 +184,44 @@ def test_a_choice_of_units_is_not_singularity(quiesce, random, definite):
         assert_allclose(x * columns, 1, atol=1e-11)
         assert facts["condition"] > 1e190
         assert facts["digits"] > 11
+
+
+@pytest.mark.parametrize("span", [8, 40])
+@pytest.mark.parametrize("kind", ["band", "bidiagonal", "complex", "mesh", "scattered"])
+def test_a_sparse_matrix_whose_rows_and_columns_have_unrelated_units(quiesce, kind, span):
+    generator = np.random.default_rng(span)
+    eye, above = np.eye(81), np.eye(81, k=1)
+    line = 2 * np.eye(9) - np.eye(9, k=1) - np.eye(9, k=-1)
+    core = {
+        "band": 4 * eye - above - 2 * above.T,
+        "bidiagonal": 2 * eye - above,
+        "complex": 4j * eye + above + above.T,
+        "mesh": np.kron(line, np.eye(9)) + np.kron(np.eye(9), line),
+        "scattered": 4 * eye + (generator.random((81, 81)) < 0.03),
+    }[kind][generator.permutation(81)]
+    rows, columns = 10.0 ** generator.uniform(-span, span, (2, 81))
+    expected = generator.uniform(1, 2, 81)
+    for method in ("auto", "qr"):
+        a, b = rows[:, None] * core * columns, rows * (core @ expected)
+        _, x = solved(quiesce, a, b, "--method", method)
+        assert_allclose(x * columns, expected, rtol=1e-9)
+    core[5] = core[6] / 3 - core[7] / 7
+    np.save("a.npy", rows[:, None] * core * columns)
+    assert "singular" in quiesce.refusal("solve", "a.npy")
+
+
+@pytest.mark.parametrize("limit", [resource.RLIMIT_AS, resource.RLIMIT_DATA])
+def test_a_limit_on_memory_gives_the_answer_or_a_refusal(quiesce, definite, limit):
+    if re.search(rb"__[at]san_init", Path(quiesce.path).read_bytes()):
+        pytest.skip("the sanitizer needs more address space")
+
+    def within(mebibytes):
+        return {"preexec_fn": lambda: resource.setrlimit(limit, (mebibytes << 20,) * 2)}
+
+    np.save("a.npy", definite(300))
+    assert "no room for BLAS" in quiesce.refusal("solve", "a.npy", "-t", 1, **within(120))
+    quiesce("solve", "a.npy", "-t", 2, "-o", "x.npy", **within(400))
+    assert_allclose(np.load("x.npy"), 1)
 
 
 def test_subnormal_elements_lose_nothing(quiesce):

@@ -1,6 +1,7 @@
 """Help, the version, and `quiesce devices`."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -26,6 +27,16 @@ def test_devices_shows_the_settings(quiesce):
 def test_devices_says_why_cuda_is_off(quiesce):
     text = quiesce("devices", devices=None, env={"CUDA_VISIBLE_DEVICES": ""})
     assert re.search(r"cuda +off: \w+", text)
+
+
+def test_what_runs_nothing_leaves_the_last_trace(quiesce):
+    traced = {"QUIESCE_TRACE": "trace.json"}
+    quiesce("bench", "-n", 8, env=traced)
+    trace = Path("trace.json").read_bytes()
+    assert b"gemm" in trace
+    for words in ("devices", "report trace.json", "--version", "solve absent.npy", "bench -g 99"):
+        quiesce.run(*words.split(), env=traced)
+        assert Path("trace.json").read_bytes() == trace, words
 
 
 def test_flags_win_over_the_environment(quiesce):

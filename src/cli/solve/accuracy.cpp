@@ -29,9 +29,9 @@ template <class T> long double shrinkage(std::span<const T> y, std::span<const d
 
 // Rounding moves the smallest singular value by more as elements grow in an elimination, which they
 // do about as the root of the order.
-bool is_singular(const io::shape& size, const conditioning& condition) {
+bool is_singular(const io::shape& size, double condition) {
   const auto order = static_cast<double>(std::max(size.rows, size.columns));
-  return condition.of_s * epsilon * std::max(4.0, std::sqrt(order) / 2) >= 1;
+  return condition * epsilon * std::max(4.0, std::sqrt(order) / 2) >= 1;
 }
 
 template <class T>

@@ -7,7 +7,7 @@
 namespace quiesce::cli {
 
 /// Whether rounding alone could have made a singular matrix of this size look so well conditioned.
-bool is_singular(const io::shape& size, const conditioning& condition);
+bool is_singular(const io::shape& size, double condition);
 
 /// `y` solves the scaled system for `b`, which is used up. Every rank calls it, and rank 0 gets the
 /// result. Its figures are those of the worst column, and its residual is not finite if `y` is not.

@@ -79,6 +79,13 @@ template <class T> symmetry symmetry_of(matrix_view<const T> a) {
   return found;
 }
 
+template <class T> void apply_scaling(const scaling& scales, matrix_view<T> a) {
+  for (std::size_t j = 0; j < a.columns(); ++j) {
+    for (std::size_t i = 0; i < a.rows(); ++i)
+      a(i, j) = scaled(a(i, j), static_cast<long double>(scales.rows[i]) * scales.columns[j]);
+  }
+}
+
 template <class T> scaling equilibrate(matrix_view<T> a, scaled_by how) {
   scaling found{std::vector(a.rows(), 1.0), std::vector(a.columns(), 1.0)};
   std::vector<double> row_sums(a.rows());
@@ -111,10 +118,7 @@ template <class T> scaling equilibrate(matrix_view<T> a, scaled_by how) {
         std::max({balanced<T>(a, by_rows), balanced<T>(a, found.rows), balanced<T>(a, by_diagonal)},
                  [](const scaling& x, const scaling& y) { return gain_of(x) < gain_of(y); });
   }
-  for (std::size_t j = 0; j < a.columns(); ++j) {
-    for (std::size_t i = 0; i < a.rows(); ++i)
-      a(i, j) = scaled(a(i, j), static_cast<long double>(found.rows[i]) * found.columns[j]);
-  }
+  apply_scaling(found, a);
   // Capping a norm can only make a residual look larger.
   constexpr double cap = std::numeric_limits<double>::max();
   found.row_norm = std::min(std::ranges::max(row_sums), cap);
@@ -143,6 +147,8 @@ template bool unscale_solution(std::span<double>, const scaling&, int);
 template bool unscale_solution(std::span<std::complex<double>>, const scaling&, int);
 template symmetry symmetry_of(matrix_view<const double>);
 template symmetry symmetry_of(matrix_view<const std::complex<double>>);
+template void apply_scaling(const scaling&, matrix_view<double>);
+template void apply_scaling(const scaling&, matrix_view<std::complex<double>>);
 template scaling equilibrate(matrix_view<double>, scaled_by);
 template scaling equilibrate(matrix_view<std::complex<double>>, scaled_by);
 

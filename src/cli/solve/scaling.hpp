@@ -39,6 +39,9 @@ enum class scaled_by : std::uint8_t { nothing, diagonal, largest_elements };
 /// depends on their weights.
 template <class T> scaling equilibrate(matrix_view<T> a, scaled_by how);
 
+/// Multiplies the rows and the columns of `a` by their factors.
+template <class T> void apply_scaling(const scaling& scales, matrix_view<T> a);
+
 /// Turns a column of B into one for S, with elements of about 1 at most. The exponent that it
 /// returns is for `unscale_solution`, which turns the solution into a column of X, or is false if
 /// all of that underflows.

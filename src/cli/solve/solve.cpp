@@ -4,6 +4,7 @@
 #include "cli/operand.hpp"
 #include "cli/settings.hpp"
 #include "cli/solve/accuracy.hpp"
+#include "cli/solve/rescaling.hpp"
 #include "cli/stopwatch.hpp"
 
 namespace quiesce::cli {
@@ -14,6 +15,12 @@ namespace {
 constexpr double most_growth = 1e5;
 constexpr const char* instability = "LU is unstable on this matrix; try --method qr";
 constexpr int few_digits = 5;
+/// Above this condition number, a better scaling is looked for, at most so many times.
+constexpr double worth_rescaling = 1e6;
+constexpr int most_rescalings = 4;
+/// A singular matrix comes near the limit in any scaling, and by chance may pass it in one. So
+/// after one failure, the condition number has to be lower by this factor.
+constexpr double margin_after_failure = 100;
 
 outline open_files(const file_job& job, files& opened) {
   if (job.output) opened.output = std::make_unique<io::writer>(*job.output);
@@ -147,8 +154,50 @@ private:
     if (may_switch) attempt(method::qr);
   }
 
+  /// Factorises, solves, and estimates the condition.
+  held<T> solve_with(runtime& rt, const linalg::grid& grid, linear_system<T>& s, const held<T>& b,
+                     const stopwatch& clock) {
+    factorise(rt, s);
+    std::optional<stage> doing(std::in_place, "solving",
+                               gauge_of(rt, flops_with(sizes_.b.columns) - flops_with(0)));
+    held<T> y = s.solve(linalg::op::none, b);
+    if (rescalings_ > 0) refine(s, b, y);
+    facts_.seconds = clock.seconds();
+    facts_.tasks = tasks_of(rt, grid);
+    doing.emplace("checking");
+    condition_ = estimate_condition(s, scales_);
+    least_condition_ = std::min(least_condition_, condition_.of_s);
+    singular_ = is_singular(sizes_.a, condition_.of_s * (has_failed_ ? margin_after_failure : 1));
+    return y;
+  }
+
+  /// Factors with which another attempt may do better. Only rank 0 gets them.
+  std::optional<scaling> next_scaling(runtime& rt, linear_system<T>& s, const held<T>& a) {
+    if (!is_square() || how_ == method::cholesky || rescalings_ == most_rescalings ||
+        !from_rank_0(rt, singular_ || condition_.of_s > worth_rescaling))
+      return {};
+    const stage doing("scaling");
+    has_failed_ = has_failed_ || singular_;
+    try {
+      if (how_ != method::lu) s.factorise(method::lu);
+      if (auto found = better_scaling(s, a, scales_)) return found;
+    } catch (const linalg::singular_matrix&) { // NOLINT(bugprone-empty-catch): a zero pivot shows
+                                               // nothing.
+    }
+    if (ranks::own() != 0 || !singular_ || std::exchange(tried_rows_as_given_, true)) return {};
+    return rows_as_given(a.memory.view(), scales_);
+  }
+
+  void rescale(const scaling& by, held<T>& a, held<T>& b) {
+    apply_scaling(by, a.memory.view());
+    for (std::size_t j = 0; j < b.columns_here(); ++j)
+      exponents_[j] += scale_right_side(b.column(j), by);
+    std::ranges::transform(scales_.rows, by.rows, scales_.rows.begin(), std::multiplies{});
+    std::ranges::transform(scales_.columns, by.columns, scales_.columns.begin(), std::multiplies{});
+  }
+
   /// Gives the solution of the scaled system.
-  held<T> compute(const options& settings, const held<T>& a, held<T> b) try {
+  held<T> compute(const options& settings, held<T>& a, held<T> b) try {
     runtime rt(settings);
     const linalg::grid grid(rt, job_.use.grid_rows);
     // An empty operand may still be too long to cut into tiles.
@@ -159,17 +208,28 @@ private:
       return held<T>(x_size_);
     }
     const stopwatch clock;
-    linear_system<T> s(rt, grid, a, job_.tile);
-    factorise(rt, s);
-    std::optional<stage> doing(std::in_place, "solving",
-                               gauge_of(rt, flops_with(sizes_.b.columns) - flops_with(0)));
-    held<T> y = s.solve(linalg::op::none, b);
-    facts_.seconds = clock.seconds();
-    facts_.tasks = tasks_of(rt, grid);
-    doing.emplace("checking");
-    condition_ = estimate_condition(s, scales_);
-    facts_.quality = judge(s, scales_, condition_, y, std::move(b));
-    return y;
+    for (;; ++rescalings_) {
+      std::optional<linear_system<T>> s(std::in_place, rt, grid, a, job_.tile);
+      std::optional<held<T>> y;
+      std::exception_ptr refusal;
+      try {
+        y = solve_with(rt, grid, *s, b, clock);
+      } catch (const linalg::singular_matrix&) {
+        refusal = std::current_exception();
+        singular_ = true;
+      }
+      const std::optional<scaling> next = next_scaling(rt, *s, a);
+      if (!from_rank_0(rt, next.has_value())) {
+        if (!y) std::rethrow_exception(refusal);
+        const stage doing("checking");
+        facts_.quality = judge(*s, scales_, condition_, *y, std::move(b));
+        return std::move(*y);
+      }
+      s.reset(); // It has borrowed A.
+      if (next) rescale(*next, a, b);
+      how_ = job_.how == method::qr ? method::qr : method::lu;
+      unstable_ = false;
+    }
   } catch (const linalg::singular_matrix& failure) {
     const char* const line = sizes_.a.rows < sizes_.a.columns ? "row" : "column";
     throw io::error("{}: the matrix is {}: {} {} is zero, or a combination of those before it",
@@ -195,12 +255,12 @@ private:
 
   void conclude(held<T>& x) {
     accuracy& quality = *facts_.quality;
-    if (is_singular(sizes_.a, condition_)) {
+    if (singular_) {
       if (unstable_) throw io::error("{}: {}", name_, instability);
       throw io::error("{}: the matrix is {} to working precision: its condition number is {}",
                       name_, deficiency(),
-                      std::isfinite(condition_.of_s)
-                          ? fmt::format("at least {:.1e}, even after scaling", condition_.of_s)
+                      std::isfinite(least_condition_)
+                          ? fmt::format("at least {:.1e}, even after scaling", least_condition_)
                           : "infinite");
     }
     for (std::size_t j = 0; j < exponents_.size(); ++j) {
@@ -229,11 +289,17 @@ private:
   /// The one that is being tried. Every rank has the same.
   method how_ = method::automatic;
   bool unstable_ = false;
+  int rescalings_ = 0;
 
   // Only rank 0 knows the rest.
   scaling scales_;
   std::vector<int> exponents_;
   conditioning condition_;
+  /// Whether the last attempt found the matrix singular, and whether an earlier one did.
+  bool singular_ = false;
+  bool has_failed_ = false;
+  double least_condition_ = std::numeric_limits<double>::infinity();
+  bool tried_rows_as_given_ = false;
   summary facts_;
 };
 
