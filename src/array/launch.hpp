@@ -37,9 +37,9 @@ private:
   static std::byte* address_in(const Arguments& given, std::size_t i, std::size_t alternative) {
     const void* const first = alternative == 0   ? given.template array<const std::byte>(i).data()
                               : alternative == 1 ? tile_in<float>(given, i)
-                              : alternative == 4
-                                  ? tile_in<std::complex<double>>(given, i)
-                                  : tile_in<double>(given, i); // A complex float has its size.
+                              : alternative == 2 ? tile_in<double>(given, i)
+                              : alternative == 3 ? tile_in<std::complex<float>>(given, i)
+                                                 : tile_in<std::complex<double>>(given, i);
     return static_cast<std::byte*>(const_cast<void*>(first));
   }
   template <class T, class Arguments>
