@@ -196,6 +196,7 @@ data<real_t<T>> submit_norm(const scope& in, const norm_arguments& how, const ma
     if (tile.empty()) return;
     const data<double> summary = rt.make<double>(summary_size(how, tile), where);
     start_task(in, "norm", read(a.tile(i, j)), write(summary))
+        .on(rank(rt.rank()))
         .run([how, tile](auto... arrays) { summarise<T>(how, tile, arrays...); }, where);
     submit_fold(in, how, tile, summary, totals, where);
   });
