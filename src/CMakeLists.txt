@@ -1,3 +1,5 @@
+add_subdirectory(host)
+
 # The engine is an object library so that its tests can reach what libquiesce does not export.
 add_library(quiesce_engine OBJECT
   cluster/agreement.cpp cluster/copy_cache.cpp cluster/distribute.cpp cluster/exchange.cpp
@@ -26,7 +28,7 @@ add_library(quiesce_engine OBJECT
   wait/registry.cpp wait/stall.cpp wait/thread_state.cpp
   wait/wait.cpp)
 target_include_directories(quiesce_engine PUBLIC ${PROJECT_SOURCE_DIR}/include .)
-target_link_libraries(quiesce_engine PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(quiesce_engine PUBLIC quiesce_host fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(quiesce_engine PRIVATE -fno-semantic-interposition)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   # Lets a prefetch claim its line for writing. Older processors treat it as a no-op.

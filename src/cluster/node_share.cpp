@@ -1,5 +1,6 @@
 #include "cluster/node_share.hpp"
 
+#include "host/limits.hpp"
 #include "schedule/cpu_count.hpp"
 
 #include <algorithm>
@@ -52,6 +53,12 @@ node_share divide_node(std::span<const node_claim> claims, std::size_t own,
   return share;
 }
 
+std::size_t default_receive_memory(std::size_t ranks, const std::filesystem::path& root) {
+  const std::size_t own =
+      std::min(host::shared_memory_limit(root) / ranks, host::address_space_left(root));
+  return std::min(std::size_t{1} << 30, own / 8);
+}
+
 node_share share_node(transport& network, device_choice& choice, bool chose_devices) {
   std::vector<std::string> devices;
   devices.reserve(choice.devices.size());
@@ -69,7 +76,7 @@ node_share share_node(transport& network, device_choice& choice, bool chose_devi
     unpacker in(std::as_bytes(std::span(text)));
     in(claim.cores, claim.devices, claim.chose_devices);
   }
-  node_share share = divide_node(claims, own, cgroup_cores("/"));
+  node_share share = divide_node(claims, own, host::cgroup_cores());
   std::vector<chosen_device> kept;
   for (std::size_t i = 0; i < choice.devices.size(); ++i) {
     const std::size_t users = share.device_users[i];

@@ -5,6 +5,8 @@
 
 #include <quiesce/detail/transport.hpp>
 
+#include <filesystem>
+
 namespace quiesce::detail {
 
 /// What one rank could use if it were alone.
@@ -26,6 +28,9 @@ struct node_share {
 /// The share of the rank at `own`. A `quota` of cores is for all of them together.
 node_share divide_node(std::span<const node_claim> claims, std::size_t own,
                        std::optional<int> quota);
+
+/// The budget for other ranks' data of one of so many on a machine. `root` stands for `/`.
+std::size_t default_receive_memory(std::size_t ranks, const std::filesystem::path& root = "/");
 
 /// Collective on the node. Takes the devices that go to other ranks out of `choice`, and cuts the
 /// memory of those that are shared.

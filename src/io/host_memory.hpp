@@ -6,9 +6,8 @@
 
 namespace quiesce::io {
 
-/// Bytes that can be taken without swapping, or passing `ulimit -v` or the limit of any enclosing
-/// cgroup; infinity if nothing says. `root` is put before the paths under /proc and /sys.
-double available_memory(const std::string& root = "");
+/// Bytes that can be taken without swapping, or passing a `ulimit` or the limit of a cgroup.
+double available_memory();
 
 /// Throws "`what` needs ... of memory, but ..." unless `bytes` are available.
 void require_memory(double bytes, std::string_view what);

@@ -1,6 +1,7 @@
 #include "opencl/hardware.hpp"
 
 #include "device/text.hpp"
+#include "host/limits.hpp"
 
 #include <fmt/core.h>
 
@@ -100,6 +101,9 @@ void hardware::examine() {
   is_gpu = (property<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
   is_nvidia = property<cl_uint>(id, CL_DEVICE_VENDOR_ID) == nvidia_vendor;
   memory = property<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE);
+  // A CPU's driver counts the whole machine's memory.
+  if ((property<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0)
+    memory = std::min(memory, host::memory_limit());
   largest_buffer = property<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   if (is_gpu) identity = identity_of(id);
 

@@ -23,14 +23,13 @@ struct core::resources {
     const node_share share = network ? share_node(*network, choice, config.devices.has_value())
                                      : node_share{usable_cores(), {}, 1};
     if (config.threads == 0) config.threads = share.cores;
-    budget = config.receive_memory.value_or(
-        std::min(std::size_t{1} << 30, host_memory_size() / share.ranks / 8));
+    if (network) budget = config.receive_memory.value_or(default_receive_memory(share.ranks));
   }
 
   settings config;
   device_choice choice;
   std::unique_ptr<transport> network;
-  std::size_t budget;
+  std::size_t budget = 0;
 };
 
 core::core(const options& given, location where) : core(resources(given), where) {}

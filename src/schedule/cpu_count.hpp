@@ -1,15 +1,9 @@
 // How many cores this process may really use.
 #pragma once
 
-#include <filesystem>
-#include <optional>
 #include <vector>
 
 namespace quiesce::detail {
-
-/// The tightest CPU quota, in whole cores rounded up, on the process's cgroup or one above it.
-/// `root` stands for `/`.
-std::optional<int> cgroup_cores(const std::filesystem::path& root);
 
 /// The calling thread's affinity.
 std::vector<int> allowed_cores();

@@ -1,7 +1,10 @@
 #include "cluster/node_share.hpp"
 #include "cluster/ranks.hpp"
 #include "support/random_parts.hpp"
+#include "support/scratch_folder.hpp"
 #include "support/simulated_device.hpp"
+
+#include <sys/resource.h>
 
 namespace quiesce::testing {
 namespace {
@@ -41,6 +44,27 @@ TEST(NodeShare, CoresAreDividedByAffinityAndQuota) {
   EXPECT_EQ(divide_node(claims, 0, {}).cores, 3);
   EXPECT_EQ(divide_node(claims, 2, {}).cores, 2);
   EXPECT_EQ(divide_node(claims, 1, 2).cores, 1);
+}
+
+TEST(NodeShare, TheReceiveBudgetIsAnEighthOfWhatCgroupsAndUlimitLeaveARank) {
+  constexpr std::size_t mebibyte = std::size_t{1} << 20;
+  const scratch_folder root;
+  root.put("proc/self/cgroup", "0::/job/step\n");
+  root.put("sys/fs/cgroup/job/step/memory.max", "max\n");
+  root.put("sys/fs/cgroup/job/memory.max", std::to_string(64 * mebibyte));
+  EXPECT_EQ(detail::default_receive_memory(2, root / ""), 4 * mebibyte);
+  root.put("proc/self/cgroup", "5:cpu:/\n4:memory:/docker/1f\n");
+  root.put("sys/fs/cgroup/memory/memory.limit_in_bytes", std::to_string(128 * mebibyte));
+  EXPECT_EQ(detail::default_receive_memory(1, root / ""), 16 * mebibyte);
+
+  rlimit before{};
+  ASSERT_EQ(getrlimit(RLIMIT_AS, &before), 0);
+  const rlimit limited{std::min(before.rlim_cur, rlim_t{1} << 50U), before.rlim_max};
+  root.put("proc/self/status",
+           "VmSize: " + std::to_string((limited.rlim_cur - (8 * mebibyte)) / 1024) + " kB\n");
+  ASSERT_EQ(setrlimit(RLIMIT_AS, &limited), 0);
+  EXPECT_EQ(detail::default_receive_memory(2, root / ""), mebibyte);
+  setrlimit(RLIMIT_AS, &before);
 }
 
 TEST(NodeShare, GpusAreDealtOutOrShared) {

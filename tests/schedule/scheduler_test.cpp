@@ -1,4 +1,5 @@
 // Workers: stealing, priorities, fairness, the backlog, and being a good guest.
+#include "host/limits.hpp"
 #include "schedule/cpu_count.hpp"
 #include "schedule/work_deque.hpp"
 #include "support/checks.hpp"
@@ -249,21 +250,21 @@ TEST(Guest, TheTightestCgroupQuotaCounts) {
     fs::create_directories((root / path).parent_path());
     std::ofstream(root / path) << text;
   };
-  EXPECT_EQ(detail::cgroup_cores(root), std::nullopt);
+  EXPECT_EQ(host::cgroup_cores(root), std::nullopt);
   put("proc/self/cgroup", "0::/pods/job\n");
   put("sys/fs/cgroup/pods/job/cpu.max", "max 100000\n");
-  EXPECT_EQ(detail::cgroup_cores(root), std::nullopt);
+  EXPECT_EQ(host::cgroup_cores(root), std::nullopt);
   put("sys/fs/cgroup/pods/cpu.max", "250000 100000\n");
-  EXPECT_EQ(detail::cgroup_cores(root), 3);
+  EXPECT_EQ(host::cgroup_cores(root), 3);
   put("sys/fs/cgroup/cpu.max", "100000 100000\n");
-  EXPECT_EQ(detail::cgroup_cores(root), 1);
+  EXPECT_EQ(host::cgroup_cores(root), 1);
 
   put("proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:/docker/abc\n");
   put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
   put("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
-  EXPECT_EQ(detail::cgroup_cores(root), std::nullopt);
+  EXPECT_EQ(host::cgroup_cores(root), std::nullopt);
   put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "200000\n");
-  EXPECT_EQ(detail::cgroup_cores(root), 2);
+  EXPECT_EQ(host::cgroup_cores(root), 2);
   fs::remove_all(root);
 }
 
