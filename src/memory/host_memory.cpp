@@ -2,11 +2,11 @@
 
 #include "device/backend.hpp"
 #include "graph/node_pool.hpp"
+#include "host/limits.hpp"
 #include "sync/spin_lock.hpp"
 
 #include <fmt/core.h>
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -26,10 +26,7 @@ constexpr std::uint8_t locking_trip = 2;
 } // namespace
 
 std::size_t host_memory_size() noexcept {
-  static const std::size_t size = [] {
-    struct sysinfo info{};
-    return sysinfo(&info) == 0 ? (info.totalram + info.totalswap) * info.mem_unit : SIZE_MAX;
-  }();
+  static const std::size_t size = host::memory_limit();
   return size;
 }
 

@@ -4,6 +4,7 @@
 // locked on its second trip to or from a device, and locked blocks are pooled when their data goes.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -25,7 +26,7 @@ struct host_block {
   bool is_small = false;
 };
 
-/// Physical memory and swap.
+/// Physical memory and swap, or the limit of a cgroup or of `ulimit` if that is less.
 std::size_t host_memory_size() noexcept;
 
 /// `1.5 GiB (1610612736 bytes)`, or `512 bytes`.
@@ -44,14 +45,14 @@ public:
   /// Returns false if the memory is not locked by this call.
   bool pin(const void* first, std::size_t bytes, backend& locker) noexcept;
   void unpin(const void* first) noexcept;
-  bool over_limit() const noexcept { return pooled_bytes_ > pool_limit; }
+  bool over_limit() const noexcept { return pooled_bytes_ > pool_limit_; }
   /// Gives back the pooled blocks beyond the pool's limit.
-  void trim() noexcept { release_pooled(pool_limit); }
+  void trim() noexcept { release_pooled(pool_limit_); }
   /// Unlocks everything. The back ends may then go.
   void close() noexcept;
 
 private:
-  static constexpr std::size_t pool_limit = std::size_t{1} << 30;
+  const std::size_t pool_limit_ = std::min(std::size_t{1} << 30, host_memory_size() / 8);
 
   void release_pooled(std::size_t keep) noexcept;
 
