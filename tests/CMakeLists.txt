@@ -68,7 +68,7 @@ target_link_libraries(quiesce_simulated_device PRIVATE quiesce_engine quiesce_ra
 
 quiesce_test(engine_test
   SOURCES device/device_test.cpp device/fault_test.cpp graph/failure_test.cpp
-          graph/ordering_test.cpp memory/books_test.cpp runtime/data_test.cpp
+          graph/taken_errors_test.cpp graph/ordering_test.cpp memory/books_test.cpp runtime/data_test.cpp
           runtime/teardown_test.cpp runtime/usage_test.cpp schedule/cost_model_test.cpp
           schedule/scheduler_test.cpp schedule/sequencer_test.cpp runtime/access_check_test.cpp
           wait/deadlock_test.cpp wait/waiting_test.cpp runtime/parts_test.cpp

@@ -13,8 +13,7 @@ namespace detail {
 
 /// Throws `usage_error` unless the argument at `index` can be seen in that way.
 QUIESCE_API void check_argument(std::span<const buffer> buffers, std::size_t index, int rank,
-                                std::size_t element_size, bool writable,
-                                const std::type_info* type);
+                                std::size_t element_size, element_type element, bool writable);
 
 } // namespace detail
 
@@ -23,8 +22,8 @@ class access_list;
 namespace detail {
 
 /// What a body gets for an `access_list`: its data in the order of the list. The members throw
-/// `usage_error` for an index past the end, for elements of another size or an object of another
-/// type, and for elements that are not const if the access is `read`.
+/// `usage_error` for an index past the end, for elements or an object of another type, and for
+/// elements that are not const if the access is `read`.
 template <class Context> class basic_arguments {
 public:
   std::size_t size() const noexcept { return buffers_.size(); }
@@ -39,8 +38,7 @@ private:
       : context_(context), buffers_(buffers) {}
 
   template <class T, int Rank> decltype(auto) get(std::size_t index) const {
-    check_argument(buffers_, index, Rank, sizeof(T), !std::is_const_v<T>,
-                   Rank == 0 ? type_info_of<T>() : nullptr);
+    check_argument(buffers_, index, Rank, sizeof(T), element_type_of<T>(), !std::is_const_v<T>);
     return views_for<Context>::template make<T, Rank>(context_, buffers_[index]);
   }
 

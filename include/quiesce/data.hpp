@@ -1,6 +1,7 @@
 // Handles to the data that tasks name: owned by the runtime, or on loan from the program.
 #pragma once
 
+#include <quiesce/detail/element_type.hpp>
 #include <quiesce/detail/handle.hpp>
 #include <quiesce/location.hpp>
 
@@ -19,7 +20,12 @@ struct shape {
   std::size_t rows = 0;
   std::size_t columns = 0;
   std::size_t element_size = 1;
-  std::size_t alignment = 1;
+  std::uint32_t alignment = 1;
+  element_type element = element_type::unknown;
+
+  shape with_size(std::size_t new_rows, std::size_t new_columns) const noexcept {
+    return {new_rows, new_columns, element_size, alignment, element};
+  }
 };
 
 /// A block of a datum, by its first element and its size.

@@ -4,6 +4,7 @@
 #include <quiesce/event.hpp>
 
 #include <chrono>
+#include <vector>
 
 namespace quiesce {
 
@@ -20,11 +21,14 @@ public:
   /// runtime.
   ~group();
 
-  /// Waits for the tasks submitted so far and their descendants. Then rethrows the oldest error
-  /// that has not been delivered, or else an outside error that cancelled one of the tasks.
+  /// Waits for the tasks submitted so far and their descendants. Then takes all their errors that
+  /// have not been delivered, and the outside errors that cancelled any of them, and rethrows the
+  /// first.
   void wait(location where = location::current());
   /// As `wait`, but returns false if tasks are still pending after `limit`.
   bool wait_for(std::chrono::duration<double> limit, location where = location::current());
+  /// The errors that the last `wait` or `wait_for` took and did not throw, in order.
+  std::vector<std::exception_ptr> other_errors();
   /// Cancels the tasks submitted so far that have not started, and their descendants. What they
   /// would have written is poisoned with `cancelled_error`. Later tasks run as usual.
   void cancel(location where = location::current());

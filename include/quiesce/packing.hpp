@@ -1,7 +1,8 @@
 // Turns host objects into bytes and back, so that they can travel between ranks.
 #pragma once
 
-#include <quiesce/detail/export.hpp>
+#include <quiesce/detail/element_type.hpp>
+#include <quiesce/detail/handle.hpp>
 
 #include <array>
 #include <concepts>
@@ -10,7 +11,6 @@
 #include <optional>
 #include <span>
 #include <tuple>
-#include <typeinfo>
 #include <vector>
 
 namespace quiesce {
@@ -32,8 +32,10 @@ concept packable = requires(packer& out, unpacker& in, T& value) {
   packing<T>::unpack(in, value);
 };
 
-class packer {
+class QUIESCE_API packer {
 public:
+  packer() = default;
+
   template <packable... T> void operator()(const T&... values) {
     (packing<T>::pack(*this, values), ...);
   }
@@ -43,7 +45,18 @@ public:
   std::vector<std::byte> take() noexcept { return std::move(bytes_); }
 
 private:
+  template <class> friend struct packing;
+  friend struct detail::internals;
+  explicit packer(bool compares) noexcept : compares_(compares) {}
+
+  /// These two are for `compares_`. `starts` has the offsets of the last values written.
+  void write_without_padding(std::span<const std::byte> value, std::size_t alignment,
+                             detail::padding_clearer clear_padding);
+  void sort_values(std::span<const std::size_t> starts);
+
   std::vector<std::byte> bytes_;
+  /// The bytes are to be compared and not unpacked, so equal values have to give equal bytes.
+  bool compares_ = false;
 };
 
 /// Reading past the end throws `usage_error`.
@@ -103,7 +116,14 @@ constexpr bool all_packable(std::index_sequence<Index...>) {
 } // namespace detail
 
 template <detail::plain_bytes T> struct packing<T> {
-  static void pack(packer& out, const T& value) { out.write(std::as_bytes(std::span(&value, 1))); }
+  static void pack(packer& out, const T& value) {
+    const auto bytes = std::as_bytes(std::span(&value, 1));
+    if constexpr (detail::may_have_padding<T>) {
+      if (out.compares_)
+        return out.write_without_padding(bytes, alignof(T), &detail::clear_padding<T>);
+    }
+    out.write(bytes);
+  }
   static void unpack(unpacker& in, T& value) {
     in.read(std::as_writable_bytes(std::span(&value, 1)));
   }
@@ -122,10 +142,19 @@ public:
     out(std::uint64_t{all.size()});
     if constexpr (in_bulk) {
       out.write(std::as_bytes(std::span(all.data(), all.size())));
-    } else if constexpr (requires { typename T::mapped_type; }) {
-      for (const auto& [key, value] : all) out(key, value);
     } else {
-      for (const element& each : all) out(each);
+      // The order of a hash table depends on its history.
+      const bool sorts = out.compares_ && requires { typename T::hasher; };
+      std::vector<std::size_t> starts;
+      for (const auto& each : all) {
+        if (sorts) starts.push_back(out.bytes_.size());
+        if constexpr (requires { typename T::mapped_type; }) {
+          out(each.first, each.second);
+        } else {
+          out.operator()<element>(each);
+        }
+      }
+      if (sorts) out.sort_values(starts);
     }
   }
   static void unpack(unpacker& in, T& all) {
@@ -174,19 +203,8 @@ struct packing<std::optional<T>> {
 
 namespace detail {
 
-/// Null in code that is compiled without RTTI. Compare what it points to, since each shared library
-/// may have its own.
-template <class T> constexpr const std::type_info* type_info_of() noexcept {
-#ifdef __cpp_rtti
-  return &typeid(T);
-#else
-  return nullptr;
-#endif
-}
-
 /// What the engine can do with an object. A member is null if the type does not allow it.
 struct object_type {
-  const std::type_info* info = nullptr;
   void (*destroy)(void* object) noexcept = nullptr;
   void (*construct)(void* storage) = nullptr;
   void (*pack)(packer& out, const void* object) = nullptr;
@@ -195,7 +213,6 @@ struct object_type {
 
 template <class T> constexpr object_type make_object_type() noexcept {
   object_type type;
-  type.info = type_info_of<T>();
   type.destroy = [](void* object) noexcept { static_cast<T*>(object)->~T(); };
   if constexpr (std::is_default_constructible_v<T>) {
     type.construct = [](void* storage) { ::new (storage) T(); };

@@ -128,6 +128,10 @@ public:
         "to travel between ranks, an object needs a default constructor and quiesce::packing");
     return owned(make_object<T>(std::move(value), where), keeper, where);
   }
+  template <class T>
+  object<T> make_object(const owner& keeper, location where = location::current()) {
+    return make_object<T>(T(), keeper, where);
+  }
   template <class T, std::size_t Extent>
   auto borrow(std::span<T, Extent> memory, const owner& keeper,
               location where = location::current()) {
@@ -164,7 +168,8 @@ public:
 
   /// Waits for the earlier tasks that conflict with `what`, then gives its data in host memory.
   /// Reading or updating poisoned data rethrows the error that poisoned it. For owned data the call
-  /// is collective: every rank gets the owner's contents, and only the owner's changes are kept.
+  /// is collective: every rank gets the owner's contents, and the owner's changes are kept. If
+  /// another rank writes other values, the next collective call throws `usage_error`.
   template <class T, int Rank, detail::mode Mode>
   [[nodiscard]] auto acquire(const detail::access<T, Rank, Mode>& what,
                              location where = location::current()) {
@@ -210,13 +215,16 @@ public:
   /// meanwhile.
   event trim(const device& place, location where = location::current());
 
-  /// Waits for all tasks submitted so far, and their descendants. Then rethrows the oldest error
-  /// that has not been delivered; the errors of a live group's tasks are left to that group. On a
-  /// cluster it is collective, and every rank gets the same outcome.
+  /// Waits for all tasks submitted so far, and their descendants. Then takes all their errors that
+  /// have not been delivered, and rethrows that of the task which was submitted first; the errors
+  /// of a live group's tasks are left to that group. On a cluster it is collective, and every rank
+  /// gets the same outcome: it also throws what only some ranks have caught.
   void wait(location where = location::current());
   /// As `wait`, but returns false if tasks are still pending after `limit`, and is only for this
   /// rank.
   bool wait_for(std::chrono::duration<double> limit, location where = location::current());
+  /// The errors that the last `wait` or `wait_for` took and did not throw, in order.
+  std::vector<std::exception_ptr> other_errors();
 
   /// What is running and for how long, and what each blocked wait hangs on: a stall report's text.
   std::string report() const;
@@ -247,7 +255,7 @@ private:
   };
 
   template <class T> static detail::shape shape_for(std::size_t rows, std::size_t columns) {
-    return {rows, columns, sizeof(T), alignof(T)};
+    return {rows, columns, sizeof(T), alignof(T), detail::element_type_of<T>()};
   }
   template <int Rank, class T>
   auto lend(matrix_view<T> memory, location where, const device* home = nullptr,
@@ -259,8 +267,9 @@ private:
         borrow_datum(shape_for<T>(memory.rows(), memory.columns()), lent, where));
   }
   template <class Data> Data owned(Data made, const owner& keeper, location where) {
-    set_owner(*detail::internals::state<data<typename Data::value_type, Data::rank>>(made), keeper,
-              where);
+    using element = typename Data::value_type;
+    set_owner(*detail::internals::state<data<element, Data::rank>>(made), keeper,
+              &detail::clear_padding<element>, where);
     return made;
   }
   template <class Access>
@@ -284,7 +293,8 @@ private:
                                              location where);
   event hint(detail::use what, const device& place, bool wanted, location where);
   void anchor_datum(detail::use what, const device& place, location where);
-  void set_owner(detail::datum& made, const owner& keeper, location where);
+  void set_owner(detail::datum& made, const owner& keeper, detail::padding_clearer clear_padding,
+                 location where);
   detail::handle<detail::node> acquire_node(detail::use what, std::optional<int> viewer,
                                             location where);
   detail::handle<detail::node> try_acquire_node(detail::use what, location where);

@@ -49,41 +49,59 @@ void agreement::add_arrival(const letter::arrival& head, const std::string& text
   }
 }
 
-void agreement::vote(node& outcome, const handle<failure>& error) {
+void agreement::vote(node& outcome, std::shared_ptr<ballot> own) {
   outcome_ = &outcome;
+  ballot_ = std::move(own);
   voted_at_ = coarse_now();
   if (office_.broken) return end_outcome(office_.broken);
   if (const auto& explanation = rounds_[calls_].interruption)
     return end_outcome(deadlock_failure(*explanation));
 
-  add_vote(office_.rank, calls_, error ? office_.encode(error) : std::vector<std::byte>{});
+  vote_count count;
+  for (const auto& [error, likeness] : ballot_->errors) {
+    count.add_error(office_.encode(error), likeness, error->remote);
+  }
+  for (const std::string& note : ballot_->notes) count.add_note(note, office_.rank);
+  add_vote(office_.rank, calls_, count.pack());
 }
 
-void agreement::add_vote(int from, std::uint64_t number, std::span<const std::byte> error) {
+void agreement::add_vote(int from, std::uint64_t number, std::span<const std::byte> packed) {
   if (office_.broken) return;
   round& state = rounds_[number];
-  state.votes[from].assign(error.begin(), error.end());
+  state.votes[from].assign(packed.begin(), packed.end());
   if (std::ssize(state.votes) < voters() || state.disputed) return;
-  const auto chosen =
-      std::ranges::find_if(state.votes, [](const auto& each) { return !each.second.empty(); });
-  const std::vector<std::byte> first =
-      chosen == state.votes.end() ? std::vector<std::byte>{} : chosen->second;
-  office_.rank == 0 ? announce(number, first)
-                    : office_.mail.post(parent_of(office_.rank), letter::vote{number}, first);
+  vote_count count;
+  for (const auto& [rank, vote] : state.votes) count.merge(vote);
+  if (office_.rank != 0)
+    return office_.mail.post(parent_of(office_.rank), letter::vote{number}, count.pack());
+  count.close(office_.ranks);
+  announce(number, count.pack());
 }
 
-void agreement::announce(std::uint64_t number, std::span<const std::byte> error) {
+void agreement::announce(std::uint64_t number, std::span<const std::byte> packed) {
   for (int child = 1; child < voters(); ++child) {
-    office_.mail.post((2 * office_.rank) + child, letter::outcome{number}, error);
+    office_.mail.post((2 * office_.rank) + child, letter::outcome{number}, packed);
   }
   rounds_.erase(rounds_.begin(), rounds_.upper_bound(number));
   if (number != calls_ || !outcome_) return;
   office_.pairs.forget_history();
-  end_outcome(error.empty() ? handle<failure>{} : office_.decode(error));
+  vote_count count;
+  count.merge(packed);
+  for (const std::string& error : count.errors()) {
+    // The codec may have forgotten an error of this rank's, which has to stay what it was.
+    const auto own = std::ranges::find_if(ballot_->errors, [&error](const ballot::entry& each) {
+      return std::ranges::equal(each.error->encoded, bytes_of(error));
+    });
+    ballot_->verdict.push_back(own != ballot_->errors.end() ? own->error
+                                                            : office_.decode(bytes_of(error)));
+  }
+  ballot_->all_notes = count.notes();
+  end_outcome({});
 }
 
 void agreement::end_outcome(const handle<failure>& cause) {
   inside_ = false;
+  ballot_.reset(); // The voter has it too.
   office_.finish(*std::exchange(outcome_, nullptr), cause);
 }
 
@@ -162,7 +180,7 @@ void agreement::read(const envelope& mail) {
       "points, and a rank may leave out only tasks that touch nothing it owns or runs.",
       sides[0].first, sides[0].second, sides[1].first, sides[1].second, number + 1,
       sides[0].second == sides[1].second
-          ? " with other data, sizes or modes, or another rank to run on"
+          ? " with other data, types, sizes or modes, or another rank to run on"
           : ""))));
 }
 

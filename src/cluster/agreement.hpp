@@ -2,10 +2,11 @@
 //
 // A call goes up a binary tree twice. On entering it, each rank adds what it is calling and a
 // balance of its running hashes; only the root looks at those. Having done its share, each adds its
-// error if it has one, and the root sends the outcome down. So a difference shows without waiting
-// for work that may never end.
+// ballot, and the root sends the outcome down. So a difference shows without waiting for work that
+// may never end.
 #pragma once
 
+#include "cluster/ballot.hpp"
 #include "cluster/post_office.hpp"
 #include "wait/thread_state.hpp"
 
@@ -17,9 +18,9 @@ public:
 
   /// `call` is the same on all ranks that make the same call, and `text` describes it.
   void enter(std::uint64_t call, std::string text, std::uint64_t balance);
-  /// `outcome` ends with the same error on every rank, if any has one. It has a reference for the
-  /// graph.
-  void vote(node& outcome, const handle<failure>& error);
+  /// `outcome` ends once `own` has its verdict; or with an error, if the ranks cannot get that far.
+  /// It has a reference for the graph.
+  void vote(node& outcome, std::shared_ptr<ballot> own);
   /// Makes the call that this rank is in throw `deadlock_error` on every rank.
   void interrupt_all(const std::string& explanation);
   void leave() noexcept;
@@ -54,8 +55,8 @@ private:
 
   int voters() const noexcept;
   void add_arrival(const letter::arrival& head, const std::string& text);
-  void add_vote(int from, std::uint64_t number, std::span<const std::byte> error);
-  void announce(std::uint64_t number, std::span<const std::byte> error);
+  void add_vote(int from, std::uint64_t number, std::span<const std::byte> packed);
+  void announce(std::uint64_t number, std::span<const std::byte> packed);
   void end_outcome(const handle<failure>& cause);
   void compare(int peer, const letter::check& theirs);
 
@@ -65,6 +66,7 @@ private:
   std::uint64_t calls_ = 0;
   bool inside_ = false;
   node* outcome_ = nullptr;
+  std::shared_ptr<ballot> ballot_;
   double voted_at_ = 0;
   std::set<int> disagreeing_;
 };

@@ -16,6 +16,8 @@ struct claim {
   int rank;
   handle<datum> copy{};               // NOLINT(readability-redundant-member-init)
   std::optional<std::size_t> input{}; // NOLINT(readability-redundant-member-init)
+  /// On its owner: its contents are on their way.
+  bool sent = false;
 };
 
 bool overlap(const piece& a, const piece& b) noexcept {
@@ -43,6 +45,8 @@ public:
             mix_hash(std::hash<std::string>{}(settings.name), static_cast<std::uint64_t>(runner))) {
     moves_.group = settings.group;
     moves_.priority = settings.priority;
+    moves_.always = settings.always;
+    if (settings.always) hash_ = mix_hash(hash_, 1);
     std::map<piece, std::size_t> known;
     for (const use& each : accesses) {
       const int rank = each.target->whole->rank;
@@ -88,15 +92,16 @@ public:
   handle<node> serve(int own) {
     committed_ = true;
     moves_.concern(runner_, hash_with(own));
-    for (const claim& each : claims_) {
+    for (claim& each : claims_) {
       if (each.rank == own && reads(each.access.how) && each.access.how != mode::reduce)
-        moves_.send(*each.access.target, runner_);
+        each.sent = moves_.send(*each.access.target, runner_);
     }
     for_each_earlier(settings_, runner_, [&](const event& earlier, int rank) {
       if (rank == own) moves_.send_outcome(earlier, runner_);
     });
     for (const claim& each : claims_) {
-      if (each.rank == own && writes(each.access.how)) moves_.take_result(each.access, runner_);
+      if (each.rank == own && writes(each.access.how))
+        moves_.take_result(each.access, runner_, !(settings_.always && each.sent));
     }
     return moves_.share();
   }
@@ -158,6 +163,16 @@ private:
   bool committed_ = false;
 };
 
+[[noreturn]] void refuse_local_result(datum& target, int runner, location where) {
+  throw usage_error(fmt::format(
+      "the task at {0} names owned data and so runs on rank {1} alone, but it changes {2}, which "
+      "has no owner, so the other ranks' copies would be stale; give that an owner, or add "
+      ".on(rank({1})) if only that rank needs it",
+      describe(where), runner, describe(target)));
+}
+
+bool is_scratch(const datum& subject) noexcept { return subject.made_at.line == 0; }
+
 [[gnu::noinline]] handle<node> submit_shared(const task_settings& settings, int runner,
                                              std::span<const use> accesses, const body_table& table,
                                              void* closure, location where) {
@@ -182,7 +197,12 @@ event submit_to_cluster(const task_settings& settings, int runner, std::span<con
     crosses = crosses || (rank != no_rank && rank != runner);
     concerns_us = concerns_us || rank == cluster.rank;
   };
-  for (const use& each : accesses) involve(each.target->whole->rank);
+  for (const use& each : accesses) {
+    const datum& whole = *each.target->whole;
+    if (whole.rank == no_rank && writes(each.how) && !settings.rank && !is_scratch(whole))
+      refuse_local_result(*each.target, runner, where);
+    involve(whole.rank);
+  }
   for_each_earlier(settings, runner, [&](const event&, int rank) { involve(rank); });
   const whereabouts at{cluster.number, runner};
   if (!concerns_us && !this_thread.current_task())

@@ -132,13 +132,10 @@ void exchange::enter(std::uint64_t call, std::string text) {
        false);
 }
 
-void exchange::vote(node& outcome, handle<failure> error) {
-  post(
-      [this, &outcome, error = std::move(error)]() mutable {
-        state_->calls.vote(outcome, error);
-        state_->office.later.failures.push_back(std::move(error));
-      },
-      true);
+void exchange::vote(node& outcome, std::shared_ptr<ballot> own) {
+  post([this, &outcome,
+        own = std::move(own)]() mutable { state_->calls.vote(outcome, std::move(own)); },
+       true);
 }
 
 void exchange::leave(std::optional<std::string> deadlock) {

@@ -30,7 +30,7 @@ public:
   void expect(std::list<awaited_task> one);
   void forget(int owner, std::uint64_t id) noexcept;
   void enter(std::uint64_t call, std::string text);
-  void vote(node& outcome, handle<failure> error);
+  void vote(node& outcome, std::shared_ptr<ballot> own);
   /// The caller leaves its collective call without a vote. With an explanation, all the others do
   /// too.
   void leave(std::optional<std::string> deadlock);

@@ -23,6 +23,14 @@ const node* user_of(const awaited_task& each) noexcept {
   return each.user ? each.user.get() : each.task.get();
 }
 
+/// A task that runs even on poisoned data is sent what its owner has. If that has not come there is
+/// nothing to run on. The task cannot become ready meanwhile.
+void cancel_if_always(node* task, failure& cause) noexcept {
+  if (!task || !task->always) return;
+  const std::lock_guard lock(task->lock);
+  if (!task->cause && !task->ended()) task->cause = handle<failure>::share(&cause);
+}
+
 bool is_over(const awaited_task& each) noexcept {
   return each.unsettled == 0 && user_of(each)->ended();
 }
@@ -204,6 +212,10 @@ void inbound::forward(int owner, const letter::forward& request) {
 void inbound::settle(awaited_input& input, const handle<datum>& contents) {
   awaited_task& waiting = *input.task;
   input.settled = true;
+  if (failure* const cause = contents ? contents->poison.load() : nullptr) {
+    cancel_if_always(waiting.task.get(), *cause);
+    cancel_if_always(waiting.user.get(), *cause);
+  }
   if (contents) {
     node& task = *waiting.task;
     const std::lock_guard lock(task.lock);

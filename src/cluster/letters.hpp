@@ -129,7 +129,7 @@ struct arrival {
   std::uint64_t call;
   std::uint64_t balance;
 };
-/// A subtree, and then every rank, has done its share of that call. The tail is an error, if any.
+/// A subtree, and then every rank, has done its share of that call. The tail is a `vote_count`.
 using vote = numbered<letter_kind::vote>;
 using outcome = numbered<letter_kind::outcome>;
 /// That call is deadlocked. The tail explains it.

@@ -14,7 +14,7 @@
 namespace quiesce::detail {
 namespace {
 
-enum class call_kind : std::uint8_t { wait = 1, acquire, leave };
+enum class call_kind : std::uint8_t { wait = 1, acquire, leave, compare };
 
 std::atomic<std::uint32_t> last_number{0};
 
@@ -33,22 +33,68 @@ void await(node& target, const char* call, location where, bool in_destructor) n
         .ends_cluster = in_destructor});
 }
 
-/// Returns the error that every rank gets, if any.
-handle<failure> agree(membership& cluster, handle<failure> error, const char* call, location where,
-                      bool in_destructor = false) {
+/// What every rank gets from a collective call.
+struct agreed {
+  /// Why the ranks did not get to the end of it: a deadlock, or a divergence.
+  handle<failure> obstacle;
+  failure_list errors;
+};
+
+agreed agree(membership& cluster, std::vector<ballot::entry> errors, const char* call,
+             location where, bool in_destructor = false) {
   const handle<node> outcome = make_awaited(cluster.owner, "same call on the other ranks", where);
-  cluster.network.vote(*outcome, std::move(error));
+  const auto own = std::make_shared<ballot>();
+  own->errors = std::move(errors);
+  own->notes = cluster.views.notes();
+  cluster.network.vote(*outcome, own);
   await(*outcome, call, where, in_destructor);
-  // The exchange's thread may drop the node last, and should not be left to destroy the error.
-  const std::lock_guard lock(outcome->lock);
-  return std::move(outcome->cause);
+  agreed result;
+  {
+    // The exchange's thread may drop the node last, and should not be left to destroy the error.
+    const std::lock_guard lock(outcome->lock);
+    if (!outcome->ended()) return result; // Exit has given up on it.
+    result = {std::move(outcome->cause), std::move(own->verdict)};
+  }
+  if (!result.obstacle) cluster.views.read(own->all_notes, own->notes.size());
+  return result;
+}
+
+void propose_all(std::vector<ballot::entry>& entries, const failure_list& errors) {
+  for (const handle<failure>& each :
+       std::span(errors).first(std::min(errors.size(), most_shared_errors))) {
+    entries.push_back({each});
+  }
+}
+
+std::vector<ballot::entry> entries_for(const error_log::share& own) {
+  std::vector<ballot::entry> entries;
+  propose_all(entries, own.due);
+  std::map<std::uint64_t, std::uint64_t> repeats;
+  for (const handle<failure>& each : own.caught) {
+    const std::uint64_t text = std::hash<std::string>{}(each->origin + message_of(each->exception));
+    entries.push_back({each, mix_hash(text, ++repeats[text]) | 1U});
+  }
+  std::ranges::stable_sort(entries, {}, [](const auto& each) { return each.error->sequence; });
+  return entries;
+}
+
+/// After a call that has brought the owners news of changes to views, they tell every rank what
+/// they have found.
+failure_list agree_on_losses(membership& cluster, const char* call, location where) {
+  if (!cluster.views.has_heard_changes()) return {};
+  std::vector<ballot::entry> losses;
+  propose_all(losses, cluster.views.take_losses());
+  cluster.network.enter(static_cast<std::uint64_t>(call_kind::compare),
+                        fmt::format("is in {} at {}", call, describe(where)));
+  agreed result = agree(cluster, std::move(losses), call, where);
+  return result.obstacle ? failure_list{result.obstacle} : std::move(result.errors);
 }
 
 } // namespace
 
 membership::membership(core& runtime, std::unique_ptr<transport> connection, std::size_t budget)
     : owner(runtime), rank(connection->rank()), ranks(connection->ranks()), number(++last_number),
-      network(runtime, std::move(connection), budget) {}
+      network(runtime, std::move(connection), budget), views(rank, ranks) {}
 
 void membership::start() {
   network.network().on_ending([this] { return end_with_network(); });
@@ -82,9 +128,12 @@ void membership::finish_leaving() noexcept {
   const std::lock_guard lock(leave_mutex_);
   if (std::exchange(left_, true)) return;
   const char* const call = "the end of the runtime made";
-  const handle<failure> error = agree(*this, {}, call, owner.made_at, true);
+  const handle<failure> error = agree(*this, {}, call, owner.made_at, true).obstacle;
   if (error && !error->delivered && rank == 0) {
     owner.report(fmt::format("quiesce: {}\n", message_of(error->exception)));
+  }
+  for (const handle<failure>& loss : views.take_losses()) {
+    owner.report(fmt::format("quiesce: {}\n", message_of(loss->exception)));
   }
   const handle<node> closed = make_awaited(owner, "end of the connection", owner.made_at);
   network.close(*closed);
@@ -115,19 +164,22 @@ void wait_together(membership& cluster, location where) {
   const membership::turn alone(cluster, "wait", where);
   cluster.network.enter(static_cast<std::uint64_t>(call_kind::wait),
                         fmt::format("is in runtime::wait at {}", describe(where)));
+  const handle<node> fence = close_fence(*owner.tasks);
   try {
-    if (const handle<node> fence = close_fence(*owner.tasks)) {
-      wait({.target = *fence, .call = "runtime::wait", .where = where});
-    }
+    if (fence) wait({.target = *fence, .call = "runtime::wait", .where = where});
   } catch (const deadlock_error& error) {
     cluster.network.leave(error.what());
     throw;
   }
-  const handle<failure> own = owner.errors.next(*owner.tasks);
-  const handle<failure> chosen = agree(cluster, own, "runtime::wait", where);
-  if (!chosen) return;
-  if (chosen.get() == own.get()) owner.errors.deliver(*owner.tasks);
-  chosen->deliver();
+  const error_log::share own = owner.errors.share_up_to(fence.get());
+  std::vector<ballot::entry> entries = entries_for(own);
+  // An owner whose view ended late has found these since the last call.
+  if (!cluster.views.has_heard_changes()) propose_all(entries, cluster.views.take_losses());
+  agreed result = agree(cluster, std::move(entries), "runtime::wait", where);
+  if (result.obstacle) result.obstacle->deliver();
+  std::ranges::copy(agree_on_losses(cluster, "runtime::wait", where),
+                    std::back_inserter(result.errors));
+  owner.errors.deliver_together(own, std::move(result.errors));
 }
 
 handle<node> acquire_together(membership& cluster, use what, std::optional<int> viewer,
@@ -178,14 +230,22 @@ handle<node> acquire_together(membership& cluster, use what, std::optional<int> 
     cluster.network.leave(message_of(deadlock));
     std::rethrow_exception(deadlock);
   }
-  if (const handle<failure> chosen = agree(cluster, error, "runtime::acquire", where)) {
+  std::vector<ballot::entry> errors;
+  if (error) errors.push_back({error});
+  agreed result = agree(cluster, std::move(errors), "runtime::acquire", where);
+  // A view to write is not refused for what it would not have shown.
+  if (!result.obstacle && result.errors.empty() && reads(what.how))
+    result.errors = agree_on_losses(cluster, "runtime::acquire", where);
+  if (result.obstacle || !result.errors.empty()) {
     if (view) {
       const auto shown_data = handle<datum>::adopt(state_of(*view).shown);
       close_view(*view, status::cancelled);
     }
-    chosen->deliver();
+    failure& chosen = result.obstacle ? *result.obstacle : *result.errors.front();
+    chosen.caught_everywhere = true;
+    chosen.deliver();
   }
-
+  if (!viewer && writes(what.how)) cluster.views.open(*view, target, where);
   return view;
 }
 

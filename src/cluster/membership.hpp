@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cluster/exchange.hpp"
+#include "cluster/view_audit.hpp"
 
 #include <quiesce/event.hpp>
 
@@ -37,6 +38,7 @@ public:
   /// Tells this runtime's events from another's.
   const std::uint32_t number;
   exchange network;
+  view_audit views;
   /// What a use points to until its copy has arrived.
   handle<datum> stand_in;
 

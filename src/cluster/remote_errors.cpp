@@ -121,6 +121,7 @@ handle<failure> error_codec::decode(std::span<const std::byte> bytes,
   }
   handle<failure> cause = make_failure(error, origin);
   cause->seen = true;
+  cause->remote = true;
   std::call_once(cause->encoding, [&] { cause->encoded.assign(bytes.begin(), bytes.end()); });
   remember(cause, dropped);
   return cause;

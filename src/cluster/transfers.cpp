@@ -1,5 +1,6 @@
 #include "cluster/transfers.hpp"
 
+#include "graph/element_type.hpp"
 #include "runtime/parts.hpp"
 #include "runtime/relay.hpp"
 #include "runtime/submit.hpp"
@@ -53,8 +54,7 @@ void copy_in(buffer to, const buffer& from, const object_type* type) {
 handle<datum> make_like(const datum& model, location where) {
   const piece area = piece_of(model);
   auto copy = handle<datum>::adopt(
-      new datum(model.owner,
-                {area.rows, area.columns, model.shape.element_size, model.shape.alignment}, where));
+      new datum(model.owner, model.shape.with_size(area.rows, area.columns), where));
   if (model.type) {
     copy->type = model.type;
     model.type->construct(host_buffer(*copy).data);
@@ -76,7 +76,9 @@ std::uint64_t hash_of(const use& access, std::uint64_t hash) noexcept {
   const piece area = piece_of(*access.target);
   for (const std::uint64_t value :
        {area.id, area.row, area.column, area.rows, area.columns,
-        std::uint64_t{access.target->shape.element_size}, static_cast<std::uint64_t>(access.how),
+        std::uint64_t{access.target->shape.element_size},
+        hash_of_type(access.target->shape.element), std::uint64_t{access.target->type != nullptr},
+        static_cast<std::uint64_t>(access.how),
         static_cast<std::uint64_t>(access.target->whole->rank)}) {
     hash = mix_hash(hash, value);
   }
@@ -100,7 +102,7 @@ void transfers::concern(int peer, std::uint64_t hash) {
 
 template <class Body>
 handle<node> transfers::submit_step(const char* name, const std::array<use, 2>& accesses,
-                                    const event& after, Body body) {
+                                    const event& after, Body body, bool despite_poison) {
   using closure = bodies<cpu_context, Body, no_bodies>;
   closure erased{{}, std::move(body)};
   task_settings settings;
@@ -109,36 +111,39 @@ handle<node> transfers::submit_step(const char* name, const std::array<use, 2>& 
   settings.group = group;
   settings.priority = priority;
   settings.first_after = after;
+  settings.always = despite_poison;
   return submit_here(settings, accesses, body_table_of<closure, raw_access, raw_access>, &erased,
                      where_);
 }
 
 /// The object's bytes as of now. They are kept until it changes, so that a version is packed once.
-datum& transfers::packed(datum& object) {
+handle<datum> transfers::packed(datum& object, bool despite_poison) {
   // A group may cancel its packing, which must not harm anyone else.
-  if (object.packed_in == 0 ||
-      (group && object.packed_in == group->id && group->cancelled_through == 0)) {
+  if (!despite_poison && (object.packed_in == 0 || (group && object.packed_in == group->id &&
+                                                    group->cancelled_through == 0))) {
     const std::lock_guard lock(cluster_.owner.submission);
     if (object.packed && !object.open_round && object.version < object.packed->version)
-      return *object.packed;
+      return object.packed;
   }
   auto bytes = handle<datum>::adopt(new datum(object.owner, {0, 1, 1, 1}, where_));
-  submit_step("pack", {{{bytes.get(), mode::resize}, {&object, mode::read}}}, {},
-              [type = object.type](const buffer& to, const buffer& from) {
-                packer out;
-                type->pack(out, from.data);
-                const std::vector<std::byte> all = out.take();
-                std::ranges::copy(
-                    all, static_cast<std::byte*>(
-                             resize_storage(static_cast<datum*>(to.data), all.size()).data));
-              });
+  submit_step(
+      "pack", {{{bytes.get(), mode::resize}, {&object, mode::read}}}, {},
+      [type = object.type](const buffer& to, const buffer& from) {
+        packer out;
+        type->pack(out, from.data);
+        const std::vector<std::byte> all = out.take();
+        std::ranges::copy(all, static_cast<std::byte*>(
+                                   resize_storage(static_cast<datum*>(to.data), all.size()).data));
+      },
+      despite_poison);
+  if (despite_poison) return bytes; // They would hide the poison from other readers.
   object.packed = std::move(bytes);
   object.packed_in = group ? group->id : 0;
-  return *object.packed;
+  return object.packed;
 }
 
 handle<node> transfers::link_send(datum* source, node* after, const outgoing& plan,
-                                  handle<failure> cause) {
+                                  handle<failure> cause, bool despite_poison) {
   core& owner = cluster_.owner;
   handle<node> send;
   std::uint64_t number = 0;
@@ -158,6 +163,7 @@ handle<node> transfers::link_send(datum* source, node* after, const outgoing& pl
     edit.count(*send, group.get(), false);
     if (after) retain(send->afters().front().source = after);
     send->cause = std::move(cause);
+    send->always = despite_poison;
     number = edit.link(*send);
   }
   owner.pressure.pace(owner, number);
@@ -167,23 +173,29 @@ handle<node> transfers::link_send(datum* source, node* after, const outgoing& pl
 }
 
 /// A mistake that only the owner can see reaches the other rank as the error of its task.
-void transfers::send_data(datum& source, const outgoing& plan) {
+bool transfers::send_data(datum& source, const outgoing& plan, bool despite_poison) {
   try {
-    link_send(source.type ? &packed(source) : &source, nullptr, plan, {});
+    if (source.type) {
+      link_send(packed(source, despite_poison).get(), nullptr, plan, {});
+    } else {
+      link_send(&source, nullptr, plan, {}, despite_poison);
+    }
+    return true;
   } catch (const usage_error&) {
     handle<failure> cause = make_failure(
         std::current_exception(), name_.empty() ? std::string() : fmt::format("for \"{}\"", name_));
     cause->seen = quiet;
     link_send(nullptr, nullptr, plan, std::move(cause));
+    return false;
   }
 }
 
-void transfers::send(datum& source, int to) {
-  send_data(source, {cluster_.network.pairs().next_sent(to), piece_of(source)});
+bool transfers::send(datum& source, int to) {
+  return send_data(source, {cluster_.network.pairs().next_sent(to), piece_of(source)}, always);
 }
 
 void transfers::send_result(datum& copy, int to) {
-  send_data(copy, {cluster_.network.pairs().next_sent(to), {}, 0, true});
+  send_data(copy, {cluster_.network.pairs().next_sent(to), {}, 0, true}, false);
 }
 
 void transfers::send_outcome(const event& earlier, int to) {
@@ -220,8 +232,7 @@ void transfers::add_input(consumer& to, int from, const datum* source, bool sing
   if (!source) return;
   input.what = piece_of(*source);
   input.extent = source->type ? shape{0, 1, 1, 1}
-                              : shape{input.what->rows, input.what->columns,
-                                      source->shape.element_size, source->shape.alignment};
+                              : source->shape.with_size(input.what->rows, input.what->columns);
   if (!single) source->whole->fetched = true;
 }
 
@@ -233,18 +244,19 @@ datum& transfers::expect(const datum& source) {
 void transfers::expect_outcome(int from) { add_input(main(from), from, nullptr, true); }
 
 /// Submits the task that writes, or folds, what `from` sends of `source`.
-handle<node> transfers::receive_into(const use& access, int from, bool single,
-                                     const datum& source) {
+handle<node> transfers::receive_into(const use& access, int from, bool single, const datum& source,
+                                     bool despite_poison) {
   consumer& step = add_consumer(from);
   add_input(step, from, &source, single);
   const auto gate = internals::make<event>(step.awaited.front().gate);
   const std::array<use, 2> accesses{access, {cluster_.stand_in.get(), mode::read}};
   if (access.how != mode::reduce) {
-    return step.awaited.front().task =
-               submit_step("copy from another rank", accesses, gate,
-                           [type = source.type](const buffer& to, const buffer& bytes) {
-                             copy_in(to, bytes, type);
-                           });
+    return step.awaited.front().task = submit_step(
+               "copy from another rank", accesses, gate,
+               [type = source.type](const buffer& to, const buffer& bytes) {
+                 copy_in(to, bytes, type);
+               },
+               despite_poison);
   }
   std::vector<std::byte> op(access.folding->op.begin(), access.folding->op.end());
   op.push_back({});
@@ -262,11 +274,11 @@ handle<node> transfers::receive_into(const use& access, int from, bool single,
   return submit_step(name, {{access, {object.get(), mode::update}}}, {}, fold);
 }
 
-void transfers::take_result(const use& access, int from) {
+void transfers::take_result(const use& access, int from, bool heals) {
   const bool keeps_mode = access.how == mode::reduce || access.how == mode::resize;
+  const mode how = keeps_mode ? access.how : heals ? mode::write : mode::update;
   parts_.push_back(internals::make<event>(
-      receive_into({access.target, keeps_mode ? access.how : mode::write, access.folding}, from,
-                   true, *access.target)));
+      receive_into({access.target, how, access.folding}, from, true, *access.target, !heals)));
   post();
 }
 
@@ -326,10 +338,7 @@ void end_message(node& message, ready_list& ready) noexcept {
   node* const group_fence = message.group_fence;
   // A send is counted like a task. Its error may be news, which this rank's wait has to tell the
   // others.
-  if (fence && message.cause && !group_cancelled(message)) {
-    owner.errors.add_cancellation(group_fence ? ledger_of(*group_fence) : *owner.tasks,
-                                  *message.cause);
-  }
+  if (fence && message.cause && !group_cancelled(message)) owner.errors.add_cancellation(message);
   if (message.traced) owner.trace->note_end(message, outcome_of(message));
   end(message, outcome_of(message), owner.has_devices(), ready);
   release(&message);

@@ -26,9 +26,11 @@ public:
 
   /// On the owner, for the rank that runs the task: its input, the outcome of a task that it comes
   /// after, and what it wrote.
-  void send(datum& source, int to);
+  /// `send` returns false if it had only an error to send, as for data that was never written.
+  bool send(datum& source, int to);
   void send_outcome(const event& earlier, int to);
-  void take_result(const use& access, int from);
+  /// A result that `heals` is a full overwrite. Otherwise poisoned data stays so.
+  void take_result(const use& access, int from, bool heals = true);
 
   /// On the rank that runs it: first its inputs, then `gate` for the event that it has to come
   /// after. Once it has been submitted, `post` numbers them all and hands them over.
@@ -50,6 +52,8 @@ public:
   int priority = 0;
   /// The caller tells the ranks of errors itself.
   bool quiet = false;
+  /// The task runs even on poisoned data, so it is sent whatever its inputs hold.
+  bool always = false;
 
 private:
   struct consumer {
@@ -62,13 +66,15 @@ private:
   consumer& add_consumer(int from);
   consumer& main(int from);
   void add_input(consumer& to, int from, const datum* source, bool single);
-  handle<node> receive_into(const use& access, int from, bool single, const datum& source);
-  handle<node> link_send(datum* source, node* after, const outgoing& plan, handle<failure> cause);
-  void send_data(datum& source, const outgoing& plan);
-  datum& packed(datum& object);
+  handle<node> receive_into(const use& access, int from, bool single, const datum& source,
+                            bool despite_poison = false);
+  handle<node> link_send(datum* source, node* after, const outgoing& plan, handle<failure> cause,
+                         bool despite_poison = false);
+  bool send_data(datum& source, const outgoing& plan, bool despite_poison);
+  handle<datum> packed(datum& object, bool despite_poison);
   template <class Body>
   handle<node> submit_step(const char* name, const std::array<use, 2>& accesses, const event& after,
-                           Body body);
+                           Body body, bool despite_poison = false);
 
   membership& cluster_;
   std::string_view name_;

@@ -37,7 +37,7 @@ device_access_check::device_access_check(backend& device, node& task, std::vecto
     std::vector<char>& host = before_[use.index];
     host.resize(use.target->bytes());
     if (use.how == mode::write)
-      fill_stale({host.data(), host.size(), 1, host.size(), 1, mode::write, nullptr});
+      fill_stale({host.data(), host.size(), 1, host.size(), 1, mode::write, {}, nullptr});
     copy(use, host, use.how == mode::write);
     if (use.how == mode::write) host = std::vector<char>();
   }

@@ -107,6 +107,7 @@ public:
   /// If it has an owner: its number among all ranks, and its rows when it was made.
   std::uint64_t id = 0;
   std::size_t declared_rows = 0;
+  padding_clearer clear_padding = nullptr;
   /// These belong to the cluster's turn. Copies of it may be cached; an object's latest bytes, and
   /// the group that they were packed in, or 0.
   bool fetched = false;
@@ -164,6 +165,7 @@ inline buffer buffer_of(const datum& subject, void* address, std::size_t ld,
           ld,
           static_cast<std::uint32_t>(subject.shape.element_size),
           how,
+          subject.shape.element,
           subject.type};
 }
 

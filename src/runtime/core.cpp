@@ -55,6 +55,7 @@ core::core(resources found, location where)
   find_blas();
   if (config.schedule) sequencer = std::make_unique<detail::sequencer>(*this, *config.schedule);
   if (found.network) {
+    errors.serve_cluster();
     cluster = std::make_unique<membership>(*this, std::move(found.network), found.budget);
     cluster->start();
   }
@@ -104,17 +105,7 @@ void core::close(bool close_devices, bool keep_data) noexcept {
 }
 
 void core::report_unseen_errors() noexcept {
-  constexpr std::size_t most_shown = 10;
-  const std::vector<handle<failure>> unseen = errors.take_unseen();
-  std::string text;
-  for (std::size_t i = 0; i < std::min(unseen.size(), most_shown); ++i) {
-    text += fmt::format("quiesce: nobody waited for the error of {}: {}\n", unseen[i]->origin,
-                        message_of(unseen[i]->exception));
-  }
-  if (unseen.size() > most_shown) {
-    text += fmt::format("quiesce: nor for {} more errors\n", unseen.size() - most_shown);
-  }
-  if (!text.empty()) report(text);
+  if (const std::string text = errors.take_unseen(); !text.empty()) report(text);
 }
 
 void core::add_holding(node& subject) {

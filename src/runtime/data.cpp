@@ -23,7 +23,7 @@ namespace {
 void free_host(core& owner, const host_block& block) noexcept {
   if (!block.address) return;
   if (owner.config.check)
-    fill_stale({block.address, block.size, 1, block.size, 1, mode::write, nullptr});
+    fill_stale({block.address, block.size, 1, block.size, 1, mode::write, {}, nullptr});
   owner.host.free(block);
   if (owner.trace) owner.trace->note_host_memory(-static_cast<std::ptrdiff_t>(block.size));
 }
@@ -111,10 +111,9 @@ datum::datum(handle<core> runtime, const detail::shape& extent, location where) 
       made_at(where) {}
 
 datum::datum(datum& of, const rectangle& area, datum_kind which, location where) noexcept
-    : owner(of.owner), shape{area.rows, area.columns, of.shape.element_size, of.shape.alignment},
-      kind(which), borrowed(of.borrowed), writable(of.writable),
-      indirect(which == datum_kind::part), ld(of.ld), whole(&of), row(area.row),
-      column(area.column), home(of.home), made_at(where) {
+    : owner(of.owner), shape(of.shape.with_size(area.rows, area.columns)), kind(which),
+      borrowed(of.borrowed), writable(of.writable), indirect(which == datum_kind::part), ld(of.ld),
+      whole(&of), row(area.row), column(area.column), home(of.home), made_at(where) {
   if (which == datum_kind::part) {
     handles = 0;
   } else {
@@ -242,8 +241,7 @@ shape shape_of(const datum* object) noexcept {
   if (!object) return {};
   // Relaxed: a task may be resizing it, and then any of its sizes will do.
   const std::atomic_ref rows(const_cast<datum*>(object)->shape.rows);
-  return {rows.load(std::memory_order_relaxed), object->shape.columns, object->shape.element_size,
-          object->shape.alignment};
+  return object->shape.with_size(rows.load(std::memory_order_relaxed), object->shape.columns);
 }
 
 std::optional<int> owner_of(const datum* object) noexcept {
@@ -288,7 +286,8 @@ std::uint64_t runtime::reserve_ids(std::uint64_t count) noexcept {
   return state_->next_id.fetch_add(count);
 }
 
-void runtime::set_owner(detail::datum& made, const owner& keeper, location where) {
+void runtime::set_owner(detail::datum& made, const owner& keeper,
+                        detail::padding_clearer clear_padding, location where) {
   detail::check_rank(*state_, keeper.rank, "data", where);
   if (keeper.id && *keeper.id >= state_->next_id) {
     throw usage_error(
@@ -298,6 +297,7 @@ void runtime::set_owner(detail::datum& made, const owner& keeper, location where
   made.rank = keeper.rank;
   made.id = keeper.id ? *keeper.id : reserve_ids(1);
   made.declared_rows = made.shape.rows;
+  made.clear_padding = clear_padding;
   if (keeper.id && state_->cluster && keeper.rank == rank()) {
     // Other ranks may still have copies of earlier data with this number.
     const std::lock_guard lock(state_->submission);

@@ -31,7 +31,7 @@ bool end_promise(node& subject, status outcome, const std::exception_ptr& cause)
   const auto owner = handle<core>::adopt(subject.owner);
   owner->remove_holding(subject);
   if (cause) blame(subject, cause);
-  if (outcome == status::failed) owner->errors.add(nullptr, subject.cause);
+  if (outcome == status::failed) owner->errors.keep(subject.cause);
   ready_list ready;
   end(subject, outcome, false, ready);
   dispatch(ready);

@@ -77,6 +77,12 @@ bool group::wait_for(std::chrono::duration<double> limit, location where) {
   return wait_for_ledger(ledger_in(state_), "group::wait_for", where, deadline_after(limit));
 }
 
+std::vector<std::exception_ptr> group::other_errors() {
+  const ledger& members = ledger_in(state_);
+  members.owner.check_process();
+  return members.owner.errors.others(members);
+}
+
 void group::cancel(location where) {
   ledger& members = ledger_in(state_);
   members.owner.check_process();

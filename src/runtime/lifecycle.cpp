@@ -19,10 +19,6 @@
 namespace quiesce::detail {
 namespace {
 
-const ledger& ledger_for(const node& task) noexcept {
-  return task.group_fence ? ledger_of(*task.group_fence) : *task.owner->tasks;
-}
-
 /// Settles the cause of a task that does not end as done, and tells those who have to know.
 [[gnu::noinline]] status record_failure(node& task) noexcept {
   core& owner = *task.owner;
@@ -31,7 +27,7 @@ const ledger& ledger_for(const node& task) noexcept {
     task.cause = handle<failure>::share(inherited);
   } else if (task.at_fault()) {
     failure& own = *task.cause;
-    owner.errors.add(&ledger_for(task), task.cause);
+    owner.errors.add(task);
     if (owner.config.on_error) {
       own.seen = true;
       try {
@@ -46,8 +42,7 @@ const ledger& ledger_for(const node& task) noexcept {
     task.cause = ledger_of(*task.group_fence).cancellation();
   }
   // A group that was cancelled need not be told so.
-  if (!group_cancelled(task) && !task.chore)
-    owner.errors.add_cancellation(ledger_for(task), *task.cause);
+  if (!group_cancelled(task) && !task.chore) owner.errors.add_cancellation(task);
   return status::cancelled;
 }
 

@@ -97,8 +97,8 @@ handle<datum> add_part(graph_edit& edit, datum& of, const rectangle& area, locat
   }
   if (area.rows == 0 || area.columns == 0) {
     // It overlaps nothing.
-    auto empty = handle<datum>::adopt(new datum(
-        of.owner, {area.rows, area.columns, extent.element_size, extent.alignment}, where));
+    auto empty =
+        handle<datum>::adopt(new datum(of.owner, extent.with_size(area.rows, area.columns), where));
     empty->written = true;
     empty->rank = whole.rank;
     empty->id = whole.id;

@@ -85,6 +85,11 @@ bool runtime::wait_for(std::chrono::duration<double> limit, location where) {
   return wait_for_ledger(*state_->tasks, "runtime::wait_for", where, deadline_after(limit));
 }
 
+std::vector<std::exception_ptr> runtime::other_errors() {
+  state_->check_process();
+  return state_->errors.others(*state_->tasks);
+}
+
 int runtime::rank() const noexcept { return state_->rank(); }
 int runtime::ranks() const noexcept { return state_->ranks(); }
 

@@ -1,5 +1,6 @@
 #include "runtime/uses.hpp"
 
+#include "graph/element_type.hpp"
 #include "graph/partition.hpp"
 #include "runtime/parts.hpp"
 #include "runtime/reduction.hpp"
@@ -159,17 +160,20 @@ void note_writes(const node& subject) noexcept {
 }
 
 void check_argument(std::span<const buffer> buffers, std::size_t index, int rank,
-                    std::size_t element_size, bool writable, const std::type_info* type) {
+                    std::size_t element_size, element_type element, bool writable) {
   std::string problem;
   if (index >= buffers.size()) {
     problem = fmt::format("the list has {}", buffers.size());
   } else if (const buffer& storage = buffers[index]; (storage.type != nullptr) != (rank == 0)) {
     problem = storage.type ? "it is an object" : "it is not an object";
-  } else if (type && storage.type->info && *type != *storage.type->info) {
-    problem = "it is an object of another type";
-  } else if (storage.element_size != element_size) {
+  } else if (rank > 0 && storage.element_size != element_size) {
     problem =
         fmt::format("its elements have {} bytes and not {}", storage.element_size, element_size);
+  } else if (storage.element_size != element_size ||
+             (storage.element != element && types_differ(storage.element, element))) {
+    problem = fmt::format(
+        "{} of another type, {} and not {}", rank == 0 ? "it is an object" : "its elements are",
+        describe_type(storage.element, storage.element_size), describe_type(element, element_size));
   } else if (rank == 1 && storage.columns != 1) {
     problem = "it is a matrix";
   } else if (writable && !writes(storage.how)) {

@@ -200,6 +200,7 @@ void grant_view(node& view, ready_list& ready) noexcept {
 void close_view(node& view, status outcome) noexcept {
   if (state_of(view).closed.exchange(true)) return;
   if (state_of(view).shown) view.owner->remove_holding(view);
+  if (state_of(view).audited_as != 0) view.owner->cluster->views.close(view);
   if (view.path == route::lent) return view.owner->devices->take_back(view);
   ready_list ready;
   end_access(view, outcome, ready);

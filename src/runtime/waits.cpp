@@ -26,7 +26,7 @@ bool wait_for_ledger(ledger& tasks, const char* call, location where, optional_d
                    wait_end::reached) {
     return false;
   }
-  tasks.owner.errors.deliver(tasks);
+  tasks.owner.errors.deliver(tasks, fence.get());
   return true;
 }
 

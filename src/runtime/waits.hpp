@@ -9,7 +9,7 @@ namespace quiesce::detail {
 /// The fence that ends after all the ledger's tasks so far; null if there has never been one.
 handle<node> close_fence(ledger& tasks) noexcept;
 
-/// Returns false at the deadline. Otherwise it rethrows an undelivered error, if there is one.
+/// Returns false at the deadline. Otherwise it takes the tasks' errors, and rethrows the first.
 bool wait_for_ledger(ledger& tasks, const char* call, location where, optional_deadline deadline);
 
 } // namespace quiesce::detail

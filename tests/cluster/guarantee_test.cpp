@@ -39,7 +39,8 @@ TEST(ClusterError, OurOwnKeepTheirTypeAndEachIsDeliveredToAll) {
     rt.task().on(rank(0)).run([] { throw out_of_memory("first"); });
     rt.task().on(rank(1)).run([] { throw device_error("second"); });
     EXPECT_THAT([&] { rt.wait(); }, ThrowsMessage<out_of_memory>(HasSubstr("first")));
-    EXPECT_THAT([&] { rt.wait(); }, ThrowsMessage<device_error>(HasSubstr("second")));
+    EXPECT_THAT([&] { std::rethrow_exception(rt.other_errors().at(0)); },
+                ThrowsMessage<device_error>(HasSubstr("second")));
     const auto never_written = rt.make<int>(1, owner(0));
     const auto told = ThrowsMessage<usage_error>(HasSubstr("never been written"));
     rt.task(read(never_written)).on(rank(1)).run([](auto) { ADD_FAILURE(); });
@@ -90,7 +91,8 @@ TEST(ClusterError, OneThatComesBackAfterHundredsOfOthersIsStillDeliveredOnce) {
         fail_on_both(first);
         for (int i = 1; i < errors; ++i) fail_on_both(make_run(rt, 1, 1, 0));
         rt.task(read(first)).on(rank(0)).run(nothing);
-        for (int i = 0; i < errors; ++i) EXPECT_ANY_THROW(rt.wait());
+        EXPECT_ANY_THROW(rt.wait());
+        EXPECT_EQ(rt.other_errors().size(), rt.rank() == 0 ? errors - 1 : 99);
         EXPECT_NO_THROW(rt.wait());
       },
       true);
@@ -141,7 +143,7 @@ TEST(Divergence, DataOfAnotherSizeIsNeverRead) {
       ADD_FAILURE();
     });
     EXPECT_THAT([&] { rt.wait(); },
-                ThrowsMessage<divergence_error>(HasSubstr("other data, sizes or modes")));
+                ThrowsMessage<divergence_error>(HasSubstr("other data, types, sizes or modes")));
   });
 }
 

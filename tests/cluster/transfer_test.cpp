@@ -28,7 +28,7 @@ TEST(Cluster, ATaskRunsWhereItIsToldElseWhereItWritesElseWhereItReads) {
     std::array<std::atomic<bool>, 6> ran{};
     const auto note = [&ran](std::size_t i) { return [&ran, i](auto...) { ran[i] = true; }; };
     rt.task(read(first), update(second)).run(note(0));
-    rt.task(update(local), read(second), read(first)).run(note(1));
+    rt.task(read(local), read(second), read(first)).run(note(1));
     rt.task(reduce(first), read(second)).run(note(2));
     rt.task(update(first)).on(rank(last)).run(note(3));
     rt.task(reduce(second)).run(note(4));
@@ -120,7 +120,7 @@ TEST(Cluster, AcquireGivesEveryRankTheBytesOrOnlyTheOneThatItIsTold) {
     const int last = rt.ranks() - 1;
     std::vector<int> memory(rt.rank() == 0 ? large : 0);
     auto x = rt.borrow(std::span(memory.data(), large), owner(0));
-    std::ranges::fill(rt.acquire(write(x)), 5 + rt.rank());
+    std::ranges::fill(rt.acquire(write(x)), 5);
     if (auto view = rt.acquire(update(x.part(1, large - 1)), rank(last))) {
       EXPECT_EQ(rt.rank(), last);
       view->back() *= 2;

@@ -64,15 +64,6 @@ TEST(Failure, ArrivesOnceAtAThreadThatIsAlreadyWaiting) {
   EXPECT_NO_THROW(rt.wait());
 }
 
-TEST(Failure, EachWaitDeliversOneMoreError) {
-  checked_runtime rt{{.threads = 1}};
-  rt.task().run([] { throw 1; });
-  rt.task().run([] { throw 2.0; });
-  EXPECT_THROW(rt.wait(), int);
-  EXPECT_THROW(rt.wait(), double);
-  EXPECT_NO_THROW(rt.wait());
-}
-
 TEST(Failure, OneThatNobodyLookedAtIsPrintedAtShutdown) {
   report_log log;
   {
@@ -143,7 +134,7 @@ TEST(Promise, ErrorsThatCancelledTasksAreNeverLost) {
     }
     cancel_a_task("second", nullptr);
     EXPECT_THAT([&] { rt.wait(); }, ThrowsMessage<planted_error>("first"));
-    EXPECT_THAT([&] { rt.wait(); }, ThrowsMessage<planted_error>("second"));
+    EXPECT_EQ(messages_of(rt.other_errors()), std::vector<std::string>{"second"});
     cancel_a_task("third", nullptr);
     rt.task().after(promise(rt).event()).run(nothing);
   }

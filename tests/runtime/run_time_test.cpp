@@ -2,6 +2,7 @@
 #include "support/checks.hpp"
 #include "support/simulated_device.hpp"
 
+#include <complex>
 #include <numeric>
 
 namespace quiesce::testing {
@@ -29,6 +30,31 @@ TEST(AccessList, GivesItsDataInOrderAfterTheOtherArguments) {
   EXPECT_EQ(rt.acquire(read(total))[0], expected);
   EXPECT_EQ(value_of(rt, twice), 2);
   rt.task(access_list{}).run([](arguments none) { EXPECT_EQ(none.size(), 0); }).wait();
+}
+
+TEST(AccessList, ElementsOfAnotherTypeAreRefusedEvenIfTheyHaveTheSize) {
+  using complex = std::complex<float>;
+  checked_runtime rt;
+  std::vector<long> memory{1, 2, 3};
+  const auto lent = rt.borrow(std::span(memory));
+  const access_list list{read(make_value(rt, 7)), write(rt.make<complex>(2, 2).part(1, 1, 1, 1)),
+                         read(lent.part(1, 2)), reduce(rt.make<double>(1)),
+                         read(rt.make_object(1.0F))};
+  rt.task(list)
+      .run([](arguments all) {
+        using pair = std::array<int, 2>;
+        EXPECT_THAT([&] { return all.array<const float>(0); }, refused("int32_t and not float"));
+        EXPECT_THAT([&] { return all.array<const unsigned>(0); }, refused("not uint32_t"));
+        EXPECT_THAT([&] { return all.matrix<double>(1); },
+                    refused("std::complex<float> and not double"));
+        EXPECT_THAT([&] { return all.matrix<pair>(1); }, refused("not std::array<int, 2"));
+        EXPECT_THAT([&] { return all.array<const double>(2); }, refused("int64_t and not double"));
+        EXPECT_THAT([&] { return all.array<long>(3); }, refused("double and not int64_t"));
+        EXPECT_THAT([&] { return all.object<const int>(4); }, refused("float and not int32_t"));
+        EXPECT_EQ(all.matrix<const complex>(1).rows(), 1);
+        EXPECT_EQ(all.array<const long long>(2).size(), 2);
+      })
+      .wait();
 }
 
 TEST(AccessList, AWrongViewOfAnArgumentIsRefused) {

@@ -81,6 +81,20 @@ struct planted_error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 inline constexpr auto throw_planted = [](auto&&...) { throw planted_error("planted"); };
+inline auto throwing(const char* text) {
+  return [text](auto&&...) { throw planted_error(text); };
+}
+inline std::vector<std::string> messages_of(const std::vector<std::exception_ptr>& errors) {
+  std::vector<std::string> all;
+  for (const std::exception_ptr& each : errors) {
+    try {
+      std::rethrow_exception(each);
+    } catch (const std::exception& error) {
+      all.emplace_back(error.what());
+    }
+  }
+  return all;
+}
 inline constexpr auto nothing = [](auto&&...) {};
 
 } // namespace quiesce::testing

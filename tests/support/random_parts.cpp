@@ -77,9 +77,10 @@ public:
       throws_planted([&submitted = submitted] { submitted.wait(); });
       if (submitted.status() != expected) throw difference("an event had the wrong outcome");
     }
-    while (throws_planted([this] { rt_.wait(); })) {
-      if (!shape_.failures) throw difference("a wait threw");
-    }
+    if (throws_planted([this] { rt_.wait(); }) && !shape_.failures)
+      throw difference("a wait threw");
+    if (shape_.failures && throws_planted([this] { rt_.wait(); }))
+      throw difference("a wait left an error for the next");
   }
 
 private:

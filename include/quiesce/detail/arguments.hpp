@@ -1,6 +1,7 @@
 // An access as the engine sees it, and the storage that a body gets for it.
 #pragma once
 
+#include <quiesce/detail/element_type.hpp>
 #include <quiesce/detail/handle.hpp>
 #include <quiesce/device.hpp>
 #include <quiesce/views.hpp>
@@ -39,6 +40,7 @@ struct buffer {
   std::size_t ld;
   std::uint32_t element_size;
   mode how;
+  element_type element;
   /// Null unless it is an object.
   const object_type* type;
 };

@@ -1,0 +1,63 @@
+// What the ranks tell one another at the end of a collective call, and how it adds up.
+//
+// An error is left out of the verdict only if the program has caught it on every rank already.
+// That is so if each has caught that very error, or if each has caught one of its own that is like
+// it, as happens when a task that every rank runs for itself fails everywhere.
+#pragma once
+
+#include "graph/failure.hpp"
+
+#include <map>
+#include <span>
+
+namespace quiesce::detail {
+
+/// A verdict has so many errors at most.
+inline constexpr std::size_t most_shared_errors = 100;
+
+/// By the bytes of a note: how many ranks have made it, and the first of them.
+using note_counts = std::map<std::string, std::pair<int, int>>;
+
+/// One rank's part. It belongs to the exchange's lock from the vote until the outcome has ended.
+struct ballot {
+  struct entry {
+    handle<failure> error;
+    /// 0 unless it has been caught here. Errors that are alike have the same.
+    std::uint64_t likeness = 0;
+  };
+
+  std::vector<entry> errors;
+  std::vector<std::string> notes;
+
+  /// These two are the same on every rank.
+  failure_list verdict;
+  note_counts all_notes;
+};
+
+/// The votes of some ranks, as they travel. It is a state machine without threads.
+class vote_count {
+public:
+  /// An error from another rank that has been caught here only counts towards leaving it out.
+  void add_error(std::span<const std::byte> encoded, std::uint64_t likeness, bool remote);
+  void add_note(const std::string& note, int rank);
+  /// Adds what `pack` gave on another rank. Earlier errors stay ahead.
+  void merge(std::span<const std::byte> packed);
+  /// Once it has the votes of all: leaves only the verdict and the notes.
+  void close(int ranks);
+  /// Empty if there is nothing to tell.
+  std::vector<std::byte> pack() const;
+
+  std::vector<std::string> errors() const;
+  const note_counts& notes() const noexcept { return notes_; }
+
+private:
+  void propose(std::string encoded, std::uint64_t likeness);
+
+  std::vector<std::pair<std::string, std::uint64_t>> errors_;
+  /// How many ranks have caught an error, by its identity and by its likeness.
+  std::map<std::uint64_t, int> catchers_;
+  note_counts notes_;
+  std::size_t uncaught_ = 0;
+};
+
+} // namespace quiesce::detail
