@@ -6,13 +6,13 @@ singular or not positive definite.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from quiesce import _core
 from quiesce import array as xp
 from quiesce._core import Array, DType
 from quiesce.array._arguments import checked, same_device
-from quiesce.array._products import each_matrix
 
 if TYPE_CHECKING:
     from quiesce._linalg_error import LinAlgError
@@ -60,14 +60,28 @@ def _working_type(dtype: DType, a: Array, b: Array | None = None) -> DType:
     if dtype == _double(dtype) or a.size == 0 or (b is not None and b.size == 0):
         return dtype
     if b is None:
-        order = xp.arange(a.shape[-1], device=a.device)
-        extreme = _has_extremes(xp.abs(a[..., order, order]))
+        diagonals = xp.reshape(a, (-1, a.shape[-1] ** 2))[:, :: a.shape[-1] + 1]
+        extreme = _has_extremes(xp.abs(diagonals))
     else:
         rows, columns, sides = (
             _has_extremes(xp.max(xp.abs(x), axis=axis)) for x, axis in ((a, -1), (a, -2), (b, -2))
         )
         extreme = rows | columns | sides
     return _double(dtype) if extreme else dtype
+
+
+def _solved(
+    routine: Callable[..., None], operands: Sequence[Array], shape: Sequence[int], dtype: DType
+) -> Array:
+    """What a tiled `routine` makes of whole stacks, with a matrix of `shape` for each of theirs."""
+    device = same_device(*operands)
+    stack = xp.broadcast_shapes(*(each.shape[:-2] for each in operands))
+    if any(each.size == 0 for each in operands):
+        return xp.zeros((*stack, *shape), dtype=dtype, device=device)
+    result = _core.allocate((*stack, *shape), dtype, device)
+    converted = (xp.astype(each, dtype, copy=False) for each in operands)
+    routine(*(xp.broadcast_to(each, stack + each.shape[-2:]) for each in converted), result)
+    return result
 
 
 def _check_square(x: Array) -> None:
@@ -90,7 +104,7 @@ def cholesky(x: Array, /, *, upper: bool = False) -> Array:
     """
     _check_square(x)
     dtype = _floating_type(x)
-    factor = each_matrix(
+    factor = _solved(
         _core.tiled_cholesky, [x.mT if upper else x], x.shape[-2:], _working_type(dtype, x)
     )
     factor = xp.astype(factor, dtype, copy=False)
@@ -105,7 +119,7 @@ def solve(x1: Array, x2: Array, /) -> Array:
     _check_square(x1)
     columns = _as_columns(x1, x2)
     dtype = _floating_type(x1, x2)
-    solution = each_matrix(
+    solution = _solved(
         _core.tiled_solve, [x1, columns], columns.shape[-2:], _working_type(dtype, x1, columns)
     )
     solution = xp.astype(solution, dtype, copy=False)
@@ -126,7 +140,7 @@ def lstsq(a: Array, b: Array, /) -> LeastSquares:
     if not xp.all(xp.isfinite(a)):
         raise _error_type()("the matrix of lstsq has an infinity or a NaN")
     shape = (a.shape[1], columns.shape[1])
-    solution = each_matrix(_core.tiled_least_squares, [a, columns], shape, _double(dtype))
+    solution = _solved(_core.tiled_least_squares, [a, columns], shape, _double(dtype))
     if a.shape[0] > a.shape[1]:
         residuals = xp.sum(xp.abs(a @ solution - columns) ** 2, axis=0)
     else:

@@ -62,10 +62,11 @@ public:
                   [](const array& tile, const array& block) { copy_block(block, tile, {}); });
     return tiles;
   }
-  static void unload(const matrix<T>& tiles, const array& result) {
-    for_each_tile(tiles, result, [](const array& tile, const array& block) {
+  /// The result is spoilt if `outcome` is.
+  static void unload(const matrix<T>& tiles, const array& result, const event& outcome) {
+    for_each_tile(tiles, result, [&outcome](const array& tile, const array& block) {
       tile.store->written = true;
-      copy_block(tile, block, {});
+      copy_block(tile, block, outcome);
     });
   }
 
@@ -90,6 +91,50 @@ template <class Routine> void with_call_for(const array& x, Routine routine) try
   throw allocation_refused(refusal.what());
 }
 
+/// Matrix `index` of a stack, in row-major order.
+array matrix_of(const array& stack, std::int64_t index) {
+  const std::size_t rows = stack.rank() - 2;
+  layout one{stack.type,
+             stack.offset,
+             {stack.shape[rows], stack.shape[rows + 1]},
+             {stack.strides[rows], stack.strides[rows + 1]}};
+  for (std::size_t d = rows; d > 0; --d) {
+    one.offset += index % stack.shape[d - 1] * stack.strides[d - 1];
+    index /= stack.shape[d - 1];
+  }
+  return stack.with(std::move(one));
+}
+
+/// Throws the first error. It takes those of all the factorisations, or a later wait would.
+void await_all(const std::vector<event>& outcomes) {
+  std::exception_ptr first;
+  for (const event& each : outcomes) {
+    try {
+      await(each);
+    } catch (const linalg::singular_matrix&) {
+      if (!first) first = std::current_exception();
+    } catch (const linalg::not_positive_definite&) {
+      if (!first) first = std::current_exception();
+    }
+  }
+  if (first) std::rethrow_exception(first);
+}
+
+/// Calls `submit(call, index)` for each matrix of the stack `result`, and waits for the events that
+/// it returns. Many are submitted at once, so that small matrices share the cores.
+template <class Submit> void factorise_each(const array& result, Submit submit) {
+  constexpr std::int64_t batch = 1024;
+  const std::int64_t count = result.size() / matrix_of(result, 0).size();
+  with_call_for(result, [&](const auto& call) {
+    for (std::int64_t first = 0; first < count; first += batch) {
+      std::vector<event> outcomes;
+      for (std::int64_t i = first; i < std::min(first + batch, count); ++i)
+        outcomes.push_back(submit(call, i));
+      await_all(outcomes);
+    }
+  });
+}
+
 } // namespace
 
 // Tiles are column-major, so they hold the transposes of row-major arrays: C' = B' A'.
@@ -104,39 +149,43 @@ void tiled_product(const array& a, const array& b, const array& result) {
     const auto [right, op_right] = load(a);
     auto product = call.like(transposed(result));
     linalg::gemm(call.in, op_left, op_right, 1, left, right, 0, product, caller);
-    call.unload(product, transposed(result));
+    call.unload(product, transposed(result), {});
   });
 }
 
 // The transpose of A = L L^H is (L')^H L', so its upper factor is L'.
 void tiled_cholesky(const array& a, const array& result) {
-  with_call_for(result, [&](const auto& call) {
-    auto tiles = call.load(transposed(a));
-    await(linalg::potrf(call.in, linalg::triangle::upper, tiles, caller));
-    call.unload(tiles, transposed(result));
+  factorise_each(result, [&](const auto& call, std::int64_t i) {
+    auto tiles = call.load(transposed(matrix_of(a, i)));
+    event outcome = linalg::potrf(call.in, linalg::triangle::upper, tiles, caller);
+    call.unload(tiles, transposed(matrix_of(result, i)), outcome);
+    return outcome;
   });
 }
 
 void tiled_solve(const array& a, const array& b, const array& result) {
-  with_call_for(result, [&](const auto& call) {
-    auto factors = call.load(a);
-    auto solution = call.load(b);
+  factorise_each(result, [&](const auto& call, std::int64_t i) {
+    auto factors = call.load(matrix_of(a, i));
+    auto solution = call.load(matrix_of(b, i));
     linalg::pivots swaps;
-    await(linalg::gesv(call.in, factors, swaps, solution, caller));
-    call.unload(solution, result);
+    event outcome = linalg::gesv(call.in, factors, swaps, solution, caller);
+    call.unload(solution, matrix_of(result, i), outcome);
+    return outcome;
   });
 }
 
 void tiled_least_squares(const array& a, const array& b, const array& result) {
-  with_call_for(result, [&](const auto& call) {
+  // Below this NumPy finds a lower rank, and gives another solution.
+  const double rcond = std::numeric_limits<double>::epsilon() *
+                       static_cast<double>(std::max(a.shape[0], a.shape[1]));
+  factorise_each(result, [&](const auto& call, std::int64_t) {
     auto factors = call.load(a);
     auto sides = call.load(b);
     auto solution = call.like(result);
-    // Below this NumPy finds a lower rank, and gives another solution.
-    const double rcond = std::numeric_limits<double>::epsilon() *
-                         static_cast<double>(std::max(a.shape[0], a.shape[1]));
-    await(linalg::gels(call.in, linalg::op::none, factors, sides, solution, rcond, caller));
-    call.unload(solution, result);
+    event outcome =
+        linalg::gels(call.in, linalg::op::none, factors, sides, solution, rcond, caller);
+    call.unload(solution, result, outcome);
+    return outcome;
   });
 }
 

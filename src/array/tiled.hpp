@@ -9,7 +9,8 @@ namespace quiesce::arrays {
 /// Each writes to `result`, which is a view of a new array.
 void tiled_product(const array& a, const array& b, const array& result);
 
-// The rest wait for their factorisation, and throw its error.
+// The rest wait for their factorisations, and throw the first error. The first two also take stacks
+// of matrices, which have one shape but for the last two dimensions.
 
 /// The lower triangle is read, and only that of the result has a meaning.
 void tiled_cholesky(const array& a, const array& result);

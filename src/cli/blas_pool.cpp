@@ -3,7 +3,7 @@
 // The command has no use for them, but each takes 136 MiB, and one that is refused spins. OpenBLAS
 // starts them as it is loaded, so the process has to start again, before that, with the variable
 // that turns them off.
-#include "loader/address_space.hpp"
+#include "host/address_space.hpp"
 
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -18,7 +18,8 @@ namespace {
 /// No library's constructor has run yet, so `getenv` does not work.
 void restart_without_blas_threads(int argc, char** argv, char** environment) {
   // The programs that `explore` runs get the user's environment.
-  if (!address_space_is_limited() || (argc > 1 && std::string_view(argv[1]) == "explore")) return;
+  if (!host::address_space_is_limited() || (argc > 1 && std::string_view(argv[1]) == "explore"))
+    return;
   constexpr std::string_view name = "OPENBLAS_NUM_THREADS=";
   std::string setting = std::string(name) + '1';
   std::vector<char*> changed{setting.data()};

@@ -22,7 +22,8 @@ std::string full_names(const std::vector<std::string>& files) {
   std::string names;
   for (const std::string& each : files) {
     std::error_code ignored;
-    names += (names.empty() ? "" : " ") + std::filesystem::absolute(each, ignored).string();
+    if (!names.empty()) names += ' ';
+    names += std::filesystem::absolute(each, ignored).string();
   }
   return names;
 }

@@ -173,12 +173,12 @@ invocation invocation_of(const CLI::App& command, const explore_plan& search) {
     const std::string name = option->get_name();
     if (name == "--threads" || name == "--gpus") continue;
     for (const std::string& value : option->results()) {
-      if (option->nonpositional()) found.words += ' ' + name;
-      if (option->get_items_expected_min() > 0) found.words += ' ' + value;
+      if (option->nonpositional()) found.words += fmt::format(" {}", name);
+      if (option->get_items_expected_min() > 0) found.words += fmt::format(" {}", value);
       if (option->get_type_name() == "FILE") found.files.push_back(value);
     }
   }
-  for (const std::string& word : search.command) found.words += ' ' + word;
+  for (const std::string& word : search.command) found.words += fmt::format(" {}", word);
   return found;
 }
 

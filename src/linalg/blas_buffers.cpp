@@ -1,6 +1,6 @@
 #include "linalg/blas_buffers.hpp"
 
-#include "loader/address_space.hpp"
+#include "host/address_space.hpp"
 
 #include <quiesce/error.hpp>
 
@@ -44,7 +44,7 @@ public:
   }
 
   void map(std::size_t threads) noexcept {
-    const bool rationed = memory_is_rationed();
+    const bool rationed = host::memory_is_rationed();
     const std::lock_guard lock(mutex_);
     if (std::exchange(rationed_, rationed) && !rationed) turn_ended_.notify_all();
     grow(rationed ? std::min(threads, free_slots()) : 1);
@@ -90,7 +90,7 @@ private:
   /// would take them from under a caller, so it is done only while there is none.
   void grow(std::size_t wanted) noexcept {
     const auto has_room = [&] {
-      return could_map((mapped_ == 0 ? 1 : mapped_ + 2) * buffer_bytes);
+      return host::could_map((mapped_ == 0 ? 1 : mapped_ + 2) * buffer_bytes);
     };
     if (callers_ > 0) return;
     for (; mapped_ < wanted && has_room(); ++mapped_) {
@@ -135,7 +135,7 @@ private:
 /// OpenBLAS's own threads ask for their buffers as it is loaded. One that is refused never ends,
 /// and OpenBLAS's destructor, which runs after this one, would wait for it.
 [[gnu::destructor]] void abandon_starved_blas_threads() noexcept {
-  if (&blas_server_avail && memory_is_rationed()) blas_server_avail = 0;
+  if (&blas_server_avail && host::memory_is_rationed()) blas_server_avail = 0;
 }
 
 } // namespace

@@ -25,9 +25,9 @@ template <class T, class Factor> void scale_rows(matrix_view<T> x, const Factor&
   }
 }
 
-/// The last element that matters in vector `j`, or the last of all that is not finite.
+/// The last element that has grown with vector `j`, which had a length of 1.
 template <class T> std::size_t last_significant(matrix_view<T> x, std::size_t j) {
-  const long double least = column_length(x, j) / 1000;
+  const long double least = std::sqrt(column_length(x, j));
   std::size_t i = x.rows() - 1;
   for (; i > 0; --i) {
     const long double size = std::sqrt(square_of(x(i, j)));

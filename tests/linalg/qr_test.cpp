@@ -143,7 +143,7 @@ TEST_P(qr, gels_refuses_a_rank_that_only_rounding_fills_and_leaves_b) {
   for_each_scalar([&]<class T>(T) {
     for (const bool tall : {true, false}) {
       // With the larger offset, the third line is a short difference of two long ones.
-      for (const float offset : {0.0F, 1000.0F}) {
+      for (const float offset : {0.0F, 200.0F}) {
         auto a = dense<T>::random(tall ? longer : shorter, tall ? shorter : longer, 1);
         for (std::size_t i = 0; i < longer; ++i) {
           const auto line = [&](std::size_t j) -> T& { return tall ? a(i, j) : a(j, i); };

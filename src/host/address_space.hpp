@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <fstream>
 
-namespace quiesce {
+namespace quiesce::host {
 
 /// Whether `ulimit -v` or `ulimit -d` is set.
 inline bool address_space_is_limited() noexcept {
@@ -32,4 +32,4 @@ inline bool could_map(std::size_t bytes) noexcept {
   return trial != MAP_FAILED && munmap(trial, bytes) == 0;
 }
 
-} // namespace quiesce
+} // namespace quiesce::host
