@@ -6,14 +6,20 @@
 
 #include <fmt/core.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <condition_variable>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <memory>
 #include <mutex>
+#include <sstream>
 #include <string_view>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -34,6 +40,36 @@ namespace {
 constexpr std::size_t buffer_bytes = std::size_t{129} << 20;
 
 bool is_openblas() noexcept { return openblas_get_config != nullptr; }
+
+bool has_blas_pool() noexcept { return &blas_num_threads != nullptr && blas_num_threads > 1; }
+
+/// Whether the thread of this folder in /proc could run, but has had less than one tick of the
+/// clock.
+bool is_starting(const std::filesystem::path& thread) {
+  std::string line;
+  std::getline(std::ifstream(thread / "stat"), line);
+  std::istringstream fields(line.substr(line.rfind(')') + 1));
+  char state = 0;
+  fields >> state;
+  for (int skipped = 0; skipped < 10; ++skipped) fields >> line;
+  long in_user_mode = 0;
+  long in_kernel = 0;
+  fields >> in_user_mode >> in_kernel;
+  return fields && (state == 'R' || state == 'D') && in_user_mode + in_kernel == 0;
+}
+
+/// The first thing that each thread of OpenBLAS's pool does is to take a buffer for good. On a busy
+/// machine one may start so late that it would take ours.
+void let_blas_pool_start() noexcept try {
+  using namespace std::chrono_literals;
+  const auto deadline = std::chrono::steady_clock::now() + 2s;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+    if (thread.path().filename() == std::to_string(gettid())) continue;
+    while (is_starting(thread) && std::chrono::steady_clock::now() < deadline)
+      std::this_thread::sleep_for(1ms);
+  }
+} catch (const std::exception&) { // NOLINT(bugprone-empty-catch): most likely they have started.
+}
 
 class buffer_table {
 public:
@@ -93,6 +129,7 @@ private:
       return host::could_map((mapped_ == 0 ? 1 : mapped_ + 2) * buffer_bytes);
     };
     if (callers_ > 0) return;
+    if (mapped_ == 0 && has_blas_pool() && host::memory_is_rationed()) let_blas_pool_start();
     for (; mapped_ < wanted && has_room(); ++mapped_) {
       while (blas_memory_alloc && blas_memory_free && held_.size() <= mapped_)
         held_.push_back(blas_memory_alloc(0));
@@ -108,7 +145,7 @@ private:
         "the limit on memory leaves no room for BLAS, which needs a buffer of {} MiB; raise it "
         "(ulimit -v or -d){}",
         buffer_bytes >> 20,
-        &blas_num_threads && blas_num_threads > 1
+        has_blas_pool()
             ? ", or set OPENBLAS_NUM_THREADS=1, since each of OpenBLAS's own threads takes one too"
             : ""));
   }

@@ -25,9 +25,8 @@ template <class T, class Factor> void scale_rows(matrix_view<T> x, const Factor&
   }
 }
 
-/// The last element that has grown with vector `j`, which had a length of 1.
-template <class T> std::size_t last_significant(matrix_view<T> x, std::size_t j) {
-  const long double least = std::sqrt(column_length(x, j));
+/// The last element of vector `j` that is above `least`, or is not finite.
+template <class T> std::size_t last_above(long double least, matrix_view<T> x, std::size_t j) {
   std::size_t i = x.rows() - 1;
   for (; i > 0; --i) {
     const long double size = std::sqrt(square_of(x(i, j)));
@@ -106,8 +105,10 @@ template <class T> void rank_estimate<T>::judge(matrix_view<T> x) {
   scale_rows(x, [&](std::size_t i) { return lengths_[i] / root; });
   for (std::size_t j = 0; j < vectors; ++j) {
     const long double growth = column_length(x, j);
-    if (std::isnan(growth) || growth * tolerance_ >= 1)
-      throw singular_matrix(last_significant(x, j) + 1);
+    if (growth * tolerance_ < 1) continue;
+    // The vector is one that A takes to nearly zero. What has grown with it is no noise.
+    const long double noise = std::max(std::sqrt(growth), growth * std::sqrt(rcond_));
+    throw singular_matrix(last_above(noise, x, j) + 1);
   }
   normalise(x);
   aim(x);

@@ -201,9 +201,10 @@ def test_a_sparse_matrix_whose_rows_and_columns_have_unrelated_units(quiesce, ki
     }[kind][generator.permutation(81)]
     rows, columns = 10.0 ** generator.uniform(-span, span, (2, 81))
     expected = generator.uniform(1, 2, 81)
+    a, b = rows[:, None] * core * columns, rows * (core @ expected)
     for method in ("auto", "qr"):
-        a, b = rows[:, None] * core * columns, rows * (core @ expected)
-        _, x = solved(quiesce, a, b, "--method", method)
+        facts, x = solved(quiesce, a, b, "--method", method)
+        assert facts["warning"] is None
         assert_allclose(x * columns, expected, rtol=1e-9)
     core[5] = core[6] / 3 - core[7] / 7
     np.save("a.npy", rows[:, None] * core * columns)

@@ -9,6 +9,13 @@ namespace {
 /// Of the powers of two that multiply each row or column.
 using exponents = std::vector<int>;
 
+constexpr double least_size = 0x1p-900;
+
+/// What has overflowed is at least very large.
+double clamped(double size) {
+  return std::isfinite(size) ? size : std::numeric_limits<double>::max();
+}
+
 /// The exponents that bring the largest element of each row near 1, if the columns have `others`;
 /// or the reverse.
 template <class T>
@@ -72,25 +79,56 @@ double power_step(linear_system<T>& s, const held<T>& elements, std::vector<doub
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     double size = 0;
     for (std::size_t j = 0; j < vectors; ++j) size += std::abs(x.column(j)[i]) / vectors;
-    // What has overflowed is at least very large.
-    if (!std::isfinite(size)) size = std::numeric_limits<double>::max();
+    size = clamped(size);
     growth = std::max(growth, size / sizes[i]);
     largest = std::max(largest, sizes[i] = size);
   }
-  constexpr double least = 0x1p-900;
-  for (double& each : sizes) each = std::max(least, each / largest);
+  for (double& each : sizes) each = std::max(least_size, each / largest);
   return growth;
+}
+
+/// For each row of `y`, about its largest share of a column. A row of zeros counts as the least of
+/// the others.
+template <class T> std::vector<double> sizes_in(const held<T>& y, std::size_t rows) {
+  std::vector<double> sizes(rows);
+  const auto size_of = [](T value) { return clamped(std::abs(value)); };
+  for (std::size_t j = 0; j < y.columns_here(); ++j) {
+    const double largest = size_of(std::ranges::max(y.column(j), {}, size_of));
+    for (std::size_t i = 0; i < rows && largest > 0; ++i)
+      sizes[i] = std::max(sizes[i], size_of(y.column(j)[i]) / largest);
+  }
+  double least = 1;
+  for (const double each : sizes) least = each > 0 ? std::min(least, each) : least;
+  for (double& each : sizes) each = std::max({each, least, least_size});
+  return sizes;
+}
+
+/// The largest of `sizes` over the smallest, once they are divided by `units`.
+long double spread_of(const std::vector<double>& sizes, const std::vector<double>& units) {
+  std::vector<long double> ratios(sizes.begin(), sizes.end());
+  std::ranges::transform(ratios, units, ratios.begin(), std::divides{});
+  const auto [least, most] = std::ranges::minmax(ratios);
+  return most / least;
 }
 
 } // namespace
 
 template <class T>
 std::optional<scaling> better_scaling(linear_system<T>& s, const held<T>& elements,
-                                      const scaling& so_far) {
-  std::vector<double> sizes(elements.columns_here(), 1.0);
+                                      const held<T>& b, const scaling& so_far) {
+  const std::vector<double> ones(elements.columns_here(), 1.0);
+  std::vector<double> sizes = ones;
   const double present = power_step(s, elements, sizes);
+
+  const std::vector<double> of_solution = sizes_in(s.solve(linalg::op::none, b), ones.size());
+  sizes = of_solution;
+  power_step(s, elements, sizes);
   const double expected = power_step(s, elements, sizes);
-  if (sizes.empty() || expected > present / 1e3) return {};
+  if (sizes.empty()) return {};
+  // The small elements of a solution have fewer digits, so evening them out is a gain too.
+  const long double evening = spread_of(of_solution, ones) / spread_of(of_solution, sizes);
+  const bool stays_modest = expected <= std::max(present, modest_condition);
+  if (present / expected * (stays_modest ? std::max(evening, 1.0L) : 1) < 1e3) return {};
   exponents columns;
   for (const double each : sizes) columns.push_back(std::ilogb(each));
   return as_factors(levelling(elements.memory.view(), true, columns), columns, so_far);
@@ -119,7 +157,7 @@ template <class T> void refine(linear_system<T>& s, const held<T>& b, held<T>& y
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define QUIESCE_INSTANTIATE(T)                                                                     \
   template std::optional<scaling> better_scaling(linear_system<T>&, const held<T>&,                \
-                                                 const scaling&);                                  \
+                                                 const held<T>&, const scaling&);                  \
   template std::optional<scaling> rows_as_given(matrix_view<const T>, const scaling&);             \
   template void refine(linear_system<T>&, const held<T>&, held<T>&);
 // NOLINTEND(bugprone-macro-parentheses)

@@ -15,8 +15,6 @@ namespace {
 constexpr double most_growth = 1e5;
 constexpr const char* instability = "LU is unstable on this matrix; try --method qr";
 constexpr int few_digits = 5;
-/// Above this condition number, a better scaling is looked for, at most so many times.
-constexpr double worth_rescaling = 1e6;
 constexpr int most_rescalings = 4;
 /// A singular matrix comes near the limit in any scaling, and by chance may pass it in one. So
 /// after one failure, the condition number has to be lower by this factor.
@@ -172,15 +170,16 @@ private:
   }
 
   /// Factors with which another attempt may do better. Only rank 0 gets them.
-  std::optional<scaling> next_scaling(runtime& rt, linear_system<T>& s, const held<T>& a) {
+  std::optional<scaling> next_scaling(runtime& rt, linear_system<T>& s, const held<T>& a,
+                                      const held<T>& b) {
     if (!is_square() || how_ == method::cholesky || rescalings_ == most_rescalings ||
-        !from_rank_0(rt, singular_ || condition_.of_s > worth_rescaling))
+        !from_rank_0(rt, singular_ || rescalings_ > 0 || condition_.of_s > modest_condition))
       return {};
     const stage doing("scaling");
     has_failed_ = has_failed_ || singular_;
     try {
       if (how_ != method::lu) s.factorise(method::lu);
-      if (auto found = better_scaling(s, a, scales_)) return found;
+      if (auto found = better_scaling(s, a, b, scales_)) return found;
     } catch (const linalg::singular_matrix&) { // NOLINT(bugprone-empty-catch): a zero pivot shows
                                                // nothing.
     }
@@ -218,7 +217,7 @@ private:
         refusal = std::current_exception();
         singular_ = true;
       }
-      const std::optional<scaling> next = next_scaling(rt, *s, a);
+      const std::optional<scaling> next = next_scaling(rt, *s, a, b);
       if (!from_rank_0(rt, next.has_value())) {
         if (!y) std::rethrow_exception(refusal);
         const stage doing("checking");
