@@ -271,8 +271,8 @@ int main(int argc, char** argv) {
     cli::ranks::join();
     status = cli::status_bad_usage;
     const cli::request command = cli::parse(argc, argv);
-    cli::require_same_on_all_ranks(command.given);
     status = cli::status_failed;
+    cli::require_same_on_all_ranks(command.given);
     command.run();
     status = 0;
     known = cli::ranks::knowledge::none;

@@ -177,11 +177,8 @@ private:
       return {};
     const stage doing("scaling");
     has_failed_ = has_failed_ || singular_;
-    try {
-      if (how_ != method::lu) s.factorise(method::lu);
+    if (s.try_lu()) {
       if (auto found = better_scaling(s, a, b, scales_)) return found;
-    } catch (const linalg::singular_matrix&) { // NOLINT(bugprone-empty-catch): a zero pivot shows
-                                               // nothing.
     }
     if (ranks::own() != 0 || !singular_ || std::exchange(tried_rows_as_given_, true)) return {};
     return rows_as_given(a.memory.view(), scales_);

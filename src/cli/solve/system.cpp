@@ -12,6 +12,7 @@ linear_system<T>::linear_system(runtime& rt, const linalg::grid& grid, const hel
 
 template <class T> void linear_system<T>::factorise(method how) {
   method_ = how;
+  factorised_ = false;
   // The tiles of an earlier attempt are overwritten, so they take no more memory.
   if (factors_.rows() == 0)
     factors_ = {rt_, grid_, std::max(rows(), columns()), std::min(rows(), columns()), tile_};
@@ -24,6 +25,14 @@ template <class T> void linear_system<T>::factorise(method how) {
                       : linalg::geqrf(rt_, factors_, reflectors_);
   }
   rt_.wait();
+  factorised_ = true;
+}
+
+template <class T> bool linear_system<T>::try_lu() try {
+  if (method_ != method::lu) factorise(method::lu);
+  return factorised_;
+} catch (const linalg::singular_matrix&) {
+  return false;
 }
 
 template <class T> double linear_system<T>::largest_in_u() {

@@ -17,6 +17,8 @@ public:
 
   /// Replaces any earlier factors. Throws `not_positive_definite` or `singular_matrix`.
   void factorise(method how);
+  /// Factorises by LU, unless that has been done. False if there is a zero pivot.
+  bool try_lu();
   /// After LU, the largest magnitude in U. It is near 1 if the elimination was stable.
   double largest_in_u();
   /// The pseudo-inverse of op(S), times B. Throws `singular_matrix`.
@@ -30,6 +32,7 @@ private:
   std::size_t tile_;
   linalg::matrix<T> s_;
   method method_ = method::automatic;
+  bool factorised_ = false;
   /// The runtime's own, so that it need never leave a GPU. For a wide S it is that of the adjoint.
   linalg::matrix<T> factors_;
   linalg::pivots pivots_;
