@@ -10,9 +10,10 @@ add_library(quiesce_engine OBJECT
   graph/error_log.cpp graph/graph.cpp graph/ledger.cpp graph/node.cpp graph/node_pool.cpp
   graph/part_table.cpp
   graph/partition.cpp graph/turns.cpp
+  loader/loaded_objects.cpp loader/plugins.cpp
   memory/block_pool.cpp memory/directory.cpp memory/eviction.cpp memory/host_memory.cpp
   memory/loan_registry.cpp memory/reservation.cpp
-  runtime/access_check.cpp runtime/core.cpp
+  runtime/access_check.cpp runtime/core.cpp runtime/exit_wait.cpp
   runtime/data.cpp runtime/event.cpp runtime/group.cpp runtime/lifecycle.cpp
   runtime/process.cpp runtime/runtime.cpp runtime/settings.cpp runtime/submit.cpp runtime/view.cpp
   runtime/waits.cpp runtime/graph_edit.cpp runtime/loan.cpp runtime/packing.cpp
@@ -20,7 +21,7 @@ add_library(quiesce_engine OBJECT
   schedule/back_pressure.cpp schedule/blas_threads.cpp schedule/cost_model.cpp
   schedule/cpu_count.cpp schedule/placement.cpp schedule/scheduler.cpp schedule/seeded_order.cpp
   schedule/sequencer.cpp schedule/worker.cpp
-  sync/thread_set.cpp
+  sync/affinity.cpp sync/thread_set.cpp
   trace/device_trace.cpp trace/trace_file.cpp trace/trace_spool.cpp trace/tracer.cpp
   wait/break_deadlock.cpp wait/deadlock.cpp wait/device_spin.cpp wait/inspect.cpp
   wait/registry.cpp wait/stall.cpp wait/thread_state.cpp

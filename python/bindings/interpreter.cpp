@@ -38,11 +38,28 @@ private:
   PyThreadState* state_;
 };
 
+/// Whether a task that ran on this thread would have nearly all of the recursion limit to itself.
+bool has_frames_to_spare() {
+  nb::object frame = nb::borrow(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
+  for (int left = Py_GetRecursionLimit() / 20; frame.is_valid() && left > 0; --left) {
+    frame = nb::steal(reinterpret_cast<PyObject*>(
+        PyFrame_GetBack(reinterpret_cast<PyFrameObject*>(frame.ptr()))));
+  }
+  return !frame.is_valid();
+}
+
 void wait_without_gil(const std::function<void()>& wait) {
-  gil_released released;
   // Python handles signals on the main thread only.
-  std::optional<interruption> signals;
-  if (gettid() == getpid()) signals.emplace([&released] { released.check_signals(); });
+  const bool handles_signals = gettid() == getpid();
+  const bool may_run_tasks = !handles_signals && has_frames_to_spare();
+  gil_released released;
+  // A wait that can be interrupted leaves the tasks that it needs to other threads.
+  std::optional<interruption> checks;
+  if (!may_run_tasks) {
+    checks.emplace([&] {
+      if (handles_signals) released.check_signals();
+    });
+  }
   wait();
 }
 

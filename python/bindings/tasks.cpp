@@ -5,6 +5,8 @@
 #include "parts.hpp"
 #include "values.hpp"
 
+#include <quiesce/exit.hpp>
+
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -85,6 +87,12 @@ void wait_for_all() {
   run_releases();
 }
 
+int end_session(int (*end)(runtime&, int), int status) {
+  if (arrays::session* const open = arrays::running_session())
+    arrays::blocking([&] { status = end(open->rt, status); });
+  return status;
+}
+
 nb::dict usage_of(nb::handle place) {
   const device_usage used = arrays::this_session().rt.usage(to_device(place));
   nb::dict counts;
@@ -102,10 +110,13 @@ void bind_tasks(nb::module_& module) {
       .def("wait", wait_for_event, nb::arg("seconds").none());
   module.def("submit", submit_job);
   module.def("wait", wait_for_all);
-  module.def("finished", []() -> std::optional<event> {
-    if (!arrays::running_session()) return {};
-    return arrays::this_session().tasks.finished();
+  module.def("has_pending", [] {
+    return arrays::running_session() &&
+           arrays::this_session().tasks.finished().status() == status::pending;
   });
+  module.def("finish", [](int status) { return end_session(finish_before_exit, status); });
+  module.def("abandon", [](int status) { return end_session(abandon_before_exit, status); });
+  module.def("report", [] { return arrays::this_session().rt.report(); });
   module.def("cancel", [] {
     if (arrays::running_session()) arrays::this_session().tasks.cancel();
   });

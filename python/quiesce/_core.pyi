@@ -192,8 +192,13 @@ def submit(
     job: object, name: str, device: str, accesses: list[tuple[Array, int]], after: list[Event], /
 ) -> Event: ...
 def wait() -> None: ...
-def finished() -> Event | None:
-    """Ends with the tasks so far. None if the runtime has not started."""
+def has_pending() -> builtins.bool: ...
+def report() -> str: ...
+def finish(status: int, /) -> int:
+    """Waits as exit with `status` would, and returns the status to end with."""
+
+def abandon(status: int, /) -> int:
+    """The same without waiting."""
 
 def cancel() -> None:
     """Calls off the tasks that have not started."""

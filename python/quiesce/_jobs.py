@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextvars import Context
 from typing import Any
 
 from quiesce import _core
@@ -25,14 +26,16 @@ class Job:
     def run(self, memories: list[_core.Memory], stream: int) -> tuple[str, Recall] | None:
         """Returns the text of the exception and a way to recall it, if the function raises one."""
         views: list[Any] = []
+        # The thread may be that of a task which waits for this one, under its own numpy.errstate.
+        call = Context().run
         try:
             if self._device == "cpu":
                 views += map(self._view, memories)
-                self._outcome.value = self._function(*views)
+                self._outcome.value = call(self._function, *views)
             else:
                 views += [DeviceView(each, self._device, stream) for each in memories]
                 try:
-                    self._outcome.value = self._function(*views, stream=stream)
+                    self._outcome.value = call(self._function, *views, stream=stream)
                 finally:
                     while views:
                         views.pop()._join_consumers()

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -31,6 +32,8 @@ struct failure {
   /// As other ranks get it, once it has travelled.
   std::once_flag encoding{};        // NOLINT(readability-redundant-member-init)
   std::vector<std::byte> encoded{}; // NOLINT(readability-redundant-member-init)
+  /// Set if the exception's type may go with a plug-in. It has to be destroyed before `exception`.
+  std::shared_ptr<void> tracking{}; // NOLINT(readability-redundant-member-init)
 
   [[noreturn]] void deliver() {
     delivered = true;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "graph/node.hpp"
+#include "loader/loaded_objects.hpp"
 
 namespace quiesce::detail {
 
@@ -47,6 +48,8 @@ public:
   const std::uint64_t id;
   /// What a wait on it waits for, in words.
   const std::string title;
+  /// The plug-in whose destructors end the group, if one's do.
+  address_range plugin;
   /// Tasks on fences up to this number that have not started are cancelled.
   std::atomic<std::uint64_t> cancelled_through{0};
   /// Its group has gone, so its errors are the runtime's. It belongs to the error log's mutex.

@@ -1,6 +1,7 @@
 #include "graph/node.hpp"
 
 #include "graph/node_pool.hpp"
+#include "loader/plugins.hpp"
 #include "sync/fork_generation.hpp"
 
 #include <quiesce/error.hpp>
@@ -35,7 +36,7 @@ node* make_node(core& owner, node_kind kind, const node_layout& layout, location
   node* const result = ::new (allocate_node(size)) node;
   result->kind = kind;
   result->owner = &owner;
-  result->file = where.file;
+  result->file = kind == node_kind::task ? where.file : lasting_text(where.file);
   result->line = where.line;
   result->use_count = static_cast<std::uint32_t>(layout.uses);
   result->after_count = static_cast<std::uint32_t>(layout.afters);
@@ -74,6 +75,9 @@ void blame(node& subject, const std::exception_ptr& error) noexcept {
   if (subject.cause) return;
   subject.cause = make_failure(error, describe(subject));
   subject.cause->culprit = &subject;
+  const void* const code = subject.table;
+  if (code && !is_pinned(code))
+    subject.cause->tracking = track_exception(subject.cause->exception, code);
 }
 
 std::string describe(location where) {

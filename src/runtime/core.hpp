@@ -5,6 +5,7 @@
 #include "graph/error_log.hpp"
 #include "graph/ledger.hpp"
 #include "graph/turns.hpp"
+#include "loader/plugins.hpp"
 #include "memory/host_memory.hpp"
 #include "memory/loan_registry.hpp"
 #include "runtime/process.hpp"
@@ -41,6 +42,11 @@ public:
   int ranks() const noexcept;
   /// Whether another rank owns it.
   bool is_elsewhere(const datum& whole) const noexcept;
+  /// For code that the runtime is about to point to. Hold no lock.
+  void keep_loaded(const void* code) const noexcept {
+    if (plugin.contains(code) || is_pinned(code)) return;
+    this_thread.employer ? pin_library_from_worker(code) : pin_library(code);
+  }
   bool has_devices() const noexcept { return devices != nullptr; }
   /// Nothing is running or ready, on the CPU or on a device.
   bool idle() const;
@@ -61,6 +67,8 @@ public:
 
   const settings config;
   const location made_at;
+  /// The plug-in that made it, if one did. That one's destructors end its work.
+  const address_range plugin = plugin_holding(made_at.file);
   /// Null unless `config.trace` is set, on this rank or another.
   const std::unique_ptr<tracer> trace;
   const bool profiled;
@@ -103,6 +111,8 @@ public:
   std::atomic<std::uint64_t> next_id{0};
   /// A task has come after a pending event of another runtime.
   std::atomic<bool> follows_others{false};
+  /// A task of another runtime has submitted one, since exit last looked.
+  std::atomic<bool> has_foreign_children{false};
   scheduler workers;
   error_log errors;
   host_memory host;

@@ -108,13 +108,13 @@ std::string describe_range(const char* what, std::size_t first, std::size_t coun
 
 datum::datum(handle<core> runtime, const detail::shape& extent, location where) noexcept
     : owner(std::move(runtime)), shape(extent), ld(std::max<std::size_t>(extent.rows, 1)),
-      made_at(where) {}
+      made_at{lasting_text(where.file), where.line} {}
 
 datum::datum(datum& of, const rectangle& area, datum_kind which, location where) noexcept
     : owner(of.owner), shape{area.rows, area.columns, of.shape.element_size, of.shape.alignment},
       kind(which), borrowed(of.borrowed), writable(of.writable),
       indirect(which == datum_kind::part), ld(of.ld), whole(&of), row(area.row),
-      column(area.column), home(of.home), made_at(where) {
+      column(area.column), home(of.home), made_at{lasting_text(where.file), where.line} {
   if (which == datum_kind::part) {
     handles = 0;
   } else {
@@ -311,6 +311,7 @@ detail::handle<detail::datum> runtime::object_datum(const detail::shape& shape,
                                                     location where) {
   auto object = make_datum(shape, where);
   object->type = &type;
+  state_->keep_loaded(&type);
   move(value, detail::host_buffer(*object).data);
   object->constructed = true;
   object->written = true;

@@ -89,6 +89,8 @@ void promise::complete() { keep_promise(state_.get(), status::done, nullptr); }
 
 void promise::fail(std::exception_ptr cause) {
   if (!cause) throw usage_error("promise::fail needs an exception, and was given a null one");
+  // The exception's type may be the caller's own.
+  if (state_ && !state_->ended()) state_->owner->keep_loaded(__builtin_return_address(0));
   keep_promise(state_.get(), status::failed, cause);
 }
 

@@ -7,7 +7,10 @@ namespace quiesce::detail {
 
 void graph_edit::count(node& subject, ledger* group, bool inherits) {
   const node* parent = this_thread.current_task();
-  if (parent && (parent->owner != &owner || !parent->fence)) parent = nullptr;
+  if (parent && (parent->owner != &owner || !parent->fence)) {
+    owner.has_foreign_children = true;
+    parent = nullptr;
+  }
   node* const parents_group = parent && inherits ? parent->group_fence : nullptr;
   if (parents_group && group == &ledger_of(*parents_group)) group = nullptr;
   if (!parent) owner.tasks->prepare();

@@ -36,6 +36,9 @@ void dissolve(ledger& members, location created, bool joins) noexcept {
           .in_destructor = true});
   }
   owner.errors.dissolve(members);
+  if (members.plugin.empty() || exiting()) return;
+  if (fence && !fence->ended()) owner.keep_loaded(created.file);
+  outlive_plugin(members.plugin);
 }
 
 } // namespace
@@ -46,6 +49,11 @@ group::group(runtime& owner, location where) : owner_(&owner), created_(where) {
   state_ = handle<ledger>::adopt(
       new ledger(engine, ++engine.last_ledger,
                  fmt::format("the tasks of the group made at {}", describe(where))));
+  // A group on the stack may be one of millions, and is not worth the search.
+  if (!program_memory.contains(where.file) && !engine.plugin.contains(where.file) &&
+      !used_stack().contains(this)) {
+    state_->plugin = plugin_holding(where.file);
+  }
   retain(&engine);
 }
 

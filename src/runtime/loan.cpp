@@ -192,6 +192,7 @@ detail::handle<detail::datum> runtime::borrow_datum(const detail::shape& shape,
   loan->written = true;
   loan->writable = memory.writable;
   loan->type = memory.type;
+  if (memory.type) state_->keep_loaded(memory.type);
   loan->home = memory.home && !empty ? memory.home->index : host_place;
   const std::size_t ld = std::max(loan->ld, memory.ld);
   loan->lent = region_of(shape, memory.first, ld);

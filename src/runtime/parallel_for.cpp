@@ -116,7 +116,7 @@ private:
   };
 
   entry& slot() const noexcept {
-    static constinit thread_local std::array<entry, 31> recent{};
+    [[gnu::tls_model("initial-exec")]] static constinit thread_local std::array<entry, 31> recent{};
     return recent[reinterpret_cast<std::uintptr_t>(body_) % recent.size()];
   }
   clock::duration elapsed() const noexcept { return clock::now() - start_; }

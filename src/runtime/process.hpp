@@ -2,7 +2,7 @@
 //
 // Exit has two stages. The early one runs before any global is destroyed, and finishes whatever can
 // be finished without the program's help. The final one runs before drivers and libraries go: it
-// waits for the rest, for one stall period without progress, then names and abandons it.
+// waits for the rest, or names and abandons it. exit_wait.hpp says how long each waits.
 #pragma once
 
 #include "graph/node.hpp"
@@ -25,10 +25,5 @@ void forget_at_exit(core& runtime) noexcept;
 std::vector<handle<core>> live_runtimes();
 /// Puts the early stage ahead of the destructors of the globals that exist by now.
 void watch_exit_again() noexcept;
-
-/// Waits for `target` as long as the runtime makes progress, or until all is idle if the caller
-/// itself holds it back. If that is not enough, names the work that is left, abandons it, and
-/// returns false.
-bool wait_at_exit(core& runtime, node& target) noexcept;
 
 } // namespace quiesce::detail

@@ -62,6 +62,18 @@ void check_settings(const task_settings& settings, location where) {
   }
 }
 
+/// The operator of a reduction is needed until the merge, which no group waits for.
+[[gnu::noinline]] void keep_code_loaded(const task_settings& settings, const body_table& table,
+                                        std::span<const use> accesses, location where) noexcept {
+  if (settings.group && settings.group->plugin.contains(&table) &&
+      std::ranges::count(accesses, mode::reduce, &use::how) == 0) {
+    return;
+  }
+  settings.owner->keep_loaded(&table);
+  // A library of ours submits on behalf of this caller, and may have its code in the closure.
+  settings.owner->keep_loaded(where.file);
+}
+
 template <class Visit> void for_each_source(const task_settings& settings, Visit&& visit) {
   if (node* const first = internals::state(settings.first_after).get()) visit(*first);
   for (const event& each : settings.more_after) {
@@ -164,6 +176,7 @@ event submit(const task_settings& settings, std::span<const use> accesses, const
   core& owner = *settings.owner;
   for (const use& each : accesses) check_handle(owner, each, "task", where);
   if (settings.rank) check_rank(owner, *settings.rank, "task", where);
+  if (!program_memory.contains(&table)) keep_code_loaded(settings, table, accesses, where);
   if (const int runner = !owner.cluster  ? no_rank
                          : settings.rank ? *settings.rank
                                          : runner_of(accesses);

@@ -1,12 +1,10 @@
 #include "schedule/cpu_count.hpp"
 
-#include <sched.h>
+#include "sync/affinity.hpp"
 
 #include <algorithm>
-#include <array>
 #include <fstream>
 #include <string>
-#include <thread>
 
 namespace quiesce::detail {
 namespace {
@@ -50,17 +48,7 @@ std::optional<int> cgroup_cores(const fs::path& root) {
   return tightest;
 }
 
-std::vector<int> allowed_cores() {
-  std::array<cpu_set_t, 8> mask{};
-  const bool known = sched_getaffinity(0, sizeof(mask), mask.data()) == 0;
-  const auto count = known ? static_cast<std::size_t>(CPU_COUNT_S(sizeof(mask), mask.data()))
-                           : std::thread::hardware_concurrency();
-  std::vector<int> cores;
-  for (int core = 0; cores.size() < count; ++core) {
-    if (!known || CPU_ISSET_S(core, sizeof(mask), mask.data())) cores.push_back(core);
-  }
-  return cores;
-}
+std::vector<int> allowed_cores() { return affinity().cores(); }
 
 int usable_cores() {
   static const std::optional<int> quota = cgroup_cores("/");

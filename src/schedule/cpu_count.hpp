@@ -11,7 +11,7 @@ namespace quiesce::detail {
 /// `root` stands for `/`.
 std::optional<int> cgroup_cores(const std::filesystem::path& root);
 
-/// The calling thread's affinity.
+/// The calling thread's affinity, as it was before OpenMP bound it.
 std::vector<int> allowed_cores();
 /// How many those are, capped by the quota.
 int usable_cores();

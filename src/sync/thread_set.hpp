@@ -1,21 +1,22 @@
 // The threads that a runtime has started. They come and go; all are joined in the end.
 #pragma once
 
-#include <sched.h>
+#include "sync/affinity.hpp"
 
-#include <array>
+#include <pthread.h>
+
 #include <functional>
 #include <list>
 #include <mutex>
+#include <optional>
+#include <string>
 #include <thread>
 
 namespace quiesce::detail {
 
+/// The threads get the affinity of the thread that makes the set, whoever starts them.
 class thread_set {
 public:
-  /// The threads get the affinity of the thread that makes the set, whoever starts them.
-  thread_set() noexcept;
-
   /// Returns false if the system has no thread to give. `name` has at most 15 characters.
   bool start(const char* name, std::function<void()> body) noexcept;
   /// The bodies must have been told to return. Not to be called from one of them.
@@ -24,11 +25,21 @@ public:
   void detach_finished() noexcept;
 
 private:
-  std::array<cpu_set_t, 8> affinity_{};
+  /// An entry is empty once `join_all` has taken its thread.
+  using thread_list = std::list<std::optional<pthread_t>>;
+
+  void finish(thread_list::iterator self) noexcept;
+
+  const affinity affinity_;
   std::mutex mutex_;
-  std::list<std::thread> running_;
-  std::list<std::thread> finished_;
+  thread_list running_;
+  thread_list finished_;
   bool detaches_ = false;
 };
+
+/// Whether the system has refused a thread within the last moments, and has given none since.
+bool threads_are_refused() noexcept;
+/// A line for a report about that, with the limits; empty if it has not.
+std::string describe_refusal();
 
 } // namespace quiesce::detail

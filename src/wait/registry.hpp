@@ -26,7 +26,7 @@ struct waiter {
   const wait_request& request;
   handle<core> owner;
   std::string thread;
-  stack_range stack;
+  address_range stack;
   /// Only to be compared.
   const thread_state* state;
   const frame* frames;

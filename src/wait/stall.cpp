@@ -1,6 +1,7 @@
 #include "wait/stall.hpp"
 
 #include "device/device_set.hpp"
+#include "loader/call_stack.hpp"
 #include "runtime/core.hpp"
 #include "wait/inspect.hpp"
 
@@ -94,6 +95,7 @@ public:
     }
     if (runtime.devices) text += runtime.devices->describe_shortage();
     if (runtime.workers.has_work()) text += "  Tasks are ready, and wait for a core.\n";
+    text += describe_refusal();
     if (running == 0) text += "  Nothing is running.\n";
     if (running > most_listed) text += fmt::format("  And {} more.\n", running - most_listed);
     return text;
@@ -120,6 +122,16 @@ private:
   /// Oldest first.
   std::vector<activity> roots_;
 };
+
+/// Only the stack of the thread that reports can be read, which is the one that has waited longest.
+const char* describe_loader_lock() noexcept {
+  return called_from_dlopen() || called_from_dlclose()
+             ? "  A thread waits inside dlopen or dlclose, and so holds the dynamic loader's lock. "
+               "A "
+               "task needs that\n  to load a library, or to make a thread_local that has a "
+               "destructor.\n"
+             : "";
+}
 
 struct overdue_wait {
   std::uint64_t id;
@@ -176,9 +188,10 @@ void report_stalls() {
     postpone_reports(runtime, look.now);
     runtime.report(
         fmt::format("quiesce: stall: a wait of {:.1f} s has seen no progress for {} s or more, "
-                    "and goes on.\n  {}{}{}",
+                    "and goes on.\n  {}{}{}{}",
                     look.now - thread->since, runtime.config.stall, describe_wait(*thread),
-                    chain ? *chain : look.ending(*thread->target), look.summary(runtime)));
+                    chain ? *chain : look.ending(*thread->target), look.summary(runtime),
+                    describe_loader_lock()));
   }
 }
 

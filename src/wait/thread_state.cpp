@@ -6,8 +6,8 @@ namespace quiesce::detail {
 
 namespace {
 
-stack_range own_stack() noexcept {
-  thread_local constinit stack_range known;
+address_range own_stack() noexcept {
+  [[gnu::tls_model("initial-exec")]] thread_local constinit address_range known;
   pthread_attr_t attributes;
   if (known.high == 0 && pthread_getattr_np(pthread_self(), &attributes) == 0) {
     void* low = nullptr;
@@ -22,15 +22,15 @@ stack_range own_stack() noexcept {
 
 } // namespace
 
-stack_range used_stack() noexcept {
-  const stack_range whole = own_stack();
+address_range used_stack() noexcept {
+  const address_range whole = own_stack();
   const void* const here = __builtin_frame_address(0);
-  return whole.contains(here) ? stack_range{reinterpret_cast<std::uintptr_t>(here), whole.high}
-                              : stack_range{};
+  return whole.contains(here) ? address_range{reinterpret_cast<std::uintptr_t>(here), whole.high}
+                              : address_range{};
 }
 
 bool stack_is_ample() noexcept {
-  const stack_range stack = own_stack();
+  const address_range stack = own_stack();
   const void* const here = __builtin_frame_address(0);
   return stack.contains(here) &&
          stack.high - reinterpret_cast<std::uintptr_t>(here) < (stack.high - stack.low) / 4;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/node.hpp"
+#include "loader/loaded_objects.hpp"
 
 #include <ctime>
 #include <functional>
@@ -108,19 +109,9 @@ private:
   bool brief_;
 };
 
-struct stack_range {
-  std::uintptr_t low = 0;
-  std::uintptr_t high = 0;
-
-  bool contains(const void* address) const noexcept {
-    const auto value = reinterpret_cast<std::uintptr_t>(address);
-    return value >= low && value < high;
-  }
-};
-
 /// The part of the calling thread's stack that is in use; empty if that cannot be told. The unused
 /// part is left out because, without a limit on its size, the heap may grow into it.
-stack_range used_stack() noexcept;
+address_range used_stack() noexcept;
 
 /// Whether a task run from here would have at least three quarters of the thread's stack.
 bool stack_is_ample() noexcept;

@@ -2,6 +2,7 @@
 
 #include "device/device_set.hpp"
 #include "runtime/core.hpp"
+#include "runtime/exit_wait.hpp"
 #include "runtime/view.hpp"
 #include "schedule/sequencer.hpp"
 #include "trace/tracer.hpp"
@@ -215,7 +216,7 @@ wait_end wait(const wait_request& request) {
     if (request.deadline && clock::now() >= *request.deadline) return wait_end::timed_out;
     const handle<core> owner = watch(request.target);
     if (!owner) break;
-    if (request.in_destructor && exiting()) {
+    if (request.in_destructor && exiting() && !leaves_exit_to_ranks(*owner)) {
       return wait_at_exit(*owner, request.target) ? wait_end::reached : wait_end::abandoned;
     }
     if (first && owner->has_devices() && !this_thread.duty) {

@@ -1,21 +1,64 @@
-// A shared library with a global runtime, which still has work pending when it is unloaded.
+// A shared library that uses runtimes of its own and of its host's, and is then unloaded.
 #include <quiesce/quiesce.hpp>
 
 #include <atomic>
 #include <thread>
 
+namespace qs = quiesce;
+
 namespace {
 
-quiesce::runtime own{{.threads = 2, .devices = "cpu"}};
-quiesce::group on_shared{quiesce::default_runtime()};
+struct private_error : std::exception {
+  const char* what() const noexcept override { return "the plug-in's error"; }
+};
+
+struct count_on_release {
+  void operator()(std::atomic<int>* count) const noexcept { ++*count; }
+};
+using counted = std::unique_ptr<std::atomic<int>, count_on_release>;
+
+qs::runtime own{{.threads = 2, .devices = "cpu", .on_error = [](const std::exception_ptr&) {}}};
+qs::group on_shared{qs::default_runtime()};
+
+void fail() { throw private_error(); }
 
 } // namespace
 
-extern "C" [[gnu::visibility("default")]] void start_work(std::atomic<int>* finished) {
+#pragma GCC visibility push(default)
+extern "C" {
+
+void start_work(std::atomic<int>* finished) {
   const auto count = [finished] {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
     ++*finished;
   };
   own.task().run(count);
-  quiesce::default_runtime().task().in(on_shared).run(count);
+  qs::default_runtime().task().in(on_shared).run(count);
 }
+
+void fail_after(qs::runtime* rt, const qs::event* gate) {
+  rt->task().after(*gate).run([] { fail(); });
+}
+
+void fail_in_own_group() {
+  qs::default_runtime().task().in(on_shared).run([] { fail(); });
+}
+
+void fail_in_own_runtime(qs::event* task) {
+  *task = own.task().run([] { fail(); });
+}
+
+void fail_in_local_runtime(qs::event* task) {
+  qs::runtime local{{.devices = "cpu", .on_error = [](const std::exception_ptr&) {}}};
+  *task = local.task().run([] { fail(); });
+}
+
+void fail_promise(qs::promise* open) { open->fail(std::make_exception_ptr(private_error())); }
+
+void make_data(qs::runtime* rt, qs::data<int>* made) { *made = rt->make<int>(1); }
+
+void make_object(qs::runtime* rt, std::atomic<int>* destroyed, std::shared_ptr<void>* made) {
+  *made = std::make_shared<qs::object<counted>>(rt->make_object(counted(destroyed)));
+}
+}
+#pragma GCC visibility pop

@@ -1,11 +1,8 @@
-// Exit finishes pending work or names it, and the status stays the program's.
+// Exit finishes pending work, or names it and fails.
 #include "support/subprocess.hpp"
 
-#include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-
-#include <atomic>
 
 namespace quiesce::testing {
 namespace {
@@ -53,6 +50,30 @@ TEST(Exit, WorkBehindTheExitingThreadsOwnViewIsAbandonedAtOnce) {
   EXPECT_THAT(scenario("exits_with_a_view"), FieldsAre(9, HasSubstr("\"writer\"")));
 }
 
+TEST(Exit, SuccessWaitsForARunningTaskHoweverLongItTakes) {
+  EXPECT_THAT(scenario("main_returns_before_a_long_task"), FieldsAre(0, "saved\n"));
+  EXPECT_THAT(scenario("thread_exits_before_a_long_task"), FieldsAre(0, "saved\n"));
+  // The task that called exit is itself left unfinished.
+  EXPECT_THAT(scenario("task_exits_before_a_long_task"), FieldsAre(1, "saved\n"));
+}
+
+TEST(Exit, AbandoningWorkFailsAndLosesNoHandlerOrOutput) {
+  const auto output =
+      AllOf(HasSubstr("abandons"), HasSubstr("\"held\""), HasSubstr("buffered\nhandler\n"));
+  EXPECT_THAT(scenario("work_cannot_start_0"), FieldsAre(1, output));
+  EXPECT_THAT(scenario("work_cannot_start_256"), FieldsAre(1, output));
+  EXPECT_THAT(scenario("work_cannot_start_3"), FieldsAre(3, output));
+}
+
+TEST(Exit, FollowsWorkFromOneRuntimeToAnother) {
+  EXPECT_THAT(scenario("runtimes_feed_each_other"), FieldsAre(0, "arrived\n"));
+}
+
+TEST(Exit, AHostCanFinishEarlyAndLearnsTheStatus) {
+  EXPECT_THAT(scenario("leaves_without_handlers"),
+              FieldsAre(1, AllOf(HasSubstr("chain 20\nfirst 0\n"), HasSubstr("\"held\""))));
+}
+
 TEST(Exit, HandlesInGlobalsAndThreadLocalsEndCleanly) {
   EXPECT_THAT(scenario("globals_in_any_order"), FieldsAre(0, "released\nlate task\n"));
 }
@@ -62,18 +83,6 @@ TEST(Fork, TheParentGoesOnAndTheChildStartsAfresh) {
   GTEST_SKIP() << "the sanitizers do not support new threads after a threaded process has forked";
 #endif
   EXPECT_THAT(scenario("forks_while_busy"), FieldsAre(0, "50 children\n"));
-}
-
-TEST(Unloading, APluginIsLoadedAndUnloadedWithWorkPending) {
-  std::atomic<int> finished = 0;
-  for (int round = 1; round <= 100; ++round) {
-    void* const plugin = dlopen(QUIESCE_PLUGIN, RTLD_NOW | RTLD_LOCAL);
-    ASSERT_NE(plugin, nullptr) << dlerror();
-    reinterpret_cast<void (*)(std::atomic<int>*)>(dlsym(plugin, "start_work"))(&finished);
-    ASSERT_EQ(dlclose(plugin), 0);
-    ASSERT_EQ(dlopen(QUIESCE_PLUGIN, RTLD_NOW | RTLD_NOLOAD), nullptr) << "it was not unloaded";
-    ASSERT_EQ(finished, 2 * round);
-  }
 }
 
 } // namespace

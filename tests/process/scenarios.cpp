@@ -120,6 +120,68 @@ int task_is_stuck() {
   return 7;
 }
 
+/// A task that ends only after exit has reported it twice, which is two stall periods or more.
+void submit_long_task() {
+  static std::atomic<int> reports = 0;
+  global.emplace(qs::options{.threads = 2, .stall = 0.05, .report = [](std::string_view text) {
+                               if (text.find("\"long\"") != text.npos) ++reports;
+                               reports.notify_all();
+                             }});
+  global->task().name("long").run([] {
+    for (int seen = 0; seen < 2; seen = reports) reports.wait(seen);
+    std::puts("saved");
+  });
+}
+
+int main_returns_before_a_long_task() {
+  submit_long_task();
+  return 0;
+}
+
+int thread_exits_before_a_long_task() {
+  submit_long_task();
+  std::thread([] { std::exit(0); }).join();
+  return 2;
+}
+
+int task_exits_before_a_long_task() {
+  submit_long_task();
+  global->task().name("quitter").run([] { std::exit(0); });
+  for (;;) pause();
+}
+
+template <int Status> int work_cannot_start() {
+  std::atexit([] { std::puts("handler"); });
+  std::puts("buffered");
+  qs::runtime rt{{.stall = 0.05}};
+  const qs::promise never(rt);
+  rt.task().name("held").after(never.event()).run([] {});
+  rt.task().name("blocked").run([source = never.event()] { source.wait(); });
+  std::exit(Status);
+}
+
+int runtimes_feed_each_other() {
+  static qs::runtime* const other = new qs::runtime;
+  static void (*const pass)(int) = [](int left) {
+    std::this_thread::sleep_for(2ms);
+    if (left == 0) return void(std::puts("arrived"));
+    (left % 2 == 0 ? *other : qs::default_runtime()).task().run([left] { pass(left - 1); });
+  };
+  pass(20);
+  return 0;
+}
+
+int leaves_without_handlers() {
+  qs::runtime rt{{.stall = 0.05}};
+  submit_slow_chain(rt);
+  std::printf("first %d\n", qs::finish_before_exit(rt));
+  const qs::promise never(rt);
+  rt.task().name("held").after(never.event()).run([] {});
+  const int status = qs::finish_before_exit(rt);
+  std::fflush(stdout);
+  _exit(status);
+}
+
 int globals_in_any_order() {
   late.armed = true;
   qs::runtime& rt = global.emplace();
@@ -203,6 +265,14 @@ int main(int, char** arguments) {
       {"task_exits_past_a_new_global", task_exits_past_a_new_global},
       {"task_is_in_a_timed_wait", task_is_in_a_timed_wait},
       {"exits_with_a_view", exits_with_a_view},
+      {"main_returns_before_a_long_task", main_returns_before_a_long_task},
+      {"thread_exits_before_a_long_task", thread_exits_before_a_long_task},
+      {"task_exits_before_a_long_task", task_exits_before_a_long_task},
+      {"work_cannot_start_0", work_cannot_start<0>},
+      {"work_cannot_start_3", work_cannot_start<3>},
+      {"work_cannot_start_256", work_cannot_start<256>},
+      {"runtimes_feed_each_other", runtimes_feed_each_other},
+      {"leaves_without_handlers", leaves_without_handlers},
       {"forks_while_busy", forks_while_busy}};
   return scenarios.at(arguments[1])();
 }

@@ -83,6 +83,7 @@ def start_script(folder, source, **environment):
     return subprocess.Popen(
         [sys.executable, str(path)],
         env=os.environ | environment,
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

@@ -92,20 +92,6 @@ def test_a_script_may_end_while_daemon_threads_work(work, tmp_path):
     assert run_script(tmp_path, script) == ""
 
 
-def test_a_task_that_never_ends_is_named_and_abandoned(tmp_path):
-    script = """\
-        import time
-        def forever():
-            while True:
-                time.sleep(0.001)
-        quiesce.task(forever)
-    """
-    result = finish_script(start_script(tmp_path, script, QUIESCE_STALL="0.2"))
-    assert (
-        result.returncode == 0 and '"forever"' in result.stderr and "script.py:6" in result.stderr
-    )
-
-
 def test_a_forked_child_computes_on_the_cpu_and_refuses_inherited_arrays(device, tmp_path):
     script = f"""
         import multiprocessing, warnings
@@ -172,16 +158,3 @@ def test_a_signal_handler_may_use_the_array_that_is_waited_for(tmp_path):
         print(float(x[0, ...]))
     """
     assert run_script(tmp_path, script) == "7.0\n7.0\n"
-
-
-def test_a_script_that_ctrl_c_ends_calls_off_its_pending_work(tmp_path):
-    script = """
-        import threading
-        x, cancelled, cancel = xp.zeros(4), threading.Event(), quiesce._core.cancel
-        quiesce._core.cancel = lambda: (cancel(), cancelled.set())
-        quiesce.task(lambda view: cancelled.wait(), quiesce.update(x))
-        quiesce.task(lambda view: print("ran"), quiesce.update(x))
-        raise KeyboardInterrupt
-    """
-    result = finish_script(start_script(tmp_path, script))
-    assert result.stdout == "" and result.stderr.endswith("KeyboardInterrupt\n")

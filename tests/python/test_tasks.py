@@ -128,6 +128,21 @@ def test_a_task_may_use_arrays_and_submit_tasks():
     assert task(lambda: descend(20)).result() == 21 * LARGE
 
 
+def test_nested_tasks_each_have_the_recursion_limit_and_the_context_to_themselves():
+    def recurse(depth):
+        return recurse(depth - 1) + 1 if depth else 0
+
+    def nest(depth):
+        assert np.geterr()["divide"] == "warn"
+        if depth % 7 == 0:
+            room = sys.getrecursionlimit() * 9 // 10
+            assert recurse(room) == room
+        with np.errstate(divide="raise"):
+            return task(lambda: nest(depth - 1)).result() + 1 if depth else 0
+
+    assert task(lambda: nest(1200)).result() == 1200
+
+
 def test_threads_share_arrays():
     total = xp.zeros(LARGE)
 
