@@ -48,7 +48,7 @@ if(QUIESCE_HAS_OPENCL)
   target_sources(quiesce_engine PRIVATE
     opencl/api.cpp opencl/buffer_table.cpp opencl/copier.cpp opencl/device.cpp opencl/family.cpp
     opencl/gpu_nodes.cpp opencl/hardware.cpp opencl/kernel_cache.cpp opencl/programs.cpp
-    opencl/queue_set.cpp)
+    opencl/parameter_types.cpp opencl/queue_set.cpp)
   target_link_libraries(quiesce_engine PRIVATE quiesce_opencl_headers)
 else()
   target_sources(quiesce_engine PRIVATE opencl/absent.cpp)

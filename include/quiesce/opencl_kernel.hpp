@@ -1,11 +1,14 @@
 // An OpenCL kernel, the work-items that it runs on, and what can be passed to it.
 #pragma once
 
+#include <quiesce/detail/element_type.hpp>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 // The type behind cl_mem.
 struct _cl_mem; // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
@@ -96,13 +99,49 @@ struct grid {
 
 namespace quiesce::detail {
 
+/// A value or an element, as far as OpenCL C can tell types apart.
+struct kernel_type {
+  std::size_t size;
+  /// The number that it is, or is a vector of; `unknown`, and 0, for any other type.
+  element_type number;
+  std::size_t number_size;
+};
+
+template <class T> kernel_type kernel_type_of() noexcept {
+  const auto vector_of = []<class Number>(std::type_identity<Number>) {
+    const kernel_type each = kernel_type_of<std::remove_cvref_t<Number>>();
+    return kernel_type{sizeof(T), each.number, each.number_size};
+  };
+  if constexpr (std::is_integral_v<T> || std::is_same_v<T, float> || std::is_same_v<T, double>) {
+    return {sizeof(T), element_type_of<T>(), sizeof(T)};
+  } else if constexpr (std::is_same_v<T, std::byte>) {
+    return kernel_type_of<char>();
+  } else if constexpr (std::is_enum_v<T>) {
+    return kernel_type_of<std::underlying_type_t<T>>();
+  } else if constexpr (requires(const T& complex) { complex.imag(); }) {
+    return vector_of(std::type_identity<decltype(std::declval<const T&>().imag())>{});
+  } else if constexpr (requires {
+                         requires std::is_array_v<decltype(T::s)> && std::is_union_v<T>;
+                       }) {
+    return vector_of(std::type_identity<std::remove_extent_t<decltype(T::s)>>{}); // As cl_float4.
+  } else if constexpr (requires {
+                         typename T::value_type;
+                         std::tuple_size<T>::value;
+                       }) {
+    return vector_of(std::type_identity<typename T::value_type>{});
+  } else {
+    return {sizeof(T), element_type::unknown, 0};
+  }
+}
+
 struct kernel_argument {
   enum class form : std::uint8_t { value, local, array, matrix };
 
   form what;
   /// The value, or the buffer.
   const void* target;
-  /// The size and count of a value or of local memory; else the integers that follow the buffer.
+  kernel_type type;
+  /// The count of local memory, or the integers that follow the buffer.
   std::array<std::uint64_t, 4> numbers;
 };
 
@@ -111,16 +150,23 @@ template <class T> kernel_argument erase_argument(const T& value) noexcept {
                     !std::is_same_v<T, bool>,
                 "a kernel takes an opencl::array, matrix or local, or a plain value other than a "
                 "pointer or a bool");
-  return {kernel_argument::form::value, &value, {sizeof(T), 1}};
+  return {kernel_argument::form::value, &value, kernel_type_of<T>(), {}};
 }
 template <class T> kernel_argument erase_argument(const opencl::local<T>& memory) noexcept {
-  return {kernel_argument::form::local, nullptr, {sizeof(T), memory.size}};
+  return {
+      kernel_argument::form::local, nullptr, kernel_type_of<std::remove_cv_t<T>>(), {memory.size}};
 }
 template <class T> kernel_argument erase_argument(const opencl::array<T>& x) noexcept {
-  return {kernel_argument::form::array, x.buffer(), {x.offset(), x.size()}};
+  return {kernel_argument::form::array,
+          x.buffer(),
+          kernel_type_of<std::remove_cv_t<T>>(),
+          {x.offset(), x.size()}};
 }
 template <class T> kernel_argument erase_argument(const opencl::matrix<T>& x) noexcept {
-  return {kernel_argument::form::matrix, x.buffer(), {x.offset(), x.rows(), x.columns(), x.ld()}};
+  return {kernel_argument::form::matrix,
+          x.buffer(),
+          kernel_type_of<std::remove_cv_t<T>>(),
+          {x.offset(), x.rows(), x.columns(), x.ld()}};
 }
 
 } // namespace quiesce::detail

@@ -44,6 +44,7 @@ struct loader_api {
   QUIESCE_IMPORT(library, clCreateKernel);
   QUIESCE_IMPORT(library, clGetKernelInfo);
   QUIESCE_IMPORT(library, clGetKernelArgInfo);
+  QUIESCE_IMPORT(library, clGetKernelWorkGroupInfo);
   QUIESCE_IMPORT(library, clSetKernelArg);
   QUIESCE_IMPORT(library, clEnqueueNDRangeKernel);
   QUIESCE_IMPORT(library, clReleaseKernel);

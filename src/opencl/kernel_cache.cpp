@@ -28,24 +28,25 @@ const char* describe(form what) noexcept {
 
 /// Sets one argument from parameter `first` on. A driver takes whatever it is given for a pointer
 /// to be a buffer, so the address spaces are checked first.
-cl_int set(cl_kernel object, std::span<const cl_kernel_arg_address_qualifier> parameters,
-           std::size_t first, const kernel_argument& argument) noexcept {
+cl_int set(cl_kernel object, std::span<const parameter> parameters, std::size_t first,
+           const kernel_argument& argument) noexcept {
   const auto set_one = [&](std::size_t index, cl_kernel_arg_address_qualifier wanted,
                            std::size_t size, const void* value) {
-    const auto space = parameters[index] == CL_KERNEL_ARG_ADDRESS_CONSTANT
+    const auto space = parameters[index].space == CL_KERNEL_ARG_ADDRESS_CONSTANT
                            ? cl_kernel_arg_address_qualifier{CL_KERNEL_ARG_ADDRESS_GLOBAL}
-                           : parameters[index];
+                           : parameters[index].space;
     if (space != 0 && space != wanted) return CL_INVALID_ARG_VALUE;
     return api().clSetKernelArg(object, static_cast<cl_uint>(index), size, value);
   };
   const auto& numbers = argument.numbers;
   if (argument.what == form::value) {
-    return set_one(first, CL_KERNEL_ARG_ADDRESS_PRIVATE, numbers[0], argument.target);
+    return set_one(first, CL_KERNEL_ARG_ADDRESS_PRIVATE, argument.type.size, argument.target);
   }
   if (argument.what == form::local) {
     std::size_t bytes = 0;
     // OpenCL refuses a size of zero.
-    if (__builtin_mul_overflow(numbers[0], std::max<std::uint64_t>(numbers[1], 1), &bytes)) {
+    if (__builtin_mul_overflow(argument.type.size, std::max<std::uint64_t>(numbers[0], 1),
+                               &bytes)) {
       return CL_INVALID_ARG_SIZE;
     }
     return set_one(first, CL_KERNEL_ARG_ADDRESS_LOCAL, bytes, nullptr);
@@ -53,6 +54,7 @@ cl_int set(cl_kernel object, std::span<const cl_kernel_arg_address_qualifier> pa
   cl_int result = set_one(first, CL_KERNEL_ARG_ADDRESS_GLOBAL, sizeof(cl_mem),
                           static_cast<const void*>(&argument.target));
   for (std::size_t i = 1; i < width_of(argument) && result == CL_SUCCESS; ++i) {
+    if (!takes_size(parameters[first + i])) return CL_INVALID_ARG_VALUE;
     result = set_one(first + i, CL_KERNEL_ARG_ADDRESS_PRIVATE, sizeof(cl_ulong), &numbers[i - 1]);
   }
   return result;
@@ -85,15 +87,7 @@ const kernel_cache::entry& kernel_cache::find(const kernel& code) {
     throw usage_error(fmt::format("the source has no kernel \"{}\"", code.name));
   }
   check(result, "making a kernel");
-  cl_uint count = 0;
-  check(api().clGetKernelInfo(object, CL_KERNEL_NUM_ARGS, sizeof count, &count, nullptr),
-        "counting a kernel's parameters");
-  for (cl_uint i = 0; i < count; ++i) {
-    cl_kernel_arg_address_qualifier space = 0;
-    result = api().clGetKernelArgInfo(object, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space,
-                                      &space, nullptr);
-    made.parameters.push_back(result == CL_SUCCESS ? space : 0);
-  }
+  made.parameters = parameters_of(object, device_, code);
   return entries_.emplace(key, std::move(made)).first->second;
 }
 
@@ -112,6 +106,11 @@ unique_event kernel_cache::enqueue(cl_command_queue queue, const kernel& code, c
       throw usage_error(fmt::format("kernel \"{}\" does not take argument {} ({}): it is {}",
                                     code.name, i + 1, name_of(result),
                                     describe(arguments[i].what)));
+    }
+    if (!has_type_of(arguments[i], parameters[first])) {
+      throw usage_error(fmt::format("kernel \"{}\" takes {} for argument {}, and is given {}",
+                                    code.name, parameters[first].type_name, i + 1,
+                                    describe_type_of(arguments[i])));
     }
   }
 

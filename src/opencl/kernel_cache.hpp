@@ -4,7 +4,7 @@
 // back end has its own, which belong to the thread that drives it, and every launch sets them all.
 #pragma once
 
-#include "opencl/hardware.hpp"
+#include "opencl/parameter_types.hpp"
 
 #include <quiesce/opencl_kernel.hpp>
 
@@ -23,8 +23,7 @@ public:
 private:
   struct entry {
     unique_kernel object;
-    /// The address space of each parameter; 0 where the driver does not say.
-    std::vector<cl_kernel_arg_address_qualifier> parameters;
+    std::vector<parameter> parameters;
   };
 
   const entry& find(const kernel& code);

@@ -2,6 +2,7 @@
 #include "opencl/fixture.hpp"
 #include "opencl/programs.hpp"
 
+#include <complex>
 #include <numeric>
 
 namespace quiesce::testing {
@@ -162,6 +163,54 @@ TEST_F(OpenCl, ABadLaunchIsExplainedAndEnqueuesNothing) {
   };
   rt.task(update(x)).opencl(body).submit();
   EXPECT_EQ(value_of(rt, x), 0);
+}
+
+constexpr std::string_view typed_source = R"(
+  typedef float real;
+  typedef struct { int a, b; } pair;
+  kernel void plain(uint n, float2 z, QS_ARRAY(float, x)) { QS_AT(x, 0) += n * z.x + z.y; }
+  kernel void named(real a, pair p, local real* room, QS_ARRAY(real, x)) {
+    QS_AT(x, 0) += a * p.a + p.b;
+  }
+  kernel void vectors(QS_ARRAY(float2, x)) {})";
+
+TEST_F(OpenCl, AnArgumentOfAnotherTypeIsRefusedEvenIfItHasTheSize) {
+  struct pair {
+    int a, b;
+  };
+  using complex = std::complex<float>;
+  checked_runtime rt{{.devices = one}};
+  const data<int> integers = make_value(rt, 7);
+  const data<float> x = rt.make<float>(1);
+  rt.acquire(write(x))[0] = 0;
+  const auto body = [](context& c, array<int> wrong, array<float> v) {
+    const auto expect_refusal = [&c](const char* words, const char* name, auto... arguments) {
+      try {
+        c.launch({typed_source, name}, 1, arguments...);
+        ADD_FAILURE() << words;
+      } catch (const usage_error& error) {
+        EXPECT_THAT(error.what(), HasSubstr(words));
+      }
+    };
+    const opencl::local<float> room{1};
+    const complex z{2, 1};
+    expect_refusal("takes float for argument 3, and is given int32_t", "plain", 1U, z, wrong);
+    expect_refusal("takes uint for argument 1, and is given float", "plain", 1.0F, z, v);
+    expect_refusal("takes uint for argument 1", "plain", -1, z, v);
+    expect_refusal("takes float2 for argument 2, and is given double", "plain", 1U, 1.0, v);
+    expect_refusal("is given 2 x int32_t", "plain", 1U, std::array{1, 2}, v);
+    expect_refusal("is given 2 x int32_t", "plain", 1U, cl_int2{}, v);
+    expect_refusal("takes real for argument 1", "named", 1, pair{}, room, v);
+    expect_refusal("takes pair for argument 2", "named", 1.0F, 1.0, room, v);
+    expect_refusal("takes real for argument 3", "named", 1.0F, pair{}, opencl::local<short>{1}, v);
+    expect_refusal("takes real for argument 4", "named", 1.0F, pair{}, room, wrong);
+    expect_refusal("takes float2 for argument 1", "vectors", v);
+    c.launch({typed_source, "plain"}, 1, 3, z, v);
+    c.launch({typed_source, "plain"}, 1, 5U, cl_float2{{2, 0}}, v);
+    c.launch({typed_source, "named"}, 1, 10.0F, pair{10, 3}, room, v);
+  };
+  rt.task(update(integers), update(x)).opencl(body).submit();
+  EXPECT_EQ(rt.acquire(read(x))[0], 7 + 10 + 103);
 }
 
 [[noreturn]] void exit_with_kernels_pending(const std::string& device) {
