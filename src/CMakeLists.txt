@@ -15,7 +15,7 @@ add_library(quiesce_engine OBJECT
   loader/loaded_objects.cpp loader/plugins.cpp
   memory/block_pool.cpp memory/directory.cpp memory/eviction.cpp memory/host_memory.cpp
   memory/loan_registry.cpp memory/reservation.cpp
-  runtime/access_check.cpp runtime/core.cpp runtime/exit_wait.cpp
+  runtime/access_check.cpp runtime/core.cpp runtime/exit_wait.cpp runtime/unloading.cpp
   runtime/data.cpp runtime/event.cpp runtime/group.cpp runtime/lifecycle.cpp
   runtime/process.cpp runtime/runtime.cpp runtime/settings.cpp runtime/submit.cpp runtime/view.cpp
   runtime/waits.cpp runtime/graph_edit.cpp runtime/loan.cpp runtime/packing.cpp

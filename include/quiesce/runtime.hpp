@@ -1,6 +1,7 @@
 // The runtime: it owns the threads and devices, makes data and takes tasks.
 #pragma once
 
+#include <quiesce/detail/unload_notice.hpp>
 #include <quiesce/host_view.hpp>
 #include <quiesce/options.hpp>
 #include <quiesce/packing.hpp>

@@ -13,16 +13,10 @@ from quiesce import _core
 _INTERRUPTED = 130
 
 
-def _script_was_interrupted() -> bool:
-    last = getattr(sys, "last_value", None)
-    return isinstance(last, KeyboardInterrupt) and not hasattr(sys, "ps1")
-
-
-def _drain(status: int) -> int:
-    status = _core.finish(status)
-    _core.close()
-    # A daemon thread may have started one meanwhile, which could never get the GIL later.
-    return _core.finish(status)
+def _status_of(cause: BaseException) -> int:
+    if isinstance(cause, SystemExit) and isinstance(cause.code, int | None):
+        return cause.code or 0
+    return _INTERRUPTED if isinstance(cause, KeyboardInterrupt) else 1
 
 
 def _call_off(cause: BaseException) -> None:
@@ -38,33 +32,68 @@ def _call_off(cause: BaseException) -> None:
         )
 
 
-def _finish(status: int = 0) -> int:
+def _drain(status: int, ended_by: BaseException | None = None) -> int:
     """Returns the status to end with. The C library's exit uses that in place of 0 by itself."""
     try:
         try:
-            if _script_was_interrupted() and _core.has_pending():
+            if isinstance(ended_by, KeyboardInterrupt) and _core.has_pending():
                 raise KeyboardInterrupt
-            return _drain(status)
+            return _core.finish(status)
         except BaseException as cause:  # A signal handler raised it.
-            status = status or (_INTERRUPTED if isinstance(cause, KeyboardInterrupt) else 1)
             _call_off(cause)
-            return _drain(status)
+            status = status or _status_of(cause) or 1
+            return _core.finish(status)
     except BaseException:
-        _core.close()
         return _core.abandon(status or _INTERRUPTED)
+
+
+def _finish(status: int = 0) -> int:
+    status = _drain(status, None if hasattr(sys, "ps1") else getattr(sys, "last_value", None))
+    _core.close()
+    # A daemon thread may have started one meanwhile, which could never get the GIL later.
+    return _drain(status)
+
+
+def _is_child() -> bool:
+    multiprocessing = sys.modules.get("multiprocessing")
+    return multiprocessing is not None and multiprocessing.parent_process() is not None
+
+
+class _Child:
+    """What is known of this process, should it be a child of `multiprocessing`."""
+
+    is_watched = False
+    status = 0
+
+    @classmethod
+    def forget(cls) -> None:
+        cls.is_watched, cls.status = False, 0
+
+    @classmethod
+    def drain(cls) -> None:
+        cause = sys.exception()  # It is on its way out of the child's target.
+        cls.status = _drain(_status_of(cause) if cause else 0, cause)
+
+
+def watch_child() -> None:
+    """Has a child finish its tasks before it closes its queues. A fork drops such a request."""
+    if not _Child.is_watched and _is_child():
+        from multiprocessing import util
+
+        _Child.is_watched = True
+        util.Finalize(None, _Child.drain, exitpriority=sys.maxsize)
 
 
 def _finish_forked_child() -> None:
     """A child of `multiprocessing` joins its threads next, and then skips the exit handlers."""
-    multiprocessing = sys.modules.get("multiprocessing")
-    if multiprocessing is None or multiprocessing.parent_process() is None:
+    if not _is_child():
         return
     leave = os._exit
 
     def finish_and_leave(status: int) -> NoReturn:
         os._exit = leave
         try:
-            status = _finish(status)
+            status = _finish(status or _Child.status)
             for stream in (sys.stdout, sys.stderr):
                 with contextlib.suppress(AttributeError, OSError, ValueError):
                     stream.flush()
@@ -76,6 +105,7 @@ def _finish_forked_child() -> None:
 
 def register() -> None:
     atexit.register(_finish)
+    os.register_at_fork(after_in_child=_Child.forget)
     try:
         # The hook through which concurrent.futures finishes its own work.
         threading._register_atexit(_finish_forked_child)  # type: ignore[attr-defined]

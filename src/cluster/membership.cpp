@@ -2,6 +2,7 @@
 #include "cluster/membership.hpp"
 
 #include "cluster/transfers.hpp"
+#include "runtime/exit_wait.hpp"
 #include "runtime/parts.hpp"
 #include "runtime/view.hpp"
 #include "runtime/waits.hpp"
@@ -129,8 +130,9 @@ void membership::finish_leaving() noexcept {
   if (std::exchange(left_, true)) return;
   const char* const call = "the end of the runtime made";
   const handle<failure> error = agree(*this, {}, call, owner.made_at, true).obstacle;
-  if (error && !error->delivered && rank == 0) {
-    owner.report(fmt::format("quiesce: {}\n", message_of(error->exception)));
+  if (error && !error->delivered) {
+    if (rank == 0) owner.report(fmt::format("quiesce: {}\n", message_of(error->exception)));
+    if (exiting()) fail_exit();
   }
   for (const handle<failure>& loss : views.take_losses()) {
     owner.report(fmt::format("quiesce: {}\n", message_of(loss->exception)));

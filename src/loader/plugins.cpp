@@ -45,13 +45,14 @@ private:
   std::atomic<entry*> first_{nullptr};
 };
 
-struct pinned_range {
+struct pin_request {
   address_range memory;
-  /// Cleared if the library had gone by the time that the loader was free.
-  std::atomic<bool> holds{true};
+  /// Another thread waits for the loader's lock.
+  std::atomic<bool> is_open{true};
 };
 
-constinit growing_list<pinned_range> pinned_ranges;
+constinit growing_list<address_range> pinned_ranges;
+constinit growing_list<pin_request> pin_requests;
 constinit growing_list<std::string> copied_texts;
 
 /// Remembers addresses that are in no library, such as the names of an interpreter's files.
@@ -80,9 +81,12 @@ std::optional<loaded_object> library_to_pin(const void* address) {
 }
 
 bool pin(const loaded_object& library, const void* address) {
-  if (!dlopen(library.path.c_str(), RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE)) return false;
+  // One that `dlopen` does not know by this name is in a namespace of its own, or has gone.
+  dlopen(library.path.c_str(), RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   const std::optional<loaded_object> now = object_holding(address);
-  return now && now->path == library.path && now->memory == library.memory;
+  if (!now || now->path != library.path || now->memory != library.memory) return false;
+  pinned_ranges.add(library.memory);
+  return true;
 }
 
 } // namespace
@@ -92,37 +96,38 @@ const address_range program_memory = main_program().memory;
 bool is_pinned(const void* address) noexcept {
   return program_memory.contains(address) ||
          heap_slot(address).load(std::memory_order_relaxed) == address ||
-         pinned_ranges.find([address](const pinned_range& each) {
-           return each.memory.contains(address) && each.holds.load(std::memory_order_relaxed);
-         });
+         pinned_ranges.find([address](address_range each) { return each.contains(address); });
 }
 
 address_range plugin_holding(const void* address) {
   return library_to_pin(address).value_or(loaded_object{}).memory;
 }
 
-void pin_library(const void* address) noexcept {
+bool pin_library(const void* address) noexcept {
   const std::optional<loaded_object> library = library_to_pin(address);
-  if (!library || called_from_dlclose()) return;
-  // One that `dlopen` cannot find by its name is not asked for again.
-  pin(*library, address);
-  pinned_ranges.add(library->memory);
+  return !library || (!called_from_dlclose() && pin(*library, address));
 }
 
-void pin_library_from_worker(const void* address) noexcept {
+bool pin_library_from_worker(const void* address) noexcept {
+  const auto covers = [address](const pin_request& each) {
+    return each.memory.contains(address) && each.is_open;
+  };
+  if (pin_requests.find(covers)) return false;
   const std::optional<loaded_object> library = library_to_pin(address);
-  if (!library) return;
-  pinned_range& record = pinned_ranges.add(library->memory);
-  std::packaged_task<void()> job([&record, library, address] {
-    if (!pin(*library, address)) record.holds = false;
+  if (!library) return true;
+  pin_request& request = pin_requests.add(library->memory);
+  std::packaged_task<void()> job([&request, library, address] {
+    pin(*library, address);
+    request.is_open = false;
   });
   const std::future<void> done = job.get_future();
   try {
     std::thread(std::move(job)).detach();
     done.wait_for(100ms);
   } catch (const std::system_error&) {
-    record.holds = pin(*library, address);
+    request.is_open = false;
   }
+  return is_pinned(address);
 }
 
 const char* copy_unless_pinned(const char* text) noexcept {

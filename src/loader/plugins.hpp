@@ -20,11 +20,12 @@ bool is_pinned(const void* address) noexcept;
 /// The memory of the library that holds `address`; empty if that is not one that can be unloaded.
 address_range plugin_holding(const void* address);
 
-/// Keeps the library that holds `address` loaded for good. Inside `dlclose` that is too late, and
-/// it does nothing. It takes the loader's lock, so hold none of ours.
-void pin_library(const void* address) noexcept;
-/// The same for a thread that `dlopen` or `dlclose` may be waiting for. It waits only briefly.
-void pin_library_from_worker(const void* address) noexcept;
+/// Keeps the library that holds `address` loaded for good, and returns true. Inside `dlclose` that
+/// is too late. It takes the loader's lock, so hold none of ours.
+bool pin_library(const void* address) noexcept;
+/// The same for a thread that `dlopen` or `dlclose` may be waiting for. It waits only briefly, and
+/// the library may then be pinned later.
+bool pin_library_from_worker(const void* address) noexcept;
 
 const char* copy_unless_pinned(const char* text) noexcept;
 /// The same text, at an address that does not go with a plug-in.

@@ -35,7 +35,8 @@ struct core::resources {
 core::core(const options& given, location where) : core(resources(given), where) {}
 
 core::core(resources found, location where)
-    : config(std::move(found.config)), made_at(where),
+    : config(std::move(found.config)), made_at{lasting_text(where.file), where.line},
+      plugin(plugin_holding(where.file)),
       trace(found.network ? trace_cluster(found.network, config.trace, config.trace_setting, where)
             : config.trace.empty() ? nullptr
                                    : tracer::open(config.trace, config.trace_setting, where)),
@@ -88,7 +89,7 @@ bool core::idle() const {
 
 void core::report(std::string_view text) const noexcept {
   try {
-    if (config.report) return config.report(text);
+    if (config.report && !lost_its_plugin) return config.report(text);
   } catch (...) {
     std::fputs("quiesce: the sink for reports threw, so this one comes here.\n", stderr);
   }

@@ -42,10 +42,11 @@ public:
   int ranks() const noexcept;
   /// Whether another rank owns it.
   bool is_elsewhere(const datum& whole) const noexcept;
-  /// For code that the runtime is about to point to. Hold no lock.
-  void keep_loaded(const void* code) const noexcept {
-    if (plugin.contains(code) || is_pinned(code)) return;
-    this_thread.employer ? pin_library_from_worker(code) : pin_library(code);
+  /// For code that the runtime is about to point to. False if it is too late to pin its library.
+  /// Hold no lock.
+  bool keep_loaded(const void* code) const noexcept {
+    if (is_pinned(code) || (plugin.contains(code) && !lost_its_plugin)) return true;
+    return this_thread.employer ? pin_library_from_worker(code) : pin_library(code);
   }
   bool has_devices() const noexcept { return devices != nullptr; }
   /// Nothing is running or ready, on the CPU or on a device.
@@ -67,8 +68,10 @@ public:
 
   const settings config;
   const location made_at;
-  /// The plug-in that made it, if one did. That one's destructors end its work.
-  const address_range plugin = plugin_holding(made_at.file);
+  /// The plug-in that made it, if one did. Its work is finished before that is unloaded.
+  const address_range plugin;
+  /// That has been unloaded, and with it the functions in `config`.
+  std::atomic<bool> lost_its_plugin{false};
   /// Null unless `config.trace` is set, on this rank or another.
   const std::unique_ptr<tracer> trace;
   const bool profiled;

@@ -90,8 +90,11 @@ void promise::complete() { keep_promise(state_.get(), status::done, nullptr); }
 void promise::fail(std::exception_ptr cause) {
   if (!cause) throw usage_error("promise::fail needs an exception, and was given a null one");
   // The exception's type may be the caller's own.
-  if (state_ && !state_->ended()) state_->owner->keep_loaded(__builtin_return_address(0));
-  keep_promise(state_.get(), status::failed, cause);
+  const void* const caller = __builtin_return_address(0);
+  const handle<node> kept = state_;
+  if (kept && !kept->ended()) kept->owner->keep_loaded(caller);
+  keep_promise(kept.get(), status::failed, cause);
+  if (!is_pinned(caller)) kept->cause->tracking = track_exception(kept->cause->exception, caller);
 }
 
 } // namespace quiesce

@@ -21,15 +21,22 @@ namespace {
 using namespace std::chrono_literals;
 
 struct patience {
-  /// Running tasks are waited for however long they take.
-  bool for_running;
+  /// Whether running tasks are waited for however long they take.
+  bool (*for_running)() noexcept;
   /// An idle process gets a stall period too, since another thread may set it going.
   bool for_idle;
   /// What it throws ends the wait.
   const std::function<void()>* check = nullptr;
 };
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local std::optional<int> exit_status;
+enum class outlook : std::uint8_t { unknown, success, failure };
+
+constinit std::atomic<pid_t> exiting_thread{0};
+constinit std::atomic<int> exit_guards{0};
+constinit std::atomic<outlook> exit_outlook{outlook::unknown};
+/// The status to end with in place of 0, and whether it has been put there.
+constinit std::atomic<int> replacement{0};
+constinit std::atomic<bool> is_replaced{false};
 
 /// The parent of a process sees only the low byte.
 constexpr bool is_success(int status) noexcept { return (status & 0xff) == 0; }
@@ -37,19 +44,14 @@ constexpr bool is_success(int status) noexcept { return (status & 0xff) == 0; }
 /// A destructor can run before any handler of ours has seen the status: that of a thread-local on
 /// the main thread, or that of a new global when another thread exits, as one does to give up.
 bool exit_succeeds() noexcept {
-  return exit_status ? is_success(*exit_status) : gettid() == getpid();
+  return exit_outlook == outlook::unknown ? gettid() == getpid() : exit_outlook == outlook::success;
 }
 
-/// The handler runs as soon as the current one has returned. An `exit` inside it goes on with the
-/// remaining handlers and flushes the streams, with the new status.
-void replace_success(int status) noexcept {
-  static constinit std::atomic<int> replacement{0};
-  if (int none = 0; !replacement.compare_exchange_strong(none, status)) return;
-  on_exit(
-      [](int given, void*) {
-        if (is_success(given)) std::exit(replacement);
-      },
-      nullptr);
+/// An `exit` inside a handler goes on with the remaining ones and flushes the streams, with the new
+/// status.
+void replace_success(int status, void* /*unused*/) {
+  enter_exit(status);
+  if (is_success(status) && replacement != 0 && !is_replaced.exchange(true)) std::exit(replacement);
 }
 
 /// Whether `target` depends on a task that this thread is running, or on a view on its stack.
@@ -96,7 +98,7 @@ bool wait_while_moving(core& runtime, node& target, const patience& how) {
     const bool runs = anything_runs();
     const std::uint64_t count = runtime.workers.retired() + runtime.submitted + 1;
     const double now = coarse_now();
-    if (count != runtime.exit_progress.count || (runs && how.for_running)) {
+    if (count != runtime.exit_progress.count || (runs && how.for_running())) {
       runtime.exit_progress = {count, now};
       idle_looks = 0;
       if (runtime.config.stall > 0 && now - start >= report_after) {
@@ -117,7 +119,7 @@ bool wait_while_moving(core& runtime, node& target, const patience& how) {
 void abandon(core& runtime, node& target) noexcept {
   if (runtime.abandoned.exchange(true)) return;
   retain(&runtime);
-  replace_success(EXIT_FAILURE);
+  fail_exit();
   runtime.report(fmt::format("quiesce: the process is exiting, and abandons work that has not "
                              "finished.\n{}",
                              explain_wait(runtime, target)));
@@ -125,9 +127,12 @@ void abandon(core& runtime, node& target) noexcept {
 
 int end_before_exit(core& runtime, int status, bool waits) {
   if (runtime.forked()) return status;
-  if (!is_success(status)) replace_success(status);
+  if (!is_success(status)) fail_exit(status);
   if (const handle<node> fence = close_fence(*runtime.tasks); fence && !reached(*fence)) {
-    const patience how{is_success(status), !holds_back(*fence), this_thread.interrupt_check};
+    const auto always = []() noexcept { return true; };
+    const auto never = []() noexcept { return false; };
+    const patience how{is_success(status) ? +always : +never, !holds_back(*fence),
+                       this_thread.interrupt_check};
     if (!waits || !wait_while_moving(runtime, *fence, how)) abandon(runtime, *fence);
   }
   runtime.close(false, true);
@@ -136,12 +141,52 @@ int end_before_exit(core& runtime, int status, bool waits) {
 
 } // namespace
 
-void note_exit_status(int status) noexcept {
-  if (!exit_status) exit_status = status; // A later one may be our replacement.
+void enter_exit(int status) noexcept {
+  pid_t first = 0;
+  const bool is_first =
+      exiting_thread.compare_exchange_strong(first, gettid()) || first == gettid();
+  if (!is_success(status) && !is_replaced) {
+    exit_outlook = outlook::failure;
+  } else if (outlook unknown = outlook::unknown; is_first) {
+    exit_outlook.compare_exchange_strong(unknown, outlook::success);
+  }
+  if (is_first) return;
+  if (!is_success(status)) replacement = status;
+  on_exit(replace_success, nullptr);
+  const blocking_scope blocked;
+  // The first may go on to join this thread, so it gets only a while once its waits are over.
+  for (int naps = 0; naps < 100; naps = exit_guards > 0 ? 0 : naps + 1) {
+    std::this_thread::sleep_for(50ms);
+  }
+  exiting_thread = gettid();
+}
+
+exit_guard::~exit_guard() { --exit_guards; }
+
+exit_guard::exit_guard() noexcept {
+  ++exit_guards;
+  pid_t none = 0;
+  exiting_thread.compare_exchange_strong(none, gettid());
+  on_exit(replace_success, nullptr);
+}
+
+void forget_exit() noexcept {
+  exiting_thread = 0;
+  exit_guards = 0;
+  exit_outlook = outlook::unknown;
+  replacement = 0;
+  is_replaced = false;
+}
+
+// The handler runs as soon as the current one has returned.
+void fail_exit(int status) noexcept {
+  if (int none = 0; replacement.compare_exchange_strong(none, status))
+    on_exit(replace_success, nullptr);
 }
 
 void wait_before_destructors(core& runtime, node& target) noexcept {
-  wait_while_moving(runtime, target, {.for_running = exit_succeeds(), .for_idle = false});
+  const exit_guard guard;
+  wait_while_moving(runtime, target, {.for_running = exit_succeeds, .for_idle = false});
 }
 
 bool leaves_exit_to_ranks(core& runtime) {
@@ -152,9 +197,10 @@ bool leaves_exit_to_ranks(core& runtime) {
 }
 
 bool wait_at_exit(core& runtime, node& target) noexcept {
+  const exit_guard guard;
   // What this thread holds will never be let go, so once all else is done there is no more to wait
   // for.
-  if (wait_while_moving(runtime, target, {exit_succeeds(), !holds_back(target)})) return true;
+  if (wait_while_moving(runtime, target, {exit_succeeds, !holds_back(target)})) return true;
   abandon(runtime, target);
   return false;
 }

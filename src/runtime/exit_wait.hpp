@@ -8,8 +8,22 @@
 
 namespace quiesce::detail {
 
-/// For a handler on the exiting thread, which has been told the status.
-void note_exit_status(int status) noexcept;
+/// For a handler, which has been told the status. If another thread is in `exit` already, it leaves
+/// that one a failing status and stands back: the two would share the handlers out, and the first
+/// to run out of them would end the process.
+void enter_exit(int status) noexcept;
+/// Lives during a wait in `exit`, so that a second thread's first handler is `enter_exit`.
+class exit_guard {
+public:
+  exit_guard() noexcept;
+  exit_guard(const exit_guard&) = delete;
+  ~exit_guard();
+};
+/// For a new child process.
+void forget_exit() noexcept;
+
+/// Work has been lost. Unless the status is a failing one, it becomes this one.
+void fail_exit(int status = 1) noexcept;
 
 /// Waits for `target` as far as that needs no help from the program's destructors.
 void wait_before_destructors(core& runtime, node& target) noexcept;

@@ -49,11 +49,9 @@ group::group(runtime& owner, location where) : owner_(&owner), created_(where) {
   state_ = handle<ledger>::adopt(
       new ledger(engine, ++engine.last_ledger,
                  fmt::format("the tasks of the group made at {}", describe(where))));
-  // A group on the stack may be one of millions, and is not worth the search.
-  if (!program_memory.contains(where.file) && !engine.plugin.contains(where.file) &&
-      !used_stack().contains(this)) {
-    state_->plugin = plugin_holding(where.file);
-  }
+  // Only a global is sure to be destroyed before its plug-in is unloaded.
+  if (!program_memory.contains(where.file) && !used_stack().contains(this))
+    state_->plugin = plugin_holding(this);
   retain(&engine);
 }
 

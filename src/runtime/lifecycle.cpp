@@ -28,7 +28,7 @@ namespace {
   } else if (task.at_fault()) {
     failure& own = *task.cause;
     owner.errors.add(task);
-    if (owner.config.on_error) {
+    if (owner.config.on_error && !owner.lost_its_plugin) {
       own.seen = true;
       try {
         owner.config.on_error(own.exception);

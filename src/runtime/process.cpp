@@ -37,6 +37,7 @@ process_state*& process() {
 
 void wait_with_ranks(core& runtime, node& target) {
   runtime.cluster->network.submitter = &this_thread;
+  const exit_guard guard;
   wait({.target = target,
         .call = "exit, for the runtime made",
         .where = runtime.made_at,
@@ -67,12 +68,13 @@ void final_exit_stage() {
     runtime->close(!runtime->abandoned, true);
     runtime->workers.note_exit();
   }
+  this_thread.is_past_exit = true;
 }
 
 void call_at_exit(void (*stage)()) noexcept {
   on_exit(
       [](int status, void* call) {
-        note_exit_status(status);
+        enter_exit(status);
         reinterpret_cast<void (*)()>(call)();
       },
       reinterpret_cast<void*>(stage));
@@ -101,6 +103,7 @@ void start_child() {
   ++fork_generation;
   process() = new process_state{process()};
   forget_waiters();
+  forget_exit();
   briefly_blocked_tasks = 0;
   // If a task forked, the child is not that task.
   this_thread.duty = nullptr;
@@ -144,7 +147,10 @@ void forget_at_exit(core& runtime) noexcept {
   std::erase(process()->runtimes, &runtime);
 }
 
-void watch_exit_again() noexcept { add_exit_handler(early_exit_stage); }
+void watch_exit_again() noexcept {
+  std::exchange(this_thread.is_past_exit, false) ? call_at_exit(final_exit_stage)
+                                                 : add_exit_handler(early_exit_stage);
+}
 
 } // namespace quiesce::detail
 

@@ -23,7 +23,8 @@ bool exiting() noexcept;
 void watch_exit(core& runtime);
 void forget_at_exit(core& runtime) noexcept;
 std::vector<handle<core>> live_runtimes();
-/// Puts the early stage ahead of the destructors of the globals that exist by now.
+/// Puts the early stage ahead of the destructors of the globals that exist by now. Past the final
+/// stage, it has that run once more.
 void watch_exit_again() noexcept;
 
 } // namespace quiesce::detail

@@ -3,6 +3,7 @@
 
 #include "cluster/membership.hpp"
 #include "runtime/parts.hpp"
+#include "runtime/unloading.hpp"
 #include "runtime/uses.hpp"
 #include "schedule/sequencer.hpp"
 
@@ -62,16 +63,27 @@ void check_settings(const task_settings& settings, location where) {
   }
 }
 
-/// The operator of a reduction is needed until the merge, which no group waits for.
-[[gnu::noinline]] void keep_code_loaded(const task_settings& settings, const body_table& table,
-                                        std::span<const use> accesses, location where) noexcept {
-  if (settings.group && settings.group->plugin.contains(&table) &&
+/// The group that the task will be in.
+const ledger* group_of(const task_settings& settings) noexcept {
+  const node* const parent = this_thread.current_task();
+  if (settings.group || !parent || parent->owner != settings.owner) return settings.group.get();
+  return parent->group_fence ? &ledger_of(*parent->group_fence) : nullptr;
+}
+
+/// Returns an address in a library that the task needs, if it is too late to pin that.
+[[gnu::noinline]] const void* keep_code_loaded(const task_settings& settings,
+                                               const body_table& table,
+                                               std::span<const use> accesses,
+                                               location where) noexcept {
+  // The operator of a reduction is needed until the merge, which no group waits for.
+  if (const ledger* const group = group_of(settings);
+      group && group->plugin.contains(&table) &&
       std::ranges::count(accesses, mode::reduce, &use::how) == 0) {
-    return;
+    return nullptr;
   }
-  settings.owner->keep_loaded(&table);
+  if (!settings.owner->keep_loaded(&table)) return &table;
   // A library of ours submits on behalf of this caller, and may have its code in the closure.
-  settings.owner->keep_loaded(where.file);
+  return settings.owner->keep_loaded(where.file) ? nullptr : where.file;
 }
 
 template <class Visit> void for_each_source(const task_settings& settings, Visit&& visit) {
@@ -176,14 +188,17 @@ event submit(const task_settings& settings, std::span<const use> accesses, const
   core& owner = *settings.owner;
   for (const use& each : accesses) check_handle(owner, each, "task", where);
   if (settings.rank) check_rank(owner, *settings.rank, "task", where);
-  if (!program_memory.contains(&table)) keep_code_loaded(settings, table, accesses, where);
-  if (const int runner = !owner.cluster  ? no_rank
-                         : settings.rank ? *settings.rank
-                                         : runner_of(accesses);
-      runner != no_rank) {
-    return submit_to_cluster(settings, runner, accesses, table, closure, where);
-  }
-  return internals::make<event>(submit_here(settings, accesses, table, closure, where));
+  const void* const unpinned = program_memory.contains(&table)
+                                   ? nullptr
+                                   : keep_code_loaded(settings, table, accesses, where);
+  const int runner = !owner.cluster  ? no_rank
+                     : settings.rank ? *settings.rank
+                                     : runner_of(accesses);
+  event task = runner != no_rank
+                   ? submit_to_cluster(settings, runner, accesses, table, closure, where)
+                   : internals::make<event>(submit_here(settings, accesses, table, closure, where));
+  if (unpinned) finish_before_unloading(unpinned, task);
+  return task;
 }
 
 handle<node> submit_here(const task_settings& settings, std::span<const use> accesses,
@@ -212,7 +227,7 @@ handle<node> submit_here(const task_settings& settings, std::span<const use> acc
     number = admit(edit, task, settings, direct);
     if (fragmented) join_cells(edit, *fragmented);
     edit.unlock();
-    if (number == 1) watch_exit_again();
+    if (number == 1 || this_thread.is_past_exit) watch_exit_again();
     if (owner.sequencer) owner.sequencer->note_submission(task);
     if (settings.brief) at_once = dispatch_all_but(task, edit.ready);
   }

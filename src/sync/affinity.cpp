@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <optional>
 #include <thread>
 
@@ -80,6 +81,9 @@ std::vector<openmp_library> libraries_that_bind() {
   if (std::ranges::none_of(variables, [](const char* name) { return std::getenv(name); }))
     return all;
   for (const std::string& path : libraries_named("omp")) {
+    const std::string name = std::filesystem::path(path).filename();
+    if (!name.starts_with("libgomp") && !name.starts_with("libomp") && !name.starts_with("libiomp"))
+      continue;
     void* const library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
     if (!library) continue;
     const auto find = [library]<class Function>(Function*& function, const char* name) {

@@ -55,6 +55,8 @@ struct thread_state {
   spin_lock frames_lock;
   /// Submissions since the current task began.
   std::uint64_t submissions = 0;
+  /// It is in `exit`, and no stage is left that would finish what it submits.
+  bool is_past_exit = false;
   /// That of the innermost `interruption`.
   const std::function<void()>* interrupt_check = nullptr;
 

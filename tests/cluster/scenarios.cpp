@@ -54,6 +54,25 @@ void exit_with_work_pending() {
   std::exit(0);
 }
 
+/// Rank 1 has nothing to do for many stall periods.
+void exit_behind_a_long_task() {
+  qs::runtime rt{{.stall = 0.05, .cluster = qs::mpi::world(), .report = [](std::string_view) {}}};
+  const qs::data<int> made = rt.make<int>(1, qs::owner(0));
+  rt.task(qs::write(made)).run([](std::span<int> v) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    v[0] = 7;
+  });
+  rt.task(qs::read(made)).on(qs::rank(1)).run([](auto v) { std::printf("count %d\n", v[0]); });
+  std::exit(0);
+}
+
+void exit_after_diverging() {
+  qs::runtime rt{{.cluster = qs::mpi::world()}};
+  pass_round(rt, 1);
+  if (rt.rank() == 1) rt.task(qs::read(pass_round(rt, 1))).on(qs::rank(1)).run([](auto) {});
+  std::exit(0);
+}
+
 void finalize_first() {
   start_mpi(MPI_THREAD_MULTIPLE);
   qs::runtime rt{{.cluster = qs::mpi::world()}};
@@ -144,6 +163,8 @@ int main(int count, char** arguments) {
       {"plain", plain},
       {"global-runtime", global_runtime},
       {"exit-with-work-pending", exit_with_work_pending},
+      {"exit-behind-a-long-task", exit_behind_a_long_task},
+      {"exit-after-diverging", exit_after_diverging},
       {"finalize-first", finalize_first},
       {"too-few-threads", too_few_threads},
       {"two-communicators", two_communicators},

@@ -34,6 +34,16 @@ def test_pending_work_is_finished_and_mpi_is_ended(scenario):
     assert "quiesce:" not in result.stdout
 
 
+def test_exit_waits_for_a_long_task_of_another_rank():
+    result = job("exit-behind-a-long-task")
+    assert (result.returncode, result.stdout) == (0, "count 7\n")
+
+
+def test_work_that_the_ranks_cannot_finish_at_exit_fails_the_job():
+    result = job("exit-after-diverging")
+    assert result.returncode != 0 and "quiesce:" in result.stdout
+
+
 def test_without_mpiexec_it_is_one_rank():
     result = run([SCENARIOS, "plain"])
     assert result.returncode == 0, result.stdout

@@ -22,6 +22,19 @@ qs::group on_shared{qs::default_runtime()};
 
 void fail() { throw private_error(); }
 
+void fail_slowly() {
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  fail();
+}
+
+struct farewell {
+  qs::runtime* host = nullptr;
+  ~farewell() {
+    if (!host) return;
+    host->task().run([rt = host] { rt->task().run([] { fail_slowly(); }); });
+  }
+} at_unloading;
+
 } // namespace
 
 #pragma GCC visibility push(default)
@@ -41,7 +54,8 @@ void fail_after(qs::runtime* rt, const qs::event* gate) {
 }
 
 void fail_in_own_group() {
-  qs::default_runtime().task().in(on_shared).run([] { fail(); });
+  qs::default_runtime().task().in(on_shared).run(
+      [] { qs::default_runtime().task().run([] { fail_slowly(); }); });
 }
 
 void fail_in_own_runtime(qs::event* task) {
@@ -51,6 +65,19 @@ void fail_in_own_runtime(qs::event* task) {
 void fail_in_local_runtime(qs::event* task) {
   qs::runtime local{{.devices = "cpu", .on_error = [](const std::exception_ptr&) {}}};
   *task = local.task().run([] { fail(); });
+}
+
+void fail_in_leaked_runtime(qs::runtime** made) {
+  *made = new qs::runtime({.devices = "cpu"});
+  (*made)->task().run([] { fail_slowly(); });
+}
+
+void fail_when_unloaded(qs::runtime* rt) { at_unloading.host = rt; }
+
+void fail_own_promise(qs::event* failed) {
+  qs::promise open(own);
+  open.fail(std::make_exception_ptr(private_error()));
+  *failed = open.event();
 }
 
 void fail_promise(qs::promise* open) { open->fail(std::make_exception_ptr(private_error())); }

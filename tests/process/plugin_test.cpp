@@ -69,8 +69,23 @@ TEST_F(Unloading, AnEventOutlivesItsRuntime) {
   visit("fail_in_own_runtime", &task);
   EXPECT_FALSE(is_loaded());
   EXPECT_THAT([&] { task.wait(); }, throws_its_error);
+  visit("fail_own_promise", &task);
+  EXPECT_THAT([&] { task.wait(); }, throws_its_error);
   visit("fail_in_local_runtime", &task);
   EXPECT_THAT([&] { task.wait(); }, throws_its_error);
+}
+
+TEST_F(Unloading, ARuntimeThatItNeverEndsHasItsWorkFinished) {
+  runtime* made = nullptr;
+  visit("fail_in_leaked_runtime", &made);
+  const std::unique_ptr<runtime> taken(made);
+  EXPECT_FALSE(is_loaded());
+  EXPECT_THAT([&] { taken->wait(); }, throws_its_error);
+}
+
+TEST_F(Unloading, ItsDestructorSubmitsToTheHostWithoutWaiting) {
+  visit("fail_when_unloaded", &rt);
+  EXPECT_THAT([&] { rt.wait(); }, throws_its_error);
 }
 
 TEST_F(Unloading, APromiseKeepsTheErrorThatItWasGiven) {

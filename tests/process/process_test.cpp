@@ -65,6 +65,12 @@ TEST(Exit, AbandoningWorkFailsAndLosesNoHandlerOrOutput) {
   EXPECT_THAT(scenario("work_cannot_start_3"), FieldsAre(3, output));
 }
 
+TEST(Exit, ASecondThreadThatExitsHidesNoLossAndKeepsItsFailure) {
+  const auto output = AllOf(HasSubstr("abandons"), HasSubstr("\"successor\""));
+  EXPECT_THAT(scenario("task_exits_during_exit_0"), FieldsAre(1, output));
+  EXPECT_THAT(scenario("task_exits_during_exit_3"), FieldsAre(3, output));
+}
+
 TEST(Exit, FollowsWorkFromOneRuntimeToAnother) {
   EXPECT_THAT(scenario("runtimes_feed_each_other"), FieldsAre(0, "arrived\n"));
 }

@@ -160,6 +160,21 @@ template <int Status> int work_cannot_start() {
   std::exit(Status);
 }
 
+template <int Status> int task_exits_during_exit() {
+  static std::atomic<bool> reported = false;
+  global.emplace(qs::options{.stall = 0.05, .report = [](std::string_view text) {
+                               std::fwrite(text.data(), 1, text.size(), stdout);
+                               reported = true;
+                               reported.notify_all();
+                             }});
+  const qs::event quitter = global->task().run([] {
+    reported.wait(false);
+    std::exit(Status);
+  });
+  global->task().name("successor").after(quitter).run([] {});
+  return 0;
+}
+
 int runtimes_feed_each_other() {
   static qs::runtime* const other = new qs::runtime;
   static void (*const pass)(int) = [](int left) {
@@ -271,6 +286,8 @@ int main(int, char** arguments) {
       {"work_cannot_start_0", work_cannot_start<0>},
       {"work_cannot_start_3", work_cannot_start<3>},
       {"work_cannot_start_256", work_cannot_start<256>},
+      {"task_exits_during_exit_0", task_exits_during_exit<0>},
+      {"task_exits_during_exit_3", task_exits_during_exit<3>},
       {"runtimes_feed_each_other", runtimes_feed_each_other},
       {"leaves_without_handlers", leaves_without_handlers},
       {"forks_while_busy", forks_while_busy}};

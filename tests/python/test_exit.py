@@ -86,6 +86,33 @@ def test_a_child_of_multiprocessing_finishes_its_tasks(method, tmp_path):
     assert run_script(tmp_path, script) == "from the target\n0\nfrom a thread\n3\n"
 
 
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_child_s_task_can_still_use_its_queue(method, tmp_path):
+    script = f"""
+        import multiprocessing, time
+        def child(queue):
+            queue.put("first")
+            quiesce.task(lambda: (time.sleep(0.1), queue.put("second")))
+        if __name__ == "__main__":
+            context = multiprocessing.get_context({method!r})
+            queue = context.Queue()
+            context.Process(target=child, args=[queue]).start()
+            print(queue.get(), queue.get(timeout=60))
+    """
+    assert run_script(tmp_path, script) == "first second\n"
+
+
+def test_a_signal_handler_that_exits_during_exit_sets_the_status(tmp_path):
+    script = (
+        f"{TWO_TASKS}    import signal; signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))"
+    )
+    process = start_script(tmp_path, script, QUIESCE_STALL="0.5")
+    read_until(process.stderr, "exit has waited")
+    process.terminate()
+    read_until(process.stderr, "SystemExit calls off")
+    assert finish_script(process).returncode == 143
+
+
 def test_a_forked_child_prints_the_error_that_nobody_looked_at(tmp_path):
     script = """
         import multiprocessing
