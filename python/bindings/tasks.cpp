@@ -85,6 +85,16 @@ void wait_for_all() {
   run_releases();
 }
 
+/// A function for each error, which raises it.
+nb::list other_errors() {
+  nb::list raisers;
+  if (!arrays::running_session()) return raisers;
+  for (const std::exception_ptr& error : arrays::this_session().tasks.other_errors()) {
+    raisers.append(nb::cpp_function([error] { std::rethrow_exception(error); }));
+  }
+  return raisers;
+}
+
 nb::dict usage_of(nb::handle place) {
   const device_usage used = arrays::this_session().rt.usage(to_device(place));
   nb::dict counts;
@@ -102,6 +112,7 @@ void bind_tasks(nb::module_& module) {
       .def("wait", wait_for_event, nb::arg("seconds").none());
   module.def("submit", submit_job);
   module.def("wait", wait_for_all);
+  module.def("other_errors", other_errors);
   module.def("finished", []() -> std::optional<event> {
     if (!arrays::running_session()) return {};
     return arrays::this_session().tasks.finished();

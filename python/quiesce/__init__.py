@@ -5,6 +5,7 @@
 
 from quiesce import _core, _exit, array, linalg
 from quiesce._core import DeadlockError, DeviceError, Error
+from quiesce._failures import other_errors
 from quiesce._tasks import Future, read, task, update, wait, write
 
 __version__: str = _core.version
@@ -15,6 +16,7 @@ __all__ = [
     "Future",
     "array",
     "linalg",
+    "other_errors",
     "read",
     "task",
     "update",

@@ -1,7 +1,7 @@
 """The extension module. What is public of it is so under other names."""
 
 import builtins
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
 from typing import Any, ClassVar, Final, Literal, Self, SupportsFloat, TypeAlias, final
 
@@ -192,6 +192,7 @@ def submit(
     job: object, name: str, device: str, accesses: list[tuple[Array, int]], after: list[Event], /
 ) -> Event: ...
 def wait() -> None: ...
+def other_errors() -> list[Callable[[], None]]: ...
 def finished() -> Event | None:
     """Ends with the tasks so far. None if the runtime has not started."""
 

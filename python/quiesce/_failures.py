@@ -7,6 +7,8 @@ from collections.abc import Generator
 from types import FunctionType, MemberDescriptorType, TracebackType
 from typing import Any
 
+from quiesce import _core
+
 
 class Outcome:
     __slots__ = ("__weakref__", "error", "trace", "value")
@@ -109,3 +111,14 @@ def record_failure(error: BaseException, outcome: Outcome) -> tuple[str, Recall]
     for each in _chain(error):
         traceback.clear_frames(each.__traceback__)
     return text.encode(errors="backslashreplace").decode(), Recall(error, outcome)
+
+
+def other_errors() -> list[BaseException]:
+    """The errors that the last `wait` took and did not raise, in the order of their tasks."""
+    errors: list[BaseException] = []
+    for raise_it in _core.other_errors():
+        try:
+            raise_it()
+        except BaseException as error:
+            errors.append(error)
+    return errors

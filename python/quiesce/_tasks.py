@@ -130,6 +130,7 @@ def task(
 def wait() -> None:
     """Computes every array, and waits for all work so far. It is for timing; nothing needs it.
 
-    It raises the oldest error that nobody has been given yet.
+    It takes all the errors that nobody has been given yet and raises the first; `other_errors` has
+    the rest.
     """
     _core.wait()

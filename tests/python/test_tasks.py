@@ -104,6 +104,21 @@ def test_wait_raises_the_error_of_a_dropped_future_once():
     quiesce.wait()
 
 
+def test_wait_takes_every_error_and_the_others_stay_reachable():
+    def fail(code):
+        raise Planted(code)
+
+    for code in range(3):
+        task(lambda code=code: fail(code))
+    with pytest.raises(Planted, match="^code 0$"):
+        quiesce.wait()
+    others = quiesce.other_errors()
+    assert [each.code for each in others] == [1, 2]
+    assert traceback.extract_tb(others[0].__traceback__)[-1].name == "fail"
+    quiesce.wait()
+    assert quiesce.other_errors() == []
+
+
 def test_a_failure_keeps_no_memory_for_good():
     def fail_and_look():
         memory = np.ones(3)
