@@ -1,5 +1,5 @@
 // A note is the view's number; then, if anything has changed, the hash, and by turns the lengths of
-// the runs of elements that have not changed and that have.
+// the runs of units that have not changed and that have.
 #include "cluster/view_audit.hpp"
 
 #include "cluster/pair_log.hpp"
@@ -65,23 +65,24 @@ std::vector<std::byte> comparable_elements(const buffer& storage, padding_cleare
 }
 
 /// `before` has all the elements, or the one that they all were.
-void put_changes(std::string& note, byte_span before, byte_span after, std::size_t element_size) {
-  const std::size_t count = after.size() / element_size;
-  const std::size_t stride = before.size() == after.size() ? element_size : 0;
-  const auto end_of_run = [&](std::size_t i, bool changed) {
-    while (i < count && changed == (std::memcmp(&before[i * stride], &after[i * element_size],
-                                                element_size) != 0)) {
-      ++i;
+void put_changes(std::string& note, byte_span before, byte_span after, std::size_t unit) {
+  std::size_t at = 0;
+  std::size_t old = 0;
+  const auto pass_run = [&](bool changed) {
+    const std::size_t start = at;
+    while (at < after.size() && changed == (std::memcmp(&before[old], &after[at], unit) != 0)) {
+      at += unit;
+      old = old + unit == before.size() ? 0 : old + unit;
     }
-    return i;
+    return after.subspan(start, at - start);
   };
   std::string runs;
   std::uint64_t hash = 0;
-  for (std::size_t last = 0, first = 0; (first = end_of_run(last, false)) < count;) {
-    put_number(runs, first - last);
-    last = end_of_run(first, true);
-    put_number(runs, last - first);
-    hash = hash_run(hash, after.subspan(first * element_size, (last - first) * element_size));
+  for (byte_span same = pass_run(false); at < after.size(); same = pass_run(false)) {
+    const byte_span changed = pass_run(true);
+    put_number(runs, same.size() / unit);
+    put_number(runs, changed.size() / unit);
+    hash = hash_run(hash, changed);
   }
   if (runs.empty()) return;
   put_number(note, hash);
@@ -89,14 +90,14 @@ void put_changes(std::string& note, byte_span before, byte_span after, std::size
 }
 
 /// Whether `kept` has the values that another rank's changes left.
-bool has_changes(byte_span kept, std::size_t element_size, bool is_object,
+bool has_changes(byte_span kept, std::size_t unit, bool is_object,
                  std::string_view changes) noexcept {
   const std::uint64_t theirs = take_number(changes);
   if (is_object) return hash_run(0, kept) == theirs;
   std::uint64_t hash = 0;
   while (!changes.empty()) {
-    const std::size_t skipped = take_number(changes) * element_size;
-    const std::size_t changed = take_number(changes) * element_size;
+    const std::size_t skipped = take_number(changes) * unit;
+    const std::size_t changed = take_number(changes) * unit;
     if (skipped + changed > kept.size()) return false;
     hash = hash_run(hash, kept.subspan(skipped, changed));
     kept = kept.subspan(skipped + changed);
@@ -119,7 +120,10 @@ void view_audit::open(node& view, datum& target, location where) noexcept {
   record added;
   added.description = fmt::format("{} from the acquire at {}", describe(target), describe(where));
   added.clear_padding = target.whole->clear_padding;
-  added.element_size = storage.element_size;
+  // Not every compiler can tell padding, which a structure that is written member by member keeps.
+  const bool needs_contents = reads(view.uses().front().how);
+  added.unit =
+      needs_contents || storage.element < element_type::first_named ? storage.element_size : 1;
   added.is_object = storage.type != nullptr;
   added.is_ours = target.whole->rank == rank_;
   added.unheard = ranks_ - 1;
@@ -128,7 +132,7 @@ void view_audit::open(node& view, datum& target, location where) noexcept {
       // It keeps what the view ends with.
     } else if (added.is_object) {
       added.kept = comparable_object(storage);
-    } else if (reads(view.uses().front().how)) {
+    } else if (needs_contents) {
       added.kept = comparable_elements(storage, added.clear_padding, target.shape.alignment);
     } else if (storage.rows * storage.columns > 0) {
       // A copy to write has no contents. These are unlikely to be written.
@@ -168,8 +172,8 @@ void view_audit::close(const node& view) noexcept {
       const std::size_t count = storage.rows * storage.columns;
       if (own.clear_padding) own.clear_padding(storage.data, count);
       put_changes(note, *own.kept,
-                  {static_cast<const std::byte*>(storage.data), count * own.element_size},
-                  own.element_size);
+                  {static_cast<const std::byte*>(storage.data), count * storage.element_size},
+                  own.unit);
     }
   } catch (...) {
     give_up(own);
@@ -212,8 +216,7 @@ void view_audit::compare_all() {
     }
     std::ranges::sort(view.changes, {}, &std::pair<std::string, int>::second);
     for (const auto& [changes, rank] : std::exchange(view.changes, {})) {
-      if (!view.kept || has_changes(*view.kept, view.element_size, view.is_object, changes))
-        continue;
+      if (!view.kept || has_changes(*view.kept, view.unit, view.is_object, changes)) continue;
       view.kept.reset(); // One error for a view is enough.
       losses_.push_back(make_failure(
           std::make_exception_ptr(usage_error(fmt::format(

@@ -40,7 +40,8 @@ private:
   struct record {
     std::string description;
     padding_clearer clear_padding = nullptr;
-    std::size_t element_size = 1;
+    /// The bytes that count as changed together.
+    std::size_t unit = 1;
     bool is_object = false;
     bool is_ours = false;
     /// Another rank's: what its copy began as, or what each element did. Ours: what the view ended

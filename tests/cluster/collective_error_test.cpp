@@ -186,11 +186,15 @@ TEST(SharedView, EqualValuesAreAlikeWhateverTheirBytes) {
       for (int i = 0; i < 20; ++i) view->emplace((20 * step) + ((i + rt.rank()) % 20), "word");
     }
     EXPECT_EQ(rt.acquire(read(words))->size(), 40);
-#if __has_builtin(__builtin_clear_padding)
     struct padded {
       char small;
       double large;
     };
+    for (padded& each : rt.acquire(write(rt.make<padded>(3, owner(1))))) {
+      each.small = 1;
+      each.large = 2;
+    }
+#if __has_builtin(__builtin_clear_padding)
     const auto set = [&rt](padded& each) {
       std::memset(&each, rt.rank(), sizeof each);
       each.small = 1;
@@ -211,6 +215,10 @@ TEST(SharedView, WritesThatDifferAreTheErrorOfTheNextCollectiveCall) {
     std::ranges::fill(rt.acquire(write(x)), rt.rank());
     EXPECT_THAT([&] { value_of(rt, x); }, lost);
     if (const auto view = rt.acquire(update(x)); rt.rank() == 1) view[777] = 1;
+    EXPECT_THAT([&] { rt.wait(); }, lost);
+
+    using pair = std::array<int, 2>;
+    std::ranges::fill(rt.acquire(write(rt.make<pair>(9, owner(0)))), pair{7, rt.rank()});
     EXPECT_THAT([&] { rt.wait(); }, lost);
 
     const auto list = rt.make_object<std::vector<int>>(owner(0));
