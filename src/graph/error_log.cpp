@@ -42,11 +42,11 @@ error_log::entry error_log::entry_for(const node& task) noexcept {
           task.group_fence ? task.group_fence->sequence : 0};
 }
 
-/// Of outside errors, the runtime's wait takes only what nobody has had. A group's says in any case
-/// that its work was not done.
+/// Of outside errors, the runtime's wait takes only what nobody on this rank has had. A group's
+/// says in any case that its work was not done.
 bool error_log::is_due(const failure& cause, std::uint64_t id, bool own) const noexcept {
   if (id != runtime_ledger) return !own || !cause.delivered;
-  return cause.taken_by != number_ && !cause.delivered && (own || !cause.seen);
+  return cause.taken_by != number_ && !cause.delivered && (own || !cause.seen || cause.remote);
 }
 
 /// The tasks' own errors in the order of submission, and then those that cancelled tasks.
@@ -212,7 +212,9 @@ error_log::share error_log::share_up_to(const node* fence) {
   share own;
   const std::lock_guard lock(mutex_);
   if (const auto found = accounts_.find(runtime_ledger); found != accounts_.end()) {
-    own.due = due_in(found->second, runtime_ledger, fence);
+    for (handle<failure>& each : due_in(found->second, runtime_ledger, fence)) {
+      (each->remote ? own.remote : own.due).push_back(std::move(each));
+    }
   }
   if (overflow_ && !overflow_->caught_everywhere) own.due.push_back(overflow_);
   std::unordered_set<const failure*> is_due;
@@ -228,6 +230,7 @@ void error_log::deliver_together(const share& own, failure_list verdict) {
   // The verdict has room for only so many.
   verdict.insert(verdict.end(), own.due.begin(), own.due.end());
   drop_repeats(verdict);
+  for (const handle<failure>& each : own.remote) mark_taken(*each, runtime_ledger);
   for (const handle<failure>& each : own.caught) each->caught_everywhere = true;
   for (const handle<failure>& each : verdict) {
     each->caught_everywhere = true;

@@ -43,6 +43,8 @@ public:
     failure_list due;
     /// What the program has been given on this rank, and perhaps not on the others.
     failure_list caught;
+    /// Other ranks' errors that have cancelled tasks here. Those ranks say whether they are due.
+    failure_list remote;
   };
   /// From here on the log remembers errors until a collective wait. For the start of a cluster.
   void serve_cluster() noexcept { has_cluster_ = true; }

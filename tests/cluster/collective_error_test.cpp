@@ -54,6 +54,21 @@ TEST(CollectiveWait, ThrowsOnEveryRankWhatOneHasCaughtInAnyWay) {
   });
 }
 
+TEST(CollectiveWait, ATimedWaitSaysThatAnotherRanksErrorCancelledThisRanksShare) {
+  on_ranks(2, {}, [](runtime& rt) {
+    const auto fail_on_all = [&rt] {
+      const event failing = rt.task().on(rank(1)).run(throw_planted);
+      for (int r = 0; r < rt.ranks(); ++r) rt.task().on(rank(r)).after(failing).run(nothing);
+    };
+    fail_on_all();
+    EXPECT_THAT([&] { rt.wait_for(100s); }, ends_with("planted"));
+    rt.wait();
+    fail_on_all();
+    EXPECT_THAT([&] { rt.wait(); }, ends_with("planted"));
+    EXPECT_TRUE(rt.wait_for(100s));
+  });
+}
+
 TEST(CollectiveWait, DoesNotThrowWhatEveryRankHasCaughtOrATaskHasDealtWith) {
   on_ranks(2, {}, [](runtime& rt) {
     const event failing = rt.task().on(rank(1)).run(throw_planted);
