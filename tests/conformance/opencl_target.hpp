@@ -68,7 +68,9 @@ struct target {
 
 private:
   template <class T> static opencl::matrix<T> as_matrix(opencl::matrix<T> x) { return x; }
-  template <class T> static opencl::matrix<T> as_matrix(array<T> x) {
+  /// Any elements of 4 bytes, as integers.
+  template <class T> static opencl::matrix<int> as_matrix(array<T> x) {
+    static_assert(sizeof(T) == sizeof(int));
     return {x.buffer(), x.offset(), x.size(), 1, x.size()};
   }
 
