@@ -93,6 +93,16 @@ int end_session(int (*end)(runtime&, int), int status) {
   return status;
 }
 
+/// A function for each error, which raises it.
+nb::list other_errors() {
+  nb::list raisers;
+  if (!arrays::running_session()) return raisers;
+  for (const std::exception_ptr& error : arrays::this_session().tasks.other_errors()) {
+    raisers.append(nb::cpp_function([error] { std::rethrow_exception(error); }));
+  }
+  return raisers;
+}
+
 nb::dict usage_of(nb::handle place) {
   const device_usage used = arrays::this_session().rt.usage(to_device(place));
   nb::dict counts;
@@ -110,6 +120,7 @@ void bind_tasks(nb::module_& module) {
       .def("wait", wait_for_event, nb::arg("seconds").none());
   module.def("submit", submit_job);
   module.def("wait", wait_for_all);
+  module.def("other_errors", other_errors);
   module.def("has_pending", [] {
     return arrays::running_session() &&
            arrays::this_session().tasks.finished().status() == status::pending;
