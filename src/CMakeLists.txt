@@ -4,7 +4,7 @@ add_library(quiesce_engine OBJECT
   cluster/inbound.cpp cluster/membership.cpp cluster/node_share.cpp cluster/outbound.cpp
   cluster/pair_log.cpp cluster/post_office.cpp cluster/remote_errors.cpp cluster/transfers.cpp
   cluster/traced_network.cpp cluster/watchdog.cpp
-  device/copy_queue.cpp device/device_check.cpp
+  device/copy_queue.cpp device/device_catalog.cpp device/device_check.cpp
   device/device_set.cpp device/driver.cpp device/launch.cpp device/lending.cpp
   device/registry.cpp device/stream_set.cpp
   graph/error_log.cpp graph/graph.cpp graph/ledger.cpp graph/node.cpp graph/node_pool.cpp

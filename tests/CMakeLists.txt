@@ -78,6 +78,9 @@ quiesce_test(engine_test
   LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)
 quiesce_compile_by_folder(engine_test)
 
+quiesce_test(catalog_test SOURCES device/catalog_test.cpp
+  LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)
+
 add_executable(soak soak/soak.cpp)
 target_link_libraries(soak PRIVATE quiesce_engine quiesce_random_graph quiesce_simulated_device)
 add_test(NAME soak COMMAND soak 0 3000)

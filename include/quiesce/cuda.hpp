@@ -28,7 +28,7 @@ public:
   /// CUDA's number for the device.
   virtual int ordinal() const noexcept = 0;
   /// Handles bound to `stream()`. The library is loaded on first use; `device_error` if it is
-  /// missing. Undo any setting that you change on one.
+  /// missing. Each task finds them with their default settings.
   virtual cublasContext* cublas() = 0;
   virtual cusolverDnContext* cusolver() = 0;
 

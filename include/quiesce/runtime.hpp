@@ -228,8 +228,11 @@ public:
 
   /// The CPU cores in use.
   int threads() const noexcept;
-  /// The CPU first, then the others in the order of `QUIESCE_DEVICES`.
-  std::span<const device> devices() const noexcept;
+  /// The CPU first, then the others in the order of `QUIESCE_DEVICES`. Looking for them starts
+  /// their drivers.
+  std::span<const device> devices() const;
+  /// The first of those. It starts no driver.
+  const device& cpu() const noexcept;
   device_usage usage(const device& place) const;
 
 private:

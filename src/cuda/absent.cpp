@@ -10,7 +10,7 @@ backend_family cuda_family() {
         {"cuda", device_kind::cuda, false,
          "this build has no CUDA back end; install the CUDA toolkit and build again"}};
   };
-  return {"cuda", find, nullptr};
+  return {"cuda", find, nullptr, false};
 }
 
 std::vector<std::pair<std::string, gpu_identity>> cuda_identities() { return {}; }

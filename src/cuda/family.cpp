@@ -33,14 +33,26 @@ device_finding examine(int ordinal) {
   return found;
 }
 
-std::vector<device_finding> search() {
+/// Loading it does not start it.
+bool has_driver() {
   try {
+    const shared_library driver(driver_file);
+    return true;
+  } catch (const device_error&) {
+    return false;
+  }
+}
+
+std::vector<device_finding> search() {
+  CUresult started = CUDA_SUCCESS;
+  try {
+    started = shared_library(driver_file).find<decltype(cuInit)>("cuInit")(0);
     api();
   } catch (const device_error& error) {
     return none_because(fmt::format("the NVIDIA driver could not be loaded: {}", error.what()));
   }
   try {
-    check(api().cuInit(0), "starting the NVIDIA driver");
+    check(started, "starting the NVIDIA driver");
     int count = 0;
     check(api().cuDeviceGetCount(&count), "counting the GPUs");
     std::vector<device_finding> all;
@@ -85,7 +97,9 @@ detail::gpu_identity identity_of(int ordinal) {
 
 namespace quiesce::detail {
 
-backend_family cuda_family() { return {"cuda", cuda::find, cuda::make_gpu}; }
+backend_family cuda_family() {
+  return {"cuda", cuda::find, cuda::make_gpu, true, cuda::has_driver};
+}
 
 std::vector<std::pair<std::string, gpu_identity>> cuda_identities() {
   std::vector<std::pair<std::string, gpu_identity>> all;

@@ -57,19 +57,13 @@ class body_context final : public context {
 public:
   body_context(int ordinal, CUcontext primary, compute_lane& lane, status_pool& statuses,
                detail::launch_services& services) noexcept
-      : ordinal_(ordinal), primary_(primary), lane_(lane), statuses_(statuses),
-        services_(services) {}
+      : ordinal_(ordinal), primary_(primary), lane_(lane), statuses_(statuses), services_(services),
+        handles_(lane.handles, primary, lane.stream.get()) {}
 
   CUstream_st* stream() const noexcept override { return lane_.stream.get(); }
   int ordinal() const noexcept override { return ordinal_; }
-  cublasContext* cublas() override {
-    const context_scope current(primary_);
-    return lane_.handles.cublas(stream());
-  }
-  cusolverDnContext* cusolver() override {
-    const context_scope current(primary_);
-    return lane_.handles.cusolver(stream());
-  }
+  cublasContext* cublas() override { return handles_.cublas(); }
+  cusolverDnContext* cusolver() override { return handles_.cusolver(); }
 
   int* late_status(std::function<void(int)> on_failure) override {
     const context_scope current(primary_);
@@ -106,6 +100,7 @@ private:
   compute_lane& lane_;
   status_pool& statuses_;
   detail::launch_services& services_;
+  library_handles::lease handles_;
   std::vector<status_slot> slots_;
 };
 
@@ -128,6 +123,18 @@ bool is_direct(const detail::transfer& what) noexcept {
   return range != 0 && range == pinned_range(first + extent - 1);
 }
 
+/// Ends a capture that a body has left open, which would swallow the work of later tasks. False if
+/// there is none.
+bool discard_capture(CUstream stream) noexcept {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  api().cuStreamIsCapturing(stream, &status);
+  if (status == CU_STREAM_CAPTURE_STATUS_NONE) return false;
+  CUgraph graph = nullptr;
+  api().cuStreamEndCapture(stream, &graph);
+  if (graph) api().cuGraphDestroy(graph);
+  return true;
+}
+
 class gpu final : public detail::backend {
 public:
   explicit gpu(int ordinal) noexcept : ordinal_(ordinal) {}
@@ -138,6 +145,7 @@ public:
   }
 
   std::size_t enter() override {
+    ignore_captures();
     CUcontext context = primary_context(ordinal_);
     check(api().cuCtxSetCurrent(context), "selecting the device");
     if (!open_) open_ = std::make_unique<open_device>(context);
@@ -177,17 +185,20 @@ public:
   void launch(const detail::launch_request& request) override {
     body_context context(ordinal_, open_->context, open_->lanes[request.stream], open_->statuses,
                          request.services);
-    // The body may select another device.
     try {
       request.body(request.closure, static_cast<cuda::context*>(&context), request.buffers);
     } catch (...) {
       api().cuCtxSetCurrent(open_->context);
+      discard_capture(context.stream());
       throw;
     }
+    // The body may have selected another device.
     if (CUcontext current = nullptr;
         api().cuCtxGetCurrent(&current) != CUDA_SUCCESS || current != open_->context) {
       check(api().cuCtxSetCurrent(open_->context), "selecting the device");
     }
+    if (discard_capture(context.stream()))
+      throw usage_error("a CUDA body returned without ending the graph capture on its stream");
     context.fetch_statuses();
   }
 
@@ -217,6 +228,18 @@ public:
     const context_scope current(primary_context(ordinal_));
     check(api().cuStreamWaitEvent(own_stream(foreign), event_marker::event_of(point), 0),
           "ordering the program's stream");
+  }
+  void* seen_from_any_thread(void* foreign) const noexcept override {
+    return foreign == CU_STREAM_PER_THREAD ? CU_STREAM_LEGACY : foreign;
+  }
+  std::function<void()> foreign_wait(void* foreign) override {
+    CUcontext context = primary_context(ordinal_);
+    const context_scope current(context);
+    if (!is_captured(static_cast<CUstream>(foreign))) return {};
+    return [context] {
+      const context_scope waiting(context);
+      wait_for_context();
+    };
   }
   void check_lent(const void* first, std::size_t bytes) override {
     const context_scope current(primary_context(ordinal_));
@@ -269,9 +292,14 @@ private:
   }
 
   /// The program's stream, having checked that it is in this device's primary context, which is
-  /// current.
+  /// current, and that no capture would draw our streams in.
   CUstream own_stream(void* foreign) const {
     auto* const stream = static_cast<CUstream>(foreign);
+    if (is_captured(stream)) {
+      throw usage_error("tasks cannot be ordered with a stream while a CUDA graph is being "
+                        "captured on it, or on a stream that it synchronises with; do this before "
+                        "the capture begins, or after it ends");
+    }
     CUcontext context = nullptr;
     check(api().cuStreamGetCtx(stream, &context), "looking at the program's stream");
     if (context != primary_context(ordinal_)) {

@@ -1,27 +1,93 @@
 #include "cuda/library_handles.hpp"
 
-#include "loader/cuda_library.hpp"
-#include "runtime/process.hpp"
-
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <mutex>
+
 namespace quiesce::cuda {
-namespace {
+
+/// The names of a setting's functions, without their common start and their `Get` or `Set`.
+using setting_names = std::initializer_list<const char*>;
+
+/// One setting of a handle. Every enumeration among them is passed as an `int` is.
+template <class Handle, class Value> struct setting {
+  int (*get)(Handle*, Value*);
+  int (*set)(Handle*, Value);
+};
+
+/// By name, because the library may have more settings than the headers of this build, or fewer.
+template <class Handle, class Value>
+std::vector<setting<Handle, Value>> find_settings(const shared_library& library,
+                                                  std::string_view prefix, setting_names names) {
+  std::vector<setting<Handle, Value>> found;
+  for (const char* const name : names) {
+    const setting<Handle, Value> each{
+        library.try_find<int(Handle*, Value*)>(fmt::format("{}Get{}", prefix, name).c_str()),
+        library.try_find<int(Handle*, Value)>(fmt::format("{}Set{}", prefix, name).c_str())};
+    if (each.get && each.set) found.push_back(each);
+  }
+  return found;
+}
+
+template <class Status> void check_status(Status status, const char* doing) {
+  if (static_cast<int>(status) != 0) {
+    throw device_error(fmt::format("status {} while {}", static_cast<int>(status), doing));
+  }
+}
 
 struct cublas_api {
+  using handle = cublasContext;
+
+  handle* create() const {
+    handle* made = nullptr;
+    check_status(cublasCreate(&made), "making a cuBLAS handle");
+    return made;
+  }
+  /// It also gives the handle its own workspace back.
+  void bind(handle* made, CUstream stream) const {
+    check_status(cublasSetStream(made, stream), "binding a cuBLAS handle");
+  }
+
   shared_library library{"libcublas.so." QUIESCE_QUOTE(CUBLAS_VER_MAJOR)};
   QUIESCE_IMPORT(library, cublasCreate);
-  QUIESCE_IMPORT(library, cublasDestroy);
   QUIESCE_IMPORT(library, cublasSetStream);
+  std::vector<setting<handle, int>> numbers = find_settings<handle, int>(
+      library, "cublas",
+      {"MathMode", "PointerMode_v2", "AtomicsMode", "SmCountTarget", "EmulationStrategy",
+       "EmulationSpecialValuesSupport", "FixedPointEmulationMantissaControl",
+       "FixedPointEmulationMaxMantissaBitCount", "FixedPointEmulationMantissaBitOffset"});
+  std::vector<setting<handle, void*>> pointers = find_settings<handle, void*>(
+      library, "cublas", {"FixedPointEmulationMantissaBitCountPointer"});
 };
 
 struct cusolver_api {
+  using handle = cusolverDnContext;
+
+  handle* create() const {
+    handle* made = nullptr;
+    check_status(cusolverDnCreate(&made), "making a cuSOLVER handle");
+    return made;
+  }
+  void bind(handle* made, CUstream stream) const {
+    if (CUstream bound = nullptr;
+        cusolverDnGetStream(made, &bound) != CUSOLVER_STATUS_SUCCESS || bound != stream) {
+      check_status(cusolverDnSetStream(made, stream), "binding a cuSOLVER handle");
+    }
+  }
+
   shared_library library{"libcusolver.so." QUIESCE_QUOTE(CUSOLVER_VER_MAJOR)};
   QUIESCE_IMPORT(library, cusolverDnCreate);
-  QUIESCE_IMPORT(library, cusolverDnDestroy);
+  QUIESCE_IMPORT(library, cusolverDnGetStream);
   QUIESCE_IMPORT(library, cusolverDnSetStream);
+  std::vector<setting<handle, int>> numbers = find_settings<handle, int>(
+      library, "cusolverDn",
+      {"DeterministicMode", "MathMode", "EmulationStrategy", "EmulationSpecialValuesSupport",
+       "FixedPointEmulationMantissaControl", "FixedPointEmulationMaxMantissaBitCount",
+       "FixedPointEmulationMantissaBitOffset"});
+  std::vector<setting<handle, void*>> pointers;
 };
 
 template <class Api> const Api& loaded() {
@@ -29,43 +95,115 @@ template <class Api> const Api& loaded() {
   return *instance;
 }
 
-template <class Status> void check(Status status, const char* doing) {
-  if (static_cast<int>(status) != 0) {
-    throw device_error(fmt::format("status {} while {}", static_cast<int>(status), doing));
+/// The values that a new handle has. Environment variables decide some of them.
+template <class Handle, class Value> class defaults {
+public:
+  defaults(Handle* fresh, const std::vector<setting<Handle, Value>>& settings) {
+    for (const setting<Handle, Value>& each : settings) {
+      if (Value value{}; each.get(fresh, &value) == 0) values_.emplace_back(each, value);
+    }
   }
-}
 
-} // namespace
-
-void library_handles::deleter::operator()(cublasContext* handle) const noexcept {
-  // During exit the library may have gone already, and the process frees all that it has.
-  if (!detail::exiting()) loaded<cublas_api>().cublasDestroy(handle);
-}
-
-void library_handles::deleter::operator()(cusolverDnContext* handle) const noexcept {
-  if (!detail::exiting()) loaded<cusolver_api>().cusolverDnDestroy(handle);
-}
-
-cublasContext* library_handles::cublas(CUstream_st* stream) {
-  if (!cublas_) {
-    cublasHandle_t handle = nullptr;
-    check(loaded<cublas_api>().cublasCreate(&handle), "making a cuBLAS handle");
-    decltype(cublas_) made(handle);
-    check(loaded<cublas_api>().cublasSetStream(handle, stream), "binding a cuBLAS handle");
-    cublas_ = std::move(made);
+  void restore(Handle* used) const {
+    for (const auto& [each, value] : values_) {
+      if (Value now{}; each.get(used, &now) != 0 || now != value)
+        check_status(each.set(used, value), "undoing an earlier task's setting of a handle");
+    }
   }
-  return cublas_.get();
+
+private:
+  std::vector<std::pair<setting<Handle, Value>, Value>> values_;
+};
+
+template <class Api> class library_handle {
+public:
+  using handle = typename Api::handle;
+
+  handle* as_new(CUstream stream) const {
+    api_.bind(handle_, stream);
+    numbers_.restore(handle_);
+    pointers_.restore(handle_);
+    return handle_;
+  }
+
+private:
+  const Api& api_ = loaded<Api>();
+  handle* const handle_ = api_.create();
+  defaults<handle, int> numbers_{handle_, api_.numbers};
+  defaults<handle, void*> pointers_{handle_, api_.pointers};
+};
+
+template <class Api>
+auto* prepare(std::unique_ptr<library_handle<Api>>& kept, CUcontext context, CUstream stream) {
+  const context_scope current(context); // The body may have selected another device.
+  if (!kept) kept = std::make_unique<library_handle<Api>>();
+  return kept->as_new(stream);
 }
 
-cusolverDnContext* library_handles::cusolver(CUstream_st* stream) {
-  if (!cusolver_) {
-    cusolverDnHandle_t handle = nullptr;
-    check(loaded<cusolver_api>().cusolverDnCreate(&handle), "making a cuSOLVER handle");
-    decltype(cusolver_) made(handle);
-    check(loaded<cusolver_api>().cusolverDnSetStream(handle, stream), "binding a cuSOLVER handle");
-    cusolver_ = std::move(made);
+struct handle_pair {
+  /// A context that has been reset has another, and its old handles are of no use.
+  unsigned long long context_id = 0;
+  std::unique_ptr<library_handle<cublas_api>> cublas;
+  std::unique_ptr<library_handle<cusolver_api>> cusolver;
+  bool taken = false;
+};
+
+/// The handles of the runtimes that have ended. Any thread may use it.
+class idle_handles {
+public:
+  static idle_handles& instance() {
+    static auto* const only = new idle_handles; // Never destroyed: exit still needs it.
+    return *only;
   }
-  return cusolver_.get();
+
+  void take(CUcontext context, std::list<handle_pair>& into) {
+    unsigned long long id = 0;
+    check(api().cuCtxGetId(context, &id), "looking at the device's context");
+    const std::lock_guard lock(mutex_);
+    if (const auto found = std::ranges::find(pairs_, id, &handle_pair::context_id);
+        found != pairs_.end()) {
+      into.splice(into.end(), pairs_, found);
+    } else {
+      into.emplace_back().context_id = id;
+    }
+  }
+  void keep(std::list<handle_pair>& all) noexcept {
+    const std::lock_guard lock(mutex_);
+    pairs_.splice(pairs_.end(), all);
+  }
+
+private:
+  std::mutex mutex_;
+  std::list<handle_pair> pairs_;
+};
+
+library_handles::library_handles() = default;
+
+library_handles::~library_handles() {
+  if (!pairs_.empty()) idle_handles::instance().keep(pairs_);
+}
+
+handle_pair& library_handles::lease::held() {
+  if (held_) return *held_;
+  std::list<handle_pair>& pairs = pool_.pairs_;
+  const auto spare = std::ranges::find(pairs, false, &handle_pair::taken);
+  const bool all_taken = spare == pairs.end();
+  if (all_taken) idle_handles::instance().take(context_, pairs);
+  held_ = all_taken ? &pairs.back() : &*spare;
+  held_->taken = true;
+  return *held_;
+}
+
+void library_handles::lease::give_back() noexcept { held_->taken = false; }
+
+cublasContext* library_handles::lease::cublas() {
+  if (!cublas_) cublas_ = prepare(held().cublas, context_, stream_);
+  return cublas_;
+}
+
+cusolverDnContext* library_handles::lease::cusolver() {
+  if (!cusolver_) cusolver_ = prepare(held().cusolver, context_, stream_);
+  return cusolver_;
 }
 
 } // namespace quiesce::cuda

@@ -151,6 +151,7 @@ void staged_copier::drain() noexcept {
 }
 
 void staged_copier::work() noexcept {
+  ignore_captures();
   api().cuCtxSetCurrent(context_);
   std::optional<lane> own;
   std::unique_lock lock(mutex_);

@@ -102,6 +102,12 @@ public:
   /// came from `mark`.
   virtual std::unique_ptr<marker> mark_foreign(void* /*foreign*/) { refuse(no_foreign_streams); }
   virtual void hand_over(marker& /*point*/, void* /*foreign*/) { refuse(no_foreign_streams); }
+  /// A stream by which any thread can follow `foreign`, whose name may be local to one thread.
+  virtual void* seen_from_any_thread(void* foreign) const noexcept { return foreign; }
+  /// For when `mark_foreign` has refused a stream whose work has to be followed all the same. The
+  /// result blocks until that work has finished, and may outlive the back end. It is null if the
+  /// stream was refused for good.
+  virtual std::function<void()> foreign_wait(void* /*foreign*/) { return {}; }
   /// Throws `usage_error` unless the program may lend this range as the device's memory. Any thread
   /// may call it at any time.
   virtual void check_lent(const void* /*first*/, std::size_t /*bytes*/) {
@@ -125,7 +131,8 @@ struct backend_family {
   std::function<std::unique_ptr<backend>(int ordinal)> make;
   /// Whether it is used when `QUIESCE_DEVICES` is not set.
   bool by_default = true;
-  /// Optional, and cheaper than `find`: false if that has no device to be used by default.
+  /// Optional, and cheaper than `find`: false if that has no device to be used by default. It
+  /// starts no driver, but for those of earlier families whose own answer is true.
   std::function<bool()> worth_finding{}; // NOLINT(readability-redundant-member-init)
 };
 

@@ -10,16 +10,21 @@
 
 namespace quiesce::detail {
 
-device_set::device_set(core& runtime, device_choice choice)
-    : owner(runtime), cpu_competes_(choice.cpu_listed && !runtime.config.schedule) {
+device_set::device_set(core& runtime, bool cpu_listed)
+    : owner(runtime), cpu_competes_(cpu_listed && !runtime.config.schedule) {
 #ifdef PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
   // It then spins before it sleeps. Waking a thread takes longer than the mutex is ever held.
   *mutex.native_handle() = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 #endif
-  for (chosen_device& chosen : choice.devices) {
-    memory.add_device(*chosen.engine);
-    drivers_.push_back(std::make_unique<driver>(*this, std::move(chosen)));
+}
+
+void device_set::add(std::vector<chosen_device> chosen) {
+  const std::lock_guard lock(mutex);
+  for (chosen_device& each : chosen) {
+    memory.add_device(*each.engine);
+    drivers_.push_back(std::make_unique<driver>(*this, std::move(each)));
   }
+  has_drivers_ = true;
 }
 
 void device_set::announce_orders() noexcept {
@@ -101,6 +106,7 @@ bool device_set::idle() {
 }
 
 int device_set::working_gpus() const noexcept {
+  if (!has_drivers_) return 0;
   // An OpenCL device may need the very cores that spinning would take.
   return static_cast<int>(std::ranges::count_if(drivers_, [](const auto& each) {
     return each->has_work() && each->identity().kind != device_kind::opencl;

@@ -13,7 +13,9 @@ namespace quiesce::detail {
 
 class device_set {
 public:
-  device_set(core& runtime, device_choice choice);
+  device_set(core& runtime, bool cpu_listed);
+  /// Called at most once, before any task or datum can be on a device.
+  void add(std::vector<chosen_device> chosen);
 
   /// These take the mutex, and then dispatch whatever has become ready.
   ///@{
@@ -92,6 +94,7 @@ private:
 
   driver& driver_at(int place) noexcept { return *drivers_[static_cast<std::size_t>(place - 1)]; }
   backend& open_engine(int place);
+  void follow_programs_work(std::unique_lock<std::mutex>& lock, node& view);
   job& job_for(node& task);
   forecast best_device(const job& work) noexcept;
   std::optional<double> cpu_seconds(const job& work) noexcept;
@@ -103,6 +106,8 @@ private:
   void hand_back(node& task, route path) noexcept;
 
   std::vector<std::unique_ptr<driver>> drivers_;
+  /// Once it is set, `drivers_` may be read without the mutex.
+  std::atomic<bool> has_drivers_{false};
   /// If not, it gets only the tasks that no device can run. A repeatable schedule must not depend
   /// on timings.
   const bool cpu_competes_;

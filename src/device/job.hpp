@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <memory>
+#include <thread>
 #include <vector>
 
 namespace quiesce::detail {
@@ -43,6 +44,7 @@ struct job final {
   /// For a view: what the program's stream waits for, and then what the device's waits for.
   std::unique_ptr<marker> handed_over;
   std::unique_ptr<marker> handed_back;
+  std::thread::id handed_to;
   std::vector<std::pair<void*, std::size_t>> scratch;
   std::vector<std::function<void()>> checks;
   /// The device's time for it, if it was timed.

@@ -40,24 +40,40 @@ void device_set::disown(const node& relay) noexcept {
 void device_set::hand_over(node& view) {
   const std::lock_guard lock(mutex);
   backend& engine = open_engine(view.device);
+  view.work->handed_to = std::this_thread::get_id();
   engine.hand_over(*view.work->handed_over, state_of(view).stream);
+}
+
+/// It may release the mutex.
+void device_set::follow_programs_work(std::unique_lock<std::mutex>& lock, node& view) {
+  backend& engine = driver_at(view.device).engine();
+  void* stream = state_of(view).stream;
+  if (view.work->handed_to != std::this_thread::get_id())
+    stream = engine.seen_from_any_thread(stream);
+  try {
+    view.work->handed_back = engine.mark_foreign(stream);
+  } catch (const usage_error&) {
+    const std::function<void()> wait_instead = engine.foreign_wait(stream);
+    if (!wait_instead) throw;
+    lock.unlock();
+    wait_instead();
+  }
 }
 
 void device_set::take_back(node& view) noexcept {
   std::unique_lock lock(mutex);
+  try {
+    if (view.work && !memory.on(view.device).lost) follow_programs_work(lock, view);
+  } catch (...) {
+    blame(view, std::current_exception());
+  }
+  if (!lock.owns_lock()) lock.lock();
   if (!view.work) { // The device has been closed.
     view.path = route::launched;
     count_down(view, ready_);
     return leave(lock);
   }
-  driver& device = driver_at(view.device);
-  try {
-    if (!memory.on(view.device).lost)
-      view.work->handed_back = device.engine().mark_foreign(state_of(view).stream);
-  } catch (...) {
-    blame(view, std::current_exception());
-  }
-  device.take_back_view(*view.work);
+  driver_at(view.device).take_back_view(*view.work);
 }
 
 void device_set::give_memory_back(node& relay, int place) noexcept {

@@ -82,6 +82,10 @@ std::string add_named(device_choice& choice, const std::string& entry,
   return {};
 }
 
+bool may_have_default_devices(const backend_family& family) {
+  return family.by_default && (!family.worth_finding || family.worth_finding());
+}
+
 std::string cpu_model() {
   std::ifstream info("/proc/cpuinfo");
   for (std::string line; std::getline(info, line);) {
@@ -98,9 +102,7 @@ device_choice choose_devices(const std::optional<std::string>& list, std::string
   device_choice choice;
   if (!list) {
     for (const backend_family& family : families()) {
-      if (family.by_default && (!family.worth_finding || family.worth_finding())) {
-        add_gpus(choice, family, {});
-      }
+      if (may_have_default_devices(family)) add_gpus(choice, family, {});
     }
     return choice;
   }
@@ -123,6 +125,13 @@ device_choice choose_devices(const std::optional<std::string>& list, std::string
     }
     if (!problem.empty()) throw usage_error(fmt::format("{}={}: {}", setting, *list, problem));
   }
+  return choice;
+}
+
+device_choice choose_or_postpone(const std::optional<std::string>& list, std::string_view setting) {
+  if (list) return choose_devices(list, setting);
+  device_choice choice;
+  choice.postponed = std::ranges::any_of(families(), may_have_default_devices);
   return choice;
 }
 

@@ -38,12 +38,16 @@ struct device_choice {
   /// If not, the CPU runs only the tasks that no other device can.
   bool cpu_listed = true;
   std::vector<chosen_device> devices;
+  /// The default devices are wanted, and have not been looked for.
+  bool postponed = false;
 };
 
 inline constexpr std::size_t most_devices = 63;
 
 /// `setting` names the list in errors.
 device_choice choose_devices(const std::optional<std::string>& list, std::string_view setting);
+/// The same, but without a list it starts no driver.
+device_choice choose_or_postpone(const std::optional<std::string>& list, std::string_view setting);
 
 device_finding find_cpu();
 

@@ -27,11 +27,31 @@ CUcontext primary_context(int ordinal) {
   const std::lock_guard lock(*mutex);
   CUcontext& context = (*contexts)[ordinal];
   if (!context) {
+    const relaxed_capture_scope relaxed;
     CUdevice device = 0;
     check(api().cuDeviceGet(&device, ordinal), "looking the device up");
     check(api().cuDevicePrimaryCtxRetain(&context, device), "making the device's context");
   }
   return context;
+}
+
+bool is_captured(CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  const CUresult result = api().cuStreamIsCapturing(stream, &status);
+  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return true;
+  check(result, "looking at a stream");
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+// The driver cannot know which kernels use a block, so before it frees one it waits for them all.
+// It has no other call that does so and is allowed during a capture.
+void wait_for_context() {
+  CUdeviceptr block = 0;
+  if (api().cuMemAlloc(&block, 1) == CUDA_SUCCESS)
+    return check(api().cuMemFree(block), "waiting for the device");
+  void* pinned = nullptr;
+  check(api().cuMemHostAlloc(&pinned, 1, 0), "waiting for the device");
+  check(api().cuMemFreeHost(pinned), "waiting for the device");
 }
 
 } // namespace quiesce::cuda

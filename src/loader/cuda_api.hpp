@@ -8,10 +8,11 @@
 
 namespace quiesce::cuda {
 
-struct driver_api {
-  shared_library library{"libcuda.so.1"};
+inline constexpr const char* driver_file = "libcuda.so.1";
 
-  QUIESCE_IMPORT(library, cuInit);
+struct driver_api {
+  shared_library library{driver_file};
+
   QUIESCE_IMPORT(library, cuGetErrorName);
   QUIESCE_IMPORT(library, cuGetErrorString);
   QUIESCE_IMPORT(library, cuDeviceGetCount);
@@ -22,6 +23,7 @@ struct driver_api {
   QUIESCE_IMPORT(library, cuDeviceTotalMem);
   QUIESCE_IMPORT(library, cuDevicePrimaryCtxRetain);
   QUIESCE_IMPORT(library, cuCtxGetCurrent);
+  QUIESCE_IMPORT(library, cuCtxGetId);
   QUIESCE_IMPORT(library, cuCtxSetCurrent);
   QUIESCE_IMPORT(library, cuCtxPushCurrent);
   QUIESCE_IMPORT(library, cuCtxPopCurrent);
@@ -45,6 +47,11 @@ struct driver_api {
   QUIESCE_IMPORT(library, cuStreamCreateWithPriority);
   QUIESCE_IMPORT(library, cuStreamDestroy);
   QUIESCE_IMPORT(library, cuStreamGetCtx);
+  QUIESCE_IMPORT(library, cuStreamGetFlags);
+  QUIESCE_IMPORT(library, cuStreamIsCapturing);
+  QUIESCE_IMPORT(library, cuStreamEndCapture);
+  QUIESCE_IMPORT(library, cuThreadExchangeStreamCaptureMode);
+  QUIESCE_IMPORT(library, cuGraphDestroy);
   QUIESCE_IMPORT(library, cuStreamSynchronize);
   QUIESCE_IMPORT(library, cuStreamWaitEvent);
   QUIESCE_IMPORT(library, cuEventCreate);
@@ -77,7 +84,35 @@ inline int attribute_of(int ordinal, CUdevice_attribute which) {
   return value;
 }
 
-/// Makes a context current on a thread that may be the program's.
+/// While any thread captures a graph in the default mode, CUDA refuses allocations, queries and
+/// waits on every thread, and breaks the capture. None of our work belongs to the program's graph,
+/// so a thread calls CUDA for us only after this. It returns the mode that the thread had.
+inline CUstreamCaptureMode ignore_captures() noexcept {
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  api().cuThreadExchangeStreamCaptureMode(&mode);
+  return mode;
+}
+
+/// `ignore_captures`, on a thread that may be the program's.
+class relaxed_capture_scope {
+public:
+  relaxed_capture_scope() noexcept = default;
+  relaxed_capture_scope(const relaxed_capture_scope&) = delete;
+  ~relaxed_capture_scope() { api().cuThreadExchangeStreamCaptureMode(&outer_); }
+
+private:
+  CUstreamCaptureMode outer_ = ignore_captures();
+};
+
+/// Whether to mark `stream`, or have it wait, would enter a capture or break one. For the legacy
+/// default stream that is while any stream that synchronises with it is being captured.
+bool is_captured(CUstream stream);
+
+/// Blocks until the work on every stream of the current context has finished. Unlike
+/// `cuCtxSynchronize`, it leaves a capture intact.
+void wait_for_context();
+
+/// Makes a context current, and ignores captures, on a thread that may be the program's.
 class context_scope {
 public:
   explicit context_scope(CUcontext context) noexcept
@@ -89,6 +124,7 @@ public:
   }
 
 private:
+  relaxed_capture_scope relaxed_;
   bool pushed_;
 };
 

@@ -23,9 +23,13 @@ public:
   }
 
   template <class Function> Function* find(const char* name) const {
-    void* const symbol = dlsym(handle_, name);
-    if (!symbol) throw device_error(file_ + " is too old: it has no function " + name);
-    return reinterpret_cast<Function*>(symbol);
+    Function* const found = try_find<Function>(name);
+    if (!found) throw device_error(file_ + " is too old: it has no function " + name);
+    return found;
+  }
+  /// Null if the library does not have it.
+  template <class Function> Function* try_find(const char* name) const noexcept {
+    return reinterpret_cast<Function*>(dlsym(handle_, name));
   }
 
 private:

@@ -9,7 +9,7 @@ backend_family opencl_family() {
         {"opencl", device_kind::opencl, false,
          "this build has no OpenCL back end; install the OpenCL headers and build again"}};
   };
-  return {"opencl", find, nullptr};
+  return {"opencl", find, nullptr, false};
 }
 
 } // namespace quiesce::detail

@@ -18,8 +18,10 @@ namespace quiesce::detail {
 /// What the runtime may use, once the ranks on this machine have shared it out.
 struct core::resources {
   explicit resources(const options& given)
-      : config(resolve(given)), choice(choose_devices(config.devices, config.devices_setting)) {
+      : config(resolve(given)), choice(choose_or_postpone(config.devices, config.devices_setting)) {
     if (const auto& connect = internals::state(given.cluster)) network = connect();
+    // The ranks on a machine share its GPUs out together.
+    if (network && choice.postponed) choice = choose_devices(std::nullopt, config.devices_setting);
     const node_share share = network ? share_node(*network, choice, config.devices.has_value())
                                      : node_share{usable_cores(), {}, 1};
     if (config.threads == 0) config.threads = share.cores;
@@ -45,14 +47,7 @@ core::core(resources found, location where)
       pressure(config.backlog),
       workers(*this, config.threads + (config.schedule ? sequencer::extra_cores : 0)) {
   if (trace) trace->note_threads(config.threads);
-  const device_finding cpu = find_cpu();
-  device_list.push_back({cpu.kind, 0, cpu.name, cpu.description, cpu.memory});
-  device_choice& choice = found.choice;
-  for (chosen_device& each : choice.devices) {
-    each.identity.memory = std::min(each.identity.memory, config.device_memory.value_or(SIZE_MAX));
-    device_list.push_back(each.identity);
-  }
-  if (!choice.devices.empty()) devices = std::make_unique<device_set>(*this, std::move(choice));
+  device_list.open(std::move(found.choice));
   find_blas();
   if (config.schedule) sequencer = std::make_unique<detail::sequencer>(*this, *config.schedule);
   if (found.network) {
@@ -97,6 +92,7 @@ void core::report(std::string_view text) const noexcept {
 
 void core::close(bool close_devices, bool keep_data) noexcept {
   const std::lock_guard lock(closing_);
+  device_list.close();
   if (close_devices && devices) devices->stop(keep_data);
   report_unseen_errors();
   if (const std::string problem = trace ? trace->flush() : ""; !problem.empty()) {

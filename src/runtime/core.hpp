@@ -2,6 +2,7 @@
 // outlives the `runtime` object; its threads and devices do not.
 #pragma once
 
+#include "device/device_catalog.hpp"
 #include "graph/error_log.hpp"
 #include "graph/ledger.hpp"
 #include "graph/turns.hpp"
@@ -64,8 +65,8 @@ public:
   /// Null unless `config.trace` is set, on this rank or another.
   const std::unique_ptr<tracer> trace;
   const bool profiled;
-  std::vector<device> device_list;
-  /// Null if there is only the CPU.
+  device_catalog device_list{*this};
+  /// Null if there can only be the CPU.
   std::unique_ptr<device_set> devices;
   /// Null if there is only one rank.
   std::unique_ptr<membership> cluster;

@@ -41,7 +41,7 @@ std::vector<handle<node>> send_home(graph_edit& edit, datum& loan, location wher
     node& relay =
         *relays.emplace_back(make_relay(edit.owner, "return of a loan to its device", 1, where));
     set_use(relay.edges()[0], *cell, mode::update);
-    pin_to(relay, edit.owner.device_list[static_cast<std::size_t>(loan.home)]);
+    pin_to(relay, edit.owner.device_list.known()[static_cast<std::size_t>(loan.home)]);
     edit.link(relay);
   }
   return relays;

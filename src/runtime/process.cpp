@@ -191,6 +191,8 @@ void watch_exit(core& runtime) {
   process()->runtimes.push_back(&runtime);
 }
 
+void watch_exit_before_drivers() noexcept { add_exit_handler(final_exit_stage); }
+
 void forget_at_exit(core& runtime) noexcept {
   const std::lock_guard lock(process()->mutex);
   std::erase(process()->runtimes, &runtime);

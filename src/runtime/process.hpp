@@ -21,6 +21,8 @@ bool exiting() noexcept;
 
 /// Exit looks after the runtime until `forget_at_exit`.
 void watch_exit(core& runtime);
+/// Puts the final stage ahead of the handlers of the drivers that have started by now.
+void watch_exit_before_drivers() noexcept;
 void forget_at_exit(core& runtime) noexcept;
 std::vector<handle<core>> live_runtimes();
 /// Puts the early stage ahead of the destructors of the globals that exist by now.

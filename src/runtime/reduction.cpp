@@ -14,6 +14,11 @@ constexpr int in_order_priority = 1 << 30;
 /// From one milestone to the next. Twice as many rounds may hold copies.
 constexpr std::size_t merges_per_core = 4;
 
+/// How many devices need a private copy.
+std::size_t devices_for(const datum& model) noexcept {
+  return model.type ? 0 : model.owner->device_list.known().size() - 1;
+}
+
 /// Has a new round's tasks wait for an earlier merge into its first cell, unless that has ended.
 void hold_back(graph_edit& edit, datum& round, datum& cell) {
   datum* const milestone = cell.milestones.front().get();
@@ -47,13 +52,12 @@ reduction_round::reduction_round(datum& model, const rectangle& covered, const r
                  ? 0
                  : std::min(static_cast<std::size_t>(model.owner->config.threads), most_slots)) {
   op_.push_back({});
-  for (std::size_t i = 1; i < model.owner->device_list.size() && !model.type; ++i) {
-    on_devices_.push_back(make_copy());
-  }
+  while (on_devices_.size() < devices_for(model)) on_devices_.push_back(make_copy());
 }
 
 bool reduction_round::accepts(const rectangle& other, const reducer& folding) const noexcept {
   if (held_back && this_thread.current_task()) return false;
+  if (devices() < devices_for(model_)) return false; // They were found after it had opened.
   return !in_order && !folding.in_order && other == area && folding.fold == fold_ &&
          std::ranges::equal(folding.op, std::span(op_).first(op_.size() - 1)) &&
          std::ranges::equal(folding.identity, identity_);
@@ -156,7 +160,7 @@ void close_round(graph_edit& edit, datum& cell) noexcept {
         round.merge_into(*use.target, reads(use.how));
       }
     };
-    const std::size_t devices = model.type ? 0 : edit.owner.device_list.size() - 1;
+    const std::size_t devices = round.devices();
     datum* const milestone = next_milestone(edit, *cells.front());
     const handle<node> task =
         make_chore(edit.owner, "merge a reduction", cells.size() + devices + (milestone ? 2 : 1),

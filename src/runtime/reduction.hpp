@@ -31,6 +31,7 @@ public:
   datum& copy_on(int place) const noexcept {
     return *on_devices_[static_cast<std::size_t>(place - 1)];
   }
+  std::size_t devices() const noexcept { return on_devices_.size(); }
 
   /// Once all its tasks have ended: folds the copies into one cell of the area.
   void merge_into(datum& cell, bool has_contents);

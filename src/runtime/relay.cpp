@@ -50,7 +50,8 @@ void pin_to(node& subject, const device& place) noexcept {
 void check_device(const core& owner, const device& place) {
   owner.check_process();
   const auto index = static_cast<std::size_t>(place.index);
-  if (index >= owner.device_list.size() || owner.device_list[index].kind != place.kind) {
+  const auto devices = index == 0 ? owner.device_list.known() : owner.device_list.all();
+  if (index >= devices.size() || devices[index].kind != place.kind) {
     throw usage_error(fmt::format("{} is not one of this runtime's devices", place.name));
   }
 }
@@ -69,7 +70,7 @@ void flush_loan(datum* object, location where) noexcept {
   if (!object || !object->writable || !object->owner->has_devices() || object->owner->forked())
     return;
   try {
-    const device& home = object->owner->device_list[static_cast<std::size_t>(object->home)];
+    const device& home = object->owner->device_list.known()[static_cast<std::size_t>(object->home)];
     submit_hint(*object, "flush", home, host_place, where);
   } catch (const std::exception&) { // NOLINT(bugprone-empty-catch)
     // Memory is short. The loan's end copies back anyway.
@@ -106,7 +107,7 @@ event runtime::hint(detail::use what, const device& place, bool wanted, location
   if (!state_->has_devices() || what.target->type || (on_host && !wanted)) return {};
   return internals::make<event>(
       wanted ? submit_hint(*what.target, "prefetch", place, host_place, where)
-             : submit_hint(*what.target, "eviction", devices().front(), place.index, where));
+             : submit_hint(*what.target, "eviction", cpu(), place.index, where));
 }
 
 void runtime::anchor_datum(detail::use what, const device& place, location where) {

@@ -95,7 +95,8 @@ cluster_usage runtime::traffic() const {
 
 int runtime::threads() const noexcept { return state_->config.threads; }
 
-std::span<const device> runtime::devices() const noexcept { return state_->device_list; }
+const device& runtime::cpu() const noexcept { return state_->device_list.cpu(); }
+std::span<const device> runtime::devices() const { return state_->device_list.all(); }
 
 device_usage runtime::usage(const device& place) const {
   check_device(*state_, place);
@@ -111,7 +112,7 @@ std::string runtime::report() const {
 pinned_memory runtime::pin_bytes(const void* first, std::size_t bytes) {
   state_->check_process();
   pinned_memory result;
-  if (bytes > 0 && state_->devices && state_->devices->pin(first, bytes)) {
+  if (bytes > 0 && devices().size() > 1 && state_->devices->pin(first, bytes)) {
     result.owner_ = state_;
     result.first_ = first;
   }

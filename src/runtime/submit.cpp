@@ -31,8 +31,10 @@ constexpr std::uint8_t cpu_only = kind_bit(device_kind::cpu);
                               describe(*each.target)));
     }
   }
+  const device_catalog& catalog = settings.owner->device_list;
+  const bool stays_on_cpu = (settings.kinds & table.kinds) == cpu_only;
   std::uint8_t present = 0;
-  for (const device& each : settings.owner->device_list) {
+  for (const device& each : stays_on_cpu ? catalog.known() : catalog.all()) {
     if (settings.device == any_device || settings.device == each.index) {
       present |= kind_bit(each.kind);
     }
@@ -43,7 +45,7 @@ constexpr std::uint8_t cpu_only = kind_bit(device_kind::cpu);
     refuse_task(where, "is pinned to a kind of device that it has no body for");
   }
   std::string names;
-  for (const device& each : settings.owner->device_list) {
+  for (const device& each : catalog.all()) {
     names += (names.empty() ? "" : ",") + each.name;
   }
   refuse_task(where, fmt::format("can run on none of the runtime's devices ({}); `quiesce devices` "

@@ -207,7 +207,7 @@ void close_view(node& view, status outcome) noexcept {
 }
 
 handle<node> acquire_here(core& owner, use what, location where) {
-  return acquire(owner, what, owner.device_list.front(), nullptr, "runtime::acquire", where);
+  return acquire(owner, what, owner.device_list.cpu(), nullptr, "runtime::acquire", where);
 }
 
 handle<node> acquire_on(core& owner, use what, const device& place, void* stream, location where) {

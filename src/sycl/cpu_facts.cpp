@@ -33,7 +33,7 @@ std::uint32_t vector_bytes() noexcept {
 
 device_facts gather() {
   const quiesce::runtime& runtime = quiesce::default_runtime();
-  const quiesce::device& cpu = runtime.devices().front();
+  const quiesce::device& cpu = runtime.cpu();
   const std::string vendor = cpuinfo("vendor_id");
   using enum info::fp_config;
   return {.type = info::device_type::cpu,

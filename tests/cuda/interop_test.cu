@@ -264,6 +264,22 @@ TEST_F(Interop, AStreamOfAnotherContextIsRefused) {
   EXPECT_EQ(value_of(rt, x), 7);
 }
 
+TEST_F(Interop, AViewForThePerThreadStreamMayEndOnAnotherThread) {
+  const allocation memory(1000);
+  checked_runtime rt{{.devices = "cpu,cuda:0"}};
+  const device& gpu = rt.devices()[1];
+  auto lent = rt.borrow(memory.all(), gpu);
+  const gate slow;
+  auto view = cuda::acquire(rt, update(lent), gpu, cudaStreamPerThread);
+  slow.close(cudaStreamPerThread);
+  mixing{1}.enqueue(cudaStreamPerThread, as_matrix(device_span(view.data(), view.size())));
+  std::jthread([&view] { const auto ending = std::move(view); }).join();
+  EXPECT_FALSE(rt.task(update(lent)).cuda(mixing{2}).submit().wait_for(20ms));
+  slow.open();
+  lent.release();
+  EXPECT_EQ(memory.contents()[0], mixed(mixed(1, 1), 2));
+}
+
 TEST_F(Interop, ABorrowedArrayIsUsedInPlaceAndHoldsTheResult) {
   const allocation memory(1'000'003);
   checked_runtime rt{{.devices = "cpu,cuda:0"}};

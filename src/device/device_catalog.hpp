@@ -1,0 +1,51 @@
+// The devices of one runtime, which are looked for only when something could use them.
+//
+// Looking starts the drivers, and a forked child cannot use a driver that its parent has started.
+// Any thread may call any member. The list changes at most once, from the CPU alone to all devices.
+#pragma once
+
+#include <quiesce/device.hpp>
+
+#include <atomic>
+#include <mutex>
+#include <span>
+
+namespace quiesce::detail {
+
+class core;
+struct device_choice;
+
+class device_catalog {
+public:
+  explicit device_catalog(core& owner);
+
+  /// Called once, as the runtime starts. It makes the runtime's device set if one may be needed.
+  void open(device_choice choice);
+  /// Devices that have not been looked for by now never will be.
+  void close() noexcept;
+
+  const device& cpu() const noexcept { return cpu_; }
+  /// The CPU first. The first call looks for the others, and must hold no lock of the runtime's.
+  std::span<const device> all() const {
+    if (!complete_.load(std::memory_order_acquire)) find();
+    return known();
+  }
+  /// Those that any task or datum can be on so far.
+  std::span<const device> known() const noexcept {
+    return complete_.load(std::memory_order_acquire) ? std::span<const device>(all_)
+                                                     : std::span(&cpu_, 1);
+  }
+
+private:
+  void find() const;
+  void complete(device_choice choice) const;
+
+  core& owner_;
+  const device cpu_;
+  /// Guards `all_` until the list is complete.
+  mutable std::mutex mutex_;
+  mutable std::vector<device> all_;
+  mutable std::atomic<bool> complete_{false};
+};
+
+} // namespace quiesce::detail
