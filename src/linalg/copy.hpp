@@ -17,7 +17,7 @@ void submit_mirror(tile_tasks<T>& tasks, op how, const matrix<T>& a, matrix<T>& 
 /// The tile size to give a matrix that is to match `like`. Only automatic tiles are ever not
 /// square, and they are the same on all of a runtime's grids.
 template <class T> std::size_t tile_argument(const matrix<T>& like) noexcept {
-  return like.tile_height() == like.tile_width() ? like.tile_height() : automatic_tile;
+  return like.tile_height() == like.tile_width() ? like.tile_height() : like.tile_size();
 }
 
 } // namespace quiesce::linalg

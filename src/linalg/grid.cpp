@@ -16,7 +16,7 @@ machine machine_of_rank_0(runtime& rt, location where) {
 }
 
 void require_tile(std::size_t tile) {
-  if (tile != automatic_tile) return;
+  if (tile != automatic_tile && tile != automatic_cpu_tile) return;
   throw usage_error("a rank's share depends on the tile size; matrix::tile_side gives the "
                     "automatic one");
 }

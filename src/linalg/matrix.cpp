@@ -73,8 +73,9 @@ template <scalar T> matrix<T>::~matrix() { flush(layout_.made); }
 template <scalar T>
 std::size_t matrix<T>::tile_side(const runtime& owner, const linalg::grid& ranks,
                                  std::size_t extent, std::size_t tile) {
-  if (tile != automatic_tile) return tile;
-  return automatic_tile_side(describe(owner, ranks), sizeof(T), extent, hidden::all_ranks(ranks));
+  if (tile != automatic_tile && tile != automatic_cpu_tile) return tile;
+  const machine host = tile == automatic_tile ? describe(owner, ranks) : describe_cpu(owner, ranks);
+  return automatic_tile_side(host, sizeof(T), extent, hidden::all_ranks(ranks));
 }
 
 template <scalar T> const data<T, 2>& matrix<T>::tile(std::size_t i, std::size_t j) const {
@@ -142,13 +143,14 @@ void matrix<T>::lay_out(runtime& owner, const linalg::grid& ranks, std::size_t r
   const checks check("matrix", where);
   check_size(check, "the number of rows", rows);
   check_size(check, "the number of columns", columns);
-  check_size(check, "the tile size", tile);
+  if (tile != automatic_cpu_tile) check_size(check, "the tile size", tile);
   if (is_spread(ranks) && hidden::all_ranks(ranks) != owner.ranks()) {
     check.refuse(fmt::format("the grid is for a runtime of {} ranks, but this one has {}",
                              hidden::all_ranks(ranks), owner.ranks()));
   }
   layout_ = {.rows = rows,
              .columns = columns,
+             .tile_size = tile,
              .tile_height = tile_side(owner, ranks, rows, tile),
              .tile_width = tile_side(owner, ranks, columns, tile),
              .made = where,

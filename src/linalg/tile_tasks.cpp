@@ -25,6 +25,7 @@ template <class T> area within_tile(const matrix<T>& a, interval rows, interval 
 /// The device that the call's kernels are pinned to, or null.
 const device* pinned_device(const scope& in, const grid& ranks) {
   if (!hidden::place(in) || is_spread(ranks)) return nullptr;
+  if (*hidden::place(in) == 0) return &in.owner().cpu();
   const std::span<const device> all = in.owner().devices();
   if (std::cmp_greater_equal(*hidden::place(in), all.size()))
     throw usage_error("a scope names a device that is not one of its runtime's");
@@ -34,11 +35,13 @@ const device* pinned_device(const scope& in, const grid& ranks) {
   return &place;
 }
 
-machine limited_to(machine whole, const device* place) noexcept {
-  if (!place) return whole;
-  whole.gpus = place->kind == device_kind::cpu ? 0 : 1;
-  whole.gpu_memory = whole.gpus * place->memory;
-  return whole;
+/// The machine for a call that may be pinned to `place`.
+machine limited_to(const runtime& owner, const grid& ranks, const device* place) {
+  if (!place) return describe(owner, ranks);
+  machine part = describe_cpu(owner, ranks);
+  part.gpus = place->kind == device_kind::cpu ? 0 : 1;
+  part.gpu_memory = part.gpus * place->memory;
+  return part;
 }
 
 } // namespace
@@ -77,11 +80,16 @@ machine describe(const runtime& owner, const grid& ranks) {
   return is_spread(ranks) ? hidden::each_rank(ranks) : describe(owner);
 }
 
+machine describe_cpu(const runtime& owner, const grid& ranks) {
+  return {.threads = is_spread(ranks) ? hidden::each_rank(ranks).threads
+                                      : static_cast<std::size_t>(owner.threads())};
+}
+
 template <class T>
 tile_tasks<T>::tile_tasks(scope in, const grid& ranks, location where)
     : in_(in), where_(where), rank_(in.owner().rank()), spread_(is_spread(ranks)),
-      pinned_(pinned_device(in, ranks)), host_(limited_to(describe(in.owner(), ranks), pinned_)),
-      own_(limited_to(describe(in.owner()), pinned_)) {}
+      pinned_(pinned_device(in, ranks)), host_(limited_to(in.owner(), ranks, pinned_)),
+      own_(limited_to(in.owner(), {}, pinned_)) {}
 
 template <class T>
 const data<T, 2>& tile_tasks<T>::input(const matrix<T>& a, std::size_t i, std::size_t j, op how) {

@@ -40,6 +40,8 @@ template <class T> using real_t = typename detail::real_of<T>::type;
 /// As a tile size, leaves the choice to the library. It then cuts each dimension by its extent
 /// alone, so all such matrices of one runtime and type have matching tiles where their shapes meet.
 inline constexpr std::size_t automatic_tile = 0;
+/// The same, for matrices that only the CPU will work on. It does not look for GPUs.
+inline constexpr std::size_t automatic_cpu_tile = SIZE_MAX / 2;
 
 /// A given `tile` size makes tiles of `tile` x `tile`; the last in each direction may be smaller.
 /// A matrix may outlive its runtime. One that is moved from or released is 0 x 0.
@@ -82,6 +84,8 @@ public:
   /// Tile (i, j) starts at element (i * tile_height(), j * tile_width()).
   std::size_t tile_height() const noexcept { return layout_.tile_height; }
   std::size_t tile_width() const noexcept { return layout_.tile_width; }
+  /// As the constructor was given it.
+  std::size_t tile_size() const noexcept { return layout_.tile_size; }
   std::size_t tiles_down() const noexcept { return layout_.tiles_down; }
   std::size_t tiles_across() const noexcept { return layout_.tiles_across; }
   /// False for a loan of const elements.
@@ -103,6 +107,7 @@ private:
   struct layout {
     std::size_t rows = 0;
     std::size_t columns = 0;
+    std::size_t tile_size = automatic_tile;
     std::size_t tile_height = 1;
     std::size_t tile_width = 1;
     std::size_t tiles_down = 0;
