@@ -3,25 +3,33 @@
 #include "array/cuda/disk_cache.hpp"
 #include "array/cuda/source.hpp"
 #include "support/scratch_folder.hpp"
+#include "support/subprocess.hpp"
 
 #include <quiesce/error.hpp>
 
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
 
 #include <fstream>
+#include <thread>
 
 namespace quiesce::arrays::gpu {
 namespace {
 
 namespace fs = std::filesystem;
-using testing::HasSubstr;
-using testing::StartsWith;
-using testing::ThrowsMessage;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+using ::testing::ThrowsMessage;
 
 constexpr int hopper = 90;
 constexpr std::string_view elf_magic = "\177ELF";
 
-class GpuSource : public testing::Test { // NOLINT(readability-identifier-naming)
+class GpuSource : public ::testing::Test { // NOLINT(readability-identifier-naming)
 protected:
   GpuSource() { setenv("QUIESCE_CACHE", cache.c_str(), 1); }
 
@@ -76,6 +84,26 @@ TEST_F(GpuSource, AnErrorHasTheCompilersWords) {
               ThrowsMessage<device_error>(HasSubstr("\"missing\" is undefined")));
 }
 
+TEST_F(GpuSource, AGpuThatNvrtcDoesNotKnowGetsPtxThatCannotBeContracted) {
+  const std::string source =
+      "extern \"C\" __global__ void run(float* x) { *x = x[1] * x[2] + x[3]; }";
+  EXPECT_THAT(compile(source, hopper + 1),
+              AllOf(HasSubstr(".target sm_90"), HasSubstr("mul.rn.f32"), HasSubstr("add.rn.f32")));
+  EXPECT_THAT(compile(source, 990), HasSubstr(".entry run"));
+  EXPECT_THAT([&] { compile(source, 20); }, ThrowsMessage<device_error>(HasSubstr("sm_20")));
+}
+
+TEST_F(GpuSource, NvrtcWorksFromTheToolkitsFolderAlone) {
+  Dl_info loader{};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  ASSERT_NE(dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &loader), 0);
+  const auto [status, output] = quiesce::testing::run_process(
+      fmt::format("env -u LD_LIBRARY_PATH '{}' --inhibit-cache '{}' --gtest_filter='*.AGpuThat*'",
+                  loader.dli_fname, fs::read_symlink("/proc/self/exe").native()));
+  if (status == 127) GTEST_SKIP() << "other libraries need the loader's cache: " << output;
+  EXPECT_THAT(output, HasSubstr("[  PASSED  ] 1 test"));
+}
+
 TEST_F(GpuSource, AKernelIsCompiledOnceAndAgainIfItsFileIsDamaged) {
   const std::string code = compile(sort_source(), hopper);
   const auto long_ago = fs::last_write_time(only_file()) - std::chrono::hours(1);
@@ -88,6 +116,56 @@ TEST_F(GpuSource, AKernelIsCompiledOnceAndAgainIfItsFileIsDamaged) {
   EXPECT_EQ(compile(sort_source(), hopper), code);
   EXPECT_EQ(fs::file_size(only_file()), size);
   EXPECT_NE(compile(sort_source(), 80), code);
+}
+
+/// A file that takes no room on the disk, and was last touched `days` ago.
+void plant(const fs::path& file, std::uintmax_t bytes, int days) {
+  std::ofstream(file, std::ios::app).close();
+  fs::resize_file(file, bytes);
+  const timespec then{std::time(nullptr) - (std::time_t{days} * 86400), 0};
+  utimensat(AT_FDCWD, file.c_str(), std::array{then, then}.data(), 0);
+}
+
+TEST_F(GpuSource, TheCacheDropsWhatHasGoneUnusedForLongestAndNothingOfTheUsers) {
+  keep_cached("old but used", "code");
+  plant(only_file(), fs::file_size(only_file()), 100);
+  const auto kernel_of_age = [this](int days) {
+    return cache / fmt::format("{:016x}.kernel", days);
+  };
+  for (int days = 1; days <= 6; ++days) plant(kernel_of_age(days), most_cached_bytes / 4, days);
+  plant(cache / "thesis.kernel", most_cached_bytes, 200);
+  plant(cache / "0123456789abcdef.1.part", 1, 1);
+  plant(cache / "0123456789abcdef.2.part", 1, 0);
+  EXPECT_EQ(find_cached("old but used"), "code");
+
+  keep_cached("new", "code");
+  for (int days = 1; days <= 6; ++days) EXPECT_EQ(fs::exists(kernel_of_age(days)), days <= 3);
+  EXPECT_EQ(find_cached("old but used"), "code");
+  EXPECT_EQ(find_cached("new"), "code");
+  EXPECT_TRUE(fs::exists(cache / "thesis.kernel"));
+  EXPECT_FALSE(fs::exists(cache / "0123456789abcdef.1.part"));
+  EXPECT_TRUE(fs::exists(cache / "0123456789abcdef.2.part"));
+}
+
+TEST_F(GpuSource, WritersThatTrimAtOnceKeepTheBoundAndReadOnlyWholeKernels) {
+  fs::create_directories(cache);
+  for (int i = 0; i < 256; ++i)
+    plant(cache / fmt::format("{:016x}.kernel", i), most_cached_bytes / 256, 1);
+  const auto write_and_read = [] {
+    for (char letter = 'a'; letter <= 'p'; ++letter) {
+      const std::string code(std::size_t{300} << 10, letter);
+      keep_cached({letter}, code);
+      EXPECT_TRUE(find_cached({letter}) == code);
+    }
+  };
+  {
+    const std::array writers{std::jthread(write_and_read), std::jthread(write_and_read),
+                             std::jthread(write_and_read)};
+  }
+  std::uintmax_t total = 0;
+  for (const fs::directory_entry& each : fs::directory_iterator(cache)) total += each.file_size();
+  EXPECT_LE(total, most_cached_bytes);
+  EXPECT_GT(total, most_cached_bytes / 2);
 }
 
 TEST_F(GpuSource, ACacheThatIsOffOrCannotBeWrittenKeepsNothing) {

@@ -20,6 +20,7 @@ const loaded_kernel& loaded_kernel::find(launch& task, const device& place, std:
           (10 * cuda::attribute_of(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) +
           cuda::attribute_of(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
       const std::string code = compile(text, architecture);
+      const cuda::relaxed_capture_scope relaxed;
       CUlibrary library = nullptr;
       cuda::check(cuda::api().cuLibraryLoadData(&library, code.data(), nullptr, nullptr, 0, nullptr,
                                                 nullptr, 0),
