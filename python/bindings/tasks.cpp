@@ -91,6 +91,7 @@ nb::dict usage_of(nb::handle place) {
   counts["tasks"] = used.tasks;
   counts["bytes_in"] = used.bytes_in;
   counts["bytes_out"] = used.bytes_out;
+  counts["peak_memory"] = used.peak_memory;
   return counts;
 }
 

@@ -34,6 +34,7 @@ public:
   /// Once the storages are in order again: settles shared memory, which may block, and throws for
   /// an index that is already known to be out of range.
   void finish();
+  const event& submitted() const noexcept { return submitted_; }
 
 private:
   struct source {

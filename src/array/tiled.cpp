@@ -4,6 +4,7 @@
 #include "array/fusion.hpp"
 #include "array/host_limits.hpp"
 #include "array/kernel_builder.hpp"
+#include "array/turn.hpp"
 
 #include <quiesce/linalg.hpp>
 
@@ -20,6 +21,13 @@ array transposed(array x) noexcept {
   return x;
 }
 
+template <class T> dtype dtype_of_tiles() noexcept {
+  const bool is_real = std::is_floating_point_v<T>;
+  if (sizeof(linalg::real_t<T>) == sizeof(float))
+    return is_real ? dtype::float32 : dtype::complex64;
+  return is_real ? dtype::float64 : dtype::complex128;
+}
+
 /// Calls `visit` with each tile as an array, and the same block of `whole`.
 template <class T, class Visit>
 void for_each_tile(const matrix<T>& tiles, const array& whole, Visit visit) {
@@ -28,7 +36,7 @@ void for_each_tile(const matrix<T>& tiles, const array& whole, Visit visit) {
       const data<T, 2>& tile = tiles.tile(i, j);
       const auto rows = static_cast<std::int64_t>(tile.rows());
       const auto columns = static_cast<std::int64_t>(tile.columns());
-      const array piece = transposed({row_major({columns, rows}, whole.type),
+      const array piece = transposed({row_major({columns, rows}, dtype_of_tiles<T>()),
                                       storage::make(whole.place(), tile.size() * sizeof(T))});
       piece.store->memory = tile;
       array block = whole;
@@ -40,12 +48,19 @@ void for_each_tile(const matrix<T>& tiles, const array& whole, Visit visit) {
   }
 }
 
-void copy_block(const array& from, const array& to, const event& after) {
+event copy_block(const array& from, const array& to, const event& after) {
   kernel_builder builder(to.shape, to.place(), "copy a tile", caller);
   builder.after(after);
   const auto recipe = copy_of(from, to);
   builder.store(builder.add(*recipe), to);
   builder.finish();
+  return builder.submitted();
+}
+
+/// Ends once the tasks that compute `x` have, however they do.
+event when_computed(const array& x) {
+  force(*x.store);
+  return mark_turn(this_session(), read(x.store->bytes()), x.place(), {}, caller);
 }
 
 /// The tasks of one call, on matrices of `T`.
@@ -54,13 +69,20 @@ public:
   explicit tiled_call(const device& place) : in(linalg::scope(this_session().tasks).on(place)) {}
 
   matrix<T> like(const array& x) const {
-    return {in.owner(), extent(x, 0), extent(x, 1), linalg::automatic_tile, caller};
+    const std::size_t tile =
+        is_gpu(x.place()) ? linalg::automatic_tile : linalg::automatic_cpu_tile;
+    return {in.owner(), extent(x, 0), extent(x, 1), tile, caller};
   }
-  matrix<T> load(const array& x) const {
+  /// It converts the elements to `T`. No tile takes memory before `turn`, if that is given, which
+  /// then becomes the copy of the first tile.
+  matrix<T> load(const array& x, event* turn = nullptr) const {
     force(*x.store);
     matrix<T> tiles = like(x);
-    for_each_tile(tiles, x,
-                  [](const array& tile, const array& block) { copy_block(block, tile, {}); });
+    const event start = turn ? *turn : event();
+    for_each_tile(tiles, x, [&](const array& tile, const array& block) {
+      event copied = copy_block(block, tile, start);
+      if (turn) *std::exchange(turn, nullptr) = std::move(copied);
+    });
     return tiles;
   }
   /// The result is spoilt if `outcome` is.
@@ -106,9 +128,12 @@ template <class Routine> void with_call_for(const array& x, Routine routine) {
 // Tiles are column-major, so they hold the transposes of row-major arrays: C' = B' A'.
 void tiled_product(const array& a, const array& b, const array& result) {
   with_call_for(result, [&](const auto& call) {
-    const auto load = [&call](const array& x) {
+    // No copy starts before both operands are there. Otherwise, in a loop such as `x = a @ x`, the
+    // copies of `a` for all steps would be made at once.
+    event turn = when_computed(a);
+    const auto load = [&call, &turn](const array& x) {
       const bool by_columns = std::abs(x.strides[0]) < std::abs(x.strides[1]);
-      return std::pair(call.load(by_columns ? x : transposed(x)),
+      return std::pair(call.load(by_columns ? x : transposed(x), &turn),
                        by_columns ? linalg::op::transpose : linalg::op::none);
     };
     const auto [left, op_left] = load(b);

@@ -1,5 +1,6 @@
-// The tiled routines on arrays of two dimensions, which have one floating type and one device. The
-// operands are copied to tiles, and the result back, on that device. None of the extents is zero.
+// The tiled routines on arrays of two dimensions, which have one device. The operands are copied to
+// tiles of the floating type of the result, and the result back, on that device. None of the
+// extents is zero.
 #pragma once
 
 #include "array/storage.hpp"

@@ -10,7 +10,7 @@ from operator import index
 from quiesce import _core
 from quiesce._core import Array, DType
 from quiesce.array._arguments import distinct_axes, one_axis, same_device
-from quiesce.array._dtypes import astype, result_type
+from quiesce.array._dtypes import result_type
 from quiesce.array._views import broadcast_shapes, moveaxis, permute_dims, reshape
 
 # Below so many multiply-adds for a matrix, one pass over a stack beats a task for each.
@@ -27,10 +27,7 @@ def each_matrix(
     if any(each.size == 0 for each in operands):
         return _core.full((*stack, *shape), 0, dtype, device)
     result = _core.allocate((*stack, *shape), dtype, device)
-    stacks = [
-        _core.broadcast_to(astype(each, dtype, copy=False), stack + each.shape[-2:])
-        for each in operands
-    ]
+    stacks = [_core.broadcast_to(each, stack + each.shape[-2:]) for each in operands]
     for place in itertools.product(*map(range, stack)):
         routine(*(each[place] for each in stacks), result[place])
     return result
