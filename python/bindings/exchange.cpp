@@ -73,7 +73,8 @@ const device& device_of_tensor(const dlpack::tensor& from) {
   throw nb::buffer_error("the memory is neither the host's nor a CUDA device's");
 }
 
-template <class Record> arrays::array take_capsule(nb::handle capsule) {
+template <class Record>
+arrays::array take_capsule(nb::handle capsule, const arrays::foreign_stream& stream) {
   auto* const record = static_cast<Record*>(PyCapsule_GetPointer(capsule.ptr(), Record::name));
   raw_view view;
   if constexpr (std::is_same_v<Record, dlpack::versioned>) {
@@ -94,15 +95,20 @@ template <class Record> arrays::array take_capsule(nb::handle capsule) {
   view.keeper = {record, [](Record* held) {
                    if (held->deleter) release_later([held] { held->deleter(held); });
                  }};
-  return adopt(view);
+  return adopt(view, stream);
 }
 
-py_array from_capsule(nb::handle capsule) {
-  return enter([capsule] {
+arrays::foreign_stream to_foreign_stream(std::uintptr_t handle, nb::handle owner) {
+  return {to_stream(handle), owner.is_none() ? nullptr : hold(nb::borrow(owner))};
+}
+
+py_array from_capsule(nb::handle capsule, std::uintptr_t handle, nb::handle owner) {
+  const arrays::foreign_stream stream = to_foreign_stream(handle, owner);
+  return enter([&] {
     if (PyCapsule_IsValid(capsule.ptr(), dlpack::versioned::name) != 0)
-      return take_capsule<dlpack::versioned>(capsule);
+      return take_capsule<dlpack::versioned>(capsule, stream);
     if (PyCapsule_IsValid(capsule.ptr(), dlpack::unversioned::name) != 0)
-      return take_capsule<dlpack::unversioned>(capsule);
+      return take_capsule<dlpack::unversioned>(capsule, stream);
     throw arrays::type_error("__dlpack__ gave no unused DLPack capsule");
   });
 }
@@ -133,13 +139,20 @@ void bind_exchange(nb::module_& module) {
              return has_version ? make_capsule<versioned>(view, flags)
                                 : make_capsule<dlpack::unversioned>(view, flags);
            })
-      .def("order_streams", [](const raw_view& view, std::uintptr_t earlier, std::uintptr_t later) {
-        arrays::gpu::order_streams(*view.place, to_stream(earlier), to_stream(later));
+      .def("order_streams",
+           [](const raw_view& view, std::uintptr_t earlier, std::uintptr_t later) {
+             arrays::gpu::order_streams(*view.place, to_stream(earlier), to_stream(later));
+           })
+      .def("wait_for_all_streams", [](const raw_view& view) {
+        arrays::blocking([&view] { arrays::gpu::wait_for_all_streams(*view.place); });
       });
-  module.def("lend", [](const py_array& x, std::uintptr_t stream) {
-    return enter([&] { return lend(x, to_stream(stream)); });
-  });
-  module.def("from_capsule", from_capsule);
+  module.def(
+      "lend",
+      [](const py_array& x, std::uintptr_t stream, nb::handle owner) {
+        return enter([&] { return lend(x, to_foreign_stream(stream, owner)); });
+      },
+      nb::arg(), nb::arg(), nb::arg().none() = nb::none());
+  module.def("from_capsule", from_capsule, nb::arg(), nb::arg() = 0, nb::arg().none() = nb::none());
 }
 
 } // namespace quiesce::python

@@ -2,6 +2,7 @@
 add_library(quiesce_arrays STATIC
   dtype.cpp elementwise.cpp fusion.cpp host_limits.cpp kernel_builder.cpp launch.cpp layout.cpp
   lookup.cpp reduction.cpp rows.cpp session.cpp sharing.cpp storage.cpp tiled.cpp transfer.cpp user_task.cpp
+  foreign_streams.cpp
   cpu/interpreter.cpp cpu/loops.cpp cpu/scan.cpp cpu/sinks.cpp cpu/sort.cpp cpu/vector_math.cpp)
 target_include_directories(quiesce_arrays PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(quiesce_arrays PUBLIC quiesce_linalg fmt::fmt ${CMAKE_DL_LIBS})

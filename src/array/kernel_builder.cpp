@@ -2,7 +2,7 @@
 
 #include "array/cpu/passes.hpp"
 #include "array/cuda/gpu.hpp"
-#include "array/turn.hpp"
+#include "array/sharing.hpp"
 
 #include <cstdlib>
 #include <numeric>
@@ -225,16 +225,10 @@ void kernel_builder::fold(std::uint8_t value, op code, element identity, const a
 }
 
 /// Lets other libraries see the task's effect on memory that is shared with them. On the CPU that
-/// is a wait for the task; on a GPU, CUDA's default stream is made to wait.
+/// is a wait for the task; on a GPU, their streams are made to wait.
 void kernel_builder::settle() {
   if (!is_gpu(place_)) return await(submitted_);
-  runtime& rt = this_session().rt;
-  for (const storage_ref& each : shared_) {
-    const data<std::byte> bytes = each->bytes();
-    const auto turn = update(bytes);
-    take_turn(turn, place_,
-              [&] { static_cast<void>(cuda::acquire(rt, turn, place_, nullptr, caller)); });
-  }
+  for (const storage_ref& each : shared_) settle_on_gpu(*each);
 }
 
 void kernel_builder::finish() {

@@ -1,5 +1,7 @@
 #include "array/launch.hpp"
 
+#include "array/foreign_streams.hpp"
+
 #include <fmt/core.h>
 
 namespace quiesce::arrays {
@@ -64,7 +66,11 @@ void launch::check_room() const {
 launch::builder launch::start() {
   if (shares_) add_aliases();
   if (is_gpu(place_)) check_room();
-  if (shares_ && is_gpu(place_)) after(cuda::record(home_.rt, place_, nullptr, where_));
+  if (shares_ && is_gpu(place_)) {
+    stream_list streams(place_);
+    for (const entry& each : entries_) streams.add(*each.store);
+    for (event& point : streams.record(home_, where_)) after(std::move(point));
+  }
   access_list list;
   list.reserve(entries_.size());
   for (const auto& [store, how, range] : entries_) {

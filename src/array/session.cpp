@@ -32,7 +32,7 @@ constinit session* current_session = nullptr;
 
 } // namespace
 
-session::session() : rt(default_runtime()), tasks(rt, caller), anchored(rt.devices().size()) {}
+session::session() : rt(default_runtime()), tasks(rt, caller) {}
 
 session* running_session() noexcept { return current_session; }
 
@@ -42,6 +42,7 @@ session& this_session() {
 }
 
 const device& find_device(std::string_view name) {
+  if (const device& cpu = this_session().rt.cpu(); name == cpu.name) return cpu;
   for (const device& each : this_session().rt.devices()) {
     const bool is_cuda = each.kind == device_kind::cuda;
     if (each.name != name && !(is_cuda && name == "cuda")) continue;

@@ -25,8 +25,8 @@ struct session {
   /// Those whose address another library knows, or once knew; and the size of the largest.
   std::multimap<const std::byte*, storage*> exposed;
   std::size_t largest_exposed = 0;
-  /// For each device, the bytes that cannot be evicted. Any thread may lower one.
-  std::vector<std::atomic<std::size_t>> anchored;
+  /// By the index of a device, the bytes that cannot be evicted. Any thread may lower one.
+  std::map<std::size_t, std::atomic<std::size_t>> anchored;
   /// Whether small kernels may run on the calling thread.
   bool runs_inline = true;
 };

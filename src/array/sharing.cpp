@@ -1,6 +1,5 @@
 #include "array/sharing.hpp"
 
-#include "array/cuda/gpu.hpp"
 #include "array/errors.hpp"
 #include "array/fusion.hpp"
 #include "array/turn.hpp"
@@ -14,17 +13,35 @@ struct loan_record {
   std::shared_ptr<const void> anchor;
 };
 
+/// Keeps an imported array's memory, and the stream on which its library uses that.
+struct import_record {
+  std::shared_ptr<const void> memory;
+  std::shared_ptr<const foreign_stream> stream;
+};
+
+/// Later tasks on `bytes` follow what is on `streams` now, and `kept` lives until that has
+/// finished.
+void follow(session& home, const stream_list& streams, const data<std::byte>& bytes,
+            const device& gpu, std::shared_ptr<const void> kept, location where) {
+  auto task = home.rt.task(update(bytes));
+  task.name("share an array").in(home.tasks).on(gpu).always().brief();
+  task.after(streams.record(home, where));
+  task.cuda([kept = std::move(kept)](cuda::context&, auto) {}).submit(where);
+}
+
 /// One borrower's hold on GPU memory. It lets go once its kernels are enqueued, so whatever uses
-/// or frees the memory next has to follow the default stream once more.
+/// or frees the memory next has to follow its stream once more.
 class gpu_borrower {
 public:
-  gpu_borrower(const storage& store, std::shared_ptr<const void> loan)
-      : loan_(std::move(loan)), bytes_(store.bytes()), gpu_(*store.place) {}
+  gpu_borrower(storage& store, std::shared_ptr<const void> loan, foreign_stream stream)
+      : loan_(std::move(loan)), lender_(store.lender),
+        stream_(note_stream(store, std::move(stream))), bytes_(store.bytes()), gpu_(*store.place) {}
   gpu_borrower(const gpu_borrower&) = delete;
   ~gpu_borrower() {
     try {
-      const event borrowed = cuda::record(home_.rt, gpu_, nullptr, where_);
-      mark_turn(home_, update(bytes_), gpu_, borrowed, where_);
+      stream_list streams(gpu_);
+      streams.add(stream_);
+      follow(home_, streams, bytes_, gpu_, std::move(lender_), where_);
     } catch (const error&) { // NOLINT(bugprone-empty-catch)
       // The runtime or the GPU has gone, or is the parent's; nothing will touch the memory.
     }
@@ -34,9 +51,19 @@ private:
   session& home_ = this_session();
   location where_ = caller;
   std::shared_ptr<const void> loan_;
+  std::shared_ptr<const void> lender_;
+  std::shared_ptr<const foreign_stream> stream_;
   data<std::byte> bytes_;
   const device& gpu_;
 };
+
+/// Of a storage and its aliases.
+stream_list streams_of(const storage& store) {
+  stream_list streams(*store.place);
+  streams.add(store);
+  for (const storage* const alias : store.aliases()) streams.add(*alias);
+  return streams;
+}
 
 void anchor_storage(storage& store) {
   session& home = this_session();
@@ -58,7 +85,7 @@ bool is_aligned(const raw_view& memory) noexcept {
   return memory.size() == 0 || bits % alignment == 0;
 }
 
-array adopt(const raw_view& memory) {
+array adopt(const raw_view& memory, foreign_stream stream) {
   check_shape(memory.shape, memory.type);
   if (!is_aligned(memory)) throw value_error("the elements are not aligned in memory");
   if (memory.size() == 0) return allocate(row_major(memory.shape, memory.type), *memory.place);
@@ -67,12 +94,16 @@ array adopt(const raw_view& memory) {
                memory.writable};
   result.offset = -extent.first;
   result.store->lender = memory.keeper;
+  if (is_gpu(*memory.place)) {
+    result.store->lender = std::make_shared<const import_record>(
+        import_record{memory.keeper, note_stream(*result.store, std::move(stream))});
+  }
   result.store->allocate();
   result.store->expose(memory.first + extent.first);
   return result;
 }
 
-raw_view lend(const array& x, CUstream_st* stream) {
+raw_view lend(const array& x, foreign_stream stream) {
   const storage_ref store = x.store;
   force_for_writing(*store);
   const device& place = *store->place;
@@ -88,22 +119,30 @@ raw_view lend(const array& x, CUstream_st* stream) {
   for (const storage* const alias : store->aliases()) data_in_use.push_back(alias->bytes());
   data_in_use.push_back(store->bytes());
 
-  if (is_gpu(place) && !store->lender)
-    lent.keeper = std::make_shared<const gpu_borrower>(*store, std::move(lent.keeper));
-
-  runtime& rt = this_session().rt;
-  // The library that it came from works on the default stream.
-  if (is_gpu(place) && store->lender) gpu::order_streams(place, nullptr, stream);
+  session& home = this_session();
+  CUstream_st* const waiter = stream.handle;
+  if (is_gpu(place)) {
+    // The library that it came from may have work on it that no task has followed.
+    if (store->lender) follow(home, streams_of(*store), store->bytes(), place, nullptr, caller);
+    lent.keeper =
+        std::make_shared<const gpu_borrower>(*store, std::move(lent.keeper), std::move(stream));
+  }
   std::byte* base = nullptr;
   for (const data<std::byte>& each : data_in_use) {
-    take_turn(update(each), place, [&] {
-      base = is_gpu(place) ? cuda::acquire(rt, update(each), place, stream, caller).data()
-                           : rt.acquire(update(each), caller).data();
-    });
+    if (is_gpu(place)) {
+      base = hand_over(each, place, waiter);
+    } else {
+      take_turn(update(each), place, [&] { base = home.rt.acquire(update(each), caller).data(); });
+    }
   }
   store->expose(base);
   lent.first = store->size == 0 ? base : store->address() + std::exchange(lent.offset, 0);
   return lent;
+}
+
+void settle_on_gpu(const storage& store) {
+  const data<std::byte> bytes = store.bytes(); // Other threads come in while this waits.
+  streams_of(store).wait_for(bytes);
 }
 
 } // namespace quiesce::arrays

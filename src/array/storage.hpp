@@ -10,6 +10,7 @@
 namespace quiesce::arrays {
 
 struct expression;
+struct foreign_stream;
 
 /// A storage has bytes of its own, or is a tile of a matrix.
 using contents = std::variant<data<std::byte>, data<float, 2>, data<double, 2>,
@@ -79,6 +80,8 @@ public:
   std::shared_ptr<const void> lender;
   /// Lives while another library has our memory.
   std::weak_ptr<const void> loan;
+  /// Where other libraries use it on a GPU, besides the default stream.
+  std::vector<std::weak_ptr<const foreign_stream>> streams;
   /// Counts it among the device's anchored bytes.
   std::shared_ptr<const void> anchor;
 

@@ -26,7 +26,7 @@ array copy_to(const array& x, const device& place) {
 
 array filled_by(layout packed, const std::function<void(std::byte*)>& fill) {
   runtime& rt = this_session().rt;
-  array result = allocate(std::move(packed), rt.devices().front());
+  array result = allocate(std::move(packed), rt.cpu());
   fill(rt.acquire(write(result.store->bytes()), caller).data());
   result.store->written = true;
   return result;
@@ -44,7 +44,7 @@ number first_element(const array& x) {
   if (const auto view = rt.try_acquire(read(bytes), caller))
     return decode(view->data() + source.offset, x.type);
   number value;
-  take_turn(read(bytes), rt.devices().front(), [&] {
+  take_turn(read(bytes), rt.cpu(), [&] {
     value = decode(rt.acquire(read(bytes), caller).data() + source.offset, x.type);
   });
   return value;

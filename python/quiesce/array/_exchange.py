@@ -8,11 +8,12 @@ from typing import Any
 from quiesce import _core
 from quiesce._core import Array
 from quiesce.array._dtypes import astype
+from quiesce.array._streams import Stream, owner_of, stream_of
 
 # DLPack's numbers for the kinds of memory.
 _CPU, _CUDA, _CUDA_HOST, _CUDA_MANAGED = 1, 2, 3, 13
-# Its numbers for CUDA's legacy default stream, and for no ordering at all.
-_DEFAULT_STREAM, _NO_STREAM = 1, -1
+# Its numbers for CUDA's legacy default stream, for the per-thread one, and for no ordering at all.
+_DEFAULT_STREAM, _THREAD_STREAM, _NO_STREAM = 1, 2, -1
 
 
 def dlpack_device(device: str) -> tuple[int, int]:
@@ -28,13 +29,15 @@ def _device_named(kind: int, number: int) -> str:
         raise BufferError(str(absent)) from None
 
 
-def _consumers_stream(stream: int | None) -> int:
+def _consumers_stream(stream: int | None, device: str) -> Stream:
     """The stream that has to wait for us. The default one stands in if none is to."""
     if stream is None or index(stream) == _NO_STREAM:
-        return _DEFAULT_STREAM
+        return Stream(_DEFAULT_STREAM)
     if stream <= 0:
         raise ValueError(f"DLPack does not allow the stream {stream}; the default stream is 1")
-    return stream
+    if stream in (_DEFAULT_STREAM, _THREAD_STREAM):
+        return Stream(stream)
+    return Stream(stream, owner_of(stream, dlpack_device(device)[1]))
 
 
 def _has_version(max_version: tuple[int, int] | None) -> bool:
@@ -57,7 +60,7 @@ def to_dlpack(
     if device == "cpu" and stream is not None:
         raise ValueError("the CPU has no streams, so stream must be None")
     exported = astype(x, x.dtype, copy=bool(copy), device=device)
-    memory = _core.lend(exported, _consumers_stream(stream))
+    memory = _core.lend(exported, *_consumers_stream(stream, device))
     if not memory.writable and not _has_version(max_version):
         raise BufferError("a read-only array needs version 1 of DLPack, which can say so")
     return memory.capsule(_has_version(max_version), exported is not x)
@@ -75,7 +78,8 @@ def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = Non
             capsule = x.__dlpack__(stream=stream, max_version=(1, 0))
         except TypeError:  # It is older than version 1.
             capsule = x.__dlpack__(stream=stream)
-        x = _core.from_capsule(capsule)
+        theirs = Stream(0) if source == "cpu" else stream_of(x, dlpack_device(source)[1])
+        x = _core.from_capsule(capsule, *theirs)
     if copy is False and _core.as_device(device or x.device) != x.device:
         raise BufferError(f"an array on {x.device} cannot be used on {device} without a copy")
     return astype(x[...], x.dtype, copy=bool(copy), device=device)
@@ -101,7 +105,7 @@ class DeviceView:
         self._memory: _core.Memory | None = memory
         self._device = device
         self._stream = stream
-        self._consumers: set[int] = set()
+        self._consumers: list[Stream] = []
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return dlpack_device(self._device)
@@ -118,13 +122,18 @@ class DeviceView:
             raise BufferError("the task that this view was for has ended")
         if copy or dl_device not in (None, self.__dlpack_device__()):
             raise BufferError("a task's view cannot be copied by DLPack")
-        if stream != _NO_STREAM:
-            self._memory.order_streams(self._stream, _consumers_stream(stream))
-            self._consumers.add(_consumers_stream(stream))
+        if stream not in (_NO_STREAM, self._stream):
+            consumer = _consumers_stream(stream, self._device)
+            self._memory.order_streams(self._stream, consumer.handle)
+            self._consumers.append(consumer)
         return self._memory.capsule(_has_version(max_version), False)
 
     def _join_consumers(self) -> None:
         """Ends the view. Work that the function left on another stream belongs to the task too."""
         memory, self._memory = self._memory, None
         while memory is not None and self._consumers:
-            memory.order_streams(self._consumers.pop(), self._stream)
+            handle, owner = self._consumers.pop()
+            if owner is None and handle not in (_DEFAULT_STREAM, _THREAD_STREAM):
+                memory.wait_for_all_streams()  # The function may have destroyed that one.
+            else:
+                memory.order_streams(handle, self._stream)

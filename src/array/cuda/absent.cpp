@@ -12,5 +12,9 @@ event submit_kernel(launch&, const device&, const kernel&) { // NOLINT(performan
 void submit_scan(launch&, const device&, op, dtype, row_block) { require_compiler(); }
 void submit_sort(launch&, const device&, row_block) { require_compiler(); }
 void order_streams(const device&, CUstream_st*, CUstream_st*) { require_compiler(); }
+void wait_for_all_streams(const device&) { require_compiler(); }
+bool is_captured(const device&, CUstream_st*) { return false; }
+bool synchronises_with_default(const device&, CUstream_st*) { return true; }
+CUstream_st* spare_stream(const device&) { return nullptr; }
 
 } // namespace quiesce::arrays::gpu
