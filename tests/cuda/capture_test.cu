@@ -114,7 +114,8 @@ TEST_P(Capture, ARuntimeLivesAndEndsOnAnotherThread) {
   end_and_replay();
 }
 
-TEST_P(Capture, TheCapturedStreamIsRefusedAndNothingIsLost) {
+// CUDA answers one of its questions with an error, which compute-sanitizer counts.
+TEST_P(Capture, UsingTheCapturedStreamIsAFaultThatLosesNothing) {
   checked_runtime rt{{.devices = "cuda:0"}};
   const device& gpu = rt.devices()[1];
   const data<int> x = make_value(rt, 1);
