@@ -61,6 +61,7 @@ void shut_down(const handle<core>& owner) noexcept {
   owner->close(true, false);
   forget_at_exit(*owner);
   owner->workers.stop();
+  if (!owner->plugin.empty() && !exiting()) outlive_plugin(owner->plugin);
 }
 
 } // namespace
@@ -83,6 +84,11 @@ void runtime::wait(location where) {
 
 bool runtime::wait_for(std::chrono::duration<double> limit, location where) {
   return wait_for_ledger(*state_->tasks, "runtime::wait_for", where, deadline_after(limit));
+}
+
+std::vector<std::exception_ptr> runtime::other_errors() {
+  state_->check_process();
+  return state_->errors.others(*state_->tasks);
 }
 
 int runtime::rank() const noexcept { return state_->rank(); }
