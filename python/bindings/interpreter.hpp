@@ -51,6 +51,9 @@ struct py_array : arrays::array {
     store = {};
     run_releases();
   }
+
+  /// It stands for one of NumPy's scalars; scalars.hpp says what follows from that.
+  bool is_scalar = false;
 };
 
 } // namespace quiesce::python
