@@ -93,6 +93,7 @@ void storage::replace_with(storage& other) {
     const storage_ref past(new storage(*place, size));
     past->memory = std::move(memory);
     past->written = written;
+    past->has_foreign_bytes = has_foreign_bytes;
     past->anchor = std::move(anchor);
     if (recipe_) {
       past->among_deferred_ = among_deferred_;
@@ -114,6 +115,7 @@ void storage::replace_with(storage& other) {
 }
 
 void storage::expose(std::byte* first) {
+  has_foreign_bytes = true;
   if (address_ || size == 0) return;
   among_exposed_ = home_.exposed.emplace(first, this);
   home_.largest_exposed = std::max(home_.largest_exposed, size);

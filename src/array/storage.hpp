@@ -75,6 +75,8 @@ public:
   contents memory;
   /// Whether a task that writes the datum has been submitted.
   bool written = false;
+  /// Whether other code than our kernels may have written it. A true bool is then any byte but 0.
+  bool has_foreign_bytes = false;
   /// Keeps another library's memory, for which the datum is only a token that orders tasks.
   std::shared_ptr<const void> lender;
   /// Lives while another library has our memory.
