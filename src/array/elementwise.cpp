@@ -2,6 +2,7 @@
 
 #include "array/errors.hpp"
 #include "array/fusion.hpp"
+#include "array/transfer.hpp"
 
 #include <fmt/core.h>
 
@@ -22,6 +23,14 @@ dtype common_type(std::span<const input> inputs) {
     if (!each.whole) found = found ? promote(*found, each.scalar) : default_type(each.scalar);
   }
   return *found;
+}
+
+/// The type in which a function of floating numbers takes integers. Each array chooses for itself,
+/// so int16 and uint16 give float32.
+dtype floating_type_for(std::span<const input> inputs, dtype common) {
+  if (!std::ranges::all_of(inputs, &input::whole)) return floating_type(common);
+  return promote(floating_type(inputs.front().whole->type),
+                 floating_type(inputs.back().whole->type));
 }
 
 /// An expression without terms, with the shape and the device of `inputs`. Its dimensions lie in
@@ -89,12 +98,21 @@ recipe_ptr comparison(op code, const input& a, const input& b, dtype common) {
   return computed(code, {a, b}, common);
 }
 
+/// Whether it is a power of integers whose exponents only a kernel can check.
+bool may_be_negative_power(const input& exponent, dtype common) noexcept {
+  return is_integer(common) && exponent.whole &&
+         kind_of(exponent.whole->type) == kind::signed_integer;
+}
+
 recipe_ptr power(const input& base, const input& exponent, dtype common) {
+  if (may_be_negative_power(exponent, common) && (!base.whole || base.whole->size() > 0)) {
+    const array checked = evaluate(computed(op::exponent, {exponent}, exponent.whole->type));
+    return computed(op::pow, {base, checked}, common);
+  }
   if (!exponent.whole && exponent.scalar.imag == 0) {
     const double value = exponent.scalar.real;
     if (value == 2) return computed(op::multiply, {base, base}, common);
-    if (value < 0 && !is_floating(common))
-      throw value_error("integers to negative integer powers are not allowed");
+    if (value < 0 && !is_floating(common)) refuse_negative_power();
     if (value == 0.5) return computed(op::sqrt, {base}, common);
     if (value == -1) return computed(op::divide, {number::of(1), base}, common);
   }
@@ -167,17 +185,15 @@ recipe_ptr recipe_for(op code, std::span<const input> inputs) {
   case op::ceil:
   case op::conj:
   case op::floor:
-  case op::real:
   case op::round:
   case op::trunc: return computed(op::copy, inputs, common);
-  case op::imag: return uniform(a, 0, common);
   case op::isfinite: return uniform(a, 1, dtype::boolean);
   case op::isinf:
   case op::isnan: return uniform(a, 0, dtype::boolean);
   default: break;
   }
   if (!accepts(code, floating_type(common))) refuse_type(code, common);
-  return computed(code, inputs, floating_type(common));
+  return computed(code, inputs, floating_type_for(inputs, common));
 }
 
 } // namespace
@@ -207,7 +223,23 @@ void apply_in_place(op code, const array& target, const input& other) {
     throw type_error(fmt::format("the result of {} is {}, which cannot be written to {} in place",
                                  facts_of(code).name, name_of(result.type), name_of(target.type)));
   }
+  // A negative exponent has to raise before it can spoil the target.
+  if (code == op::pow && may_be_negative_power(other, result.type) && target.size() > 0)
+    static_cast<void>(first_element(recipe->terms().back().view));
   write_into(target, *recipe);
+}
+
+array complex_part(const array& x, op part) {
+  if (is_complex(x.type)) {
+    array view = x;
+    view.type = real_type(x.type);
+    if (part == op::imag) view.offset += size_of(view.type);
+    return view;
+  }
+  if (part == op::real) return x;
+  array zeros = evaluate(uniform(x, 0, x.type));
+  zeros.writable = false;
+  return zeros;
 }
 
 void assign(const array& target, const input& value) {

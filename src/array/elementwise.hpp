@@ -26,8 +26,10 @@ array apply(op code, std::span<const input> inputs);
 inline array apply(op code, std::initializer_list<input> inputs) {
   return apply(code, std::span(inputs));
 }
-/// `target = target op other`.
+/// `target = target op other`. A power of integers waits for its exponents, to check them.
 void apply_in_place(op code, const array& target, const input& other);
+/// A view of the real or the imaginary parts. The latter of real numbers are read-only zeros.
+array complex_part(const array& x, op part);
 /// Converts as `convert` does.
 void assign(const array& target, const input& value);
 /// The same where `mask` is true, as one step. `value` has the type of `target`.

@@ -12,4 +12,8 @@ struct type_error : std::logic_error {
   using std::logic_error::logic_error;
 };
 
+[[noreturn]] inline void refuse_negative_power() {
+  throw value_error("integers to negative integer powers are not allowed");
+}
+
 } // namespace quiesce::arrays

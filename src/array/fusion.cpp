@@ -10,7 +10,8 @@ namespace {
 constexpr std::size_t most_instructions = 160;
 constexpr std::size_t most_arrays = 12;
 
-/// A conversion takes two instructions at most.
+/// A conversion takes two instructions at most. Normalising a bool takes two more, which are not
+/// counted: `most_arrays` bounds them.
 weight weight_of(const term& operand) noexcept {
   const storage* const store = operand.view.store.get();
   const std::size_t own = operand.as == operand.view.type ? 1 : 3;
@@ -18,7 +19,8 @@ weight weight_of(const term& operand) noexcept {
   if (!store->deferred()) return {own, 1, store->size};
   const weight& behind = store->deferred()->weight;
   // It may have been submitted by the time that the kernel is built, and is then an array.
-  return {behind.instructions + own, std::max<std::size_t>(behind.arrays, 1),
+  const std::size_t part = operand.view.type == store->deferred()->result.type ? 0 : 1;
+  return {behind.instructions + own + part, std::max<std::size_t>(behind.arrays, 1),
           std::max(behind.bytes, store->deferred()->is_generated() ? 0 : store->size)};
 }
 
@@ -26,7 +28,11 @@ bool can_fuse(const term& operand, const expression& root) noexcept {
   const expression& behind = *operand.view.store->deferred();
   if (operand.is_table) return false;
   if (behind.is_constant()) return true;
-  if (static_cast<const layout&>(operand.view) != behind.result) return false;
+  // It has to be all of the result, or all of its real or its imaginary parts.
+  if (operand.view.shape != behind.result.shape || operand.view.strides != behind.result.strides ||
+      operand.view.offset >= size_of(behind.result.type)) {
+    return false;
+  }
   return behind.is_generated() || (!behind.fused && operand.view.size() == root.result.size());
 }
 

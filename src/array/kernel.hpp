@@ -19,6 +19,7 @@ using addresses = inline_vector<std::byte*, 8>;
 ///   copy          value 0, converted from `from`
 ///   where         value 1 if value 0, and else value 2
 ///   wrap_index    value 0 as an index below value 1; the task fails if it is out of range
+///   exponent      value 0, a signed integer; the task fails if it is negative
 ///   gather        the element that lies value 0 bytes past operand `source`
 ///   search_left   where value 0 belongs among the value 1 sorted elements at operand `source`
 struct instruction {
@@ -48,6 +49,12 @@ enum class sink : std::uint8_t {
   fold,
 };
 inline constexpr std::int64_t nowhere = std::numeric_limits<std::int64_t>::min();
+
+/// Whether a fold or a scan has to take its elements one after another, as NumPy does. The product
+/// of some of the elements can overflow or underflow where no running product does.
+constexpr bool is_ordered_fold(op code, dtype type) noexcept {
+  return code == op::multiply && is_floating(type);
+}
 
 struct fold_plan {
   op code = op::add;
@@ -83,8 +90,10 @@ struct kernel {
     return strides.data() + (operand * shape.size());
   }
   dtype value_type() const noexcept { return code[value].type; }
-  bool checks_indices() const noexcept {
-    return std::ranges::find(code, op::wrap_index, &instruction::code) != code.end();
+  bool may_fail() const noexcept {
+    return std::ranges::any_of(code, [](const instruction& each) {
+      return each.code == op::wrap_index || each.code == op::exponent;
+    });
   }
 };
 

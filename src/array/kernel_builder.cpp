@@ -62,10 +62,20 @@ std::uint8_t kernel_builder::add_operand(storage* store, const layout& view, boo
 std::uint8_t kernel_builder::convert(std::uint8_t value, dtype to) {
   const dtype from = made_->code[value].type;
   if (from == to) return value;
-  if (to != dtype::boolean) return emit({op::copy, to, from, 0, {value}});
+  return to == dtype::boolean ? is_nonzero(value) : emit({op::copy, to, from, 0, {value}});
+}
+
+std::uint8_t kernel_builder::is_nonzero(std::uint8_t value) {
+  const dtype from = made_->code[value].type;
   term zero;
   zero.as = zero.view.type = from;
-  return emit({op::not_equal, to, from, 0, {value, add(zero)}});
+  return emit({op::not_equal, dtype::boolean, from, 0, {value, add(zero)}});
+}
+
+/// The instructions count on a true bool being 1, and other libraries take any byte but 0 as true.
+std::uint8_t kernel_builder::normalise(std::uint8_t value, const array& origin) {
+  if (origin.type != dtype::boolean) return value;
+  return origin.store->has_foreign_bytes || origin.store->is_shared() ? is_nonzero(value) : value;
 }
 
 std::uint8_t kernel_builder::add_view(const term& operand) {
@@ -75,8 +85,14 @@ std::uint8_t kernel_builder::add_view(const term& operand) {
     const auto index = static_cast<std::uint8_t>(made_->constants.size() - 1);
     return emit({op::constant, view.type, view.type, index, {}});
   }
-  if (const expression* const behind = view.store->deferred()) return add(*behind);
-  return emit({op::load, view.type, view.type, add_operand(view.store.get(), view, false), {}});
+  if (const expression* const behind = view.store->deferred()) {
+    const dtype whole = behind->result.type;
+    if (whole == view.type) return add(*behind);
+    const op part = view.offset % size_of(whole) == 0 ? op::real : op::imag;
+    return emit({part, view.type, whole, 0, {add(*behind)}});
+  }
+  const std::uint8_t from = add_operand(view.store.get(), view, false);
+  return normalise(emit({op::load, view.type, view.type, from, {}}), view);
 }
 
 std::uint8_t kernel_builder::add(const term& operand) {
@@ -100,8 +116,10 @@ std::uint8_t kernel_builder::add(const expression& root) {
     }
   }
   if (root.code != op::where) next.from = root.terms()[0].as;
-  known_.push_back({&root, root.code == op::copy ? next.values[0] : emit(next)});
-  return known_.back().value;
+  std::uint8_t value = root.code == op::copy ? next.values[0] : emit(next);
+  if (root.code == op::gather) value = normalise(value, root.terms().back().view);
+  known_.push_back({&root, value});
+  return value;
 }
 
 bool kernel_builder::is_disturbed_by(const array& target, bool in_step) const {
@@ -162,7 +180,7 @@ void kernel_builder::submit(const array& target, usage how) {
     made_->operands[k].slot = task_.use(*store, k == 0 ? how : usage::read);
     if (store->is_shared()) shared_.emplace_back(store);
   }
-  may_fail_ = made_->checks_indices();
+  may_fail_ = made_->may_fail();
   submitted_ = is_gpu(place_)
                    ? gpu::submit_kernel(task_, place_, *made_)
                    : task_.on_cpu(elements, [work = std::move(made_)](const addresses& memory) {
@@ -186,8 +204,11 @@ void kernel_builder::scatter(std::uint8_t value, std::uint8_t offsets, const arr
   submit(target, usage::update);
 }
 
-fold_plan kernel_builder::plan_fold(std::uint64_t axes) {
+fold_plan kernel_builder::plan_fold(std::uint8_t value, op code, std::uint64_t axes) {
   kernel& made = *made_;
+  made.output = sink::fold;
+  made.value = value;
+  made.fold.code = code;
   // How far the inputs move through memory, in all, for a step along each dimension.
   dims travel = dims::filled(made.shape.size(), 0);
   for (std::size_t k = 1; k < sources_.size(); ++k) {
@@ -209,6 +230,7 @@ fold_plan kernel_builder::plan_fold(std::uint64_t axes) {
     if (extent(d) > 1) innermost_stays = !goes(d);
   }
   (is_gpu(place_) ? gpu::divide_fold : cpu::divide_fold)(plan, innermost_stays);
+  if (is_ordered_fold(code, made.value_type())) plan.piece = plan.folded;
   dims order = plan.across ? folded : kept;
   const std::size_t boundary = order.size();
   for (const std::int64_t d : plan.across ? kept : folded) order.push_back(d);
@@ -216,10 +238,7 @@ fold_plan kernel_builder::plan_fold(std::uint64_t axes) {
   return plan;
 }
 
-void kernel_builder::fold(std::uint8_t value, op code, element identity, const array& output) {
-  made_->output = sink::fold;
-  made_->value = value;
-  made_->fold.code = code;
+void kernel_builder::fold(element identity, const array& output) {
   made_->fold.identity = identity;
   submit(output, usage::write);
 }

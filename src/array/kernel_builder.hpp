@@ -28,11 +28,11 @@ public:
   void scatter(std::uint8_t value, std::uint8_t offsets, const array& target);
   /// Lays the kernel out for a fold over the dimensions whose bits are in `axes`, and returns the
   /// plan. `fold` then takes an output of the size that the plan gives.
-  fold_plan plan_fold(std::uint64_t axes);
-  void fold(std::uint8_t value, op code, element identity, const array& output);
+  fold_plan plan_fold(std::uint8_t value, op code, std::uint64_t axes);
+  void fold(element identity, const array& output);
 
   /// Once the storages are in order again: settles shared memory, which may block, and throws for
-  /// an index that is already known to be out of range.
+  /// an index or an exponent that is already known to be out of range.
   void finish();
 
 private:
@@ -49,6 +49,8 @@ private:
   std::uint8_t emit(instruction next);
   std::uint8_t add_operand(storage* store, const layout& view, bool is_table);
   std::uint8_t add_view(const term& operand);
+  std::uint8_t is_nonzero(std::uint8_t value);
+  std::uint8_t normalise(std::uint8_t value, const array& origin);
   void arrange(const dims& order, std::size_t boundary);
   void submit(const array& target, usage how);
   void settle();

@@ -50,7 +50,10 @@ array search_sorted(const array& sorted, const array& values, bool after_equal) 
       std::make_unique<expression>(code, packed_like(values, dtype::int64), values.place());
   recipe->add(values, sorted.type);
   recipe->add(encode(number::of(sorted.size()), dtype::int64), dtype::int64);
-  recipe->add(contiguous(sorted), sorted.type).is_table = true;
+  // In a copy, every true bool is the byte 1.
+  const bool copies = sorted.type == dtype::boolean;
+  recipe->add(copies ? snapshot(sorted, sorted.type) : contiguous(sorted), sorted.type).is_table =
+      true;
   return evaluate(std::move(recipe));
 }
 

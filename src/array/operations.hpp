@@ -46,7 +46,7 @@ inline constexpr unsigned numbers = ordered | complexes;
 #define QUIESCE_SPECIAL_OPERATIONS(X)                                                              \
   X(constant, 0, numbers) X(copy, 1, numbers) X(gather, 1, numbers) X(load, 0, numbers)            \
   X(position, 0, integers) X(search_left, 2, ordered) X(search_right, 2, ordered)                  \
-  X(where, 3, numbers) X(wrap_index, 2, integers)
+  X(where, 3, numbers) X(wrap_index, 2, integers) X(exponent, 1, integers)
 
 #define QUIESCE_ALL_OPERATIONS(X)                                                                  \
   QUIESCE_COMPUTED_OPERATIONS(X) QUIESCE_REWRITTEN_OPERATIONS(X) QUIESCE_SPECIAL_OPERATIONS(X)

@@ -35,10 +35,9 @@ array fold_expression(op code, expression& values, std::uint64_t axes) {
 
   prepare(values);
   kernel_builder builder(values.result.shape, place, fold_name(code), values.where);
-  const std::uint8_t value = builder.add(values);
-  const fold_plan plan = builder.plan_fold(axes);
+  const fold_plan plan = builder.plan_fold(builder.add(values), step, axes);
   array partial = allocate(row_major({plan.pieces(), plan.kept}, type), place);
-  builder.fold(value, step, encode(identity_of(step, type), type), partial);
+  builder.fold(encode(identity_of(step, type), type), partial);
   builder.finish();
   if (plan.pieces() > 1) partial = reduce(code, partial, 1, type);
   return partial.with(row_major(std::move(shape), type));

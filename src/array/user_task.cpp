@@ -34,13 +34,15 @@ event submit_user_task(const device& place, std::string_view name,
     const bool keeps_some = has_gaps || target.store->is_shared();
     slots.push_back(
         task.use(*target.store, how == usage::write && keeps_some ? usage::update : how, extent));
+    if (how != usage::read) target.store->has_foreign_bytes = true;
     views.push_back({target, nullptr, &place, how != usage::read, keeper_of(*target.store)});
   }
   auto call = [views = std::move(views), slots = std::move(slots),
                body = std::move(body)](const addresses& memory, CUstream_st* stream) mutable {
     for (std::size_t i = 0; i < views.size(); ++i) {
       const std::int64_t offset = std::exchange(views[i].offset, 0);
-      views[i].first = memory[static_cast<std::size_t>(slots[i])] + offset;
+      views[i].first = memory[static_cast<std::size_t>(slots[i])];
+      if (views[i].size() > 0) views[i].first += offset; // Without elements it may be null.
     }
     body(views, stream);
   };

@@ -48,6 +48,8 @@ kernel with_all_operations(dtype type) {
     if (accepts(code, type)) work.code.push_back({code, result_of(code, type), type, 0, {0, 1}});
   }
   if (!is_complex(type)) work.code.push_back({op::search_left, dtype::int64, type, 1, {0, 2}});
+  if (kind_of(type) == kind::signed_integer)
+    work.code.push_back({op::exponent, type, type, 0, {0}});
   for (std::size_t to = 0; to < dtype_count; ++to)
     work.code.push_back({op::copy, static_cast<dtype>(to), type, 0, {0}});
   work.value = 6;
@@ -59,6 +61,7 @@ TEST_F(GpuSource, EveryOperationCompilesForEveryTypeAndSink) {
   for (std::size_t i = 0; i < dtype_count; ++i) {
     kernel work = with_all_operations(static_cast<dtype>(i));
     work.output = static_cast<sink>(i % 3);
+    work.fold.code = i < 8 ? op::add : op::multiply;
     work.fold.across = i % 2 == 0;
     work.fold.outer_rank = i / 5;
     EXPECT_THAT(compile(kernel_source(work), hopper), StartsWith(elf_magic));

@@ -39,6 +39,14 @@ void wrap_indices(void* result, const void* indices, const void* sizes, const vo
   }
 }
 
+template <class T>
+void check_exponents(void* result, const void* exponents, const void*, const void*,
+                     std::int64_t count) {
+  const auto* const first = static_cast<const T*>(exponents);
+  if (std::any_of(first, first + count, [](T each) { return each < 0; })) refuse_negative_power();
+  std::memmove(result, exponents, static_cast<std::size_t>(count) * sizeof(T));
+}
+
 template <std::size_t Size>
 void gather_elements(void* result, const void* offsets, const void*, const void* table,
                      std::int64_t count) {
@@ -57,6 +65,11 @@ loop loop_for(const instruction& each) noexcept {
   case op::position: return nullptr;
   case op::copy: return find_conversion(each.from, each.type);
   case op::wrap_index: return wrap_indices;
+  case op::exponent:
+    return each.type == dtype::int8    ? check_exponents<std::int8_t>
+           : each.type == dtype::int16 ? check_exponents<std::int16_t>
+           : each.type == dtype::int32 ? check_exponents<std::int32_t>
+                                       : check_exponents<std::int64_t>;
   case op::gather:
     with_size(size_of(each.type), [&found](auto size) { found = gather_elements<size>; });
     return found;

@@ -5,7 +5,7 @@
 
 namespace quiesce::arrays::cpu {
 
-/// Throws `index_error`.
+/// Throws `index_error` for an index, and `value_error` for an exponent.
 void run_kernel(const kernel& work, const addresses& memory);
 
 /// Given the two sizes, chooses the direction and the pieces.

@@ -3,6 +3,7 @@
 #include "array/cpu/moves.hpp"
 #include "array/cpu/passes.hpp"
 #include "array/cpu/spread.hpp"
+#include "array/cpu/types.hpp"
 
 #include <cstring>
 
@@ -45,33 +46,77 @@ void run_scatter(const kernel& work, const addresses& memory) {
 
 /// Each lane of a block has a total of its own, and those are folded in halves at the end. That is
 /// about as accurate as pairwise summation.
+void fold_in_lanes(const fold_plan& plan, loop combine, std::int64_t size, interpreter& blocks,
+                   std::int64_t first, std::int64_t last, std::byte* result) {
+  std::byte* const totals = blocks.spare();
+  std::int64_t lanes = 0;
+  for (std::int64_t count = 0; first < last; first += count) {
+    count = blocks.seek(first, last);
+    const std::byte* const values = blocks.run();
+    if (lanes > 0) combine(totals, totals, values, nullptr, std::min(lanes, count));
+    if (count <= lanes) continue;
+    std::memcpy(totals + (lanes * size), values + (lanes * size),
+                static_cast<std::size_t>((count - lanes) * size));
+    lanes = count;
+  }
+  for (; lanes > 1; lanes -= lanes / 2)
+    combine(totals, totals, totals + ((lanes - (lanes / 2)) * size), nullptr, lanes / 2);
+  combine(result, &plan.identity, totals, nullptr, 1);
+}
+
+/// A sum or a product, one element after another.
+template <class T>
+void fold_in_order(const fold_plan& plan, interpreter& blocks, std::int64_t first,
+                   std::int64_t last, std::byte* result) {
+  T total;
+  std::memcpy(&total, &plan.identity, sizeof total);
+  for (std::int64_t count = 0; first < last; first += count) {
+    count = blocks.seek(first, last);
+    const auto* const values = reinterpret_cast<const T*>(blocks.run());
+    if (plan.code == op::add) {
+      for (std::int64_t i = 0; i < count; ++i) total = math::add(total, values[i]);
+    } else {
+      for (std::int64_t i = 0; i < count; ++i) total = math::multiply(total, values[i]);
+    }
+  }
+  std::memcpy(result, &total, sizeof total);
+}
+
+/// Null but for the floating types.
+constexpr auto folds_in_order = for_each_dtype([]<dtype Type>() -> decltype(&fold_in_order<float>) {
+  if constexpr (is_floating(Type)) {
+    return fold_in_order<type_of<Type>>;
+  } else {
+    return nullptr;
+  }
+});
+
+bool is_finite(const number& value) noexcept {
+  return math::isfinite(math::complex<double>{value.real, value.imag}) != 0;
+}
+
 void fold_along(const kernel& work, const addresses& memory) {
+  constexpr std::int64_t shortest_pairwise_sum = 8; // As in NumPy.
   const fold_plan& plan = work.fold;
-  const std::int64_t size = size_of(work.value_type());
-  const loop combine = find_loop(plan.code, work.value_type());
+  const dtype type = work.value_type();
+  const std::int64_t size = size_of(type);
+  const loop combine = find_loop(plan.code, type);
+  const bool sums_floats = plan.code == op::add && is_floating(type);
+  const bool in_order =
+      is_ordered_fold(plan.code, type) || (sums_floats && plan.folded < shortest_pairwise_sum);
   const std::int64_t pieces = plan.pieces();
   spread(plan.kept * pieces, plan.piece, [&](std::int64_t first_item, std::int64_t last_item) {
     interpreter blocks(work, memory, plan.piece);
-    std::byte* const totals = blocks.spare();
     for (std::int64_t item = first_item; item < last_item; ++item) {
       const std::int64_t row = item / pieces;
       const std::int64_t piece = item % pieces;
-      std::int64_t first = (row * plan.folded) + (piece * plan.piece);
+      const std::int64_t first = (row * plan.folded) + (piece * plan.piece);
       const std::int64_t last = std::min(first + plan.piece, (row + 1) * plan.folded);
-      std::int64_t lanes = 0;
-      for (std::int64_t count = 0; first < last; first += count) {
-        count = blocks.seek(first, last);
-        const std::byte* const values = blocks.run();
-        if (lanes > 0) combine(totals, totals, values, nullptr, std::min(lanes, count));
-        if (count <= lanes) continue;
-        std::memcpy(totals + (lanes * size), values + (lanes * size),
-                    static_cast<std::size_t>((count - lanes) * size));
-        lanes = count;
-      }
-      for (; lanes > 1; lanes -= lanes / 2)
-        combine(totals, totals, totals + ((lanes - (lanes / 2)) * size), nullptr, lanes / 2);
-      combine(blocks.output() + (((piece * plan.kept) + row) * size), &plan.identity, totals,
-              nullptr, 1);
+      std::byte* const result = blocks.output() + (((piece * plan.kept) + row) * size);
+      if (!in_order) fold_in_lanes(plan, combine, size, blocks, first, last, result);
+      // A lane can overflow where the running sum does not, as when huge terms alternate in sign.
+      if (in_order || (sums_floats && !is_finite(decode(result, type))))
+        folds_in_order[index_of(type)](plan, blocks, first, last, result);
     }
   });
 }

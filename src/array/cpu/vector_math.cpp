@@ -7,6 +7,10 @@
 
 #include <cstring>
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 namespace quiesce::arrays::cpu {
 
 #ifdef __x86_64__
@@ -22,6 +26,26 @@ struct vector_function {
   double double_limit = 0;
   double (*exact)(double) = nullptr;
 };
+
+using scalar_function = double (*)(double, double);
+
+/// SLEEF overflows a little too early in these, so the C library has the last word on an infinity.
+constexpr scalar_function judge_of_overflow(op code) noexcept {
+  switch (code) {
+  case op::exp: return [](double x, double) { return math::exp(x); };
+  case op::expm1: return [](double x, double) { return math::expm1(x); };
+  case op::hypot: return math::hypot<double>;
+  case op::pow: return math::pow<double>;
+  default: return nullptr;
+  }
+}
+
+[[gnu::target("avx2")]] bool any_lane(__m256i mask) noexcept {
+  return _mm256_testz_si256(mask, mask) == 0;
+}
+[[gnu::target("avx512f")]] bool any_lane(__m512i mask) noexcept {
+  return _mm512_test_epi32_mask(mask, mask) != 0;
+}
 
 constexpr std::array<vector_function, 21> vector_functions{{
     {op::acos, "35", "10"},
@@ -54,9 +78,10 @@ constinit std::array<std::array<void*, 2>, vector_functions.size()> vector_symbo
 // so that a value's result does not depend on its place. NOLINTBEGIN(bugprone-macro-parentheses)
 #define QUIESCE_DEFINE_CALLER(name, instructions, bytes)                                           \
   template <class T>                                                                               \
-  [[gnu::target(instructions)]] void name(void* symbol, bool binary, T* out, const T* a,           \
-                                          const T* b, std::int64_t count) {                        \
+  [[gnu::target(instructions)]] void name(void* symbol, bool binary, scalar_function judge,        \
+                                          T* out, const T* a, const T* b, std::int64_t count) {    \
     using vector [[gnu::vector_size(bytes)]] = T;                                                  \
+    using words [[gnu::vector_size(bytes)]] = long long;                                           \
     constexpr std::int64_t lanes = bytes / sizeof(T);                                              \
     vector x{};                                                                                    \
     vector y{};                                                                                    \
@@ -65,8 +90,13 @@ constinit std::array<std::array<void*, 2>, vector_functions.size()> vector_symbo
       const auto rest = static_cast<std::size_t>(count - i) * sizeof(T);                           \
       whole ? std::memcpy(&x, a + i, bytes) : std::memcpy(&x, a + i, rest);                        \
       if (binary) whole ? std::memcpy(&y, b + i, bytes) : std::memcpy(&y, b + i, rest);            \
-      const vector z = binary ? reinterpret_cast<vector (*)(vector, vector)>(symbol)(x, y)         \
-                              : reinterpret_cast<vector (*)(vector)>(symbol)(x);                   \
+      vector z = binary ? reinterpret_cast<vector (*)(vector, vector)>(symbol)(x, y)               \
+                        : reinterpret_cast<vector (*)(vector)>(symbol)(x);                         \
+      if (judge && any_lane(words((z < 0 ? -z : z) == math::infinity<T>()))) {                     \
+        for (std::int64_t j = 0; j < std::min(lanes, count - i); ++j) {                            \
+          if (math::isinf(z[j])) z[j] = static_cast<T>(judge(a[i + j], binary ? b[i + j] : 0));    \
+        }                                                                                          \
+      }                                                                                            \
       whole ? std::memcpy(out + i, &z, bytes) : std::memcpy(out + i, &z, rest);                    \
     }                                                                                              \
   }
@@ -84,10 +114,11 @@ template <class T>
   const auto limit = static_cast<T>(sizeof(T) == 4 ? function.float_limit : function.double_limit);
   int beyond = 0;
   for (std::int64_t i = 0; i < (function.exact ? count : 0); ++i) beyond |= math::abs(a[i]) > limit;
-  if (beyond == 0) return call(symbol, facts_of(function.code).arity == 2, out, a, b, count);
+  const scalar_function judge = judge_of_overflow(function.code);
+  if (beyond == 0) return call(symbol, facts_of(function.code).arity == 2, judge, out, a, b, count);
   for (std::int64_t first = 0, last = 0; first < count; first = last + 1) {
     for (last = first; last < count && !(math::abs(a[last]) > limit);) ++last;
-    call(symbol, false, out + first, a + first, b, last - first);
+    call(symbol, false, judge, out + first, a + first, b, last - first);
     if (last < count) out[last] = static_cast<T>(function.exact(a[last]));
   }
 }

@@ -44,6 +44,7 @@ std::string formula_of(const instruction& each) {
   case op::gather: return fmt::format("*(const {}*)(given.first[{}] + v{})", type, source, a);
   case op::where: return fmt::format("v{} ? v{} : v{}", a, b, c);
   case op::wrap_index: return fmt::format("wrap_index(v{}, v{}, given.status)", a, b);
+  case op::exponent: return fmt::format("checked_exponent(v{}, given.status)", a);
   case op::copy:
     return fmt::format("math::converter<{}, {}>::convert(v{})", type, spelling_of(each.from), a);
   case op::search_left:
@@ -102,8 +103,10 @@ constexpr int operands = {}, constants = {}, rank = {};
   }
   return text + combine_source(work.fold.code) +
          fmt::format("constexpr bool across = {};\nconstexpr int outer_rank = {};\n"
+                     "constexpr bool in_order = {};\n"
                      "#include \"array/cuda/kernels/fold.cuh\"\n",
-                     work.fold.across, work.fold.outer_rank);
+                     work.fold.across, work.fold.outer_rank,
+                     is_ordered_fold(work.fold.code, work.value_type()));
 }
 
 std::string kernel_signature(const kernel& work) {

@@ -32,7 +32,7 @@ std::int64_t lanes_for(const fold_plan& plan, std::int64_t length) noexcept {
 class prepared_launch {
 public:
   prepared_launch(const loaded_kernel& code, const kernel& work)
-      : code_(code), checks_indices_(work.checks_indices()) {
+      : code_(code), may_fail_(work.may_fail()) {
     for (const element& each : work.constants) add(each);
     add(work.fold.identity);
     first_operand_ = words_.size();
@@ -59,8 +59,11 @@ public:
       if (slots_[k] != no_slot)
         words[first_operand_ + k] += word_of(memory[std::size_t(slots_[k])]);
     }
-    const auto refuse_index = [](int) { throw index_error("an index is out of bounds"); };
-    words.push_back(word_of(checks_indices_ ? gpu.late_status(refuse_index) : nullptr));
+    const auto refuse = [](int status) {
+      if (status == negative_exponent) refuse_negative_power();
+      throw index_error("an index is out of bounds");
+    };
+    words.push_back(word_of(may_fail_ ? gpu.late_status(refuse) : nullptr));
     code_.enqueue(gpu, blocks_, std::move(words));
   }
 
@@ -70,7 +73,7 @@ private:
   }
 
   const loaded_kernel& code_;
-  bool checks_indices_;
+  bool may_fail_;
   std::int64_t blocks_ = 0;
   std::size_t first_operand_ = 0;
   inline_vector<int, 8> slots_;
@@ -78,9 +81,9 @@ private:
 };
 
 void enqueue_scan(const loaded_kernel& code, cuda::context& gpu, std::byte* elements, dtype type,
-                  row_block rows) {
+                  row_block rows, bool in_order) {
   constexpr std::int64_t longest_for_a_thread = 64;
-  const std::int64_t tiles = divide_up(rows.length, scan_tile);
+  const std::int64_t tiles = in_order ? 1 : divide_up(rows.length, scan_tile);
   std::byte* const totals =
       tiles == 1 ? nullptr
                  : gpu.scratch<std::byte>(std::size_t(rows.count * tiles * size_of(type))).data();
@@ -91,9 +94,9 @@ void enqueue_scan(const loaded_kernel& code, cuda::context& gpu, std::byte* elem
   };
   if (rows.length <= longest_for_a_thread)
     return run(scan_phase::whole_rows, divide_up(rows.count, block_threads));
-  run(scan_phase::tiles, rows.count * tiles);
+  run(in_order ? scan_phase::in_order : scan_phase::tiles, rows.count * tiles);
   if (tiles == 1) return;
-  enqueue_scan(code, gpu, totals, type, {rows.count, tiles});
+  enqueue_scan(code, gpu, totals, type, {rows.count, tiles}, false);
   run(scan_phase::carry, rows.count * tiles);
 }
 
@@ -135,8 +138,8 @@ event submit_kernel(launch& task, const device& place, const kernel& work) {
 void submit_scan(launch& task, const device& place, op code, dtype type, row_block rows) {
   const auto source = [=] { return scan_source(code, type); };
   const loaded_kernel& scan = loaded_kernel::find(task, place, source(), source);
-  task.on_gpu([&scan, type, rows](cuda::context& gpu, const addresses& memory) {
-    enqueue_scan(scan, gpu, memory[0], type, rows);
+  task.on_gpu([&scan, code, type, rows](cuda::context& gpu, const addresses& memory) {
+    enqueue_scan(scan, gpu, memory[0], type, rows, is_ordered_fold(code, type));
   });
 }
 

@@ -81,7 +81,7 @@ template <class T> complex<T> divide(complex<T> a, complex<T> b) {
 }
 
 template <class T> complex<T> sign(complex<T> z) {
-  if (isnan(z)) return {z.re + z.im, z.re + z.im};
+  if (isnan(z) || (isinf(z.re) && isinf(z.im))) return {not_a_number<T>(), not_a_number<T>()};
   const T scale = larger_part(z);
   if (scale == 0) return {0, 0};
   const auto part = [scale](T x) { return isinf(x) ? sign(x) : x / scale; };
@@ -106,11 +106,10 @@ template <class T> complex<T> sqrt(complex<T> z) {
   return x >= 0 ? complex<T>{root, copysign(other, y)} : complex<T>{other, copysign(root, y)};
 }
 
-/// `factor` times exp(x), which may be finite where exp(x) is not.
-template <class T> T times_exp(T factor, T x) {
-  if (!(x > tame<T>)) return factor * exp(x);
+/// `factor` times exp(x) over `divisor`, which may be finite where exp(x) is not. `x` is large.
+template <class T> T times_exp(T factor, T x, T divisor = 1) {
   const T root = exp(x / 4);
-  return factor * root * root * root * root;
+  return factor * root * (root / divisor) * root * root;
 }
 
 template <class T> complex<T> exp(complex<T> z) {
@@ -159,7 +158,10 @@ template <class T> complex<T> log1p(complex<T> z) {
 template <class T> complex<T> pow(complex<T> base, complex<T> exponent) {
   constexpr complex<T> one{1, 0};
   if (exponent.re == 0 && exponent.im == 0) return one;
-  if (base.re == 0 && base.im == 0 && exponent.re > 0) return {0, 0};
+  if (base.re == 0 && base.im == 0) {
+    const T part = exponent.re > 0 ? T(0) : not_a_number<T>();
+    return {part, part};
+  }
   if (exponent.im != 0 || !(abs(exponent.re) < 100) || trunc(exponent.re) != exponent.re)
     return exp(multiply(exponent, log(base)));
   auto left = static_cast<unsigned>(abs(exponent.re));
@@ -174,7 +176,8 @@ template <class T> complex<T> pow(complex<T> base, complex<T> exponent) {
 
 /// sinh(x) times `odd`, and cosh(x) times `even`, where those are a sine and a cosine.
 template <class T> complex<T> hyperbolic_pair(T x, T odd, T even) {
-  if (abs(x) > tame<T>) return {times_exp(sign(x) * odd / 2, abs(x)), times_exp(even / 2, abs(x))};
+  if (abs(x) > tame<T>)
+    return {times_exp(sign(x) * odd, abs(x), T(2)), times_exp(even, abs(x), T(2))};
   return {sinh(x) * odd, cosh(x) * even};
 }
 
@@ -246,7 +249,7 @@ template <class T> complex<T> asinh(complex<T> z) { return swapped(asin(swapped(
 template <class T> complex<T> atan(complex<T> z) { return swapped(atanh(swapped(z))); }
 template <class T> complex<T> acosh(complex<T> z) {
   const complex<T> w = acos(z);
-  return {abs(w.im), copysign(w.re, z.im)};
+  return {abs(w.im), isnan(z.im) ? w.re : copysign(w.re, z.im)};
 }
 
 } // namespace quiesce::arrays::math

@@ -28,6 +28,7 @@ template <class T> constexpr auto wrapping(T x) {
 }
 
 template <class T> T infinity() { return T(__builtin_bit_cast(double, word{0x7ff} << 52)); }
+template <class T> T not_a_number() { return T(__builtin_bit_cast(double, word{0xfff} << 51)); }
 
 template <class T> truth signbit(T x) {
   if constexpr (sizeof(T) == 4) {
@@ -128,16 +129,13 @@ template <class T> T remainder(T a, T b) {
   }
 }
 
-/// A negative power of an integer is rounded towards zero.
+/// A negative integer exponent gives 1, in a kernel that `op::exponent` has failed.
 template <class T> T pow(T base, T exponent) {
   if constexpr (is_real<T>) {
     return ::pow(base, exponent);
   } else {
-    if constexpr (is_signed<T>) {
-      if (exponent < 0) return base != 1 && base != -1 ? T(0) : exponent % 2 == 0 ? T(1) : base;
-    }
     T result = 1;
-    for (; exponent != 0; exponent >>= 1, base = multiply(base, base))
+    for (; exponent > 0; exponent >>= 1, base = multiply(base, base))
       result = multiply(result, (exponent & 1) != 0 ? base : T(1));
     return result;
   }
@@ -214,13 +212,26 @@ long long count_before(const T* sorted, long long size, T value) {
   return first;
 }
 
-/// A real number that is out of an integer type's range gives an arbitrary value.
+/// `x` without its fraction, or the least value of the signed type `To` if that has no room for it.
+template <class To, class From> To truncated(From x) {
+  constexpr word top = word{1} << ((8 * sizeof(To)) - 1);
+  return ::fabs(x) < From(top) ? static_cast<To>(x) : static_cast<To>(top);
+}
+
+/// C++ leaves it undefined what a real number gives that is out of an integer type's range. Here it
+/// is what x86-64's instructions give, and so NumPy there.
 template <class To, class From> struct converter {
   static To convert(From x) {
-    if constexpr (is_real<From> && !is_real<To> && sizeof(To) < 4) {
-      return static_cast<To>(static_cast<int>(x));
-    } else if constexpr (is_real<From> && !is_signed<To>) {
-      return x < 0 ? static_cast<To>(static_cast<long long>(x)) : static_cast<To>(x);
+    if constexpr (is_real<From> && !is_real<To>) {
+      if constexpr (sizeof(To) < 4 || (sizeof(To) == 4 && is_signed<To>)) {
+        return static_cast<To>(truncated<int>(x));
+      } else if constexpr (sizeof(To) == 4 || is_signed<To>) {
+        return static_cast<To>(truncated<long long>(x));
+      } else {
+        constexpr word top = word{1} << 63;
+        return x >= From(top) ? static_cast<To>(truncated<long long>(x - From(top))) ^ top
+                              : static_cast<To>(truncated<long long>(x));
+      }
     } else {
       return static_cast<To>(x); // NOLINT(bugprone-signed-char-misuse): it is a number.
     }

@@ -12,6 +12,10 @@ inline constexpr int fold_run = 8;
 inline constexpr int scan_run = 8;
 inline constexpr int scan_tile = scan_run * block_threads;
 
-enum class scan_phase : long long { whole_rows, tiles, carry };
+enum class scan_phase : long long { whole_rows, tiles, carry, in_order };
+
+/// What a kernel writes to its status if it fails.
+inline constexpr int bad_index = 1;
+inline constexpr int negative_exponent = 2;
 
 } // namespace quiesce::arrays::gpu

@@ -40,6 +40,11 @@ template <int First, int Last> cursor moved(cursor place, const arguments& given
 
 long long wrap_index(long long i, long long size, int* status) {
   if (i >= -size && i < size) return i < 0 ? i + size : i;
-  *status = 1;
+  *status = bad_index;
   return 0;
+}
+
+template <class T> T checked_exponent(T exponent, int* status) {
+  if (exponent < 0) *status = negative_exponent;
+  return exponent;
 }

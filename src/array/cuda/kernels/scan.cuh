@@ -38,10 +38,32 @@ value scan_tile_of(value* tile, int count) {
   return totals[(count - 1) / scan_run];
 }
 
+// The whole block moves each tile of a row, and its first thread combines the elements.
+void scan_long_row_in_order(value* row, long long length) {
+  constexpr long long tile = 2 * block_threads;
+  __shared__ value staged[tile];
+  value before{};
+  for (long long start = 0; start < length; start += tile) {
+    const int count = min(length - start, tile);
+    for (int i = threadIdx.x; i < count; i += block_threads) staged[i] = row[start + i];
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      if (start > 0) staged[0] = combine(before, staged[0]);
+      before = scan_in_order(staged, count);
+    }
+    __syncthreads();
+    for (int i = threadIdx.x; i < count; i += block_threads) row[start + i] = staged[i];
+  }
+}
+
 extern "C" __global__ void __launch_bounds__(block_threads) run(const arguments given) {
   if (given.phase == scan_phase::whole_rows) {
     const long long row = static_cast<long long>(blockIdx.x) * block_threads + threadIdx.x;
     if (row < given.rows) scan_in_order(given.elements + row * given.length, given.length);
+    return;
+  }
+  if (given.phase == scan_phase::in_order) {
+    scan_long_row_in_order(given.elements + blockIdx.x * given.length, given.length);
     return;
   }
   const long long tiles = (given.length + scan_tile - 1) / scan_tile;
