@@ -5,6 +5,7 @@
 #include "errors.hpp"
 #include "importing.hpp"
 #include "parts.hpp"
+#include "scalars.hpp"
 #include "subscripts.hpp"
 
 #include <nanobind/stl/string.h>
@@ -14,35 +15,30 @@ namespace {
 
 using arrays::op;
 
-/// Calls one of the methods that are written in Python.
-template <class... Objects>
-nb::object call_method(PyObject* self, const char* name, Objects... objects) {
-  const char* const format = sizeof...(objects) == 1 ? "(O)" : "(OO)";
-  nb::object result =
-      nb::steal(never_unwound([&] { return PyObject_CallMethod(self, name, format, objects...); }));
-  if (!result.is_valid()) throw nb::python_error();
-  return result;
-}
-
-/// Python would compare a list with an array as objects, and would multiply it by repeating it.
+/// Python would compare a list or a fraction with an array as objects, and would multiply a list by
+/// repeating it.
 nb::object decline(nb::handle operand) {
-  if (!PyList_Check(operand.ptr()) && !PyTuple_Check(operand.ptr()))
+  if (PyType_HasFeature(Py_TYPE(operand.ptr()), Py_TPFLAGS_SEQUENCE) == 0 &&
+      !nb::hasattr(operand, "as_integer_ratio")) {
     return nb::borrow(Py_NotImplemented);
+  }
   throw arrays::type_error("an operand cannot be a " + type_name_of(operand) +
                            "; asarray makes an array");
 }
 
 PyObject* apply_operator(op code, std::initializer_list<PyObject*> objects) noexcept {
   return as_slot([&] {
-    const operand_list operands(objects);
+    const operand_list operands(objects, "_operator_operand");
     if (operands.stranger()) return decline(operands.stranger());
-    return nb::cast(py_array(enter([&] { return apply(code, operands.inputs()); })));
+    return nb::cast(as_scalar(enter([&] { return apply(code, operands.inputs()); })));
   });
 }
 
 PyObject* apply_operator_in_place(op code, PyObject* self, PyObject* other) noexcept {
+  if (const py_array* const x = as_array(self); x && x->is_scalar)
+    return apply_operator(code, {self, other});
   return as_slot([&] {
-    const operand_list operands(std::array{self, other});
+    const operand_list operands(std::array{self, other}, "_operand");
     if (operands.stranger()) return decline(operands.stranger());
     enter([&] { apply_in_place(code, to_array(self), operands.inputs()[1]); });
     return nb::borrow(self);
@@ -70,21 +66,38 @@ PyObject* compare_slot(PyObject* a, PyObject* b, int relation) {
 
 PyObject* subscript_slot(PyObject* self, PyObject* key) {
   return as_slot([&]() -> nb::object {
-    std::optional<arrays::array> view = basic_view(to_array(self), key);
+    const py_array& x = to_array(self);
+    std::optional<arrays::array> view = basic_view(x, key);
     if (!view) return call_method(self, "_get_by_arrays", key);
-    if (view->rank() > 0 || has_ellipsis(key)) return nb::cast(py_array(std::move(*view)));
+    if (view->rank() > 0 || has_ellipsis(key))
+      return nb::cast(py_array(detached(x, std::move(*view))));
     // As in NumPy, an element is a copy, so that `x[0], x[1] = x[1], x[0]` swaps.
-    return nb::cast(py_array(enter([&] { return convert(*view, view->type); })));
+    return nb::cast(as_scalar(enter([&] { return convert(*view, view->type); })));
   });
+}
+
+/// NumPy checks that a scalar fits the signed integer that it is assigned to, and converts all else
+/// blindly. If one of our scalars might not fit, this waits for it.
+std::optional<arrays::number> scalar_to_check(nb::handle value, arrays::dtype target) {
+  if (kind_of(target) != arrays::kind::signed_integer) return {};
+  const py_array* const ours = as_array(value);
+  if (!ours) return from_numpy_scalar(value);
+  if (!ours->is_scalar || promote(target, ours->type) == target) return {};
+  return enter([&] { return first_element(*ours); });
 }
 
 void assign_subscript(nb::handle self, nb::handle key, nb::handle value) {
   if (!value) throw arrays::value_error("cannot delete array elements");
-  if (const auto view = basic_view(to_array(self), key)) {
-    const operand_list operands(std::array{self.ptr(), value.ptr()});
+  const py_array& x = to_array(self);
+  if (const auto view = basic_view(x, key)) {
+    if (const auto scalar = scalar_to_check(value, x.type))
+      return enter([&] { assign(*view, *scalar); });
+    const operand_list operands(std::array{self.ptr(), value.ptr()}, nullptr);
     if (!operands.stranger()) return enter([&] { assign(*view, operands.inputs()[1]); });
   }
-  call_method(self.ptr(), "_set_by_arrays", key.ptr(), value.ptr());
+  // The method writes through views, which a scalar would not give it.
+  const nb::object target = x.is_scalar ? nb::cast(as_scalar(x, false)) : nb::borrow(self);
+  call_method(target.ptr(), "_set_by_arrays", key.ptr(), value.ptr());
 }
 
 int assign_subscript_slot(PyObject* self, PyObject* key, PyObject* value) {
@@ -153,6 +166,7 @@ void bind_array(nb::module_& module) {
           "ndim", [](const py_array& x) { return x.rank(); }, "The number of dimensions.")
       .def_prop_ro(
           "size", [](const py_array& x) { return x.size(); }, "The number of elements.")
+      .def_ro("_is_scalar", &py_array::is_scalar)
       .def_prop_ro("_strides", [](const py_array& x) { return from_dims(x.strides); })
       .def("_first", [](const py_array& x) {
         if (x.size() == 0) throw arrays::value_error("an empty array has no elements");

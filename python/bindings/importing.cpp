@@ -4,8 +4,7 @@
 #include "array/sharing.hpp"
 #include "array/transfer.hpp"
 
-#include <fmt/core.h>
-
+#include <bit>
 #include <cstring>
 
 namespace quiesce::python {
@@ -14,11 +13,11 @@ namespace {
 using arrays::dtype;
 using arrays::kind;
 
-dtype dtype_of_buffer(const Py_buffer& buffer) {
+std::optional<dtype> dtype_of_buffer(const Py_buffer& buffer) noexcept {
   std::string_view format = buffer.format ? buffer.format : "B";
-  if (format.starts_with('>') || format.starts_with('!'))
-    throw nb::buffer_error("the elements are not in this machine's byte order");
-  if (format.find_first_of("@=<") == 0) format.remove_prefix(1);
+  if (format.find_first_of("@=") == 0) format.remove_prefix(1);
+  if (format.starts_with(std::endian::native == std::endian::little ? '<' : '>'))
+    format.remove_prefix(1);
   const auto is_one_of = [format](std::string_view codes) {
     return format.size() == 1 && codes.find(format) != std::string_view::npos;
   };
@@ -28,15 +27,21 @@ dtype dtype_of_buffer(const Py_buffer& buffer) {
   if (is_one_of("BHILQN")) family = kind::unsigned_integer;
   if (is_one_of("fd")) family = kind::real;
   if (format == "Zf" || format == "Zd") family = kind::complex;
-  if (const auto type = family ? find_dtype(*family, buffer.itemsize) : std::nullopt) return *type;
-  throw arrays::type_error(
-      fmt::format("quiesce.array has no dtype for elements of the format '{}'", format));
+  return family ? find_dtype(*family, buffer.itemsize) : std::nullopt;
 }
 
-arrays::raw_view view_of_buffer(nb::handle object) {
+/// A buffer does not tell all about the others: a subclass may have a mask, and a date or a record
+/// passes for its bytes.
+std::optional<arrays::raw_view> view_of_numpy(nb::handle object) {
+  const std::string_view name = Py_TYPE(object.ptr())->tp_name;
+  if (!name.starts_with("numpy.") ||
+      PyType_HasFeature(Py_TYPE(object.ptr()), Py_TPFLAGS_HEAPTYPE) != 0)
+    return {};
   auto opened = std::make_unique<Py_buffer>();
-  if (PyObject_GetBuffer(object.ptr(), opened.get(), PyBUF_RECORDS_RO) != 0)
-    throw nb::python_error();
+  if (PyObject_GetBuffer(object.ptr(), opened.get(), PyBUF_RECORDS_RO) != 0) {
+    PyErr_Clear();
+    return {};
+  }
   const Py_buffer& buffer = *opened;
   arrays::raw_view view;
   view.keeper = {opened.release(), [](Py_buffer* held) {
@@ -45,19 +50,17 @@ arrays::raw_view view_of_buffer(nb::handle object) {
                      delete held;
                    });
                  }};
-  view.type = dtype_of_buffer(buffer);
+  const std::optional<dtype> type = dtype_of_buffer(buffer);
+  if (!type || (buffer.ndim > 0 && name != "numpy.ndarray")) return {};
+  view.type = *type;
   std::copy_n(buffer.shape, buffer.ndim, std::back_inserter(view.shape));
   view.strides = arrays::row_major(view.shape, view.type).strides;
   if (buffer.strides) std::copy_n(buffer.strides, buffer.ndim, view.strides.begin());
   view.first = static_cast<std::byte*>(buffer.buf);
   view.place = &to_device(nb::none());
   view.writable = buffer.readonly == 0;
+  if (!is_aligned(view)) return {};
   return view;
-}
-
-arrays::array adopt_buffer(const arrays::raw_view& view) {
-  if (!is_aligned(view)) throw nb::buffer_error("the elements are not aligned in memory");
-  return adopt(view);
 }
 
 bool is_plain_number(PyObject* object) noexcept {
@@ -68,6 +71,13 @@ bool has_elements(PyObject* object) noexcept {
   return PyObject_CheckBuffer(object) != 0 && !PyBytes_Check(object);
 }
 
+/// Such as a table, which may iterate over something else than its rows.
+bool offers_array(nb::handle object) noexcept {
+  return !PyList_CheckExact(object.ptr()) && !PyTuple_CheckExact(object.ptr()) &&
+         (nb::hasattr(object, "__array__") || nb::hasattr(object, "__array_interface__") ||
+          nb::hasattr(object, "__dlpack__"));
+}
+
 /// Flattens nested sequences, and finds their shape and their type.
 class nested_reader {
 public:
@@ -76,14 +86,16 @@ public:
     PyObject* const raw = item.ptr();
     if (as_array(item)) return false;
     if (!is_plain_number(raw) && has_elements(raw)) {
-      const arrays::raw_view view = view_of_buffer(item);
-      if (view.rank() == 0) add(decode(view.first, view.type), view.type, depth);
-      return view.rank() == 0;
+      const std::optional<arrays::raw_view> view = view_of_numpy(item);
+      if (!view || view->rank() > 0) return false;
+      add(decode(view->first, view->type), view->type, depth);
+      return true;
     }
     if (const auto value = to_number(item)) {
       add(*value, default_type(*value), depth);
       return true;
     }
+    if (offers_array(item)) return false;
     if (!PySequence_Check(raw) || PyUnicode_Check(raw) || PyBytes_Check(raw))
       throw arrays::type_error("an array cannot be made of " + type_name_of(item));
     const nb::tuple items(item);
@@ -94,11 +106,7 @@ public:
                        [&](nb::handle each) { return read(each, depth + 1); });
   }
 
-  /// Integers beyond int64 are uint64 if none is negative.
-  dtype type() const {
-    if (!has_fraction_ && has_large_ && !has_negative_) return dtype::uint64;
-    return common_.value_or(dtype::float64);
-  }
+  dtype type() const { return common_.value_or(dtype::float64); }
 
   arrays::dims shape;
   std::vector<arrays::number> values;
@@ -111,20 +119,23 @@ private:
     if (depth != shape.size()) refuse_ragged();
     values.push_back(value);
     common_ = promote(common_.value_or(type), type);
-    has_fraction_ = has_fraction_ || is_floating(type);
-    has_large_ = has_large_ || (type == dtype::uint64 && value.real >= 0x1p63);
-    has_negative_ = has_negative_ || value.real < 0;
   }
 
   std::optional<dtype> common_;
-  bool has_fraction_ = false;
-  bool has_large_ = false;
-  bool has_negative_ = false;
 };
 
 } // namespace
 
-arrays::array from_buffer(nb::handle object) { return adopt_buffer(view_of_buffer(object)); }
+std::optional<arrays::array> from_numpy(nb::handle object) {
+  const std::optional<arrays::raw_view> view = view_of_numpy(object);
+  return view ? std::optional(adopt(*view)) : std::nullopt;
+}
+
+std::optional<arrays::number> from_numpy_scalar(nb::handle object) {
+  if (is_plain_number(object.ptr()) || PySequence_Check(object.ptr()) != 0) return {};
+  const std::optional<arrays::raw_view> view = view_of_numpy(object);
+  return view ? std::optional(decode(view->first, view->type)) : std::nullopt;
+}
 
 std::optional<arrays::array> from_nested(nb::handle object, std::optional<dtype> type) {
   nested_reader found;
@@ -139,12 +150,13 @@ std::optional<arrays::array> from_nested(nb::handle object, std::optional<dtype>
   });
 }
 
-operand_list::operand_list(std::span<PyObject* const> objects) : count_(objects.size()) {
+operand_list::operand_list(std::span<PyObject* const> objects, const char* importer)
+    : count_(objects.size()) {
   for (std::size_t i = 0; i < count_ && !stranger_; ++i) {
     if (const py_array* const x = as_array(objects[i])) {
       inputs_[i] = *x;
     } else if (!is_plain_number(objects[i]) && has_elements(objects[i])) {
-      convert(objects, i);
+      convert(objects, i, importer);
     } else if (const auto value = to_number(objects[i])) {
       inputs_[i] = *value;
     } else {
@@ -153,16 +165,28 @@ operand_list::operand_list(std::span<PyObject* const> objects) : count_(objects.
   }
 }
 
-void operand_list::convert(std::span<PyObject* const> objects, std::size_t index) {
-  const arrays::raw_view view = view_of_buffer(objects[index]);
-  const device* place = view.place;
+void operand_list::convert(std::span<PyObject* const> objects, std::size_t index,
+                           const char* importer) {
+  PyObject* beside = nullptr;
   for (PyObject* const other : objects) {
-    if (const py_array* const x = as_array(other)) place = &x->place();
+    if (as_array(other)) beside = other;
   }
   converted_.reserve(count_);
-  inputs_[index] = converted_.emplace_back(
-      view.rank() > 0 ? adopt_buffer(view)
-                      : arrays::full({}, decode(view.first, view.type), view.type, *place));
+  if (const std::optional<arrays::raw_view> view = view_of_numpy(objects[index])) {
+    const device& place = beside ? as_array(beside)->place() : *view->place;
+    inputs_[index] = converted_.emplace_back(
+        view->rank() > 0 ? adopt(*view)
+                         : arrays::full({}, decode(view->first, view->type), view->type, place));
+    return;
+  }
+  const nb::object made = importer ? call_method(nb::type<py_array>().ptr(), importer,
+                                                 objects[index], beside ? beside : Py_None)
+                                   : nb::none();
+  if (made.is_none()) {
+    stranger_ = objects[index];
+  } else {
+    inputs_[index] = converted_.emplace_back(to_array(made));
+  }
 }
 
 } // namespace quiesce::python

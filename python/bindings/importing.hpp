@@ -6,8 +6,11 @@
 
 namespace quiesce::python {
 
-/// It shares the memory. Raises `BufferError` if that is not aligned, or not in our byte order.
-arrays::array from_buffer(nb::handle object);
+/// An array in the memory of one of NumPy's own arrays or scalars, if that can be used where it
+/// lies. Nothing for any other object: quiesce/array/_foreign.py looks into those.
+std::optional<arrays::array> from_numpy(nb::handle object);
+/// Nothing unless it is one of NumPy's scalars, of one of our types.
+std::optional<arrays::number> from_numpy_scalar(nb::handle object);
 /// Nothing if there are arrays among the items.
 std::optional<arrays::array> from_nested(nb::handle object, std::optional<arrays::dtype> type);
 
@@ -15,14 +18,16 @@ std::optional<arrays::array> from_nested(nb::handle object, std::optional<arrays
 /// their types.
 class operand_list {
 public:
-  explicit operand_list(std::span<PyObject* const> objects);
+  /// `importer` names the method of `Array` that makes an array of a buffer which `from_numpy` does
+  /// not take. If there is none, or it returns None, the buffer is a stranger.
+  operand_list(std::span<PyObject* const> objects, const char* importer);
 
   /// The first that is neither an array nor a number, if any.
   nb::handle stranger() const noexcept { return stranger_; }
   std::span<const arrays::input> inputs() const noexcept { return {inputs_.data(), count_}; }
 
 private:
-  void convert(std::span<PyObject* const> objects, std::size_t index);
+  void convert(std::span<PyObject* const> objects, std::size_t index, const char* importer);
 
   std::array<arrays::input, 3> inputs_;
   std::size_t count_;

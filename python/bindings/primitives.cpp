@@ -9,6 +9,7 @@
 #include "array/transfer.hpp"
 #include "importing.hpp"
 #include "parts.hpp"
+#include "scalars.hpp"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
@@ -27,12 +28,26 @@ void define(nb::module_& module, const char* name, Result (*function)(Arguments.
 
 template <class... Objects> py_array apply_named(std::string_view name, Objects... objects) {
   const op code = find_operation(name);
-  const operand_list operands(std::array{objects.ptr()...});
+  const operand_list operands(std::array{objects.ptr()...}, "_operand");
   if (const any stranger = operands.stranger()) {
     throw type_error(std::string(name) + " takes arrays and numbers, not " +
                      type_name_of(stranger) + "; asarray makes an array");
   }
-  return enter([&] { return apply(code, operands.inputs()); });
+  // NumPy's `where` alone never gives a scalar.
+  return as_scalar(enter([&] { return apply(code, operands.inputs()); }), code != op::where);
+}
+
+/// The `view` of `x` as a function returns it, which leaves a scalar one if it adds no dimension.
+py_array rearranged(const py_array& x, array view) {
+  return as_scalar(detached(x, std::move(view)), x.is_scalar);
+}
+
+/// With a dimension of one element for each of `axes`, which a fold has dropped.
+array with_kept_dimensions(const array& folded, dims shape, std::uint64_t axes) {
+  for (std::size_t d = 0; d < shape.size(); ++d) {
+    if ((axes >> d & 1U) != 0) shape[d] = 1;
+  }
+  return folded.with(row_major(std::move(shape), folded.type));
 }
 
 std::uint64_t axis_bits(any axes) {
@@ -42,7 +57,7 @@ std::uint64_t axis_bits(any axes) {
 }
 
 py_array stretched(any object, any shape) {
-  const array& x = to_array(object);
+  const py_array& x = to_array(object);
   layout view{x.type, x.offset, to_dims(shape), {}};
   check_shape(view.shape, x.type);
   if (!broadcasts_to(x.shape, view.shape)) {
@@ -52,7 +67,7 @@ py_array stretched(any object, any shape) {
   for (std::size_t d = 0; d < view.rank(); ++d)
     view.strides.push_back(x.stride_within(view.shape, d));
   const bool writable = x.writable && view.size() <= x.size();
-  return array{std::move(view), x.store, writable};
+  return detached(x, {std::move(view), x.store, writable});
 }
 
 void bind_views(nb::module_& module) {
@@ -68,18 +83,24 @@ void bind_views(nb::module_& module) {
       module, "reshaped", +[](any x, any shape) -> std::optional<py_array> {
         std::optional<layout> view = reshaped(to_array(x), to_dims(shape));
         if (!view) return {};
-        return to_array(x).with(std::move(*view));
+        return rearranged(to_array(x), to_array(x).with(std::move(*view)));
       });
   define(
       module, "pick_axes", +[](any object, any axes) {
-        const array& x = to_array(object);
+        const py_array& x = to_array(object);
         layout view{x.type, x.offset, {}, {}};
         for (const std::int64_t axis : to_dims(axes)) {
           view.shape.push_back(x.shape[static_cast<std::size_t>(axis)]);
           view.strides.push_back(x.strides[static_cast<std::size_t>(axis)]);
         }
-        return py_array(x.with(std::move(view)));
+        return rearranged(x, x.with(std::move(view)));
       });
+  define(
+      module, "complex_part", +[](std::string_view name, any object) {
+        const py_array& x = to_array(object);
+        return rearranged(x, enter([&] { return complex_part(x, find_operation(name)); }));
+      });
+  define(module, "as_scalar", +[](any x) { return as_scalar(to_array(x)); });
   module.attr("most_dimensions") = most_dimensions;
 }
 
@@ -100,14 +121,15 @@ void bind_creation(nb::module_& module) {
         return enter([&] { return from_nested(object, chosen); });
       });
   define(
-      module, "from_buffer", +[](any object) -> std::optional<py_array> {
+      module, "from_numpy", +[](any object) -> std::optional<py_array> {
         if (PyObject_CheckBuffer(object.ptr()) == 0) return {};
-        return enter([&] { return from_buffer(object); });
+        return enter([&] { return from_numpy(object); });
       });
   define(
       module, "convert", +[](any x, any type) -> py_array {
         const dtype chosen = to_dtype(type);
-        return enter([&] { return convert(to_array(x), chosen); });
+        return as_scalar(enter([&] { return convert(to_array(x), chosen); }),
+                         to_array(x).is_scalar);
       });
   define(
       module, "row_major_copy", +[](any object) -> py_array {
@@ -117,7 +139,7 @@ void bind_creation(nb::module_& module) {
   define(
       module, "copy_to", +[](any x, any place) -> py_array {
         const device& home = to_device(place);
-        return enter([&] { return copy_to(to_array(x), home); });
+        return as_scalar(enter([&] { return copy_to(to_array(x), home); }), to_array(x).is_scalar);
       });
 }
 
@@ -126,15 +148,18 @@ void bind_passes(nb::module_& module) {
   define(module, "binary", apply_named<any, any>);
   define(module, "ternary", apply_named<any, any, any>);
   define(
-      module, "reduce", +[](std::string_view name, any x, any axes, any type) -> py_array {
+      module, "reduce",
+      +[](std::string_view name, any x, any axes, any type, bool keepdims) -> py_array {
         const std::uint64_t bits = axis_bits(axes);
         const dtype as = to_dtype(type);
-        return enter([&] { return reduce(find_operation(name), to_array(x), bits, as); });
+        array folded = enter([&] { return reduce(find_operation(name), to_array(x), bits, as); });
+        return as_scalar(keepdims ? with_kept_dimensions(folded, to_array(x).shape, bits)
+                                  : std::move(folded));
       });
   define(
       module, "sum_of_products", +[](any a, any b, any axes) -> py_array {
         const std::uint64_t bits = axis_bits(axes);
-        return enter([&] { return sum_of_products(to_array(a), to_array(b), bits); });
+        return as_scalar(enter([&] { return sum_of_products(to_array(a), to_array(b), bits); }));
       });
   define(
       module, "accumulate", +[](std::string_view name, any x, any type) -> py_array {
@@ -159,8 +184,8 @@ void bind_passes(nb::module_& module) {
   module.attr("nowhere") = nowhere;
   define(
       module, "search_sorted", +[](any sorted, any values, bool after_equal) -> py_array {
-        return enter(
-            [&] { return search_sorted(to_array(sorted), to_array(values), after_equal); });
+        return as_scalar(
+            enter([&] { return search_sorted(to_array(sorted), to_array(values), after_equal); }));
       });
 }
 

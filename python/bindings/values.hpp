@@ -29,6 +29,16 @@ inline py_array* as_array(nb::handle object) noexcept {
 /// Throws `type_error` for anything else.
 const py_array& to_array(nb::handle object);
 
+/// Calls one of the methods of `Array` that are written in Python.
+template <class... Objects>
+nb::object call_method(PyObject* self, const char* name, Objects... objects) {
+  const char* const format = sizeof...(objects) == 1 ? "(O)" : "(OO)";
+  nb::object result =
+      nb::steal(never_unwound([&] { return PyObject_CallMethod(self, name, format, objects...); }));
+  if (!result.is_valid()) throw nb::python_error();
+  return result;
+}
+
 inline std::string type_name_of(nb::handle object) { return Py_TYPE(object.ptr())->tp_name; }
 
 } // namespace quiesce::python

@@ -166,7 +166,8 @@ def test_clip(device, rng):
     assert_same(xp.clip(ours(a, device), -3, 1000), np.clip(a, -3, 1000))
     assert_same(xp.clip(ours(a, device), max=2.5), np.clip(a, None, 2.5))
     bound = np.arange(50, dtype=np.int16)
-    assert_same(xp.clip(ours(a, device), ours(bound, device)), np.maximum(a, bound).astype("int8"))
+    assert_same(xp.clip(ours(a, device), ours(bound, device)), np.clip(a, bound, None))
+    assert_same(xp.clip(ours(a, device), ours(bound + 300, device)), bound + 300)
 
 
 @pytest.mark.parametrize("dtype", REALS)

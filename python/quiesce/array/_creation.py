@@ -5,35 +5,63 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from operator import index
-from typing import Any, Literal
+from typing import Any, Literal, SupportsFloat
 
 from quiesce import _core
 from quiesce._core import Array, DType
+from quiesce.array import _foreign
 from quiesce.array._arguments import Operand, Shape, checked
 from quiesce.array._dtypes import astype, result_type
-from quiesce.array._exchange import from_dlpack
+from quiesce.array._exchange import CPU, import_dlpack
 from quiesce.array._views import broadcast_arrays, reshape
 
+_PLAIN = (bool, int, float, complex, list, tuple)
 
-def _from_buffer(obj: Any, copy: bool | None) -> Array | None:
-    try:
-        return _core.from_buffer(obj)
-    except BufferError as obstacle:
-        if copy is False:
-            raise ValueError(f"a copy cannot be avoided: {obstacle}") from None
-    import numpy
 
-    odd = numpy.asarray(obj)
-    return _core.from_buffer(odd.astype(odd.dtype.newbyteorder("="), order="C"))
+def _from_foreign(
+    obj: Any, dtype: DType | None, device: str | None, copy: bool | None
+) -> Array | None:
+    """The elements of another library's array, shared if they can be. None if `obj` is no array."""
+    if (shared := _core.from_numpy(obj)) is not None:
+        return shared
+    if type(obj) in _PLAIN:
+        return None
+    if not _foreign.is_buffer(obj):
+        if hasattr(obj, "__dlpack__"):
+            try:
+                return import_dlpack(obj, device, copy)
+            except BufferError as obstacle:
+                if copy is False:
+                    raise ValueError(f"a copy cannot be avoided: {obstacle}") from obstacle
+                if not _foreign.offers_host_memory(obj) or obj.__dlpack_device__()[0] != CPU:
+                    raise
+        elif not _foreign.offers_host_memory(obj):
+            return None
+    return _foreign.from_host(obj, dtype, copy)
+
+
+def as_values(obj: Any, dtype: DType | None, device: str | None) -> Array:
+    """`asarray` for an argument that is to be numbers. NumPy would take bytes there for text."""
+    if isinstance(obj, bytes):
+        raise TypeError("an array cannot be made of bytes")
+    return asarray(obj, dtype=dtype, device=device)
 
 
 def _from_arrays(items: Sequence[Any], dtype: DType | None, device: str | None) -> Array:
     """For a sequence that has arrays among its items."""
     device = device or next((each.device for each in items if isinstance(each, Array)), None)
-    parts = [asarray(each, dtype=dtype, device=device) for each in items]
+    # A scalar keeps its type, so that assigning it checks that it fits.
+    parts = [
+        each.to_device(device or each.device)
+        if isinstance(each, Array) and each._is_scalar
+        else as_values(each, dtype, device)
+        for each in items
+    ]
     if len({each.shape for each in parts}) > 1:
         raise ValueError("the nested sequences have an inhomogeneous shape")
-    joined = _core.allocate((len(parts), *parts[0].shape), result_type(*parts), parts[0].device)
+    joined = _core.allocate(
+        (len(parts), *parts[0].shape), dtype or result_type(*parts), parts[0].device
+    )
     for i, each in enumerate(parts):
         joined[i] = each
     return joined
@@ -47,11 +75,9 @@ def asarray(
     It shares the memory of `obj` where it can, unless `copy` is true; if it is false, it has to.
     Operations on shared host memory are neither deferred nor fused, so copy what is used often.
     """
-    x = obj if isinstance(obj, Array) else _from_buffer(obj, copy)
-    if x is None and hasattr(obj, "__dlpack__"):
-        x = from_dlpack(obj)
-    if x is None and hasattr(obj, "__array__"):
-        x = _from_buffer(obj.__array__(), copy)
+    if isinstance(obj, Array) and obj._is_scalar and copy is not False:
+        obj, copy = obj[...], None  # That is a copy, and no scalar.
+    x = obj if isinstance(obj, Array) else _from_foreign(obj, dtype, device, copy)
     if x is None:
         if copy is False:
             raise ValueError(f"an array cannot be made from {type(obj).__name__} without a copy")
@@ -77,7 +103,7 @@ def full(
     """An array whose every element is `fill_value`, by default of that value's type."""
     if isinstance(fill_value, int | float | complex):
         return _core.full(shape, fill_value, dtype, device)
-    value = asarray(fill_value, dtype=dtype, device=device)
+    value = as_values(fill_value, dtype, device)
     return _core.row_major_copy(_core.broadcast_to(value, shape))
 
 
@@ -107,11 +133,11 @@ def _as_int64(value: int) -> int:
     return (value + 2**63) % 2**64 - 2**63
 
 
-def _whole_range(values: range, count: int, dtype: DType, device: str | None) -> Array:
-    for end in (values[0], values[-1]) if count else ():
+def _whole_range(first: int, step: int, count: int, dtype: DType, device: str | None) -> Array:
+    for end in (first, first + step * (count - 1)) if count else ():
         _core.full((), end, dtype, None)  # It refuses a value that the type cannot hold.
-    steps = _core.positions(count, 1, device) * _as_int64(values.step)
-    return astype(steps + _as_int64(values.start), dtype, copy=False)
+    steps = _core.positions(count, 1, device) * _as_int64(step)
+    return astype(steps + _as_int64(first), dtype, copy=False)
 
 
 def arange(
@@ -132,21 +158,45 @@ def arange(
         values = range(start, stop, step)  # type: ignore[arg-type]
     except TypeError:
         length = (float(stop) - float(start)) / float(step)
-        if not length < math.inf:
+        if not math.isfinite(length):
             raise ValueError(f"arange({start}, {stop}, {step}) has no finite length") from None
         count = max(math.ceil(max(length, 0)), (start < stop) if step > 0 else (start > stop))
+        if count and dtype is not None and _core.as_dtype(dtype).kind in "iu":
+            # As in NumPy, the first two values are cut to integers, and they set the step.
+            second = int(start + step if count > 1 else start)
+            return _whole_range(int(start), second - int(start), count, dtype, device)
     else:
         count = max(-((values.start - values.stop) // values.step), 0)
         dtype = _core.as_dtype(dtype or _core.int64)
         if dtype.kind in "iu":
-            return _whole_range(values, count, dtype, device)
+            return _whole_range(values.start, values.step, count, dtype, device)
     steps = _core.positions(count, 1, device) * float(step if count > 1 else 1)
     return astype(steps + float(start), dtype or _core.float64, copy=False)
 
 
-def _as_number(value: Any) -> complex:
-    kind = getattr(getattr(value, "dtype", None), "kind", "")
-    return complex(value) if isinstance(value, complex) or kind == "c" else float(value + 0)
+def _as_end(value: Any) -> tuple[complex, DType | complex]:
+    """The number, and what it brings to the type of the result."""
+    if type(value) in (bool, int, float, complex):
+        return value, value
+    if isinstance(value, SupportsFloat) and not hasattr(value, "dtype"):  # Such as a fraction.
+        return float(value), 0.0
+    x = as_values(value, None, None)
+    return complex(x), x.dtype
+
+
+def _spaced(first: float, last: float, i: Array, gaps: int) -> Array:
+    """The real numbers that lie `i` of so many `gaps` from `first` towards `last`."""
+    distance = last - first
+    if math.isinf(first) and first == last:
+        values = _core.full(i.shape, first, None, i.device)
+    elif not math.isfinite(distance):
+        between = (1 - i / gaps) * first + (i / gaps) * last
+        values = _core.ternary("where", i == 0, first, between)
+    elif distance / gaps == 0:
+        values = i / gaps * distance + first
+    else:
+        values = i * (distance / gaps) + first
+    return _core.ternary("where", i == gaps, last, values)
 
 
 def linspace(
@@ -160,18 +210,20 @@ def linspace(
     endpoint: bool = True,
 ) -> Array:
     """`num` evenly spaced values from `start` to `stop`, which `endpoint` includes."""
-    first, last = _as_number(start), _as_number(stop)
+    (first, first_type), (last, last_type) = _as_end(start), _as_end(stop)
+    ends = (first_type, last_type, 0.0)
+    has_type = any(isinstance(each, DType) for each in ends)
+    natural = result_type(*ends) if has_type else result_type(_core.float64, *ends)
     gaps = max(index(num) - bool(endpoint), 1)
     i = _core.positions(num, 1, device)
-    if max(abs((last - first).real), abs((last - first).imag)) < math.inf:
-        values = i * ((last - first) / gaps) + first
-    else:
-        values = (1 - i / gaps) * first + (i / gaps) * last
-    if endpoint and num > 1:
-        values = _core.ternary("where", i == gaps, last, values)
+    values = _spaced(float(first.real), float(last.real), i, gaps)
+    if natural.kind == "c":
+        values = astype(values, _core.complex128)
+        _core.complex_part("imag", values)[...] = _spaced(first.imag, last.imag, i, gaps)
+    values = astype(values, natural, copy=False)
     if dtype is not None and _core.as_dtype(dtype).kind in "iu":
         values = _core.unary("floor", values)
-    return astype(values, dtype or values.dtype, copy=False)
+    return astype(values, dtype or natural, copy=False)
 
 
 def _from_diagonal(shape: Sequence[int], k: int, device: str | None) -> Array:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import reduce
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from quiesce import _core
 from quiesce._core import Array, DType
@@ -40,8 +40,16 @@ class IntegerInfo(NamedTuple):
     dtype: DType
 
 
-def _dtype_of(value: Array | DType) -> DType:
-    return value.dtype if isinstance(value, Array) else _core.as_dtype(value)
+def _dtype_of(value: object) -> DType:
+    if isinstance(value, Array):
+        return value.dtype
+    names_type = isinstance(value, DType | type)
+    return _core.as_dtype(value if names_type else getattr(value, "dtype", value))
+
+
+def is_python_scalar(value: object) -> TypeGuard[Scalar]:
+    """Such a one takes its type from the array that it meets. NumPy's float64 keeps its own."""
+    return isinstance(value, int | float | complex) and not hasattr(value, "dtype")
 
 
 def astype(x: Array, dtype: DType, /, *, copy: bool = True, device: str | None = None) -> Array:
@@ -93,10 +101,11 @@ def isdtype(dtype: DType, kind: DType | str | tuple[DType | str, ...]) -> bool:
 
 def result_type(*arrays_and_dtypes: Array | DType | Scalar) -> DType:
     """The type that an operation on all of these gives."""
-    scalars = [each for each in arrays_and_dtypes if isinstance(each, int | float | complex)]
-    types = [
-        _dtype_of(each) for each in arrays_and_dtypes if not isinstance(each, int | float | complex)
-    ]
+    scalars = [each for each in arrays_and_dtypes if is_python_scalar(each)]
+    types = [_dtype_of(each) for each in arrays_and_dtypes if not is_python_scalar(each)]
+    if len(types) > 2:
+        # Floating types go first: float32 holds int16 and uint16, but not int32, their promotion.
+        types.sort(key=lambda each: each.kind not in "fc")
     if not types:
         raise ValueError("result_type needs at least one array or dtype")
     return reduce(_core.promote, scalars, reduce(_core.promote, types))

@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
-from quiesce._core import Array, binary, convert, unary
+from quiesce._core import Array, as_scalar, binary, complex_part, convert, unary
 from quiesce.array._arguments import Operand, checked
-from quiesce.array._dtypes import iinfo
+from quiesce.array._creation import as_values
+from quiesce.array._dtypes import astype, iinfo, is_python_scalar, result_type
+from quiesce.array._foreign import operand
+
+
+def _as_array(x: Array) -> Array:
+    """Like the other functions here, `real` and `imag` take NumPy's arrays too."""
+    return as_values(x, None, None) if hasattr(x, "__array_interface__") else checked(x)
 
 
 def abs(x: Array, /) -> Array:
@@ -90,16 +97,21 @@ def ceil(x: Array, /) -> Array:
 def clip(
     x: Array, /, min: int | float | Array | None = None, max: int | float | Array | None = None
 ) -> Array:
-    """`x` held between `min` and `max`, in its own type unless a bound is of a higher kind."""
+    """`x` held between `min` and `max`, in the type that the three promote to."""
     if checked(x).dtype.kind in "iu":
         limits = iinfo(x)
         min = None if isinstance(min, int) and min < limits.min else min
         max = None if isinstance(max, int) and max > limits.max else max
+    if min is None and max is None:
+        return as_scalar(convert(x, x.dtype))
+    if min is not None and max is not None:
+        ends = [
+            each if is_python_scalar(each) or isinstance(each, Array) else operand(each, x)
+            for each in (min, max)
+        ]
+        x = astype(x, result_type(x, *ends), copy=False)
     clipped = x if min is None else binary("maximum", x, min)
-    clipped = clipped if max is None else binary("minimum", clipped, max)
-    same_kind = (clipped.dtype.kind == "f") == (x.dtype.kind == "f") and x.dtype.kind != "b"
-    converts = clipped is x or (same_kind and clipped.dtype is not x.dtype)
-    return convert(clipped, x.dtype) if converts else clipped
+    return clipped if max is None else binary("minimum", clipped, max)
 
 
 def conj(x: Array, /) -> Array:
@@ -168,8 +180,8 @@ def hypot(x1: Operand, x2: Operand, /) -> Array:
 
 
 def imag(x: Array, /) -> Array:
-    """The imaginary part, as a new array."""
-    return unary("imag", x)
+    """A view of the imaginary parts. Those of real numbers are read-only zeros."""
+    return complex_part("imag", _as_array(x))
 
 
 def isfinite(x: Array, /) -> Array:
@@ -278,13 +290,13 @@ def positive(x: Array, /) -> Array:
 
 
 def pow(x1: Operand, x2: Operand, /) -> Array:
-    """x1 ** x2."""
+    """x1 ** x2. An integer to a negative integer power is a `ValueError`."""
     return binary("pow", x1, x2)
 
 
 def real(x: Array, /) -> Array:
-    """The real part, as a new array."""
-    return unary("real", x)
+    """A view of the real parts."""
+    return complex_part("real", _as_array(x))
 
 
 def reciprocal(x: Array, /) -> Array:

@@ -7,23 +7,24 @@ from typing import Any
 
 from quiesce import _core
 from quiesce._core import Array
+from quiesce.array import _foreign
 from quiesce.array._dtypes import astype
 
 # DLPack's numbers for the kinds of memory.
-_CPU, _CUDA, _CUDA_HOST, _CUDA_MANAGED = 1, 2, 3, 13
+CPU, _CUDA, _CUDA_HOST, _CUDA_MANAGED = 1, 2, 3, 13
 # Its numbers for CUDA's legacy default stream, and for no ordering at all.
 _DEFAULT_STREAM, _NO_STREAM = 1, -1
 
 
 def dlpack_device(device: str) -> tuple[int, int]:
-    return (_CPU, 0) if device == "cpu" else (_CUDA, int(device.partition(":")[2]))
+    return (CPU, 0) if device == "cpu" else (_CUDA, int(device.partition(":")[2]))
 
 
 def _device_named(kind: int, number: int) -> str:
-    if kind not in (_CPU, _CUDA_HOST, _CUDA, _CUDA_MANAGED):
+    if kind not in (CPU, _CUDA_HOST, _CUDA, _CUDA_MANAGED):
         raise BufferError(f"DLPack's device type {int(kind)} is neither the CPU nor CUDA")
     try:
-        return _core.as_device("cpu" if kind in (_CPU, _CUDA_HOST) else f"cuda:{number}")
+        return _core.as_device("cpu" if kind in (CPU, _CUDA_HOST) else f"cuda:{number}")
     except ValueError as absent:
         raise BufferError(str(absent)) from None
 
@@ -41,6 +42,11 @@ def _has_version(max_version: tuple[int, int] | None) -> bool:
     return max_version is not None and max_version[0] >= 1
 
 
+def _is_copied(x: Array, copy: bool | None) -> bool:
+    """A scalar shares its memory only with those who insist."""
+    return x._is_scalar if copy is None else bool(copy)
+
+
 def to_dlpack(
     x: Array,
     /,
@@ -56,29 +62,68 @@ def to_dlpack(
         raise BufferError(f"an array on {x.device} cannot be given to {device} without a copy")
     if device == "cpu" and stream is not None:
         raise ValueError("the CPU has no streams, so stream must be None")
-    exported = astype(x, x.dtype, copy=bool(copy), device=device)
+    exported = astype(x, x.dtype, copy=_is_copied(x, copy), device=device)
     memory = _core.lend(exported, _consumers_stream(stream))
     if not memory.writable and not _has_version(max_version):
         raise BufferError("a read-only array needs version 1 of DLPack, which can say so")
     return memory.capsule(_has_version(max_version), exported is not x)
 
 
+def _take_capsule(x: Any, stream: int | None, **request: Any) -> Array:
+    try:
+        capsule = x.__dlpack__(stream=stream, max_version=(1, 0), **request)
+    except TypeError as error:  # It is older than version 1.
+        if request:
+            raise BufferError(f"a {type(x).__name__} cannot be asked for a copy") from error
+        capsule = x.__dlpack__(stream=stream)
+    return _core.from_capsule(capsule)
+
+
+def _copy_odd_layout(x: Any, source: str) -> Array:
+    """For memory that DLPack cannot describe, or that is not aligned."""
+    if source != "cpu":
+        return _take_capsule(x, _DEFAULT_STREAM, copy=True)
+    import numpy
+
+    try:
+        values = x if isinstance(x, numpy.ndarray) else numpy.from_dlpack(x)
+    except (BufferError, RuntimeError, TypeError):
+        return _take_capsule(x, None, copy=True)
+    return _foreign.from_host(values, None, None)
+
+
+def import_dlpack(x: Any, device: str | None, copy: bool | None) -> Array:
+    """The elements of `x`, on its own device if we can use that, and shared if they can be."""
+    _foreign.refuse_masked(x)
+    try:
+        source = _device_named(*x.__dlpack_device__())
+    except BufferError:
+        if device is None:
+            raise
+        return _take_capsule(x, None, dl_device=(CPU, 0), copy=copy)
+    try:
+        return _take_capsule(x, None if source == "cpu" else _DEFAULT_STREAM)
+    except BufferError as obstacle:
+        if copy is False:
+            raise
+        try:
+            return _copy_odd_layout(x, source)
+        except (BufferError, TypeError):
+            raise obstacle from None
+
+
 def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = None) -> Array:
     """An array in the memory of another library's.
 
-    It is a copy only if `copy` is true, or if `device` is another one and `copy` is not false.
+    It is a copy if `copy` is true. Unless that is false, it is also one if `device` is another one,
+    or if the memory is unaligned or in another byte order.
     """
-    if not isinstance(x, Array):
-        source = _device_named(*x.__dlpack_device__())
-        stream = None if source == "cpu" else _DEFAULT_STREAM
-        try:
-            capsule = x.__dlpack__(stream=stream, max_version=(1, 0))
-        except TypeError:  # It is older than version 1.
-            capsule = x.__dlpack__(stream=stream)
-        x = _core.from_capsule(capsule)
-    if copy is False and _core.as_device(device or x.device) != x.device:
-        raise BufferError(f"an array on {x.device} cannot be used on {device} without a copy")
-    return astype(x[...], x.dtype, copy=bool(copy), device=device)
+    ours = x if isinstance(x, Array) else import_dlpack(x, device, copy)
+    if copy is False and _core.as_device(device or ours.device) != ours.device:
+        raise BufferError(f"an array on {ours.device} cannot be used on {device} without a copy")
+    if copy is False and ours._is_scalar:
+        return ours
+    return astype(ours[...], ours.dtype, copy=bool(copy), device=device)
 
 
 def to_numpy(x: Array, /, dtype: Any = None, copy: bool | None = None) -> Any:
@@ -87,7 +132,9 @@ def to_numpy(x: Array, /, dtype: Any = None, copy: bool | None = None) -> Any:
 
     if copy is False and x.device != "cpu":
         raise ValueError(f"an array on {x.device} cannot be given to NumPy without a copy")
-    shared = numpy.asarray(_core.lend(astype(x, x.dtype, copy=bool(copy), device="cpu"), 0))
+    shared = numpy.asarray(
+        _core.lend(astype(x, x.dtype, copy=_is_copied(x, copy), device="cpu"), 0)
+    )
     converted = numpy.asarray(shared, dtype=dtype)
     if copy is False and not numpy.may_share_memory(converted, shared) and x.size > 0:
         raise ValueError(f"an array of {x.dtype} cannot become {dtype} without a copy")

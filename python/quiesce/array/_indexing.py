@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
+from operator import index
 from typing import Any, NamedTuple
 
 from quiesce import _core
 from quiesce._core import Array
 from quiesce.array._arguments import checked, one_axis, same_device
-from quiesce.array._creation import asarray
+from quiesce.array._creation import as_values
 from quiesce.array._dtypes import astype
 from quiesce.array._views import broadcast_shapes, reshape
 
@@ -54,21 +55,28 @@ def _offsets_where(x: Array, axis: int, mask: Array) -> Array:
 
 
 def _as_index(item: Any, device: str) -> Any:
-    """Lists, bools and NumPy's indices become arrays."""
+    """Lists, bools and NumPy's arrays become our arrays, and other integers Python's."""
     if type(item) is int or item is None or item is ... or isinstance(item, Array | slice):
         return item
+    if hasattr(item, "__index__") and not hasattr(item, "__len__") and not _is_truth(item):
+        return index(item)
+    cause = ""
     try:
-        index = asarray(item, device=device)
-    except TypeError:
-        index = None
-    if index is not None and index.size == 0 and isinstance(item, Sequence):
-        return astype(index, _core.int64)
-    if index is None or index.dtype.kind not in "biu":
-        raise IndexError(
-            "only integers, slices, an ellipsis, None and arrays of integers or bools are valid "
-            f"indices, and this {type(item).__name__} is none of them"
-        )
-    return index
+        indices = as_values(item, None, device)
+        if indices.size == 0 and isinstance(item, Sequence):
+            return astype(indices, _core.int64)
+        if indices.dtype.kind in "biu":
+            return indices
+    except TypeError as error:
+        cause = f": {error}"
+    raise IndexError(
+        "only integers, slices, an ellipsis, None and arrays of integers or bools are valid "
+        f"indices, and this {type(item).__name__} is none of them{cause}"
+    )
+
+
+def _is_truth(item: Any) -> bool:
+    return isinstance(item, bool) or getattr(getattr(item, "dtype", None), "kind", "") == "b"
 
 
 def _parse(x: Array, key: Any) -> list[Any]:
@@ -80,7 +88,7 @@ def _is_mask(item: Any) -> bool:
 
 
 def _is_one_index(item: Array) -> bool:
-    return item.ndim == 0 and not _is_mask(item)
+    return item._is_scalar and not _is_mask(item)
 
 
 class _Selection(NamedTuple):
@@ -90,7 +98,21 @@ class _Selection(NamedTuple):
     unchecked: Array | None
 
 
-def _select(x: Array, items: list[Any]) -> _Selection:
+def _is_last(offsets: Array) -> Array:
+    """Whether no later one of `offsets`, in row-major order, is the same."""
+    flat = reshape(offsets, -1)
+    order = _core.sorting_order(_core.unary("sort_key", flat))
+    ascending = _core.gather(flat, order * flat._strides[0])
+    ends_run = _core.full(flat.size, True, None, flat.device)
+    ends_run[:-1] = ascending[:-1] != ascending[1:]
+    is_last = _core.allocate(offsets.shape, _core.bool, flat.device)
+    _core.scatter(is_last, order, ends_run)
+    return is_last
+
+
+def _select(x: Array, items: list[Any], *, last_only: bool = False) -> _Selection:
+    """With `last_only`, an element that is picked again later has the offset `nowhere`."""
+
     def width(item: Any) -> int:
         return item.ndim if _is_mask(item) else item is not None and item is not ...
 
@@ -119,6 +141,9 @@ def _select(x: Array, items: list[Any]) -> _Selection:
     offsets = sum(parts[1:], parts[0])
     unchecked = None if all(_is_mask(each) for _, each in arrays) else offsets
 
+    repeats = last_only and unchecked is not None and offsets.size > 1
+    kept = _is_last(offsets) if repeats else None
+
     used = {axis + i for axis, each in arrays for i in range(each.ndim if _is_mask(each) else 1)}
     rest = [d for d in range(base.ndim) if d not in used]
     if rest:
@@ -127,8 +152,11 @@ def _select(x: Array, items: list[Any]) -> _Selection:
         first = arrays[0][0] if places[-1] - places[0] < len(places) else 0
         shape, steps = [base.shape[d] for d in rest], [base._strides[d] for d in rest]
         shape[first:first], steps[first:first] = [1] * len(picked), [0] * len(picked)
-        spread = offsets[(..., *[None] * (len(rest) - first))]
-        offsets = _core.positions(shape, steps, x.device) + spread
+        spread = (..., *[None] * (len(rest) - first))
+        offsets = _core.positions(shape, steps, x.device) + offsets[spread]
+        kept = None if kept is None else kept[spread]
+    if kept is not None:
+        offsets = _core.ternary("where", kept, offsets, _core.nowhere)
     return _Selection(base, offsets, unchecked)
 
 
@@ -138,16 +166,18 @@ def get_by_arrays(x: Array, key: Any, /) -> Array:
         same_device(x, items[0])
         return compress(items[0], x)[0]
     base, offsets, _ = _select(x, items)
-    if offsets.ndim > 0 and all(_is_one_index(item) for item in items if isinstance(item, Array)):
-        # It stands for one of NumPy's scalars, with which a row is a view.
+    is_element = offsets.ndim == 0 and not any(item is ... for item in items)
+    if not is_element and all(_is_one_index(item) for item in items if isinstance(item, Array)):
+        # With scalars for indices, a row is a view.
         return x[tuple(int(item) if isinstance(item, Array) else item for item in items)]
-    return _core.gather(base, offsets)
+    picked = _core.gather(base, offsets)
+    return _core.as_scalar(picked) if is_element else picked
 
 
 def set_by_arrays(x: Array, key: Any, value: Any, /) -> None:
     items = _parse(x, key)
     if not isinstance(value, Array):
-        value = asarray(value, dtype=x.dtype, device=x.device)
+        value = as_values(value, x.dtype, x.device)
     if not any(isinstance(item, Array) for item in items):
         x[tuple(items)] = value
     elif len(items) == 1 and _is_mask(items[0]) and value.size == 1:
@@ -158,7 +188,8 @@ def set_by_arrays(x: Array, key: Any, value: Any, /) -> None:
             value = astype(reshape(value, ()), x.dtype, copy=False)
             _core.assign_where(x, mask, value)
     else:
-        base, offsets, unchecked = _select(x, items)
+        # Of several values for one element the last has to stay, and a GPU writes in any order.
+        base, offsets, unchecked = _select(x, items, last_only=x.device != "cpu" and value.size > 1)
         if unchecked is not None and unchecked.size > 0:
             unchecked._first()  # A bad index has to raise before it can spoil `x`.
         extra = value.ndim - offsets.ndim
@@ -173,7 +204,8 @@ def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
         x, axis = reshape(x, -1), 0
     if _is_mask(checked(indices)):
         raise TypeError("the indices of take must be integers, not bool")
-    return x[(*[slice(None)] * one_axis(axis, checked(x).ndim), indices)]
+    base, offsets, _ = _select(x, [*[slice(None)] * one_axis(axis, checked(x).ndim), indices])
+    return _core.as_scalar(_core.gather(base, offsets))
 
 
 def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:

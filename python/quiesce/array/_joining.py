@@ -8,7 +8,7 @@ from operator import index
 from quiesce import _core
 from quiesce._core import Array
 from quiesce.array._arguments import Axes, Shape, checked, integers, one_axis, same_device
-from quiesce.array._creation import asarray
+from quiesce.array._creation import as_values
 from quiesce.array._dtypes import result_type
 from quiesce.array._indexing import take
 from quiesce.array._views import along, expand_dims, reshape
@@ -58,15 +58,18 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
     if axis is None:
         x, axis = reshape(x, -1), 0
     axis = one_axis(axis, checked(x).ndim)
-    if not isinstance(repeats, Array | Sequence):
+    if not isinstance(repeats, Array) and not hasattr(repeats, "__len__"):
         return _repeat_evenly(x, axis, index(repeats), whole=False)
-    counts = repeats if isinstance(repeats, Array) else asarray(repeats, device=x.device)
+    counts = repeats if isinstance(repeats, Array) else as_values(repeats, None, x.device)
     same_device(x, counts)
     if counts.dtype.kind not in "iu":
         raise TypeError(f"the counts of repeat must be integers, not {counts.dtype}")
     counts = _core.broadcast_to(counts, (x.shape[axis],))
-    if counts.size > 0 and _core.reduce("minimum", counts, 0, _core.int64)._first() < 0:
+    if counts.size > 0 and _core.reduce("minimum", counts, 0, counts.dtype, False)._first() < 0:
         raise ValueError("the counts of repeat must not be negative")
+    # As integers, they could add up to anything by wrapping around.
+    if (total := _core.reduce("add", counts, 0, _core.float64, False)._first()) >= 2**62:
+        raise ValueError(f"the counts of repeat add up to {total:g}, which is too big to address")
     ends = _core.accumulate("add", counts, _core.int64)
     places = _core.positions(int(ends[-1]) if ends.size else 0, 1, x.device)
     return take(x, _core.search_sorted(ends, places, True), axis=axis)

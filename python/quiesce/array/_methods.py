@@ -5,11 +5,12 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from functools import partial
+from operator import getitem
 from types import ModuleType
 from typing import Any
 
 from quiesce._core import Array, DType
-from quiesce.array import _exchange, _indexing, _printing, _ufuncs
+from quiesce.array import _exchange, _foreign, _indexing, _printing, _ufuncs
 from quiesce.array._creation import asarray
 from quiesce.array._dtypes import astype
 from quiesce.array._products import matmul
@@ -73,10 +74,12 @@ def _format(x: Array, spec: str, /) -> str:
 
 def _operand(other: Any) -> Any:
     """NumPy's arrays are used where they lie, as by the other operators."""
-    return asarray(other) if hasattr(other, "__array_interface__") else other
+    return _foreign.operand(other, None) if hasattr(other, "__array_interface__") else other
 
 
 def _matmul(x: Any, other: Any, /) -> Any:
+    if not isinstance(other, Array) and _foreign.has_own_arithmetic(other):
+        return NotImplemented
     a, b = _operand(x), _operand(other)
     return matmul(a, b) if isinstance(a, Array) and isinstance(b, Array) else NotImplemented
 
@@ -92,8 +95,21 @@ def _matmul_in_place(x: Array, other: Any, /) -> Array:
 
 
 def _reduce(x: Array, /) -> tuple[Any, ...]:
+    if x._is_scalar:
+        return getitem, (x[...], ())
     return partial(asarray, device=x.device, copy=True), (_exchange.to_numpy(x, copy=True),)
 
+
+def _numpy_dtype(dtype: DType) -> Any:
+    """The same type as NumPy's, which looks for it when it is given one of ours."""
+    import numpy
+
+    return numpy.dtype(dtype.name)
+
+
+# NumPy asks for the first name since version 2.4.
+for _name in ("__numpy_dtype__", "dtype"):
+    setattr(DType, _name, property(_numpy_dtype))
 
 # Pickles name these, so they go by their public names.
 asarray.__module__ = DType.__module__ = Array.__module__ = "quiesce.array"
@@ -125,6 +141,8 @@ _ATTRIBUTES: dict[str, object] = {
     "__rmatmul__": lambda x, other, /: _matmul(other, x),
     "__str__": _printing.to_str,
     "_get_by_arrays": _indexing.get_by_arrays,
+    "_operand": staticmethod(_foreign.operand),
+    "_operator_operand": staticmethod(_foreign.operator_operand),
     "_set_by_arrays": _indexing.set_by_arrays,
 }
 for _name, _value in _ATTRIBUTES.items():

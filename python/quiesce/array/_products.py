@@ -59,7 +59,8 @@ def matmul(x1: Array, x2: Array, /) -> Array:
         raise ValueError(f"arrays of shapes {x1.shape} and {x2.shape} have no matrix product")
     broadcast_shapes(a.shape[:-2], b.shape[:-2])
     whole = slice(None)
-    return _matrix_product(a, b)[..., 0 if x1.ndim == 1 else whole, 0 if x2.ndim == 1 else whole]
+    product = _matrix_product(a, b)[..., 0 if x1.ndim == 1 else whole, 0 if x2.ndim == 1 else whole]
+    return product if product.ndim else _core.as_scalar(product)
 
 
 def tensordot(

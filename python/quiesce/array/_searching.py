@@ -10,8 +10,8 @@ from quiesce import _core
 from quiesce._core import Array
 from quiesce.array import _statistics
 from quiesce.array._arguments import Operand, checked, one_axis
-from quiesce.array._creation import asarray
-from quiesce.array._dtypes import astype, result_type
+from quiesce.array._creation import as_values
+from quiesce.array._dtypes import astype, iinfo, result_type
 from quiesce.array._indexing import compress, take
 
 
@@ -52,6 +52,17 @@ def nonzero(x: Array, /) -> tuple[Array, ...]:
     return tuple(compress(astype(x, _core.bool, copy=False), *indices))
 
 
+def _search(table: Array, values: Array, after_equal: bool) -> Array:
+    dtype = result_type(table, values)
+    if dtype.kind != "f" or "f" in (table.dtype.kind, values.dtype.kind):
+        return _core.search_sorted(astype(table, dtype, copy=False), values, after_equal)
+    # No type holds both the signed integers and uint64, and float64 would round them.
+    places = _core.search_sorted(table, values, after_equal)
+    limits = iinfo(table)
+    places = where(values < limits.min, 0, where(values > limits.max, table.size, places))
+    return _core.as_scalar(places)
+
+
 def searchsorted(
     x1: Array,
     x2: Array | int | float,
@@ -67,9 +78,13 @@ def searchsorted(
         raise ValueError("searchsorted needs one dimension to search, and a sorter of that shape")
     if sorter is not None:
         x1 = take(x1, sorter)
-    dtype = result_type(x1, x2)
-    values = x2 if isinstance(x2, Array) else asarray(x2, dtype=dtype, device=x1.device)
-    return _core.search_sorted(astype(x1, dtype, copy=False), values, side == "right")
+    if type(x2) is int and not -(2**63) <= x2 < 2**64:
+        if x1.dtype.kind in "biu":
+            return _core.as_scalar(_core.full((), x1.size if x2 > 0 else 0, None, x1.device))
+        x2 = float(x2)
+    # As in NumPy, a Python number is not rounded to the type of `x1`.
+    values = x2 if isinstance(x2, Array) else as_values(x2, None, x1.device)
+    return _search(x1, values, side == "right")
 
 
 def where(condition: Array, x1: Operand, x2: Operand, /) -> Array:

@@ -5,13 +5,15 @@ The unique functions wait for their argument, since the shape of the result depe
 
 from __future__ import annotations
 
+import math
+import sys
 from typing import NamedTuple
 
 from quiesce import _core
 from quiesce._core import Array
 from quiesce.array._arguments import Operand, same_device
-from quiesce.array._creation import asarray
-from quiesce.array._dtypes import iinfo, result_type
+from quiesce.array._creation import as_values
+from quiesce.array._dtypes import result_type
 from quiesce.array._indexing import compress, take
 from quiesce.array._joining import concat
 from quiesce.array._searching import searchsorted
@@ -95,12 +97,12 @@ def _beside(value: Operand, other: Operand) -> Array:
         return value
     if not isinstance(other, Array):
         raise TypeError("isin needs at least one array")
-    if not isinstance(value, int | float | complex):
-        return asarray(value, device=other.device)
-    dtype = result_type(other, value)
-    if dtype.kind in "iu" and not iinfo(dtype).min <= value.real <= iinfo(dtype).max:
-        value, dtype = float("nan"), _core.float64  # It equals no element either.
-    return asarray(value, dtype=dtype, device=other.device)
+    if type(value) is int and not -(2**63) <= value < 2**64:
+        # Only a floating number can equal it. A NaN equals no element.
+        is_float = other.dtype.kind in "fc" and abs(value) <= sys.float_info.max
+        value = float(value) if is_float and float(value) == value else math.nan
+    # As in NumPy, a Python number is not rounded to the type of the other.
+    return as_values(value, None, other.device)
 
 
 def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Array:
@@ -114,4 +116,5 @@ def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Array:
         table, wanted = labels[: table.size], reshape(labels[table.size :], wanted.shape)
     table = sort(table)
     nearest = table[_core.binary("minimum", searchsorted(table, wanted), table.size - 1)]
-    return nearest != wanted if invert else nearest == wanted
+    found = nearest != wanted if invert else nearest == wanted
+    return found[...] if found._is_scalar else found

@@ -10,13 +10,12 @@ from quiesce._core import Array, DType
 from quiesce.array._arguments import Axes, checked, distinct_axes, one_axis
 from quiesce.array._dtypes import astype
 from quiesce.array._joining import concat
-from quiesce.array._views import along, expand_dims, moveaxis, reshape
+from quiesce.array._views import along, from_rows, moveaxis, reshape
 
 
 def _fold(operation: str, x: Array, axis: Axes | None, keepdims: bool, dtype: DType) -> Array:
     axes = distinct_axes(axis, checked(x).ndim)
-    folded = _core.reduce(operation, x, axes, dtype)
-    return expand_dims(folded, axes) if keepdims else folded
+    return _core.reduce(operation, x, axes, dtype, bool(keepdims))
 
 
 def _total_type(x: Array) -> DType:
@@ -102,7 +101,7 @@ def _running(
     if initial is not None:
         first = _core.full((*rows.shape[:-1], 1), initial, totals.dtype, x.device)
         totals = concat([first, totals], axis=-1)
-    return moveaxis(totals, -1, axis or 0)
+    return from_rows(totals, axis or 0)
 
 
 def cumulative_sum(
@@ -142,7 +141,7 @@ def diff(
     axis = one_axis(axis, checked(x).ndim)
     if index(n) < 0:
         raise ValueError(f"the order of a difference cannot be negative, but is {n}")
-    if prepend is not None or append is not None or n == 0:
+    if prepend is not None or append is not None:
         x = concat([each for each in (prepend, x, append) if each is not None], axis=axis)
     operation = "not_equal" if x.dtype is _core.bool else "subtract"
     for _ in range(n):

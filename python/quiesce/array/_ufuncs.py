@@ -6,6 +6,7 @@ from typing import Any
 
 from quiesce._core import Array
 from quiesce.array._exchange import to_numpy
+from quiesce.array._foreign import has_own_arithmetic
 
 # For each of NumPy's functions, our method that does the same with its operands swapped.
 _REFLECTED = {
@@ -35,10 +36,18 @@ def _for_numpy(value: Any, copy: bool | None = None) -> Any:
     return to_numpy(value, copy=copy) if isinstance(value, Array) else value
 
 
+def _is_plain(value: Any) -> bool:
+    """Whether it is an array or a scalar of NumPy's that holds numbers, and means no more."""
+    kind = getattr(getattr(value, "dtype", None), "kind", "O")
+    return (
+        hasattr(value, "__array_interface__") and kind in "biufc" and not has_own_arithmetic(value)
+    )
+
+
 def dispatch(x: Array, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
     """`theirs + ours` is ours. NumPy computes all the rest, such as `theirs += ours`."""
     reflected = _REFLECTED.get(ufunc.__name__) if method == "__call__" and not options else None
-    if reflected and hasattr(inputs[0], "__array_interface__"):
+    if reflected and _is_plain(inputs[0]):
         return getattr(inputs[1], reflected)(inputs[0])
     options = {name: _for_numpy(value) for name, value in options.items()}
     if "out" in options:

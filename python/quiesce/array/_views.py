@@ -62,6 +62,12 @@ def moveaxis(x: Array, source: Axes, destination: Axes, /) -> Array:
     return _core.pick_axes(x, order)
 
 
+def from_rows(rows: Array, axis: int) -> Array:
+    """A result that was computed along its last dimension, with that at `axis`, and row-major."""
+    moved = moveaxis(rows, -1, axis)
+    return moved if axis in (-1, rows.ndim - 1) else _core.row_major_copy(moved)
+
+
 def permute_dims(x: Array, /, axes: tuple[int, ...]) -> Array:
     """A view whose dimension i is dimension `axes[i]` of `x`."""
     order = distinct_axes(integers(axes), checked(x).ndim)

@@ -1,0 +1,102 @@
+"""Other libraries' host memory that cannot be used as it lies, or that means more than its bytes.
+
+The extension module takes NumPy's plain arrays and scalars by itself, and leaves the rest to this.
+"""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from quiesce import _core
+from quiesce._core import Array, DType
+from quiesce.array._dtypes import astype
+
+
+def refuse_masked(obj: object) -> None:
+    masks = sys.modules.get("numpy.ma")  # No masked array exists until that has been imported.
+    if masks and isinstance(obj, masks.MaskedArray) and masks.is_masked(obj):
+        raise TypeError(
+            "an array of quiesce.array has no mask, and this one hides some elements; "
+            "use its method filled() or compressed()"
+        )
+
+
+def offers_host_memory(obj: object) -> bool:
+    return any(hasattr(obj, f"__array{name}__") for name in ("", "_interface", "_struct"))
+
+
+def is_buffer(obj: Any) -> bool:
+    if isinstance(obj, list | tuple | int | float):
+        return False
+    try:
+        memoryview(obj).release()
+    except TypeError:
+        return False
+    except ValueError:  # NumPy's arrays of dates.
+        pass
+    return True
+
+
+def from_host(obj: Any, dtype: DType | None, copy: bool | None) -> Array:
+    """An array on the CPU, from a buffer or from what NumPy can convert.
+
+    It is a copy if the memory is unaligned or in another byte order. It has `dtype` only if we lack
+    the type of the elements, such as float16.
+    """
+    import numpy
+
+    # NumPy would take bytes for text.
+    values = numpy.asanyarray(memoryview(obj) if type(obj) is bytes else obj)
+    if values.dtype.kind not in "biufc":
+        raise TypeError(f"quiesce.array has no dtype for {values.dtype}, which is not a number")
+    refuse_masked(values)
+    values = numpy.asarray(values)
+    if (shared := _core.from_numpy(values)) is not None:
+        return shared
+    wanted = values.dtype.newbyteorder("=")
+    if not isinstance(getattr(_core, wanted.name, None), DType):
+        if dtype is None:
+            raise TypeError(f"quiesce.array has no dtype for {wanted}; give asarray another")
+        dtype = _core.as_dtype(dtype)
+        if wanted.kind == "c" and dtype.kind not in "bc":
+            raise TypeError(f"converting {wanted} to {dtype} would drop the imaginary part")
+        wanted = numpy.dtype(dtype.name)
+    if copy is False:
+        raise ValueError(
+            "a copy cannot be avoided: the elements are not aligned in memory, "
+            "are not in this machine's byte order, or are of another type"
+        )
+    with numpy.errstate(all="ignore"):
+        packed = _core.from_numpy(values.astype(wanted.name, order="C"))
+    assert packed is not None
+    return packed
+
+
+def has_own_arithmetic(obj: object) -> bool:
+    """Whether it is an array like NumPy's matrix, a masked one or one with units."""
+    import numpy
+
+    return isinstance(obj, numpy.ndarray) and (
+        obj.__array_priority__ > 0 or type(obj).__array_ufunc__ is not numpy.ndarray.__array_ufunc__
+    )
+
+
+def operand(obj: Any, beside: Array | None) -> Array:
+    """A buffer as an operand of an elementwise function."""
+    import numpy
+
+    if getattr(type(obj), "__array_ufunc__", None) not in (None, numpy.ndarray.__array_ufunc__):
+        raise TypeError(
+            f"a {type(obj).__name__} computes in its own way; asarray takes its bare elements"
+        )
+    is_half = getattr(getattr(obj, "dtype", None), "name", "") == "float16"
+    x = from_host(obj, _core.float32 if is_half else None, None)
+    if x.ndim > 0 or beside is None:
+        return x
+    return astype(x, x.dtype, copy=False, device=beside.device)
+
+
+def operator_operand(obj: Any, beside: Array | None) -> Array | None:
+    """None leaves the operation to the reflected operator of `obj`, as NumPy does."""
+    return None if has_own_arithmetic(obj) else operand(obj, beside)
