@@ -491,7 +491,7 @@ CASES = {
     "logaddexp": Case(
         two, without_float16(np.logaddexp), 4, lambda *both: 2 * epsilon_of(*both, 1.0)
     ),
-    "pow": Case(two, power, 4, slack_of_power),
+    "pow": Case(two, power, 4, slack_of_power, refusals=("negative integer powers",)),
     "multiply": Case(two, np.multiply, 4, slack_of_product),
     "square": Case(one, np.square, 4, lambda x: slack_of_product(x, x)),
     "expm1": Case(one, expm1, 8, slack_beside_one),

@@ -100,8 +100,8 @@ def clip(
     """`x` held between `min` and `max`, in the type that the three promote to."""
     if checked(x).dtype.kind in "iu":
         limits = iinfo(x)
-        min = None if isinstance(min, int) and min < limits.min else min
-        max = None if isinstance(max, int) and max > limits.max else max
+        min = None if type(min) is int and min <= limits.min else min
+        max = None if type(max) is int and max >= limits.max else max
     if min is None and max is None:
         return as_scalar(convert(x, x.dtype))
     if min is not None and max is not None:

@@ -29,22 +29,28 @@ struct vector_function {
 
 using scalar_function = double (*)(double, double);
 
-/// SLEEF overflows a little too early in these, so the C library has the last word on an infinity.
+/// For doubles, SLEEF overflows a little too early in these, so the C library has the last word on
+/// an infinity.
 constexpr scalar_function judge_of_overflow(op code) noexcept {
-  switch (code) {
-  case op::exp: return [](double x, double) { return math::exp(x); };
-  case op::expm1: return [](double x, double) { return math::expm1(x); };
-  case op::hypot: return math::hypot<double>;
-  case op::pow: return math::pow<double>;
-  default: return nullptr;
-  }
+  if (code == op::exp) return [](double x, double) { return math::exp(x); };
+  if (code == op::pow) return math::pow<double>;
+  return nullptr;
 }
 
-[[gnu::target("avx2")]] bool any_lane(__m256i mask) noexcept {
-  return _mm256_testz_si256(mask, mask) == 0;
+[[gnu::target("avx2")]] bool has_infinity(__m256d z) noexcept {
+  const __m256d size = _mm256_andnot_pd(_mm256_set1_pd(-0.0), z);
+  return _mm256_movemask_pd(_mm256_cmp_pd(size, _mm256_set1_pd(HUGE_VAL), _CMP_EQ_OQ)) != 0;
 }
-[[gnu::target("avx512f")]] bool any_lane(__m512i mask) noexcept {
-  return _mm512_test_epi32_mask(mask, mask) != 0;
+[[gnu::target("avx512f")]] bool has_infinity(__m512d z) noexcept {
+  return _mm512_cmp_pd_mask(_mm512_abs_pd(z), _mm512_set1_pd(HUGE_VAL), _CMP_EQ_OQ) != 0;
+}
+
+/// Writes `count` results to `out`, which may be where an input is.
+[[gnu::cold, gnu::noinline]] void store_judged(scalar_function judge, const double* results,
+                                               double* out, const double* a, const double* b,
+                                               std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i)
+    out[i] = math::isinf(results[i]) ? judge(a[i], b[i]) : results[i];
 }
 
 constexpr std::array<vector_function, 21> vector_functions{{
@@ -81,7 +87,6 @@ constinit std::array<std::array<void*, 2>, vector_functions.size()> vector_symbo
   [[gnu::target(instructions)]] void name(void* symbol, bool binary, scalar_function judge,        \
                                           T* out, const T* a, const T* b, std::int64_t count) {    \
     using vector [[gnu::vector_size(bytes)]] = T;                                                  \
-    using words [[gnu::vector_size(bytes)]] = long long;                                           \
     constexpr std::int64_t lanes = bytes / sizeof(T);                                              \
     vector x{};                                                                                    \
     vector y{};                                                                                    \
@@ -90,11 +95,15 @@ constinit std::array<std::array<void*, 2>, vector_functions.size()> vector_symbo
       const auto rest = static_cast<std::size_t>(count - i) * sizeof(T);                           \
       whole ? std::memcpy(&x, a + i, bytes) : std::memcpy(&x, a + i, rest);                        \
       if (binary) whole ? std::memcpy(&y, b + i, bytes) : std::memcpy(&y, b + i, rest);            \
-      vector z = binary ? reinterpret_cast<vector (*)(vector, vector)>(symbol)(x, y)               \
-                        : reinterpret_cast<vector (*)(vector)>(symbol)(x);                         \
-      if (judge && any_lane(words((z < 0 ? -z : z) == math::infinity<T>()))) {                     \
-        for (std::int64_t j = 0; j < std::min(lanes, count - i); ++j) {                            \
-          if (math::isinf(z[j])) z[j] = static_cast<T>(judge(a[i + j], binary ? b[i + j] : 0));    \
+      const vector z = binary ? reinterpret_cast<vector (*)(vector, vector)>(symbol)(x, y)         \
+                              : reinterpret_cast<vector (*)(vector)>(symbol)(x);                   \
+      if constexpr (sizeof(T) == 8) {                                                              \
+        if (judge && has_infinity(z)) {                                                            \
+          using results_type = std::array<T, lanes>;                                               \
+          const auto results = __builtin_bit_cast(results_type, z);                                \
+          store_judged(judge, results.data(), out + i, a + i, (binary ? b : a) + i,                \
+                       std::min(lanes, count - i));                                                \
+          continue;                                                                                \
         }                                                                                          \
       }                                                                                            \
       whole ? std::memcpy(out + i, &z, bytes) : std::memcpy(out + i, &z, rest);                    \
@@ -114,7 +123,7 @@ template <class T>
   const auto limit = static_cast<T>(sizeof(T) == 4 ? function.float_limit : function.double_limit);
   int beyond = 0;
   for (std::int64_t i = 0; i < (function.exact ? count : 0); ++i) beyond |= math::abs(a[i]) > limit;
-  const scalar_function judge = judge_of_overflow(function.code);
+  const scalar_function judge = sizeof(T) == 8 ? judge_of_overflow(function.code) : nullptr;
   if (beyond == 0) return call(symbol, facts_of(function.code).arity == 2, judge, out, a, b, count);
   for (std::int64_t first = 0, last = 0; first < count; first = last + 1) {
     for (last = first; last < count && !(math::abs(a[last]) > limit);) ++last;

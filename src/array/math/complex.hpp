@@ -184,7 +184,7 @@ template <class T> complex<T> hyperbolic_pair(T x, T odd, T even) {
 template <class T> complex<T> sinh(complex<T> z) {
   const auto [x, y] = z;
   if (y == 0) return {sinh(x), y};
-  if (!isfinite(y) && (x == 0 || isinf(x))) return {x, y * 0};
+  if (!isfinite(y) && (x == 0 || isinf(x))) return {x == 0 ? x : abs(x), y * 0};
   return hyperbolic_pair(x, cos(y), sin(y));
 }
 template <class T> complex<T> cosh(complex<T> z) {
