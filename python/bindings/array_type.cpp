@@ -61,6 +61,14 @@ PyObject* compare_slot(PyObject* a, PyObject* b, int relation) {
   static_assert(Py_LT == 0 && Py_LE == 1 && Py_EQ == 2 && Py_NE == 3 && Py_GT == 4 && Py_GE == 5);
   constexpr std::array codes{op::less,      op::less_equal, op::equal,
                              op::not_equal, op::greater,    op::greater_equal};
+  // No element equals None or a string, and Python would give one answer for the whole array.
+  if ((relation == Py_EQ || relation == Py_NE) && (b == Py_None || PyUnicode_Check(b))) {
+    return as_slot([&] {
+      const py_array& x = to_array(a);
+      const arrays::number answer = arrays::number::of(relation == Py_NE ? 1 : 0);
+      return nb::cast(as_scalar(full(x.shape, answer, arrays::dtype::boolean, x.place())));
+    });
+  }
   return apply_operator(codes[static_cast<std::size_t>(relation)], {a, b});
 }
 

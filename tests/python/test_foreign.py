@@ -181,6 +181,7 @@ def test_a_scalar_that_is_no_number_is_not_taken_for_its_bytes(value):
         lambda: xp.full(x.shape, value),
         lambda: xp.linspace(0, value, 3),
         lambda: xp.isin(x, value),
+        lambda: xp.arange(np.array(value)[()]),
         lambda: operator.setitem(x, ..., value),
         lambda: xp.zeros(256)[value],
     ]:
@@ -233,6 +234,13 @@ def test_other_buffers():
 def test_what_numpy_compares_by_element_is_not_compared_as_an_object(other):
     with pytest.raises(TypeError, match="cannot be a"):
         operator.eq(xp.arange(2), other)
+
+
+@pytest.mark.parametrize("other", [None, "1"])
+def test_no_element_equals_none_or_a_string(other, device):
+    x = xp.arange(2, device=device)
+    assert_same(x == other, np.arange(2) == other)
+    assert_same(other != x, other != np.arange(2))
 
 
 def test_a_scalar_has_to_fit_the_integer_that_it_is_assigned_to(device):

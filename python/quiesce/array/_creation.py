@@ -157,6 +157,9 @@ def arange(
     try:
         values = range(start, stop, step)  # type: ignore[arg-type]
     except TypeError:
+        for each in (start, stop, step):
+            if getattr(getattr(each, "dtype", None), "kind", "f") not in "biuf":
+                raise TypeError(f"arange takes real numbers, not {each!r}") from None
         length = (float(stop) - float(start)) / float(step)
         if not math.isfinite(length):
             raise ValueError(f"arange({start}, {stop}, {step}) has no finite length") from None
