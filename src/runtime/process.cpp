@@ -139,7 +139,10 @@ void watch_exit(core& runtime) {
   process()->runtimes.push_back(&runtime);
 }
 
-void watch_exit_before_drivers() noexcept { add_exit_handler(final_exit_stage); }
+void watch_exit_before_drivers() noexcept {
+  // They start once, perhaps after `add_exit_handler` has reached its limit.
+  [[maybe_unused]] static const int added = std::atexit(final_exit_stage);
+}
 
 void forget_at_exit(core& runtime) noexcept {
   const std::lock_guard lock(process()->mutex);
