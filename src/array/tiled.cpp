@@ -2,12 +2,12 @@
 
 #include "array/errors.hpp"
 #include "array/fusion.hpp"
-#include "array/host_limits.hpp"
 #include "array/kernel_builder.hpp"
+#include "array/turn.hpp"
 
 #include <quiesce/linalg.hpp>
 
-#include <fmt/core.h>
+#include <limits>
 
 namespace quiesce::arrays {
 namespace {
@@ -20,6 +20,13 @@ array transposed(array x) noexcept {
   return x;
 }
 
+template <class T> dtype dtype_of_tiles() noexcept {
+  const bool is_real = std::is_floating_point_v<T>;
+  if (sizeof(linalg::real_t<T>) == sizeof(float))
+    return is_real ? dtype::float32 : dtype::complex64;
+  return is_real ? dtype::float64 : dtype::complex128;
+}
+
 /// Calls `visit` with each tile as an array, and the same block of `whole`.
 template <class T, class Visit>
 void for_each_tile(const matrix<T>& tiles, const array& whole, Visit visit) {
@@ -28,7 +35,7 @@ void for_each_tile(const matrix<T>& tiles, const array& whole, Visit visit) {
       const data<T, 2>& tile = tiles.tile(i, j);
       const auto rows = static_cast<std::int64_t>(tile.rows());
       const auto columns = static_cast<std::int64_t>(tile.columns());
-      const array piece = transposed({row_major({columns, rows}, whole.type),
+      const array piece = transposed({row_major({columns, rows}, dtype_of_tiles<T>()),
                                       storage::make(whole.place(), tile.size() * sizeof(T))});
       piece.store->memory = tile;
       array block = whole;
@@ -40,12 +47,19 @@ void for_each_tile(const matrix<T>& tiles, const array& whole, Visit visit) {
   }
 }
 
-void copy_block(const array& from, const array& to, const event& after) {
+event copy_block(const array& from, const array& to, const event& after) {
   kernel_builder builder(to.shape, to.place(), "copy a tile", caller);
   builder.after(after);
   const auto recipe = copy_of(from, to);
   builder.store(builder.add(*recipe), to);
   builder.finish();
+  return builder.submitted();
+}
+
+/// Ends once the tasks that compute `x` have, however they do.
+event when_computed(const array& x) {
+  force(*x.store);
+  return mark_turn(this_session(), read(x.store->bytes()), x.place(), {}, caller);
 }
 
 /// The tasks of one call, on matrices of `T`.
@@ -54,20 +68,26 @@ public:
   explicit tiled_call(const device& place) : in(linalg::scope(this_session().tasks).on(place)) {}
 
   matrix<T> like(const array& x) const {
-    return {in.owner(), extent(x, 0), extent(x, 1), linalg::automatic_tile, caller};
+    const std::size_t tile =
+        is_gpu(x.place()) ? linalg::automatic_tile : linalg::automatic_cpu_tile;
+    return {in.owner(), extent(x, 0), extent(x, 1), tile, caller};
   }
-  matrix<T> load(const array& x) const {
+  /// It converts the elements to `T`. No tile takes memory before `turn`, if that is given, which
+  /// then becomes the copy of the first tile.
+  matrix<T> load(const array& x, event* turn = nullptr) const {
     force(*x.store);
     matrix<T> tiles = like(x);
-    for_each_tile(tiles, x,
-                  [](const array& tile, const array& block) { copy_block(block, tile, {}); });
+    const event start = turn ? *turn : event();
+    for_each_tile(tiles, x, [&](const array& tile, const array& block) {
+      event copied = copy_block(block, tile, start);
+      if (turn) *std::exchange(turn, nullptr) = std::move(copied);
+    });
     return tiles;
   }
-  /// The result is spoilt if `outcome` is.
-  static void unload(const matrix<T>& tiles, const array& result, const event& outcome) {
-    for_each_tile(tiles, result, [&outcome](const array& tile, const array& block) {
+  static void unload(const matrix<T>& tiles, const array& result) {
+    for_each_tile(tiles, result, [](const array& tile, const array& block) {
       tile.store->written = true;
-      copy_block(tile, block, outcome);
+      copy_block(tile, block, {});
     });
   }
 
@@ -79,19 +99,7 @@ private:
   }
 };
 
-/// OpenBLAS maps a buffer for each thread that calls it, and tries for ever if that is refused.
-void check_room_for_blas(const array& result) {
-  constexpr std::size_t buffer = std::size_t{130} << 20;
-  const auto threads = static_cast<std::size_t>(this_session().rt.threads());
-  if (!memory_is_rationed() || could_allocate((threads * buffer) + result.bytes())) return;
-  throw allocation_refused(
-      fmt::format("the limit on memory leaves no room for BLAS, which may need "
-                  "{} MiB for each of {} threads; raise it, or lower QUIESCE_THREADS",
-                  buffer >> 20, threads));
-}
-
-template <class Routine> void with_call_for(const array& x, Routine routine) {
-  if (!is_gpu(x.place())) check_room_for_blas(x);
+template <class Routine> void with_call_for(const array& x, Routine routine) try {
   switch (x.type) {
   case dtype::float32: return routine(tiled_call<float>(x.place()));
   case dtype::float64: return routine(tiled_call<double>(x.place()));
@@ -99,6 +107,9 @@ template <class Routine> void with_call_for(const array& x, Routine routine) {
   case dtype::complex128: return routine(tiled_call<std::complex<double>>(x.place()));
   default: throw type_error("the tiled routines take floating types only");
   }
+} catch (const out_of_memory& refusal) {
+  // The routines change only their copies, and pending tasks may give the room back.
+  throw allocation_refused(refusal.what());
 }
 
 } // namespace
@@ -106,16 +117,19 @@ template <class Routine> void with_call_for(const array& x, Routine routine) {
 // Tiles are column-major, so they hold the transposes of row-major arrays: C' = B' A'.
 void tiled_product(const array& a, const array& b, const array& result) {
   with_call_for(result, [&](const auto& call) {
-    const auto load = [&call](const array& x) {
+    // No copy starts before both operands are there. Otherwise, in a loop such as `x = a @ x`, the
+    // copies of `a` for all steps would be made at once.
+    event turn = when_computed(a);
+    const auto load = [&call, &turn](const array& x) {
       const bool by_columns = std::abs(x.strides[0]) < std::abs(x.strides[1]);
-      return std::pair(call.load(by_columns ? x : transposed(x)),
+      return std::pair(call.load(by_columns ? x : transposed(x), &turn),
                        by_columns ? linalg::op::transpose : linalg::op::none);
     };
     const auto [left, op_left] = load(b);
     const auto [right, op_right] = load(a);
     auto product = call.like(transposed(result));
     linalg::gemm(call.in, op_left, op_right, 1, left, right, 0, product, caller);
-    call.unload(product, transposed(result), {});
+    call.unload(product, transposed(result));
   });
 }
 
@@ -123,8 +137,8 @@ void tiled_product(const array& a, const array& b, const array& result) {
 void tiled_cholesky(const array& a, const array& result) {
   with_call_for(result, [&](const auto& call) {
     auto tiles = call.load(transposed(a));
-    const event outcome = linalg::potrf(call.in, linalg::triangle::upper, tiles, caller);
-    call.unload(tiles, transposed(result), outcome);
+    await(linalg::potrf(call.in, linalg::triangle::upper, tiles, caller));
+    call.unload(tiles, transposed(result));
   });
 }
 
@@ -133,8 +147,8 @@ void tiled_solve(const array& a, const array& b, const array& result) {
     auto factors = call.load(a);
     auto solution = call.load(b);
     linalg::pivots swaps;
-    const event outcome = linalg::gesv(call.in, factors, swaps, solution, caller);
-    call.unload(solution, result, outcome);
+    await(linalg::gesv(call.in, factors, swaps, solution, caller));
+    call.unload(solution, result);
   });
 }
 
@@ -143,8 +157,11 @@ void tiled_least_squares(const array& a, const array& b, const array& result) {
     auto factors = call.load(a);
     auto sides = call.load(b);
     auto solution = call.like(result);
-    const event outcome = linalg::gels(call.in, linalg::op::none, factors, sides, solution, caller);
-    call.unload(solution, result, outcome);
+    // Below this NumPy finds a lower rank, and gives another solution.
+    const double rcond = std::numeric_limits<double>::epsilon() *
+                         static_cast<double>(std::max(a.shape[0], a.shape[1]));
+    await(linalg::gels(call.in, linalg::op::none, factors, sides, solution, rcond, caller));
+    call.unload(solution, result);
   });
 }
 
