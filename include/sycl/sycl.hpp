@@ -51,6 +51,7 @@
 #include <sycl/detail/memory/host_accessor.hpp>
 #include <sycl/detail/memory/local_accessor.hpp>
 #include <sycl/detail/memory/usm.hpp>
+#include <sycl/detail/runtime/unloading.hpp>
 #include <sycl/detail/values.hpp>
 
 #pragma pop_macro("A")

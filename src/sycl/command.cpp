@@ -1,8 +1,10 @@
 // Checks a command group, and submits it as one task.
+#include "sycl/buffer_mutexes.hpp"
 #include "sycl/command_record.hpp"
 #include "sycl/command_task.hpp"
 #include "sycl/errors.hpp"
 #include "sycl/gpu_device.hpp"
+#include "sycl/plug_ins.hpp"
 
 #include <fmt/format.h>
 
@@ -20,11 +22,10 @@ struct command {
   error_box* errors;
   std::shared_ptr<command_record> record;
   location where;
-  /// Those of `use_mutex`, in the order of their addresses.
-  std::vector<std::mutex*> mutexes;
+  buffer_mutexes mutexes;
 
   void operator()(auto&&... /*storage*/) {
-    for (std::mutex* const each : mutexes) each->lock();
+    mutexes.lock(where);
     if (record) record->started = record->timed ? nanoseconds_now() : 1;
     try {
       body({constants.get(), local_bytes, has_streams});
@@ -36,7 +37,7 @@ struct command {
       std::fflush(stdout);
     }
     if (record && record->timed) record->ended = nanoseconds_now();
-    for (std::mutex* const each : mutexes) each->unlock();
+    mutexes.unlock();
   }
 };
 
@@ -57,21 +58,11 @@ void check_captures(command_group& group) {
   });
 }
 
-std::vector<std::mutex*> mutexes_of(const std::vector<requirement>& requirements) {
-  std::vector<std::mutex*> all;
-  for (const requirement& each : requirements) {
-    if (each.target->properties.mutex) all.push_back(each.target->properties.mutex);
-  }
-  std::ranges::sort(all);
-  all.erase(std::unique(all.begin(), all.end()), all.end());
-  return all;
-}
-
 quiesce::event submit_to_cpu(command_group& group, const std::shared_ptr<command_record>& record) {
   return submit_as_task(group, [&](auto& task) {
     return task.run(command{std::move(group.body), std::move(group.constants), group.local_bytes,
                             group.has_streams, group.queue.errors.get(), record, group.where,
-                            mutexes_of(group.requirements)},
+                            buffer_mutexes(group.requirements)},
                     group.where);
   });
 }
@@ -101,6 +92,13 @@ void command_group::require_placeholder(accessor_mark mark, std::uint64_t buffer
 }
 
 std::size_t command_group::reserve_local(std::size_t bytes, std::size_t alignment) {
+  if (const std::size_t most = queue.gpu ? max_gpu_local_alignment : max_local_alignment;
+      alignment > most) {
+    refuse(errc::memory_allocation,
+           fmt::format("has a local accessor whose elements are aligned to {} bytes, and the "
+                       "device aligns local memory to at most {}",
+                       alignment, most));
+  }
   alignment = std::max(alignment, local_alignment);
   const std::size_t offset = (local_bytes + alignment - 1) / alignment * alignment;
   if (bytes > max_local_bytes || offset > max_local_bytes - bytes) {
@@ -143,11 +141,16 @@ event command_group::submit() {
   std::shared_ptr<command_record> record;
   if (timed || !after.empty() || kind == command_kind::host_task)
     record = std::make_shared<command_record>(after, *queue.errors, timed);
+  std::optional<command_reach> reach;
+  if (queue.users->is_listing()) reach = command_reach::of(*this);
 
   quiesce::event task = translated([&] {
     return queue.gpu && queue.gpu->takes(*this) ? queue.gpu->submit(*this, record)
                                                 : submit_to_cpu(*this, record);
   });
+  if (reach) queue.users->add(task, *reach);
+  if (queue.gpu && !requirements.empty()) queue.errors->watch(task, where);
+  finish_before_unloading(task, where);
   return internals::make<event>(
       event_state{next_serial(), std::move(task), queue.errors, std::move(record)});
 }

@@ -42,6 +42,10 @@ struct device_list {
     if (filter.admits({{"quiesce", "opencl", "native_cpu", "host"}, "cpu", 0}))
       admitted.push_back(internals::make<device>(&the_cpu));
     if (!with_gpus) return;
+    if (!filter.may_admit({{"cuda"}, "gpu", 0})) {
+      why_no_gpu = "that setting admits none";
+      return;
+    }
     const std::string architectures = process_wide<architecture_list>()->names;
     gpu_search found = translated([&] { return find_gpus(architectures); });
     why_no_gpu = std::move(found.why_none);
@@ -66,14 +70,17 @@ struct device_list {
   }
 };
 
-/// A library with GPU kernels may be loaded late. The destructors of globals may need the lists.
+/// It starts no driver. The destructors of globals may need the lists.
+const device_list& cpu_alone() {
+  static const auto* const only = new device_list(false);
+  return *only;
+}
+
+/// A library with GPU kernels may be loaded late.
 const device_list& devices() {
-  if (has_gpu_code) {
-    static const auto* const all = new device_list(true);
-    return *all;
-  }
-  static const auto* const cpu_alone = new device_list(false);
-  return *cpu_alone;
+  if (!has_gpu_code) return cpu_alone();
+  static const auto* const all = new device_list(true);
+  return *all;
 }
 
 std::vector<device> without_repeats(const std::vector<device>& all) {
@@ -111,6 +118,11 @@ device select_device(const std::function<int(const device&)>& score) {
   }
   if (!best) throw exception(errc::runtime, list.why_none_suits());
   return *best;
+}
+
+device select_cpu() {
+  const std::vector<device>& admitted = cpu_alone().admitted;
+  return admitted.empty() ? select_device(cpu_selector_v) : admitted.front();
 }
 
 const device_facts& facts_of(const device& subject) {
@@ -153,6 +165,7 @@ bool device::has(aspect wanted) const {
 
 std::vector<device> device::get_devices(info::device_type type) {
   using enum info::device_type;
+  if (type == cpu) return detail::cpu_alone().admitted;
   std::vector<device> found = detail::devices().admitted;
   if (type == automatic) return found.empty() ? found : std::vector{device()};
   std::erase_if(found, [type](const device& each) {
@@ -163,7 +176,12 @@ std::vector<device> device::get_devices(info::device_type type) {
 
 std::vector<device> platform::get_devices(info::device_type type) const {
   const bool first_only = type == info::device_type::automatic;
-  std::vector<device> found = device::get_devices(first_only ? info::device_type::all : type);
+  if (first_only) type = info::device_type::all;
+  if (state_ == backend::ext_quiesce) {
+    if (type != info::device_type::all && type != info::device_type::cpu) return {};
+    type = info::device_type::cpu;
+  }
+  std::vector<device> found = device::get_devices(type);
   std::erase_if(found, [this](const device& each) { return each.get_backend() != state_; });
   if (first_only && !found.empty()) return {found.front()};
   return found;

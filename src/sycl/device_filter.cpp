@@ -8,6 +8,7 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <climits>
 #include <cstdlib>
 
 namespace sycl::detail {
@@ -118,6 +119,15 @@ bool device_filter::admits(const filtered_device& candidate) const {
     wanted = wanted || matches;
   }
   return wanted;
+}
+
+bool device_filter::may_admit(filtered_device candidate) const {
+  const auto admits_number = [&](int number) {
+    candidate.number = number;
+    return admits(candidate);
+  };
+  // The last number stands for all that no term names.
+  return std::ranges::any_of(terms_, admits_number, &term::number) || admits_number(INT_MAX);
 }
 
 } // namespace sycl::detail

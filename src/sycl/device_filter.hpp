@@ -21,6 +21,8 @@ public:
   static device_filter from_environment();
 
   bool admits(const filtered_device& candidate) const;
+  /// Whether it admits such a device with any number.
+  bool may_admit(filtered_device candidate) const;
   /// `NAME=value`, or empty.
   const std::string& setting() const noexcept { return setting_; }
 

@@ -36,18 +36,75 @@ struct unread_errors {
   }
 };
 
-error_box::~error_box() { print(take(), nobody_asked); }
+error_box::~error_box() {
+  print(take(), nobody_asked);
+  if (fault_) print({*fault_}, nobody_asked);
+}
 
 void error_box::add(std::exception_ptr error, quiesce::location submitted_at) noexcept {
+  entry added{std::move(error), describe(submitted_at), submitted_at.file};
   if (const process_wide<unread_errors> all; !all->exited) {
-    all->by_box[this].push_back({std::move(error), submitted_at});
+    all->by_box[this].push_back(std::move(added));
     has_errors_ = true;
     return;
   }
-  print({{error, submitted_at}}, nobody_asked);
+  print({added}, nobody_asked);
+}
+
+void error_box::watch(quiesce::event command, quiesce::location submitted_at) {
+  std::unique_lock lock(watch_mutex_);
+  watched_.push_back({std::move(command), submitted_at});
+  watching_ = true;
+  if (watched_.size() < collect_at_) return;
+  lock.unlock();
+  collect();
+}
+
+void error_box::collect() noexcept {
+  if (!watching_) return;
+  const std::lock_guard lock(watch_mutex_);
+  std::erase_if(watched_, [this](const watched_command& each) {
+    const quiesce::status outcome = each.task.status();
+    try {
+      if (outcome == quiesce::status::failed) each.task.wait();
+    } catch (const quiesce::out_of_memory& cause) {
+      add(std::make_exception_ptr(exception(errc::memory_allocation, cause.what())),
+          each.submitted_at);
+    } catch (...) {
+      if (!fault_) fault_ = {std::current_exception(), describe(each.submitted_at), nullptr};
+    }
+    return outcome != quiesce::status::pending;
+  });
+  watching_ = !watched_.empty() || fault_;
+  collect_at_ = (2 * watched_.size()) + 16;
+}
+
+void error_box::rethrow_fault() {
+  if (!watching_) return;
+  const std::lock_guard lock(watch_mutex_);
+  if (fault_) std::rethrow_exception(std::exchange(fault_, std::nullopt)->error);
+}
+
+void error_box::close() noexcept {
+  collect();
+  closed_ = true;
+}
+
+void error_box::outlive(module_range leaving) {
+  std::vector<std::exception_ptr> replaced; // Their destructors run once the lock is free.
+  const process_wide<unread_errors> all;
+  for (auto& [box, errors] : all->by_box) {
+    for (entry& each : errors) {
+      if (!leaving.has(each.origin)) continue;
+      const auto copy = std::make_exception_ptr(exception(errc::runtime, message_of(each.error)));
+      replaced.push_back(std::exchange(each.error, copy));
+      each.origin = nullptr;
+    }
+  }
 }
 
 std::vector<error_box::entry> error_box::take() noexcept {
+  collect();
   if (!has_errors_) return {};
   const process_wide<unread_errors> all;
   has_errors_ = false;
@@ -83,7 +140,7 @@ void error_box::deliver_last() noexcept {
 void error_box::print(const std::vector<entry>& errors, const char* why) noexcept {
   for (const entry& each : errors) {
     std::fprintf(stderr, "quiesce: the SYCL command submitted at %s failed, and %s: %s\n",
-                 describe(each.submitted_at).c_str(), why, message_of(each.error).c_str());
+                 each.submitted_at.c_str(), why, message_of(each.error).c_str());
   }
 }
 

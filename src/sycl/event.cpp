@@ -60,7 +60,14 @@ std::vector<event> event::get_wait_list() const {
 }
 
 void event::wait(detail::location where) const {
-  detail::translated([&] { state_.task.wait(where); });
+  detail::translated([&] {
+    try {
+      state_.task.wait(where);
+    } catch (const quiesce::out_of_memory&) {
+      // On a GPU the error is an asynchronous one, which the queue's box has or will find.
+      if (state_.errors->queue_backend != backend::ext_oneapi_cuda) throw;
+    }
+  });
 }
 
 void event::wait_and_throw(detail::location where) const {

@@ -3,6 +3,7 @@
 
 #include "sycl/fiber_stacks.hpp"
 #include "sycl/item_turns.hpp"
+#include "sycl/per_thread.hpp"
 
 #include <sycl/detail/cpu/launch.hpp>
 
@@ -129,14 +130,10 @@ private:
 
 namespace {
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local item_ring* own_ring = nullptr;
+item_ring* own_ring() noexcept { return per_thread<item_ring>::if_made(); }
 
 [[gnu::noinline]] void fork_group(group_frame& frame, unsigned running) {
-  if (!own_ring) {
-    thread_local const auto kept = std::make_unique<item_ring>();
-    own_ring = kept.get();
-  }
-  own_ring->fork(frame, running);
+  per_thread<item_ring>::get().fork(frame, running);
 }
 
 } // namespace
@@ -144,7 +141,7 @@ namespace {
 // It never returns, so the sanitizers must not count it as entered.
 [[gnu::no_sanitize("thread", "address")]] void item_ring::enter(fibers::transfer_t from) {
   *static_cast<void**>(from.data) = from.fctx;
-  item_ring& ring = *own_ring;
+  item_ring& ring = *own_ring();
   std::byte* const stack = ring.starting_;
   void* const next = ring.run_items();
   ring.stacks_.give_back(stack);
@@ -185,17 +182,17 @@ std::span<contribution* const> collect(membership self, const contribution& mine
   return self.frame->ring->collect(self, mine.kind);
 }
 
-void join_items() noexcept { own_ring->join(); }
+void join_items() noexcept { own_ring()->join(); }
 
-unsigned running_item() noexcept { return own_ring ? own_ring->running() : 0; }
+unsigned running_item() noexcept { return own_ring() ? own_ring()->running() : 0; }
 
 void forget_item_failure() noexcept {
-  if (own_ring) own_ring->failure = nullptr;
+  if (own_ring()) own_ring()->failure = nullptr;
 }
 
 void rethrow_item_failure() {
-  if (own_ring && own_ring->failure)
-    std::rethrow_exception(std::exchange(own_ring->failure, nullptr));
+  if (own_ring() && own_ring()->failure)
+    std::rethrow_exception(std::exchange(own_ring()->failure, nullptr));
 }
 
 } // namespace sycl::detail

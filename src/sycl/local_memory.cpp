@@ -1,5 +1,6 @@
 // Each thread's local memory, which the work-groups that it runs use one after another.
 #include "sycl/item_ring.hpp"
+#include "sycl/per_thread.hpp"
 
 #include <sycl/detail/cpu/fibers.hpp>
 #include <sycl/detail/runtime/exception.hpp>
@@ -14,7 +15,7 @@ namespace {
 
 struct local_arena {
   /// Left uninitialised, so that only the pages in use take memory.
-  alignas(4096) std::array<std::byte, max_local_bytes> bytes;
+  alignas(max_local_alignment) std::array<std::byte, max_local_bytes> bytes;
   /// By the kernel's local accessors; and by those and the group's objects.
   std::size_t reserved = 0;
   std::size_t used = 0;
@@ -23,15 +24,10 @@ struct local_arena {
   std::vector<unsigned> asked;
 };
 
-local_arena& own_arena() {
-  thread_local const auto arena = std::make_unique_for_overwrite<local_arena>();
-  return *arena;
-}
-
 } // namespace
 
 void begin_groups(std::size_t local_bytes) {
-  local_arena& arena = own_arena();
+  local_arena& arena = per_thread<local_arena>::get();
   arena.reserved = local_bytes;
   local_memory = arena.bytes.data();
   forget_item_failure();
@@ -42,7 +38,7 @@ void end_groups() { rethrow_item_failure(); }
 local_object next_local_object(membership self, std::size_t size, std::size_t alignment) {
   if (!self.frame)
     fail(errc::feature_not_supported, "group_local_memory is only for nd_range kernels");
-  local_arena& arena = own_arena();
+  local_arena& arena = per_thread<local_arena>::get();
   if (!std::exchange(self.frame->has_own_locals, true)) {
     arena.used = arena.reserved;
     arena.objects.clear();

@@ -2,6 +2,7 @@
 
 #include "sycl/errors.hpp"
 #include "sycl/gpu_device.hpp"
+#include "sycl/plug_ins.hpp"
 #include "sycl/process_wide.hpp"
 
 #include <unordered_set>
@@ -13,13 +14,17 @@ namespace {
 
 constexpr std::size_t most_spare_orders = 64;
 
-bool is_over(const quiesce::event& subject) { return subject.status() != quiesce::status::pending; }
+struct busy_queue {
+  /// Of its commands so far.
+  quiesce::event end;
+  std::shared_ptr<usm_users> users;
+};
 
 /// Where commands may still be pending.
 struct queue_list {
   std::unordered_set<queue_state*> live;
-  /// The ends of the queues that have gone.
-  std::vector<quiesce::event> draining;
+  /// The queues that have gone.
+  std::vector<busy_queue> draining;
   std::size_t sweep_at = 0;
   /// The orders of GPU queues that had drained when they went. A device's records of a datum cost
   /// more to make and to drop than all the rest of a queue.
@@ -30,8 +35,24 @@ struct queue_list {
   std::vector<quiesce::group*> inherited;
 
   void sweep() {
-    std::erase_if(draining, is_over);
+    std::erase_if(draining, [](const busy_queue& each) { return is_over(each.end); });
     sweep_at = (2 * draining.size()) + 16;
+  }
+  template <class Filter> std::vector<busy_queue> busy(Filter wanted) {
+    sweep();
+    std::vector<busy_queue> found;
+    for (const busy_queue& each : draining) {
+      if (wanted(*each.users)) found.push_back(each);
+    }
+    for (queue_state* const each : live) {
+      if (!wanted(*each->users)) continue;
+      if (quiesce::event end = each->commands.finished(); !is_over(end))
+        found.push_back({std::move(end), each->users});
+    }
+    return found;
+  }
+  std::vector<busy_queue> busy() {
+    return busy([](const usm_users& /*any*/) { return true; });
   }
   void after_fork() {
     live.clear();
@@ -50,21 +71,31 @@ quiesce::data<char> make_order(quiesce::runtime& runtime, bool for_gpu, location
       return spare;
     }
   }
-  quiesce::data<char> made = runtime.make<char>(0, where);
-  static_cast<void>(runtime.try_acquire(quiesce::write(made), where)); // Now it may be read.
-  return made;
+  return make_empty_datum(runtime, where);
 }
 
 template <class Action>
-void submit_chore(std::span<const quiesce::event> after, Action&& action, const char* name,
-                  location where) {
+quiesce::event submit_chore(std::span<const quiesce::event> after, Action&& action,
+                            const char* name, location where) {
   quiesce::group& chores = chore_group();
   // It gives memory back, so it should not wait behind a backlog.
-  chores.owner().task().name(name).priority(1).after(after).in(chores).run(
+  return chores.owner().task().name(name).priority(1).after(after).in(chores).run(
       std::forward<Action>(action), where);
 }
 
+void run_after(std::span<const quiesce::event> pending, std::function<void()> action,
+               const char* name, location where) {
+  if (pending.empty()) return action();
+  submit_chore(pending, std::move(action), name, where);
+}
+
 } // namespace
+
+quiesce::data<char> make_empty_datum(quiesce::runtime& runtime, location where) {
+  quiesce::data<char> made = runtime.make<char>(0, where);
+  static_cast<void>(runtime.try_acquire(quiesce::write(made), where));
+  return made;
+}
 
 quiesce::group& chore_group() {
   quiesce::runtime& runtime = quiesce::default_runtime();
@@ -75,7 +106,8 @@ quiesce::group& chore_group() {
 
 queue_state::queue_state(context in, device on, const async_handler& on_error,
                          const property_list& list, location where)
-    : owner(std::move(in)), target(on), gpu(gpu_of(on)), properties(internals::state(list)),
+    : made_at(where), owner(std::move(in)), target(on), gpu(gpu_of(on)),
+      properties(internals::state(list)),
       errors(std::make_shared<error_box>(on_error ? on_error : internals::state(owner)->handler,
                                          on.get_backend())),
       runtime(quiesce::default_runtime()), commands(runtime, where),
@@ -92,7 +124,7 @@ queue_state::~queue_state() {
     end = commands.finished();
     if (all->draining.size() >= all->sweep_at) all->sweep();
     if (!is_over(end)) {
-      all->draining.push_back(end);
+      all->draining.push_back({end, users});
     } else if (gpu && all->spare_orders.size() < most_spare_orders) {
       all->spare_orders.push_back(order);
     }
@@ -101,24 +133,35 @@ queue_state::~queue_state() {
   const bool over = is_over(end);
   errors->deliver_last();
   if (over) {
-    errors->drained = true;
+    errors->close();
   } else {
-    submit_chore({&end, 1}, [box = errors] { box->drained = true; }, "end of a queue", {});
+    finish_before_unloading(
+        submit_chore({&end, 1}, [box = errors] { box->close(); }, "end of a queue", {}), made_at);
   }
 }
 
 void after_earlier_commands(std::function<void()> action, const char* name, location where) {
+  std::vector<busy_queue> busy = process_wide<queue_list>()->busy();
   std::vector<quiesce::event> pending;
-  {
-    const process_wide<queue_list> all;
-    all->sweep();
-    pending = all->draining;
-    for (queue_state* const each : all->live) {
-      if (quiesce::event end = each->commands.finished(); !is_over(end))
-        pending.push_back(std::move(end));
-    }
-  }
-  pending.empty() ? action() : submit_chore(pending, std::move(action), name, where);
+  pending.reserve(busy.size());
+  for (busy_queue& each : busy) pending.push_back(std::move(each.end));
+  run_after(pending, std::move(action), name, where);
+}
+
+std::uint64_t announce_allocation() {
+  const process_wide<queue_list> all;
+  const std::uint64_t number = usm_users::number_allocation();
+  for (busy_queue& each : all->busy([](const usm_users& one) { return !one.is_listing(); }))
+    each.users->begin_listing(number, std::move(each.end));
+  return number;
+}
+
+void after_users_of(std::uint64_t allocation, std::span<const std::byte> block,
+                    std::function<void()> action, const char* name, location where) {
+  const std::vector<busy_queue> busy = process_wide<queue_list>()->busy();
+  std::vector<quiesce::event> pending;
+  for (const auto& [end, users] : busy) users->find(allocation, block, end, pending);
+  run_after(pending, std::move(action), name, where);
 }
 
 } // namespace detail
@@ -136,7 +179,22 @@ device queue::get_device() const { return state_->target; }
 const detail::property_values& queue::properties() const noexcept { return state_->properties; }
 
 void queue::wait(location where) const {
-  detail::translated([&] { state_->commands.wait(where); });
+  detail::error_box& errors = *state_->errors;
+  detail::translated([&] {
+    if (errors.is_watching()) {
+      state_->commands.finished().wait(where);
+      errors.collect();
+    }
+    try {
+      state_->commands.wait(where);
+    } catch (const quiesce::out_of_memory&) {
+      if (!state_->gpu) throw; // Otherwise the box has it, or will find it.
+    } catch (const quiesce::device_error&) {
+      errors.rethrow_fault(); // It is the older one.
+      throw;
+    }
+    errors.rethrow_fault();
+  });
 }
 
 void queue::throw_asynchronous() const {

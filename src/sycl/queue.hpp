@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sycl/error_box.hpp"
+#include "sycl/usm_users.hpp"
 
 #include <sycl/detail/runtime/queue.hpp>
 
@@ -19,6 +20,7 @@ public:
   /// Does not wait: the commands go on.
   ~queue_state();
 
+  const location made_at;
   const context owner;
   const device target;
   /// Null on the CPU.
@@ -31,12 +33,23 @@ public:
   /// Data of no size, which orders the commands. Those of an in-order queue and barriers write it,
   /// and the others read it.
   const quiesce::data<char> order;
+  /// It outlives the queue while commands are pending.
+  const std::shared_ptr<usm_users> users = std::make_shared<usm_users>();
 };
+
+/// Data of no size that may be read at once.
+quiesce::data<char> make_empty_datum(quiesce::runtime& runtime, location where);
 
 /// For the tasks that tidy up, so that no queue waits for them.
 quiesce::group& chore_group();
 
 /// Runs `action` once the commands submitted so far to any queue have ended; at once if they have.
 void after_earlier_commands(std::function<void()> action, const char* name, location where);
+
+/// Called when USM has been allocated. Returns the allocation's number.
+std::uint64_t announce_allocation();
+/// As `after_earlier_commands`, but only for those that may use the block of that allocation.
+void after_users_of(std::uint64_t allocation, std::span<const std::byte> block,
+                    std::function<void()> action, const char* name, location where);
 
 } // namespace sycl::detail

@@ -3,6 +3,7 @@
 #include "sycl/errors.hpp"
 #include "sycl/gpu_device.hpp"
 #include "sycl/item_ring.hpp"
+#include "sycl/per_thread.hpp"
 #include "sycl/queue.hpp"
 
 #include <sycl/detail/cpu/launch.hpp>
@@ -26,11 +27,6 @@ constexpr std::size_t smallest_log = std::size_t{1} << 20;
 constexpr std::size_t largest_log = std::size_t{256} << 20;
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool has_text = false;
-
-pending_text& own_text() {
-  thread_local pending_text all;
-  return all;
-}
 
 std::ostringstream& text_of(pending_text& all, std::uint64_t item, std::uint64_t stream) {
   const auto [entry, is_new] = all.try_emplace({item, stream});
@@ -83,13 +79,14 @@ void format(std::ostringstream& text, text_kind kind, const void* value, std::si
 } // namespace
 
 void add_text(std::uint64_t stream, text_kind kind, const void* value, std::size_t bytes) {
+  pending_text& all = per_thread<pending_text>::get();
   has_text = true;
-  format(text_of(own_text(), running_item(), stream), kind, value, bytes);
+  format(text_of(all, running_item(), stream), kind, value, bytes);
 }
 
 void flush_item_text() noexcept {
   if (!has_text) return;
-  pending_text& all = own_text();
+  pending_text& all = per_thread<pending_text>::get();
   const unsigned item = running_item();
   for (auto each = all.lower_bound({item, 0}); each != all.end() && each->first.first == item;) {
     emit(each->second);

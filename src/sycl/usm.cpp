@@ -22,6 +22,7 @@ struct allocation {
   std::weak_ptr<const context_state> owner;
   /// What was allocated, which is more than the program has if a GPU's alignment was too small.
   std::span<std::byte> block;
+  std::uint64_t number;
 
   void release() const noexcept {
     gpu_device* const gpu = gpu_of(place);
@@ -72,8 +73,12 @@ void* allocate_usm(std::size_t alignment, std::size_t count, std::size_t unit,
     return nullptr;
   }
   if (!first) return nullptr;
-  const allocation made{
-      bytes, kind, place, internals::state(in), {static_cast<std::byte*>(first), room}};
+  const allocation made{bytes,
+                        kind,
+                        place,
+                        internals::state(in),
+                        {static_cast<std::byte*>(first), room},
+                        announce_allocation()};
   std::align(alignment, bytes, first, room);
   process_wide<allocation_list>()->by_address.insert_or_assign(
       reinterpret_cast<std::uintptr_t>(first), made);
@@ -94,7 +99,8 @@ void free(void* first, const context& in, detail::location where) {
                                 describe(where), first));
   }
   translated([&] {
-    after_earlier_commands([freed = entry.mapped()] { freed.release(); }, "sycl::free", where);
+    const allocation& freed = entry.mapped();
+    after_users_of(freed.number, freed.block, [freed] { freed.release(); }, "sycl::free", where);
   });
 }
 

@@ -3,11 +3,14 @@
 #include "sycl/checks.hpp"
 #include "sycl/gpu/usm_budget.hpp"
 
+#include <quiesce/runtime.hpp>
+
 #ifdef QUIESCE_DETAIL_SYCL_GPU
 #include <cuda_runtime.h>
 #endif
 
 #include <random>
+#include <set>
 
 namespace quiesce::testing {
 
@@ -237,7 +240,97 @@ TEST_F(SyclGpu, ANativeCommandRunsInTheQueuesOrderOnItsBuffers) {
   EXPECT_THAT(std::vector(all.begin(), all.end()), ElementsAre(6, 6, 1, 6));
   EXPECT_THAT(log.messages, ElementsAre("planted"));
 }
+
+TEST_F(SyclGpu, ACommandWhoseBuffersFindNoRoomIsOneAsynchronousError) {
+  error_log log;
+  sycl::queue handled(log.handler());
+  auto result = shared<int>(1);
+  constexpr std::size_t left = std::size_t{256} << 20;
+  default_runtime().trim(default_runtime().devices()[1]).wait();
+  std::size_t room = 0;
+  std::size_t whole = 0;
+  ASSERT_EQ(cudaMemGetInfo(&room, &whole), cudaSuccess);
+  void* taken = nullptr;
+  ASSERT_EQ(cudaMalloc(&taken, room - left), cudaSuccess);
+  sycl::buffer<char> first(4 * left);
+  sycl::buffer<char> second(4 * left);
+  const auto fill = [&](sycl::buffer<char>& large) {
+    return handled.fill(sycl::accessor(large, sycl::write_only, sycl::no_init), 'x');
+  };
+  const sycl::event failed = fill(first);
+  failed.wait();
+  fill(second);
+  handled.single_task([at = result.data()] { *at = 1; });
+  handled.wait();
+  EXPECT_THAT(log.messages, ElementsAre());
+  handled.wait_and_throw();
+  failed.wait_and_throw();
+  cudaFree(taken);
+  EXPECT_THAT(log.messages, ElementsAre(HasSubstr("cuda:"), HasSubstr("cuda:")));
+  EXPECT_EQ(result[0], 1);
+  EXPECT_THAT([&] { sycl::host_accessor(first, sycl::read_only); },
+              refuses(errc::memory_allocation, "cuda:"));
+}
+
+TEST_F(SyclGpu, WorksWhileAnotherThreadCapturesAGraphAndLeavesThatWhole) {
+  auto marks = shared<int>(1, 7);
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+  cudaMemsetAsync(marks.data(), 0, sizeof(int), stream);
+  int sum = 0;
+  std::thread([&] {
+    constexpr std::size_t count = 20 << 20; // Too large to be kept for reuse.
+    sycl::queue timed{
+        {sycl::property::queue::in_order(), sycl::property::queue::enable_profiling()}};
+    int* const values = sycl::malloc_device<int>(count, timed);
+    int* const total = sycl::malloc_host<int>(1, timed);
+    *total = 0;
+    timed.fill(values, 1, count);
+    timed
+        .parallel_for(count, sycl::reduction(total, sycl::plus<>()),
+                      [=](auto i, auto& all) { all += values[i]; })
+        .get_profiling_info<sycl::info::event_profiling::command_end>();
+    timed.copy(total, values, 1);
+    timed.copy(values, &sum, 1).wait();
+    sycl::free(values, timed);
+    sycl::free(total, timed);
+  }).join();
+  cudaGraph_t graph = nullptr;
+  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  EXPECT_EQ(sum, 20 << 20);
+  std::size_t nodes = 0;
+  cudaGraphGetNodes(graph, nullptr, &nodes);
+  EXPECT_EQ(nodes, 1U);
+  cudaGraphDestroy(graph);
+  cudaStreamDestroy(stream);
+}
 #endif
+
+TEST_F(SyclGpu, FreedUsmIsReusedWhileAnotherQueueIsBusy) {
+  constexpr std::size_t bytes = std::size_t{128} << 20;
+  sycl::queue other;
+  gate closed(other);
+  std::set<void*> distinct;
+  for (int round = 0; round < 8; ++round) {
+    void* const block = sycl::malloc_device(bytes, queue);
+    distinct.insert(block);
+    queue.memset(block, 1, bytes).wait();
+    sycl::free(block, queue);
+  }
+  closed.open();
+  EXPECT_EQ(distinct.size(), 1U);
+}
+
+TEST_F(SyclGpu, AThreadsLongSumDoesNotDrift) {
+  constexpr std::size_t count = std::size_t{1} << 28;
+  auto sum = shared<float>(1);
+  queue
+      .parallel_for(sycl::nd_range<1>(count, 1), sycl::reduction(sum.data(), sycl::plus<>()),
+                    [](auto, auto& total) { total += 0.1F; })
+      .wait();
+  EXPECT_NEAR(sum[0] / (count * 0.1), 1, 2e-5);
+}
 
 // A death test starts a process of its own, with its own settings and its own GPU to lose.
 TEST_F(SyclGpu, UsmBeyondTheMemoryIsRefusedAndWhatIsFreedComesBack) {

@@ -76,6 +76,44 @@ TEST(SyclKernel, MayBeLargeOverAlignedAndTakeAPlainIndex) {
   EXPECT_THAT(result, ::testing::ElementsAreArray(squares.values));
 }
 
+TEST(SyclKernel, MayTakeItsIndexByReference) {
+  sycl::queue queue{sycl::property::queue::in_order()};
+  auto counts = shared<int>(4);
+  int* const at = counts.data();
+  queue.parallel_for(4, [=](auto& i) { ++at[i]; });
+  queue.parallel_for(4, [=](sycl::id<1>& i) { ++at[i]; });
+  queue.parallel_for(sycl::nd_range<1>(4, 2), [=](auto& item) { ++at[item.get_global_id(0)]; });
+  queue.submit([&](handler& h) {
+    h.parallel_for_work_group(sycl::range(2), sycl::range(2), [=](auto& group) {
+      group.parallel_for_work_item([&](auto& item) { ++at[item.get_global_id(0)]; });
+    });
+  });
+  queue.wait();
+  EXPECT_THAT(counts, Each(4));
+}
+
+TEST(SyclKernel, LocalMemoryIsAlignedForItsTypeOrRefused) {
+  struct alignas(128) line {
+    char first;
+  };
+  struct alignas(8192) pages {
+    char first;
+  };
+  sycl::queue queue;
+  auto address = shared<std::uintptr_t>(1, 1);
+  queue.submit([&](handler& h) {
+    const sycl::local_accessor<char> before(1, h);
+    const sycl::local_accessor<line> local(1, h);
+    h.parallel_for(sycl::nd_range<1>(1, 1), [=, at = address.data()](sycl::nd_item<1>) {
+      *at = reinterpret_cast<std::uintptr_t>(&local[0]);
+    });
+  });
+  queue.wait();
+  EXPECT_EQ(address[0] % alignof(line), 0U);
+  EXPECT_THAT([&] { queue.submit([](handler& h) { sycl::local_accessor<pages>(1, h); }); },
+              refuses(sycl::errc::memory_allocation, "aligned to 8192"));
+}
+
 TEST(SyclKernel, AHierarchicalOneSharesGroupVariablesAndKeepsPrivateOnes) {
   auto result = shared<std::size_t>(24);
   sycl::queue()

@@ -2,6 +2,7 @@
 // the one that the argument names.
 #include <sycl/sycl.hpp>
 
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -191,6 +192,26 @@ void named_kernels() {
   queue.wait();
 }
 
+void plug_in() {
+  const char* const file = std::getenv("PLUG_IN");
+  for (int round = 0; round < 2; ++round) {
+    void* const loaded = dlopen(file, RTLD_LAZY);
+    if (!loaded) throw std::runtime_error(dlerror());
+    dlclose(loaded);
+    std::puts(dlopen(file, RTLD_LAZY | RTLD_NOLOAD) ? "kept" : "unloaded");
+  }
+}
+
+void cpu_alone() {
+  sycl::queue queue(sycl::cpu_selector_v);
+  sycl::buffer<int> value = zero();
+  add_one(queue, value);
+  int copy = 0;
+  queue.copy(sycl::accessor(value), &copy).wait();
+  say(copy);
+  say(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) ? 1 : 0);
+}
+
 void devices() {
   try {
     say(static_cast<int>(sycl::device::get_devices().size()));
@@ -216,6 +237,8 @@ int main(int argc, char** argv) {
       {"ordered", two_steps<true>},
       {"unordered", two_steps<false>},
       {"named-kernels", named_kernels},
+      {"plug-in", plug_in},
+      {"cpu-alone", cpu_alone},
       {"devices", devices}};
   if (argc != 2) return 2;
   scenarios.at(argv[1])();

@@ -9,6 +9,7 @@ import pytest
 
 SCENARIOS = os.environ["QUIESCE_TEST_SCENARIOS"]
 COMMAND = os.environ["QUIESCE_TEST_COMMAND"]
+PLUG_IN = os.environ["QUIESCE_TEST_PLUG_IN"]
 FOR_GPUS = os.environ["QUIESCE_TEST_GPUS"] == "1"
 SANITIZER = os.environ["QUIESCE_TEST_SANITIZER"]
 
@@ -92,6 +93,17 @@ def test_a_forked_child_is_refused_the_old_queue_and_can_make_its_own():
     refusal, *rest = output("forked")
     assert "forked" in refusal
     assert rest == ["1", "0"]
+
+
+def test_a_plug_in_waits_for_kernels_in_the_loader_and_outlasts_its_commands():
+    result = run("plug-in", PLUG_IN=PLUG_IN)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.split() == ["4", "4", "pending", "unloaded"] * 2
+    assert result.stderr.count("planted") == result.stderr.count("plug_in.cpp:") == 2
+
+
+def test_work_on_the_cpu_alone_does_not_load_cuda():
+    assert output("cpu-alone") == ["1", "0"]
 
 
 @pytest.mark.skipif(not COMMAND, reason="the quiesce command is not built")

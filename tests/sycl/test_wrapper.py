@@ -92,12 +92,22 @@ def test_an_older_program_of_two_files_with_its_own_names_builds_and_runs(tmp_pa
     assert subprocess.check_output([program], text=True, timeout=60) == "result 6"
 
 
-def test_another_sub_group_size_is_refused_unless_the_program_is_built_for_it():
+def test_a_build_may_choose_the_sub_group_size_and_what_cannot_be_checked_is_named(tmp_path):
     source = """#include <sycl/sycl.hpp>
-        auto kernel = [](sycl::nd_item<1>) [[sycl::reqd_sub_group_size(16)]] {};"""
-    check = ["-fsyntax-only", "-xc++", "-"]
-    assert "-DQUIESCE_SYCL_SUB_GROUP_SIZE" in wrapper(*check, source=source).stderr
-    assert wrapper("-DQUIESCE_SYCL_SUB_GROUP_SIZE=16", *check, source=source).returncode == 0
+        template <class T> struct traits { static constexpr int size = 4; };
+        template <class T> void run(sycl::queue& q, unsigned* got) {
+          q.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> item)
+              [[sycl::reqd_sub_group_size(16), sycl::reqd_work_group_size(16 * traits<T>::size)]] {
+            *got = item.get_sub_group().get_local_linear_range();
+          }).wait();
+        }
+        int main() { sycl::queue q; unsigned got = 0; run<int>(q, &got); return got; }"""
+    program = tmp_path / "program"
+    options = ["-O0", "-DQUIESCE_SYCL_SUB_GROUP_SIZE=16", "-xc++", "-", "-o", program]
+    assert wrapper(*options, source=source).stderr == ""
+    result = subprocess.run([program], capture_output=True, text=True, timeout=60, check=False)
+    assert result.returncode == 16
+    assert "reqd_work_group_size of the kernel run<int>" in result.stderr
 
 
 def test_a_program_may_have_macros_of_one_letter():
@@ -116,7 +126,10 @@ def test_the_headers_leave_only_these_macros():
             (macros.add if change[1] == "define" else macros.discard)(change[2])
     assert {each for each in macros if not each.startswith("SYCL_")} == {
         "QUIESCE_API",
+        "QUIESCE_DETAIL_ATTRIBUTE",
+        "device_has",
         "reqd_sub_group_size",
+        "reqd_work_group_size",
     }
 
 

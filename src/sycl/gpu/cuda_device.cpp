@@ -34,12 +34,11 @@ public:
   }
   void copy_now(const byte_block& to, const byte_block& from) const override {
     const cuda::context_scope current(cuda::primary_context(ordinal_));
-    // Unlike the per-thread stream, it does not wait for the program's default one.
-    thread_local std::map<int, CUstream> streams;
-    CUstream& stream = streams[ordinal_];
-    if (!stream) stream = cuda::make_stream().release();
-    enqueue_copy(to, from, stream);
-    cuda::check(cuda::api().cuStreamSynchronize(stream), "copying");
+    cuda::unique_stream stream = take_stream();
+    enqueue_copy(to, from, stream.get());
+    cuda::check(cuda::api().cuStreamSynchronize(stream.get()), "copying");
+    const std::lock_guard lock(streams_mutex_);
+    idle_streams_.push_back(std::move(stream));
   }
 
   std::size_t largest_group(gpu_kernel& kernel) override {
@@ -71,11 +70,22 @@ public:
   }
 
 private:
+  /// Unlike CUDA's per-thread stream, it does not wait for the program's default one.
+  cuda::unique_stream take_stream() const {
+    const std::lock_guard lock(streams_mutex_);
+    if (idle_streams_.empty()) return cuda::make_stream();
+    cuda::unique_stream idle = std::move(idle_streams_.back());
+    idle_streams_.pop_back();
+    return idle;
+  }
+
   const quiesce::device place_;
   const int ordinal_;
   const device_facts facts_;
   usm_pool pool_;
   gpu_clock clock_;
+  mutable std::mutex streams_mutex_;
+  mutable std::vector<cuda::unique_stream> idle_streams_;
 };
 
 /// Code runs on the later GPUs of its generation, unless it is for one alone, as `sm_90a` is.

@@ -38,9 +38,8 @@ CUfunction resolve(const gpu_kernel& kernel, const void* entry, int ordinal) {
     cuda::api().cuGetErrorString(static_cast<CUresult>(error), &text);
     throw quiesce::device_error(fmt::format(
         "{} (error {} of the CUDA runtime). The driver has to be as new as the toolkit, every "
-        "object "
-        "has to be built with --gpu sm_{}, and what a kernel captures must not depend on "
-        "__SYCL_DEVICE_ONLY__",
+        "object has to be built with --gpu sm_{}, and the lambdas of a kernel's function must not "
+        "depend on __SYCL_DEVICE_ONLY__",
         text ? text : "it was not found", error, capability_of(ordinal)));
   }
   return static_cast<CUfunction>(function);

@@ -47,6 +47,10 @@ void* usm_pool::allocate(std::size_t bytes, usm::alloc kind) {
   std::size_t room = 0;
   void* first = from_driver(wanted, room);
   if (!first && (kind == usm::alloc::host || bytes <= place_.memory)) {
+    drop_spares();
+    first = from_driver(wanted, room);
+  }
+  if (!first && (kind == usm::alloc::host || bytes <= place_.memory)) {
     // These waits are timed, since the commands in their way may be waiting for this thread.
     static_cast<void>(chore_group().finished().wait_for(patience));
     if (kind != usm::alloc::host)
@@ -105,13 +109,34 @@ void usm_pool::release(void* first, std::size_t bytes, usm::alloc kind) noexcept
   bytes = rounded(bytes);
   {
     const std::lock_guard lock(mutex_);
-    if (bytes <= largest_spare && spare_bytes_ + bytes <= most_spare_bytes) {
-      spares_.emplace(shape{kind, bytes}, first);
+    spares_.emplace(shape{kind, bytes}, first);
+    spare_bytes_ += bytes;
+    if (bytes <= largest_spare && spare_bytes_ <= most_spare_bytes) return;
+    if (std::exchange(trim_is_due_, true)) return;
+  }
+  try {
+    after_earlier_commands([this] { trim(); }, "sycl::free", {});
+  } catch (const quiesce::usage_error&) { // NOLINT(bugprone-empty-catch): the process is ending.
+  }
+}
+
+void usm_pool::trim() noexcept {
+  if (exiting) return;
+  std::multimap<shape, void*> surplus;
+  {
+    const std::lock_guard lock(mutex_);
+    trim_is_due_ = false;
+    surplus.swap(spares_);
+    spare_bytes_ = 0;
+    for (auto each = surplus.begin(); each != surplus.end();) {
+      const auto one = each++;
+      const std::size_t bytes = one->first.second;
+      if (bytes > largest_spare || spare_bytes_ + bytes > most_spare_bytes) continue;
       spare_bytes_ += bytes;
-      return;
+      spares_.insert(surplus.extract(one));
     }
   }
-  to_driver(first, {kind, bytes});
+  for (const auto& [of, first] : surplus) to_driver(first, of);
 }
 
 void usm_pool::to_driver(void* first, shape of) noexcept {

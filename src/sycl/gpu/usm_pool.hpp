@@ -1,4 +1,5 @@
-// One GPU's USM. Small blocks are kept for reuse, because freeing one waits for the whole GPU.
+// One GPU's USM. Freeing a block waits for the whole GPU. So small blocks are kept for reuse, and
+// so are all others until the commands that were pending have ended.
 #pragma once
 
 #include "sycl/gpu/usm_budget.hpp"
@@ -28,6 +29,8 @@ private:
   /// Leaves in `room` what there was room for.
   void* from_driver(shape wanted, std::size_t& room);
   void to_driver(void* first, shape of) noexcept;
+  /// Drops the spares that are too large or too many.
+  void trim() noexcept;
   void drop_spares() noexcept;
 
   const quiesce::device place_;
@@ -40,6 +43,7 @@ private:
   usm_budget budget_;
   std::multimap<shape, void*> spares_;
   std::size_t spare_bytes_ = 0;
+  bool trim_is_due_ = false;
 };
 
 } // namespace sycl::detail

@@ -2,12 +2,11 @@
 #pragma once
 
 #include <sycl/detail/cpu/fibers.hpp>
+#include <sycl/detail/cpu/reductions.hpp>
+#include <sycl/detail/kernel/attributes.hpp>
 #include <sycl/detail/kernel/nd_item.hpp>
 #include <sycl/detail/runtime/command.hpp>
 
-#include <quiesce/parallel_for.hpp>
-
-#include <array>
 #include <climits>
 #include <tuple>
 
@@ -32,20 +31,35 @@ using own_copy =
     std::conditional_t<std::is_trivially_copy_constructible_v<Kernel> && sizeof(Kernel) <= 1024,
                        const Kernel, const Kernel&>;
 
+template <class Kernel, class... Arguments>
+concept kernel_takes = std::is_invocable_v<const Kernel&, Arguments...> ||
+                       std::is_invocable_v<const Kernel&, Arguments..., kernel_handler&>;
+
+template <class Kernel, class Index, class... Reducers>
+concept takes_index =
+    kernel_takes<Kernel, Index, Reducers...> || kernel_takes<Kernel, Index&, Reducers...>;
+
 /// Calls a kernel, with a `kernel_handler` last if it takes one.
 template <class Kernel, class... Arguments>
 void call_kernel(const Kernel& kernel, const constant_table* constants, Arguments&&... arguments) {
   if constexpr (std::is_invocable_v<const Kernel&, Arguments...>) {
     kernel(std::forward<Arguments>(arguments)...);
   } else {
-    static_assert(std::is_invocable_v<const Kernel&, Arguments..., kernel_handler>,
+    static_assert(kernel_takes<Kernel, Arguments...>,
                   "a kernel has a const call operator that takes its item, then a reference to a "
                   "reducer for each reduction, and perhaps a kernel_handler");
-    kernel(std::forward<Arguments>(arguments)..., internals::make<kernel_handler>(constants));
+    auto handler = internals::make<kernel_handler>(constants);
+    kernel(std::forward<Arguments>(arguments)..., handler);
   }
 }
 
-template <class T> T& as_lvalue(T&& temporary) noexcept { return static_cast<T&>(temporary); }
+/// The same for a kernel with an index, which it may take by any kind of reference.
+template <class Kernel, class Index, class... Reducers>
+void call_at(const Kernel& kernel, const constant_table* constants, Index&& index,
+             Reducers&&... reducers) {
+  using given = std::conditional_t<kernel_takes<Kernel, Index, Reducers&...>, Index&&, Index&>;
+  call_kernel(kernel, constants, static_cast<given>(index), reducers...);
+}
 
 /// Whether every index fits an `int`. Loops over those vectorise also where the kernel narrows
 /// them.
@@ -55,97 +69,21 @@ bool has_int_indices(const range<Dimensions>& extent, const id<Dimensions>& offs
          offset[Dimensions - 1] < INT_MAX - extent[Dimensions - 1];
 }
 
-/// A reduction's partial results, one for each block of the loop.
-template <class Reduction> class partials {
-  using slot = typename Reduction::slot;
-
-public:
-  partials(const Reduction& of, std::size_t blocks)
-      : of_(of), size_(blocks * Reduction::extent), slots_(std::allocator<slot>().allocate(size_)) {
-    std::uninitialized_fill_n(slots_, size_, of.empty());
-  }
-  partials(const partials&) = delete;
-  ~partials() {
-    std::destroy_n(slots_, size_);
-    std::allocator<slot>().deallocate(slots_, size_);
-  }
-
-  slot* of_block(std::size_t block) const noexcept { return slots_ + (block * Reduction::extent); }
-  void finish() const {
-    for (std::size_t i = 0; i < Reduction::extent; ++i) of_.begin(i);
-    for (std::size_t i = 0; i < size_; ++i) of_.merge(of_.target[i % Reduction::extent], slots_[i]);
-  }
-
-private:
-  const Reduction& of_;
-  std::size_t size_;
-  slot* slots_;
-};
-
-/// What one thread folds into while it runs a block: its own slots if they are few, of which there
-/// is one for each lane, or else the block's.
-template <class Reduction, std::size_t Lanes> class accumulator {
-  using slot = typename Reduction::slot;
-  static constexpr bool own = Reduction::in_lanes;
-
-public:
-  accumulator(const Reduction& of, slot* block) : of_(of), block_(block) {
-    if constexpr (own) lanes_.fill(of.empty());
-  }
-  accumulator(const accumulator&) = delete;
-  ~accumulator() {
-    if constexpr (own) {
-      for (const slot& each : lanes_) of_.merge(*block_, each);
-    }
-  }
-
-  typename Reduction::view in_lane(std::size_t lane) {
-    if constexpr (own) {
-      return of_.reducer_for(&lanes_[lane]);
-    } else {
-      return of_.reducer_for(block_);
-    }
-  }
-
-private:
-  const Reduction of_;
-  slot* block_;
-  std::array<slot, own ? Lanes : 0> lanes_;
-};
-
-/// Shares `count` units among the cores, as `run(begin, end, slots...)`. With reductions the blocks
-/// depend on the count alone and are merged in order, so every run gives the same bits.
-template <class Run, class... Reductions>
-void spread(std::size_t count, std::size_t items, const Run& run, const Reductions&... reductions) {
-  if constexpr (sizeof...(Reductions) == 0) {
-    quiesce::parallel_for(count, run);
-  } else {
-    constexpr std::size_t bytes = (1 + ... + Reductions::bytes);
-    constexpr std::size_t most = std::clamp<std::size_t>((std::size_t{1} << 24) / bytes, 16, 1024);
-    const std::size_t blocks = std::min({count, most, std::max<std::size_t>(64, items / 16384)});
-    [&](const partials<Reductions>&... results) {
-      const auto start_of = [&](std::size_t block) {
-        return (block * (count / blocks)) + std::min(block, count % blocks);
-      };
-      quiesce::parallel_for(blocks, [&](std::size_t begin, std::size_t end) {
-        for (std::size_t block = begin; block < end; ++block)
-          run(start_of(block), start_of(block + 1), results.of_block(block)...);
-      });
-      (results.finish(), ...);
-    }(partials<Reductions>(reductions, blocks)...);
-  }
-}
-
 template <class Kernel> struct single_launch {
+  using call_type = kernel_call<Kernel>;
+
   Kernel kernel;
 
   void operator()(const launch_context& in) const { call_kernel(kernel, in.constants); }
 };
 
 template <int Dimensions, class Kernel, class... Reductions> struct range_launch {
+  using call_type = kernel_call<Kernel, item<Dimensions>, typename Reductions::view...>;
   static constexpr int last = Dimensions - 1;
   /// Sums are vectorised by keeping this many apart.
   static constexpr int lanes = sizeof...(Reductions) > 0 && (Reductions::in_lanes && ...) ? 32 : 1;
+  template <class Index>
+  static constexpr bool takes = takes_index<Kernel, Index, typename Reductions::view&...>;
 
   range<Dimensions> extent;
   id<Dimensions> offset;
@@ -153,19 +91,22 @@ template <int Dimensions, class Kernel, class... Reductions> struct range_launch
   [[no_unique_address]] std::tuple<Reductions...> reductions;
 
   void operator()(const launch_context& in) const {
+    const bool in_rows = has_int_indices(extent, offset) && !in.has_streams;
     std::apply(
         [&](const Reductions&... each) {
           const auto run = [&](std::size_t begin, std::size_t end,
                                typename Reductions::slot*... slots) {
-            if (has_int_indices(extent, offset) && !in.has_streams)
-              return run_rows(in.constants, begin, end, each..., slots...);
+            if (in_rows) return run_rows(in.constants, begin, end, each..., slots...);
             for (std::size_t i = begin; i < end; ++i) {
               call(kernel, in.constants, position(i, extent) + offset, extent, offset,
                    each.reducer_for(slots)...);
               if (in.has_streams) flush_item_text();
             }
           };
-          spread(extent.size(), extent.size(), run, each...);
+          // What is left over of each row goes into the first lane.
+          const std::size_t even =
+              in_rows ? std::clamp<std::size_t>(extent[last] / lanes, 1, lanes) : 1;
+          spread(extent.size(), extent.size(), even, run, each...);
         },
         reductions);
   }
@@ -173,13 +114,14 @@ template <int Dimensions, class Kernel, class... Reductions> struct range_launch
   static void call(const Kernel& body, const constant_table* constants, id<Dimensions> at,
                    range<Dimensions> all, id<Dimensions> from,
                    typename Reductions::view&&... into) {
-    using plain = item<Dimensions, false>;
-    if constexpr (std::is_invocable_v<const Kernel&, item<Dimensions>, decltype((into))...> ||
-                  std::is_invocable_v<const Kernel&, item<Dimensions>, decltype((into))...,
-                                      kernel_handler>) {
-      call_kernel(body, constants, internals::make<item<Dimensions>>(at, all, from), into...);
+    if constexpr (takes<item<Dimensions>>) {
+      call_at(body, constants, internals::make<item<Dimensions>>(at, all, from), into...);
+    } else if constexpr (takes<item<Dimensions, false>>) {
+      call_at(body, constants, internals::make<item<Dimensions, false>>(at, all), into...);
+    } else if constexpr (Dimensions == 1 && !takes<id<Dimensions>>) {
+      call_at(body, constants, std::size_t{at[0]}, into...);
     } else {
-      call_kernel(body, constants, internals::make<plain>(at, all), into...);
+      call_at(body, constants, id<Dimensions>(at), into...);
     }
   }
 
@@ -216,6 +158,7 @@ template <int Dimensions, class Kernel, class... Reductions> struct range_launch
 };
 
 template <int Dimensions, class Kernel, class... Reductions> struct group_launch {
+  using call_type = kernel_call<Kernel, nd_item<Dimensions>, typename Reductions::view...>;
   static constexpr int last = Dimensions - 1;
 
   range<Dimensions> groups;
@@ -262,7 +205,7 @@ template <int Dimensions, class Kernel, class... Reductions> struct group_launch
             }
             end_groups();
           };
-          spread(groups.size(), groups.size() * items.size(), run, each...);
+          spread(groups.size(), groups.size() * items.size(), 1, run, each...);
         },
         reductions);
   }
@@ -274,11 +217,10 @@ template <int Dimensions, class Kernel, class... Reductions> struct group_launch
     const auto in =
         internals::make<group<Dimensions>>(running.group_id, self.groups, local, self.items, &base);
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      call_kernel(
-          self.kernel, running.constants,
-          internals::make<nd_item<Dimensions>>(
-              in, (running.group_id * self.items) + local + self.offset, self.offset),
-          as_lvalue(std::get<I>(self.reductions).reducer_for(std::get<I>(running.slots)))...);
+      call_at(self.kernel, running.constants,
+              internals::make<nd_item<Dimensions>>(
+                  in, (running.group_id * self.items) + local + self.offset, self.offset),
+              std::get<I>(self.reductions).reducer_for(std::get<I>(running.slots))...);
     }(std::index_sequence_for<Reductions...>());
   }
 
@@ -307,8 +249,8 @@ template <int Dimensions, class Kernel, class... Reductions> struct group_launch
           local[last] = static_cast<std::size_t>(x - start);
           global[last] = static_cast<std::size_t>(x);
           const auto in = internals::make<group<Dimensions>>(group_id, all, local, size, &running);
-          call_kernel(body, constants, internals::make<nd_item<Dimensions>>(in, global, from),
-                      as_lvalue(into.in_lane(0))...);
+          call_at(body, constants, internals::make<nd_item<Dimensions>>(in, global, from),
+                  into.in_lane(0)...);
         }
       }
       if (++group_id[last] == all[last]) next_row(group_id, all);
@@ -317,6 +259,8 @@ template <int Dimensions, class Kernel, class... Reductions> struct group_launch
 };
 
 template <int Dimensions, class Kernel> struct hierarchical_launch {
+  using call_type = kernel_call<Kernel, group<Dimensions>>;
+
   range<Dimensions> groups;
   range<Dimensions> items;
   Kernel kernel;
@@ -332,9 +276,9 @@ template <int Dimensions, class Kernel> struct hierarchical_launch {
   QUIESCE_ITEM_LOOPS void run_groups(launch_context in, std::size_t begin, std::size_t end) const {
     own_copy<Kernel> body = kernel;
     for (std::size_t i = begin; i < end; ++i) {
-      call_kernel(body, in.constants,
-                  internals::make<group<Dimensions>>(position(i, groups), groups, id<Dimensions>(),
-                                                     items, nullptr));
+      call_at(body, in.constants,
+              internals::make<group<Dimensions>>(position(i, groups), groups, id<Dimensions>(),
+                                                 items, nullptr));
       if (in.has_streams) flush_item_text();
     }
   }

@@ -15,7 +15,8 @@ namespace gpu {
 using sub_group_team = team<sub_group_size>;
 
 /// The launch's dynamic shared memory.
-extern __attribute__((shared)) __attribute__((aligned(128))) std::byte accessor_memory[];
+extern __attribute__((shared))
+__attribute__((aligned(max_gpu_local_alignment))) std::byte accessor_memory[];
 
 /// Static shared memory: one piece for each set of arguments.
 template <std::size_t Bytes, std::size_t Alignment, class Site = void>

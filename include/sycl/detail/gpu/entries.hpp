@@ -32,9 +32,18 @@ namespace gpu {
 [[gnu::visibility("hidden")]] int resolve(void** function, const void* entry) asm(
     "this object has GPU kernels, so link it with quiesce-c++ --gpu " QUIESCE_DETAIL_SYCL_GPU);
 
-/// A command as plain bytes. With the size in its type, a kernel whose two passes disagree about it
-/// is not found, rather than misread.
-template <std::size_t Size, std::size_t Alignment> struct alignas(Alignment) image {
+/// A lambda's has its place in the source, whereas its mangled name only counts the lambdas before.
+template <class Kernel> constexpr std::uint32_t hash_of_spelling() noexcept {
+  std::uint32_t hash = 0;
+  for (const char each : spelling_of<Kernel>())
+    hash = (hash * 31) + static_cast<unsigned char>(each);
+  return hash;
+}
+
+/// A command as plain bytes. With its size and its kernel's spelling in its type, a kernel whose
+/// two passes disagree about those is not found, rather than misread or taken for another.
+template <std::size_t Size, std::size_t Alignment, std::uint32_t Spelling>
+struct alignas(Alignment) image {
   std::byte bytes[Size];
 };
 
@@ -72,7 +81,8 @@ quiesce_sycl_merge([[maybe_unused]] __attribute__((grid_constant)) const Image l
 }
 
 template <class Launch, kernel_form Form, class... Reductions> struct compiled {
-  using bytes = image<sizeof(Launch), alignof(Launch)>;
+  using bytes =
+      image<sizeof(Launch), alignof(Launch), hash_of_spelling<decltype(Launch::kernel)>()>;
   static constexpr bool fits = sizeof(Launch) <= max_gpu_kernel_bytes;
 
   static const void* entry() noexcept {
@@ -141,6 +151,7 @@ struct for_gpus<hierarchical_launch<Dimensions, Kernel>>
 };
 
 template <class Name, class Launch>
-inline const kernel_listing gpu_listing_of{record_of<Name>, &for_gpus<Launch>::kernel()};
+inline const kernel_listing gpu_listing_of{record_of<Name>, Launch::call_type::attributes,
+                                           &for_gpus<Launch>::kernel()};
 
 } // namespace sycl::detail

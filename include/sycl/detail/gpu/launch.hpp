@@ -50,24 +50,41 @@ template <class Reduction> class accumulator {
   static constexpr std::size_t extent = Reduction::extent;
 
 public:
+  /// Whether it sets its results aside now and then, lest they drift. That takes as many registers
+  /// again.
+  static constexpr bool has_two_levels =
+      Reduction::in_registers && Reduction::longest_chain != SIZE_MAX;
+
   accumulator(const Reduction& of, std::byte*& room, const grid_part& part)
       : of_(of), partials_(carve<Reduction>(room, part)) {
     const std::size_t block = block_id(0);
     partials_ +=
         extent * (Reduction::in_registers ? block : (block * part.threads) + thread_in_block());
     for (std::size_t i = 0; i < extent; ++i) ::new (slots() + i) slot(of.empty());
+    if constexpr (has_two_levels) {
+      for (std::size_t i = 0; i < extent; ++i) ::new (earlier_ + i) slot(of.empty());
+    }
   }
   accumulator(const accumulator&) = delete;
   ~accumulator() {
     if constexpr (Reduction::in_registers) {
       for (std::size_t i = 0; i < extent; ++i) {
-        const slot total = merged_over_block(of_, own_[i]);
+        const slot total = merged_over_block(of_, has_two_levels ? earlier_[i] : own_[i]);
         if (thread_in_block() == 0) ::new (partials_ + i) slot(total);
       }
     }
   }
 
   typename Reduction::view view() { return of_.reducer_for(slots()); }
+  /// It has to be called after the last item too.
+  void set_aside() {
+    if constexpr (has_two_levels) {
+      for (std::size_t i = 0; i < extent; ++i) {
+        of_.merge(earlier_[i], own_[i]);
+        ::new (own_ + i) slot(of_.empty());
+      }
+    }
+  }
 
 private:
   slot* slots() noexcept { return Reduction::in_registers ? own_ : partials_; }
@@ -77,7 +94,23 @@ private:
   union {
     slot own_[Reduction::in_registers && extent > 0 ? extent : 1];
   };
+  union {
+    slot earlier_[has_two_levels && extent > 0 ? extent : 1];
+  };
 };
+
+/// Calls `visit` for every `stride`th number from `first` on, up to `end`.
+template <class Visit, class... Reductions>
+void stride_over(std::size_t first, std::size_t end, std::size_t stride, Visit visit,
+                 accumulator<Reductions>&... into) {
+  constexpr std::size_t chain = std::min({Reductions::longest_chain...});
+  for (std::size_t i = first; i < end; (into.set_aside(), ...)) {
+    std::size_t stop = end;
+    if constexpr ((accumulator<Reductions>::has_two_levels || ...))
+      stop = i + std::min(end - i, chain * stride);
+    for (; i < stop; i += stride) visit(i);
+  }
+}
 
 template <class Loop, class... Reductions>
 void with_accumulators(const std::tuple<Reductions...>& all, const grid_part& part, Loop loop) {
@@ -96,9 +129,7 @@ void merge_one(const Reduction& of, std::byte*& room, const grid_part& part) {
     for (std::size_t set = thread_id(0); set < sets; set += block_size(0))
       of.merge(own, partials[(set * Reduction::extent) + i]);
     const auto total = merged_over_block(of, own);
-    if (thread_id(0) != 0) continue;
-    of.begin(i);
-    of.merge(of.target[i], total);
+    if (thread_id(0) == 0) of.finish(i, total);
   }
 }
 
@@ -127,11 +158,9 @@ void run(const range_launch<Dimensions, Kernel, Reductions...>& launch, const gr
     call(at);
   } else {
     with_accumulators(launch.reductions, part, [&](auto&&... into) {
-      const std::size_t stride = std::size_t{grid_size(0)} * block_size(0);
-      for (std::size_t i = (std::size_t{block_id(0)} * block_size(0)) + thread_id(0);
-           i < launch.extent.size(); i += stride) {
-        call(position(i, launch.extent), into...);
-      }
+      gpu::stride_over((std::size_t{block_id(0)} * block_size(0)) + thread_id(0),
+                       launch.extent.size(), std::size_t{grid_size(0)} * block_size(0),
+                       [&](std::size_t i) { call(position(i, launch.extent), into...); }, into...);
     });
   }
 }
@@ -153,19 +182,20 @@ void run(const group_launch<Dimensions, Kernel, Reductions...>& launch, const gr
   }
   const auto call = [&](id<Dimensions> at, auto&... into) {
     const auto in = internals::make<group<Dimensions>>(at, launch.groups, local, items, nullptr);
-    call_kernel(launch.kernel, part.constants,
-                internals::make<nd_item<Dimensions>>(in, (at * items) + local + launch.offset,
-                                                     launch.offset),
-                as_lvalue(into.view())...);
+    call_at(launch.kernel, part.constants,
+            internals::make<nd_item<Dimensions>>(in, (at * items) + local + launch.offset,
+                                                 launch.offset),
+            into.view()...);
   };
   if constexpr (sizeof...(Reductions) == 0) {
     call(from_axes<Dimensions>([&](int axis) { return block_in_grid(part, axis); }));
   } else {
     with_accumulators(launch.reductions, part, [&](auto&&... into) {
-      for (std::size_t i = block_id(0); i < launch.groups.size(); i += grid_size(0)) {
+      const auto run_group = [&](std::size_t i) {
         call(position(i, launch.groups), into...);
         __syncthreads(); // The next work-group has the same local memory.
-      }
+      };
+      gpu::stride_over(block_id(0), launch.groups.size(), grid_size(0), run_group, into...);
     });
   }
 }
@@ -175,9 +205,9 @@ void run(const group_launch<Dimensions, Kernel, Reductions...>& launch, const gr
 template <int Dimensions, class Kernel>
 void run(const hierarchical_launch<Dimensions, Kernel>& launch, const grid_part& part) {
   for (std::size_t i = block_id(0); i < launch.groups.size(); i += grid_size(0)) {
-    call_kernel(launch.kernel, part.constants,
-                internals::make<group<Dimensions>>(position(i, launch.groups), launch.groups,
-                                                   id<Dimensions>(), launch.items, nullptr));
+    call_at(launch.kernel, part.constants,
+            internals::make<group<Dimensions>>(position(i, launch.groups), launch.groups,
+                                               id<Dimensions>(), launch.items, nullptr));
   }
 }
 

@@ -178,15 +178,18 @@ private:
   void for_each_item(range_type extent, const Function& function, Physical physical_of) const {
     using detail::internals;
     using place = item<Dimensions, false>;
+    using given = std::conditional_t<std::is_invocable_v<const Function&, h_item<Dimensions>>,
+                                     h_item<Dimensions>&&, h_item<Dimensions>&>;
     if (extent.size() == 0) return;
     for (id_type row; row[0] < extent[0]; detail::next_row(row, extent)) {
       for (std::size_t x = 0; x < extent[Dimensions - 1]; ++x) {
         id_type logical = row;
         logical[Dimensions - 1] = x;
         const id_type physical = physical_of(logical);
-        function(internals::make<h_item<Dimensions>>(
+        auto own = internals::make<h_item<Dimensions>>(
             internals::make<place>((id_ * items_) + physical, groups_ * items_),
-            internals::make<place>(logical, extent), internals::make<place>(physical, items_)));
+            internals::make<place>(logical, extent), internals::make<place>(physical, items_));
+        function(static_cast<given>(own));
       }
     }
   }

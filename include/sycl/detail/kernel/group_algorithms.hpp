@@ -1,7 +1,7 @@
 // The functions that all items of a work-group or sub-group call together.
 #pragma once
 
-#include <sycl/detail/kernel/functional.hpp>
+#include <sycl/detail/kernel/accumulation.hpp>
 #include <sycl/detail/kernel/group.hpp>
 
 namespace sycl {
@@ -24,15 +24,32 @@ template <class Pointer> std::size_t distance(Pointer first, Pointer last) noexc
 
 template <fold Kind, class T, class Group, class V, class Op>
 T fold_group(const Group& g, const V& x, const T* start, Op op) {
-  return fold_items<Kind>(group_access::member(g), x, start, op);
+  using sums = accumulation<T, Op, float>;
+  if constexpr (sums::widens) {
+    const auto first = sums::widen(start ? *start : T(0));
+    return sums::narrow(fold_items<Kind>(group_access::member(g), sums::widen(x),
+                                         start ? &first : nullptr, sums::operation(op)));
+  } else {
+    return fold_items<Kind>(group_access::member(g), x, start, op);
+  }
+}
+
+/// As `fold_range`. A range may be of any length, so floats are widened too.
+template <fold Kind, class Group, class In, class T, class Op, class Put>
+T fold_elements(const Group& g, In first, std::size_t count, const T& init, Op op, Put put) {
+  using sums = accumulation<T, Op, double>;
+  return sums::narrow(fold_range<Kind>(
+      group_access::member(g), count, sums::widen(init), sums::operation(op),
+      [&](std::size_t i) { return sums::widen(first[i]); },
+      [&](std::size_t i, const typename sums::type& value) { put(i, sums::narrow(value)); }));
 }
 
 template <fold Kind, class Group, class In, class Out, class T, class Op>
 Out scan_range(const Group& g, In first, In last, Out result, T init, Op op) {
   const std::size_t count = detail::distance(first, last);
-  fold_range<Kind>(
-      group_access::member(g), count, init, op, [&](std::size_t i) { return first[i]; },
-      [&](std::size_t i, const T& value) { result[i] = static_cast<pointee<Out>>(value); });
+  fold_elements<Kind>(g, first, count, init, op, [&](std::size_t i, const T& value) {
+    result[i] = static_cast<pointee<Out>>(value);
+  });
   return result + count;
 }
 
@@ -133,9 +150,8 @@ bool joint_none_of(Group g, Pointer first, Pointer last, Test test) {
 
 template <detail::group_type Group, class Pointer, class T, class Op>
 T joint_reduce(Group g, Pointer first, Pointer last, T init, Op op) {
-  return detail::fold_range<detail::fold::total>(
-      detail::group_access::member(g), detail::distance(first, last), init, op,
-      [&](std::size_t i) { return first[i]; }, nullptr);
+  return detail::fold_elements<detail::fold::total>(g, first, detail::distance(first, last), init,
+                                                    op, [](std::size_t, const T&) {});
 }
 template <detail::group_type Group, class Pointer, class Op>
 detail::pointee<Pointer> joint_reduce(Group g, Pointer first, Pointer last, Op op) {

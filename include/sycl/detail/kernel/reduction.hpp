@@ -1,7 +1,7 @@
 // Reduction variables, and the reducers through which a kernel adds to them.
 #pragma once
 
-#include <sycl/detail/kernel/functional.hpp>
+#include <sycl/detail/kernel/accumulation.hpp>
 #include <sycl/detail/memory/accessor.hpp>
 
 #include <optional>
@@ -16,21 +16,22 @@ namespace detail {
 struct no_identity {};
 
 /// A partial result. Without an identity it starts out empty.
-template <class T, class Identity>
-using reduction_slot =
-    std::conditional_t<std::is_same_v<Identity, no_identity>, std::optional<T>, T>;
+template <class T, class Op, class Identity>
+using reduction_slot = std::conditional_t<std::is_same_v<Identity, no_identity>, std::optional<T>,
+                                          typename accumulation<T, Op, float>::type>;
 
-template <class T, class Op> void fold_into(T& slot, const std::type_identity_t<T>& x, Op& op) {
+template <class T, class Op> void fold_into(T& slot, const std::type_identity_t<T>& x, Op&& op) {
   slot = static_cast<T>(op(slot, x));
 }
-template <class T, class Op> void fold_into(std::optional<T>& slot, const T& x, Op& op) {
+template <class T, class Op> void fold_into(std::optional<T>& slot, const T& x, Op&& op) {
   slot.emplace(slot ? static_cast<T>(op(*slot, x)) : x);
 }
 
 } // namespace detail
 
 template <class T, class Op, int Dimensions, class Identity> class reducer {
-  using slot = detail::reduction_slot<T, Identity>;
+  using sums = detail::accumulation<T, Op, float>;
+  using slot = detail::reduction_slot<T, Op, Identity>;
   template <template <class> class Family>
   static constexpr bool folds_by = Dimensions == 0 && detail::is_a<Op, Family>;
 
@@ -45,7 +46,7 @@ public:
   reducer& combine(const T& partial)
     requires(Dimensions == 0)
   {
-    detail::fold_into<T>(*slots_, partial, op_);
+    detail::fold_into<typename sums::type>(*slots_, sums::widen(partial), sums::operation(op_));
     return *this;
   }
   reducer<T, Op, 0, Identity> operator[](std::size_t index)
@@ -107,7 +108,8 @@ namespace detail {
 /// What `reduction` returns: one variable, or `Extent` of them if `Dimensions` is 1.
 template <class T, class Op, class Identity, int Dimensions, std::size_t Extent>
 struct reduction_variable {
-  using slot = reduction_slot<T, Identity>;
+  using sums = accumulation<T, Op, float>;
+  using slot = reduction_slot<T, Op, Identity>;
   using view = reducer<T, Op, Dimensions, Identity>;
   static constexpr std::size_t extent = Extent;
   /// Whether it pays to keep a partial result for each lane of a vector.
@@ -115,6 +117,10 @@ struct reduction_variable {
   static constexpr std::size_t bytes = Extent * sizeof(slot);
   /// Whether a GPU thread keeps its partial results to itself.
   static constexpr bool in_registers = bytes <= 256;
+  /// The most items to fold into one partial result in a row, lest it drift.
+  static constexpr std::size_t longest_chain = !may_round<T, Op> ? SIZE_MAX
+                                               : sizeof(element_t<typename sums::type>) == 2 ? 16
+                                                                                             : 512;
 
   T* target;
   /// It is a bound accessor's if the target is in a buffer.
@@ -127,7 +133,7 @@ struct reduction_variable {
     if constexpr (std::is_same_v<Identity, no_identity>) {
       return std::nullopt;
     } else {
-      return identity;
+      return sums::widen(identity);
     }
   }
   view reducer_for(slot* slots) const { return internals::make<view>(slots, op, identity); }
@@ -136,12 +142,20 @@ struct reduction_variable {
     if constexpr (std::is_same_v<Identity, no_identity>) {
       if (from) fold_into<T>(into, *from, fold);
     } else {
-      fold_into<T>(into, from, fold);
+      fold_into<slot>(into, from, sums::operation(fold));
     }
   }
-  void begin(std::size_t index) const {
+  /// Gives one of the variables its result.
+  void finish(std::size_t index, const slot& total) const {
     if constexpr (!std::is_same_v<Identity, no_identity>) {
       if (initializes) target[index] = identity;
+    }
+    if constexpr (sums::widens) {
+      slot sum = sums::widen(target[index]);
+      merge(sum, total);
+      target[index] = sums::narrow(sum);
+    } else {
+      merge(target[index], total);
     }
   }
 };

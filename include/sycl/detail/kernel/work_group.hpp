@@ -9,6 +9,9 @@ inline constexpr std::size_t max_group_size = 1024;
 inline constexpr std::size_t max_local_bytes = std::size_t{1} << 20;
 /// Of every local accessor. Programs cast local memory to wider types, and a GPU loads it in fours.
 inline constexpr std::size_t local_alignment = 16;
+/// That of the memory in which local accessors lie, on the CPU and on a GPU.
+inline constexpr std::size_t max_local_alignment = 4096;
+inline constexpr std::size_t max_gpu_local_alignment = 128;
 
 #ifdef QUIESCE_SYCL_SUB_GROUP_SIZE
 inline constexpr unsigned sub_group_size = QUIESCE_SYCL_SUB_GROUP_SIZE;

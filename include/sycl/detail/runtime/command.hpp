@@ -19,6 +19,7 @@ namespace detail {
 
 class buffer_state;
 class queue_state;
+struct kernel_attributes;
 struct text_log;
 
 /// What a running command knows of its group.
@@ -156,6 +157,9 @@ struct command_group {
   /// Refuses a shape that no device runs. `local` is empty for a basic kernel.
   QUIESCE_API void check_shape(std::span<const std::size_t> global,
                                std::span<const std::size_t> local) const;
+  /// Refuses a kernel whose attributes the device, or the local range, does not meet.
+  QUIESCE_API void check_attributes(const kernel_attributes& required, std::string_view kernel,
+                                    std::span<const std::size_t> local) const;
   QUIESCE_API event submit();
 };
 

@@ -18,6 +18,9 @@ concept selector_type = std::is_invocable_r_v<int, const Selector&, const device
 
 /// The first device with the highest score, unless that is negative.
 QUIESCE_API device select_device(const std::function<int(const device&)>& score);
+/// The same for the selectors of the CPU. It does not look for GPUs, which would start CUDA.
+QUIESCE_API device select_cpu();
+template <class Selector> device select_with(const Selector& selector);
 QUIESCE_API const device_facts& facts_of(const device& subject);
 QUIESCE_API std::string platform_version();
 
@@ -30,8 +33,7 @@ class device {
 public:
   QUIESCE_API device();
   template <detail::selector_type Selector>
-  explicit device(const Selector& selector)
-      : device(detail::select_device([&](const device& each) -> int { return selector(each); })) {}
+  explicit device(const Selector& selector) : device(detail::select_with(selector)) {}
 
   QUIESCE_API backend get_backend() const noexcept;
   bool is_cpu() const { return has(aspect::cpu); }
@@ -156,6 +158,15 @@ struct cpu_selector : detail::kind_selector<aspect::cpu> {};
 struct host_selector : detail::kind_selector<aspect::cpu> {};
 struct gpu_selector : detail::kind_selector<aspect::gpu> {};
 struct accelerator_selector : detail::kind_selector<aspect::accelerator> {};
+
+template <class Selector> device detail::select_with(const Selector& selector) {
+  if constexpr (is_one_of<Selector, cpu_selector, host_selector>) return select_cpu();
+  if constexpr (std::is_same_v<std::decay_t<Selector>, decltype(&cpu_selector_v)>) {
+    if (const std::decay_t<Selector> function = selector; function == &cpu_selector_v)
+      return select_cpu();
+  }
+  return select_device([&](const device& each) -> int { return selector(each); });
+}
 
 inline auto aspect_selector(const std::vector<aspect>& wanted,
                             const std::vector<aspect>& denied = {}) {

@@ -63,7 +63,9 @@ public:
   }
 
   template <class Name = unnamed, class Kernel> void single_task(const Kernel& kernel) {
-    launch<Name, Kernel, detail::single_launch<Kernel>>(kind::basic_kernel, "single_task", kernel);
+    using body = detail::single_launch<Kernel>;
+    check_attributes<Name, Kernel, body>();
+    launch<Name, Kernel, body>(kind::basic_kernel, "single_task", kernel);
   }
 
   /// The kernel comes last, after any reductions.
@@ -94,14 +96,17 @@ public:
   template <class Name = unnamed, class Kernel, int Dimensions>
   void parallel_for_work_group(range<Dimensions> groups, range<Dimensions> items,
                                const Kernel& kernel) {
+    using body = detail::hierarchical_launch<Dimensions, Kernel>;
+    check_attributes<Name, Kernel, body>(std::span(detail::numbers_of(items).data(), Dimensions));
     state_.check_shape(detail::numbers_of(groups), {});
     state_.check_shape(detail::numbers_of(groups * items), detail::numbers_of(items));
-    launch<Name, Kernel, detail::hierarchical_launch<Dimensions, Kernel>>(
-        kind::group_kernel, "parallel_for_work_group", groups, items, kernel);
+    launch<Name, Kernel, body>(kind::group_kernel, "parallel_for_work_group", groups, items,
+                               kernel);
   }
   template <class Name = unnamed, class Kernel, int Dimensions>
   void parallel_for_work_group(range<Dimensions> groups, const Kernel& kernel) {
-    parallel_for_work_group<Name>(groups, range<Dimensions>() + 1, kernel);
+    const auto& required = detail::hierarchical_launch<Dimensions, Kernel>::call_type::attributes();
+    parallel_for_work_group<Name>(groups, required.template group_range<Dimensions>(), kernel);
   }
 
   template <class Function> void host_task(Function&& function) {
@@ -199,11 +204,18 @@ private:
     begin(what, name);
     state_.body.emplace<Body>(std::forward<Members>(members)...);
   }
+  template <class Name, class Kernel, class Body>
+  void check_attributes(std::span<const std::size_t> local = {}) const {
+    if (const detail::kernel_attributes& required = Body::call_type::attributes();
+        !required.empty())
+      state_.check_attributes(required, detail::record_of<detail::kernel_name<Name, Kernel>>.name,
+                              local);
+  }
   template <class Name, class Kernel, class Body, class... Members>
   void launch(kind what, std::string_view call, Members&&... members) {
     using name = detail::kernel_name<Name, Kernel>;
     constexpr const detail::kernel_record& record = detail::record_of<name>;
-    static_cast<void>(&detail::listing_of<name>);
+    static_cast<void>(&detail::listing_of<name, Body>);
 #ifdef QUIESCE_DETAIL_SYCL_GPU
     static_cast<void>(&detail::gpu_listing_of<name, Body>);
 #endif
@@ -221,19 +233,22 @@ private:
   template <class Name, int Dimensions, class Kernel, class... Reductions>
   void over(range<Dimensions> extent, id<Dimensions> offset, const Kernel& kernel,
             const Reductions&... reductions) {
+    using body = detail::range_launch<Dimensions, Kernel, Reductions...>;
+    check_attributes<Name, Kernel, body>();
     if constexpr (Dimensions > 1) state_.check_shape(detail::numbers_of(extent), {});
-    launch<Name, Kernel, detail::range_launch<Dimensions, Kernel, Reductions...>>(
-        kind::basic_kernel, "parallel_for", extent, offset, kernel,
-        std::tuple<Reductions...>(reductions...));
+    launch<Name, Kernel, body>(kind::basic_kernel, "parallel_for", extent, offset, kernel,
+                               std::tuple<Reductions...>(reductions...));
   }
   template <class Name, int Dimensions, class Kernel, class... Reductions>
   void over(nd_range<Dimensions> space, id<Dimensions> /*offset*/, const Kernel& kernel,
             const Reductions&... reductions) {
-    state_.check_shape(detail::numbers_of(space.get_global_range()),
-                       detail::numbers_of(space.get_local_range()));
-    launch<Name, Kernel, detail::group_launch<Dimensions, Kernel, Reductions...>>(
-        kind::group_kernel, "parallel_for", space.get_group_range(), space.get_local_range(),
-        space.get_offset(), kernel, std::tuple<Reductions...>(reductions...));
+    using body = detail::group_launch<Dimensions, Kernel, Reductions...>;
+    const std::array<std::size_t, 3> local = detail::numbers_of(space.get_local_range());
+    check_attributes<Name, Kernel, body>(std::span(local.data(), Dimensions));
+    state_.check_shape(detail::numbers_of(space.get_global_range()), local);
+    launch<Name, Kernel, body>(kind::group_kernel, "parallel_for", space.get_group_range(),
+                               space.get_local_range(), space.get_offset(), kernel,
+                               std::tuple<Reductions...>(reductions...));
   }
 
   template <class T> std::size_t bytes_in(std::size_t count) const {

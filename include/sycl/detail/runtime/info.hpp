@@ -276,13 +276,13 @@ namespace kernel_device_specific {
 
 struct global_work_size : detail::question<range<3>> {};
 struct work_group_size : detail::question<std::size_t> {};
-struct compile_work_group_size : detail::none<range<3>> {};
+struct compile_work_group_size : detail::question<range<3>> {};
 struct preferred_work_group_size_multiple : detail::question<std::size_t> {};
 struct private_mem_size : detail::none<std::size_t> {};
 struct max_num_sub_groups : detail::question<std::uint32_t> {};
 struct compile_num_sub_groups : detail::none<std::uint32_t> {};
 struct max_sub_group_size : detail::question<std::uint32_t> {};
-struct compile_sub_group_size : detail::none<std::uint32_t> {};
+struct compile_sub_group_size : detail::question<std::uint32_t> {};
 
 } // namespace kernel_device_specific
 

@@ -84,6 +84,12 @@ public:
       detail::fail(errc::invalid, "only a built-in kernel has a global work size");
     } else if constexpr (std::is_same_v<Param, asked::work_group_size>) {
       return detail::largest_group(*detail::internals::state(state_), on);
+    } else if constexpr (std::is_same_v<Param, asked::compile_work_group_size>) {
+      const auto required = detail::attributes_of(*detail::internals::state(state_));
+      return required.dimensions == 0 ? range<3>() : required.group_range<3>();
+    } else if constexpr (std::is_same_v<Param, asked::compile_sub_group_size>) {
+      return static_cast<std::uint32_t>(
+          detail::attributes_of(*detail::internals::state(state_)).sub_group);
     } else if constexpr (std::is_same_v<Param, asked::max_num_sub_groups>) {
       return on.get_info<info::device::max_num_sub_groups>();
     } else if constexpr (detail::is_one_of<Param, asked::max_sub_group_size,

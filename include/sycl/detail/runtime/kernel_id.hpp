@@ -1,6 +1,7 @@
 // The names of kernels, and the list of those that the program has.
 #pragma once
 
+#include <sycl/detail/kernel/attributes.hpp>
 #include <sycl/detail/runtime/exception.hpp>
 
 #include <array>
@@ -54,18 +55,25 @@ template <class Name> inline constexpr kernel_record record_of{spelt<Name>.data(
 /// Lists a kernel for as long as its program or library is loaded.
 class kernel_listing {
 public:
-  QUIESCE_API explicit kernel_listing(const kernel_record& kernel, gpu_kernel* compiled = nullptr);
+  using attribute_getter = const kernel_attributes& (*)();
+
+  QUIESCE_API kernel_listing(const kernel_record& kernel, attribute_getter required,
+                             gpu_kernel* for_gpus = nullptr);
   kernel_listing(const kernel_listing&) = delete;
   QUIESCE_API ~kernel_listing();
 
+  const attribute_getter attributes;
+  gpu_kernel* const compiled;
+
 private:
   const kernel_record& kernel_;
-  gpu_kernel* compiled_;
 };
-template <class Name> inline const kernel_listing listing_of{record_of<Name>};
+template <class Name, class Launch>
+inline const kernel_listing listing_of{record_of<Name>, Launch::call_type::attributes};
 
 /// Throws unless the program has that kernel.
 QUIESCE_API void check_listed(const kernel_record& kernel);
+QUIESCE_API kernel_attributes attributes_of(const kernel_record& kernel);
 /// The most items in a work-group of that kernel; 0 if the device cannot run it.
 QUIESCE_API std::size_t largest_group(const kernel_record& kernel, const device& on);
 

@@ -1,0 +1,51 @@
+// A plug-in that waits for kernels while it is loaded and while it is unloaded, and that leaves a
+// command and its error pending. The scenario "plug-in" loads it.
+#include <sycl/sycl.hpp>
+
+#include <thread>
+
+namespace {
+
+struct own_error : std::exception {
+  const char* what() const noexcept override { return "planted"; }
+};
+
+/// A barrier, local memory and a stream each need state on the thread that runs them.
+void print_a_sum(sycl::queue& queue) {
+  queue.submit([](sycl::handler& h) {
+    const sycl::stream out(64, 64, h);
+    const sycl::local_accessor<int> one(1, h);
+    h.parallel_for(sycl::nd_range<1>(4, 4), [=](sycl::nd_item<1> item) {
+      if (item.get_local_id(0) == 3) one[0] = 1;
+      sycl::group_barrier(item.get_group());
+      const int sum = sycl::reduce_over_group(item.get_group(), one[0], sycl::plus<>());
+      if (item.get_local_id(0) == 0) out << sum << sycl::endl;
+    });
+  });
+  // A wait might run the kernel on this thread, which has the loader's lock already.
+  const sycl::event end = queue.ext_oneapi_submit_barrier();
+  while (end.get_info<sycl::info::event::command_execution_status>() !=
+         sycl::info::event_command_status::complete)
+    std::this_thread::yield();
+}
+
+struct state {
+  sycl::queue queue{sycl::cpu_selector_v};
+
+  state() { print_a_sum(queue); }
+  state(const state&) = delete;
+  ~state() {
+    print_a_sum(queue);
+    queue.submit([](sycl::handler& h) {
+      h.host_task([] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50)); // It outlasts the destructor.
+        std::puts("pending");
+        throw own_error();
+      });
+    });
+  }
+};
+
+state only;
+
+} // namespace
