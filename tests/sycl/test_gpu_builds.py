@@ -43,7 +43,27 @@ PROJECT = {
         #include <sycl/sycl.hpp>
         #include <complex>
         #include <iostream>
+        #include <random>
         thread_local int on_the_host = FACTOR;
+        template <int Lanes> struct functor {
+          [[sycl::reqd_sub_group_size(Lanes)]] void operator()(sycl::nd_item<1>) const {}
+        };
+        template <int Items> void require(sycl::queue& queue, float* at) {
+          const auto lambda = [=](sycl::nd_item<1>) [[sycl::reqd_work_group_size(Items)]] {
+            std::minstd_rand engine;
+            *at = std::normal_distribution<float>()(engine);
+          };
+          const auto attempt = [&](const auto& kernel) {
+            try {
+              queue.parallel_for(sycl::nd_range<1>(32, 32), kernel).wait();
+              std::cout << "ran;";
+            } catch (const sycl::exception& error) {
+              std::cout << error.code().message() << ';';
+            }
+          };
+          attempt(lambda);
+          attempt(functor<Items>());
+        }
         constexpr int table[] = {1, 2};
         int main() {
           sycl::queue queue;
@@ -55,7 +75,10 @@ PROJECT = {
             float pair = sycl::reduce_over_group(item.get_group(), own, sycl::plus<>());
             total += factor * table[item.get_local_id(0)] * std::abs(std::complex<float>(0, pair));
           }).wait();
-          std::cout << *sum << std::endl;
+          std::cout << static_cast<long double>(*sum) << std::endl;
+          require<32>(queue, sum);
+          require<16>(queue, sum);
+          std::cout << std::endl;
           try {
             sycl::queue{sycl::gpu_selector_v};
           } catch (const sycl::exception& error) {
@@ -79,8 +102,9 @@ def test_make_builds_one_program_for_two_gpus_which_runs_without_one(tmp_path):
     program = (tmp_path / "app").read_bytes()
     assert b"-arch sm_80" in program
     assert b"-arch sm_90" in program
-    total, why = run(tmp_path, "./app", QUIESCE_DEVICES="cpu").stdout.splitlines()
+    total, attributes, why = run(tmp_path, "./app", QUIESCE_DEVICES="cpu").stdout.splitlines()
     assert total == str(10 * (1 + 2) * (1 + 2 + 4 + 8))
+    assert attributes == "ran;ran;invalid nd_range;kernel not supported;"
     assert "no GPU: QUIESCE_DEVICES" in why
 
     for linker in ["c++", WRAPPER]:
@@ -161,6 +185,53 @@ def test_a_virtual_call_fails_the_build_although_the_linker_accepts_it(tmp_path)
     assert "app.cpp:4" in built.stderr
     assert "virtual call" in built.stderr
     assert not (tmp_path / "app").exists()
+
+
+@needs_the_tools
+def test_long_double_is_refused_in_a_kernel_and_in_what_it_calls_in_another_file(tmp_path):
+    start = "#include <sycl/sycl.hpp>\nvoid add(void*);\nint main() { sycl::queue().single_task("
+    write(
+        tmp_path,
+        {
+            "near.cpp": start + "[at = new long double] { *at += 1; }); }",
+            "far.cpp": start + "[at = new char[16]] { add(at); }); }",
+            "add.cpp": "void add(void* at) { *static_cast<long double*>(at) += 1; }",
+        },
+    )
+    near = run(tmp_path, WRAPPER, "--gpu=sm_90", "-c", "near.cpp")
+    assert near.returncode == 1
+    assert "near.cpp:3" in near.stderr
+    assert "long double" in near.stderr
+    far = run(tmp_path, WRAPPER, "--gpu=sm_90", "far.cpp", "add.cpp")
+    assert far.returncode == 1
+    assert "in add(void*) it uses long double" in far.stderr
+    assert not (tmp_path / "a.out").exists()
+
+
+@needs_the_tools
+def test_captures_that_differ_between_the_passes_are_refused_and_no_others(tmp_path):
+    source = """#include <sycl/sycl.hpp>
+        #ifdef __SYCL_DEVICE_ONLY__
+        #define EITHER(on_a_gpu, on_the_host) on_a_gpu
+        #else
+        #define EITHER(on_a_gpu, on_the_host) on_the_host
+        #endif
+        struct functor { EITHER(int, float) member; void operator()() const {} };
+        template <class T> void submit(sycl::queue& q, T* a, T* b) {
+          q.single_task([=] { EITHER(*a = *b, b[1] = a[1]); });
+          q.single_task([a, b] { EITHER(*a = *b, b[1] = a[1]); });
+          const auto inner = [=] { EITHER(*a = 1, *b = 1); };
+          q.single_task([=] { inner(); });
+          q.single_task(functor());
+        }
+        template void submit(sycl::queue&, int*, int*);"""
+    write(tmp_path, {"app.cpp": source})
+    built = run(tmp_path, WRAPPER, "--gpu=sm_80,sm_90", "-c", "app.cpp")
+    assert built.returncode == 1
+    reports = dict(each.split(" cannot ") for each in built.stderr.split("the kernel ")[1:])
+    assert reports.keys() == {"(lambda at app.cpp:9:25)", "(lambda at app.cpp:12:25)", "functor"}
+    assert "b, a on the host, but a, b on a GPU" in reports["(lambda at app.cpp:9:25)"]
+    assert not (tmp_path / "app.o").exists()
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,13 @@
 #include "sycl/wrapper/gpu_build.hpp"
 
+#include "sycl/wrapper/capture_check.hpp"
+#include "sycl/wrapper/clang_sources.hpp"
 #include "sycl/wrapper/kernel_check.hpp"
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <cfloat>
 #include <fstream>
 #include <iostream>
 
@@ -21,12 +25,31 @@ void add_each(words& command, const char* before, const words& more) {
 class gpu_build {
 public:
   gpu_build(const request& asked, const installation& quiesce)
-      : asked_(asked), quiesce_(quiesce), tools_(scratch_) {}
+      : asked_(asked), quiesce_(quiesce), tools_(scratch_), sources_(quiesce, scratch_) {}
+
+  /// Reads the sources, and prints what is wrong with their kernels' captures. False if anything
+  /// is.
+  bool survey() {
+    if (asked_.shows || asked_.last == request::stage::preprocess) return true;
+    std::string faults;
+    for (const argument& each : asked_.arguments) {
+      if (each.is != argument::role::source) continue;
+      const words command = for_one_source(each);
+      words for_host = command;
+      for_host.emplace_back("--cuda-host-only");
+      sources_.read(for_host);
+      if (passes_may_differ())
+        faults += check_captures(described(command, "host"), described(command, "device"));
+    }
+    std::cerr << faults;
+    if (!faults.empty()) remove_output();
+    return faults.empty();
+  }
 
   int compile() const {
     words command = with_arguments();
     if (asked_.last == request::stage::preprocess) command.emplace_back("--cuda-host-only");
-    return start(command);
+    return asked_.shows ? start(command) : sources_.compile(command);
   }
 
   int link(const words& libraries) const {
@@ -49,19 +72,44 @@ public:
               "--plugin-opt=-ir-dump-directory=" + dumps.string()});
     if (isatty(STDERR_FILENO) != 0) command.insert(command.begin() + 1, "-fcolor-diagnostics");
     const fs::path messages = scratch_ / "messages";
-    const int status = start(command, {{}, {}, messages});
+    const int status =
+        asked_.shows ? start(command) : sources_.compile(command, {{}, {}, messages});
     const std::string faults = faults_in(dumps);
     print_demangled(faults.empty() ? contents_of(messages) : faults);
     if (faults.empty()) return status;
-    if (fs::is_regular_file(asked_.output)) fs::remove(asked_.output);
+    remove_output();
     return 1;
   }
 
 private:
-  int start(const words& command, const redirection& streams = {}) const {
-    if (!asked_.shows) return run(command, streams);
+  int start(const words& command) const {
+    if (!asked_.shows) return run(command);
     std::cout << quoted(command) << '\n';
     return 0;
+  }
+
+  void remove_output() const {
+    if (asked_.links() && fs::is_regular_file(asked_.output)) fs::remove(asked_.output);
+  }
+
+  bool passes_may_differ() const {
+    const bool has_openmp = std::ranges::any_of(asked_.arguments, [](const argument& each) {
+      return each.text.front().starts_with("-fopenmp");
+    });
+    return sources_.mention("__SYCL_DEVICE_ONLY__") || (has_openmp && sources_.mention("_OPENMP"));
+  }
+
+  /// LLVM's text from one side's pass, with its types described. Empty if that fails: the real run
+  /// will say why.
+  std::string described(words command, const std::string& side) const {
+    std::erase_if(command, [&](const std::string& each) {
+      return each.starts_with("--cuda-gpu-arch=") &&
+             each != "--cuda-gpu-arch=" + asked_.architectures.front();
+    });
+    const fs::path module = scratch_ / "described.ll";
+    add(command, {"--cuda-" + side + "-only", "-w", "-S", "-emit-llvm", "-Xclang",
+                  "-disable-llvm-passes", "-Xclang", "-debug-info-kind=standalone", "-o", module});
+    return run(command, {{}, {}, "/dev/null"}) == 0 ? contents_of(module) : std::string();
   }
 
   words with_own_options() const {
@@ -72,6 +120,9 @@ private:
                   "--offload-new-driver", "-foffload-lto", "-Xclang", "--hipstdpar", "-nocudainc",
                   "-nobuiltininc", "-isystem", tools_.clang_headers, quiesce_.include_option,
                   quiesce_.include, "-idirafter", tools_.cuda / "include"});
+    // A GPU's pass would take long double for double. With the host's format, types that have one
+    // are laid out alike, and clang refuses it in the kernels that it sees whole.
+    add(command, {"-Xclang", LDBL_MANT_DIG == 64 ? "-mlong-double-80" : "-mlong-double-128"});
     std::string all;
     for (const std::string& each : asked_.architectures) {
       command.push_back("--cuda-gpu-arch=" + each);
@@ -86,7 +137,7 @@ private:
   }
 
   /// These come after the user's options, which must not undo them.
-  static words for_device_passes() {
+  words for_device_passes() const {
     const auto each = [](const words& options) {
       words marked;
       add_each(marked, "-Xarch_device", options);
@@ -99,6 +150,8 @@ private:
     add(options,
         each({"-fmath-errno", "-U_FORTIFY_SOURCE", "-fno-builtin-modf", "-fno-builtin-modff",
               "-D__builtin_modf=::modf", "-D__builtin_modff=::modff"}));
+    add(options,
+        each({"-include" + (quiesce_.include / "sycl/detail/gpu/canonical.hpp").string()}));
     // A virtual call stays, for the check to find. So does a mark in the place of a thread-local,
     // which would crash the linker.
     const std::string mark =
@@ -108,16 +161,30 @@ private:
     return options;
   }
 
+  void add_argument(words& command, const argument& one) const {
+    if (one.is == argument::role::source) {
+      add(command, {"-x", "cuda", one.text.back() == "-" ? saved_input() : one.text.back()});
+    } else {
+      if (one.is == argument::role::host_option) command.emplace_back("-Xarch_host");
+      add(command, one.text);
+    }
+  }
+
   words with_arguments() const {
     words command = with_own_options();
-    for (const auto& [is, text] : asked_.arguments) {
-      if (is == argument::role::source) {
-        add(command, {"-x", "cuda", text.back() == "-" ? saved_input() : text.back()});
-      } else {
-        if (is == argument::role::host_option) command.emplace_back("-Xarch_host");
-        add(command, text);
-      }
+    for (const argument& each : asked_.arguments) add_argument(command, each);
+    add(command, for_device_passes());
+    return command;
+  }
+
+  /// It does not say what to make of it.
+  words for_one_source(const argument& source) const {
+    words command = with_own_options();
+    for (const argument& each : asked_.arguments) {
+      if (each.is < argument::role::source && !is_about_output(each.text))
+        add_argument(command, each);
     }
+    add_argument(command, source);
     add(command, for_device_passes());
     return command;
   }
@@ -125,7 +192,7 @@ private:
   /// Every pass has to read it.
   std::string saved_input() const {
     const fs::path file = scratch_ / "stdin.cpp";
-    if (!asked_.shows) std::ofstream(file) << std::cin.rdbuf();
+    if (!asked_.shows && !fs::exists(file)) std::ofstream(file) << std::cin.rdbuf();
     return file;
   }
 
@@ -150,12 +217,14 @@ private:
   const installation& quiesce_;
   const scratch_folder scratch_;
   const gpu_tools tools_;
+  clang_sources sources_;
 };
 
 } // namespace
 
 int build_for_gpus(const request& asked, const installation& quiesce, const words& libraries) {
-  const gpu_build build(asked, quiesce);
+  gpu_build build(asked, quiesce);
+  if (!build.survey()) return 1;
   return asked.links() ? build.link(libraries) : build.compile();
 }
 

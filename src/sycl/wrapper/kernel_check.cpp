@@ -63,7 +63,15 @@ bool is_indirect_call(text line) {
   return false;
 }
 
+/// An address in a type that has one is harmless.
+bool uses_long_double(text line) {
+  return (has(line, "x86_fp80") || has(line, "fp128")) && !has(line, "= getelementptr ") &&
+         !has(line, "= alloca ");
+}
+
 text offence_in(text line) {
+  if (uses_long_double(line))
+    return "uses long double or __float128, which a GPU lacks; use double";
   if (is_indirect_call(line))
     return "makes a virtual call, or one through a function pointer, which SYCL forbids";
   // On these the code generator would crash.

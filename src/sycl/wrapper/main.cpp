@@ -1,4 +1,5 @@
 // quiesce-c++: runs a C++ compiler with its arguments, plus what SYCL on Quiesce needs.
+#include "sycl/wrapper/clang_sources.hpp"
 #include "sycl/wrapper/gpu_build.hpp"
 
 #include <iostream>
@@ -22,6 +23,22 @@ QUIESCE_CXX names the compiler, QUIESCE_GPU_CXX that for --gpu, and CUDA_PATH th
 Example: quiesce-c++ --gpu sm_90 app.cpp -o app
 )";
 
+/// `start` is the command before the request's own arguments.
+int build_with_clang(const request& asked, const installation& quiesce, words start,
+                     const words& command) {
+  const scratch_folder scratch;
+  clang_sources sources(quiesce, scratch);
+  bool has_files = false;
+  for (const auto& [is, text] : asked.arguments) {
+    const bool is_file = is == argument::role::source && text.back() != "-";
+    if (is_file || (is < argument::role::source && !is_about_output(text)))
+      start.insert(start.end(), text.begin(), text.end());
+    has_files = has_files || is_file;
+  }
+  if (has_files) sources.read(start);
+  return sources.compile(command);
+}
+
 int build(const request& asked) {
   const installation quiesce;
   const words libraries{"-L" + quiesce.library.string(),
@@ -39,6 +56,7 @@ int build(const request& asked) {
   };
   add(asked.standard);
   add(quiesce.flags);
+  const words start = command;
   // Unless it is told a language, g++ takes a .c file for C++.
   for (std::string language = "none"; const auto& [is, text] : asked.arguments) {
     const bool repeats =
@@ -46,9 +64,15 @@ int build(const request& asked) {
     add(repeats ? words{text.back()} : text);
   }
   if (asked.links()) add(libraries);
-  if (!asked.shows) become(command);
-  std::cout << quoted(command) << '\n';
-  return 0;
+  if (asked.shows) {
+    std::cout << quoted(command) << '\n';
+    return 0;
+  }
+  const fs::path found = find_program(quiesce.compiler);
+  if (asked.last != request::stage::preprocess && !found.empty() &&
+      fs::canonical(found).filename().string().find("clang") != std::string::npos)
+    return build_with_clang(asked, quiesce, start, command);
+  become(command);
 }
 
 } // namespace

@@ -133,9 +133,6 @@ QUIESCE_DEVICE float sqrtf(float x) { return __nvvm_sqrt_rn_f(x); }
 QUIESCE_DERIVED(double, , dc3)
 QUIESCE_DERIVED(float, f, sc3)
 
-// The distributions of <random> call it. On a GPU, long double is computed as double.
-QUIESCE_DEVICE long double logl(long double x) { return log(static_cast<double>(x)); }
-
 QUIESCE_DEVICE const void* memchr(const void* first, int wanted, size_type bytes) {
   const auto* const text = static_cast<const unsigned char*>(first);
   for (size_type i = 0; i < bytes; ++i) {
