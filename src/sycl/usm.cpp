@@ -20,7 +20,7 @@ struct allocation {
   usm::alloc kind;
   device place;
   std::weak_ptr<const context_state> owner;
-  /// What was allocated, which is more than the program has if a GPU's alignment was too small.
+  /// What was allocated, which is more than the program has if it had to be aligned.
   std::span<std::byte> block;
   std::uint64_t number;
 
@@ -69,8 +69,10 @@ void* allocate_usm(std::size_t alignment, std::size_t count, std::size_t unit,
   if (gpu_device* const gpu = gpu_of(place)) {
     if (alignment > usm_alignment) room += alignment;
     first = translated([&] { return gpu->allocate(room, kind); });
-  } else if (posix_memalign(&first, alignment, bytes) != 0) {
-    return nullptr;
+  } else {
+    // glibc's aligned allocations leave scraps, which keep a freed block from being used again.
+    room += alignment;
+    first = std::malloc(room);
   }
   if (!first) return nullptr;
   const allocation made{bytes,

@@ -24,6 +24,7 @@ public:
   const device_facts& facts() const noexcept override { return facts_; }
 
   void* allocate(std::size_t bytes, usm::alloc kind) override {
+    make_context();
     return pool_.allocate(bytes, kind);
   }
   void release(void* first, std::size_t bytes, usm::alloc kind) noexcept override {
@@ -63,6 +64,7 @@ public:
   }
 
   quiesce::event submit(command_group& group, std::shared_ptr<command_record> record) override {
+    make_context();
     return submit_to_gpu(group, place_, ordinal_,
                          record && record->timed
                              ? std::make_unique<gpu_clock::stopwatch>(clock_, std::move(record))
@@ -70,6 +72,13 @@ public:
   }
 
 private:
+  /// On the caller's thread rather than the runtime's: the driver may load libraries for it, and a
+  /// plug-in's constructor holds the loader's lock.
+  void make_context() {
+    if (has_context_) return;
+    cuda::primary_context(ordinal_);
+    has_context_ = true;
+  }
   /// Unlike CUDA's per-thread stream, it does not wait for the program's default one.
   cuda::unique_stream take_stream() const {
     const std::lock_guard lock(streams_mutex_);
@@ -84,6 +93,7 @@ private:
   const device_facts facts_;
   usm_pool pool_;
   gpu_clock clock_;
+  std::atomic<bool> has_context_{false};
   mutable std::mutex streams_mutex_;
   mutable std::vector<cuda::unique_stream> idle_streams_;
 };

@@ -39,7 +39,9 @@ public:
   /// Merges the sets in pairs, and gives the variables their results.
   void finish() const {
     for (std::size_t step = 1; step < sets_; step *= 2) {
-      for (std::size_t set = 0; set + step < sets_; set += 2 * step) move_into(at(set), set + step);
+      for (std::size_t set = 0; set + step < sets_; set += 2 * step) {
+        for (std::size_t i = 0; i < extent; ++i) of_.merge(at(set)[i], at(set + step)[i]);
+      }
     }
     for (std::size_t i = 0; i < extent; ++i) of_.finish(i, slots_[i]);
   }
