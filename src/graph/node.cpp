@@ -36,7 +36,7 @@ node* make_node(core& owner, node_kind kind, const node_layout& layout, location
   node* const result = ::new (allocate_node(size)) node;
   result->kind = kind;
   result->owner = &owner;
-  result->file = kind == node_kind::task ? where.file : lasting_text(where.file);
+  result->file = lasting_text(where.file);
   result->line = where.line;
   result->use_count = static_cast<std::uint32_t>(layout.uses);
   result->after_count = static_cast<std::uint32_t>(layout.afters);

@@ -107,6 +107,7 @@ event generate_tiles(scope in, std::type_identity_t<tile_generator<T>> set, matr
   check.writable({"A", a});
   if (!set) check.refuse("the function is empty");
 
+  quiesce::detail::keep_loaded(*quiesce::detail::internals::state(in.owner()), where.file);
   const auto shared = std::make_shared<const tile_generator<T>>(std::move(set));
   tile_tasks<T> tasks(in, a.grid(), where, blas_use::none);
   for_each_local(a, [&](std::size_t i, std::size_t j) {

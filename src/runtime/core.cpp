@@ -95,14 +95,14 @@ void core::close(bool close_devices, bool keep_data) noexcept {
   const std::lock_guard lock(closing_);
   device_list.close();
   if (close_devices && devices) devices->stop(keep_data);
-  report_unseen_errors();
+  write_out();
+}
+
+void core::write_out() noexcept {
+  if (const std::string text = errors.take_unseen(); !text.empty()) report(text);
   if (const std::string problem = trace ? trace->flush() : ""; !problem.empty()) {
     report(fmt::format("quiesce: {}\n", problem));
   }
-}
-
-void core::report_unseen_errors() noexcept {
-  if (const std::string text = errors.take_unseen(); !text.empty()) report(text);
 }
 
 void core::add_holding(node& subject) {

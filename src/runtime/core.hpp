@@ -59,6 +59,8 @@ public:
   /// Closes the devices, and reports the errors that nobody looked at. Exit and a destructor on
   /// another thread may both call it. With `keep_data`, all data is copied back, not only loans.
   void close(bool close_devices, bool keep_data) noexcept;
+  /// The part of that which leaves it working: reports those errors, and flushes the trace.
+  void write_out() noexcept;
 
   /// A host view has been granted, or a promise made; or it has ended.
   void add_holding(node& subject);
@@ -130,7 +132,6 @@ private:
   struct resources;
 
   core(resources found, location where);
-  void report_unseen_errors() noexcept;
 
   const unsigned generation_ = fork_generation;
   std::mutex closing_;

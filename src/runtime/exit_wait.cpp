@@ -135,7 +135,7 @@ int end_before_exit(core& runtime, int status, bool waits) {
                        this_thread.interrupt_check};
     if (!waits || !wait_while_moving(runtime, *fence, how)) abandon(runtime, *fence);
   }
-  runtime.close(false, true);
+  runtime.write_out();
   return runtime.abandoned && is_success(status) ? EXIT_FAILURE : status;
 }
 

@@ -144,7 +144,7 @@ void watch_exit(core& runtime) {
 
 void watch_exit_before_drivers() noexcept {
   // They start once, perhaps after `add_exit_handler` has reached its limit.
-  [[maybe_unused]] static const int added = std::atexit(final_exit_stage);
+  [[maybe_unused]] static const bool added = (call_at_exit(final_exit_stage), true);
 }
 
 void forget_at_exit(core& runtime) noexcept {

@@ -72,20 +72,14 @@ const ledger* group_of(const task_settings& settings) noexcept {
   return parent->group_fence ? &ledger_of(*parent->group_fence) : nullptr;
 }
 
-/// Returns an address in a library that the task needs, if it is too late to pin that.
-[[gnu::noinline]] const void* keep_code_loaded(const task_settings& settings,
-                                               const body_table& table,
-                                               std::span<const use> accesses,
-                                               location where) noexcept {
+/// False if the task's code is in a library that could be unloaded under it.
+[[gnu::noinline]] bool keep_code_loaded(const task_settings& settings, const body_table& table,
+                                        std::span<const use> accesses) noexcept {
+  const ledger* const group = group_of(settings);
   // The operator of a reduction is needed until the merge, which no group waits for.
-  if (const ledger* const group = group_of(settings);
-      group && group->plugin.contains(&table) &&
-      std::ranges::count(accesses, mode::reduce, &use::how) == 0) {
-    return nullptr;
-  }
-  if (!settings.owner->keep_loaded(&table)) return &table;
-  // A library of ours submits on behalf of this caller, and may have its code in the closure.
-  return settings.owner->keep_loaded(where.file) ? nullptr : where.file;
+  return (group && group->plugin.contains(&table) &&
+          std::ranges::count(accesses, mode::reduce, &use::how) == 0) ||
+         settings.owner->keep_loaded(&table);
 }
 
 template <class Visit> void for_each_source(const task_settings& settings, Visit&& visit) {
@@ -190,16 +184,14 @@ event submit(const task_settings& settings, std::span<const use> accesses, const
   core& owner = *settings.owner;
   for (const use& each : accesses) check_handle(owner, each, "task", where);
   if (settings.rank) check_rank(owner, *settings.rank, "task", where);
-  const void* const unpinned = program_memory.contains(&table)
-                                   ? nullptr
-                                   : keep_code_loaded(settings, table, accesses, where);
+  const bool stays = program_memory.contains(&table) || keep_code_loaded(settings, table, accesses);
   const int runner = !owner.cluster  ? no_rank
                      : settings.rank ? *settings.rank
                                      : runner_of(accesses);
   event task = runner != no_rank
                    ? submit_to_cluster(settings, runner, accesses, table, closure, where)
                    : internals::make<event>(submit_here(settings, accesses, table, closure, where));
-  if (unpinned) finish_before_unloading(unpinned, task);
+  if (!stays) finish_before_unloading(&table, task);
   return task;
 }
 

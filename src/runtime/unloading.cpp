@@ -51,6 +51,8 @@ void finish_before_unloading(const void* code, event task) {
   }
 }
 
+void keep_loaded(const core& owner, const void* address) noexcept { owner.keep_loaded(address); }
+
 void before_unloading(const void* address) noexcept {
   if (is_pinned(address) || exiting()) return;
   const address_range plugin = plugin_holding(address);

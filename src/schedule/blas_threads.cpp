@@ -1,17 +1,15 @@
 #include "schedule/blas_threads.hpp"
 
+#include "loader/loaded_objects.hpp"
 #include "sync/spin_lock.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 #include <mutex>
 #include <string>
-#include <vector>
 
 namespace quiesce::detail {
 namespace {
@@ -71,16 +69,7 @@ bool adopt(void* library) noexcept {
 void find_blas() noexcept {
   if (get_threads.load() || adopt(RTLD_DEFAULT)) return;
   // A plug-in or a Python module may have loaded it privately.
-  std::vector<std::string> candidates;
-  dl_iterate_phdr(
-      [](dl_phdr_info* library, std::size_t, void* found) {
-        if (std::strstr(library->dlpi_name, "blas")) {
-          static_cast<std::vector<std::string>*>(found)->emplace_back(library->dlpi_name);
-        }
-        return 0;
-      },
-      &candidates);
-  for (const std::string& name : candidates) {
+  for (const std::string& name : libraries_named("blas")) {
     void* const library = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
     if (library && adopt(library)) return; // It stays open, since we keep its functions.
     if (library) dlclose(library);

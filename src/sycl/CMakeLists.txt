@@ -2,7 +2,7 @@ add_library(quiesce_sycl SHARED
   attributes.cpp buffer.cpp buffer_mutexes.cpp command.cpp cpu_facts.cpp device.cpp
   device_filter.cpp error_box.cpp errors.cpp event.cpp fiber_stacks.cpp item_ring.cpp
   kernel_list.cpp local_memory.cpp mangled_attributes.cpp plug_ins.cpp queue.cpp stream.cpp
-  transfer.cpp usm.cpp usm_users.cpp)
+  transfer.cpp usm.cpp usm_users.cpp ../loader/loaded_objects.cpp)
 if(QUIESCE_HAS_CUDA)
   target_sources(quiesce_sycl PRIVATE ../loader/cuda_api.cpp gpu/clock.cpp gpu/commands.cpp
     gpu/cuda_device.cpp gpu/facts.cpp gpu/kernels.cpp gpu/transfers.cpp gpu/usm_pool.cpp)

@@ -90,12 +90,12 @@ void error_box::close() noexcept {
   closed_ = true;
 }
 
-void error_box::outlive(module_range leaving) {
+void error_box::outlive(address_range leaving) {
   std::vector<std::exception_ptr> replaced; // Their destructors run once the lock is free.
   const process_wide<unread_errors> all;
   for (auto& [box, errors] : all->by_box) {
     for (entry& each : errors) {
-      if (!leaving.has(each.origin)) continue;
+      if (!leaving.contains(each.origin)) continue;
       const auto copy = std::make_exception_ptr(exception(errc::runtime, message_of(each.error)));
       replaced.push_back(std::exchange(each.error, copy));
       each.origin = nullptr;

@@ -40,7 +40,7 @@ public:
   /// No error is in it, and none can come.
   bool is_spent() const noexcept { return closed_ && !has_errors_; }
   /// Replaces the errors of a library's commands by copies that need nothing of that library.
-  static void outlive(module_range leaving);
+  static void outlive(address_range leaving);
 
   /// For the events, which know nothing else of their queue.
   const backend queue_backend;

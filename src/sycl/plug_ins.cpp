@@ -8,35 +8,10 @@
 
 #include <quiesce/error.hpp>
 
-#include <link.h>
-
 #include <cstdio>
 
 namespace sycl::detail {
 namespace {
-
-/// Null gives the program itself, which the loader lists first.
-module_range module_with(const void* address) {
-  struct search {
-    const void* address;
-    module_range found;
-  } asked{address, {}};
-  dl_iterate_phdr(
-      [](dl_phdr_info* module, std::size_t /*size*/, void* data) {
-        module_range range{UINTPTR_MAX, 0};
-        for (const auto& segment : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-          if (segment.p_type != PT_LOAD) continue;
-          const std::uintptr_t first = module->dlpi_addr + segment.p_vaddr;
-          range = {std::min(range.begin, first), std::max(range.end, first + segment.p_memsz)};
-        }
-        auto& [wanted, found] = *static_cast<search*>(data);
-        if (wanted && !range.has(wanted)) return 0;
-        found = range;
-        return 1;
-      },
-      &asked);
-  return asked.found;
-}
 
 /// Exit unloads nothing, and has its own rules for pending work.
 constinit std::atomic<bool> process_is_ending{false};
@@ -55,8 +30,8 @@ struct library_tasks {
 } // namespace
 
 void finish_before_unloading(const quiesce::event& task, quiesce::location where) {
-  static const module_range program = module_with(nullptr);
-  if (program.has(where.file)) return;
+  static const address_range program = quiesce::detail::main_program().memory;
+  if (program.contains(where.file)) return;
   [[maybe_unused]] static const int registered = std::atexit([] { process_is_ending = true; });
   const process_wide<library_tasks> all;
   if (all->pending.size() >= all->sweep_at) {
@@ -68,11 +43,11 @@ void finish_before_unloading(const quiesce::event& task, quiesce::location where
 
 void before_unloading(const void* address) noexcept {
   if (process_is_ending) return;
-  const module_range leaving = module_with(address);
+  const address_range leaving = quiesce::detail::object_holding(address)->memory;
   for (;;) { // A host task may submit more.
     std::vector<library_tasks::entry> own;
     std::erase_if(process_wide<library_tasks>()->pending, [&](const library_tasks::entry& each) {
-      if (!leaving.has(each.where.file)) return false;
+      if (!leaving.contains(each.where.file)) return false;
       own.push_back(each);
       return true;
     });
