@@ -6,15 +6,16 @@ add_library(quiesce_engine OBJECT
   cluster/inbound.cpp cluster/membership.cpp cluster/node_share.cpp cluster/outbound.cpp
   cluster/pair_log.cpp cluster/post_office.cpp cluster/remote_errors.cpp cluster/transfers.cpp
   cluster/traced_network.cpp cluster/watchdog.cpp cluster/ballot.cpp cluster/view_audit.cpp
-  device/copy_queue.cpp device/device_check.cpp
+  device/copy_queue.cpp device/device_catalog.cpp device/device_check.cpp
   device/device_set.cpp device/driver.cpp device/launch.cpp device/lending.cpp
   device/registry.cpp device/stream_set.cpp
   graph/error_log.cpp graph/graph.cpp graph/ledger.cpp graph/node.cpp graph/node_pool.cpp
   graph/element_type.cpp graph/part_table.cpp graph/unseen_errors.cpp
   graph/partition.cpp graph/turns.cpp
+  loader/loaded_objects.cpp loader/plugins.cpp
   memory/block_pool.cpp memory/directory.cpp memory/eviction.cpp memory/host_memory.cpp
   memory/loan_registry.cpp memory/reservation.cpp
-  runtime/access_check.cpp runtime/core.cpp
+  runtime/access_check.cpp runtime/core.cpp runtime/exit_wait.cpp runtime/unloading.cpp
   runtime/data.cpp runtime/event.cpp runtime/group.cpp runtime/lifecycle.cpp
   runtime/process.cpp runtime/runtime.cpp runtime/settings.cpp runtime/submit.cpp runtime/view.cpp
   runtime/waits.cpp runtime/graph_edit.cpp runtime/loan.cpp runtime/packing.cpp
@@ -22,7 +23,7 @@ add_library(quiesce_engine OBJECT
   schedule/back_pressure.cpp schedule/blas_threads.cpp schedule/cost_model.cpp
   schedule/cpu_count.cpp schedule/placement.cpp schedule/scheduler.cpp schedule/seeded_order.cpp
   schedule/sequencer.cpp schedule/worker.cpp
-  sync/thread_set.cpp
+  sync/affinity.cpp sync/thread_set.cpp
   trace/device_trace.cpp trace/trace_file.cpp trace/trace_spool.cpp trace/tracer.cpp
   wait/break_deadlock.cpp wait/deadlock.cpp wait/device_spin.cpp wait/inspect.cpp
   wait/registry.cpp wait/stall.cpp wait/thread_state.cpp
@@ -48,7 +49,7 @@ if(QUIESCE_HAS_OPENCL)
   target_sources(quiesce_engine PRIVATE
     opencl/api.cpp opencl/buffer_table.cpp opencl/copier.cpp opencl/device.cpp opencl/family.cpp
     opencl/gpu_nodes.cpp opencl/hardware.cpp opencl/kernel_cache.cpp opencl/programs.cpp
-    opencl/queue_set.cpp)
+    opencl/parameter_types.cpp opencl/queue_set.cpp)
   target_link_libraries(quiesce_engine PRIVATE quiesce_opencl_headers)
 else()
   target_sources(quiesce_engine PRIVATE opencl/absent.cpp)

@@ -10,6 +10,7 @@
 namespace quiesce::arrays {
 
 struct expression;
+struct foreign_stream;
 
 /// A storage has bytes of its own, or is a tile of a matrix.
 using contents = std::variant<data<std::byte>, data<float, 2>, data<double, 2>,
@@ -75,10 +76,14 @@ public:
   contents memory;
   /// Whether a task that writes the datum has been submitted.
   bool written = false;
+  /// Whether other code than our kernels may have written it. A true bool is then any byte but 0.
+  bool has_foreign_bytes = false;
   /// Keeps another library's memory, for which the datum is only a token that orders tasks.
   std::shared_ptr<const void> lender;
   /// Lives while another library has our memory.
   std::weak_ptr<const void> loan;
+  /// Where other libraries use it on a GPU, besides the default stream.
+  std::vector<std::weak_ptr<const foreign_stream>> streams;
   /// Counts it among the device's anchored bytes.
   std::shared_ptr<const void> anchor;
 

@@ -57,6 +57,8 @@ struct failure {
   /// As other ranks get it, once it has travelled.
   std::once_flag encoding{};        // NOLINT(readability-redundant-member-init)
   std::vector<std::byte> encoded{}; // NOLINT(readability-redundant-member-init)
+  /// Set if the exception's type may go with a plug-in. It has to be destroyed before `exception`.
+  std::shared_ptr<void> tracking{}; // NOLINT(readability-redundant-member-init)
 
   /// Sets `caught_here`, unless the caller is a task that deals with an error of its children.
   void note_caught() noexcept;

@@ -36,6 +36,9 @@ void dissolve(ledger& members, location created, bool joins) noexcept {
           .in_destructor = true});
   }
   owner.errors.dissolve(members);
+  if (members.plugin.empty() || exiting()) return;
+  if (fence && !fence->ended()) owner.keep_loaded(created.file);
+  outlive_plugin(members.plugin);
 }
 
 } // namespace
@@ -46,6 +49,9 @@ group::group(runtime& owner, location where) : owner_(&owner), created_(where) {
   state_ = handle<ledger>::adopt(
       new ledger(engine, ++engine.last_ledger,
                  fmt::format("the tasks of the group made at {}", describe(where))));
+  // Only a global is sure to be destroyed before its plug-in is unloaded.
+  if (!program_memory.contains(where.file) && !used_stack().contains(this))
+    state_->plugin = plugin_holding(this);
   retain(&engine);
 }
 

@@ -61,6 +61,7 @@ void shut_down(const handle<core>& owner) noexcept {
   owner->close(true, false);
   forget_at_exit(*owner);
   owner->workers.stop();
+  if (!owner->plugin.empty() && !exiting()) outlive_plugin(owner->plugin);
 }
 
 } // namespace
@@ -100,7 +101,8 @@ cluster_usage runtime::traffic() const {
 
 int runtime::threads() const noexcept { return state_->config.threads; }
 
-std::span<const device> runtime::devices() const noexcept { return state_->device_list; }
+const device& runtime::cpu() const noexcept { return state_->device_list.cpu(); }
+std::span<const device> runtime::devices() const { return state_->device_list.all(); }
 
 device_usage runtime::usage(const device& place) const {
   check_device(*state_, place);
@@ -116,7 +118,7 @@ std::string runtime::report() const {
 pinned_memory runtime::pin_bytes(const void* first, std::size_t bytes) {
   state_->check_process();
   pinned_memory result;
-  if (bytes > 0 && state_->devices && state_->devices->pin(first, bytes)) {
+  if (bytes > 0 && devices().size() > 1 && state_->devices->pin(first, bytes)) {
     result.owner_ = state_;
     result.first_ = first;
   }

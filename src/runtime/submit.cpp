@@ -3,6 +3,7 @@
 
 #include "cluster/membership.hpp"
 #include "runtime/parts.hpp"
+#include "runtime/unloading.hpp"
 #include "runtime/uses.hpp"
 #include "schedule/sequencer.hpp"
 
@@ -31,8 +32,10 @@ constexpr std::uint8_t cpu_only = kind_bit(device_kind::cpu);
                               describe(*each.target)));
     }
   }
+  const device_catalog& catalog = settings.owner->device_list;
+  const bool stays_on_cpu = (settings.kinds & table.kinds) == cpu_only;
   std::uint8_t present = 0;
-  for (const device& each : settings.owner->device_list) {
+  for (const device& each : stays_on_cpu ? catalog.known() : catalog.all()) {
     if (settings.device == any_device || settings.device == each.index) {
       present |= kind_bit(each.kind);
     }
@@ -43,7 +46,7 @@ constexpr std::uint8_t cpu_only = kind_bit(device_kind::cpu);
     refuse_task(where, "is pinned to a kind of device that it has no body for");
   }
   std::string names;
-  for (const device& each : settings.owner->device_list) {
+  for (const device& each : catalog.all()) {
     names += (names.empty() ? "" : ",") + each.name;
   }
   refuse_task(where, fmt::format("can run on none of the runtime's devices ({}); `quiesce devices` "
@@ -60,6 +63,23 @@ void check_settings(const task_settings& settings, location where) {
   if (!(settings.flops >= 0) || !std::isfinite(settings.flops)) {
     refuse_task(where, "has a flop count that is negative or not finite");
   }
+}
+
+/// The group that the task will be in.
+const ledger* group_of(const task_settings& settings) noexcept {
+  const node* const parent = this_thread.current_task();
+  if (settings.group || !parent || parent->owner != settings.owner) return settings.group.get();
+  return parent->group_fence ? &ledger_of(*parent->group_fence) : nullptr;
+}
+
+/// False if the task's code is in a library that could be unloaded under it.
+[[gnu::noinline]] bool keep_code_loaded(const task_settings& settings, const body_table& table,
+                                        std::span<const use> accesses) noexcept {
+  const ledger* const group = group_of(settings);
+  // The operator of a reduction is needed until the merge, which no group waits for.
+  return (group && group->plugin.contains(&table) &&
+          std::ranges::count(accesses, mode::reduce, &use::how) == 0) ||
+         settings.owner->keep_loaded(&table);
 }
 
 template <class Visit> void for_each_source(const task_settings& settings, Visit&& visit) {
@@ -164,13 +184,15 @@ event submit(const task_settings& settings, std::span<const use> accesses, const
   core& owner = *settings.owner;
   for (const use& each : accesses) check_handle(owner, each, "task", where);
   if (settings.rank) check_rank(owner, *settings.rank, "task", where);
-  if (const int runner = !owner.cluster  ? no_rank
-                         : settings.rank ? *settings.rank
-                                         : runner_of(accesses);
-      runner != no_rank) {
-    return submit_to_cluster(settings, runner, accesses, table, closure, where);
-  }
-  return internals::make<event>(submit_here(settings, accesses, table, closure, where));
+  const bool stays = program_memory.contains(&table) || keep_code_loaded(settings, table, accesses);
+  const int runner = !owner.cluster  ? no_rank
+                     : settings.rank ? *settings.rank
+                                     : runner_of(accesses);
+  event task = runner != no_rank
+                   ? submit_to_cluster(settings, runner, accesses, table, closure, where)
+                   : internals::make<event>(submit_here(settings, accesses, table, closure, where));
+  if (!stays) finish_before_unloading(&table, task);
+  return task;
 }
 
 handle<node> submit_here(const task_settings& settings, std::span<const use> accesses,
@@ -199,7 +221,7 @@ handle<node> submit_here(const task_settings& settings, std::span<const use> acc
     number = admit(edit, task, settings, direct);
     if (fragmented) join_cells(edit, *fragmented);
     edit.unlock();
-    if (number == 1) watch_exit_again();
+    if (number == 1 || this_thread.is_past_exit) watch_exit_again();
     if (owner.sequencer) owner.sequencer->note_submission(task);
     if (settings.brief) at_once = dispatch_all_but(task, edit.ready);
   }

@@ -5,7 +5,7 @@
 
 namespace quiesce::detail {
 
-/// The calling thread's affinity.
+/// The calling thread's affinity, as it was before OpenMP bound it.
 std::vector<int> allowed_cores();
 /// How many those are, capped by the quota.
 int usable_cores();

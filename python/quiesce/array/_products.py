@@ -10,7 +10,7 @@ from operator import index
 from quiesce import _core
 from quiesce._core import Array, DType
 from quiesce.array._arguments import distinct_axes, one_axis, same_device
-from quiesce.array._dtypes import astype, result_type
+from quiesce.array._dtypes import result_type
 from quiesce.array._views import broadcast_shapes, moveaxis, permute_dims, reshape
 
 # Below so many multiply-adds for a matrix, one pass over a stack beats a task for each.
@@ -27,10 +27,7 @@ def each_matrix(
     if any(each.size == 0 for each in operands):
         return _core.full((*stack, *shape), 0, dtype, device)
     result = _core.allocate((*stack, *shape), dtype, device)
-    stacks = [
-        _core.broadcast_to(astype(each, dtype, copy=False), stack + each.shape[-2:])
-        for each in operands
-    ]
+    stacks = [_core.broadcast_to(each, stack + each.shape[-2:]) for each in operands]
     for place in itertools.product(*map(range, stack)):
         routine(*(each[place] for each in stacks), result[place])
     return result
@@ -59,7 +56,8 @@ def matmul(x1: Array, x2: Array, /) -> Array:
         raise ValueError(f"arrays of shapes {x1.shape} and {x2.shape} have no matrix product")
     broadcast_shapes(a.shape[:-2], b.shape[:-2])
     whole = slice(None)
-    return _matrix_product(a, b)[..., 0 if x1.ndim == 1 else whole, 0 if x2.ndim == 1 else whole]
+    product = _matrix_product(a, b)[..., 0 if x1.ndim == 1 else whole, 0 if x2.ndim == 1 else whole]
+    return product if product.ndim else _core.as_scalar(product)
 
 
 def tensordot(

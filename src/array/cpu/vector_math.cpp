@@ -7,6 +7,10 @@
 
 #include <cstring>
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 namespace quiesce::arrays::cpu {
 
 #ifdef __x86_64__
@@ -22,6 +26,32 @@ struct vector_function {
   double double_limit = 0;
   double (*exact)(double) = nullptr;
 };
+
+using scalar_function = double (*)(double, double);
+
+/// For doubles, SLEEF overflows a little too early in these, so the C library has the last word on
+/// an infinity.
+constexpr scalar_function judge_of_overflow(op code) noexcept {
+  if (code == op::exp) return [](double x, double) { return math::exp(x); };
+  if (code == op::pow) return math::pow<double>;
+  return nullptr;
+}
+
+[[gnu::target("avx2")]] bool has_infinity(__m256d z) noexcept {
+  const __m256d size = _mm256_andnot_pd(_mm256_set1_pd(-0.0), z);
+  return _mm256_movemask_pd(_mm256_cmp_pd(size, _mm256_set1_pd(HUGE_VAL), _CMP_EQ_OQ)) != 0;
+}
+[[gnu::target("avx512f")]] bool has_infinity(__m512d z) noexcept {
+  return _mm512_cmp_pd_mask(_mm512_abs_pd(z), _mm512_set1_pd(HUGE_VAL), _CMP_EQ_OQ) != 0;
+}
+
+/// Writes `count` results to `out`, which may be where an input is.
+[[gnu::cold, gnu::noinline]] void store_judged(scalar_function judge, const double* results,
+                                               double* out, const double* a, const double* b,
+                                               std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i)
+    out[i] = math::isinf(results[i]) ? judge(a[i], b[i]) : results[i];
+}
 
 constexpr std::array<vector_function, 21> vector_functions{{
     {op::acos, "35", "10"},
@@ -54,8 +84,8 @@ constinit std::array<std::array<void*, 2>, vector_functions.size()> vector_symbo
 // so that a value's result does not depend on its place. NOLINTBEGIN(bugprone-macro-parentheses)
 #define QUIESCE_DEFINE_CALLER(name, instructions, bytes)                                           \
   template <class T>                                                                               \
-  [[gnu::target(instructions)]] void name(void* symbol, bool binary, T* out, const T* a,           \
-                                          const T* b, std::int64_t count) {                        \
+  [[gnu::target(instructions)]] void name(void* symbol, bool binary, scalar_function judge,        \
+                                          T* out, const T* a, const T* b, std::int64_t count) {    \
     using vector [[gnu::vector_size(bytes)]] = T;                                                  \
     constexpr std::int64_t lanes = bytes / sizeof(T);                                              \
     vector x{};                                                                                    \
@@ -67,6 +97,15 @@ constinit std::array<std::array<void*, 2>, vector_functions.size()> vector_symbo
       if (binary) whole ? std::memcpy(&y, b + i, bytes) : std::memcpy(&y, b + i, rest);            \
       const vector z = binary ? reinterpret_cast<vector (*)(vector, vector)>(symbol)(x, y)         \
                               : reinterpret_cast<vector (*)(vector)>(symbol)(x);                   \
+      if constexpr (sizeof(T) == 8) {                                                              \
+        if (judge && has_infinity(z)) {                                                            \
+          using results_type = std::array<T, lanes>;                                               \
+          const auto results = __builtin_bit_cast(results_type, z);                                \
+          store_judged(judge, results.data(), out + i, a + i, (binary ? b : a) + i,                \
+                       std::min(lanes, count - i));                                                \
+          continue;                                                                                \
+        }                                                                                          \
+      }                                                                                            \
       whole ? std::memcpy(out + i, &z, bytes) : std::memcpy(out + i, &z, rest);                    \
     }                                                                                              \
   }
@@ -84,10 +123,11 @@ template <class T>
   const auto limit = static_cast<T>(sizeof(T) == 4 ? function.float_limit : function.double_limit);
   int beyond = 0;
   for (std::int64_t i = 0; i < (function.exact ? count : 0); ++i) beyond |= math::abs(a[i]) > limit;
-  if (beyond == 0) return call(symbol, facts_of(function.code).arity == 2, out, a, b, count);
+  const scalar_function judge = sizeof(T) == 8 ? judge_of_overflow(function.code) : nullptr;
+  if (beyond == 0) return call(symbol, facts_of(function.code).arity == 2, judge, out, a, b, count);
   for (std::int64_t first = 0, last = 0; first < count; first = last + 1) {
     for (last = first; last < count && !(math::abs(a[last]) > limit);) ++last;
-    call(symbol, false, out + first, a + first, b, last - first);
+    call(symbol, false, judge, out + first, a + first, b, last - first);
     if (last < count) out[last] = static_cast<T>(function.exact(a[last]));
   }
 }
