@@ -141,7 +141,8 @@ raw_view lend(const array& x, foreign_stream stream) {
 }
 
 void settle_on_gpu(const storage& store) {
-  const data<std::byte> bytes = store.bytes(); // Other threads come in while this waits.
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): other threads come in meanwhile.
+  const data<std::byte> bytes = store.bytes();
   streams_of(store).wait_for(bytes);
 }
 
