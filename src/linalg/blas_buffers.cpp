@@ -18,7 +18,6 @@
 #include <memory>
 #include <mutex>
 #include <sstream>
-#include <string_view>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -106,9 +105,9 @@ public:
 
 private:
   buffer_table() {
-    constexpr std::string_view key = "MAX_THREADS=";
-    if (const char* const found = std::strstr(openblas_get_config(), key.data()))
-      most_threads_ = std::strtoul(found + key.size(), nullptr, 10);
+    constexpr const char* key = "MAX_THREADS=";
+    if (const char* const found = std::strstr(openblas_get_config(), key))
+      most_threads_ = std::strtoul(found + std::strlen(key), nullptr, 10);
     held_.reserve(slots());
     pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
                    [] { instance().start_child(); });

@@ -3,7 +3,6 @@
 // tile would.
 #include <quiesce/linalg.hpp>
 
-#include <cblas.h>
 #include <dlfcn.h>
 
 #include <chrono>
@@ -19,8 +18,7 @@ extern "C" {
 void* blas_memory_alloc(int);
 void blas_memory_free(void*);
 
-[[gnu::visibility("default")]] void cblas_sgemm(CBLAS_ORDER order, CBLAS_TRANSPOSE op_a,
-                                                CBLAS_TRANSPOSE op_b, int m, int n, int k,
+[[gnu::visibility("default")]] void cblas_sgemm(int order, int op_a, int op_b, int m, int n, int k,
                                                 float alpha, const float* a, int lda,
                                                 const float* b, int ldb, float beta, float* c,
                                                 int ldc) {
