@@ -37,6 +37,8 @@ namespace {
 
 /// With a page or so, this is the size on x86-64. Most other processors have smaller ones.
 constexpr std::size_t buffer_bytes = std::size_t{129} << 20;
+/// The first buffer leaves so much, for the stacks of the workers that are to use it.
+constexpr std::size_t spare_bytes = std::size_t{31} << 20;
 
 bool is_openblas() noexcept { return openblas_get_config != nullptr; }
 
@@ -125,7 +127,8 @@ private:
   /// would take them from under a caller, so it is done only while there is none.
   void grow(std::size_t wanted) noexcept {
     const auto has_room = [&] {
-      return host::could_map((mapped_ == 0 ? 1 : mapped_ + 2) * buffer_bytes);
+      return host::could_map(mapped_ == 0 ? buffer_bytes + spare_bytes
+                                          : (mapped_ + 2) * buffer_bytes);
     };
     if (callers_ > 0) return;
     if (mapped_ == 0 && has_blas_pool() && host::memory_is_rationed()) let_blas_pool_start();
@@ -140,13 +143,13 @@ private:
   void require_one() {
     if (mapped_ == 0) grow(1);
     if (mapped_ > 0) return;
-    throw out_of_memory(fmt::format(
-        "the limit on memory leaves no room for BLAS, which needs a buffer of {} MiB; raise it "
-        "(ulimit -v or -d){}",
-        buffer_bytes >> 20,
-        has_blas_pool()
-            ? ", or set OPENBLAS_NUM_THREADS=1, since each of OpenBLAS's own threads takes one too"
-            : ""));
+    throw out_of_memory(
+        fmt::format("the limit on memory leaves no room for BLAS, which needs {} MiB; raise it "
+                    "(ulimit -v or -d){}",
+                    (buffer_bytes + spare_bytes) >> 20,
+                    has_blas_pool() ? ", or set OPENBLAS_NUM_THREADS=1, since each of OpenBLAS's "
+                                      "own threads takes about as much"
+                                    : ""));
   }
 
   /// The callers and the waiters are not in the child, and the callers' buffers never come back.

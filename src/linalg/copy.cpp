@@ -44,7 +44,7 @@ event copy_part(scope in, std::optional<triangle> part, const matrix<T>& a, matr
   check.same_extent(input.columns, output.columns);
   check.writable(output, input);
 
-  tile_tasks<T> tasks(in, b.grid(), where, blas_use::none);
+  tile_tasks<T> tasks(in, b.grid(), where);
   submit_copy(tasks, part, a, b);
   return tasks.finish();
 }
@@ -93,7 +93,7 @@ template <class T>
 event fill(scope in, std::type_identity_t<T> value, matrix<T>& a, location where) {
   checks("fill", where).writable({"A", a});
 
-  tile_tasks<T> tasks(in, a.grid(), where, blas_use::none);
+  tile_tasks<T> tasks(in, a.grid(), where);
   for_each_local(a, [&](std::size_t i, std::size_t j) {
     tasks.finish_after(tasks.fill(value, a.tile(i, j)), a.tile(i, j));
   });
@@ -109,7 +109,7 @@ event generate_tiles(scope in, std::type_identity_t<tile_generator<T>> set, matr
 
   quiesce::detail::keep_loaded(*quiesce::detail::internals::state(in.owner()), where.file);
   const auto shared = std::make_shared<const tile_generator<T>>(std::move(set));
-  tile_tasks<T> tasks(in, a.grid(), where, blas_use::none);
+  tile_tasks<T> tasks(in, a.grid(), where);
   for_each_local(a, [&](std::size_t i, std::size_t j) {
     const auto body = [shared, top = i * a.tile_height(), left = j * a.tile_width()](
                           matrix_view<T> tile) { (*shared)(tile, top, left); };
@@ -151,7 +151,7 @@ template <class T> event copy(scope in, op op_a, const matrix<T>& a, matrix<T>& 
   check.conform(input.columns, output.columns);
   check.writable(output, input);
 
-  tile_tasks<T> tasks(in, b.grid(), where, blas_use::none);
+  tile_tasks<T> tasks(in, b.grid(), where);
   submit_mirror(tasks, op_a, a, b);
   return tasks.finish();
 }

@@ -87,11 +87,10 @@ machine describe_cpu(const runtime& owner, const grid& ranks) {
 }
 
 template <class T>
-tile_tasks<T>::tile_tasks(scope in, const grid& ranks, location where, blas_use blas)
+tile_tasks<T>::tile_tasks(scope in, const grid& ranks, location where)
     : in_(in), where_(where), rank_(in.owner().rank()), spread_(is_spread(ranks)),
       pinned_(pinned_device(in, ranks)), host_(limited_to(in.owner(), ranks, pinned_)),
       own_(limited_to(in.owner(), {}, pinned_)) {
-  if (blas == blas_use::none) return;
   map_blas_buffers(own_.threads);
   // Otherwise a task that needs the buffer fails. A GPU may not need it, and a rank that submits
   // nothing would leave the others waiting.

@@ -32,14 +32,12 @@ auto start_task(const scope& in, std::string_view name, Accesses... accesses) {
   return task;
 }
 
-enum class blas_use : std::uint8_t { none, some };
-
 template <class T> class tile_tasks {
 public:
   using tile = data<T, 2>;
 
   /// `ranks` is the grid of the call's result. Throws `out_of_memory` if BLAS could not run.
-  tile_tasks(scope in, const grid& ranks, location where, blas_use blas = blas_use::some);
+  tile_tasks(scope in, const grid& ranks, location where);
 
   const scope& in() const noexcept { return in_; }
   location where() const noexcept { return where_; }
