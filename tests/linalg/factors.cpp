@@ -87,10 +87,13 @@ dense<wide> times_q(side from, op how, const dense<wide>& factors, std::span<con
 
 dense<wide> least_squares(op how, dense<wide> a, const dense<wide>& b) {
   dense<wide> both = resized(b, std::max(a.rows(), a.columns()), b.columns());
-  EXPECT_EQ(LAPACKE_zgels(LAPACK_COL_MAJOR, letter(how), a.rows(), a.columns(), b.columns(),
-                          a.data(), a.ld(), both.data(), both.ld()),
+  // OpenBLAS's zgemv reads one element past the end of a row, which is a column past the matrix.
+  const int columns = a.columns();
+  a = resized(a, a.rows(), columns + 1);
+  EXPECT_EQ(LAPACKE_zgels(LAPACK_COL_MAJOR, letter(how), a.rows(), columns, b.columns(), a.data(),
+                          a.ld(), both.data(), both.ld()),
             0);
-  return resized(both, how == op::none ? a.columns() : a.rows(), b.columns());
+  return resized(both, how == op::none ? columns : a.rows(), b.columns());
 }
 
 } // namespace quiesce::linalg::test
