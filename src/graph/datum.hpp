@@ -202,6 +202,7 @@ private:
 /// The host storage of a view's or a message's one access.
 inline buffer host_argument(const node& subject) {
   buffer_array buffers(subject.use_count);
+  buffers.data()[0] = {}; // For g++, which cannot tell that there is always a use.
   for (const edge& use : subject.uses()) buffers.data()[use.index] = host_buffer(*use.target);
   return join_arguments(subject, buffers.data()).front();
 }

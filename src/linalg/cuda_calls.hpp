@@ -55,14 +55,15 @@ enum class flags_for : std::uint8_t { all, column, row };
 
 /// Scaling by `safe_range`. The flags are in device memory.
 template <class T> struct cuda_range {
-  /// `each` is not `row`. If `notes_nans`, it sets one more integer, for `restore_nans`.
+  /// `each` is not `row`. If `notes_nans`, it sets two more integers, for `restore_nans`.
   static void classify(cuda::context& gpu, const safe_range<T>& range, matrix_view<const T> a,
                        flags_for each, int* flags, bool notes_nans = false);
   /// `only_upper` is for columns, and leaves out what is below the diagonal.
   static void rescale(cuda::context& gpu, const safe_range<T>& range, const int* flags,
                       flags_for each, matrix_view<T> a, bool only_upper = false);
-  /// cuSOLVER may take a column of NaNs for one of zeros. In the factors `a`, this puts them back
-  /// at each zero pivot from the first column on that was not finite when it was classified.
+  /// cuSOLVER may take NaNs for zeros. In the factors `a`, this puts them back from the first
+  /// column on that had one when it was classified, and at each zero pivot that follows an
+  /// infinity.
   static void restore_nans(cuda::context& gpu, const int* flags, matrix_view<T> a);
 };
 

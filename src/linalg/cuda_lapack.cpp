@@ -72,7 +72,7 @@ template <class T>
 template <class Factorise>
 void cuda_lapack<T>::within(const safe_range<T>& range, matrix_view<T> a,
                             const Factorise& factorise) {
-  if (flags_.size() <= a.columns()) flags_ = gpu_.scratch<int>(a.columns() + 1);
+  if (flags_.size() < a.columns() + 2) flags_ = gpu_.scratch<int>(a.columns() + 2);
   cuda_range<T>::classify(gpu_, range, a, flags_for::column, flags_.data(), true);
   cuda_range<T>::rescale(gpu_, range, flags_.data(), flags_for::column, a);
   factorise(a);

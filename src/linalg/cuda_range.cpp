@@ -75,7 +75,8 @@ struct line_kernel {
 };
 
 // Adds the elements' flags to the line's. Here 8 stands for one that is not finite, for which
-// `*spoilt` is raised to 2^31 - 1 - j, unless that pointer is null.
+// `spoilt[0]` is raised to 2^31 - 1 - j, unless that pointer is null; and 16 for a NaN, which
+// raises `spoilt[1]` too.
 constexpr line_kernel classify_kernel{
     "classify",
     ".param .{real} tiny, .param .{real} large, .param .{real} huge, .param .u64 spoilt",
@@ -91,6 +92,8 @@ constexpr line_kernel classify_kernel{
   @!%p or.b32 %bits, %bits, 8;
   testp.finite.{real} %p, %im;
   @!%p or.b32 %bits, %bits, 8;
+  setp.nan.{real} %p, %re, %im;
+  @%p or.b32 %bits, %bits, 16;
   ld.param.{real} %number, [tiny];
   setp.gt.{real} %p, %re, 0.0;
   setp.lt.and.{real} %p, %re, %number, %p;
@@ -115,6 +118,8 @@ constexpr line_kernel classify_kernel{
   setp.ge.and.u32 %p, %bits, 8, %p;
   xor.b32 %value, %j, 0x7fffffff;
   @%p red.max.u32 [%address], %value;
+  setp.ge.and.u32 %p, %bits, 16, %p;
+  @%p red.max.u32 [%address+4], %value;
 )"};
 
 // Multiplies the first j + reach elements by the factor for the line's flags.
@@ -143,13 +148,18 @@ constexpr line_kernel rescale_kernel{"rescale",
 )",
                                      ""};
 
-// `flags` is the `spoilt` of `classify`. If this line or an earlier one was not finite, and element
-// j is zero or NaN, that and the later ones become `filler`, a NaN. So a thread decides the same
-// whether or not another has written element j already.
+// `flags` is the `spoilt` of `classify`. cuSOLVER's LU turns NaNs into zeros, so if this line or an
+// earlier one had one, all of it becomes `filler`, a NaN. If they had only infinities, and element
+// j is zero or NaN, that and the later ones do. So a thread decides the same whether or not another
+// has written element j already.
 constexpr line_kernel restore_kernel{"restore_nans", ".param .{real} filler",
                                      R"(
-  ld.u32 %bits, [%flag];
+  ld.param.{real} %number, [filler];
   xor.b32 %value, %j, 0x7fffffff;
+  ld.u32 %bits, [%flag+4];
+  setp.ge.u32 %p, %bits, %value;
+  @%p bra start_element;
+  ld.u32 %bits, [%flag];
   setp.lt.u32 %p, %bits, %value;
   @%p bra next_line;
   mad.lo.u64 %element, %wide, %element_step, %line;
@@ -160,7 +170,6 @@ constexpr line_kernel restore_kernel{"restore_nans", ".param .{real} filler",
   add.rn.{real} %re, %re, %im;
   setp.gt.{real} %p, %re, 0.0;
   @%p bra next_line;
-  ld.param.{real} %number, [filler];
   add.u32 %i, %i, %j;
 )",
                                      R"(
@@ -205,7 +214,7 @@ void cuda_range<T>::classify(cuda::context& gpu, const safe_range<T>& range, mat
                              flags_for each, int* flags, bool notes_nans) {
   static CUkernel kernel = compile_for<T>(classify_kernel);
   const std::size_t count = each == flags_for::all ? 1 : a.columns();
-  const std::size_t words = count + (notes_nans ? 1 : 0);
+  const std::size_t words = count + (notes_nans ? 2 : 0);
   cuda::check(cuda::api().cuMemsetD2D32Async(reinterpret_cast<CUdeviceptr>(flags),
                                              words * sizeof(int), 0, words, 1, gpu.stream()),
               "clearing the flags of a tile");

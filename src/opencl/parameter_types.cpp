@@ -75,9 +75,9 @@ std::string probe_for(const parameter& subject, std::size_t index) {
     }
     ++place;
   }
-  // The classes 12 and 13 are structures and unions.
+  // The classes 12 and 13 are structures and unions. NVIDIA cannot assemble an empty kernel here.
   return text + fmt::format(", 1 + (__builtin_classify_type(*({}*)0) / 2 == 6))))\n"
-                            "void qs_probe_{}(void) {{}}\n",
+                            "void qs_probe_{}(global int* out) {{ *out = 0; }}\n",
                             subject.type_name, index);
 }
 
