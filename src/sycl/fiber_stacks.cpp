@@ -14,7 +14,9 @@ constexpr std::size_t guard = std::size_t{64} * 1024;
 constexpr std::size_t slack = 4096;
 constexpr std::size_t mapped = guard + fiber_stacks::size + slack;
 
-/// A guard takes two of the 65,530 mappings that Linux allows a process by default.
+/// `MADV_GUARD_INSTALL`, of Linux 6.13.
+constexpr int install_guard = 102;
+/// Before that, a guard takes two of the 65,530 mappings that Linux allows a process by default.
 constexpr std::size_t most_guards = 16384;
 constinit std::atomic<std::size_t> guards{0};
 
@@ -37,7 +39,8 @@ void fiber_stacks::grow() {
                                   "raise ulimit -v, or use smaller work-groups");
   }
   madvise(low, mapped, MADV_NOHUGEPAGE);
-  if (guards < most_guards && mprotect(low, guard, PROT_NONE) == 0) {
+  if (madvise(low, guard, install_guard) != 0 && guards < most_guards &&
+      mprotect(low, guard, PROT_NONE) == 0) {
     ++guards;
     ++guarded_;
   }
