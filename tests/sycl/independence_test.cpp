@@ -10,7 +10,7 @@ namespace {
 
 #ifndef __SANITIZE_ADDRESS__ // It holds freed memory back itself.
 
-/// So large that freeing it unmaps it.
+/// Larger than any hole in the heap, so that freeing it unmaps it.
 class large_block {
 public:
   explicit large_block(const sycl::queue& queue)
@@ -20,7 +20,7 @@ public:
   bool is_mapped() const { return msync(first_, 1, MS_ASYNC) == 0; }
 
 private:
-  static constexpr std::size_t count = std::size_t{10} << 20;
+  static constexpr std::size_t count = std::size_t{64} << 20;
   int* first_;
 };
 
