@@ -68,7 +68,7 @@ target_link_libraries(quiesce_simulated_device PRIVATE quiesce_engine quiesce_ra
 
 quiesce_test(engine_test
   SOURCES device/device_test.cpp device/fault_test.cpp graph/failure_test.cpp
-          graph/ordering_test.cpp memory/books_test.cpp runtime/data_test.cpp
+          graph/taken_errors_test.cpp graph/ordering_test.cpp memory/books_test.cpp runtime/data_test.cpp
           runtime/teardown_test.cpp runtime/usage_test.cpp schedule/cost_model_test.cpp
           schedule/scheduler_test.cpp schedule/sequencer_test.cpp runtime/access_check_test.cpp
           wait/deadlock_test.cpp wait/waiting_test.cpp runtime/parts_test.cpp
@@ -78,6 +78,9 @@ quiesce_test(engine_test
   LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)
 quiesce_compile_by_folder(engine_test)
 
+quiesce_test(catalog_test SOURCES device/catalog_test.cpp
+  LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)
+
 add_executable(soak soak/soak.cpp)
 target_link_libraries(soak PRIVATE quiesce_engine quiesce_random_graph quiesce_simulated_device)
 add_test(NAME soak COMMAND soak 0 3000)
@@ -86,6 +89,7 @@ set_tests_properties(soak PROPERTIES TIMEOUT 300)
 add_subdirectory(cluster)
 add_subdirectory(process)
 add_subdirectory(trace)
+add_subdirectory(stored)
 if(NOT QUIESCE_SANITIZE)
   add_subdirectory(models)
   add_subdirectory(install)

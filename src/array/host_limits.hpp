@@ -1,6 +1,8 @@
 // How much host memory there is, and whether the system may refuse some.
 #pragma once
 
+#include "host/address_space.hpp"
+
 #include <cstddef>
 
 namespace quiesce::arrays {
@@ -9,9 +11,6 @@ namespace quiesce::arrays {
 /// seems to be less than `wanted`.
 std::size_t host_capacity(std::size_t wanted) noexcept;
 
-/// Whether a limit is set on the address space, or on what may be committed. Without one, Linux
-/// refuses only what is absurdly large.
-bool memory_is_rationed() noexcept;
-bool could_allocate(std::size_t bytes) noexcept;
+using host::memory_is_rationed;
 
 } // namespace quiesce::arrays

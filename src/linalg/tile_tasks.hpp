@@ -16,6 +16,8 @@ namespace quiesce::linalg {
 machine describe(const runtime& owner);
 /// The same, but for a matrix on `ranks`: if there are several, the machine that they agree on.
 machine describe(const runtime& owner, const grid& ranks);
+/// The same without its GPUs, which are not looked for.
+machine describe_cpu(const runtime& owner, const grid& ranks);
 
 template <class T> std::size_t tile_bytes(const matrix<T>& a) noexcept {
   return std::min(a.tile_height(), a.rows()) * std::min(a.tile_width(), a.columns()) * sizeof(T);
@@ -30,12 +32,14 @@ auto start_task(const scope& in, std::string_view name, Accesses... accesses) {
   return task;
 }
 
+enum class blas_use : std::uint8_t { none, some };
+
 template <class T> class tile_tasks {
 public:
   using tile = data<T, 2>;
 
-  /// `ranks` is the grid of the call's result.
-  tile_tasks(scope in, const grid& ranks, location where);
+  /// `ranks` is the grid of the call's result. Throws `out_of_memory` if BLAS could not run.
+  tile_tasks(scope in, const grid& ranks, location where, blas_use blas = blas_use::some);
 
   const scope& in() const noexcept { return in_; }
   location where() const noexcept { return where_; }

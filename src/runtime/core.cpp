@@ -18,25 +18,27 @@ namespace quiesce::detail {
 /// What the runtime may use, once the ranks on this machine have shared it out.
 struct core::resources {
   explicit resources(const options& given)
-      : config(resolve(given)), choice(choose_devices(config.devices, config.devices_setting)) {
+      : config(resolve(given)), choice(choose_or_postpone(config.devices, config.devices_setting)) {
     if (const auto& connect = internals::state(given.cluster)) network = connect();
+    // The ranks on a machine share its GPUs out together.
+    if (network && choice.postponed) choice = choose_devices(std::nullopt, config.devices_setting);
     const node_share share = network ? share_node(*network, choice, config.devices.has_value())
                                      : node_share{usable_cores(), {}, 1};
     if (config.threads == 0) config.threads = share.cores;
-    budget = config.receive_memory.value_or(
-        std::min(std::size_t{1} << 30, host_memory_size() / share.ranks / 8));
+    if (network) budget = config.receive_memory.value_or(default_receive_memory(share.ranks));
   }
 
   settings config;
   device_choice choice;
   std::unique_ptr<transport> network;
-  std::size_t budget;
+  std::size_t budget = 0;
 };
 
 core::core(const options& given, location where) : core(resources(given), where) {}
 
 core::core(resources found, location where)
-    : config(std::move(found.config)), made_at(where),
+    : config(std::move(found.config)), made_at{lasting_text(where.file), where.line},
+      plugin(plugin_holding(where.file)),
       trace(found.network ? trace_cluster(found.network, config.trace, config.trace_setting, where)
             : config.trace.empty() ? nullptr
                                    : tracer::open(config.trace, config.trace_setting, where)),
@@ -45,17 +47,11 @@ core::core(resources found, location where)
       pressure(config.backlog),
       workers(*this, config.threads + (config.schedule ? sequencer::extra_cores : 0)) {
   if (trace) trace->note_threads(config.threads);
-  const device_finding cpu = find_cpu();
-  device_list.push_back({cpu.kind, 0, cpu.name, cpu.description, cpu.memory});
-  device_choice& choice = found.choice;
-  for (chosen_device& each : choice.devices) {
-    each.identity.memory = std::min(each.identity.memory, config.device_memory.value_or(SIZE_MAX));
-    device_list.push_back(each.identity);
-  }
-  if (!choice.devices.empty()) devices = std::make_unique<device_set>(*this, std::move(choice));
+  device_list.open(std::move(found.choice));
   find_blas();
   if (config.schedule) sequencer = std::make_unique<detail::sequencer>(*this, *config.schedule);
   if (found.network) {
+    errors.serve_cluster();
     cluster = std::make_unique<membership>(*this, std::move(found.network), found.budget);
     cluster->start();
   }
@@ -88,7 +84,7 @@ bool core::idle() const {
 
 void core::report(std::string_view text) const noexcept {
   try {
-    if (config.report) return config.report(text);
+    if (config.report && !lost_its_plugin) return config.report(text);
   } catch (...) {
     std::fputs("quiesce: the sink for reports threw, so this one comes here.\n", stderr);
   }
@@ -97,25 +93,16 @@ void core::report(std::string_view text) const noexcept {
 
 void core::close(bool close_devices, bool keep_data) noexcept {
   const std::lock_guard lock(closing_);
+  device_list.close();
   if (close_devices && devices) devices->stop(keep_data);
-  report_unseen_errors();
+  write_out();
+}
+
+void core::write_out() noexcept {
+  if (const std::string text = errors.take_unseen(); !text.empty()) report(text);
   if (const std::string problem = trace ? trace->flush() : ""; !problem.empty()) {
     report(fmt::format("quiesce: {}\n", problem));
   }
-}
-
-void core::report_unseen_errors() noexcept {
-  constexpr std::size_t most_shown = 10;
-  const std::vector<handle<failure>> unseen = errors.take_unseen();
-  std::string text;
-  for (std::size_t i = 0; i < std::min(unseen.size(), most_shown); ++i) {
-    text += fmt::format("quiesce: nobody waited for the error of {}: {}\n", unseen[i]->origin,
-                        message_of(unseen[i]->exception));
-  }
-  if (unseen.size() > most_shown) {
-    text += fmt::format("quiesce: nor for {} more errors\n", unseen.size() - most_shown);
-  }
-  if (!text.empty()) report(text);
 }
 
 void core::add_holding(node& subject) {

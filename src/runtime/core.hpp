@@ -2,9 +2,11 @@
 // outlives the `runtime` object; its threads and devices do not.
 #pragma once
 
+#include "device/device_catalog.hpp"
 #include "graph/error_log.hpp"
 #include "graph/ledger.hpp"
 #include "graph/turns.hpp"
+#include "loader/plugins.hpp"
 #include "memory/host_memory.hpp"
 #include "memory/loan_registry.hpp"
 #include "runtime/process.hpp"
@@ -41,6 +43,12 @@ public:
   int ranks() const noexcept;
   /// Whether another rank owns it.
   bool is_elsewhere(const datum& whole) const noexcept;
+  /// For code that the runtime is about to point to. False if it is too late to pin its library.
+  /// Hold no lock.
+  bool keep_loaded(const void* code) const noexcept {
+    if (is_pinned(code) || (plugin.contains(code) && !lost_its_plugin)) return true;
+    return this_thread.employer ? pin_library_from_worker(code) : pin_library(code);
+  }
   bool has_devices() const noexcept { return devices != nullptr; }
   /// Nothing is running or ready, on the CPU or on a device.
   bool idle() const;
@@ -51,6 +59,8 @@ public:
   /// Closes the devices, and reports the errors that nobody looked at. Exit and a destructor on
   /// another thread may both call it. With `keep_data`, all data is copied back, not only loans.
   void close(bool close_devices, bool keep_data) noexcept;
+  /// The part of that which leaves it working: reports those errors, and flushes the trace.
+  void write_out() noexcept;
 
   /// A host view has been granted, or a promise made; or it has ended.
   void add_holding(node& subject);
@@ -61,11 +71,15 @@ public:
 
   const settings config;
   const location made_at;
+  /// The plug-in that made it, if one did. Its work is finished before that is unloaded.
+  const address_range plugin;
+  /// That has been unloaded, and with it the functions in `config`.
+  std::atomic<bool> lost_its_plugin{false};
   /// Null unless `config.trace` is set, on this rank or another.
   const std::unique_ptr<tracer> trace;
   const bool profiled;
-  std::vector<device> device_list;
-  /// Null if there is only the CPU.
+  device_catalog device_list{*this};
+  /// Null if there can only be the CPU.
   std::unique_ptr<device_set> devices;
   /// Null if there is only one rank.
   std::unique_ptr<membership> cluster;
@@ -103,6 +117,8 @@ public:
   std::atomic<std::uint64_t> next_id{0};
   /// A task has come after a pending event of another runtime.
   std::atomic<bool> follows_others{false};
+  /// A task of another runtime has submitted one, since exit last looked.
+  std::atomic<bool> has_foreign_children{false};
   scheduler workers;
   error_log errors;
   host_memory host;
@@ -116,7 +132,6 @@ private:
   struct resources;
 
   core(resources found, location where);
-  void report_unseen_errors() noexcept;
 
   const unsigned generation_ = fork_generation;
   std::mutex closing_;

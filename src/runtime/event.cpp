@@ -31,7 +31,7 @@ bool end_promise(node& subject, status outcome, const std::exception_ptr& cause)
   const auto owner = handle<core>::adopt(subject.owner);
   owner->remove_holding(subject);
   if (cause) blame(subject, cause);
-  if (outcome == status::failed) owner->errors.add(nullptr, subject.cause);
+  if (outcome == status::failed) owner->errors.keep(subject.cause);
   ready_list ready;
   end(subject, outcome, false, ready);
   dispatch(ready);
@@ -89,7 +89,12 @@ void promise::complete() { keep_promise(state_.get(), status::done, nullptr); }
 
 void promise::fail(std::exception_ptr cause) {
   if (!cause) throw usage_error("promise::fail needs an exception, and was given a null one");
-  keep_promise(state_.get(), status::failed, cause);
+  // The exception's type may be the caller's own.
+  const void* const caller = __builtin_return_address(0);
+  const handle<node> kept = state_;
+  if (kept && !kept->ended()) kept->owner->keep_loaded(caller);
+  keep_promise(kept.get(), status::failed, cause);
+  if (!is_pinned(caller)) kept->cause->tracking = track_exception(kept->cause->exception, caller);
 }
 
 } // namespace quiesce

@@ -41,7 +41,7 @@ std::vector<handle<node>> send_home(graph_edit& edit, datum& loan, location wher
     node& relay =
         *relays.emplace_back(make_relay(edit.owner, "return of a loan to its device", 1, where));
     set_use(relay.edges()[0], *cell, mode::update);
-    pin_to(relay, edit.owner.device_list[static_cast<std::size_t>(loan.home)]);
+    pin_to(relay, edit.owner.device_list.known()[static_cast<std::size_t>(loan.home)]);
     edit.link(relay);
   }
   return relays;
@@ -192,6 +192,7 @@ detail::handle<detail::datum> runtime::borrow_datum(const detail::shape& shape,
   loan->written = true;
   loan->writable = memory.writable;
   loan->type = memory.type;
+  if (memory.type) state_->keep_loaded(memory.type);
   loan->home = memory.home && !empty ? memory.home->index : host_place;
   const std::size_t ld = std::max(loan->ld, memory.ld);
   loan->lent = region_of(shape, memory.first, ld);

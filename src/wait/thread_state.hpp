@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/node.hpp"
+#include "loader/loaded_objects.hpp"
 
 #include <ctime>
 #include <functional>
@@ -54,6 +55,8 @@ struct thread_state {
   spin_lock frames_lock;
   /// Submissions since the current task began.
   std::uint64_t submissions = 0;
+  /// It is in `exit`, and no stage is left that would finish what it submits.
+  bool is_past_exit = false;
   /// That of the innermost `interruption`.
   const std::function<void()>* interrupt_check = nullptr;
 
@@ -108,19 +111,9 @@ private:
   bool brief_;
 };
 
-struct stack_range {
-  std::uintptr_t low = 0;
-  std::uintptr_t high = 0;
-
-  bool contains(const void* address) const noexcept {
-    const auto value = reinterpret_cast<std::uintptr_t>(address);
-    return value >= low && value < high;
-  }
-};
-
 /// The part of the calling thread's stack that is in use; empty if that cannot be told. The unused
 /// part is left out because, without a limit on its size, the heap may grow into it.
-stack_range used_stack() noexcept;
+address_range used_stack() noexcept;
 
 /// Whether a task run from here would have at least three quarters of the thread's stack.
 bool stack_is_ample() noexcept;

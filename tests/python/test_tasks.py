@@ -104,6 +104,21 @@ def test_wait_raises_the_error_of_a_dropped_future_once():
     quiesce.wait()
 
 
+def test_wait_takes_every_error_and_the_others_stay_reachable():
+    def fail(code):
+        raise Planted(code)
+
+    for code in range(3):
+        task(lambda code=code: fail(code))
+    with pytest.raises(Planted, match="^code 0$"):
+        quiesce.wait()
+    others = quiesce.other_errors()
+    assert [each.code for each in others] == [1, 2]
+    assert traceback.extract_tb(others[0].__traceback__)[-1].name == "fail"
+    quiesce.wait()
+    assert quiesce.other_errors() == []
+
+
 def test_a_failure_keeps_no_memory_for_good():
     def fail_and_look():
         memory = np.ones(3)
@@ -126,6 +141,21 @@ def test_a_task_may_use_arrays_and_submit_tasks():
         return below + int(xp.sum(xp.ones(LARGE, dtype=xp.int8)))
 
     assert task(lambda: descend(20)).result() == 21 * LARGE
+
+
+def test_nested_tasks_each_have_the_recursion_limit_and_the_context_to_themselves():
+    def recurse(depth):
+        return recurse(depth - 1) + 1 if depth else 0
+
+    def nest(depth):
+        assert np.geterr()["divide"] == "warn"
+        if depth % 7 == 0:
+            room = sys.getrecursionlimit() * 9 // 10
+            assert recurse(room) == room
+        with np.errstate(divide="raise"):
+            return task(lambda: nest(depth - 1)).result() + 1 if depth else 0
+
+    assert task(lambda: nest(1200)).result() == 1200
 
 
 def test_threads_share_arrays():
