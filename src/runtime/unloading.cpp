@@ -53,6 +53,12 @@ void finish_before_unloading(const void* code, event task) {
 
 void keep_loaded(const core& owner, const void* address) noexcept { owner.keep_loaded(address); }
 
+bool keep_loaded(const core& owner, const void* code, const event& task) {
+  if (owner.keep_loaded(code)) return true;
+  finish_before_unloading(code, task);
+  return false;
+}
+
 void before_unloading(const void* address) noexcept {
   if (is_pinned(address) || exiting()) return;
   const address_range plugin = plugin_holding(address);
