@@ -29,10 +29,23 @@ maybe_number take_number(std::string_view& text, int base = 10) noexcept {
   return value;
 }
 
-std::string demangled(const std::string& type) {
+std::optional<std::string> demangled(const std::string& type) {
   const std::unique_ptr<char, decltype(&std::free)> plain(
       abi::__cxa_demangle(type.c_str(), nullptr, nullptr, nullptr), std::free);
-  return plain ? plain.get() : type;
+  return plain ? std::optional<std::string>(plain.get()) : std::nullopt;
+}
+
+/// A pack is one parameter, but a demangled name lists its elements like any other arguments. So
+/// each pack, which a `J` opens, gets `attribute_mark` as a first element.
+std::string with_packs_marked(const std::string& type) {
+  std::string marked;
+  for (std::size_t at = 0; at < type.size(); ++at) {
+    marked += type[at];
+    // Only an identifier can have a `$` in place of its `J`.
+    if (type[at] == 'J' && !demangled(std::string(type).replace(at, 1, "$")))
+      marked += fmt::format("Li{}E", attribute_mark);
+  }
+  return marked;
 }
 
 /// The arguments of the templates that a class is, or is local to.
@@ -52,10 +65,12 @@ public:
       if (each == '<' || each == '(' || each == '{') open += each;
       if ((each == '>' || each == ')' || each == '}') && !open.empty()) open.pop_back();
     }
+    if (!open.empty()) first_unsure_ = 0; // It has a name such as `operator<`.
   }
 
   /// A mangled parameter has its index, but not its template: the candidates have to agree.
   maybe_number at(std::size_t index) const {
+    if (index >= first_unsure_) return std::nullopt;
     maybe_number only;
     for (const auto& [place, value] : numbers_) {
       if (place != index) continue;
@@ -70,10 +85,13 @@ private:
   void add(std::size_t index, std::string_view text) {
     if (text.starts_with('(')) text.remove_prefix(text.rfind(')') + 1);
     const maybe_number value = text == "true" ? 1 : text == "false" ? 0 : take_number(text);
+    if (value == attribute_mark) first_unsure_ = std::min(first_unsure_, index);
     if (value) numbers_.emplace_back(index, *value);
   }
 
   std::vector<std::pair<std::size_t, std::int64_t>> numbers_;
+  /// From a pack on, an argument's place is not its parameter's index.
+  std::size_t first_unsure_ = SIZE_MAX;
 };
 
 maybe_number apply_operator(std::string_view code, std::int64_t a, std::int64_t b) noexcept {
@@ -158,14 +176,13 @@ std::uint64_t code_in(std::string_view attribute, const std::string& mangled_cla
     const std::string mark = fmt::format("Li{}E", attribute_mark + static_cast<int>(kind));
     const std::size_t at = attribute.find(mark);
     if (at == std::string_view::npos) continue;
-    const std::string kernel = demangled(mangled_class);
-    if (const auto code =
-            evaluated(kind, attribute.substr(at + mark.size()), template_arguments(kernel)))
+    const template_arguments arguments(demangled(with_packs_marked(mangled_class)).value_or(""));
+    if (const auto code = evaluated(kind, attribute.substr(at + mark.size()), arguments))
       return *code;
     fmt::print(stderr,
                "quiesce: {} of the kernel {} is not checked, because g++ does not evaluate it in a "
-               "template; give its values as template parameters\n",
-               name, kernel);
+               "template; give its values as template parameters, ahead of any pack\n",
+               name, demangled(mangled_class).value_or(mangled_class));
     return 0;
   }
   const std::size_t folded = attribute.find("ILm");

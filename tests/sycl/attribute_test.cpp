@@ -52,6 +52,41 @@ TEST(SyclAttribute, AWorkGroupSizeIsCheckedOnEveryKindOfKernel) {
   expect_in_a_template<float, 64>();
 }
 
+template <int Before, int... Pack, int After>
+void expect_around_a_pack(std::integer_sequence<int, Pack...> /*pack*/,
+                          std::integral_constant<int, After> /*after*/) {
+  expect_groups_of(Before, [](sycl::nd_item<1>) [[sycl::reqd_work_group_size(Before)]] {});
+  const auto after = [](sycl::nd_item<1>) [[sycl::reqd_work_group_size(After)]] {};
+  EXPECT_NO_THROW(launch_in_groups<1>(After, after)());
+}
+
+TEST(SyclAttribute, APackAmongTheTemplateParametersRefusesNoValidLaunch) {
+  expect_around_a_pack<8>(std::integer_sequence<int, 2, 4>(), std::integral_constant<int, 16>());
+}
+
+TEST(SyclAttribute, AKernelIsInstantiatedOnlyAsItIsCalled) {
+  sycl::queue queue;
+  auto sums = shared<int>(2);
+  const auto add = [](auto& sum) { ++sum; };
+  const auto forwarding = [add]<class Item, class Named>(Item, Named& first, auto&& second)
+                              [[sycl::reqd_work_group_size(4)]] {
+                                first += typename Named::value_type{2};
+                                add(std::forward<decltype(second)>(second));
+                              };
+  const auto sum_in = [&](std::size_t items) {
+    queue
+        .parallel_for(sycl::nd_range<1>(8, items), sycl::reduction(sums.data(), sycl::plus<>()),
+                      sycl::reduction(&sums[1], sycl::plus<>()), forwarding)
+        .wait();
+  };
+  sum_in(4);
+  EXPECT_THAT(sums, ElementsAre(16, 8));
+  EXPECT_THAT([&] { sum_in(2); }, refuses(errc::nd_range, "reqd_work_group_size of 4"));
+
+  expect_groups_of(6, [](auto, sycl::kernel_handler&&) [[sycl::reqd_work_group_size(6)]] {});
+  expect_groups_of(6, [](sycl::nd_item<1>, auto&) [[sycl::reqd_work_group_size(6)]] {});
+}
+
 TEST(SyclAttribute, AWorkGroupsShapeCountsAndARefusedKernelDoesNotRun) {
   sycl::queue queue;
   auto count = shared<int>(1);

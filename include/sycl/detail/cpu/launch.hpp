@@ -31,10 +31,6 @@ using own_copy =
     std::conditional_t<std::is_trivially_copy_constructible_v<Kernel> && sizeof(Kernel) <= 1024,
                        const Kernel, const Kernel&>;
 
-template <class Kernel, class... Arguments>
-concept kernel_takes = std::is_invocable_v<const Kernel&, Arguments...> ||
-                       std::is_invocable_v<const Kernel&, Arguments..., kernel_handler&>;
-
 template <class Kernel, class Index, class... Reducers>
 concept takes_index =
     kernel_takes<Kernel, Index, Reducers...> || kernel_takes<Kernel, Index&, Reducers...>;
@@ -49,7 +45,8 @@ void call_kernel(const Kernel& kernel, const constant_table* constants, Argument
                   "a kernel has a const call operator that takes its item, then a reference to a "
                   "reducer for each reduction, and perhaps a kernel_handler");
     auto handler = internals::make<kernel_handler>(constants);
-    kernel(std::forward<Arguments>(arguments)..., handler);
+    kernel(std::forward<Arguments>(arguments)...,
+           static_cast<handler_for<Kernel, Arguments...>>(handler));
   }
 }
 
@@ -57,8 +54,8 @@ void call_kernel(const Kernel& kernel, const constant_table* constants, Argument
 template <class Kernel, class Index, class... Reducers>
 void call_at(const Kernel& kernel, const constant_table* constants, Index&& index,
              Reducers&&... reducers) {
-  using given = std::conditional_t<kernel_takes<Kernel, Index, Reducers&...>, Index&&, Index&>;
-  call_kernel(kernel, constants, static_cast<given>(index), reducers...);
+  call_kernel(kernel, constants, static_cast<index_for<Kernel, Index, Reducers&...>>(index),
+              reducers...);
 }
 
 /// Whether every index fits an `int`. Loops over those vectorise also where the kernel narrows

@@ -102,6 +102,69 @@ template <std::size_t Required> struct required_sub_group {
   static constexpr std::size_t alignment = 16;
 };
 
+template <class Kernel, class... Arguments>
+concept kernel_takes = std::is_invocable_v<const Kernel&, Arguments...> ||
+                       std::is_invocable_v<const Kernel&, Arguments..., kernel_handler> ||
+                       std::is_invocable_v<const Kernel&, Arguments..., kernel_handler&>;
+
+/// A kernel gets its index and its handler as rvalues, unless it takes only lvalues.
+template <class Kernel, class Index, class... Reducers>
+using index_for = std::conditional_t<kernel_takes<Kernel, Index, Reducers...>, Index&&, Index&>;
+template <class Kernel, class... Arguments>
+using handler_for =
+    std::conditional_t<std::is_invocable_v<const Kernel&, Arguments..., kernel_handler>,
+                       kernel_handler&&, kernel_handler&>;
+
+#ifdef QUIESCE_ATTRIBUTES_IN_TYPES
+
+/// Finds the specialization of a generic call operator that a call with those arguments uses.
+/// Naming any other would instantiate its body, which might not compile. So each template argument
+/// is tried in a call, where overload resolution refuses a wrong one first.
+template <class Kernel, class... Arguments> class generic_call {
+public:
+  template <class... Types> struct list {};
+
+  /// `Types` are those of the arguments whose parameters may be deduced. If `Dimensions` is not 0,
+  /// it is the first template argument.
+  template <int Dimensions, class... Types> static void add_to(kernel_attributes& found) {
+    add<Dimensions>(found, list<>(), list<std::remove_reference_t<Types>...>());
+  }
+
+  template <int Dimensions, class... Given>
+  static constexpr bool accepts = requires(const Kernel& body) {
+    requires Dimensions == 0;
+    body.template operator()<Given...>(std::declval<Arguments>()...);
+  } || requires(const Kernel& body) {
+    requires Dimensions != 0;
+    body.template operator()<Dimensions, Given...>(std::declval<Arguments>()...);
+  };
+
+private:
+  template <int Dimensions, class... Known, class Next, class... Rest>
+  static void add(kernel_attributes& found, list<Known...> known, list<Next, Rest...> /*left*/) {
+    if constexpr (accepts<Dimensions, Known..., Next>) {
+      add<Dimensions>(found, list<Known..., Next>(), list<Rest...>());
+    } else if constexpr (accepts<Dimensions, Known..., Next&>) { // A forwarding reference.
+      add<Dimensions>(found, list<Known..., Next&>(), list<Rest...>());
+    } else {
+      add<Dimensions>(found, known, list<Rest...>());
+    }
+  }
+  template <int Dimensions, class... Known>
+  static void add(kernel_attributes& found, list<Known...> /*known*/, list<> /*left*/) {
+    if constexpr (!accepts<Dimensions, Known...>) {
+      return;
+    } else if constexpr (Dimensions == 0) {
+      if constexpr (requires { &Kernel::template operator()<Known...>; })
+        found.add_mangled(typeid(&Kernel::template operator()<Known...>).name());
+    } else if constexpr (requires { &Kernel::template operator()<Dimensions, Known...>; }) {
+      found.add_mangled(typeid(&Kernel::template operator()<Dimensions, Known...>).name());
+    }
+  }
+};
+
+#endif
+
 /// A kernel, with the index and the reducers that it is called with. `single_task` has no index.
 template <class Kernel, class Index = std::nullptr_t, class... Reducers> class kernel_call {
 public:
@@ -126,35 +189,37 @@ private:
 #elif defined(QUIESCE_ATTRIBUTES_IN_TYPES)
   /// Braces match only a parameter whose type is not deduced.
   template <class... More>
-  static constexpr bool names_its_index =
-      std::is_null_pointer_v<Index> || requires(const Kernel& body, Index& at, More&... more) {
-        body({at}, more...);
-      } || requires(const Kernel& body, More&... more) { body({0}, more...); };
+  static constexpr bool names_its_index = requires(const Kernel& body, Index& at) {
+    body({at}, std::declval<More>()...);
+  } || requires(const Kernel& body) { body({0}, std::declval<More>()...); };
 
-  /// Naming a specialization that is never called might not compile, so each is tried in its turn.
-  template <class... First> static void add_generic(kernel_attributes& found) {
-    if constexpr (requires { &Kernel::template operator()<First..., Reducers...>; }) {
-      found.add_mangled(typeid(&Kernel::template operator()<First..., Reducers...>).name());
-    } else if constexpr (requires {
-                           &Kernel::template operator()<First..., Reducers..., kernel_handler>;
-                         }) {
-      found.add_mangled(
-          typeid(&Kernel::template operator()<First..., Reducers..., kernel_handler>).name());
-    } else if constexpr (requires {
-                           &Kernel::template operator()<Index::dimensions, Reducers...>;
-                         }) {
-      found.add_mangled(
-          typeid(&Kernel::template operator()<Index::dimensions, Reducers...>).name());
+  template <class At, class... More> static void add_indexed(kernel_attributes& found) {
+    using call = generic_call<Kernel, At, More...>;
+    if constexpr (names_its_index<More...>) {
+      call::template add_to<0, More...>(found);
+    } else if constexpr (call::template accepts<Index::dimensions>) {
+      call::template add_to<Index::dimensions, More...>(found);
+    } else {
+      call::template add_to<0, At, More...>(found);
+    }
+  }
+  template <class... Arguments> static void add_generic(kernel_attributes& found) {
+    if constexpr (!std::is_invocable_v<const Kernel&, Arguments...>) {
+      if constexpr (kernel_takes<Kernel, Arguments...>)
+        add_generic<Arguments..., handler_for<Kernel, Arguments...>>(found);
+    } else if constexpr (std::is_null_pointer_v<Index>) {
+      generic_call<Kernel, Arguments...>::template add_to<0, Arguments...>(found);
+    } else {
+      add_indexed<Arguments...>(found);
     }
   }
   static void add_to(kernel_attributes& found) {
     if constexpr (requires { &Kernel::operator(); }) {
       found.add_mangled(typeid(&Kernel::operator()).name());
-    } else if constexpr (names_its_index<Reducers...> ||
-                         names_its_index<Reducers..., kernel_handler>) {
+    } else if constexpr (std::is_null_pointer_v<Index>) {
       add_generic<>(found);
     } else {
-      add_generic<Index>(found);
+      add_generic<index_for<Kernel, Index, Reducers&...>, Reducers&...>(found);
     }
   }
 #else
