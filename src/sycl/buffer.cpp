@@ -1,6 +1,5 @@
 #include "sycl/buffer.hpp"
 
-#include "sycl/buffer_mutexes.hpp"
 #include "sycl/errors.hpp"
 #include "sycl/plug_ins.hpp"
 #include "sycl/process_wide.hpp"
@@ -84,7 +83,6 @@ void* buffer_state::open_for(use_kind how) {
 }
 
 void buffer_state::choose_memory() {
-  if (properties.mutex) mutex_turn_ = turn_for(*properties.mutex, made_at_);
   if (parent) {
     memory_ = static_cast<std::byte*>(parent->open()) + offset_;
     runtime_ = parent->runtime_;
@@ -204,7 +202,7 @@ void buffer_state::end_with(const Access& access, LastUse last, bool waits) {
   // A sub-buffer has no loan to wait for its copy, so a group does.
   std::optional<quiesce::group> joined;
   if (parent) task.in(joined.emplace(*runtime_, made_at_));
-  finish_before_unloading(task.run(std::move(last), made_at_), made_at_);
+  keep_submitter_loaded(*runtime_, task.run(std::move(last), made_at_), made_at_);
 }
 
 std::shared_ptr<buffer_state> make_buffer(buffer_source source, const property_list& list,

@@ -24,8 +24,6 @@ public:
   /// As `open`, for an accessor.
   void* open_for(use_kind how);
   const quiesce::data<std::byte>& data() const noexcept { return data_; }
-  /// Null without `use_mutex`.
-  const quiesce::data<char>* mutex_turn() const noexcept { return mutex_turn_.get(); }
 
   /// On the host, once it is open.
   std::span<const std::byte> memory() const noexcept { return {memory_, source_.bytes}; }
@@ -69,7 +67,6 @@ private:
   quiesce::loan<std::byte> loan_;
   /// The loan, or a part of the parent's.
   quiesce::data<std::byte> data_;
-  std::shared_ptr<const quiesce::data<char>> mutex_turn_;
 };
 
 /// Whether the process has ever made a placeholder accessor.

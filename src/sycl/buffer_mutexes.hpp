@@ -9,27 +9,19 @@
 
 namespace sycl::detail {
 
-/// Data of no size, the same for all buffers with that mutex. Commands commute on it, so only one
-/// at a time waits for the mutex, and the others need no thread.
-std::shared_ptr<const quiesce::data<char>> turn_for(const std::mutex& mutex, location where);
+/// The pending commands that need the same mutexes share one.
+struct buffer_mutexes {
+  /// Null if no required buffer has a mutex.
+  static std::shared_ptr<const buffer_mutexes> of(const command_group& group);
 
-class buffer_mutexes {
-public:
-  explicit buffer_mutexes(const std::vector<requirement>& requirements);
+  /// Inside a task: calls `body`, which does not throw, with all of them locked. It holds none
+  /// while it waits for another.
+  void hold_during(const std::function<void()>& body, location where) const;
 
-  /// Inside a task. It holds none of them while it waits for another.
-  void lock(location where) const {
-    if (!all_.empty()) wait_for_all(where);
-  }
-  void unlock() const noexcept {
-    for (std::mutex* const each : all_) each->unlock();
-  }
-
-private:
-  bool try_lock() const noexcept;
-  void wait_for_all(location where) const;
-
-  std::vector<std::mutex*> all_;
+  std::vector<std::mutex*> all;
+  /// Data of no size. The commands commute on it, so only one at a time waits for the mutexes, and
+  /// the others need no thread.
+  quiesce::data<char> turn;
 };
 
 } // namespace sycl::detail

@@ -22,12 +22,15 @@ struct command {
   error_box* errors;
   std::shared_ptr<command_record> record;
   location where;
-  buffer_mutexes mutexes;
+  std::shared_ptr<const buffer_mutexes> mutexes;
 
   void operator()(auto&&... /*storage*/) {
-    mutexes.lock(where);
+    mutexes ? mutexes->hold_during([this] { run(); }, where) : run();
+  }
+  void run() {
     if (record) record->started = record->timed ? nanoseconds_now() : 1;
     try {
+      const running_command running;
       body({constants.get(), local_bytes, has_streams});
     } catch (...) {
       errors->add(std::current_exception(), where);
@@ -37,7 +40,6 @@ struct command {
       std::fflush(stdout);
     }
     if (record && record->timed) record->ended = nanoseconds_now();
-    mutexes.unlock();
   }
 };
 
@@ -59,12 +61,14 @@ void check_captures(command_group& group) {
 }
 
 quiesce::event submit_to_cpu(command_group& group, const std::shared_ptr<command_record>& record) {
-  return submit_as_task(group, [&](auto& task) {
+  const std::shared_ptr<const buffer_mutexes> mutexes = buffer_mutexes::of(group);
+  const auto finish = [&](auto& task) {
     return task.run(command{std::move(group.body), std::move(group.constants), group.local_bytes,
                             group.has_streams, group.queue.errors.get(), record, group.where,
-                            buffer_mutexes(group.requirements)},
+                            mutexes},
                     group.where);
-  });
+  };
+  return submit_as_task(group, finish, mutexes ? &mutexes->turn : nullptr);
 }
 
 } // namespace
@@ -150,7 +154,7 @@ event command_group::submit() {
   });
   if (reach) queue.users->add(task, *reach);
   if (queue.gpu && !requirements.empty()) queue.errors->watch(task, where);
-  finish_before_unloading(task, where);
+  keep_submitter_loaded(queue.runtime, task, where);
   return internals::make<event>(
       event_state{next_serial(), std::move(task), queue.errors, std::move(record)});
 }

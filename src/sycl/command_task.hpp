@@ -6,21 +6,12 @@
 
 namespace sycl::detail {
 
-/// Null unless the command needs exactly one mutex. With several, it would keep the turn at a mutex
-/// that is free while it waits for another.
-inline const quiesce::data<char>* only_mutex_turn(const command_group& group) noexcept {
-  const quiesce::data<char>* only = nullptr;
-  for (const requirement& each : group.requirements) {
-    const quiesce::data<char>* const turn = each.target->mutex_turn();
-    if (turn && only && turn != only) return nullptr;
-    if (turn) only = turn;
-  }
-  return only;
-}
-
 /// Calls `finish` with a builder that lacks only its body. That body gets one argument for its
 /// data: the arguments of a list in the order of the requirements, or an empty span if it has none.
-template <class Finish> quiesce::event submit_as_task(const command_group& group, Finish finish) {
+/// The task commutes on `turn`, which only a command with requirements may have.
+template <class Finish>
+quiesce::event submit_as_task(const command_group& group, Finish finish,
+                              const quiesce::data<char>* turn = nullptr) {
   queue_state& queue = group.queue;
   const auto with = [&](auto&& accesses) {
     auto task = queue.runtime.task(std::forward<decltype(accesses)>(accesses));
@@ -41,7 +32,7 @@ template <class Finish> quiesce::event submit_as_task(const command_group& group
                               : all.push_back(quiesce::write(target->data()));
   }
   alone ? all.push_back(quiesce::write(queue.order)) : all.push_back(quiesce::read(queue.order));
-  if (const auto* const turn = only_mutex_turn(group)) all.push_back(quiesce::commute(*turn));
+  if (turn) all.push_back(quiesce::commute(*turn));
   return with(std::move(all));
 }
 

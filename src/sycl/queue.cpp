@@ -18,6 +18,7 @@ struct busy_queue {
   /// Of its commands so far.
   quiesce::event end;
   std::shared_ptr<usm_users> users;
+  const gpu_device* gpu;
 };
 
 /// Where commands may still be pending.
@@ -47,7 +48,7 @@ struct queue_list {
     for (queue_state* const each : live) {
       if (!wanted(*each->users)) continue;
       if (quiesce::event end = each->commands.finished(); !is_over(end))
-        found.push_back({std::move(end), each->users});
+        found.push_back({std::move(end), each->users, each->gpu});
     }
     return found;
   }
@@ -124,7 +125,7 @@ queue_state::~queue_state() {
     end = commands.finished();
     if (all->draining.size() >= all->sweep_at) all->sweep();
     if (!is_over(end)) {
-      all->draining.push_back({end, users});
+      all->draining.push_back({end, users, gpu});
     } else if (gpu && all->spare_orders.size() < most_spare_orders) {
       all->spare_orders.push_back(order);
     }
@@ -135,16 +136,20 @@ queue_state::~queue_state() {
   if (over) {
     errors->close();
   } else {
-    finish_before_unloading(
-        submit_chore({&end, 1}, [box = errors] { box->close(); }, "end of a queue", {}), made_at);
+    keep_submitter_loaded(
+        runtime, submit_chore({&end, 1}, [box = errors] { box->close(); }, "end of a queue", {}),
+        made_at);
   }
 }
 
-void after_earlier_commands(std::function<void()> action, const char* name, location where) {
+void after_earlier_commands(const gpu_device& on, std::function<void()> action, const char* name,
+                            location where) {
   std::vector<busy_queue> busy = process_wide<queue_list>()->busy();
   std::vector<quiesce::event> pending;
   pending.reserve(busy.size());
-  for (busy_queue& each : busy) pending.push_back(std::move(each.end));
+  for (busy_queue& each : busy) {
+    if (each.gpu == &on) pending.push_back(std::move(each.end));
+  }
   run_after(pending, std::move(action), name, where);
 }
 
@@ -160,7 +165,7 @@ void after_users_of(std::uint64_t allocation, std::span<const std::byte> block,
                     std::function<void()> action, const char* name, location where) {
   const std::vector<busy_queue> busy = process_wide<queue_list>()->busy();
   std::vector<quiesce::event> pending;
-  for (const auto& [end, users] : busy) users->find(allocation, block, end, pending);
+  for (const busy_queue& each : busy) each.users->find(allocation, block, each.end, pending);
   run_after(pending, std::move(action), name, where);
 }
 

@@ -43,12 +43,13 @@ quiesce::data<char> make_empty_datum(quiesce::runtime& runtime, location where);
 /// For the tasks that tidy up, so that no queue waits for them.
 quiesce::group& chore_group();
 
-/// Runs `action` once the commands submitted so far to any queue have ended; at once if they have.
-void after_earlier_commands(std::function<void()> action, const char* name, location where);
+/// Runs `action` once the commands submitted so far to that GPU have ended; at once if they have.
+void after_earlier_commands(const gpu_device& on, std::function<void()> action, const char* name,
+                            location where);
 
 /// Called when USM has been allocated. Returns the allocation's number.
 std::uint64_t announce_allocation();
-/// As `after_earlier_commands`, but only for those that may use the block of that allocation.
+/// As `after_earlier_commands`, for those of any queue that may use the block of that allocation.
 void after_users_of(std::uint64_t allocation, std::span<const std::byte> block,
                     std::function<void()> action, const char* name, location where);
 

@@ -23,6 +23,8 @@ struct allocation {
   /// What was allocated, which is more than the program has if it had to be aligned.
   std::span<std::byte> block;
   std::uint64_t number;
+  /// The serial of the command that allocated it, or 0.
+  std::uint64_t made_in;
 
   void release() const noexcept {
     gpu_device* const gpu = gpu_of(place);
@@ -80,7 +82,8 @@ void* allocate_usm(std::size_t alignment, std::size_t count, std::size_t unit,
                         place,
                         internals::state(in),
                         {static_cast<std::byte*>(first), room},
-                        announce_allocation()};
+                        announce_allocation(),
+                        running_command::serial()};
   std::align(alignment, bytes, first, room);
   process_wide<allocation_list>()->by_address.insert_or_assign(
       reinterpret_cast<std::uintptr_t>(first), made);
@@ -102,7 +105,11 @@ void free(void* first, const context& in, detail::location where) {
   }
   translated([&] {
     const allocation& freed = entry.mapped();
-    after_users_of(freed.number, freed.block, [freed] { freed.release(); }, "sycl::free", where);
+    // A command may hand its block on to those that were queued behind it already.
+    const bool handed_on = freed.made_in != 0 && freed.made_in != running_command::serial();
+    after_users_of(
+        handed_on ? usm_users::before_all : freed.number, freed.block, [freed] { freed.release(); },
+        "sycl::free", where);
   });
 }
 

@@ -8,24 +8,25 @@ namespace {
 /// A block with more users than this waits for the whole queue, which costs less than naming them.
 constexpr std::size_t most_named_users = 256;
 
-/// No block lies in the first page.
-bool may_hold_a_pointer(std::span<const std::byte> bytes) noexcept {
-  for (std::size_t at = 0; at + sizeof(void*) <= bytes.size(); at += sizeof(void*)) {
-    std::uintptr_t word = 0;
-    std::memcpy(&word, &bytes[at], sizeof(word));
-    if (word >= 4096) return true;
-  }
-  return false;
-}
+constinit thread_local running_command* innermost_command = nullptr;
 
 } // namespace
 
+running_command::running_command() noexcept : outer_(std::exchange(innermost_command, this)) {}
+running_command::~running_command() { innermost_command = outer_; }
+
+std::uint64_t running_command::serial() noexcept {
+  running_command* const running = innermost_command;
+  if (!running) return 0;
+  if (running->serial_ == 0) running->serial_ = next_serial();
+  return running->serial_;
+}
+
 command_reach command_reach::of(command_group& group) {
   using enum command_kind;
-  if (!group.requirements.empty() || group.constants) return {};
-  if (group.kind == basic_kernel || group.kind == group_kernel)
-    return {may_hold_a_pointer(group.body.bytes()), {}};
-  if (group.kind == host_task || group.kind == native) return {};
+  if (!group.requirements.empty() || group.kind == basic_kernel || group.kind == group_kernel ||
+      group.kind == host_task || group.kind == native)
+    return {};
   // Without accessors, the blocks have no gaps.
   const auto bytes_of = [](const byte_block* block) {
     return block ? std::span(block->first, block->size()) : std::span<std::byte>();

@@ -1,8 +1,9 @@
 // Tells which of a queue's pending commands may use a block of USM, so that `sycl::free` waits for
 // no others.
 //
-// A command cannot use a block that was allocated after it was submitted. A queue that is idle when
-// a block is allocated has no such commands, and so needs no list: only one that was busy keeps it.
+// A command is taken not to use a block that was allocated after it was submitted, unless another
+// command allocated it. A queue that is idle when a block is allocated has no such commands, and so
+// needs no list: only one that was busy keeps it.
 #pragma once
 
 #include <sycl/detail/runtime/command.hpp>
@@ -16,6 +17,21 @@ inline bool is_over(const quiesce::event& subject) {
   return subject.status() != quiesce::status::pending;
 }
 
+/// Lives while this thread runs a command's body.
+class running_command {
+public:
+  running_command() noexcept;
+  running_command(const running_command&) = delete;
+  ~running_command();
+
+  /// Tells this thread's command from all others; 0 outside any.
+  static std::uint64_t serial() noexcept;
+
+private:
+  running_command* outer_;
+  std::uint64_t serial_ = 0;
+};
+
 /// The memory that a command may touch.
 struct command_reach {
   bool is_unknown = true;
@@ -28,6 +44,8 @@ struct command_reach {
 /// Allocations are numbered in order. Any thread may call any member.
 class usm_users {
 public:
+  /// Every command comes after this number.
+  static constexpr std::uint64_t before_all = 0;
   static std::uint64_t number_allocation() noexcept { return ++allocations; }
 
   /// Relaxed: a command that uses a block is submitted after its allocation has returned.

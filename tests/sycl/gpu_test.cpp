@@ -305,6 +305,25 @@ TEST_F(SyclGpu, WorksWhileAnotherThreadCapturesAGraphAndLeavesThatWhole) {
   cudaGraphDestroy(graph);
   cudaStreamDestroy(stream);
 }
+
+TEST_F(SyclGpu, FreedUsmOfEverNewSizesDoesNotPileUpWhileAnotherQueueIsBusy) {
+  constexpr std::size_t step = std::size_t{2} << 20;
+  sycl::queue other;
+  gate closed(other);
+  std::vector<void*> blocks;
+  for (std::size_t round = 0; round < 16; ++round) {
+    blocks.push_back(sycl::malloc_device((64 + round) * step, queue));
+    sycl::free(blocks.back(), queue);
+  }
+  std::set<void*> still_allocated;
+  for (void* const each : blocks) {
+    cudaPointerAttributes found{};
+    EXPECT_EQ(cudaPointerGetAttributes(&found, each), cudaSuccess);
+    if (found.type == cudaMemoryTypeDevice) still_allocated.insert(each);
+  }
+  closed.open();
+  EXPECT_LE(still_allocated.size(), 8U);
+}
 #endif
 
 TEST_F(SyclGpu, FreedUsmIsReusedWhileAnotherQueueIsBusy) {

@@ -5,6 +5,8 @@
 
 #include <sys/mman.h>
 
+#include <filesystem>
+
 namespace quiesce::testing {
 namespace {
 
@@ -68,6 +70,46 @@ TEST(SyclFree, WaitsForLaterCommandsThatMayUseItAndForNoEarlierOne) {
   earlier.open();
 }
 
+TEST(SyclFree, WaitsForAKernelThatReachesTheBlockThroughAGlobal) {
+  sycl::queue queue(sycl::cpu_selector_v);
+  gate closed(queue);
+  const large_block block(queue);
+  static int* global = nullptr;
+  global = block.get();
+  queue.single_task(closed.event(), [] { *global = 1; });
+  sycl::free(block.get(), queue);
+  EXPECT_TRUE(block.is_mapped());
+  closed.open();
+  queue.wait();
+}
+
+TEST(SyclFree, WaitsForEarlierCommandsIfAnotherCommandAllocatedTheBlock) {
+  sycl::queue queue(sycl::cpu_selector_v);
+  gate first(queue);
+  gate second(queue);
+  std::optional<large_block> handed_on;
+  bool scratch_was_held = true;
+  int result = 0;
+  sycl::event made = queue.submit([&](sycl::handler& h) {
+    h.depends_on(first.event());
+    h.host_task([&] {
+      *handed_on.emplace(queue).get() = 5;
+      const large_block scratch(queue);
+      sycl::free(scratch.get(), queue);
+      scratch_was_held = scratch.is_mapped();
+    });
+  });
+  queue.single_task({made, second.event()}, [&] { result = *handed_on->get(); });
+  first.open();
+  made.wait();
+  sycl::free(handed_on->get(), queue);
+  EXPECT_TRUE(handed_on->is_mapped());
+  second.open();
+  queue.wait();
+  EXPECT_EQ(result, 5);
+  EXPECT_FALSE(scratch_was_held);
+}
+
 #endif
 
 TEST(SyclBuffer, CommandsThatWaitForTheProgramsMutexTakeNoCore) {
@@ -97,6 +139,61 @@ TEST(SyclBuffer, CommandsThatWaitForTheProgramsMutexTakeNoCore) {
   lock.unlock();
   queue.wait();
   EXPECT_EQ(sum, 2 * commands);
+}
+
+TEST(SyclBuffer, CommandsThatWaitForTwoMutexesShareTheirThreads) {
+  const auto threads = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+  };
+  constexpr int commands = 200;
+  sycl::queue queue(sycl::cpu_selector_v);
+  std::array<std::mutex, 2> mutexes;
+  sycl::buffer<int> first(1, {sycl::property::buffer::use_mutex(mutexes[0])});
+  sycl::buffer<int> second(1, {sycl::property::buffer::use_mutex(mutexes[1])});
+  const auto before = threads();
+  int count = 0; // The mutexes guard it.
+  std::unique_lock lock(mutexes[1]);
+  for (int i = 0; i < commands; ++i) {
+    queue.submit([&](sycl::handler& h) {
+      const sycl::accessor one(first, h, sycl::read_only);
+      const sycl::accessor other(second, h, sycl::read_only);
+      h.single_task([&count] { ++count; });
+    });
+  }
+  std::atomic<bool> ran{false};
+  queue.single_task([&ran] { ran = true; });
+  until_set(ran);
+  EXPECT_LT(threads() - before, default_runtime().threads() + (commands / 10));
+  lock.unlock();
+  queue.wait();
+  EXPECT_EQ(count, commands);
+}
+
+TEST(SyclBuffer, ACommandThatHasNoCoreKeepsNoMutexFromThoseThatHave) {
+  const int cores = default_runtime().threads();
+  sycl::queue queue(sycl::cpu_selector_v);
+  std::mutex mutex;
+  sycl::buffer<int> guarded(1, {sycl::property::buffer::use_mutex(mutex)});
+  int count = 0; // The mutex guards it.
+  std::unique_lock lock(mutex);
+  queue.submit([&](sycl::handler& h) {
+    const sycl::accessor unused(guarded, h);
+    h.single_task([&count] { ++count; });
+  });
+  std::atomic<int> started{0};
+  for (int i = 0; i < cores; ++i) {
+    queue.submit([&](sycl::handler& h) {
+      h.host_task([&] {
+        ++started;
+        const std::lock_guard own(mutex);
+        ++count;
+      });
+    });
+  }
+  while (started < cores) std::this_thread::yield();
+  lock.unlock();
+  queue.wait();
+  EXPECT_EQ(count, cores + 1);
 }
 
 } // namespace

@@ -1,6 +1,9 @@
-// A plug-in that waits for kernels while it is loaded and while it is unloaded, and that leaves a
-// command and its error pending. The scenario "plug-in" loads it.
+// A plug-in that waits for kernels in its constructor and its destructor, and that leaves commands
+// and an error pending. With PLUG_IN_LATE set, only its destructor submits. With PLUG_IN_STUCK set,
+// its last command never ends.
 #include <sycl/sycl.hpp>
+
+#include <unistd.h>
 
 #include <thread>
 
@@ -31,10 +34,23 @@ void print_a_sum(sycl::queue& queue) {
 
 struct state {
   sycl::queue queue{sycl::cpu_selector_v};
+  std::string word = "a-word-that-is-long-enough-for-the-heap";
 
-  state() { print_a_sum(queue); }
+  state() {
+    if (std::getenv("PLUG_IN_LATE")) return;
+    print_a_sum(queue);
+    queue.submit([this](sycl::handler& h) {
+      h.host_task([this] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50)); // It outlasts `dlclose`.
+        std::fprintf(stderr, "%s\n", word.c_str());
+      });
+    });
+    if (std::getenv("PLUG_IN_STUCK"))
+      queue.submit([](sycl::handler& h) { h.host_task([] { pause(); }); });
+  }
   state(const state&) = delete;
   ~state() {
+    if (std::getenv("PLUG_IN_STUCK")) return;
     print_a_sum(queue);
     queue.submit([](sycl::handler& h) {
       h.host_task([] {

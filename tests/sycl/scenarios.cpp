@@ -238,6 +238,7 @@ int main(int argc, char** argv) {
       {"unordered", two_steps<false>},
       {"named-kernels", named_kernels},
       {"plug-in", plug_in},
+      {"failing", [] { std::exit(3); }},
       {"cpu-alone", cpu_alone},
       {"devices", devices}};
   if (argc != 2) return 2;

@@ -95,11 +95,26 @@ def test_a_forked_child_is_refused_the_old_queue_and_can_make_its_own():
     assert rest == ["1", "0"]
 
 
-def test_a_plug_in_waits_for_kernels_in_the_loader_and_outlasts_its_commands():
+def test_a_plug_in_that_has_submitted_stays_loaded_with_its_globals():
     result = run("plug-in", PLUG_IN=PLUG_IN)
     assert result.returncode == 0, result.stderr
-    assert result.stdout.split() == ["4", "4", "pending", "unloaded"] * 2
+    assert result.stdout.split() == ["4", "kept", "kept", "4", "pending"]
+    assert result.stderr.count("a-word-that-is-long-enough-for-the-heap") == 1
+    assert result.stderr.count("planted") == 1
+
+
+def test_a_plug_in_that_submits_only_from_its_destructors_outlasts_its_commands():
+    result = run("plug-in", PLUG_IN=PLUG_IN, PLUG_IN_LATE="1")
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.split() == ["4", "pending", "unloaded"] * 2
     assert result.stderr.count("planted") == result.stderr.count("plug_in.cpp:") == 2
+
+
+@pytest.mark.skipif(bool(SANITIZER), reason="a sanitizer's library has to be loaded first")
+def test_a_failing_exit_abandons_the_commands_of_a_library_that_submitted_before_main():
+    result = run("failing", LD_PRELOAD=PLUG_IN, PLUG_IN_STUCK="1", QUIESCE_STALL="0.2")
+    assert result.returncode == 3, result.stderr
+    assert "plug_in.cpp:" in result.stderr
 
 
 def test_work_on_the_cpu_alone_does_not_load_cuda():

@@ -125,6 +125,7 @@ public:
     for (std::size_t i = 0; i < buffers_.size(); ++i)
       buffers_[i].on_gpu = address_on_gpu(storage, i);
     if (watch_) watch_->start(gpu.stream());
+    const running_command running;
     enqueue(gpu);
     if (watch_) watch_->stop(gpu.stream());
   } catch (...) {

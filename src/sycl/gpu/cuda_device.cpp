@@ -18,8 +18,8 @@ namespace {
 class cuda_device final : public gpu_device {
 public:
   cuda_device(const quiesce::device& place, int ordinal)
-      : place_(place), ordinal_(ordinal), facts_(gpu_facts(place, ordinal)), pool_(place, ordinal),
-        clock_(ordinal) {}
+      : place_(place), ordinal_(ordinal), facts_(gpu_facts(place, ordinal)),
+        pool_(*this, place, ordinal), clock_(ordinal) {}
 
   const device_facts& facts() const noexcept override { return facts_; }
 

@@ -23,8 +23,9 @@ std::size_t rounded(std::size_t bytes) noexcept {
 
 } // namespace
 
-usm_pool::usm_pool(quiesce::device place, int ordinal)
-    : place_(std::move(place)), ordinal_(ordinal), process_(getpid()), budget_(place_.memory) {
+usm_pool::usm_pool(const gpu_device& owner, quiesce::device place, int ordinal)
+    : owner_(owner), place_(std::move(place)), ordinal_(ordinal), process_(getpid()),
+      budget_(place_.memory) {
   static_cast<void>(std::atexit([] { exiting = true; }));
 }
 
@@ -32,6 +33,7 @@ void* usm_pool::allocate(std::size_t bytes, usm::alloc kind) {
   if (getpid() != process_) fail(errc::invalid, "a forked child cannot use its parent's GPU");
   const shape wanted{kind, rounded(bytes)};
   if (void* const spare = from_spares(wanted)) return spare;
+  if (has_too_many_spares()) trim();
 
   if (kind != usm::alloc::host && !runtime_has_opened_) {
     // The runtime sees how much it may use when its first task arrives, and USM may be gone later.
@@ -112,12 +114,22 @@ void usm_pool::release(void* first, std::size_t bytes, usm::alloc kind) noexcept
     spares_.emplace(shape{kind, bytes}, first);
     spare_bytes_ += bytes;
     if (bytes <= largest_spare && spare_bytes_ <= most_spare_bytes) return;
-    if (std::exchange(trim_is_due_, true)) return;
   }
+  if (trim_is_due_.exchange(true)) return;
   try {
-    after_earlier_commands([this] { trim(); }, "sycl::free", {});
+    after_earlier_commands(owner_,
+                           [this] {
+                             trim_is_due_ = false;
+                             trim();
+                           },
+                           "sycl::free", {});
   } catch (const quiesce::usage_error&) { // NOLINT(bugprone-empty-catch): the process is ending.
   }
+}
+
+bool usm_pool::has_too_many_spares() {
+  const std::lock_guard lock(mutex_);
+  return spare_bytes_ > most_spare_bytes;
 }
 
 void usm_pool::trim() noexcept {
@@ -125,7 +137,6 @@ void usm_pool::trim() noexcept {
   std::multimap<shape, void*> surplus;
   {
     const std::lock_guard lock(mutex_);
-    trim_is_due_ = false;
     surplus.swap(spares_);
     spare_bytes_ = 0;
     for (auto each = surplus.begin(); each != surplus.end();) {

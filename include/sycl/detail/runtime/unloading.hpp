@@ -1,11 +1,11 @@
-// Has `dlclose` wait for the commands of the library that it unloads.
+// Has `dlclose` wait for the commands that a library submits from its destructors.
 #pragma once
 
 #include <quiesce/detail/export.hpp>
 
 namespace sycl::detail {
 
-/// For the shared library that has the address. It does nothing at exit.
+/// For the shared library that has the address. It does not wait at exit.
 QUIESCE_API void before_unloading(const void* address) noexcept;
 
 #if defined(__PIC__) && !defined(__PIE__) && !defined(__SYCL_DEVICE_ONLY__)
