@@ -18,6 +18,15 @@ namespace {
 /// The interpreter is about to go, so no function may start any more.
 constinit std::atomic<bool> is_closed{false};
 
+constinit std::atomic<bool> has_had_jobs{false};
+
+/// Runs once the interpreter has gone. A package that an exit handler first imports has no turn
+/// before that, and its functions could only wait for the GIL for ever.
+void abandon_jobs() {
+  if (is_closed.exchange(true) || !has_had_jobs || !arrays::running_session()) return;
+  abandon_before_exit(arrays::this_session().rt);
+}
+
 class gil_taken {
 public:
   gil_taken() noexcept : state_(never_unwound(PyGILState_Ensure)) {}
@@ -55,6 +64,7 @@ event submit_job(nb::object job, const std::string& name, nb::handle place,
                  const std::vector<std::pair<py_array, int>>& uses,
                  const std::vector<event>& after) {
   if (is_closed) throw usage_error("no task can be submitted once the interpreter is exiting");
+  has_had_jobs = true;
   std::vector<arrays::array_access> accesses;
   accesses.reserve(uses.size());
   for (const auto& [target, how] : uses) accesses.push_back({target, arrays::usage(how)});
@@ -119,6 +129,7 @@ void bind_tasks(nb::module_& module) {
   nb::class_<event>(module, "Event", nb::is_final())
       .def("has_ended", [](const event& task) { return task.status() != status::pending; })
       .def("wait", wait_for_event, nb::arg("seconds").none());
+  Py_AtExit(abandon_jobs);
   module.def("submit", submit_job);
   module.def("wait", wait_for_all);
   module.def("other_errors", other_errors);

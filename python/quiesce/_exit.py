@@ -1,10 +1,16 @@
-"""Finishes the pending tasks while there is still an interpreter to run them."""
+"""Finishes the pending tasks while there is still an interpreter to run them.
+
+They are finished before each step of the shutdown that takes away something a task may use: the
+queues of `multiprocessing`, the pools of `concurrent.futures`, and what the exit handlers close.
+"""
 
 import atexit
 import contextlib
+import importlib
 import os
 import sys
 import threading
+from collections.abc import Callable
 from typing import NoReturn
 
 from quiesce import _core
@@ -32,26 +38,40 @@ def _call_off(cause: BaseException) -> None:
         )
 
 
-def _drain(status: int, ended_by: BaseException | None = None) -> int:
-    """Returns the status to end with. The C library's exit uses that in place of 0 by itself."""
+class _Process:
+    """A forked child starts afresh."""
+
+    has_tasks = False
+    # To end with. The C library's exit puts it in the place of 0 by itself.
+    status = 0
+
+    @classmethod
+    def forget(cls) -> None:
+        cls.has_tasks, cls.status = False, 0
+
+
+def _drain(ended_by: BaseException | None = None) -> None:
+    if not ended_by and not hasattr(sys, "ps1"):
+        ended_by = getattr(sys, "last_value", None)
     try:
         try:
-            if isinstance(ended_by, KeyboardInterrupt) and _core.has_pending():
+            is_news = _Process.status != _INTERRUPTED
+            if is_news and isinstance(ended_by, KeyboardInterrupt) and _core.has_pending():
                 raise KeyboardInterrupt
-            return _core.finish(status)
+            _Process.status = _core.finish(_Process.status)
         except BaseException as cause:  # A signal handler raised it.
+            _Process.status = _Process.status or _status_of(cause) or 1
             _call_off(cause)
-            status = status or _status_of(cause) or 1
-            return _core.finish(status)
+            _core.finish(_Process.status)
     except BaseException:
-        return _core.abandon(status or _INTERRUPTED)
+        _Process.status = _core.abandon(_Process.status or _INTERRUPTED)
 
 
-def _finish(status: int = 0) -> int:
-    status = _drain(status, None if hasattr(sys, "ps1") else getattr(sys, "last_value", None))
+def _finish() -> None:
+    _drain()
     _core.close()
     # A daemon thread may have started one meanwhile, which could never get the GIL later.
-    return _drain(status)
+    _drain()
 
 
 def _is_child() -> bool:
@@ -59,29 +79,16 @@ def _is_child() -> bool:
     return multiprocessing is not None and multiprocessing.parent_process() is not None
 
 
-class _Child:
-    """What is known of this process, should it be a child of `multiprocessing`."""
-
-    is_watched = False
-    status = 0
-
-    @classmethod
-    def forget(cls) -> None:
-        cls.is_watched, cls.status = False, 0
-
-    @classmethod
-    def drain(cls) -> None:
-        cause = sys.exception()  # It is on its way out of the child's target.
-        cls.status = _drain(_status_of(cause) if cause else 0, cause)
+def _drain_child() -> None:
+    cause = sys.exception()  # It is on its way out of the child's target.
+    if cause and not isinstance(cause, KeyboardInterrupt):
+        _Process.status = _status_of(cause)
+    _drain(cause)
 
 
-def watch_child() -> None:
-    """Has a child finish its tasks before it closes its queues. A fork drops such a request."""
-    if not _Child.is_watched and _is_child():
-        from multiprocessing import util
-
-        _Child.is_watched = True
-        util.Finalize(None, _Child.drain, exitpriority=sys.maxsize)
+def _drain_before_threads() -> None:
+    _drain()
+    atexit.register(_drain)  # For the tasks of threads that go on. The latest handler runs first.
 
 
 def _finish_forked_child() -> None:
@@ -93,21 +100,39 @@ def _finish_forked_child() -> None:
     def finish_and_leave(status: int) -> NoReturn:
         os._exit = leave
         try:
-            status = _finish(status or _Child.status)
+            _Process.status = status or _Process.status
+            _finish()
             for stream in (sys.stdout, sys.stderr):
                 with contextlib.suppress(AttributeError, OSError, ValueError):
                     stream.flush()
         finally:
-            leave(status)
+            leave(status or _Process.status)
 
     os._exit = finish_and_leave
 
 
+def _before_threads_are_joined(hook: Callable[[], None]) -> None:
+    """It is how concurrent.futures finishes its own work. The latest hook runs first."""
+    threading._register_atexit(hook)  # type: ignore[attr-defined]
+
+
+def expect_tasks() -> None:
+    if _Process.has_tasks:
+        return
+    _Process.has_tasks = True
+    if _is_child():
+        from multiprocessing import util
+
+        util.Finalize(None, _drain_child, exitpriority=sys.maxsize)
+    with contextlib.suppress(RuntimeError):  # The main thread has ended already.
+        importlib.import_module("concurrent.futures.thread")
+        _before_threads_are_joined(_drain_before_threads)
+
+
 def register() -> None:
     atexit.register(_finish)
-    os.register_at_fork(after_in_child=_Child.forget)
+    os.register_at_fork(after_in_child=_Process.forget)
     try:
-        # The hook through which concurrent.futures finishes its own work.
-        threading._register_atexit(_finish_forked_child)  # type: ignore[attr-defined]
-    except RuntimeError:  # The main thread has ended already.
+        _before_threads_are_joined(_finish_forked_child)
+    except RuntimeError:
         _finish_forked_child()

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from quiesce import _core
 from quiesce._core import Array
-from quiesce._exit import watch_child
+from quiesce._exit import expect_tasks
 from quiesce._failures import Outcome
 from quiesce._jobs import Job
 from quiesce.array._arguments import checked
@@ -117,7 +117,7 @@ def task(
     if name is None:
         name = getattr(function, "__name__", type(function).__name__)
     device = accesses[0]._array.device if accesses else "cpu"
-    watch_child()
+    expect_tasks()
     outcome = Outcome()
     event = _core.submit(
         Job(function, device, outcome),

@@ -5,6 +5,8 @@
 #include "linalg/scalars.hpp"
 #include "linalg/shares.hpp"
 
+#include <quiesce/detail/keep_loaded.hpp>
+
 #include <memory>
 
 namespace quiesce::linalg {
@@ -107,7 +109,6 @@ event generate_tiles(scope in, std::type_identity_t<tile_generator<T>> set, matr
   check.writable({"A", a});
   if (!set) check.refuse("the function is empty");
 
-  quiesce::detail::keep_loaded(*quiesce::detail::internals::state(in.owner()), where.file);
   const auto shared = std::make_shared<const tile_generator<T>>(std::move(set));
   tile_tasks<T> tasks(in, a.grid(), where);
   for_each_local(a, [&](std::size_t i, std::size_t j) {
@@ -116,7 +117,9 @@ event generate_tiles(scope in, std::type_identity_t<tile_generator<T>> set, matr
     tasks.finish_after(start_task(in, "generate", write(a.tile(i, j))).run(body, where),
                        a.tile(i, j));
   });
-  return tasks.finish();
+  event done = tasks.finish();
+  quiesce::detail::keep_loaded(*quiesce::detail::internals::state(in.owner()), where.file, done);
+  return done;
 }
 
 template <class T>

@@ -3,6 +3,7 @@
 #include "runtime/core.hpp"
 #include "runtime/waits.hpp"
 
+#include <quiesce/detail/keep_loaded.hpp>
 #include <quiesce/detail/unload_notice.hpp>
 
 namespace quiesce::detail {
@@ -50,8 +51,6 @@ void finish_before_unloading(const void* code, event task) {
   while (!unpinned_tasks.compare_exchange_weak(added->next, added)) {
   }
 }
-
-void keep_loaded(const core& owner, const void* address) noexcept { owner.keep_loaded(address); }
 
 bool keep_loaded(const core& owner, const void* code, const event& task) {
   if (owner.keep_loaded(code)) return true;

@@ -1,10 +1,10 @@
 #include "sycl/plug_ins.hpp"
 
-#include "runtime/unloading.hpp"
 #include "sycl/error_box.hpp"
 
 #include <sycl/detail/runtime/unloading.hpp>
 
+#include <quiesce/detail/keep_loaded.hpp>
 #include <quiesce/detail/unload_notice.hpp>
 
 namespace sycl::detail {

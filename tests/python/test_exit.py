@@ -1,6 +1,8 @@
 """A script or a child that ends has its tasks finished, or says so and fails."""
 
 import signal
+import subprocess
+import sys
 
 import pytest
 from oracle import finish_script, run_script, start_script
@@ -100,6 +102,34 @@ def test_a_child_s_task_can_still_use_its_queue(method, tmp_path):
             print(queue.get(), queue.get(timeout=60))
     """
     assert run_script(tmp_path, script) == "first second\n"
+
+
+def test_a_pending_task_still_has_its_log_its_folder_and_its_pools(tmp_path):
+    script = f"""
+        import logging, pathlib, tempfile, time
+        logging.basicConfig(filename={str(tmp_path / "log")!r}, filemode="w", level=logging.INFO)
+        folder = tempfile.TemporaryDirectory()
+        def work():
+            from concurrent.futures import ThreadPoolExecutor
+            time.sleep(0.2)
+            with ThreadPoolExecutor() as pool:
+                logging.info(pool.submit(pathlib.Path(folder.name).is_dir).result())
+        quiesce.task(work)
+    """
+    assert run_script(tmp_path, script) == ""
+    assert (tmp_path / "log").read_text() == "INFO:root:True\n"
+
+
+def test_a_task_that_is_too_late_for_the_interpreter_is_named_and_fails_the_exit():
+    script = """if True:
+        import atexit, time
+        def late():
+            import quiesce
+            quiesce.task(lambda: time.sleep(1000), name="too late")
+        atexit.register(late)
+    """
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=100)
+    assert result.returncode == 1 and b'"too late"' in result.stderr
 
 
 def test_a_signal_handler_that_exits_during_exit_sets_the_status(tmp_path):

@@ -5,11 +5,6 @@
 
 namespace quiesce::detail {
 
-class core;
-
-/// For a library of ours whose tasks will call code of the library that holds `address`.
-QUIESCE_API void keep_loaded(const core& owner, const void* address) noexcept;
-
 /// Finishes the work that has its code in the library that holds `address`.
 QUIESCE_API void before_unloading(const void* address) noexcept;
 
