@@ -6,11 +6,12 @@ add_library(quiesce_engine OBJECT
   cluster/inbound.cpp cluster/membership.cpp cluster/node_share.cpp cluster/outbound.cpp
   cluster/pair_log.cpp cluster/post_office.cpp cluster/remote_errors.cpp cluster/transfers.cpp
   cluster/traced_network.cpp cluster/watchdog.cpp cluster/ballot.cpp cluster/view_audit.cpp
+  cluster/fingerprint.cpp
   device/copy_queue.cpp device/device_catalog.cpp device/device_check.cpp
   device/device_set.cpp device/driver.cpp device/launch.cpp device/lending.cpp
   device/registry.cpp device/stream_set.cpp
   graph/error_log.cpp graph/graph.cpp graph/ledger.cpp graph/node.cpp graph/node_pool.cpp
-  graph/element_type.cpp graph/part_table.cpp graph/unseen_errors.cpp
+  graph/element_type.cpp graph/error_summary.cpp graph/part_table.cpp graph/unseen_errors.cpp
   graph/partition.cpp graph/turns.cpp
   loader/loaded_objects.cpp loader/plugins.cpp
   memory/block_pool.cpp memory/directory.cpp memory/eviction.cpp memory/host_memory.cpp

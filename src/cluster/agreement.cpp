@@ -61,6 +61,8 @@ void agreement::vote(node& outcome, std::shared_ptr<ballot> own) {
   for (const auto& [error, likeness] : ballot_->errors) {
     count.add_error(office_.encode(error), likeness, error->remote);
   }
+  if (ballot_->caught != 0) count.add_caught(ballot_->caught);
+  if (ballot_->rows) count.add_rows(*ballot_->rows);
   for (const std::string& note : ballot_->notes) count.add_note(note, office_.rank);
   add_vote(office_.rank, calls_, count.pack());
 }
@@ -95,6 +97,7 @@ void agreement::announce(std::uint64_t number, std::span<const std::byte> packed
     ballot_->verdict.push_back(own != ballot_->errors.end() ? own->error
                                                             : office_.decode(bytes_of(error)));
   }
+  ballot_->rows = count.rows();
   ballot_->all_notes = count.notes();
   end_outcome({});
 }

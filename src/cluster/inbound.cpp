@@ -76,6 +76,12 @@ void inbound::match(awaited_input& input, const letter::notice& notice,
   if (notice.history != input.place.history) return disagree_(input.place.peer);
   if (node& task = *input.task->task; task.traced) trace_match(office_.network, task, input.place);
   if (notice.contents == letter::form::failed) return fail(input, office_.decode(tail));
+  if (notice.contents == letter::form::failed_before) {
+    const handle<failure> cause = office_.decode(tail);
+    cause->caught_everywhere = true;
+    if (cause->remote) cause->delivered = true;
+    return fail(input, cause);
+  }
   if (!input.what) return settle(input, {});
   input.extent.rows = notice.rows;
   if (notice.contents == letter::form::held) {

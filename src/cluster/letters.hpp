@@ -76,7 +76,9 @@ namespace letter {
 enum class form : std::uint64_t {
   inlined,
   held,
-  failed
+  failed,
+  /// It failed with an error that a collective call has taken already.
+  failed_before
 }; // NOLINT(performance-enum-size): no padding
 
 /// Its tail is the data or the error.

@@ -2,6 +2,8 @@
 #include "cluster/membership.hpp"
 
 #include "cluster/transfers.hpp"
+#include "graph/error_summary.hpp"
+#include "runtime/data.hpp"
 #include "runtime/exit_wait.hpp"
 #include "runtime/parts.hpp"
 #include "runtime/view.hpp"
@@ -39,13 +41,15 @@ struct agreed {
   /// Why the ranks did not get to the end of it: a deadlock, or a divergence.
   handle<failure> obstacle;
   failure_list errors;
+  std::optional<std::uint64_t> rows;
+  /// It has brought the owners news of changes to views.
+  bool has_changes = false;
 };
 
-agreed agree(membership& cluster, std::vector<ballot::entry> errors, const char* call,
-             location where, bool in_destructor = false) {
+agreed agree(membership& cluster, ballot vote, const char* call, location where,
+             bool in_destructor = false) {
   const handle<node> outcome = make_awaited(cluster.owner, "same call on the other ranks", where);
-  const auto own = std::make_shared<ballot>();
-  own->errors = std::move(errors);
+  const auto own = std::make_shared<ballot>(std::move(vote));
   own->notes = cluster.views.notes();
   cluster.network.vote(*outcome, own);
   await(*outcome, call, where, in_destructor);
@@ -54,9 +58,9 @@ agreed agree(membership& cluster, std::vector<ballot::entry> errors, const char*
     // The exchange's thread may drop the node last, and should not be left to destroy the error.
     const std::lock_guard lock(outcome->lock);
     if (!outcome->ended()) return result; // Exit has given up on it.
-    result = {std::move(outcome->cause), std::move(own->verdict)};
+    result = {std::move(outcome->cause), std::move(own->verdict), own->rows};
   }
-  if (!result.obstacle) cluster.views.read(own->all_notes, own->notes.size());
+  if (!result.obstacle) result.has_changes = cluster.views.read(own->all_notes, own->notes.size());
   return result;
 }
 
@@ -67,35 +71,62 @@ void propose_all(std::vector<ballot::entry>& entries, const failure_list& errors
   }
 }
 
-std::vector<ballot::entry> entries_for(const error_log::share& own) {
-  std::vector<ballot::entry> entries;
-  propose_all(entries, own.due);
+ballot ballot_for(const error_log::share& own) {
+  ballot vote;
+  propose_all(vote.errors, own.due);
   std::map<std::uint64_t, std::uint64_t> repeats;
   for (const handle<failure>& each : own.caught) {
-    const std::uint64_t text = std::hash<std::string>{}(each->origin + message_of(each->exception));
-    entries.push_back({each, mix_hash(text, ++repeats[text]) | 1U});
+    if (error_summary* const summary = error_summary::in(*each)) {
+      vote.caught += summary->fold();
+      if (handle<failure> example = summary->example())
+        vote.errors.push_back({std::move(example), like_no_other});
+      continue;
+    }
+    const std::uint64_t weight = weight_of(*each);
+    vote.caught += weight;
+    // Another rank's error does not take the place of one of ours among those that are alike.
+    vote.errors.push_back({each, each->remote ? 1 : mix_hash(weight, ++repeats[weight]) | 1U});
   }
-  std::ranges::stable_sort(entries, {}, [](const auto& each) { return each.error->sequence; });
-  return entries;
+  std::ranges::stable_sort(vote.errors, {}, [](const auto& each) { return each.error->sequence; });
+  return vote;
 }
 
 /// After a call that has brought the owners news of changes to views, they tell every rank what
 /// they have found.
-failure_list agree_on_losses(membership& cluster, const char* call, location where) {
-  if (!cluster.views.has_heard_changes()) return {};
-  std::vector<ballot::entry> losses;
-  propose_all(losses, cluster.views.take_losses());
+agreed agree_on_losses(membership& cluster, const failure_list& losses, const char* call,
+                       location where) {
+  ballot vote;
+  propose_all(vote.errors, losses);
   cluster.network.enter(static_cast<std::uint64_t>(call_kind::compare),
                         fmt::format("is in {} at {}", call, describe(where)));
-  agreed result = agree(cluster, std::move(losses), call, where);
-  return result.obstacle ? failure_list{result.obstacle} : std::move(result.errors);
+  return agree(cluster, std::move(vote), call, where);
+}
+
+/// For a wait that has told the others of these. The verdict may not have had room for them all.
+void take_losses(membership& cluster, const failure_list& losses, failure_list& verdict) {
+  verdict.insert(verdict.end(), losses.begin(), losses.end());
+  cluster.views.forget(losses);
+}
+
+/// Gives a view of a copy that has no contents yet the size of the owner's.
+void resize_view(node& view, datum& copy, std::size_t rows) {
+  const buffer resized = resize_storage(&copy, rows);
+  buffer& storage = state_of(view).storage;
+  storage.data = resized.data;
+  storage.rows = resized.rows;
+  storage.ld = resized.ld;
+}
+
+void cancel_view(node& view) noexcept {
+  const auto shown = handle<datum>::adopt(state_of(view).shown);
+  close_view(view, status::cancelled);
 }
 
 } // namespace
 
 membership::membership(core& runtime, std::unique_ptr<transport> connection, std::size_t budget)
     : owner(runtime), rank(connection->rank()), ranks(connection->ranks()), number(++last_number),
-      network(runtime, std::move(connection), budget), views(rank, ranks) {}
+      network(runtime, std::move(connection), budget), views(runtime, rank, ranks) {}
 
 void membership::start() {
   network.network().on_ending([this] { return end_with_network(); });
@@ -129,13 +160,15 @@ void membership::finish_leaving() noexcept {
   const std::lock_guard lock(leave_mutex_);
   if (std::exchange(left_, true)) return;
   const char* const call = "the end of the runtime made";
+  views.close_all();
   const handle<failure> error = agree(*this, {}, call, owner.made_at, true).obstacle;
   if (error && !error->delivered) {
     if (rank == 0) owner.report(fmt::format("quiesce: {}\n", message_of(error->exception)));
     if (exiting()) fail_exit();
   }
-  for (const handle<failure>& loss : views.take_losses()) {
+  for (const handle<failure>& loss : views.losses()) {
     owner.report(fmt::format("quiesce: {}\n", message_of(loss->exception)));
+    fail_exit();
   }
   const handle<node> closed = make_awaited(owner, "end of the connection", owner.made_at);
   network.close(*closed);
@@ -174,13 +207,19 @@ void wait_together(membership& cluster, location where) {
     throw;
   }
   const error_log::share own = owner.errors.share_up_to(fence.get());
-  std::vector<ballot::entry> entries = entries_for(own);
-  // An owner whose view ended late has found these since the last call.
-  if (!cluster.views.has_heard_changes()) propose_all(entries, cluster.views.take_losses());
-  agreed result = agree(cluster, std::move(entries), "runtime::wait", where);
+  ballot vote = ballot_for(own);
+  failure_list losses = cluster.views.losses();
+  propose_all(vote.errors, losses);
+  agreed result = agree(cluster, std::move(vote), "runtime::wait", where);
   if (result.obstacle) result.obstacle->deliver();
-  std::ranges::copy(agree_on_losses(cluster, "runtime::wait", where),
-                    std::back_inserter(result.errors));
+  take_losses(cluster, losses, result.errors);
+  if (result.has_changes) {
+    losses = cluster.views.losses();
+    const agreed more = agree_on_losses(cluster, losses, "runtime::wait", where);
+    if (more.obstacle) result.errors.push_back(more.obstacle);
+    result.errors.insert(result.errors.end(), more.errors.begin(), more.errors.end());
+    if (!more.obstacle) take_losses(cluster, losses, result.errors);
+  }
   owner.errors.deliver_together(own, std::move(result.errors));
 }
 
@@ -232,22 +271,34 @@ handle<node> acquire_together(membership& cluster, use what, std::optional<int> 
     cluster.network.leave(message_of(deadlock));
     std::rethrow_exception(deadlock);
   }
-  std::vector<ballot::entry> errors;
-  if (error) errors.push_back({error});
-  agreed result = agree(cluster, std::move(errors), "runtime::acquire", where);
+  ballot vote;
+  if (error) vote.errors.push_back({error});
   // A view to write is not refused for what it would not have shown.
-  if (!result.obstacle && result.errors.empty() && reads(what.how))
-    result.errors = agree_on_losses(cluster, "runtime::acquire", where);
+  if (reads(what.how)) propose_all(vote.errors, cluster.views.losses());
+  if (view && !copy && !viewer && !reads(what.how) && !target.type &&
+      state_of(*view).storage.rows != piece_of(target).rows)
+    vote.rows = state_of(*view).storage.rows;
+  agreed result = agree(cluster, std::move(vote), "runtime::acquire", where);
+  if (result.has_changes && result.errors.empty() && reads(what.how))
+    result = agree_on_losses(cluster, cluster.views.losses(), "runtime::acquire", where);
   if (result.obstacle || !result.errors.empty()) {
-    if (view) {
-      const auto shown_data = handle<datum>::adopt(state_of(*view).shown);
-      close_view(*view, status::cancelled);
-    }
-    failure& chosen = result.obstacle ? *result.obstacle : *result.errors.front();
-    chosen.caught_everywhere = true;
-    chosen.deliver();
+    if (view) cancel_view(*view);
+    const handle<failure> chosen = result.obstacle ? result.obstacle : result.errors.front();
+    cluster.views.forget({chosen}); // Other losses are left for the next call.
+    chosen->caught_everywhere = true;
+    chosen->deliver();
+  }
+  std::exception_ptr no_room;
+  try {
+    if (copy && result.rows) resize_view(*view, *copy, *result.rows);
+  } catch (...) {
+    no_room = std::current_exception();
   }
   if (!viewer && writes(what.how)) cluster.views.open(*view, target, where);
+  if (no_room) {
+    cancel_view(*view);
+    std::rethrow_exception(no_room);
+  }
   return view;
 }
 

@@ -62,7 +62,8 @@ void outbound::announce(send_map::iterator entry) {
   letter::notice notice{plan.place.number, plan.place.history, plan.version, storage.rows,
                         letter::form::held};
   if (send.cause) {
-    notice.contents = letter::form::failed;
+    notice.contents =
+        send.cause->caught_everywhere ? letter::form::failed_before : letter::form::failed;
     office_.mail.post(plan.place.peer, notice, office_.encode(send.cause));
   } else if (storage.rows * storage.columns * storage.element_size <= most_inlined) {
     std::vector<std::byte> spare;

@@ -1,6 +1,7 @@
 // Failures that may lose their last reference are moved to variables declared before the lock.
 #include "graph/error_log.hpp"
 
+#include "graph/error_summary.hpp"
 #include "wait/thread_state.hpp"
 
 #include <algorithm>
@@ -20,6 +21,13 @@ std::atomic<std::uint64_t> last_log{0};
 void drop_repeats(failure_list& errors) {
   std::unordered_set<const failure*> known;
   std::erase_if(errors, [&](const auto& each) { return !known.insert(each.get()).second; });
+}
+
+/// Hold no lock.
+void fold_summaries(const failure_list& swept) {
+  for (const handle<failure>& each : swept) {
+    if (error_summary* const summary = error_summary::in(*each)) summary->fold();
+  }
 }
 
 } // namespace
@@ -110,15 +118,20 @@ void error_log::sweep_history(failure_list& swept) {
       continue;
     }
     in_history_.erase(each.get());
-    if (matters && !each->remote && !overflow_) overflow_ = each;
+    if (matters) {
+      if (!overflow_) overflow_ = error_summary::make();
+      each->caught_here = false; // It counts once, even if it goes on to cancel more tasks.
+      error_summary::in(*overflow_)->add(each);
+    }
     swept.push_back(std::move(each));
   }
+  if (overflow_) swept.push_back(overflow_); // To be folded.
   sweep_history_at_ = (2 * history_.size()) + 16;
 }
 
 void error_log::add(const node& task) {
   failure_list swept;
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   const std::uint64_t id = ledger_id(task);
   task.cause->log = number_;
   task.cause->ledger = id;
@@ -127,11 +140,13 @@ void error_log::add(const node& task) {
   if (errors.own.size() + errors.outside.size() >= errors.sweep_at) sweep(errors, id, swept);
   errors.own.push_back(entry_for(task));
   remember(task.cause, swept);
+  lock.unlock();
+  fold_summaries(swept);
 }
 
 void error_log::add_cancellation(const node& task) {
   failure_list swept;
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   const std::uint64_t id = ledger_id(task);
   if (task.cause->log == number_ && task.cause->ledger == id) return;
   account& errors = accounts_[id];
@@ -140,6 +155,8 @@ void error_log::add_cancellation(const node& task) {
     errors.outside.push_back(std::move(added));
   }
   remember(task.cause, swept);
+  lock.unlock();
+  fold_summaries(swept);
 }
 
 void error_log::keep(const handle<failure>& cause) {
@@ -216,7 +233,7 @@ error_log::share error_log::share_up_to(const node* fence) {
       (each->remote ? own.remote : own.due).push_back(std::move(each));
     }
   }
-  if (overflow_ && !overflow_->caught_everywhere) own.due.push_back(overflow_);
+  if (overflow_) own.caught.push_back(overflow_);
   std::unordered_set<const failure*> is_due;
   for (const handle<failure>& each : own.due) is_due.insert(each.get());
   for (const handle<failure>& each : history_) {
@@ -230,11 +247,12 @@ void error_log::deliver_together(const share& own, failure_list verdict) {
   // The verdict has room for only so many.
   verdict.insert(verdict.end(), own.due.begin(), own.due.end());
   drop_repeats(verdict);
-  for (const handle<failure>& each : own.remote) mark_taken(*each, runtime_ledger);
   for (const handle<failure>& each : own.caught) each->caught_everywhere = true;
-  for (const handle<failure>& each : verdict) {
-    each->caught_everywhere = true;
-    mark_taken(*each, runtime_ledger);
+  for (const failure_list* const taken : {&own.remote, &std::as_const(verdict)}) {
+    for (const handle<failure>& each : *taken) {
+      each->caught_everywhere = true;
+      mark_taken(*each, runtime_ledger);
+    }
   }
   {
     failure_list swept;

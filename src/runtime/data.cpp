@@ -298,7 +298,8 @@ void runtime::set_owner(detail::datum& made, const owner& keeper,
   made.rank = keeper.rank;
   made.id = keeper.id ? *keeper.id : reserve_ids(1);
   made.declared_rows = made.shape.rows;
-  made.clear_padding = clear_padding;
+  if (state_->cluster && state_->keep_loaded(reinterpret_cast<const void*>(clear_padding)))
+    made.clear_padding = clear_padding;
   if (keeper.id && state_->cluster && keeper.rank == rank()) {
     // Other ranks may still have copies of earlier data with this number.
     const std::lock_guard lock(state_->submission);

@@ -16,7 +16,13 @@ if(QUIESCE_HAS_MPI)
   endforeach()
 
   add_executable(mpi_scenarios scenarios.cpp)
-  target_link_libraries(mpi_scenarios PRIVATE quiesce::mpi)
+  target_link_libraries(mpi_scenarios PRIVATE quiesce::mpi ${CMAKE_DL_LIBS})
+  add_library(mpi_plug_in MODULE plug_in.cpp)
+  target_link_libraries(mpi_plug_in PRIVATE quiesce::quiesce)
+  # A library with unique symbols is never unloaded.
+  target_compile_options(mpi_plug_in PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+  add_dependencies(mpi_scenarios mpi_plug_in)
   quiesce_python_test(mpi.jobs test_jobs.py ${quiesce_mpi_environment} MPIEXEC=${MPIEXEC_EXECUTABLE}
-    SCENARIOS=$<TARGET_FILE:mpi_scenarios> HEAT=$<TARGET_FILE:heat>)
+    SCENARIOS=$<TARGET_FILE:mpi_scenarios> HEAT=$<TARGET_FILE:heat>
+    PLUG_IN=$<TARGET_FILE:mpi_plug_in>)
 endif()

@@ -106,6 +106,42 @@ TEST(CollectiveWait, StillTellsOfErrorsThatWereCaughtThousandsOfErrorsAgo) {
       true);
 }
 
+TEST(CollectiveWait, LeavesOutThousandsOfErrorsThatEveryRankHasCaught) {
+  on_ranks(
+      2, {},
+      [](runtime& rt) {
+        const data<int> x = make_run(rt, 0, 1, 0);
+        for (int i = 0; i < 1500; ++i) {
+          EXPECT_TRUE(throws([&] { rt.task().run(throw_planted).wait(); }));
+          event own = rt.task(write(x)).run(throw_planted);
+          for (int r = 1; r < rt.ranks(); ++r) {
+            const event reader = rt.task(read(x)).on(rank(r)).run(nothing);
+            if (r == rt.rank()) own = reader;
+          }
+          EXPECT_TRUE(throws([&] { own.wait(); }));
+        }
+        rt.wait();
+      },
+      true);
+}
+
+TEST(CollectiveWait, WhatItHasTakenDoesNotComeAgainFromATimedWait) {
+  on_ranks(
+      2, {},
+      [](runtime& rt) {
+        std::vector<data<int>> all;
+        for (int i = 0; i < 400; ++i)
+          rt.task(write(all.emplace_back(rt.make<int>(1, owner(0))))).run(throw_planted);
+        EXPECT_THAT([&] { rt.wait(); }, ends_with("planted"));
+        EXPECT_EQ(rt.other_errors().size(), rt.rank() == 0 ? 399 : 99);
+        for (const data<int>& x : all)
+          rt.task(read(x)).on(rank(1)).run([](auto) { ADD_FAILURE(); });
+        EXPECT_FALSE(throws([&] { rt.wait_for(100s); }));
+        rt.wait();
+      },
+      true);
+}
+
 TEST(LocalData, ATaskOfOneRankMayChangeItOnlyIfItNamesThatRank) {
   on_ranks(2, {}, [](runtime& rt) {
     const data<int> x = make_run(rt, 1, 1, 42);
@@ -247,16 +283,113 @@ TEST(SharedView, WritesThatDifferAreTheErrorOfTheNextCollectiveCall) {
   });
 }
 
-TEST(SharedView, WritesThatDifferAreReportedAtTheEndIfNoCallFollows) {
-  on_clusters(2, [](const cluster& ranks) {
-    report_log log;
-    int own = 0;
-    {
-      runtime rt{log.reporting_here({.threads = 1, .cluster = ranks})};
-      own = rt.rank();
-      rt.acquire(write(rt.make<int>(1, owner(1))))[0] = own;
+TEST(SharedView, EachLossIsThrownOnceHoweverLateItIsFound) {
+  on_ranks(2, {}, [](runtime& rt) {
+    const auto lost = [](const char* name) { return ThrowsMessage<usage_error>(HasSubstr(name)); };
+    std::vector<data<int>> all;
+    for (const char* const name : {"first", "second", "third"})
+      all.emplace_back(rt.make<int>(1, owner(0))).name(name);
+    for (const data<int>& x : all) rt.acquire(write(x))[0] = rt.rank();
+    EXPECT_THAT([&] { value_of(rt, all[0]); }, lost("first"));
+    EXPECT_THAT([&] { value_of(rt, all[0]); }, lost("second"));
+    EXPECT_THAT([&] { rt.wait(); }, lost("third"));
+
+    std::optional view(rt.acquire(write(all[0])));
+    (*view)[0] = rt.rank();
+    if (rt.rank() != 0) view.reset();
+    rt.wait();
+    view.reset();
+    EXPECT_THAT([&] { value_of(rt, all[0]); }, lost("first"));
+    rt.wait();
+  });
+}
+
+TEST(SharedView, TheOwnerMaySetMoreMembersThanTheOthers) {
+  on_ranks(2, {}, [](runtime& rt) {
+    struct state {
+      int count = 0;
+      int flag = 0;
+    };
+    const auto set = [&rt](state& each) {
+      each.count = 5;
+      if (rt.rank() == 0) each.flag = 1;
+    };
+    const auto array = rt.make<state>(1, owner(0));
+    const auto object = rt.make_object<state>(owner(0));
+    rt.acquire(write(array))[0] = {};
+    set(rt.acquire(update(array))[0]);
+    set(*rt.acquire(update(object)));
+    EXPECT_EQ(rt.acquire(read(array))[0].flag, 1);
+    EXPECT_EQ(rt.acquire(read(object))->flag, 1);
+    rt.acquire(update(array))[0].count = rt.rank();
+    EXPECT_THROW(rt.wait(), usage_error);
+    rt.acquire(update(object))->count = rt.rank();
+    EXPECT_THROW(rt.wait(), usage_error);
+  });
+}
+
+TEST(SharedView, OneThatIsTooLargeToKeepIsStillCompared) {
+  on_ranks(
+      2, {},
+      [](checked_runtime& rt) {
+        constexpr std::size_t size = 1200001; // More than 8 MiB.
+        const auto x = rt.make<double>(size, owner(0));
+        const auto change = [&](auto access, auto edit) {
+          edit(rt.acquire(access).data());
+          rt.wait();
+        };
+        const auto fill_and_end_with = [](double last) {
+          return [last](double* v) {
+            std::fill_n(v, size, 1);
+            v[size - 1] = last;
+          };
+        };
+        const bool owns = rt.rank() == 0;
+        change(write(x), fill_and_end_with(2));
+        change(write(x), [&](double* v) { std::fill_n(v, owns ? size : 0, 3); });
+        change(update(x), [](double* v) { v[size - 1] = 4; });
+        EXPECT_THROW(change(write(x), fill_and_end_with(owns ? 5 : 6)), usage_error);
+        EXPECT_THROW(change(update(x), [&](double* v) { v[size - 1] += owns ? 0 : 1; }),
+                     usage_error);
+        EXPECT_THROW(
+            change(update(x), [&](double* v) { std::fill_n(v + size - 2000, 2000, owns ? 7 : 8); }),
+            usage_error);
+        EXPECT_EQ(rt.take_reports(), "");
+        change(update(x), [&](double* v) { std::fill_n(v, owns ? size : 5, 9); });
+        EXPECT_EQ(rt.take_reports().find("too large to tell") != std::string::npos, owns);
+      },
+      true);
+}
+
+TEST(SharedView, APartOfAMatrixIsComparedWithoutItsGaps) {
+  on_ranks(2, {}, [](runtime& rt) {
+    const auto whole = rt.make<int>(100, 50, owner(0));
+    const auto fill_and_end_with = [&](int last) {
+      const auto view = rt.acquire(write(whole.part(10, 5, 70, 40)));
+      for (int j = 0; j < 40; ++j) {
+        for (int i = 0; i < 70; ++i) view(i, j) = i + (100 * j);
+      }
+      view(69, 39) = last;
+    };
+    fill_and_end_with(0);
+    rt.wait();
+    fill_and_end_with(rt.rank());
+    EXPECT_THROW(rt.wait(), usage_error);
+  });
+}
+
+TEST(SharedView, OneToWriteHasTheSizeThatTheOwnersDataHasBeenGiven) {
+  on_ranks(2, {}, [](runtime& rt) {
+    const data<int> x = rt.make<int>(10, owner(0));
+    for (const std::size_t size : {3000, 3, 0}) {
+      rt.task(resize(x)).run([size](auto v) { v.resize(size); });
+      {
+        const auto view = rt.acquire(write(x));
+        EXPECT_EQ(view.size(), size);
+        std::ranges::fill(view, 7);
+      }
+      EXPECT_EQ(std::ranges::count(rt.acquire(read(x)), 7), size);
     }
-    EXPECT_EQ(log.take_reports().starts_with("quiesce: rank 0 wrote other values"), own == 1);
   });
 }
 

@@ -2,8 +2,13 @@
 // they end.
 #include <quiesce/mpi.hpp>
 
+#include <dlfcn.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdio>
+#include <fstream>
 #include <map>
 #include <thread>
 
@@ -134,6 +139,42 @@ template <class Leave> void one_leaves(Leave leave) {
   rt.wait();
 }
 
+void writes_differ(bool view_outlives_runtime) {
+  std::optional<qs::runtime> rt(std::in_place, qs::options{.cluster = qs::mpi::world()});
+  const auto view = rt->acquire(qs::write(rt->make<int>(1, qs::owner(1))));
+  view[0] = rt->rank();
+  if (view_outlives_runtime) rt.reset();
+}
+
+void little_room_beside_a_view() {
+  qs::runtime rt{{.threads = 1, .cluster = qs::mpi::world()}};
+  pass_round(rt, 1);
+  rt.wait();
+  constexpr std::size_t size = std::size_t{256} << 20;
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+  std::size_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  const rlim_t most = (pages * static_cast<std::size_t>(getpagesize())) + (size / 4 * 7);
+  const rlimit limit{most, most};
+  require(setrlimit(RLIMIT_AS, &limit) == 0, "the limit was refused");
+#endif
+  const auto bytes = rt.make<char>(size, qs::owner(0));
+  if (const auto view = rt.acquire(qs::write(bytes)); rt.rank() == 0) view[0] = 1;
+  rt.wait();
+}
+
+void data_of_a_plug_in() {
+  qs::runtime rt{{.cluster = qs::mpi::world()}};
+  qs::data<std::array<int, 2>> pairs;
+  void* const library = dlopen(std::getenv("PLUG_IN"), RTLD_NOW);
+  require(library != nullptr, "the plug-in is missing");
+  reinterpret_cast<void (*)(qs::runtime&, decltype(pairs)&)>(dlsym(library, "make_pairs"))(rt,
+                                                                                           pairs);
+  dlclose(library);
+  rt.acquire(qs::write(pairs))[0] = {1, 2};
+  require(rt.acquire(qs::read(pairs))[0][1] == 2, "the pair is wrong");
+}
+
 void huge_data() {
   qs::runtime rt{{.cluster = qs::mpi::world()}};
   const auto checksum = [](std::span<const unsigned char> bytes, std::span<std::uint64_t> out) {
@@ -179,6 +220,10 @@ int main(int count, char** arguments) {
          MPI_Comm_rank(MPI_COMM_WORLD, &rank);
          const qs::runtime rt{{.threads = 1 - rank, .cluster = world}};
        }},
+      {"writes-differ", [] { writes_differ(false); }},
+      {"writes-differ-in-a-view-that-stays", [] { writes_differ(true); }},
+      {"little-room-beside-a-view", little_room_beside_a_view},
+      {"data-of-a-plug-in", data_of_a_plug_in},
       {"huge-data", huge_data},
   };
   try {

@@ -44,6 +44,19 @@ def test_work_that_the_ranks_cannot_finish_at_exit_fails_the_job():
     assert result.returncode != 0 and "quiesce:" in result.stdout
 
 
+@pytest.mark.parametrize("scenario", ["writes-differ", "writes-differ-in-a-view-that-stays"])
+def test_a_lost_write_that_no_call_has_thrown_fails_the_job(scenario):
+    result = job(scenario)
+    assert result.returncode != 0
+    assert result.stdout.count("quiesce: rank 0 wrote other values") == 1, result.stdout
+
+
+@pytest.mark.parametrize("scenario", ["little-room-beside-a-view", "data-of-a-plug-in"])
+def test_comparing_the_views_does_not_break_a_correct_program(scenario):
+    result = job(scenario)
+    assert (result.returncode, result.stdout) == (0, "")
+
+
 def test_without_mpiexec_it_is_one_rank():
     result = run([SCENARIOS, "plain"])
     assert result.returncode == 0, result.stdout
