@@ -7,13 +7,13 @@
 
 namespace quiesce::arrays::gpu {
 
-const loaded_kernel& loaded_kernel::find(launch& task, const device& place, std::string signature,
+const loaded_kernel* loaded_kernel::find(launch& task, const device& place, std::string signature,
                                          const std::function<std::string()>& source) {
   static auto* const known = new std::unordered_map<std::string, loaded_kernel>; // Exit needs it.
   signature += static_cast<char>(place.index);
   loaded_kernel& kernel = (*known)[std::move(signature)];
   const status so_far = kernel.compiled_.status();
-  if (kernel.started_ && so_far == status::done) return kernel;
+  if (kernel.started_ && so_far == status::done) return &kernel;
   if (!kernel.started_ || so_far != status::pending) {
     const auto load = [&kernel, text = source(), ordinal = ordinal_of(place)] {
       const int architecture =
@@ -33,7 +33,7 @@ const loaded_kernel& loaded_kernel::find(launch& task, const device& place, std:
     kernel.started_ = true;
   }
   task.after(kernel.compiled_);
-  return kernel;
+  return &kernel;
 }
 
 void loaded_kernel::enqueue(cuda::context& gpu, std::int64_t blocks, argument_words words) const {

@@ -13,8 +13,9 @@ using argument_words = inline_vector<std::int64_t, 32>;
 /// It lives until the process ends.
 class loaded_kernel {
 public:
-  /// Has `task` come after the compilation. `source` is called if the signature is new.
-  static const loaded_kernel& find(launch& task, const device& place, std::string signature,
+  /// Has `task` come after the compilation. `source` is called if the signature is new. The result
+  /// is never null: as a reference, g++ 13 would take it for one into a temporary argument.
+  static const loaded_kernel* find(launch& task, const device& place, std::string signature,
                                    const std::function<std::string()>& source);
 
   void enqueue(cuda::context& gpu, std::int64_t blocks, argument_words words) const;

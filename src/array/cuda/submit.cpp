@@ -130,23 +130,23 @@ void divide_fold(fold_plan& plan, bool innermost_stays) noexcept {
 }
 
 event submit_kernel(launch& task, const device& place, const kernel& work) {
-  const loaded_kernel& code = loaded_kernel::find(task, place, kernel_signature(work),
-                                                  [&work] { return kernel_source(work); });
-  return task.on_gpu(prepared_launch(code, work));
+  const loaded_kernel* const code = loaded_kernel::find(task, place, kernel_signature(work),
+                                                        [&work] { return kernel_source(work); });
+  return task.on_gpu(prepared_launch(*code, work));
 }
 
 void submit_scan(launch& task, const device& place, op code, dtype type, row_block rows) {
   const auto source = [=] { return scan_source(code, type); };
-  const loaded_kernel& scan = loaded_kernel::find(task, place, source(), source);
-  task.on_gpu([&scan, code, type, rows](cuda::context& gpu, const addresses& memory) {
-    enqueue_scan(scan, gpu, memory[0], type, rows, is_ordered_fold(code, type));
+  const loaded_kernel* const scan = loaded_kernel::find(task, place, source(), source);
+  task.on_gpu([scan, code, type, rows](cuda::context& gpu, const addresses& memory) {
+    enqueue_scan(*scan, gpu, memory[0], type, rows, is_ordered_fold(code, type));
   });
 }
 
 void submit_sort(launch& task, const device& place, row_block rows) {
-  const loaded_kernel& merge = loaded_kernel::find(task, place, "sort", sort_source);
-  task.on_gpu([&merge, rows](cuda::context& gpu, const addresses& memory) {
-    enqueue_sort(merge, gpu, memory, rows);
+  const loaded_kernel* const merge = loaded_kernel::find(task, place, "sort", sort_source);
+  task.on_gpu([merge, rows](cuda::context& gpu, const addresses& memory) {
+    enqueue_sort(*merge, gpu, memory, rows);
   });
 }
 
