@@ -73,26 +73,54 @@ void force_readers(storage& store) {
   }
 }
 
-/// Whether a large storage stays only for the sake of a much smaller result.
-bool is_dead_weight(const storage& store, const expression& reader) noexcept {
-  constexpr std::size_t large = std::size_t{1} << 20;
-  return store.size >= large && !store.is_named() && store.size / 4 > reader.result.bytes() &&
-         !store.deferred();
+/// The memory that stays only for the sake of deferred results, and is this one's share of that.
+std::size_t bytes_kept_by(const expression& reader) noexcept {
+  std::size_t kept = 0;
+  for (const term& each : reader.terms()) {
+    const storage* const store = each.view.store.get();
+    if (!store || store->is_named()) continue;
+    kept += (store->deferred() ? bytes_kept_by(*store->deferred()) : store->size) /
+            store->readers().size();
+  }
+  return kept;
 }
 
-/// Looks at the deferred results in turn, faster than they are made, and submits such ones.
+/// Submits the results that keep more memory than they would take. It spares the newest, which the
+/// next operations are likely to include: a few that keep at most four times their size, and others
+/// up to an allowance for all of them together.
 void shed_dead_weight() {
-  std::list<storage*>& deferred = this_session().deferred;
-  for (int looks = 0; looks < 2 && !deferred.empty(); ++looks) {
-    deferred.splice(deferred.end(), deferred, deferred.begin());
-    const expression& reader = *deferred.back()->deferred();
-    for (const term& each : reader.terms()) {
-      if (!each.view.store || !is_dead_weight(*each.view.store, reader)) continue;
-      const storage_ref kept = each.view.store;
-      force_readers(*kept);
-      break;
-    }
+  constexpr std::size_t allowance = std::size_t{1} << 20;
+  int to_spare = 4;
+  std::size_t surplus = 0;
+  std::vector<storage_ref> heavy;
+  const std::list<storage*>& deferred = this_session().deferred;
+  for (auto next = deferred.rbegin(); next != deferred.rend(); ++next) {
+    storage& result = **next;
+    const std::size_t kept = result.is_named() ? bytes_kept_by(*result.deferred()) : 0;
+    if (kept <= result.size || (kept / 4 <= result.size && to_spare-- > 0)) continue;
+    surplus += kept - result.size;
+    if (surplus > allowance) heavy.emplace_back(&result);
   }
+  for (; !heavy.empty(); heavy.pop_back()) force(*heavy.back());
+}
+
+/// What has been deferred since dead weight was last shed, and how much memory that reads. Like the
+/// session, it belongs to the thread that has been let in.
+constinit struct {
+  std::size_t results = 0;
+  std::size_t bytes = 0;
+} newly_deferred;
+
+/// Spaces the searches so that each new result pays for a bounded number of looks.
+void shed_dead_weight_if_due() {
+  constexpr std::size_t bytes_between = std::size_t{4} << 20;
+  constexpr std::size_t looks_for_each = 64;
+  if (newly_deferred.bytes < bytes_between ||
+      newly_deferred.results * looks_for_each < this_session().deferred.size()) {
+    return;
+  }
+  shed_dead_weight();
+  newly_deferred = {};
 }
 
 /// For a write to a whole storage whose present contents are deferred, or wanted by something that
@@ -138,7 +166,7 @@ array evaluate(std::unique_ptr<expression> recipe) {
   const std::int64_t size = recipe->result.size();
   storage::check_fits(*recipe->place, recipe->result.bytes());
   if (!recipe->is_generated()) {
-    if (size > brief_elements || is_gpu(*recipe->place)) shed_dead_weight();
+    if (size > brief_elements || is_gpu(*recipe->place)) shed_dead_weight_if_due();
     prepare(*recipe);
     const auto is_shared = [](const term& each) {
       return each.view.store && each.view.store->is_shared();
@@ -148,6 +176,8 @@ array evaluate(std::unique_ptr<expression> recipe) {
       return compute(*recipe);
     }
   }
+  ++newly_deferred.results;
+  newly_deferred.bytes += recipe->weight.bytes;
   array result{recipe->result, storage::make(*recipe->place, recipe->result.bytes())};
   result.store->defer(std::move(recipe));
   return result;

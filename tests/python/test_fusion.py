@@ -1,10 +1,12 @@
 """Fusion saves passes, and never changes a result."""
 
+import os
+
 import numpy as np
 import pytest
 import quiesce
 import quiesce.array as xp
-from oracle import LARGE, Counter, assert_same, ours, random_values
+from oracle import LARGE, Counter, assert_same, ours, random_values, run_script
 
 
 @pytest.fixture
@@ -138,8 +140,43 @@ def test_small_deferred_results_do_not_keep_large_inputs(device):
         x = xp.full(1 << 18, i, device=device)
         results.append(x[:LARGE].__iadd__(1) * 2 + 1)
     assert int(xp.sum(results[-1])) == 41 * LARGE
-    quiesce._core.finished().wait(None)
+    while quiesce._core.has_pending():  # A wait would compute the deferred results.
+        os.sched_yield()
     # A fill and an update for each, and nearly all of the results, which nobody has asked for.
     assert quiesce._core.usage(device)["tasks"] - before >= 3 * 20 - 3
     assert counter["tasks"] <= 3 * 20 + 5
     assert [int(each[0]) for each in results] == [2 * i + 3 for i in range(20)]
+
+
+@pytest.mark.parametrize(
+    "kept", ["xp.asarray(u[::20], copy=True)", "u > 0", "u * 2 > 0", "u[:5000] * 2"]
+)
+def test_results_do_not_keep_an_input_from_every_step(kept, tmp_path):
+    script = f"""
+        import resource
+        peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        u, results = xp.arange(120_000.0), []
+        idle = [xp.zeros(10) for _ in range(500)]
+        for step in range(600):
+            if step == 300:  # By now the heap has reached its working size.
+                before = peak()
+            u += 1
+            results.append({kept})
+            assert float(xp.max(u)) == 120_000 + step
+        print((peak() - before) / (300 * 8 * u.size))
+    """
+    # Under AddressSanitizer, freed memory would wait before it is used again.
+    options = os.environ.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=0"
+    assert float(run_script(tmp_path, script, ASAN_OPTIONS=options)) < 0.5
+
+
+def test_a_chain_on_large_temporaries_is_one_task(device):
+    def stored(value):
+        x = xp.full(1 << 19, value, device=device)
+        x[0] = 0
+        return x
+
+    parts = [stored(each) for each in (1.0, 2.0, 3.0, 4.0)]
+    counter = Counter(device)
+    result = (parts.pop() + parts.pop()) * (parts.pop() + parts.pop()) + 1
+    assert counter["tasks"] == 1 and float(result[1]) == 22
