@@ -15,15 +15,19 @@ namespace {
 
 using arrays::op;
 
+[[noreturn]] void refuse_operand(nb::handle operand) {
+  throw arrays::type_error("an operand cannot be a " + type_name_of(operand) +
+                           "; asarray makes an array");
+}
+
 /// Python would compare a list or a fraction with an array as objects, and would multiply a list by
 /// repeating it.
 nb::object decline(nb::handle operand) {
-  if (PyType_HasFeature(Py_TYPE(operand.ptr()), Py_TPFLAGS_SEQUENCE) == 0 &&
-      !nb::hasattr(operand, "as_integer_ratio")) {
-    return nb::borrow(Py_NotImplemented);
+  if (PyType_HasFeature(Py_TYPE(operand.ptr()), Py_TPFLAGS_SEQUENCE) != 0 ||
+      nb::hasattr(operand, "as_integer_ratio")) {
+    refuse_operand(operand);
   }
-  throw arrays::type_error("an operand cannot be a " + type_name_of(operand) +
-                           "; asarray makes an array");
+  return nb::borrow(Py_NotImplemented);
 }
 
 PyObject* apply_operator(op code, std::initializer_list<PyObject*> objects) noexcept {
@@ -39,7 +43,9 @@ PyObject* apply_operator_in_place(op code, PyObject* self, PyObject* other) noex
     return apply_operator(code, {self, other});
   return as_slot([&] {
     const operand_list operands(std::array{self, other}, "_operand");
-    if (operands.stranger()) return decline(operands.stranger());
+    // If this declined, Python would bind the name to a new object, and views would miss the
+    // update.
+    if (operands.stranger()) refuse_operand(operands.stranger());
     enter([&] { apply_in_place(code, to_array(self), operands.inputs()[1]); });
     return nb::borrow(self);
   });
@@ -64,12 +70,16 @@ PyObject* compare_slot(PyObject* a, PyObject* b, int relation) {
   // No element equals None or a string, and Python would give one answer for the whole array.
   if ((relation == Py_EQ || relation == Py_NE) && (b == Py_None || PyUnicode_Check(b))) {
     return as_slot([&] {
-      const py_array& x = to_array(a);
-      const arrays::number answer = arrays::number::of(relation == Py_NE ? 1 : 0);
-      return nb::cast(as_scalar(full(x.shape, answer, arrays::dtype::boolean, x.place())));
+      const arrays::number answer = *to_number(relation == Py_NE ? Py_True : Py_False);
+      const std::array<arrays::input, 3> inputs{to_array(a), answer, answer};
+      return nb::cast(as_scalar(enter([&] { return arrays::apply(op::where, inputs); })));
     });
   }
-  return apply_operator(codes[static_cast<std::size_t>(relation)], {a, b});
+  PyObject* const result = apply_operator(codes[static_cast<std::size_t>(relation)], {a, b});
+  if (result != Py_NotImplemented || !offers_host_memory(b)) return result;
+  // If the other array declined too, Python would compare the two as objects.
+  Py_DECREF(result);
+  return as_slot([&] { return call_method(a, "_compare_in_numpy", b, nb::int_(relation).ptr()); });
 }
 
 PyObject* subscript_slot(PyObject* self, PyObject* key) {
@@ -82,6 +92,21 @@ PyObject* subscript_slot(PyObject* self, PyObject* key) {
     // As in NumPy, an element is a copy, so that `x[0], x[1] = x[1], x[0]` swaps.
     return nb::cast(as_scalar(enter([&] { return convert(*view, view->type); })));
   });
+}
+
+/// Without this slot, libraries such as pandas take an array for a single number.
+PyObject* item_slot(PyObject* self, Py_ssize_t position) {
+  const nb::object key = nb::steal(PyLong_FromSsize_t(position));
+  return key.is_valid() ? subscript_slot(self, key.ptr()) : nullptr;
+}
+
+bool is_inherited(const py_array& x) {
+  try {
+    x.store->check_process();
+    return false;
+  } catch (const usage_error&) {
+    return true;
+  }
 }
 
 /// NumPy checks that a scalar fits the signed integer that it is assigned to, and converts all else
@@ -136,6 +161,7 @@ std::vector<PyType_Slot> array_slots() {
       slot(Py_nb_power, without_modulus<binary_slot<op::pow>>),
       slot(Py_nb_inplace_power, without_modulus<in_place_slot<op::pow>>),
       slot(Py_tp_richcompare, compare_slot),
+      slot(Py_sq_item, item_slot),
       slot(Py_mp_subscript, subscript_slot),
       slot(Py_mp_ass_subscript, assign_subscript_slot),
   };
@@ -174,6 +200,7 @@ void bind_array(nb::module_& module) {
           "ndim", [](const py_array& x) { return x.rank(); }, "The number of dimensions.")
       .def_prop_ro(
           "size", [](const py_array& x) { return x.size(); }, "The number of elements.")
+      .def_prop_ro("_is_inherited", is_inherited)
       .def_ro("_is_scalar", &py_array::is_scalar)
       .def_prop_ro("_strides", [](const py_array& x) { return from_dims(x.strides); })
       .def("_first", [](const py_array& x) {

@@ -74,8 +74,15 @@ bool has_elements(PyObject* object) noexcept {
 /// Such as a table, which may iterate over something else than its rows.
 bool offers_array(nb::handle object) noexcept {
   return !PyList_CheckExact(object.ptr()) && !PyTuple_CheckExact(object.ptr()) &&
-         (nb::hasattr(object, "__array__") || nb::hasattr(object, "__array_interface__") ||
-          nb::hasattr(object, "__dlpack__"));
+         (offers_host_memory(object) || nb::hasattr(object, "__dlpack__"));
+}
+
+PyObject* last_array_among(std::span<PyObject* const> objects) noexcept {
+  PyObject* found = nullptr;
+  for (PyObject* const each : objects) {
+    if (as_array(each)) found = each;
+  }
+  return found;
 }
 
 /// Flattens nested sequences, and finds their shape and their type.
@@ -150,27 +157,49 @@ std::optional<arrays::array> from_nested(nb::handle object, std::optional<dtype>
   });
 }
 
+bool offers_host_memory(nb::handle object) noexcept {
+  return !PyType_Check(object.ptr()) &&
+         (nb::hasattr(object, "__array__") || nb::hasattr(object, "__array_interface__") ||
+          nb::hasattr(object, "__array_struct__"));
+}
+
+bool is_weakly_typed(nb::handle number) noexcept {
+  PyObject* const raw = number.ptr();
+  return PyFloat_CheckExact(raw) || PyLong_CheckExact(raw) || PyBool_Check(raw) ||
+         PyComplex_CheckExact(raw);
+}
+
 operand_list::operand_list(std::span<PyObject* const> objects, const char* importer)
     : count_(objects.size()) {
   for (std::size_t i = 0; i < count_ && !stranger_; ++i) {
     if (const py_array* const x = as_array(objects[i])) {
       inputs_[i] = *x;
-    } else if (!is_plain_number(objects[i]) && has_elements(objects[i])) {
-      convert(objects, i, importer);
-    } else if (const auto value = to_number(objects[i])) {
+      continue;
+    }
+    const bool is_buffer = !is_plain_number(objects[i]) && has_elements(objects[i]);
+    if (const auto value = is_buffer ? std::nullopt : to_number(objects[i])) {
       inputs_[i] = *value;
+      if (importer && !is_weakly_typed(objects[i])) fix_type(objects, i);
+    } else if (is_buffer || offers_host_memory(objects[i])) {
+      convert(objects, i, importer);
     } else {
       stranger_ = objects[i];
     }
   }
 }
 
+void operand_list::fix_type(std::span<PyObject* const> objects, std::size_t index) {
+  PyObject* const beside = last_array_among(objects);
+  if (!beside) return;
+  const arrays::number value = inputs_[index].scalar;
+  converted_.reserve(count_);
+  inputs_[index] = converted_.emplace_back(
+      arrays::full({}, value, default_type(value), as_array(beside)->place()));
+}
+
 void operand_list::convert(std::span<PyObject* const> objects, std::size_t index,
                            const char* importer) {
-  PyObject* beside = nullptr;
-  for (PyObject* const other : objects) {
-    if (as_array(other)) beside = other;
-  }
+  PyObject* const beside = last_array_among(objects);
   converted_.reserve(count_);
   if (const std::optional<arrays::raw_view> view = view_of_numpy(objects[index])) {
     const device& place = beside ? as_array(beside)->place() : *view->place;

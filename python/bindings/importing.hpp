@@ -14,12 +14,19 @@ std::optional<arrays::number> from_numpy_scalar(nb::handle object);
 /// Nothing if there are arrays among the items.
 std::optional<arrays::array> from_nested(nb::handle object, std::optional<arrays::dtype> type);
 
+/// Whether NumPy would ask it for its elements.
+bool offers_host_memory(nb::handle object) noexcept;
+/// Whether a number takes the type of the array beside it. As in NumPy, one of a subclass, such as
+/// a member of an `IntEnum`, does not.
+bool is_weakly_typed(nb::handle number) noexcept;
+
 /// The operands of one operation. NumPy's arrays are used where they lie, and its scalars keep
 /// their types.
 class operand_list {
 public:
-  /// `importer` names the method of `Array` that makes an array of a buffer which `from_numpy` does
-  /// not take. If there is none, or it returns None, the buffer is a stranger.
+  /// `importer` names the method of `Array` that makes an array of host memory which `from_numpy`
+  /// does not take. If there is none, or it returns None, that operand is a stranger. Without one,
+  /// as in an assignment, all numbers are weakly typed.
   operand_list(std::span<PyObject* const> objects, const char* importer);
 
   /// The first that is neither an array nor a number, if any.
@@ -27,6 +34,7 @@ public:
   std::span<const arrays::input> inputs() const noexcept { return {inputs_.data(), count_}; }
 
 private:
+  void fix_type(std::span<PyObject* const> objects, std::size_t index);
   void convert(std::span<PyObject* const> objects, std::size_t index, const char* importer);
 
   std::array<arrays::input, 3> inputs_;

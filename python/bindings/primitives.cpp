@@ -209,6 +209,8 @@ void bind_primitives(nb::module_& module) {
   define(
       module, "promote", +[](any type, any other) {
         const std::optional<number> value = to_number(other);
+        if (value && !is_weakly_typed(other))
+          return from_dtype(promote(to_dtype(type), default_type(*value)));
         return from_dtype(value ? promote(to_dtype(type), *value)
                                 : promote(to_dtype(type), to_dtype(other)));
       });

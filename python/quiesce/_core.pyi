@@ -3,7 +3,7 @@
 import builtins
 from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
-from typing import Any, ClassVar, Final, Literal, Self, SupportsFloat, TypeAlias, final
+from typing import Any, Final, Literal, Self, SupportsFloat, TypeAlias, final
 
 _Operand: TypeAlias = Array | complex | SupportsFloat
 _Dims: TypeAlias = int | Sequence[int]
@@ -37,7 +37,8 @@ uint64: Final[DType]
 
 @final
 class Array:
-    __hash__: ClassVar[None]  # type: ignore[assignment]
+    def __hash__(self) -> int: ...
+    def __bytes__(self) -> bytes: ...
     @property
     def dtype(self) -> DType: ...
     @property
@@ -123,6 +124,9 @@ class Array:
     def __matmul__(self, other: Array, /) -> Array: ...
     def __rmatmul__(self, other: Array, /) -> Array: ...
     def __imatmul__(self, other: Array, /) -> Self: ...
+    @property
+    def _is_inherited(self) -> builtins.bool:
+        """Whether it was made before this process was forked."""
     @property
     def _is_scalar(self) -> builtins.bool:
         """Whether it stands for one of NumPy's scalars."""

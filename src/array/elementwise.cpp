@@ -67,9 +67,11 @@ recipe_ptr computed(op code, std::initializer_list<input> inputs, dtype as) {
   return computed(code, std::span(inputs), as);
 }
 
+/// `value` for every element of `like`. It reads them all the same, to inherit their errors.
 recipe_ptr uniform(const input& like, std::int64_t value, dtype type) {
-  recipe_ptr recipe = frame_for(op::copy, {&like, 1}, type);
-  recipe->add(encode(number::of(value), type), type);
+  recipe_ptr recipe = frame_for(op::where, {&like, 1}, type);
+  add_input(*recipe, like, dtype::boolean);
+  for (int side = 0; side < 2; ++side) add_input(*recipe, number::of(value), type);
   return recipe;
 }
 

@@ -1,5 +1,6 @@
 """Edges that random values seldom reach."""
 
+import enum
 import math
 
 import numpy as np
@@ -121,3 +122,31 @@ def test_the_last_of_several_values_for_an_element_stays(device, rng):
         assert_same(x, a)
         used = np.array(offsets)[np.array(offsets) != quiesce._core.nowhere]
         assert used.size == np.unique(used).size
+
+
+@pytest.mark.parametrize("dtype", [None, "float32", "complex64"])
+@pytest.mark.parametrize(
+    "arguments",
+    [(1, 2, 0.1), (5.3, -70, -0.7), (2**24, 2**24 + 9, 1), tuple(np.float32([0, 0.3, 0.1]))],
+    ids=str,
+)
+def test_arange_rounds_as_numpy_does(arguments, dtype, device):
+    assert_same(
+        xp.arange(*arguments, dtype=dtype, device=device), np.arange(*arguments, dtype=dtype)
+    )
+
+
+def test_a_number_of_a_subclass_keeps_its_type(device):
+    three, half = enum.IntEnum("Count", {"three": 3}).three, type("Real", (float,), {})(0.5)
+    for dtype, number in [("uint8", three), ("float32", three), ("float32", half)]:
+        values = np.array([100, 200], dtype)
+        x = xp.asarray(values, device=device, copy=True)
+        assert_same(x * number, values * number)
+        assert_same(xp.subtract(number, x), number - values)
+        assert xp.result_type(x, number) == np.result_type(values, number)
+
+
+def test_bytes_are_those_of_the_elements(device):
+    values = np.arange(6, dtype="int32").reshape(2, 3)
+    x = xp.asarray(values, device=device, copy=True)
+    assert [bytes(x[0]), bytes(x.T)] == [bytes(values[0]), bytes(values.T)]

@@ -1,12 +1,13 @@
 """Bad arguments raise at the call, with NumPy's exception types."""
 
+import contextlib
 import operator
 
 import numpy as np
 import pytest
 import quiesce
 import quiesce.array as xp
-from oracle import assert_same, run_script
+from oracle import LARGE, assert_same, run_script
 from quiesce import linalg
 
 # Each is given int8 of the shape (2, 3), ours and then NumPy's.
@@ -166,3 +167,24 @@ def test_the_constant_arrays_take_their_arguments_as_python_would(make):
     for call in ("make()", "make(2, xp.int8)", "make(2, shape=2)", "make(2, order='C')"):
         with pytest.raises(TypeError):
             eval(call)
+
+
+SAME_FOR_ANY_INTEGERS = {
+    "isnan": xp.isnan,
+    "isinf": xp.isinf,
+    "isfinite": xp.isfinite,
+    "imag": xp.imag,
+    "None": lambda x: operator.eq(x, None),
+    "text": lambda x: x != "text",
+    "isin": lambda x: xp.isin(x, x[:0]),
+    "searchsorted": lambda x: xp.searchsorted(x, 2**70),
+}
+
+
+@pytest.mark.parametrize("name", SAME_FOR_ANY_INTEGERS)
+def test_a_bad_index_spoils_a_result_that_needs_no_values(name, device):
+    x = xp.arange(LARGE, device=device)
+    with pytest.raises(IndexError, match="out of bounds"):
+        bool(xp.any(SAME_FOR_ANY_INTEGERS[name](x[x + 1])))
+    with contextlib.suppress(IndexError):
+        quiesce.wait()

@@ -101,7 +101,7 @@ def test_a_forked_child_computes_on_the_cpu_and_refuses_inherited_arrays(device,
         deferred = old + 1
         def child(given):
             refusals = 0
-            for use in (lambda: old + 1, lambda: float(deferred[0, 0]), lambda: repr(old)):
+            for use in (lambda: old + 1, lambda: float(deferred[0, 0]), lambda: str(old)):
                 try:
                     use()
                 except (quiesce.Error, ValueError) as error:
@@ -114,6 +114,30 @@ def test_a_forked_child_computes_on_the_cpu_and_refuses_inherited_arrays(device,
         print(float(deferred[0, 0]))
     """
     assert run_script(tmp_path, script) == "3 200.0\n3 200.0\n201.0\n"
+
+
+def test_a_pool_reports_a_result_that_cannot_be_read(tmp_path):
+    script = """
+        import multiprocessing.pool, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)  # Of a fork among threads.
+        old = xp.ones(10)
+        def described():
+            return repr(old)
+        def inherited():
+            return old
+        def spoilt():
+            x = xp.arange(40_000)
+            return x[x + 1]
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            print(pool.apply(described))
+            for work, cause in [(inherited, "forked"), (spoilt, "out of bounds")]:
+                try:
+                    pool.apply_async(work).get(60)
+                except multiprocessing.pool.MaybeEncodingError as error:
+                    print(cause in str(error))
+    """
+    described = "Array(<made before the process was forked>, shape=(10,), dtype=float64)"
+    assert run_script(tmp_path, script) == f"{described}\nTrue\nTrue\n"
 
 
 @pytest.mark.parametrize(

@@ -362,3 +362,49 @@ def test_shared_bools_may_change_and_serve_as_operands():
     assert int(xp.sum(x)) == 2
     assert_same(xp.ones(3) * raw.view(bool), [1.0, 0, 1])
     assert_same(xp.arange(3)[raw.view(bool)], [0, 2])
+
+
+class Labelled:
+    """Like a column of a table, it takes part in NumPy's functions, and has no operators."""
+
+    def __init__(self, values):
+        self.values = values
+
+    def __array__(self, dtype=None, copy=None):
+        return self.values
+
+    def __array_ufunc__(self, ufunc, method, *inputs):
+        return Labelled(ufunc(*map(np.asarray, inputs)))
+
+
+@pytest.mark.parametrize("protocol", ["__array__", "__array_interface__", "__array_struct__"])
+def test_an_operand_may_offer_its_elements_by_any_protocol(protocol):
+    values = np.array([1.0, 2.0, 3.0])
+    x, other = xp.ones(3), Offers(values, protocol)
+    for operation in (operator.eq, operator.ne, operator.lt, operator.sub, operator.matmul):
+        assert_same(operation(x, other), operation(np.ones(3), values))
+        assert_same(operation(other, x), operation(values, np.ones(3)))
+    view = x[:]
+    x += other
+    assert_same(view, values + 1)
+
+
+def test_an_array_with_its_own_arithmetic_is_compared_by_element():
+    x, other = xp.ones(3), Labelled(np.array([1.0, 2.0, 3.0]))
+    assert list((x == other).values) == list((other == x).values) == [True, False, False]
+    assert list((x != other).values) == list((x < other).values) == [False, True, True]
+
+
+@pytest.mark.parametrize("base", [object, Labelled])
+def test_an_update_in_place_never_binds_a_new_object(base):
+    other = type("Adds", (base,), {"__init__": lambda self: None, "__radd__": lambda self, x: 0})()
+    x = xp.ones(3)
+    with pytest.raises(TypeError, match="Adds"):
+        x += other
+
+
+def test_c_code_takes_an_array_for_a_sequence():
+    x = ctypes.py_object(xp.arange(3))
+    item = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object, ctypes.c_ssize_t)
+    assert ctypes.pythonapi.PySequence_Check(x) == 1
+    assert int(item(("PySequence_GetItem", ctypes.pythonapi))(x, -1)) == 2

@@ -388,7 +388,7 @@ def differences(draw):
     x = draw.lines()
     order = draw.integer(0, 3)
     ends = {each: draw.beside(x, x.shape) for each in ("prepend", "append") if draw.chance(0.3)}
-    return call(x, axis=draw.axis(x), n=order, **(ends if order else {}))
+    return call(x, axis=draw.axis(x), n=order, **ends)
 
 
 def repeating(draw):

@@ -154,3 +154,12 @@ def test_the_parts_of_real_numbers(device):
     assert_same(x, [5.0, 1])
     with pytest.raises(ValueError, match="read-only"):
         xp.imag(x)[0] = 5
+
+
+def test_a_scalar_has_the_hash_of_its_value(device):
+    x = xp.asarray([1.0, 2.0, np.nan], device=device)
+    assert set(x[:2]) == {1, 2}
+    missing = x[2]
+    assert missing in {missing}
+    with pytest.raises(TypeError, match="unhashable"):
+        hash(x[0, ...])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import array
 import math
 from collections.abc import Sequence
 from operator import index
@@ -140,6 +141,26 @@ def _whole_range(first: int, step: int, count: int, dtype: DType, device: str | 
     return astype(steps + _as_int64(first), dtype, copy=False)
 
 
+def _floating_range(
+    first: float, second: float, count: int, dtype: DType, device: str | None
+) -> Array:
+    """As in NumPy, the first two values are rounded to the type, and they set the step."""
+    is_single = dtype in (_core.float32, _core.complex64)
+
+    def rounded(value: float) -> float:
+        return array.array("f", [value])[0] if is_single else value
+
+    first, second = rounded(first), rounded(second)
+    step = rounded(second - first)
+    i = _core.positions(count, 1, device)
+    values = astype(i, _core.float32 if is_single else _core.float64) * step + first
+    if not math.isfinite(step) or rounded(first + step) != second:
+        values = _core.ternary(
+            "where", i == 0, first, _core.ternary("where", i == 1, second, values)
+        )
+    return astype(values, dtype, copy=False)
+
+
 def arange(
     start: int | float,
     /,
@@ -160,7 +181,7 @@ def arange(
         for each in (start, stop, step):
             if getattr(getattr(each, "dtype", None), "kind", "f") not in "biuf":
                 raise TypeError(f"arange takes real numbers, not {each!r}") from None
-        length = (float(stop) - float(start)) / float(step)
+        length = float((stop - start) / step)
         if not math.isfinite(length):
             raise ValueError(f"arange({start}, {stop}, {step}) has no finite length") from None
         count = max(math.ceil(max(length, 0)), (start < stop) if step > 0 else (start > stop))
@@ -173,8 +194,10 @@ def arange(
         dtype = _core.as_dtype(dtype or _core.int64)
         if dtype.kind in "iu":
             return _whole_range(values.start, values.step, count, dtype, device)
-    steps = _core.positions(count, 1, device) * float(step if count > 1 else 1)
-    return astype(steps + float(start), dtype or _core.float64, copy=False)
+    following = float(start + step if count > 1 else start)
+    return _floating_range(
+        float(start), following, count, _core.as_dtype(dtype or _core.float64), device
+    )
 
 
 def _as_end(value: Any) -> tuple[complex, DType | complex]:

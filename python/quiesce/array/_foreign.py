@@ -74,16 +74,16 @@ def from_host(obj: Any, dtype: DType | None, copy: bool | None) -> Array:
 
 
 def has_own_arithmetic(obj: object) -> bool:
-    """Whether it is an array like NumPy's matrix, a masked one or one with units."""
+    """Whether it is an array like NumPy's matrix, a masked one, or one with units or labels."""
     import numpy
 
-    return isinstance(obj, numpy.ndarray) and (
-        obj.__array_priority__ > 0 or type(obj).__array_ufunc__ is not numpy.ndarray.__array_ufunc__
-    )
+    plain = numpy.ndarray.__array_ufunc__
+    priority: float = getattr(obj, "__array_priority__", 0)
+    return priority > 0 or getattr(type(obj), "__array_ufunc__", plain) is not plain
 
 
 def operand(obj: Any, beside: Array | None) -> Array:
-    """A buffer as an operand of an elementwise function."""
+    """A buffer, or what NumPy can convert, as an operand of an elementwise function."""
     import numpy
 
     if getattr(type(obj), "__array_ufunc__", None) not in (None, numpy.ndarray.__array_ufunc__):

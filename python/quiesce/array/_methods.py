@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from functools import partial
-from operator import getitem
+from operator import eq, ge, getitem, gt, le, lt, ne
 from types import ModuleType
 from typing import Any
 
@@ -58,6 +58,13 @@ def _index(x: Array, /) -> int:
     return int(_scalar(x))
 
 
+def _hash(x: Array, /) -> int:
+    if not x._is_scalar:
+        raise TypeError("unhashable type: only a scalar has a hash, and no other array")
+    value = x._first()
+    return hash(value) if value == value else object.__hash__(x)  # A NaN's is by identity.
+
+
 def _length(x: Array, /) -> int:
     if x.ndim == 0:
         raise TypeError("an array without dimensions has no length")
@@ -74,7 +81,13 @@ def _format(x: Array, spec: str, /) -> str:
 
 def _operand(other: Any) -> Any:
     """NumPy's arrays are used where they lie, as by the other operators."""
-    return _foreign.operand(other, None) if hasattr(other, "__array_interface__") else other
+    is_foreign = not isinstance(other, Array) and _foreign.offers_host_memory(other)
+    return _foreign.operand(other, None) if is_foreign else other
+
+
+def _compare_in_numpy(x: Array, other: Any, relation: int, /) -> Any:
+    """For an array that computes in its own way. `relation` is numbered as in Python's C API."""
+    return (lt, le, eq, ne, gt, ge)[relation](_exchange.to_numpy(x, copy=True), other)
 
 
 def _matmul(x: Any, other: Any, /) -> Any:
@@ -122,6 +135,7 @@ _ATTRIBUTES: dict[str, object] = {
     "__array_namespace__": _namespace,
     "__array_ufunc__": _ufuncs.dispatch,
     "__bool__": _truth,
+    "__bytes__": lambda x, /: bytes(_exchange.to_numpy(x, copy=True)),
     "__complex__": lambda x, /: complex(_scalar(x)),
     "__copy__": lambda x, /: astype(x, x.dtype),
     "__deepcopy__": lambda x, memo, /: astype(x, x.dtype),
@@ -129,7 +143,7 @@ _ATTRIBUTES: dict[str, object] = {
     "__dlpack_device__": lambda x, /: _exchange.dlpack_device(x.device),
     "__float__": lambda x, /: float(_scalar(x)),
     "__format__": _format,
-    "__hash__": None,
+    "__hash__": _hash,
     "__imatmul__": _matmul_in_place,
     "__index__": _index,
     "__int__": lambda x, /: int(_scalar(x)),
@@ -140,6 +154,7 @@ _ATTRIBUTES: dict[str, object] = {
     "__repr__": _printing.to_repr,
     "__rmatmul__": lambda x, other, /: _matmul(other, x),
     "__str__": _printing.to_str,
+    "_compare_in_numpy": _compare_in_numpy,
     "_get_by_arrays": _indexing.get_by_arrays,
     "_operand": staticmethod(_foreign.operand),
     "_operator_operand": staticmethod(_foreign.operator_operand),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from quiesce._core import Array
 from quiesce.array._exchange import to_numpy
 from quiesce.array._joining import concat
@@ -30,7 +32,28 @@ def to_str(x: Array, /) -> str:
     return _elements(x, " ")
 
 
+def _type_and_device(x: Array) -> str:
+    return f"dtype={x.dtype}" + ("" if x.device == "cpu" else f", device={x.device!r}")
+
+
+def _described(x: Array, obstacle: str) -> str:
+    return f"Array(<{obstacle}>, shape={x.shape}, {_type_and_device(x)})"
+
+
 def to_repr(x: Array, /) -> str:
+    """It describes an array that cannot be read, where an error would hide another one.
+
+    A worker of `multiprocessing` that cannot pickle its result reports it with `repr`. If that
+    raised, the worker would die and its parent would wait for ever.
+    """
+    if x._is_inherited:
+        return _described(x, "made before the process was forked")
+    is_handling_error = sys.exception() is not None
+    try:
+        elements = _elements(x, ", ", "Array(")
+    except Exception as error:
+        if not is_handling_error:
+            raise
+        return _described(x, f"{type(error).__name__}: {error}")
     shape = f", shape={x.shape}" if x.size == 0 and x.ndim > 1 else ""
-    device = "" if x.device == "cpu" else f", device={x.device!r}"
-    return f"Array({_elements(x, ', ', 'Array(')}{shape}, dtype={x.dtype}{device})"
+    return f"Array({elements}{shape}, {_type_and_device(x)})"

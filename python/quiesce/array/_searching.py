@@ -80,7 +80,7 @@ def searchsorted(
         x1 = take(x1, sorter)
     if type(x2) is int and not -(2**63) <= x2 < 2**64:
         if x1.dtype.kind in "biu":
-            return _core.as_scalar(_core.full((), x1.size if x2 > 0 else 0, None, x1.device))
+            return _statistics.count_nonzero(x1 < x2)
         x2 = float(x2)
     # As in NumPy, a Python number is not rounded to the type of `x1`.
     values = x2 if isinstance(x2, Array) else as_values(x2, None, x1.device)

@@ -108,9 +108,10 @@ def _beside(value: Operand, other: Operand) -> Array:
 def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Array:
     """Whether each element of `x1` equals some element of `x2`, or with `invert` none."""
     wanted, table = _beside(x1, x2), reshape(_beside(x2, x1), -1)
-    device = same_device(wanted, table)
+    same_device(wanted, table)
     if table.size == 0:
-        return _core.full(wanted.shape, bool(invert), None, device)
+        # It reads `wanted`, to inherit its errors.
+        return _core.ternary("where", wanted, bool(invert), bool(invert))
     if result_type(wanted, table).kind == "c":
         labels = _Runs(concat([table, wanted], axis=None)).inverse()
         table, wanted = labels[: table.size], reshape(labels[table.size :], wanted.shape)

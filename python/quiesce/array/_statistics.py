@@ -137,11 +137,14 @@ def diff(
     prepend: Array | None = None,
     append: Array | None = None,
 ) -> Array:
-    """The `n`th forward difference along `axis`, of `x` between `prepend` and `append`."""
+    """The `n`th forward difference along `axis`, of `x` between `prepend` and `append`.
+
+    With `n=0` it is `x` alone, as in NumPy.
+    """
     axis = one_axis(axis, checked(x).ndim)
     if index(n) < 0:
         raise ValueError(f"the order of a difference cannot be negative, but is {n}")
-    if prepend is not None or append is not None:
+    if n > 0 and (prepend is not None or append is not None):
         x = concat([each for each in (prepend, x, append) if each is not None], axis=axis)
     operation = "not_equal" if x.dtype is _core.bool else "subtract"
     for _ in range(n):
