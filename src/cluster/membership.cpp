@@ -87,7 +87,13 @@ ballot ballot_for(const error_log::share& own) {
     // Another rank's error does not take the place of one of ours among those that are alike.
     vote.errors.push_back({each, each->remote ? 1 : mix_hash(weight, ++repeats[weight]) | 1U});
   }
-  std::ranges::stable_sort(vote.errors, {}, [](const auto& each) { return each.error->sequence; });
+  // libstdc++ 12's stable_sort draws a warning from clang.
+  std::multimap<std::uint64_t, ballot::entry> in_order;
+  for (ballot::entry& each : std::exchange(vote.errors, {})) {
+    const std::uint64_t sequence = each.error->sequence;
+    in_order.emplace(sequence, std::move(each));
+  }
+  for (auto& [sequence, each] : in_order) vote.errors.push_back(std::move(each));
   return vote;
 }
 

@@ -78,7 +78,7 @@ void trim(const fs::path& folder) {
     }
   }
   if (total <= most_cached_bytes) return;
-  std::ranges::stable_sort(kernels, {}, &kernel_file::used);
+  std::ranges::sort(kernels, {}, &kernel_file::used);
   for (const kernel_file& oldest : kernels) {
     if (total <= most_cached_bytes) break;
     fs::remove(oldest.path, ignored);
