@@ -2,7 +2,9 @@
 // the files while there is no runtime, so that the others never wait for it inside one.
 #pragma once
 
+#include "cli/commands.hpp"
 #include "cli/dense.hpp"
+#include "cli/input_check.hpp"
 #include "cli/ranks.hpp"
 #include "cli/stage.hpp"
 #include "io/reader.hpp"
@@ -19,7 +21,15 @@ struct files {
   std::unique_ptr<io::reader> b;
   file_gauge a_read;
   file_gauge b_read;
+  input_check a_check;
+  input_check b_check;
 };
+
+/// Every rank calls it, once rank 0 has read the operands.
+inline void require_same_operands(const file_job& job, const files& opened) {
+  opened.a_check.require_same_on_all_ranks(job.a);
+  if (job.b) opened.b_check.require_same_on_all_ranks(*job.b);
+}
 
 template <class T>
 void write_result(io::writer& output, const io::shape& size, const dense<T>& result) {

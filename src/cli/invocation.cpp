@@ -8,8 +8,6 @@
 namespace quiesce::cli {
 namespace {
 
-constexpr const char* advice = "the ranks of a job share one problem, so start a job for each";
-
 std::string text_of_rank_0(std::string text) {
   std::size_t size = text.size();
   ranks::broadcast(std::as_writable_bytes(std::span(&size, 1)));
@@ -38,13 +36,13 @@ void require_same_on_all_ranks(const invocation& own) {
   const std::string first_files = text_of_rank_0(files);
   if (own.words != first_words) {
     throw io::error("rank {} was given '{}', but rank 0 '{}'; {}", ranks::own(), own.words,
-                    first_words, advice);
+                    first_words, one_problem_advice);
   }
   // On a machine without rank 0's folder, a rank starts in another one, and has no input there.
   if (std::error_code ignored;
       files != first_files && std::filesystem::exists(own.files.front(), ignored)) {
     throw io::error("rank {} was given the files {}, but rank 0 {}; {}", ranks::own(), files,
-                    first_files, advice);
+                    first_files, one_problem_advice);
   }
   ranks::checkpoint();
 }

@@ -6,6 +6,9 @@
 
 namespace quiesce::cli {
 
+inline constexpr const char* one_problem_advice =
+    "the ranks of a job share one problem, so start a job for each";
+
 struct invocation {
   /// The subcommand and its arguments, in a fixed order, without those that count for each rank.
   std::string words;

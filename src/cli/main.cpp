@@ -167,7 +167,7 @@ explore_plan checked(explore_plan plan) {
   return plan;
 }
 
-invocation invocation_of(const CLI::App& command, const explore_plan& search) {
+invocation invocation_of(const CLI::App& command) {
   invocation found{command.get_name(), {}};
   for (const CLI::Option* const option : command.get_options()) {
     const std::string name = option->get_name();
@@ -178,13 +178,19 @@ invocation invocation_of(const CLI::App& command, const explore_plan& search) {
       if (option->get_type_name() == "FILE") found.files.push_back(value);
     }
   }
-  for (const std::string& word : search.command) found.words += fmt::format(" {}", word);
   return found;
+}
+
+/// MPI starts once in a rank's life, and only if all ranks start it. So what a job script may call
+/// on one rank, or twice, leaves it alone.
+bool needs_no_ranks(std::string_view subcommand) {
+  return subcommand == "devices" || subcommand == "explore" || subcommand == "report";
 }
 
 struct request {
   std::function<void()> run;
-  invocation given;
+  /// Empty for what needs no other ranks.
+  std::optional<invocation> shared;
 };
 
 /// The subcommand that the arguments ask for, ready to run. Throws if they make no sense.
@@ -229,16 +235,18 @@ request parse(int argc, char** argv) {
   try {
     app.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::CallForVersion& version) {
-    return {std::bind_front(print, std::string(version.what()) + '\n'), {"--version", {}}};
+    return {std::bind_front(print, std::string(version.what()) + '\n'), {}};
   } catch (const CLI::CallForHelp&) {
-    return {std::bind_front(print, app.help()), {"--help", {}}};
+    return {std::bind_front(print, app.help()), {}};
   } catch (const CLI::ParseError& failure) {
     const auto inside = app.get_subcommands();
     throw io::error("{}; see 'quiesce {}--help'", failure.what(),
                     inside.empty() ? "" : inside[0]->get_name() + ' ');
   }
   if (!chosen) throw io::error("a subcommand is required; see 'quiesce --help'");
-  return {chosen, invocation_of(*app.get_subcommands().front(), search)};
+  const CLI::App& command = *app.get_subcommands().front();
+  if (needs_no_ranks(command.get_name())) return {chosen, {}};
+  return {chosen, invocation_of(command)};
 }
 
 /// A closed standard stream would give its number to the next file opened, and our output with it.
@@ -268,11 +276,19 @@ int main(int argc, char** argv) {
   auto known = cli::ranks::knowledge::cause;
   std::string message;
   try {
-    cli::ranks::join();
-    status = cli::status_bad_usage;
-    const cli::request command = cli::parse(argc, argv);
-    status = cli::status_failed;
-    cli::require_same_on_all_ranks(command.given);
+    cli::request command;
+    try {
+      command = cli::parse(argc, argv);
+    } catch (const std::exception&) {
+      // Other ranks may have good arguments, and be waiting for this one.
+      if (argc < 2 || !cli::needs_no_ranks(argv[1])) cli::ranks::join();
+      status = cli::status_bad_usage;
+      throw;
+    }
+    if (command.shared) {
+      cli::ranks::join();
+      cli::require_same_on_all_ranks(*command.shared);
+    }
     command.run();
     status = 0;
     known = cli::ranks::knowledge::none;

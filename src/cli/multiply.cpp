@@ -14,8 +14,8 @@ namespace {
 
 outline open_files(const file_job& job, files& opened) {
   opened.output = std::make_unique<io::writer>(job.output.value());
-  opened.a = io::open_matrix(opened.a_read.open(job.a));
-  opened.b = io::open_matrix(opened.b_read.open(job.b.value()));
+  opened.a = io::open_matrix(opened.a_check.watch(opened.a_read.open(job.a)));
+  opened.b = io::open_matrix(opened.b_check.watch(opened.b_read.open(job.b.value())));
   const io::reader& a = *opened.a;
   const io::reader& b = *opened.b;
   const io::shape size_a = a.shape().vector ? io::shape{1, a.shape().rows} : a.shape();
@@ -43,6 +43,7 @@ void multiply_as(const file_job& job, const options& settings, const outline& si
   }
   const dense<T> a = load<T>(opened.a.get(), sizes.a, opened.a_read, "A");
   const dense<T> b = load<T>(opened.b.get(), sizes.b, opened.b_read, "B");
+  require_same_operands(job, opened);
   dense<T> c = on_rank_0<T>(size_c);
   ranks::checkpoint();
   {

@@ -14,7 +14,10 @@
 namespace quiesce::cli::ranks {
 
 /// Starts MPI if a launcher's variables show other ranks. Until then this process is rank 0 of 1.
+/// Standard error is told if they have not all joined after a stall period.
 void join();
+/// Whether a launcher's variables show other ranks, and this process has not joined them.
+bool stays_apart();
 
 int own() noexcept;
 int count() noexcept;

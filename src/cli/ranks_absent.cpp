@@ -9,6 +9,7 @@ void join() {
   if (launched_with_others()) throw io::error("this build has no MPI, so it runs as one rank only");
 }
 
+bool stays_apart() { return launched_with_others(); }
 int own() noexcept { return 0; }
 int count() noexcept { return 1; }
 int on_this_node() noexcept { return 1; }

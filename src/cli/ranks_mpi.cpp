@@ -4,7 +4,11 @@
 
 #include <quiesce/mpi.hpp>
 
+#include <algorithm>
 #include <chrono>
+#include <condition_variable>
+#include <cstdio>
+#include <mutex>
 #include <optional>
 #include <thread>
 
@@ -40,10 +44,46 @@ verdict agree(int status, knowledge known) {
   return {static_cast<int>(claim & 0xff), claim == own_claim};
 }
 
+/// The runtime refuses a bad value later, when the ranks can fail together.
+double stall_seconds() {
+  constexpr double usual = 30;
+  constexpr double longest = 1e9; // It fits the clock.
+  const char* const text = std::getenv("QUIESCE_STALL");
+  if (text == nullptr) return usual;
+  char* end = nullptr;
+  const double seconds = std::strtod(text, &end);
+  return end != text && seconds >= 0 ? std::min(seconds, longest) : usual;
+}
+
+/// Starting MPI blocks until every rank has done so, and has no time limit. The result explains a
+/// long wait, unless it is destroyed first.
+std::jthread report_if_stalled() {
+  const double seconds = stall_seconds();
+  if (seconds == 0) return {};
+  try {
+    return std::jthread([seconds](const std::stop_token& ended) {
+      std::mutex mutex;
+      std::unique_lock lock(mutex);
+      std::condition_variable_any nap;
+      if (nap.wait_for(lock, ended, std::chrono::duration<double>(seconds),
+                       [&] { return ended.stop_requested(); }))
+        return;
+      std::fprintf(stderr,
+                   "quiesce: still waiting, after %g s, for the other ranks of the job to start "
+                   "MPI. Every rank has to run this command; to run it on one, start it outside "
+                   "the launcher\n",
+                   seconds);
+    });
+  } catch (const std::system_error&) {
+    return {}; // The job can run without the report.
+  }
+}
+
 } // namespace
 
 void join() {
   if (!launched_with_others()) return;
+  const std::jthread reporter = report_if_stalled();
   int level = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level);
   joined = true;
@@ -55,6 +95,7 @@ void join() {
   MPI_Comm_free(&node);
 }
 
+bool stays_apart() { return !joined && launched_with_others(); }
 int own() noexcept { return own_rank; }
 int count() noexcept { return all_ranks; }
 int on_this_node() noexcept { return node_ranks; }

@@ -2,10 +2,12 @@
 
 import csv
 import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from traces import diamond
 
 MPIEXEC = os.environ["QUIESCE_TEST_MPIEXEC"]
 
@@ -127,7 +129,7 @@ def two_ranks(quiesce, first, second, *between):
         ("solve a.npy -o x.npy", "solve b.npy -o x.npy", "."),
         ("multiply a.npy b.npy -o x.npy", "multiply a.npy b.npy -o y.npy", "."),
         ("bench -n 8", "bench -n 8 --check", "."),
-        ("solve a.npy -o x.npy", "devices", "."),
+        ("solve a.npy -o x.npy", "bench", "."),
         ("solve a.npy -o x.npy", "solve a.npy -o x.npy", "other"),
     ],
 )
@@ -157,3 +159,73 @@ def test_a_second_scaling(quiesce):
     np.save("b.npy", rows * core.sum(axis=1))
     assert launch(quiesce, 2, "solve", "a.npy", "b.npy", "-o", "x.npy", "-b", 16)[1] == 0
     np.testing.assert_allclose(np.load("x.npy") * columns, 1, rtol=1e-9)
+
+
+def script(quiesce, text, **options):
+    """Runs a job script on two ranks, with the command in $0 and the rank in $R."""
+    text = "R=${OMPI_COMM_WORLD_RANK:-$PMI_RANK}; " + text
+    return quiesce.run(launcher=[MPIEXEC, "-n", "2", "bash", "-ec", text], **options)
+
+
+@pytest.mark.parametrize("ranks", ["0", "[01]"])
+def test_a_job_script_may_call_what_needs_no_ranks(quiesce, ranks):
+    diamond().save("t.json")
+    calls = ["--version", "solve --help", "report t.json", "report t.json", "explore -n 1 true"]
+    text = "".join(f"$0 {each}; " for each in calls)
+    result = script(quiesce, f"if [[ $R = {ranks} ]]; then {text} fi")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert result.stdout == "".join(quiesce(*each.split()) for each in calls)
+
+
+def test_each_rank_gets_the_files_that_it_asks_for(quiesce):
+    for rank in "01":
+        diamond([f"task{rank}{i}" for i in range(4)]).save(f"t{rank}.json")
+    result = script(quiesce, "$0 report t$R.json -o g$R.dot; $0 devices > d$R.txt")
+    assert (result.returncode, result.stderr) == (0, "")
+    for rank in "01":
+        assert f"task{rank}3" in Path(f"g{rank}.dot").read_text()
+        assert "In use" in Path(f"d{rank}.txt").read_text()
+
+
+def test_a_wait_for_a_late_rank_is_reported_and_goes_on(quiesce):
+    np.save("a.npy", 2 * np.eye(2))
+    os.mkfifo("errors")
+    text = """if [ $R = 0 ]; then QUIESCE_STALL=0.05 $0 solve a.npy -o x.npy 2> errors
+              else exec 3< errors; head -n 1 <&3 > said; $0 solve a.npy -o x.npy; fi"""
+    assert script(quiesce, text).returncode == 0
+    assert "for the other ranks of the job to start MPI" in Path("said").read_text()
+    np.testing.assert_allclose(np.load("x.npy"), 1)
+
+
+@pytest.fixture
+def nearly_equal(quiesce, definite):
+    """m0.npy, which is longer than a pipe holds, and m1.npy, which differs in its last element."""
+    a = definite(100)
+    np.save("m0.npy", a)
+    np.save("m1.npy", a + np.diag([0] * 99 + [1]))
+    return a
+
+
+@pytest.mark.usefixtures("nearly_equal")
+@pytest.mark.parametrize(
+    "args",
+    [
+        "solve /dev/stdin m0.npy < m$R.npy",
+        "solve m0.npy <(cat m$R.npy)",
+        "multiply <(cat m$R.npy) m0.npy",
+    ],
+)
+def test_ranks_with_different_data_in_a_descriptor_are_refused(quiesce, args):
+    result = script(quiesce, f"$0 {args} -o x.npy")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert result.stderr.count("quiesce: rank 1 was given other data in /dev/") == 1
+    assert sorted(os.listdir()) == ["m0.npy", "m1.npy"]
+
+
+@pytest.mark.parametrize("args", ["/dev/stdin m0.npy", "<(cat m0.npy) /dev/stdin < m0.npy"])
+def test_a_descriptor_may_have_the_same_data_or_none_on_other_ranks(quiesce, nearly_equal, args):
+    with open("m0.npy", "rb") as given:
+        stdin = given if "<" not in args else subprocess.DEVNULL
+        result = script(quiesce, f"$0 multiply {args} -o x.npy", stdin=stdin)
+    assert (result.returncode, result.stderr) == (0, "")
+    np.testing.assert_allclose(np.load("x.npy"), nearly_equal @ nearly_equal, atol=1e-8)

@@ -41,7 +41,11 @@ void write_whole(io::output_file& file, const std::function<void(const io::byte_
 
 void report(const report_job& job) {
   using namespace reporting;
-  if (ranks::own() != 0) return;
+  // Another rank may have a trace and an output of its own. If they are rank 0's, it does no harm
+  // to replace the file with the same bytes.
+  if (std::error_code absent;
+      !prints() && !(job.output && std::filesystem::is_regular_file(job.trace, absent)))
+    return;
   const bool is_graph = job.output && names_a_graph(job);
   if (job.all_tasks && !is_graph)
     throw io::error("--all-tasks needs an --output that ends in .dot");

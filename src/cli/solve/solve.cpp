@@ -22,14 +22,14 @@ constexpr double margin_after_failure = 100;
 
 outline open_files(const file_job& job, files& opened) {
   if (job.output) opened.output = std::make_unique<io::writer>(*job.output);
-  opened.a = io::open_matrix(opened.a_read.open(job.a));
+  opened.a = io::open_matrix(opened.a_check.watch(opened.a_read.open(job.a)));
   const io::reader& a = *opened.a;
   if (a.shape().rows != a.shape().columns && job.how != method::automatic &&
       job.how != method::qr) {
     throw io::error("{} is not square, so only --method qr can solve it", describe(a));
   }
   if (!job.b) return {a.shape(), {a.shape().rows, 1, true}, a.is_complex()};
-  opened.b = io::open_matrix(opened.b_read.open(*job.b));
+  opened.b = io::open_matrix(opened.b_check.watch(opened.b_read.open(*job.b)));
   const io::reader& b = *opened.b;
   if (b.shape().rows != a.shape().rows) {
     throw io::error("the shapes do not match: {} has {} rows, but {} has {}", describe(a),
@@ -60,6 +60,7 @@ public:
     held<T> a(sizes_.a, load<T>(opened_.a.get(), sizes_.a, opened_.a_read, "A"));
     held<T> b(sizes_.b, job_.b ? load<T>(opened_.b.get(), sizes_.b, opened_.b_read, "B")
                                : times_ones(a.memory));
+    require_same_operands(job_, opened_);
     if (ranks::own() == 0) choose_and_scale(a, b);
     how_ = from_rank_0(how_);
     held<T> x = compute(settings, a, std::move(b));
