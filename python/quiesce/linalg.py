@@ -1,7 +1,8 @@
 """Solvers for `quiesce.array`, on the tiled routines. They run on the device of their operands.
 
 Each waits for its factorisation, and raises `LinAlgError` at the call if the matrix turns out
-singular or not positive definite.
+singular or not positive definite. As NumPy does, each computes in double precision and rounds the
+result to the type of the operands.
 """
 
 from __future__ import annotations
@@ -18,10 +19,6 @@ if TYPE_CHECKING:
     from quiesce._linalg_error import LinAlgError
 
 __all__ = ["LinAlgError", "cholesky", "lstsq", "solve"]
-
-# Single precision has room to spare for rows and columns whose largest elements are within this
-# factor of 1.
-_MODERATE = 2.0**30
 
 
 def _error_type() -> type[LinAlgError]:
@@ -49,25 +46,6 @@ def _floating_type(*operands: Array) -> DType:
 
 def _double(dtype: DType) -> DType:
     return xp.result_type(dtype, xp.float64)
-
-
-def _has_extremes(sizes: Array) -> Array:
-    return xp.any((sizes > _MODERATE) | ((sizes < 1 / _MODERATE) & (sizes > 0)))
-
-
-def _working_type(dtype: DType, a: Array, b: Array | None = None) -> DType:
-    """NumPy solves in double precision, so single is used only where its range is enough."""
-    if dtype == _double(dtype) or a.size == 0 or (b is not None and b.size == 0):
-        return dtype
-    if b is None:
-        diagonals = xp.reshape(a, (-1, a.shape[-1] ** 2))[:, :: a.shape[-1] + 1]
-        extreme = _has_extremes(xp.abs(diagonals))
-    else:
-        rows, columns, sides = (
-            _has_extremes(xp.max(xp.abs(x), axis=axis)) for x, axis in ((a, -1), (a, -2), (b, -2))
-        )
-        extreme = rows | columns | sides
-    return _double(dtype) if extreme else dtype
 
 
 def _solved(
@@ -104,9 +82,7 @@ def cholesky(x: Array, /, *, upper: bool = False) -> Array:
     """
     _check_square(x)
     dtype = _floating_type(x)
-    factor = _solved(
-        _core.tiled_cholesky, [x.mT if upper else x], x.shape[-2:], _working_type(dtype, x)
-    )
+    factor = _solved(_core.tiled_cholesky, [x.mT if upper else x], x.shape[-2:], _double(dtype))
     factor = xp.astype(factor, dtype, copy=False)
     return xp.triu(factor.mT) if upper else xp.tril(factor)
 
@@ -119,9 +95,7 @@ def solve(x1: Array, x2: Array, /) -> Array:
     _check_square(x1)
     columns = _as_columns(x1, x2)
     dtype = _floating_type(x1, x2)
-    solution = _solved(
-        _core.tiled_solve, [x1, columns], columns.shape[-2:], _working_type(dtype, x1, columns)
-    )
+    solution = _solved(_core.tiled_solve, [x1, columns], columns.shape[-2:], _double(dtype))
     solution = xp.astype(solution, dtype, copy=False)
     return solution[..., 0] if x2.ndim == 1 else solution
 
@@ -129,9 +103,9 @@ def solve(x1: Array, x2: Array, /) -> Array:
 def lstsq(a: Array, b: Array, /) -> LeastSquares:
     """The X that minimises |a X - b|, or if `a` is wide the solution of least norm; by QR.
 
-    It computes in double precision, and raises `LinAlgError` where NumPy finds that `a` does not
-    have full rank. `residuals` has the sum of squares of each column of a X - b, and as in NumPy
-    is empty unless `a` has more rows than columns.
+    It raises `LinAlgError` where NumPy finds that `a` does not have full rank. `residuals` has the
+    sum of squares of each column of a X - b, and as in NumPy is empty unless `a` has more rows than
+    columns.
     """
     if checked(a).ndim != 2 or checked(b).ndim > 2:
         raise _error_type()(f"lstsq takes no stacks, but the shapes are {a.shape} and {b.shape}")

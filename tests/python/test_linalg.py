@@ -107,6 +107,14 @@ def test_lstsq_in_single_precision_is_as_good_as_numpys(device, rng):
     assert_close(linalg.lstsq(ours(a, device), ours(b, device)).solution, np.linalg.lstsq(a, b)[0])
 
 
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_single_operands_are_solved_in_double_precision(dtype, device, rng):
+    line = np.vander(np.arange(2000.0, 2021), 2)
+    a, b = ((line.T @ each).astype(dtype) for each in (line, rng.normal(size=21)))
+    assert_close(linalg.solve(ours(a, device), ours(b, device)), np.linalg.solve(a, b))
+    assert_same(linalg.cholesky(ours(a, device)), np.linalg.cholesky(a), ulps=2)
+
+
 @pytest.mark.parametrize("dtype", REALS + COMPLEXES)
 @pytest.mark.parametrize("end", ["tiny", "huge"])
 def test_the_solvers_at_the_ends_of_the_range(end, dtype, device, rng):
