@@ -3,6 +3,9 @@
 `quiesce.array` has the arrays, and `quiesce.linalg` the solvers. All of it is for one process.
 """
 
+from quiesce import _blas_pool  # noqa: F401 (it decides how `_core` is loaded)
+
+# isort: split
 from quiesce import _core, _exit, array, linalg
 from quiesce._core import DeadlockError, DeviceError, Error
 from quiesce._failures import other_errors
