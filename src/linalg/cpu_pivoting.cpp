@@ -7,7 +7,9 @@
 #include "linalg/lapacke.hpp"
 #include "linalg/scalars.hpp"
 
+#include <algorithm>
 #include <array>
+#include <vector>
 
 namespace quiesce::linalg {
 namespace {
@@ -50,12 +52,34 @@ template <class T> void follow_pivots(std::span<const int> pivots, const tile_st
   swaps.apply(a.columns());
 }
 
-/// OpenBLAS multiplies by a pivot's reciprocal, which overflows for a subnormal one; LAPACK's own
-/// recursion divides then, and is only a little slower on so few columns.
-template <class T> void lapack_getrf(blas_matrix<T> a, int* pivots) {
+/// Whether a singular matrix leaves an exact zero depends on the order of the arithmetic, so a
+/// small one gets `getrf`, as it does from NumPy. But OpenBLAS multiplies by a pivot's reciprocal,
+/// which overflows for a subnormal one. `a` is then put back, and the result is false.
+template <class T> bool try_getrf(matrix_view<T> a, int* pivots) {
+  std::vector<T> before;
+  before.reserve(a.rows() * a.columns());
+  for (std::size_t j = 0; j < a.columns(); ++j)
+    before.insert(before.end(), &a(0, j), &a(0, j) + a.rows());
+  const blas_matrix<T> x(a);
+  version_for<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work, LAPACKE_cgetrf_work,
+                 LAPACKE_zgetrf_work)(LAPACK_COL_MAJOR, x.rows, x.columns, x.data, x.ld, pivots);
+  const interval square{0, std::min(a.rows(), a.columns())};
+  bool ordinary = !has_extreme_diagonal<T>(cut_out(a, square, square));
+  for (std::size_t i = 0; i < square.size(); ++i) ordinary &= !std::isnan(std::abs(a(i, i)));
+  if (ordinary) return true;
+  for (std::size_t j = 0; j < a.columns(); ++j)
+    std::copy_n(&before[j * a.rows()], a.rows(), &a(0, j));
+  return false;
+}
+
+/// LAPACK's own recursion divides by a subnormal pivot, so it needs no copy to go back to. It is
+/// only a little slower on so few columns.
+template <class T> void lapack_getrf(matrix_view<T> a, int* pivots) {
   const blas_turn turn;
+  if (a.rows() <= leaf_width && try_getrf(a, pivots)) return;
+  const blas_matrix<T> x(a);
   version_for<T>(LAPACKE_sgetrf2_work, LAPACKE_dgetrf2_work, LAPACKE_cgetrf2_work,
-                 LAPACKE_zgetrf2_work)(LAPACK_COL_MAJOR, a.rows, a.columns, a.data, a.ld, pivots);
+                 LAPACKE_zgetrf2_work)(LAPACK_COL_MAJOR, x.rows, x.columns, x.data, x.ld, pivots);
 }
 
 /// LAPACK takes the reciprocal of a huge complex pivot for zero. Scaling a column changes neither L

@@ -1,5 +1,6 @@
 """Products and solvers, against NumPy's LAPACK."""
 
+import ctypes
 import pickle
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 import quiesce
 import quiesce.array as xp
 from oracle import COMPLEXES, REALS, Counter, assert_same, ours, random_pair, random_values
-from quiesce import linalg
+from quiesce import _core, linalg
 
 SHAPES = [
     ((5,), (5,)),
@@ -79,6 +80,30 @@ def test_a_bad_matrix_raises_at_the_call_and_only_there(shape, device):
     assert type(pickle.loads(pickle.dumps(caught.value))) is linalg.LinAlgError
     quiesce.wait()
     assert int(xp.sum(x)) == x.size
+
+
+def lapack_finds_a_zero_pivot(a):
+    """The LAPACK that we link is asked, since NumPy's may round in another way."""
+    factors, pivots = np.array(a, order="F"), np.empty(len(a), np.intc)
+    order, info = ctypes.byref(ctypes.c_int(len(a))), ctypes.c_int()
+    getrf = getattr(ctypes.CDLL(_core.__file__), "zgetrf_" if a.dtype.kind == "c" else "dgetrf_")
+    getrf(order, order, factors.ctypes, order, pivots.ctypes, ctypes.byref(info))
+    return info.value > 0
+
+
+@pytest.mark.parametrize("unit", [1.0, 1 + 2j])
+def test_a_small_matrix_is_singular_where_lapack_finds_it_so(unit, rng):
+    cases = [np.arange(1, 10).reshape(3, 3), np.array([[4, 4, 5], [9, 2, 5], [4, 4, 5]])]
+    for n in [3, 6, 20, 32] * 10:
+        rows = rng.integers(1, 10, (n - 1, n))
+        cases.append(np.vstack([rows, rows[0]]))
+    for a in (each * unit for each in cases):
+        x = ours(a, "cpu")
+        if lapack_finds_a_zero_pivot(a):
+            with pytest.raises(linalg.LinAlgError, match="singular"):
+                linalg.solve(x, x[0])
+        else:
+            assert xp.all(xp.isfinite(linalg.solve(x, x[0])))
 
 
 @pytest.mark.parametrize("dtype", REALS + COMPLEXES)
