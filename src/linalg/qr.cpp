@@ -138,8 +138,7 @@ template <class T> op unitary_op(const checks& check, op how) {
 }
 
 template <class T>
-const reflector_record<T>& record_of(const checks& check, const reflectors<T>& q,
-                                     operand factors) {
+const reflector_record<T>& record_of(const checks& check, const reflectors<T>& q, operand factors) {
   const reflector_record<T>* const record = reflector_record<T>::of(q);
   if (!record) check.refuse(unset_reflectors);
   check.same_layout(record->factorised, factors);
