@@ -3,7 +3,6 @@
 
 #include "array/storage.hpp"
 
-#include <cxxabi.h>
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
@@ -36,7 +35,9 @@ template <class Operation> auto enter(const Operation& operation) {
 template <class Call> auto never_unwound(Call call) noexcept {
   try {
     return call();
-  } catch (abi::__forced_unwind&) {
+  } catch (...) {
+    // That unwinding has no exception object.
+    if (std::current_exception()) std::terminate();
     for (;;) pause();
   }
 }

@@ -334,7 +334,8 @@ TEST_F(SyclGpu, FreedUsmIsReusedWhileAnotherQueueIsBusy) {
   for (int round = 0; round < 8; ++round) {
     void* const block = sycl::malloc_device(bytes, queue);
     distinct.insert(block);
-    queue.memset(block, 1, bytes).wait();
+    queue.memset(block, 1, bytes);
+    queue.wait();
     sycl::free(block, queue);
   }
   closed.open();
