@@ -13,7 +13,7 @@ using ::testing::IsEmpty;
 
 auto ends_with(const char* text) { return ThrowsMessage<std::runtime_error>(EndsWith(text)); }
 
-template <class Wait> bool throws(Wait wait) {
+template <class Wait> bool throws(const Wait& wait) {
   try {
     wait();
   } catch (const std::runtime_error&) {
@@ -147,7 +147,7 @@ TEST(LocalData, ATaskOfOneRankMayChangeItOnlyIfItNamesThatRank) {
     const data<int> x = make_run(rt, 1, 1, 42);
     const data<int> local = make_value(rt, 0);
     const auto refused = ThrowsMessage<usage_error>(HasSubstr(".on(rank(1))"));
-    const auto submitting = [&rt](auto... accesses) {
+    const auto submitting = [&rt](const auto&... accesses) {
       return [&rt, accesses...] { rt.task(accesses...).run(nothing); };
     };
     EXPECT_THAT(submitting(read(x), update(local)), refused);
@@ -334,7 +334,7 @@ TEST(SharedView, OneThatIsTooLargeToKeepIsStillCompared) {
       [](checked_runtime& rt) {
         constexpr std::size_t size = 1200001; // More than 8 MiB.
         const auto x = rt.make<double>(size, owner(0));
-        const auto change = [&](auto access, auto edit) {
+        const auto change = [&](const auto& access, auto edit) {
           edit(rt.acquire(access).data());
           rt.wait();
         };

@@ -76,7 +76,8 @@ TEST(TakenErrors, ThoseThatNobodyLookedAtArePrintedAndHoldNoException) {
     runtime rt{log.reporting_here()};
     rt.task().name("thrown").run(throw_planted);
     const event noticed = rt.task().name("noticed").run(throw_planted);
-    for (int i = 0; i < 500; ++i) rt.task().name("forgotten").run([witness] { throw witness; });
+    for (int i = 0; i < 500; ++i)
+      rt.task().name("forgotten").run([witness] { throw std::shared_ptr(witness); });
     EXPECT_THROW(rt.wait(), planted_error);
     rt.wait();
     until([&] { return witness.use_count() == 1; });
