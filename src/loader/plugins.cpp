@@ -149,21 +149,14 @@ std::shared_ptr<void> track_exception(std::exception_ptr& exception, const void*
 }
 
 void outlive_plugin(address_range plugin) noexcept {
-  const bool unloading = called_from_dlclose();
-  const void* thrower = nullptr;
   std::vector<std::exception_ptr> replaced; // Their destructors are user code.
-  {
-    const std::lock_guard lock(tracking);
-    for (auto& [exception, code] : tracked_exceptions()) {
-      if (!plugin.contains(code) || is_pinned(code)) continue;
-      thrower = code;
-      if (!unloading) break;
-      code = nullptr;
-      replaced.push_back(
-          std::exchange(*exception, std::make_exception_ptr(error(message_of(*exception)))));
-    }
+  const std::lock_guard lock(tracking);
+  for (auto& [exception, code] : tracked_exceptions()) {
+    if (!plugin.contains(code)) continue;
+    code = nullptr;
+    replaced.push_back(
+        std::exchange(*exception, std::make_exception_ptr(error(message_of(*exception)))));
   }
-  if (thrower && !unloading) pin_library_from_worker(thrower);
 }
 
 } // namespace quiesce::detail

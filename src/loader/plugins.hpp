@@ -35,8 +35,8 @@ inline const char* lasting_text(const char* text) noexcept {
 
 /// Follows an exception that `code` threw, until the result is dropped.
 std::shared_ptr<void> track_exception(std::exception_ptr& exception, const void* code);
-/// A runtime or a group of this plug-in has ended, and its exceptions may live on. If any does, the
-/// plug-in is pinned; or, inside `dlclose`, each becomes an `error` with the same message.
+/// The plug-in is being unloaded, and all of its tasks have ended. Each exception of its own that
+/// lives on becomes an `error` with the same message.
 void outlive_plugin(address_range plugin) noexcept;
 
 } // namespace quiesce::detail

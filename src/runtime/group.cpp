@@ -36,9 +36,7 @@ void dissolve(ledger& members, location created, bool joins) noexcept {
           .in_destructor = true});
   }
   owner.errors.dissolve(members);
-  if (members.plugin.empty() || exiting()) return;
-  if (fence && !fence->ended()) owner.keep_loaded(created.file);
-  outlive_plugin(members.plugin);
+  if (!members.plugin.empty() && fence && !fence->ended()) owner.keep_loaded(created.file);
 }
 
 } // namespace

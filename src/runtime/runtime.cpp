@@ -61,7 +61,6 @@ void shut_down(const handle<core>& owner) noexcept {
   owner->close(true, false);
   forget_at_exit(*owner);
   owner->workers.stop();
-  if (!owner->plugin.empty() && !exiting()) outlive_plugin(owner->plugin);
 }
 
 } // namespace
