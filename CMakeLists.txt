@@ -34,9 +34,6 @@ if(QUIESCE_HAS_CUDA AND CUDAToolkit_NVCC_EXECUTABLE AND (QUIESCE_TESTS OR QUIESC
 endif()
 
 add_subdirectory(src)
-if(QUIESCE_HAS_PYTHON)
-  add_subdirectory(python)
-endif()
 if(QUIESCE_TESTS)
   enable_testing()
   add_subdirectory(tests)

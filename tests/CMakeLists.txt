@@ -35,7 +35,7 @@ find_program(QUIESCE_TEST_PYTHON python3 PATHS /usr/bin VALIDATOR quiesce_has_te
 
 # quiesce_python_test(name file [VARIABLE=value ...]): one pytest file as one test.
 function(quiesce_python_test name file)
-  set(skipped 77) # cli/conftest.py also ends with this when every test in a file is skipped.
+  set(skipped 77) # tools/cli/conftest.py also ends with this when every test in a file is skipped.
   if(QUIESCE_TEST_PYTHON)
     add_test(NAME ${name} COMMAND ${QUIESCE_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
                                   ${CMAKE_CURRENT_SOURCE_DIR}/${file})
@@ -66,55 +66,45 @@ target_include_directories(quiesce_random_graph PUBLIC . ${PROJECT_SOURCE_DIR}/i
 add_library(quiesce_simulated_device OBJECT support/simulated_device.cpp)
 target_link_libraries(quiesce_simulated_device PRIVATE quiesce_engine quiesce_random_graph)
 
-quiesce_test(engine_test
-  SOURCES device/device_test.cpp device/fault_test.cpp graph/failure_test.cpp
-          graph/taken_errors_test.cpp graph/ordering_test.cpp memory/books_test.cpp runtime/data_test.cpp
-          runtime/teardown_test.cpp runtime/usage_test.cpp schedule/cost_model_test.cpp
-          schedule/scheduler_test.cpp schedule/sequencer_test.cpp runtime/access_check_test.cpp
-          wait/deadlock_test.cpp wait/waiting_test.cpp runtime/parts_test.cpp
-          runtime/commute_test.cpp runtime/reduce_test.cpp runtime/object_test.cpp
-          runtime/run_time_test.cpp runtime/parallel_for_test.cpp device/lending_test.cpp
-          runtime/brief_test.cpp wait/interruption_test.cpp
-  LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)
-quiesce_compile_by_folder(engine_test)
+add_subdirectory(engine)
 
-quiesce_test(catalog_test SOURCES device/catalog_test.cpp
-  LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)
-
-add_executable(soak soak/soak.cpp)
-target_link_libraries(soak PRIVATE quiesce_engine quiesce_random_graph quiesce_simulated_device)
-add_test(NAME soak COMMAND soak 0 3000)
-set_tests_properties(soak PROPERTIES TIMEOUT 300)
-
-add_subdirectory(cluster)
-add_subdirectory(process)
-add_subdirectory(trace)
-add_subdirectory(stored)
-if(NOT QUIESCE_SANITIZE)
-  add_subdirectory(models)
-  add_subdirectory(install)
-  add_subdirectory(docs)
-endif()
-add_subdirectory(conformance)
+add_subdirectory(backends/conformance)
 if(QUIESCE_HAS_OPENCL)
-  add_subdirectory(opencl)
+  add_subdirectory(backends/opencl)
 endif()
 if(QUIESCE_HAS_NVCC)
-  add_subdirectory(cuda)
+  add_subdirectory(backends/cuda)
 endif()
+if(QUIESCE_HAS_MPI)
+  add_subdirectory(backends/mpi)
+endif()
+
 if(QUIESCE_HAS_SYCL)
-  add_subdirectory(sycl)
+  add_subdirectory(frontends/sycl)
 endif()
 if(QUIESCE_HAS_LINALG)
-  add_subdirectory(linalg)
-endif()
-if(QUIESCE_HAS_CLI)
-  add_subdirectory(io)
-  add_subdirectory(cli)
+  add_subdirectory(frontends/linalg)
 endif()
 if(QUIESCE_HAS_PYTHON)
-  add_subdirectory(python)
+  add_subdirectory(frontends/python)
   if(QUIESCE_HAS_CUDA)
-    add_subdirectory(array)
+    add_subdirectory(frontends/array)
   endif()
+endif()
+
+if(QUIESCE_HAS_SYCL AND NOT QUIESCE_SANITIZE)
+  add_subdirectory(tools/sycl_compiler)
+endif()
+if(QUIESCE_HAS_CLI)
+  add_subdirectory(tools/io)
+  add_subdirectory(tools/cli)
+endif()
+
+add_subdirectory(system/process)
+add_subdirectory(system/soak)
+add_subdirectory(system/stored)
+if(NOT QUIESCE_SANITIZE)
+  add_subdirectory(system/install)
+  add_subdirectory(system/docs)
+  add_subdirectory(models)
 endif()

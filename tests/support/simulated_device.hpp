@@ -5,7 +5,7 @@
 // Fresh and freed memory is filled with a pattern, so an ordering mistake gives a wrong result.
 #pragma once
 
-#include "device/backend.hpp"
+#include "engine/interfaces/backend.hpp"
 
 #include <quiesce/quiesce.hpp>
 

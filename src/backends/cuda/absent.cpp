@@ -1,0 +1,22 @@
+// Takes the place of the CUDA back end in a build without it, to say so.
+#include "engine/device/registry.hpp"
+#include "engine/trace/tracer.hpp"
+
+namespace quiesce::detail {
+
+backend_family cuda_family() {
+  const auto find = [] {
+    return std::vector<device_finding>{
+        {"cuda", device_kind::cuda, false,
+         "this build has no CUDA back end; install the CUDA toolkit and build again"}};
+  };
+  return {"cuda", find, nullptr, false};
+}
+
+std::vector<std::pair<std::string, gpu_identity>> cuda_identities() { return {}; }
+
+bool profiler_attached() noexcept { return false; }
+void begin_profiler_range(const node&) {}
+void end_profiler_range() noexcept {}
+
+} // namespace quiesce::detail

@@ -1,0 +1,241 @@
+// The transport over MPI. It uses a communicator of its own, and two tags.
+//
+// An error of MPI's ends the job, since nothing can be relied on afterwards.
+#include "backends/mpi/lifetime.hpp"
+
+#include <quiesce/detail/transport.hpp>
+#include <quiesce/mpi.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <map>
+
+namespace quiesce::mpi {
+namespace {
+
+constexpr int parcel_tag = 0;
+constexpr int payload_tag = 1;
+/// Parcels go in fragments that MPI sends without asking the receiver first. Each ends with a byte
+/// that says whether more follow.
+constexpr std::size_t fragment_size = 3968;
+/// MPI counts in `int`, and may copy a whole message in one call.
+constexpr std::size_t chunk_size = std::size_t{256} << 20;
+
+bool is_done(MPI_Request& request, MPI_Status* status = MPI_STATUS_IGNORE) noexcept {
+  int done = 0;
+  MPI_Test(&request, &done, status);
+  return done != 0;
+}
+
+class mpi_transport final : public detail::transport {
+public:
+  explicit mpi_transport(MPI_Comm parent) {
+    MPI_Comm_dup(parent, &communicator_);
+    MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL);
+    MPI_Comm_rank(communicator_, &rank_);
+    MPI_Comm_size(communicator_, &ranks_);
+    fragments_sent_.resize(static_cast<std::size_t>(ranks_));
+  }
+  ~mpi_transport() override { forget_at_end(this); }
+
+  int rank() const noexcept override { return rank_; }
+  int ranks() const noexcept override { return ranks_; }
+
+  std::vector<std::pair<int, std::string>> gather_on_node(const std::string& text) override {
+    MPI_Comm node = MPI_COMM_NULL;
+    MPI_Comm_split_type(communicator_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
+    int count = 0;
+    MPI_Comm_size(node, &count);
+    const std::array own{rank_, static_cast<int>(text.size())};
+    std::vector<std::array<int, 2>> heads(static_cast<std::size_t>(count));
+    MPI_Allgather(own.data(), 2, MPI_INT, heads.data(), 2, MPI_INT, node);
+    const int longest = std::ranges::max(heads, {}, [](const auto& head) { return head[1]; })[1];
+    std::string padded = text;
+    padded.resize(static_cast<std::size_t>(longest));
+    std::string all(padded.size() * heads.size(), '\0');
+    MPI_Allgather(padded.data(), longest, MPI_CHAR, all.data(), longest, MPI_CHAR, node);
+    MPI_Comm_free(&node);
+    std::vector<std::pair<int, std::string>> texts;
+    texts.reserve(heads.size());
+    for (const auto& [rank, size] : heads) {
+      texts.emplace_back(rank,
+                         all.substr(texts.size() * padded.size(), static_cast<std::size_t>(size)));
+    }
+    return texts;
+  }
+
+  int least(int value) override {
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MIN, communicator_);
+    return value;
+  }
+
+  void send(int to, std::vector<std::byte> bytes) override {
+    std::span<const std::byte> rest = bytes;
+    for (; rest.size() > fragment_size; rest = rest.subspan(fragment_size)) {
+      send_fragment(to, {rest.begin(), rest.begin() + fragment_size}, true);
+    }
+    bytes.erase(bytes.begin(), bytes.end() - std::ssize(rest));
+    send_fragment(to, std::move(bytes), false);
+  }
+
+  bool receive(parcel& next) override {
+    for (MPI_Status status;;) {
+      if (listening_ == MPI_REQUEST_NULL) {
+        MPI_Irecv(fragment_.data(), fragment_size + 1, MPI_BYTE, MPI_ANY_SOURCE, parcel_tag,
+                  communicator_, &listening_);
+      }
+      if (!is_done(listening_, &status)) return false;
+      ++fragments_received_;
+      int size = 0;
+      MPI_Get_count(&status, MPI_BYTE, &size);
+      const auto end = fragment_.begin() + size - 1;
+      const auto begun = partial_.extract(status.MPI_SOURCE);
+      next.from = status.MPI_SOURCE;
+      begun ? next.bytes.swap(begun.mapped()) : next.bytes.clear();
+      next.bytes.insert(next.bytes.end(), fragment_.begin(), end);
+      if (*end == std::byte{0}) return true;
+      partial_[next.from].swap(next.bytes);
+    }
+  }
+
+  void start_sending(int to, std::span<const std::byte> payload, void* token) override {
+    for_each_chunk(payload, token, [&](const std::byte* first, int size, MPI_Request* request) {
+      MPI_Isend(first, size, MPI_BYTE, to, payload_tag, communicator_, request);
+    });
+  }
+  void start_receiving(int from, std::span<std::byte> payload, void* token) override {
+    for_each_chunk(payload, token, [&](std::byte* first, int size, MPI_Request* request) {
+      MPI_Irecv(first, size, MPI_BYTE, from, payload_tag, communicator_, request);
+    });
+  }
+
+  void poll(std::vector<void*>& finished) override {
+    free_sent_fragments();
+    if (chunks_.empty()) return;
+    std::vector<int> indices(chunks_.size());
+    int count = 0;
+    MPI_Testsome(static_cast<int>(chunks_.size()), chunks_.data(), &count, indices.data(),
+                 MPI_STATUSES_IGNORE);
+    if (count <= 0) return;
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < chunks_.size(); ++i) {
+      if (chunks_[i] != MPI_REQUEST_NULL) {
+        chunks_[kept] = chunks_[i];
+        tokens_[kept++] = tokens_[i];
+      } else if (--chunks_left_[tokens_[i]] == 0) {
+        chunks_left_.erase(tokens_[i]);
+        finished.push_back(tokens_[i]);
+      }
+    }
+    chunks_.resize(kept);
+    tokens_.resize(kept);
+  }
+
+  bool all_leaving() override {
+    if (!std::exchange(leaving_, true)) MPI_Ibarrier(communicator_, &agreement_);
+    return is_done(agreement_);
+  }
+
+  // A message that nobody received could turn up in the next communicator that gets this one's
+  // number.
+  bool close() override {
+    if (!std::exchange(closing_, true)) {
+      MPI_Ireduce_scatter_block(fragments_sent_.data(), &fragments_due_, 1, MPI_UINT64_T, MPI_SUM,
+                                communicator_, &agreement_);
+    }
+    for (parcel unwanted; receive(unwanted);) {
+    }
+    free_sent_fragments();
+    if (!is_done(agreement_) || fragments_received_ < fragments_due_ || !unsent_.empty())
+      return false;
+    MPI_Cancel(&listening_);
+    MPI_Wait(&listening_, MPI_STATUS_IGNORE);
+    MPI_Comm_free(&communicator_);
+    forget_at_end(this);
+    return true;
+  }
+
+  void on_ending(std::function<bool()> finish) override { call_at_end(this, std::move(finish)); }
+
+private:
+  void send_fragment(int to, std::vector<std::byte> bytes, bool more) {
+    bytes.push_back(more ? std::byte{1} : std::byte{0});
+    ++fragments_sent_[static_cast<std::size_t>(to)];
+    auto& [request, kept] = unsent_.emplace_back(MPI_REQUEST_NULL, std::move(bytes));
+    MPI_Isend(kept.data(), static_cast<int>(kept.size()), MPI_BYTE, to, parcel_tag, communicator_,
+              &request);
+  }
+  void free_sent_fragments() noexcept {
+    while (!unsent_.empty() && is_done(unsent_.front().first)) unsent_.pop_front();
+  }
+  template <class Byte, class Start>
+  void for_each_chunk(std::span<Byte> payload, void* token, Start start) {
+    for (std::size_t offset = 0; offset < payload.size(); offset += chunk_size) {
+      ++chunks_left_[token];
+      tokens_.push_back(token);
+      start(payload.data() + offset,
+            static_cast<int>(std::min(chunk_size, payload.size() - offset)),
+            &chunks_.emplace_back());
+    }
+  }
+
+  MPI_Comm communicator_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int ranks_ = 1;
+
+  MPI_Request listening_ = MPI_REQUEST_NULL;
+  std::array<std::byte, fragment_size + 1> fragment_{};
+  std::map<int, std::vector<std::byte>> partial_;
+  std::deque<std::pair<MPI_Request, std::vector<std::byte>>> unsent_;
+
+  std::vector<MPI_Request> chunks_;
+  std::vector<void*> tokens_;
+  std::map<void*, std::size_t> chunks_left_;
+
+  bool leaving_ = false;
+  bool closing_ = false;
+  MPI_Request agreement_ = MPI_REQUEST_NULL;
+  std::vector<std::uint64_t> fragments_sent_;
+  std::uint64_t fragments_received_ = 0;
+  std::uint64_t fragments_due_ = 0;
+};
+
+/// Null for one rank, which needs no network.
+std::unique_ptr<detail::transport> connect(MPI_Comm communicator) {
+  start_if_needed();
+  int between_groups = 0;
+  if (communicator != MPI_COMM_NULL) MPI_Comm_test_inter(communicator, &between_groups);
+  if (communicator == MPI_COMM_NULL || between_groups != 0) {
+    throw usage_error(between_groups != 0
+                          ? "a cluster cannot span an intercommunicator; merge it first"
+                          : "a cluster cannot span MPI_COMM_NULL");
+  }
+  int size = 0;
+  int level = 0;
+  MPI_Comm_size(communicator, &size);
+  MPI_Query_thread(&level);
+  if (size == 1) return nullptr;
+  if (level < MPI_THREAD_MULTIPLE) {
+    throw usage_error(fmt::format("MPI was started with {}, but Quiesce moves data on its own "
+                                  "threads and needs MPI_THREAD_MULTIPLE; "
+                                  "ask MPI_Init_thread for that, or leave starting MPI to Quiesce",
+                                  level == MPI_THREAD_SERIALIZED ? "MPI_THREAD_SERIALIZED"
+                                  : level == MPI_THREAD_FUNNELED ? "MPI_THREAD_FUNNELED"
+                                                                 : "MPI_THREAD_SINGLE"));
+  }
+  return std::make_unique<mpi_transport>(communicator);
+}
+
+} // namespace
+
+cluster over(MPI_Comm communicator) {
+  start_if_needed();
+  return detail::internals::make<cluster>([communicator] { return connect(communicator); });
+}
+
+cluster world() { return over(MPI_COMM_WORLD); }
+
+} // namespace quiesce::mpi

@@ -1,0 +1,12 @@
+# What every layer may use. It knows nothing of tasks.
+add_library(quiesce_base STATIC
+  host/affinity.cpp host/cpu_count.cpp host/limits.cpp
+  loader/loaded_objects.cpp
+  threads/blas_threads.cpp threads/thread_set.cpp)
+target_include_directories(quiesce_base PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(quiesce_base PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+if(QUIESCE_HAS_CUDA)
+  target_sources(quiesce_base PRIVATE loader/cuda_api.cpp)
+  target_link_libraries(quiesce_base PRIVATE quiesce_cuda_headers)
+  target_include_directories(quiesce_base PRIVATE ${PROJECT_SOURCE_DIR}/include)
+endif()

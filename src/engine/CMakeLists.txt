@@ -1,0 +1,39 @@
+# An object library, so that its tests can reach what libquiesce does not export.
+add_library(quiesce_engine OBJECT
+  cluster/agreement.cpp cluster/ballot.cpp cluster/copy_cache.cpp cluster/distribute.cpp
+  cluster/exchange.cpp cluster/fingerprint.cpp cluster/inbound.cpp cluster/membership.cpp
+  cluster/node_share.cpp cluster/outbound.cpp cluster/pair_log.cpp cluster/post_office.cpp
+  cluster/remote_errors.cpp cluster/traced_network.cpp cluster/transfers.cpp cluster/view_audit.cpp
+  cluster/watchdog.cpp
+  device/copy_queue.cpp device/device_catalog.cpp device/device_check.cpp device/device_set.cpp
+  device/driver.cpp device/launch.cpp device/lending.cpp device/registry.cpp device/stream_set.cpp
+  graph/error_log.cpp graph/error_summary.cpp graph/graph.cpp graph/ledger.cpp graph/node.cpp
+  graph/node_pool.cpp graph/part_table.cpp graph/partition.cpp graph/turns.cpp
+  graph/unseen_errors.cpp
+  interfaces/element_type.cpp
+  memory/block_pool.cpp memory/directory.cpp memory/eviction.cpp memory/host_memory.cpp
+  memory/loan_registry.cpp memory/reservation.cpp
+  runtime/access_check.cpp runtime/core.cpp runtime/data.cpp runtime/event.cpp runtime/exit_wait.cpp
+  runtime/graph_edit.cpp runtime/group.cpp runtime/lifecycle.cpp runtime/loan.cpp
+  runtime/packing.cpp runtime/parallel_for.cpp runtime/parts.cpp runtime/process.cpp
+  runtime/reduction.cpp runtime/relay.cpp runtime/runtime.cpp runtime/settings.cpp
+  runtime/submit.cpp runtime/unloading.cpp runtime/uses.cpp runtime/view.cpp runtime/waits.cpp
+  schedule/back_pressure.cpp schedule/cost_model.cpp schedule/placement.cpp schedule/scheduler.cpp
+  schedule/seeded_order.cpp schedule/sequencer.cpp schedule/worker.cpp
+  trace/device_trace.cpp trace/trace_file.cpp trace/trace_spool.cpp trace/tracer.cpp
+  wait/break_deadlock.cpp wait/deadlock.cpp wait/device_spin.cpp wait/inspect.cpp wait/registry.cpp
+  wait/stall.cpp wait/thread_state.cpp wait/wait.cpp ../base/loader/plugins.cpp)
+target_include_directories(quiesce_engine PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(quiesce_engine PUBLIC quiesce_base quiesce_backends)
+target_compile_options(quiesce_engine PRIVATE -fno-semantic-interposition)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # Lets a prefetch claim its line for writing. Older processors treat it as a no-op.
+  target_compile_options(quiesce_engine PRIVATE -mprfchw)
+endif()
+quiesce_compile_by_folder(quiesce_engine)
+
+add_library(quiesce SHARED)
+target_link_libraries(quiesce PRIVATE $<BUILD_INTERFACE:quiesce_engine>)
+# Its threads, exit handlers and fork handlers outlive any plug-in that loaded it.
+target_link_options(quiesce PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+quiesce_public_library(quiesce quiesce)

@@ -1,0 +1,126 @@
+#include "engine/cluster/copy_cache.hpp"
+
+#include "engine/runtime/core.hpp"
+
+namespace quiesce::detail {
+
+copy_cache::~copy_cache() {
+  for (auto& [name, entry] : slots_) empty(entry);
+}
+
+copy_cache::slot& copy_cache::name(const key& what, std::size_t estimate, bool wanted) {
+  slot& entry = slots_[what];
+  entry.name = what;
+  entry.estimate = std::max(entry.estimate, estimate);
+  entry.wanted = wanted;
+  ++entry.named;
+  return entry;
+}
+
+std::size_t copy_cache::cost_of(const slot& entry) noexcept {
+  if (entry.admitted > 0) return 0;
+  return entry.latest ? entry.latest->contents->bytes() : entry.estimate;
+}
+
+bool copy_cache::has_room(std::size_t bytes) const noexcept {
+  return bytes == 0 || (held_ - idle_bytes_ + promised_ + bytes + stretch - 1) / stretch <= budget_;
+}
+
+void copy_cache::set_idle(slot& entry, bool idle) {
+  if (idle == entry.idle.has_value()) return;
+  const std::size_t bytes = entry.latest->contents->bytes();
+  idle_bytes_ = idle ? idle_bytes_ + bytes : idle_bytes_ - bytes;
+  if (idle) {
+    entry.idle = idle_.insert(idle_.end(), &entry);
+  } else {
+    idle_.erase(*std::exchange(entry.idle, std::nullopt));
+  }
+}
+
+void copy_cache::promise(slot& entry, std::size_t bytes) noexcept {
+  promised_ += bytes - std::exchange(entry.promised, bytes);
+}
+
+void copy_cache::admit(slot& entry) {
+  if (entry.admitted++ > 0) return;
+  entry.latest ? set_idle(entry, false) : promise(entry, entry.estimate);
+}
+
+void copy_cache::done(slot& entry) {
+  --entry.named;
+  if (--entry.admitted > 0) return;
+  promise(entry, 0);
+  if (entry.latest) set_idle(entry, true);
+  tidy(entry);
+}
+
+void copy_cache::empty(slot& entry) {
+  if (!entry.latest) return;
+  set_idle(entry, false);
+  let_go(*std::exchange(entry.latest, nullptr));
+}
+
+/// May delete it.
+void copy_cache::tidy(slot& entry) {
+  if (entry.named > 0) return;
+  if (!entry.wanted) empty(entry);
+  if (!entry.latest) slots_.erase(key(entry.name));
+}
+
+received_copy* copy_cache::find(const key& what, std::uint64_t version) const noexcept {
+  const auto entry = slots_.find(what);
+  received_copy* const copy = entry == slots_.end() ? nullptr : entry->second.latest;
+  return copy && copy->version == version && !copy->contents->poison.load() ? copy : nullptr;
+}
+
+bool copy_cache::can_replace(const slot& entry, std::size_t bytes) const noexcept {
+  const bool frees_old = entry.latest && entry.latest->holders == 1;
+  const std::size_t own = entry.promised + (frees_old ? entry.latest->contents->bytes() : 0);
+  return bytes <= own || has_room(bytes - own);
+}
+
+received_copy& copy_cache::replace(slot& entry, std::uint64_t version, const shape& extent,
+                                   location where) {
+  auto copy = std::make_unique<received_copy>();
+  copy->contents = make_received(office_.owner, extent, where);
+  copy->version = version;
+  copy->holders = 1;
+  const std::size_t bytes = copy->contents->bytes();
+  empty(entry);
+  promise(entry, 0);
+  while (!idle_.empty() && held_ + bytes > budget_) {
+    slot& oldest = *idle_.front();
+    empty(oldest);
+    tidy(oldest);
+  }
+  host_buffer(*copy->contents);
+  held_ += bytes;
+  office_.usage.peak_memory = std::max(office_.usage.peak_memory, held_);
+  entry.estimate = bytes;
+  entry.latest = copy.release();
+  return *entry.latest;
+}
+
+void copy_cache::let_go(received_copy& copy) {
+  if (--copy.holders > 0) return;
+  held_ -= copy.contents->bytes();
+  office_.later.data.push_back(std::move(copy.contents));
+  delete &copy;
+}
+
+void copy_cache::forget(int owner, std::uint64_t id) {
+  for (auto entry = slots_.lower_bound({owner, {id}});
+       entry != slots_.end() && entry->first.first == owner && entry->first.second.id == id;) {
+    slot& current = (entry++)->second;
+    current.wanted = false;
+    tidy(current);
+  }
+}
+
+handle<datum> make_received(core& owner, const shape& extent, location where) {
+  auto copy = handle<datum>::adopt(new datum(handle<core>::share(&owner), extent, where));
+  copy->written = true;
+  return copy;
+}
+
+} // namespace quiesce::detail

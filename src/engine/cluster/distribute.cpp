@@ -1,0 +1,219 @@
+// Works out this rank's share of a task, and submits it.
+#include "engine/cluster/transfers.hpp"
+#include "engine/runtime/core.hpp"
+#include "engine/runtime/submit.hpp"
+
+#include <quiesce/error.hpp>
+
+#include <fmt/core.h>
+
+namespace quiesce::detail {
+namespace {
+
+/// Another rank's data, however often the task names it.
+struct claim {
+  use access;
+  int rank;
+  handle<datum> copy{};               // NOLINT(readability-redundant-member-init)
+  std::optional<std::size_t> input{}; // NOLINT(readability-redundant-member-init)
+  /// On its owner: its contents are on their way.
+  bool sent = false;
+};
+
+bool overlap(const piece& a, const piece& b) noexcept {
+  return a.id == b.id && a.row < b.row + b.rows && b.row < a.row + a.rows &&
+         a.column < b.column + b.columns && b.column < a.column + a.columns;
+}
+
+template <class Visit>
+void for_each_earlier(const task_settings& settings, int runner, Visit&& visit) {
+  const auto look = [&](const event& earlier) {
+    const whereabouts at = internals::runs_at(earlier);
+    if (at.cluster == settings.owner->cluster->number && at.rank != runner) visit(earlier, at.rank);
+  };
+  look(settings.first_after);
+  for (const event& each : settings.more_after) look(each);
+}
+
+class shared_task {
+public:
+  shared_task(const task_settings& settings, int runner, std::span<const use> accesses,
+              location where)
+      : settings_(settings), runner_(runner), accesses_(accesses), where_(where),
+        moves_(*settings.owner->cluster, settings.name, where),
+        hash_(
+            mix_hash(std::hash<std::string>{}(settings.name), static_cast<std::uint64_t>(runner))) {
+    moves_.group = settings.group;
+    moves_.priority = settings.priority;
+    moves_.always = settings.always;
+    if (settings.always) hash_ = mix_hash(hash_, 1);
+    std::map<piece, std::size_t> known;
+    for (const use& each : accesses) {
+      const int rank = each.target->whole->rank;
+      if (rank != no_rank) hash_ = hash_of(each, hash_);
+      std::size_t index = SIZE_MAX;
+      if (rank != no_rank && rank != runner) {
+        index = each.how == mode::reduce
+                    ? claims_.size()
+                    : known.try_emplace(piece_of(*each.target), claims_.size()).first->second;
+        if (index == claims_.size()) claims_.push_back({each, rank});
+        if (mode& how = claims_[index].access.how; how != each.how || how == mode::commute)
+          how = mode::update;
+      }
+      claim_of_.push_back(index);
+    }
+    check_overlaps(known);
+  }
+
+  handle<node> run_here(const body_table& table, void* closure) {
+    std::vector<use> accesses(accesses_.begin(), accesses_.end());
+    for (std::size_t i = 0; i < accesses.size(); ++i) {
+      if (claim_of_[i] != SIZE_MAX) accesses[i].target = &stand_for(claims_[claim_of_[i]]);
+    }
+    std::set<int> peers;
+    for (const claim& each : claims_) peers.insert(each.rank);
+    for_each_earlier(settings_, runner_, [&](const event&, int rank) {
+      peers.insert(rank);
+      moves_.expect_outcome(rank);
+    });
+    task_settings settings = settings_;
+    (internals::state(settings.first_after) ? settings.more_after.emplace_back()
+                                            : settings.first_after) = moves_.gate();
+    handle<node> task = submit_here(settings, accesses, table, closure, where_);
+    committed_ = true;
+    for (const int peer : peers) moves_.concern(peer, hash_with(peer));
+    moves_.post(task);
+    for (const claim& each : claims_) {
+      if (writes(each.access.how)) moves_.send_result(*each.copy, each.rank);
+    }
+    return task;
+  }
+
+  handle<node> serve(int own) {
+    committed_ = true;
+    moves_.concern(runner_, hash_with(own));
+    for (claim& each : claims_) {
+      if (each.rank == own && reads(each.access.how) && each.access.how != mode::reduce)
+        each.sent = moves_.send(*each.access.target, runner_);
+    }
+    for_each_earlier(settings_, runner_, [&](const event& earlier, int rank) {
+      if (rank == own) moves_.send_outcome(earlier, runner_);
+    });
+    for (const claim& each : claims_) {
+      if (each.rank == own && writes(each.access.how))
+        moves_.take_result(each.access, runner_, !(settings_.always && each.sent));
+    }
+    return moves_.share();
+  }
+
+  /// The other ranks have been given to expect this task, so it cannot be taken back.
+  bool committed() const noexcept { return committed_; }
+
+private:
+  /// What the runner and `peer` both know. `peer` may have left out the tasks of other ranks that
+  /// this one comes after.
+  std::uint64_t hash_with(int peer) const {
+    std::uint64_t outcomes = 0;
+    for_each_earlier(settings_, runner_,
+                     [&](const event&, int rank) { outcomes += rank == peer ? 1 : 0; });
+    return mix_hash(hash_, outcomes);
+  }
+
+  datum& stand_for(claim& remote) {
+    const bool shares_copy = remote.access.how == mode::read && !remote.access.target->type;
+    if (!shares_copy) {
+      if (!remote.copy) remote.copy = moves_.make_copy(remote.access);
+      return *remote.copy;
+    }
+    if (remote.input) {
+      moves_.expect_again(*remote.input);
+      return *settings_.owner->cluster->stand_in;
+    }
+    remote.input = moves_.inputs();
+    return moves_.expect(*remote.access.target);
+  }
+
+  /// Each has a copy of its own, so one would not show what the task writes to another.
+  void check_overlaps(const std::map<piece, std::size_t>& known) const {
+    for (const auto& [area, index] : known) {
+      const claim& written = claims_[index];
+      if (!exclusive(written.access.how)) continue;
+      for (auto next = known.lower_bound({area.id});
+           next != known.end() && next->first.id == area.id; ++next) {
+        const claim& other = claims_[next->second];
+        if (&other == &written || !overlap(area, next->first)) continue;
+        throw usage_error(fmt::format(
+            "the task at {} runs on rank {}, where it cannot change {} and also name {}, "
+            "which overlaps that; run it on their owner, rank {}",
+            describe(where_), runner_, describe(*written.access.target),
+            describe(*other.access.target), written.rank));
+      }
+    }
+  }
+
+  const task_settings& settings_;
+  const int runner_;
+  std::span<const use> accesses_;
+  location where_;
+  std::vector<claim> claims_;
+  /// By access; `SIZE_MAX` for data that is where the task runs.
+  std::vector<std::size_t> claim_of_;
+  transfers moves_;
+  std::uint64_t hash_;
+  bool committed_ = false;
+};
+
+[[noreturn]] void refuse_local_result(datum& target, int runner, location where) {
+  throw usage_error(fmt::format(
+      "the task at {0} names owned data and so runs on rank {1} alone, but it changes {2}, which "
+      "has no owner, so the other ranks' copies would be stale; give that an owner, or add "
+      ".on(rank({1})) if only that rank needs it",
+      describe(where), runner, describe(target)));
+}
+
+bool is_scratch(const datum& subject) noexcept { return subject.made_at.line == 0; }
+
+[[gnu::noinline]] handle<node> submit_shared(const task_settings& settings, int runner,
+                                             std::span<const use> accesses, const body_table& table,
+                                             void* closure, location where) {
+  membership& cluster = *settings.owner->cluster;
+  shared_task task(settings, runner, accesses, where);
+  try {
+    return runner == cluster.rank ? task.run_here(table, closure) : task.serve(cluster.rank);
+  } catch (...) {
+    if (task.committed()) cluster.network.give_up(std::current_exception());
+    throw;
+  }
+}
+
+} // namespace
+
+event submit_to_cluster(const task_settings& settings, int runner, std::span<const use> accesses,
+                        const body_table& table, void* closure, location where) {
+  membership& cluster = *settings.owner->cluster;
+  bool crosses = false;
+  bool concerns_us = runner == cluster.rank;
+  const auto involve = [&](int rank) {
+    crosses = crosses || (rank != no_rank && rank != runner);
+    concerns_us = concerns_us || rank == cluster.rank;
+  };
+  for (const use& each : accesses) {
+    const datum& whole = *each.target->whole;
+    if (whole.rank == no_rank && writes(each.how) && !settings.rank && !is_scratch(whole))
+      refuse_local_result(*each.target, runner, where);
+    involve(whole.rank);
+  }
+  for_each_earlier(settings, runner, [&](const event&, int rank) { involve(rank); });
+  const whereabouts at{cluster.number, runner};
+  if (!concerns_us && !this_thread.current_task())
+    return internals::make<event>(handle<node>{}, at);
+
+  const membership::turn alone(cluster, "task", where);
+  return internals::make<event>(
+      !concerns_us ? handle<node>{}
+      : crosses    ? submit_shared(settings, runner, accesses, table, closure, where)
+                   : submit_here(settings, accesses, table, closure, where),
+      at);
+}
+
+} // namespace quiesce::detail

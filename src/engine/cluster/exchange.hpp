@@ -1,0 +1,104 @@
+// One rank's end of a cluster: it runs the state machines, and moves their letters and payloads.
+//
+// Whoever has its lock makes progress. That is a thread of its own, which naps between looks, and
+// any worker that has nothing to do or has just produced data. Other threads leave commands; only
+// `leave`, `sever`, `stop`, `usage` and `list_waits` wait for their turn. The lock is taken before
+// a node's, and never with the submission lock.
+#pragma once
+
+#include "base/threads/thread_set.hpp"
+#include "engine/cluster/agreement.hpp"
+#include "engine/cluster/inbound.hpp"
+#include "engine/cluster/outbound.hpp"
+#include "engine/cluster/watchdog.hpp"
+
+#include <condition_variable>
+
+namespace quiesce::detail {
+
+class exchange {
+public:
+  exchange(core& owner, std::unique_ptr<transport> network, std::size_t budget);
+  exchange(const exchange&) = delete;
+  ~exchange();
+  void start();
+
+  /// These may be called from any thread. All but `leave` return at once.
+  ///@{
+  /// For a send whose data is in host memory, or that will not get any.
+  void offer(node& send) noexcept;
+  void expect(std::list<awaited_task> one);
+  void forget(int owner, std::uint64_t id) noexcept;
+  void enter(std::uint64_t call, std::string text);
+  void vote(node& outcome, std::shared_ptr<ballot> own);
+  /// The caller leaves its collective call without a vote. With an explanation, all the others do
+  /// too.
+  void leave(std::optional<std::string> deadlock);
+  void give_up(std::exception_ptr error);
+  /// `closed` ends when every rank has called this, and the network has been let go of.
+  void close(node& closed);
+  /// Makes what progress it can, unless another thread is at it. True if anything happened.
+  bool poll() noexcept;
+  ///@}
+
+  /// Makes no more calls to the network, although that has not been closed.
+  void sever() noexcept;
+  /// After `close` has ended: stops the thread, and lets go of all data.
+  void stop() noexcept;
+  void list_waits(std::vector<activity>& waits);
+  cluster_usage usage();
+
+  int rank() const noexcept { return rank_; }
+  pair_log& pairs() noexcept { return pairs_; }
+  transport& network() noexcept { return *network_; }
+
+  /// The thread that last submitted for the cluster or made a collective call.
+  std::atomic<const thread_state*> submitter;
+
+private:
+  using command = std::function<void()>;
+  enum class phase : std::uint8_t { open, leaving, closing, closed };
+  struct machines;
+
+  void post(command action, bool urgent);
+  bool advance(bool receives) noexcept;
+  bool step(bool receives);
+  bool deliver(int from, std::span<const std::byte> parcel);
+  void obey(const watchdog::orders& orders);
+  void break_off(const handle<failure>& cause);
+  bool wind_down();
+  void lock() noexcept;
+  void unlock() noexcept;
+
+  void run() noexcept;
+  void watch() noexcept;
+
+  core& owner_;
+  const std::unique_ptr<transport> network_;
+  const int rank_;
+  pair_log pairs_;
+
+  alignas(cache_line) std::atomic<bool> locked_{false};
+  /// These belong to that lock. The machines go at `stop`, since they hold data, which holds the
+  /// runtime.
+  std::unique_ptr<machines> state_;
+  phase phase_ = phase::open;
+  node* closed_ = nullptr;
+  double closing_since_ = 0;
+  cluster_usage final_usage_;
+  /// Hints for the thread, which are set under the lock.
+  std::atomic<bool> waiting_{false};
+  std::atomic<bool> moving_{false};
+  std::atomic<bool> asked_{false};
+
+  /// Guards the commands and the thread's nap.
+  alignas(cache_line) std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<command> commands_;
+  std::atomic<bool> has_commands_{false};
+  bool napping_long_ = false;
+  bool stopping_ = false;
+  thread_set thread_;
+};
+
+} // namespace quiesce::detail

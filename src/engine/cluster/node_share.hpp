@@ -1,0 +1,39 @@
+// Divides a machine's cores, GPUs and memory among the ranks on it.
+#pragma once
+
+#include "engine/device/registry.hpp"
+
+#include <quiesce/detail/transport.hpp>
+
+#include <filesystem>
+
+namespace quiesce::detail {
+
+/// What one rank could use if it were alone.
+struct node_claim {
+  std::vector<int> cores;
+  /// Something that names each of its devices across processes.
+  std::vector<std::string> devices;
+  /// It was given a list of devices, and keeps them all.
+  bool chose_devices = false;
+};
+
+struct node_share {
+  int cores = 1;
+  /// For each device that it claimed, how many ranks use that; 0 if this one is not to.
+  std::vector<std::size_t> device_users;
+  std::size_t ranks = 1;
+};
+
+/// The share of the rank at `own`. A `quota` of cores is for all of them together.
+node_share divide_node(std::span<const node_claim> claims, std::size_t own,
+                       std::optional<int> quota);
+
+/// The budget for other ranks' data of one of so many on a machine. `root` stands for `/`.
+std::size_t default_receive_memory(std::size_t ranks, const std::filesystem::path& root = "/");
+
+/// Collective on the node. Takes the devices that go to other ranks out of `choice`, and cuts the
+/// memory of those that are shared.
+node_share share_node(transport& network, device_choice& choice, bool chose_devices);
+
+} // namespace quiesce::detail

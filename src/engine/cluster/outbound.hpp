@@ -1,0 +1,74 @@
+// The sending side of transfers.
+//
+// A send is a node that reads the data, so it holds the version until the receiver has it. When
+// several ranks pull one version, the later ones are referred to the earlier in a binomial tree.
+#pragma once
+
+#include "engine/cluster/post_office.hpp"
+#include "engine/wait/thread_state.hpp"
+
+#include <deque>
+#include <unordered_map>
+
+namespace quiesce::detail {
+
+/// The payload of a send.
+struct outgoing {
+  ticket place;
+  piece what;
+  std::uint64_t version = 0;
+  /// Only this receiver will ever want it.
+  bool single = false;
+};
+
+class outbound {
+public:
+  explicit outbound(post_office& office) noexcept : office_(office) {}
+
+  /// For a send whose data is in host memory, or that has a cause.
+  void offer(node& send);
+  void read(const envelope& mail);
+  /// The ranks have given up on one another.
+  void cancel_all();
+
+  bool waits() const noexcept { return !open_.empty(); }
+  void list(std::vector<activity>& waits) const;
+  void list_peers(std::set<int>& peers) const;
+
+private:
+  enum class stage : std::uint8_t { unannounced, announced, moving };
+  struct open_send {
+    node* send;
+    double since;
+    stage at = stage::unannounced;
+  };
+  /// The ranks that have pulled a version, in order, while sends of it are open.
+  struct spread {
+    std::vector<int> holders;
+    std::size_t sends = 0;
+  };
+  using key = std::pair<int, std::uint64_t>;
+  using send_map = std::map<key, open_send>;
+  /// The pulled sends to one rank that have to be packed first. Only a few are packed at a time,
+  /// and each hands its buffer to the next.
+  struct packing_line {
+    std::deque<send_map::iterator> waiting;
+    std::size_t moving = 0;
+  };
+
+  void announce(send_map::iterator entry);
+  void answer_pull(send_map::iterator entry);
+  void transmit(send_map::iterator entry);
+  void pack_next(int peer, std::vector<std::byte> spare);
+  void refuse(send_map::iterator entry, const handle<failure>& cause);
+  void close(send_map::iterator entry, const handle<failure>& cause);
+
+  post_office& office_;
+  send_map open_;
+  std::unordered_map<int, packing_line> lines_;
+  std::map<std::pair<piece, std::uint64_t>, spread> spreads_;
+  /// By rank: how many transfers it has said that it expects.
+  std::unordered_map<int, std::uint64_t> credit_;
+};
+
+} // namespace quiesce::detail

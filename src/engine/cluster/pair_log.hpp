@@ -1,0 +1,78 @@
+// For each other rank, the tasks that have concerned it and this one. Any thread may call any
+// member.
+#pragma once
+
+#include "engine/cluster/letters.hpp"
+
+#include <quiesce/location.hpp>
+
+#include <deque>
+#include <mutex>
+#include <set>
+#include <unordered_map>
+
+namespace quiesce::detail {
+
+constexpr std::uint64_t mix_hash(std::uint64_t hash, std::uint64_t value) noexcept {
+  hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+  return (hash ^ (hash >> 29)) + 1;
+}
+
+/// Where a transfer stands among those between two ranks.
+struct ticket {
+  int peer;
+  std::uint64_t number;
+  tally history;
+};
+
+class pair_log {
+public:
+  explicit pair_log(int rank) noexcept : rank_(rank) {}
+
+  /// One more task concerns `peer`.
+  void add(int peer, std::uint64_t hash, std::string_view name, location where);
+  /// For a transfer of that task.
+  ticket next_sent(int peer);
+  ticket next_expected(int peer);
+
+  tally tally_with(int peer);
+  std::vector<int> peers();
+  /// Over all ranks these add up to zero if every pair agrees.
+  std::uint64_t balance();
+  /// All ranks have agreed so far.
+  void forget_history();
+
+  /// The number of the oldest task that is remembered, counted from 0, and the hashes from there
+  /// on.
+  std::pair<std::uint64_t, std::vector<std::uint64_t>> hashes(int peer);
+  /// The first task in which the peer's hashes differ from ours, as far as can be told.
+  std::uint64_t first_difference(int peer, std::uint64_t first,
+                                 std::span<const std::uint64_t> theirs);
+  /// `submitted task "x" (a.cpp:3)`, or what this rank did instead.
+  std::string describe(int peer, std::uint64_t number);
+
+private:
+  struct entry {
+    std::uint64_t hash;
+    const std::string* name;
+    location where;
+  };
+  struct pair {
+    tally history;
+    std::uint64_t sent = 0;
+    std::uint64_t expected = 0;
+    std::deque<entry> recent;
+
+    std::uint64_t first() const noexcept { return history.tasks - recent.size(); }
+  };
+
+  std::uint64_t share_of(int peer, const tally& history) const noexcept;
+
+  const int rank_;
+  std::mutex mutex_;
+  std::unordered_map<int, pair> pairs_;
+  std::set<std::string, std::less<>> names_;
+  std::uint64_t balance_ = 0;
+};
+
+} // namespace quiesce::detail

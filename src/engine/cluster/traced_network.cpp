@@ -1,0 +1,354 @@
+#include "engine/cluster/traced_network.hpp"
+
+#include "engine/cluster/pair_log.hpp"
+#include "engine/trace/trace_spool.hpp"
+#include "engine/trace/tracer.hpp"
+
+#include <quiesce/error.hpp>
+
+#include <fmt/core.h>
+
+#include <array>
+#include <deque>
+#include <optional>
+#include <thread>
+
+namespace quiesce::detail {
+namespace {
+
+constexpr int first_round_trips = 16;
+/// In microseconds. A rank with no events still ships now and then, to follow the writer's clock.
+constexpr double shipping_period = 1e5;
+constexpr double idle_shipping_period = 1e6;
+constexpr std::size_t spool_limit = std::size_t{32} << 20;
+/// Payloads that overlap get lanes of their own, up to so many in each direction.
+constexpr std::size_t most_payload_lanes = 16;
+
+/// Together these two bound what is on its way to the writer.
+std::size_t batches_at_once(int ranks) noexcept {
+  return static_cast<std::size_t>(std::max(64 / ranks, 1));
+}
+std::size_t batch_size_for(int ranks) noexcept {
+  return std::clamp<std::size_t>(spool_limit / static_cast<std::size_t>(ranks), 16384, 1 << 20);
+}
+
+/// A parcel is the engine's letters, then remarks, then the remarks' size.
+enum class remark : std::uint8_t {
+  /// A batch of events for the writer.
+  events,
+  /// The writer's answer: its time.
+  receipt,
+  /// A transfer's number, and a slice that made its data.
+  origin,
+  /// A payload's number, and the slice of its sending.
+  departure,
+};
+
+void pack(packer& out, const trace_record& slice) {
+  out(slice.lane, slice.runtime, slice.start, slice.end);
+}
+
+trace_record unpack_slice(unpacker& in) {
+  trace_record slice;
+  in(slice.lane, slice.runtime, slice.start, slice.end);
+  return slice;
+}
+
+class traced_network final : public transport {
+public:
+  /// The writer has a `file`, and the others a `spool`.
+  traced_network(std::unique_ptr<transport> inner, tracer& trace, int writer,
+                 std::shared_ptr<trace_file> file, std::shared_ptr<trace_spool> spool)
+      : inner_(std::move(inner)), trace_(trace), writer_(writer), file_(std::move(file)),
+        spool_(std::move(spool)) {}
+
+  int rank() const noexcept override { return inner_->rank(); }
+  int ranks() const noexcept override { return inner_->ranks(); }
+  std::vector<std::pair<int, std::string>> gather_on_node(const std::string& text) override {
+    return inner_->gather_on_node(text);
+  }
+  int least(int value) override { return inner_->least(value); }
+  bool close() override { return inner_->close(); }
+  void on_ending(std::function<bool()> finish) override { inner_->on_ending(std::move(finish)); }
+
+  void send(int to, std::vector<std::byte> bytes) override {
+    auto own = remarks_.extract(to);
+    const std::vector<std::byte> remarks = own ? own.mapped().take() : std::vector<std::byte>{};
+    const std::size_t size = remarks.size();
+    const std::span trailer = std::as_bytes(std::span(&size, 1));
+    bytes.reserve(bytes.size() + size + trailer.size());
+    std::ranges::copy(remarks, std::back_inserter(bytes));
+    std::ranges::copy(trailer, std::back_inserter(bytes));
+    inner_->send(to, std::move(bytes));
+  }
+
+  bool receive(parcel& next) override {
+    ship(false);
+    // With many ranks, batches could keep coming for ever, and the exchange has other work.
+    for (int i = 0; i < 16 && inner_->receive(next); ++i) {
+      const std::span<const std::byte> all = next.bytes;
+      std::size_t size = 0;
+      unpacker{all.last(sizeof(size))}(size);
+      for (unpacker in(all.last(size + sizeof(size)).first(size)); in.remaining() > 0;)
+        read(next.from, in);
+      next.bytes.resize(all.size() - size - sizeof(size));
+      if (!next.bytes.empty()) return true;
+    }
+    return false;
+  }
+
+  void start_sending(int to, std::span<const std::byte> payload, void* token) override {
+    moving_[token] = {{to, sent_[to]++}, payload.size(), trace_now(), next_owner_};
+    inner_->start_sending(to, payload, token);
+  }
+  void start_receiving(int from, std::span<std::byte> payload, void* token) override {
+    moving_[token] = {{from, received_[from]++}, payload.size(), trace_now(), std::nullopt};
+    inner_->start_receiving(from, payload, token);
+  }
+  void poll(std::vector<void*>& finished) override {
+    const std::size_t known = finished.size();
+    inner_->poll(finished);
+    for (void* const token : std::span(finished).subspan(known))
+      finish(moving_.extract(token).mapped());
+  }
+
+  /// The writer goes on receiving until every rank leaves, and none does before its last receipt.
+  bool all_leaving() override {
+    if (!leaving_) {
+      if (!moving_.empty() || !halves_.empty()) return false;
+      ship(true);
+      if (!unanswered_.empty()) return false;
+      if (spool_) spool_->close();
+      leaving_ = true;
+    }
+    return inner_->all_leaving();
+  }
+
+  void note_notice(const node& send, const ticket& place) {
+    std::vector<trace_record> origins = trace_.sources_of(send);
+    if (origins.empty()) { // No task made it, or none that ran.
+      const double now = trace_now();
+      origins.push_back(add_slice(notice_lanes_, "notices",
+                                  fmt::format("notice to rank {}", place.peer), now, ""));
+    }
+    for (const trace_record& each : origins) {
+      packer& out = remarks_[place.peer];
+      out(remark::origin, place.number);
+      pack(out, each);
+    }
+  }
+
+  void note_match(node& task, const ticket& place) {
+    const auto origins = origins_.extract({place.peer, place.number});
+    if (trace_sources* const sources = record_of(task).sources; origins && sources)
+      std::ranges::copy(origins.mapped(), std::back_inserter(sources->elsewhere));
+  }
+
+  void note_owner(int owner) noexcept { next_owner_ = owner; }
+
+private:
+  /// A peer, and a number among the transfers or the payloads from one rank to the other.
+  using key = std::pair<int, std::uint64_t>;
+  struct moving_payload {
+    key place;
+    std::size_t bytes = 0;
+    double start = 0;
+    /// Only for one that is being sent.
+    std::optional<int> owner;
+  };
+  struct lane {
+    std::uint32_t number;
+    double busy_until;
+  };
+
+  void ship(bool everything) {
+    while (spool_ && !leaving_ && unanswered_.size() < batches_at_once(ranks())) {
+      const double quiet = trace_now() - shipped_at_;
+      const std::string batch = spool_->take(!everything && quiet < shipping_period);
+      if (batch.empty() && (everything || quiet < idle_shipping_period)) return;
+      remarks_[writer_](remark::events, batch);
+      shipped_at_ = unanswered_.emplace_back(trace_now());
+      send(writer_, {});
+    }
+  }
+
+  void read(int from, unpacker& in) {
+    remark kind{};
+    in(kind);
+    if (kind == remark::events) {
+      remarks_[from](remark::receipt, trace_now());
+      send(from, {});
+      std::string batch;
+      in(batch);
+      file_->append(batch);
+    } else if (kind == remark::receipt) {
+      double answered = 0;
+      in(answered);
+      spool_->correct_clock(unanswered_.front(), answered);
+      unanswered_.pop_front();
+    } else {
+      std::uint64_t number = 0;
+      in(number);
+      const trace_record slice = unpack_slice(in);
+      kind == remark::origin ? origins_[{from, number}].push_back(slice)
+                             : join({from, number}, slice, true);
+    }
+  }
+
+  void finish(const moving_payload& done) {
+    const auto [peer, number] = done.place;
+    const std::string size = fmt::format(R"("bytes":{})", done.bytes);
+    if (!done.owner) {
+      const std::string name = fmt::format("receive from rank {}", peer);
+      return join(done.place, add_slice(receiving_lanes_, "receiving", name, done.start, size),
+                  false);
+    }
+    const trace_record slice =
+        add_slice(sending_lanes_, "sending",
+                  fmt::format("{} to rank {}", done.owner == rank() ? "send" : "forward", peer),
+                  done.start, fmt::format(R"({},"owner":{})", size, *done.owner));
+    if (leaving_) return;
+    packer& out = remarks_[peer];
+    out(remark::departure, number);
+    pack(out, slice);
+    send(peer, {});
+  }
+
+  /// Draws a payload's arrow once both of its slices are known.
+  void join(const key& place, const trace_record& slice, bool is_departure) {
+    const auto other = halves_.extract(place);
+    if (!other) return void(halves_.emplace(place, slice));
+    trace_.note_payload(is_departure ? slice : other.mapped(),
+                        is_departure ? other.mapped() : slice);
+  }
+
+  /// It ends now. If every lane was busy at `start`, it starts late, when the first became free.
+  trace_record add_slice(std::vector<lane>& lanes, std::string_view lane_name,
+                         std::string_view name, double start, std::string_view arguments) {
+    auto chosen =
+        std::ranges::find_if(lanes, [start](lane each) { return each.busy_until <= start; });
+    if (chosen == lanes.end() && lanes.size() < most_payload_lanes) {
+      chosen = lanes.insert(
+          chosen, {trace_.add_lane(fmt::format("{} {}", lane_name, lanes.size())), start});
+    } else if (chosen == lanes.end()) {
+      chosen = std::ranges::min_element(lanes, {}, &lane::busy_until);
+    }
+    start = std::max(start, chosen->busy_until);
+    const double end = std::max(trace_now(), start + shortest_slice);
+    chosen->busy_until = end + shortest_slice;
+    return trace_.note_message(chosen->number, name, start, end, arguments);
+  }
+
+  const std::unique_ptr<transport> inner_;
+  tracer& trace_;
+  const int writer_;
+  const std::shared_ptr<trace_file> file_;
+  const std::shared_ptr<trace_spool> spool_;
+
+  /// By rank: what goes with the next parcel.
+  std::map<int, packer> remarks_;
+  double shipped_at_ = trace_now();
+  /// When the batches that have no receipt yet were shipped.
+  std::deque<double> unanswered_;
+  bool leaving_ = false;
+  /// For notices that have come and have yet to meet their tasks.
+  std::map<key, std::vector<trace_record>> origins_;
+
+  std::map<void*, moving_payload> moving_;
+  /// By rank: payloads so far.
+  std::map<int, std::uint64_t> sent_;
+  std::map<int, std::uint64_t> received_;
+  /// Incoming payloads of which only one end has been heard of.
+  std::map<key, trace_record> halves_;
+  int next_owner_ = 0;
+  std::vector<lane> sending_lanes_;
+  std::vector<lane> receiving_lanes_;
+  std::vector<lane> notice_lanes_;
+};
+
+transport::parcel await_parcel(transport& network) {
+  transport::parcel next;
+  std::vector<void*> none;
+  while (!network.receive(next)) {
+    network.poll(none);
+    std::this_thread::yield();
+  }
+  return next;
+}
+
+/// Tells every other rank the time, as often as it asks, and where the trace's numbers start.
+void answer_round_trips(transport& network, std::uint32_t first_number) {
+  for (int left = (network.ranks() - 1) * first_round_trips; left > 0; --left) {
+    const int from = await_parcel(network).from;
+    packer out;
+    out(trace_now(), first_number);
+    network.send(from, out.take());
+  }
+}
+
+clock_map make_round_trips(transport& network, int writer, std::uint32_t& first_number) {
+  std::array<round_trip, first_round_trips> trips{};
+  for (round_trip& trip : trips) {
+    trip.asked = trace_now();
+    network.send(writer, std::vector<std::byte>(1));
+    const transport::parcel answer = await_parcel(network);
+    trip.heard = trace_now();
+    unpacker{answer.bytes}(trip.answered, first_number);
+  }
+  return clock_map(trips);
+}
+
+} // namespace
+
+std::unique_ptr<tracer> trace_cluster(std::unique_ptr<transport>& network, const std::string& path,
+                                      std::string_view setting, location where) {
+  const int rank = network->rank();
+  const int ranks = network->ranks();
+  const int writer = network->least(path.empty() ? ranks : rank);
+  if (writer == ranks) return nullptr;
+
+  std::shared_ptr<trace_file> file;
+  std::shared_ptr<trace_spool> spool;
+  std::exception_ptr refusal;
+  std::uint32_t first_number = 0;
+  if (rank == writer) {
+    try {
+      file = trace_file::open(path, setting);
+    } catch (const usage_error&) {
+      refusal = std::current_exception();
+    }
+    first_number = trace_file::new_numbers(static_cast<std::uint32_t>(ranks) * tracer::numbers);
+    answer_round_trips(*network, first_number);
+  } else {
+    spool = std::make_shared<trace_spool>(rank, make_round_trips(*network, writer, first_number),
+                                          batch_size_for(ranks), spool_limit);
+  }
+  // This also keeps the engine's parcels from being taken for part of a round trip.
+  if (network->least(refusal ? 0 : 1) == 0) {
+    if (refusal) std::rethrow_exception(refusal);
+    throw usage_error(fmt::format(
+        "rank {} cannot write the file of the trace, and its own error says why", writer));
+  }
+
+  const std::uint32_t id = first_number + (static_cast<std::uint32_t>(rank) * tracer::numbers);
+  if (file) file->add_runtime(id);
+  auto trace = std::make_unique<tracer>(file ? std::shared_ptr<trace_sink>(file) : spool, id,
+                                        fmt::format("rank {} ({})", rank, describe(where)));
+  network = std::make_unique<traced_network>(std::move(network), *trace, writer, std::move(file),
+                                             std::move(spool));
+  return trace;
+}
+
+void trace_notice(transport& network, const node& send, const ticket& place) {
+  static_cast<traced_network&>(network).note_notice(send, place);
+}
+
+void trace_match(transport& network, node& task, const ticket& place) {
+  static_cast<traced_network&>(network).note_match(task, place);
+}
+
+void trace_payload(transport& network, int owner) noexcept {
+  static_cast<traced_network&>(network).note_owner(owner);
+}
+
+} // namespace quiesce::detail

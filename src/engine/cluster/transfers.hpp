@@ -1,0 +1,89 @@
+// The sends and receives of one task or one acquire, on this rank. It needs the cluster's turn.
+//
+// Both ends of a transfer number it as they get here, so they have to go through a task's data in
+// the same order. Whatever arrives lands in a copy that counts against the budget. A task that only
+// reads an array uses that copy; otherwise a small task of ours takes it from there.
+#pragma once
+
+#include "engine/cluster/membership.hpp"
+
+namespace quiesce::detail {
+
+/// Folds in what all ranks know of an access to owned data.
+std::uint64_t hash_of(const use& access, std::uint64_t hash) noexcept;
+piece piece_of(const datum& subject) noexcept;
+
+class transfers {
+public:
+  transfers(membership& cluster, std::string_view name, location where) noexcept
+      : cluster_(cluster), name_(name), where_(where) {}
+  transfers(const transfers&) = delete;
+  /// Cancels the tasks whose inputs were never posted.
+  ~transfers();
+
+  /// Comes before the transfers with that rank are numbered.
+  void concern(int peer, std::uint64_t hash);
+
+  /// On the owner, for the rank that runs the task: its input, the outcome of a task that it comes
+  /// after, and what it wrote.
+  /// `send` returns false if it had only an error to send, as for data that was never written.
+  bool send(datum& source, int to);
+  void send_outcome(const event& earlier, int to);
+  /// A result that `heals` is a full overwrite. Otherwise poisoned data stays so.
+  void take_result(const use& access, int from, bool heals = true);
+
+  /// On the rank that runs it: first its inputs, then `gate` for the event that it has to come
+  /// after. Once it has been submitted, `post` numbers them all and hands them over.
+  event gate() const;
+  /// The stand-in for an array that the task reads. It may name an input again, by its index.
+  datum& expect(const datum& source);
+  void expect_again(std::size_t input) { main_->mentions.push_back(input); }
+  std::size_t inputs() const noexcept { return main_ ? main_->awaited.front().inputs.size() : 0; }
+  void expect_outcome(int from);
+  /// Data of our own for any other access, with the owner's contents if it needs them.
+  handle<datum> make_copy(const use& access);
+  void post(const handle<node>& task = {});
+  void send_result(datum& copy, int to);
+
+  /// One event for all of them.
+  handle<node> share();
+
+  handle<ledger> group;
+  int priority = 0;
+  /// The caller tells the ranks of errors itself.
+  bool quiet = false;
+  /// The task runs even on poisoned data, so it is sent whatever its inputs hold.
+  bool always = false;
+
+private:
+  struct consumer {
+    /// One element, in a list so that the exchange can take it.
+    std::list<awaited_task> awaited;
+    /// For each of its uses of the stand-in, the input.
+    std::vector<std::size_t> mentions;
+  };
+
+  consumer& add_consumer(int from);
+  consumer& main(int from);
+  void add_input(consumer& to, int from, const datum* source, bool single);
+  handle<node> receive_into(const use& access, int from, bool single, const datum& source,
+                            bool despite_poison = false);
+  handle<node> link_send(datum* source, node* after, const outgoing& plan, handle<failure> cause,
+                         bool despite_poison = false);
+  bool send_data(datum& source, const outgoing& plan, bool despite_poison);
+  handle<datum> packed(datum& object, bool despite_poison);
+  template <class Body>
+  handle<node> submit_step(const char* name, const std::array<use, 2>& accesses, const event& after,
+                           Body body, bool despite_poison = false);
+
+  membership& cluster_;
+  std::string_view name_;
+  location where_;
+  std::list<consumer> consumers_;
+  consumer* main_ = nullptr;
+  /// The inputs that have yet to be numbered, in order.
+  std::vector<std::pair<consumer*, std::size_t>> unnumbered_;
+  std::vector<event> parts_;
+};
+
+} // namespace quiesce::detail

@@ -1,0 +1,52 @@
+#include "engine/device/device_catalog.hpp"
+
+#include "engine/device/device_set.hpp"
+#include "engine/runtime/core.hpp"
+
+namespace quiesce::detail {
+namespace {
+
+device cpu_device() {
+  const device_finding cpu = find_cpu();
+  return {cpu.kind, 0, cpu.name, cpu.description, cpu.memory};
+}
+
+} // namespace
+
+device_catalog::device_catalog(core& owner) : owner_(owner), cpu_(cpu_device()), all_{cpu_} {}
+
+// The graph keeps a second frontier if there is a device set, so that cannot come later.
+void device_catalog::open(device_choice choice) {
+  if (choice.postponed || !choice.devices.empty())
+    owner_.devices = std::make_unique<device_set>(owner_, choice.cpu_listed);
+  if (!choice.postponed) complete(std::move(choice));
+}
+
+void device_catalog::close() noexcept {
+  const std::lock_guard lock(mutex_);
+  complete_ = true;
+}
+
+void device_catalog::find() const {
+  if (owner_.forked()) return;
+  // Outside the mutex, since it can take seconds. Each back end searches only once.
+  device_choice choice = choose_devices(std::nullopt, owner_.config.devices_setting);
+  const std::lock_guard lock(mutex_);
+  if (complete_) return;
+  if (!choice.devices.empty()) watch_exit_before_drivers();
+  complete(std::move(choice));
+}
+
+void device_catalog::complete(device_choice choice) const {
+  std::vector<device> all{cpu_};
+  for (chosen_device& each : choice.devices) {
+    each.identity.memory =
+        std::min(each.identity.memory, owner_.config.device_memory.value_or(SIZE_MAX));
+    all.push_back(each.identity);
+  }
+  if (!choice.devices.empty()) owner_.devices->add(std::move(choice.devices));
+  all_ = std::move(all);
+  complete_ = true;
+}
+
+} // namespace quiesce::detail

@@ -1,0 +1,165 @@
+// The device set's entry points. schedule/placement.cpp has its choice of a place.
+#include "engine/device/device_set.hpp"
+
+#include "engine/runtime/core.hpp"
+#include "engine/runtime/lifecycle.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+namespace quiesce::detail {
+
+device_set::device_set(core& runtime, bool cpu_listed)
+    : owner(runtime), cpu_competes_(cpu_listed && !runtime.config.schedule) {
+#ifdef PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
+  // It then spins before it sleeps. Waking a thread takes longer than the mutex is ever held.
+  *mutex.native_handle() = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+#endif
+}
+
+void device_set::add(std::vector<chosen_device> chosen) {
+  const std::lock_guard lock(mutex);
+  for (chosen_device& each : chosen) {
+    memory.add_device(*each.engine);
+    drivers_.push_back(std::make_unique<driver>(*this, std::move(each)));
+  }
+  has_drivers_ = true;
+}
+
+void device_set::announce_orders() noexcept {
+  for (std::uint64_t places = memory.take_ordered(); places != 0; places &= places - 1) {
+    driver_at(std::countr_zero(places)).notify();
+  }
+}
+
+void device_set::notify_others(const driver& except) noexcept {
+  for (const auto& each : drivers_) {
+    if (each.get() != &except && !each->idle()) each->notify();
+  }
+}
+
+bool device_set::has_news() noexcept {
+  announce_orders();
+  return !ready_.empty() || memory.has_aftermath();
+}
+
+void device_set::leave(std::unique_lock<std::mutex>& lock) noexcept {
+  announce_orders();
+  ready_list ready = std::exchange(ready_, {});
+  aftermath rest = memory.take_aftermath();
+  lock.unlock();
+  while (node* const fed = rest.fed.pop()) start_on_host(*fed, ready);
+  dispatch(ready);
+  // Last, because a datum may hold the last reference to the runtime's core, and so to us.
+  for (datum* const unwanted : rest.unwanted) free_datum(*unwanted);
+}
+
+void device_set::offer(node& task) noexcept {
+  std::unique_lock lock(mutex);
+  place(task);
+  leave(lock);
+}
+
+bool device_set::feed_host(node& subject, bool waits) noexcept {
+  std::unique_lock lock(mutex);
+  const bool fed = memory.feed_host(subject, waits);
+  leave(lock);
+  return fed;
+}
+
+void device_set::forget(datum& subject) noexcept {
+  std::unique_lock lock(mutex);
+  memory.forget(subject);
+  leave(lock);
+}
+
+void device_set::evict_after(const node& relay, int place) noexcept {
+  std::unique_lock lock(mutex);
+  memory.evict_after(relay, place);
+  leave(lock);
+}
+
+void device_set::anchor(datum& subject, int place) noexcept {
+  const std::lock_guard lock(mutex);
+  subject.anchored_on |= std::uint64_t{1} << place;
+}
+
+device_usage device_set::usage(int place) {
+  const std::lock_guard lock(mutex);
+  device_usage result = memory.on(place).usage;
+  result.peak_memory = memory.on(place).pool.peak();
+  return result;
+}
+
+bool device_set::pin(const void* first, std::size_t bytes) noexcept {
+  std::unique_lock lock(mutex);
+  if (drivers_.front()->stopping()) return false;
+  lock.unlock();
+  return std::ranges::any_of(
+      drivers_, [&](const auto& each) { return owner.host.pin(first, bytes, each->engine()); });
+}
+
+bool device_set::idle() {
+  const std::lock_guard lock(mutex);
+  return std::ranges::all_of(drivers_, [](const auto& each) { return each->idle(); });
+}
+
+int device_set::working_gpus() const noexcept {
+  if (!has_drivers_) return 0;
+  // An OpenCL device may need the very cores that spinning would take.
+  return static_cast<int>(std::ranges::count_if(drivers_, [](const auto& each) {
+    return each->has_work() && each->identity().kind != device_kind::opencl;
+  }));
+}
+
+void device_set::nudge() noexcept {
+  const std::lock_guard lock(mutex);
+  for (const auto& each : drivers_) {
+    if (!each->idle()) each->notify();
+  }
+}
+
+void device_set::list_running(std::vector<activity>& tasks) {
+  const std::lock_guard lock(mutex);
+  for (const auto& each : drivers_) {
+    for (job* const work : each->committed_jobs()) {
+      tasks.push_back({handle<node>::share(&work->task), work->staged_at, each->identity().name});
+    }
+  }
+}
+
+std::string device_set::describe_shortage() {
+  std::string text;
+  const std::lock_guard lock(mutex);
+  for (const auto& each : drivers_) {
+    if (const job* const starved = each->starved()) {
+      text += fmt::format(
+          "  {} needs {} on {}, where views and bodies that are blocked hold {} of {}.\n",
+          describe(starved->task), describe_bytes(footprint(starved->task, each->identity().index)),
+          each->identity().name, describe_bytes(memory.on(each->identity().index).pool.used()),
+          describe_bytes(each->capacity()));
+    }
+  }
+  return text;
+}
+
+void device_set::request_trim() noexcept {
+  const std::lock_guard lock(mutex);
+  if (!drivers_.front()->stopping()) drivers_.front()->notify();
+}
+
+void device_set::stop(bool keep_data) noexcept {
+  {
+    const std::lock_guard lock(mutex);
+    for (const auto& each : drivers_) each->stop(keep_data);
+  }
+  threads.join_all();
+  owner.host.close();
+  std::vector<std::unique_ptr<backend>> engines;
+  engines.reserve(drivers_.size());
+  const std::lock_guard lock(mutex);
+  for (const auto& each : drivers_) engines.push_back(each->close());
+}
+
+} // namespace quiesce::detail

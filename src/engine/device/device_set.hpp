@@ -1,0 +1,128 @@
+// A runtime's devices, as the rest of the engine sees them.
+//
+// One mutex guards placement, the directory and the drivers' queues. It is never held across user
+// code or a wait. A task that has no device body and whose data is only on the host never takes it.
+#pragma once
+
+#include "base/threads/thread_set.hpp"
+#include "engine/device/driver.hpp"
+
+#include <quiesce/options.hpp>
+
+namespace quiesce::detail {
+
+class device_set {
+public:
+  device_set(core& runtime, bool cpu_listed);
+  /// Called at most once, before any task or datum can be on a device.
+  void add(std::vector<chosen_device> chosen);
+
+  /// These take the mutex, and then dispatch whatever has become ready.
+  ///@{
+  /// For a task that is offered or deferred, and whose turn has come.
+  void offer(node& task) noexcept;
+  /// Whether the data of a ready host task or view is there. If not, and if it `waits`, it is
+  /// started later.
+  bool feed_host(node& subject, bool waits = true) noexcept;
+  /// A task that was placed on the CPU has ended there. `seconds` is negative if it did not run.
+  void finish_on_cpu(node& task, double seconds) noexcept;
+  /// Destroys a datum that has, or had, copies on devices.
+  void forget(datum& subject) noexcept;
+  /// See `directory::evict_after`.
+  void evict_after(const node& relay, int place) noexcept;
+  void anchor(datum& subject, int place) noexcept;
+  void disown(const node& relay) noexcept;
+  /// Ends `relay`, which is in no queue, once the device's memory has gone back to its driver.
+  void give_memory_back(node& relay, int place) noexcept;
+  /// The program has finished enqueueing work on a view that it was lent.
+  void take_back(node& view) noexcept;
+  ///@}
+
+  /// These three work with the program's own streams and memory, and throw what the back end does.
+  std::unique_ptr<marker> mark_foreign(int place, void* stream);
+  void hand_over(node& view);
+  void adopt(datum& loan, void* address, std::size_t ld);
+
+  device_usage usage(int place);
+  bool pin(const void* first, std::size_t bytes) noexcept;
+  bool idle();
+  /// How many have work in hand. It takes no lock, and is only a hint.
+  int working_gpus() const noexcept;
+  /// Starts the thread of any driver that has work and could not get one.
+  void nudge() noexcept;
+  /// Has a driver give back the pinned host memory that is pooled beyond the limit.
+  void request_trim() noexcept;
+  /// A line for each device on which a task waits for memory that blocked bodies hold.
+  std::string describe_shortage();
+  /// Adds the tasks that are staged or launched.
+  void list_running(std::vector<activity>& tasks);
+  /// Finishes what the devices have in hand, and closes them. Later tasks cannot use them.
+  /// Loans are copied back, and with `keep_data` all data is.
+  void stop(bool keep_data) noexcept;
+
+  /// These are for the drivers, and need the mutex.
+  ///@{
+  void place(node& task) noexcept;
+  /// Whether the CPU or another device could take the job.
+  bool has_other_place(job& work) noexcept;
+  void fail(node& task, const std::exception_ptr& error) noexcept;
+  /// Dispatches a node once the mutex is released.
+  void send_on(node& subject, route path) noexcept {
+    subject.path = path;
+    ready_.push(subject);
+  }
+  void notify_others(const driver& except) noexcept;
+  void announce_orders() noexcept;
+  bool has_news() noexcept;
+  /// Releases the mutex, and does what was put off while it was held.
+  void leave(std::unique_lock<std::mutex>& lock) noexcept;
+  ///@}
+
+  core& owner;
+  std::mutex mutex;
+  directory memory;
+  thread_set threads;
+  /// While there are any, drivers that have work do not nap.
+  std::atomic<int> spinning_waiters{0};
+
+private:
+  struct forecast {
+    driver* device = nullptr;
+    /// The task's own time there, with its copies.
+    double seconds = 0;
+  };
+
+  driver& driver_at(int place) noexcept { return *drivers_[static_cast<std::size_t>(place - 1)]; }
+  backend& open_engine(int place);
+  void follow_programs_work(std::unique_lock<std::mutex>& lock, node& view);
+  job& job_for(node& task);
+  forecast best_device(const job& work) noexcept;
+  std::optional<double> cpu_seconds(const job& work) noexcept;
+  double cpu_delay() const noexcept;
+  double copy_seconds(const node& task, int place) noexcept;
+  std::exception_ptr why_nowhere(const job& work);
+  void shed(driver& device) noexcept;
+  void send_to_cpu(job& work, double seconds) noexcept;
+  void hand_back(node& task, route path) noexcept;
+
+  std::vector<std::unique_ptr<driver>> drivers_;
+  /// Once it is set, `drivers_` may be read without the mutex.
+  std::atomic<bool> has_drivers_{false};
+  /// If not, it gets only the tasks that no device can run. A repeatable schedule must not depend
+  /// on timings.
+  const bool cpu_competes_;
+  cost_model costs_;
+  /// The tasks placed on the CPU that have not ended, and their expected seconds.
+  int cpu_jobs_ = 0;
+  double cpu_backlog_ = 0;
+  /// To be dispatched once the mutex is released.
+  ready_list ready_;
+};
+
+/// The job of an `after` edge's source, if that is enqueued on a device. Needs the mutex.
+inline const job* running_source(const edge& after) noexcept {
+  const node& source = *after.source;
+  return source.ended() || source.owner != after.owner().owner ? nullptr : source.work;
+}
+
+} // namespace quiesce::detail

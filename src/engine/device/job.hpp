@@ -1,0 +1,56 @@
+// What the devices keep for a task, from its placement until it has run.
+#pragma once
+
+#include "engine/graph/node_pool.hpp"
+#include "engine/interfaces/backend.hpp"
+#include "engine/schedule/cost_model.hpp"
+
+#include <functional>
+#include <memory>
+#include <thread>
+#include <vector>
+
+namespace quiesce::detail {
+
+/// Owned through `node::work`.
+struct job final {
+  job(node& subject, task_costs& known, double units) noexcept
+      : task(subject), costs(known), size(units) {}
+
+  static void* operator new(std::size_t size) { return allocate_node(size); }
+  static void operator delete(void* block) noexcept { free_node(block, sizeof(job)); }
+
+  node& task;
+  task_costs& costs;
+  /// In the cost model's units.
+  double size;
+
+  int place = 0;
+  /// What it adds to that place's backlog.
+  double seconds = 0;
+  /// It is on a device to be timed there, although the CPU looks better.
+  bool trial = false;
+  double staged_at = 0;
+  /// Its place among its driver's jobs that are staged or launched.
+  std::size_t committed_at = 0;
+  /// The devices, as bits, that had no room for it.
+  std::uint64_t refused = 0;
+
+  /// The rest is set at launch, and belongs to the device's driver. Tickets count from 1.
+  std::size_t stream = 0;
+  std::uint64_t ticket = 0;
+  std::unique_ptr<marker> start;
+  std::shared_ptr<marker> end;
+  /// For a view: what the program's stream waits for, and then what the device's waits for.
+  std::unique_ptr<marker> handed_over;
+  std::unique_ptr<marker> handed_back;
+  std::thread::id handed_to;
+  std::vector<std::pair<void*, std::size_t>> scratch;
+  std::vector<std::function<void()>> checks;
+  /// The device's time for it, if it was timed.
+  double measured = -1;
+  /// The body itself took long, as it does when it loads a module or makes a library's handle.
+  bool slow_launch = false;
+};
+
+} // namespace quiesce::detail

@@ -1,0 +1,134 @@
+// What the devices do for a program that has streams and memory of its own there.
+//
+// A view on a device is a job that is launched in two halves. The first marks its place in one of
+// our streams, for the program's to wait for. The second, when the view ends, has ours wait for the
+// program's. In between it counts as a body that is blocked.
+#include "engine/device/device_set.hpp"
+#include "engine/runtime/core.hpp"
+#include "engine/runtime/lifecycle.hpp"
+#include "engine/runtime/view.hpp"
+
+#include <quiesce/error.hpp>
+
+namespace quiesce::detail {
+
+/// Needs the mutex, which keeps the back end from being closed.
+backend& device_set::open_engine(int place) {
+  driver& device = driver_at(place);
+  if (const handle<failure>& lost = memory.on(place).lost) std::rethrow_exception(lost->exception);
+  if (device.stopping()) throw device_error(device.identity().name + " has been closed");
+  return device.engine();
+}
+
+std::unique_ptr<marker> device_set::mark_foreign(int place, void* stream) {
+  const std::lock_guard lock(mutex);
+  return open_engine(place).mark_foreign(stream);
+}
+
+void device_set::adopt(datum& loan, void* address, std::size_t ld) {
+  const std::lock_guard lock(mutex);
+  open_engine(loan.home).check_lent(address, loan.lent.extent());
+  memory.adopt(loan, address, ld);
+}
+
+void device_set::disown(const node& relay) noexcept {
+  std::unique_lock lock(mutex);
+  memory.disown(relay);
+  leave(lock);
+}
+
+void device_set::hand_over(node& view) {
+  const std::lock_guard lock(mutex);
+  backend& engine = open_engine(view.device);
+  view.work->handed_to = std::this_thread::get_id();
+  engine.hand_over(*view.work->handed_over, state_of(view).stream);
+}
+
+/// It may release the mutex.
+void device_set::follow_programs_work(std::unique_lock<std::mutex>& lock, node& view) {
+  backend& engine = driver_at(view.device).engine();
+  void* stream = state_of(view).stream;
+  if (view.work->handed_to != std::this_thread::get_id())
+    stream = engine.seen_from_any_thread(stream);
+  try {
+    view.work->handed_back = engine.mark_foreign(stream);
+  } catch (const usage_error&) {
+    const std::function<void()> wait_instead = engine.foreign_wait(stream);
+    if (!wait_instead) throw;
+    lock.unlock();
+    wait_instead();
+  }
+}
+
+void device_set::take_back(node& view) noexcept {
+  std::unique_lock lock(mutex);
+  try {
+    if (view.work && !memory.on(view.device).lost) follow_programs_work(lock, view);
+  } catch (...) {
+    blame(view, std::current_exception());
+  }
+  if (!lock.owns_lock()) lock.lock();
+  if (!view.work) { // The device has been closed.
+    view.path = route::launched;
+    count_down(view, ready_);
+    return leave(lock);
+  }
+  driver_at(view.device).take_back_view(*view.work);
+}
+
+void device_set::give_memory_back(node& relay, int place) noexcept {
+  std::unique_lock lock(mutex);
+  driver_at(place).request_memory(relay);
+  leave(lock);
+}
+
+void driver::take_back_view(job& view) {
+  std::erase(lent_, &view);
+  returned_.push_back(&view);
+  notify();
+}
+
+bool driver::finish_views(lock_type& lock) {
+  if (returned_.empty()) return false;
+  job& view = *returned_.back();
+  returned_.pop_back();
+  std::exception_ptr fault;
+  try {
+    if (view.handed_back && !memory_.lost) engine_->wait(view.stream, *view.handed_back);
+  } catch (...) {
+    fault = std::current_exception();
+  }
+  finish_launch(lock, view, fault);
+  return true;
+}
+
+/// The runtime is ending before these views. Their memory is never freed, so that it stays usable.
+void driver::abandon_views() noexcept {
+  for (job* const view : std::exchange(lent_, {})) {
+    keeps_memory_ = true;
+    account(*view);
+    delete view;
+  }
+}
+
+void driver::request_memory(node& relay) {
+  if (!opened_ || stopping_) return devices_.send_on(relay, route::launched);
+  memory_requests_.push_back(&relay);
+  notify();
+}
+
+/// No job is staged meanwhile, so the device comes to rest.
+bool driver::give_memory_back(lock_type& lock) {
+  if (in_flight()) return false;
+  try {
+    if (devices_.memory.evict_all(place_)) return true;
+  } catch (const out_of_memory&) {
+    for (node* const relay : memory_requests_) blame(*relay, std::current_exception());
+  }
+  const std::vector<node*> answered = std::exchange(memory_requests_, {});
+  free_arenas(lock);
+  for (node* const relay : answered) devices_.send_on(*relay, route::launched);
+  return true;
+}
+
+} // namespace quiesce::detail

@@ -1,0 +1,120 @@
+#include "engine/device/stream_set.hpp"
+
+#include <algorithm>
+
+namespace quiesce::detail {
+namespace {
+
+/// A stream is kept two tasks deep, or deeper if they are short, to outlast the driver's naps.
+constexpr double queued_seconds = 2e-3;
+constexpr std::size_t most_queued = 512;
+/// Tasks shorter than this share events.
+constexpr double short_task = 2e-5;
+constexpr std::uint64_t most_unmarked = 128;
+
+} // namespace
+
+bool stream_set::is_urgent(const job& next) const noexcept {
+  bool any = false;
+  for (std::size_t i = 0; i < first_urgent_stream; ++i) {
+    if (streams_[i].jobs.empty()) continue;
+    if (streams_[i].jobs.back()->task.priority >= next.task.priority) return false;
+    any = true;
+  }
+  return any;
+}
+
+std::optional<std::size_t> stream_set::choose(const job& next,
+                                              const stream_tickets& after) const noexcept {
+  // Reductions share a private copy. On one stream that is safe even while one of their bodies
+  // blocks.
+  const bool urgent = !next.task.reduces && is_urgent(next);
+  const std::size_t first = urgent ? first_urgent_stream : 0;
+  const std::size_t last = urgent ? stream_count : next.task.reduces ? 1 : first_urgent_stream;
+  std::size_t best = first;
+  for (std::size_t i = first; i < last; ++i) {
+    const stream& each = streams_[i];
+    if (!each.jobs.empty() && after[i] == each.launched) {
+      best = i; // It continues this stream's chain.
+      break;
+    }
+    if (each.seconds < streams_[best].seconds) best = i;
+  }
+  const stream& chosen = streams_[best];
+  const bool has_room = chosen.jobs.size() < 2 ||
+                        (chosen.seconds < queued_seconds && chosen.jobs.size() < most_queued);
+  return has_room ? std::optional(best) : std::nullopt;
+}
+
+void stream_set::mark(std::size_t index, bool timed) {
+  stream& marked = streams_[index];
+  marked.points.push_back({marked.launched, device_.mark(index, timed)});
+  marked.marked = marked.launched;
+}
+
+void stream_set::prepare(job& next, const stream_tickets& after, bool timed) {
+  for (std::size_t i = 0; i < stream_count; ++i) {
+    stream& other = streams_[i];
+    if (i == next.stream || after[i] <= other.finished) continue;
+    if (after[i] > other.marked) mark(i, false);
+    device_.wait(next.stream,
+                 *std::ranges::lower_bound(other.points, after[i], {}, &point::ticket)->event);
+  }
+  // A short task must not have to wait for a long one to learn that it has finished.
+  const stream& own = streams_[next.stream];
+  if (own.marked < own.launched && next.seconds >= short_task) mark(next.stream, false);
+  if (timed) next.start = device_.mark(next.stream, true);
+}
+
+void stream_set::add(job& launched) {
+  stream& own = streams_[launched.stream];
+  own.jobs.push_back(&launched);
+  launched.ticket = ++own.launched;
+  own.seconds += launched.seconds;
+  ++in_flight_;
+}
+
+void stream_set::seal(job& launched) {
+  const stream& own = streams_[launched.stream];
+  const bool timed = launched.start != nullptr;
+  if (timed || launched.seconds >= short_task || own.launched - own.marked >= most_unmarked) {
+    mark(launched.stream, timed);
+    if (timed) launched.end = own.points.back().event;
+  }
+}
+
+void stream_set::poll(std::vector<job*>& finished) {
+  const auto busy =
+      std::ranges::count_if(streams_, [](const stream& s) { return !s.jobs.empty(); });
+  for (std::size_t i = 0; i < stream_count; ++i) {
+    stream& each = streams_[i];
+    if (each.points.empty() && each.marked < each.launched) mark(i, false);
+    while (!each.points.empty() && each.points.front().event->reached()) {
+      each.finished = each.points.front().ticket;
+      each.points.pop_front();
+    }
+    while (!each.jobs.empty() && each.jobs.front()->ticket <= each.finished) {
+      job& done = *each.jobs.front();
+      // Busy streams share the device, so each gets only its part of it.
+      if (done.end) {
+        done.measured = device_.seconds_between(*done.start, *done.end) / static_cast<double>(busy);
+      }
+      finished.push_back(&done);
+      each.jobs.pop_front();
+      each.seconds = each.jobs.empty() ? 0 : each.seconds - done.seconds;
+      --in_flight_;
+    }
+  }
+}
+
+void stream_set::abandon(std::vector<job*>& unfinished) {
+  for (stream& each : streams_) {
+    unfinished.insert(unfinished.end(), each.jobs.begin(), each.jobs.end());
+    each.jobs.clear();
+    each.points.clear();
+    each.marked = each.finished = each.launched;
+  }
+  in_flight_ = 0;
+}
+
+} // namespace quiesce::detail

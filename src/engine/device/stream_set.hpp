@@ -1,0 +1,58 @@
+// The tasks that are enqueued on one device: which stream each takes, what it has to wait for
+// there, and when it has finished. It belongs to the device's driver.
+//
+// Recording an event costs nearly as much as a launch. So one is recorded only when something needs
+// it: another stream, the cost model, or the driver, which polls the oldest of each stream.
+#pragma once
+
+#include "engine/device/job.hpp"
+#include "engine/memory/residence.hpp"
+
+#include <deque>
+#include <optional>
+
+namespace quiesce::detail {
+
+class stream_set {
+public:
+  explicit stream_set(backend& device) noexcept : device_(device) {}
+
+  bool empty() const noexcept { return in_flight_ == 0; }
+
+  /// The stream for a job that has to follow `after`; nothing if it should not be enqueued yet,
+  /// because enough is queued there and a better task may still turn up.
+  std::optional<std::size_t> choose(const job& next, const stream_tickets& after) const noexcept;
+  /// Enqueues what comes before the job's own work.
+  void prepare(job& next, const stream_tickets& after, bool timed);
+  /// Gives the job its ticket. It is now the set's, until `poll` or `abandon` returns it.
+  void add(job& launched);
+  /// Records an event after `launched` if it deserves its own.
+  void seal(job& launched);
+  /// Adds the jobs that have finished to `finished`, oldest first within each stream.
+  void poll(std::vector<job*>& finished);
+  /// The device is lost: adds every job.
+  void abandon(std::vector<job*>& unfinished);
+
+private:
+  struct point {
+    std::uint64_t ticket;
+    std::shared_ptr<marker> event;
+  };
+  struct stream {
+    std::deque<job*> jobs;
+    std::deque<point> points;
+    std::uint64_t launched = 0;
+    std::uint64_t marked = 0;
+    std::uint64_t finished = 0;
+    double seconds = 0;
+  };
+
+  bool is_urgent(const job& next) const noexcept;
+  void mark(std::size_t index, bool timed);
+
+  backend& device_;
+  std::array<stream, stream_count> streams_;
+  std::size_t in_flight_ = 0;
+};
+
+} // namespace quiesce::detail

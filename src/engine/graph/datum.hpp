@@ -1,0 +1,210 @@
+// What a `data` handle points to. It lives until its last handle and its last use have gone.
+//
+// A datum that has parts is cut at their edges into cells, which are data themselves: each has a
+// queue, poison and copies on devices, and shares the whole's host storage. An access to the whole
+// or to a part is then a use of each cell that it covers. A part is only a name for those.
+#pragma once
+
+#include "engine/graph/access_queue.hpp"
+#include "engine/graph/node_pool.hpp"
+#include "engine/memory/host_memory.hpp"
+#include "engine/memory/loan_registry.hpp"
+
+#include <quiesce/packing.hpp>
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <string>
+
+namespace quiesce::detail {
+
+class partition;
+class reduction_round;
+struct residence;
+struct slab;
+struct trace_history;
+
+enum class datum_kind : std::uint8_t { whole, part, cell };
+
+class datum {
+public:
+  datum(handle<core> runtime, const detail::shape& extent, location where) noexcept;
+  /// A part, with no handle yet; or a cell, which keeps the storage of `of` alive.
+  datum(datum& of, const rectangle& area, datum_kind which, location where) noexcept;
+  datum(const datum&) = delete;
+  ~datum();
+
+  static void* operator new(std::size_t size) { return allocate_node(size); }
+  static void operator delete(void* block) noexcept { free_node(block, sizeof(datum)); }
+
+  std::size_t bytes() const noexcept { return shape.rows * shape.columns * shape.element_size; }
+  /// Within its whole.
+  rectangle area() const noexcept { return {row, column, shape.rows, shape.columns}; }
+
+  /// Its lock also guards `name` and the allocation of `host`.
+  access_queue queue;
+
+  // These two lines are read for every task and hardly ever written.
+  alignas(cache_line) const handle<core> owner;
+  /// The contents in host memory; null until they are first needed there.
+  std::atomic<void*> host{nullptr};
+  /// Counted. It is changed as a use that writes ends.
+  std::atomic<failure*> poison{nullptr};
+  /// Only a task that resizes it changes this.
+  detail::shape shape;
+  /// Set while the devices keep a record of it, so that host tasks have to ask them.
+  std::atomic<bool> on_devices{false};
+  const datum_kind kind = datum_kind::whole;
+  bool borrowed = false;
+  bool writable = true;
+  /// These four belong to the runtime's submission lock.
+  bool written = false;
+  /// An access cannot simply join its queue: it is a part, has cells or an open reduction, or is a
+  /// loan that has ended.
+  bool indirect = false;
+  bool loan_ended = false;
+  bool resized = false;
+
+  std::size_t ld;
+  datum* const whole = this;
+  const std::size_t row = 0;
+  const std::size_t column = 0;
+  /// Null unless it is an object.
+  const object_type* type = nullptr;
+  /// Set if it stands for a round of reductions.
+  std::unique_ptr<reduction_round> reduction;
+  /// How many cells it covered when that was last looked at. Relaxed: it is only a guess.
+  std::atomic<std::size_t> cell_count{1};
+  /// The owner of a whole, or `no_rank`.
+  int rank = no_rank;
+  /// The device whose memory it is a loan of, or 0.
+  int home = 0;
+  /// The object has been constructed in its storage, and is the runtime's to destroy.
+  bool constructed = false;
+
+  // This line is all else that a submission needs of a part. Its first three members belong to the
+  // submission lock.
+  /// Null until it has had a part.
+  std::unique_ptr<partition> cells;
+  /// The cells that it covers, as of this version of its whole's partition.
+  std::vector<datum*> covered;
+  std::uint64_t covered_version = 0;
+  /// A part holds one of its whole's for as long as it has any.
+  std::atomic<std::size_t> handles{1};
+  /// One for its own life, and one for each cell, since those need its storage.
+  std::atomic<std::size_t> sharers{1};
+  host_block storage;
+  /// What each element is when storage is made; empty if that does not matter.
+  std::span<const std::byte> initial;
+  const location made_at;
+  /// For a loan, the program's memory.
+  region lent{};
+  /// For a loan made inside a task, that task's sequence number.
+  std::uint64_t made_by = 0;
+  std::string name;
+
+  /// If it has an owner: its number among all ranks, and its rows when it was made.
+  std::uint64_t id = 0;
+  std::size_t declared_rows = 0;
+  padding_clearer clear_padding = nullptr;
+  /// These belong to the cluster's turn. Copies of it may be cached; an object's latest bytes, and
+  /// the group that they were packed in, or 0.
+  bool fetched = false;
+  handle<datum> packed;
+  std::uint64_t packed_in = 0;
+
+  // These belong to the submission lock.
+  /// On a cluster, the sequence number of its last writer.
+  std::uint64_t version = 0;
+  /// The reductions into it that have not been merged.
+  handle<datum> open_round;
+  /// The merges so far into areas that start here, and the last two milestones among them, the
+  /// older first. See reduction.hpp.
+  std::size_t merges = 0;
+  std::array<handle<datum>, 2> milestones;
+  /// Null unless the runtime is traced.
+  std::shared_ptr<trace_history> history;
+
+  // These belong to the runtime's lock of turns. `turn` is also read without it.
+  std::atomic<const node*> turn{nullptr};
+  ready_list turn_waiters;
+
+  // These belong to the devices' mutex.
+  residence* copies = nullptr;
+  /// By place, storage that could hold all of it, if there is any.
+  std::vector<std::shared_ptr<slab>> whole_slabs;
+  /// Tasks have used overlapping parts of it on a device.
+  bool overlapping = false;
+  /// The places, as bits, where it is not needed after the use with this sequence number.
+  std::uint64_t unwanted_on = 0;
+  std::uint64_t unwanted_after = 0;
+  /// The places, as bits, from which it is never evicted.
+  std::uint64_t anchored_on = 0;
+};
+
+/// `data "x"`, or `the data made at solver.cpp:12`. Takes the datum's lock.
+std::string describe(datum& subject);
+
+/// Gives the datum host storage if it has none, and returns it. Throws `out_of_memory`.
+buffer host_buffer(datum& subject);
+
+/// Whether it has no use, and no copy on a device. Takes its lock.
+bool is_idle(datum& subject) noexcept;
+
+/// For the thread that finds it orphaned and unused.
+void destroy(datum& subject) noexcept;
+/// Deletes a datum that the devices know nothing of.
+void free_datum(datum& subject) noexcept;
+
+inline buffer buffer_of(const datum& subject, void* address, std::size_t ld,
+                        mode how = mode::update) noexcept {
+  return {address,
+          subject.shape.rows,
+          subject.shape.columns,
+          ld,
+          static_cast<std::uint32_t>(subject.shape.element_size),
+          how,
+          subject.shape.element,
+          subject.type};
+}
+
+/// Turns a buffer for each use into one for each argument.
+inline std::span<buffer> join_arguments(const node& subject, buffer* buffers) noexcept {
+  if (!subject.spans_cells) return {buffers, subject.use_count};
+  std::size_t count = 0;
+  rectangle first;
+  for (const edge& use : subject.uses()) {
+    const rectangle area = use.target->area();
+    if (!use.joined) {
+      first = area;
+      buffers[count++] = buffers[use.index];
+    }
+    buffers[count - 1].rows = area.row + area.rows - first.row;
+    buffers[count - 1].columns = area.column + area.columns - first.column;
+  }
+  return {buffers, count};
+}
+
+/// Room for a task's buffers, on the stack if they are few.
+class buffer_array {
+public:
+  explicit buffer_array(std::size_t count) {
+    if (count > inline_.size()) spilled_ = std::make_unique<buffer[]>(count);
+  }
+  buffer* data() noexcept { return spilled_ ? spilled_.get() : inline_.data(); }
+
+private:
+  std::array<buffer, 8> inline_;
+  std::unique_ptr<buffer[]> spilled_;
+};
+
+/// The host storage of a view's or a message's one access.
+inline buffer host_argument(const node& subject) {
+  buffer_array buffers(subject.use_count);
+  buffers.data()[0] = {}; // For g++, which cannot tell that there is always a use.
+  for (const edge& use : subject.uses()) buffers.data()[use.index] = host_buffer(*use.target);
+  return join_arguments(subject, buffers.data()).front();
+}
+
+} // namespace quiesce::detail

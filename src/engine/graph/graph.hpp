@@ -1,0 +1,40 @@
+// How nodes enter the graph and leave it. These functions only decide: they run no user code and
+// start nothing, but add the nodes that have become ready to a list for the caller to dispatch.
+//
+// A task's life:
+//   link    its uses join their data's queues, and its `after` edges their sources' followers
+//   issue   (device tasks only) it is enqueued, so its successors may be too
+//   end     its outcome is published; only then do its successors hear of it
+//
+// Lock order: the runtime's submission lock or the devices' mutex, then a node's, then a datum's.
+#pragma once
+
+#include "engine/graph/datum.hpp"
+
+namespace quiesce::detail {
+
+/// Needs the submission lock. `chaining` says whether the runtime keeps the second frontier.
+void link(node& subject, bool chaining, ready_list& ready) noexcept;
+
+void issue(node& task, ready_list& ready) noexcept;
+
+/// Takes a use out of its queue, for a node that will not run and cannot become ready meanwhile.
+/// Needs the node's lock, and a handle to the datum's whole, which the use points to afterwards.
+void withdraw(edge& use, bool chaining, ready_list& ready) noexcept;
+/// The same for all of a view's uses, unless its turn has come. The view is then the caller's to
+/// end.
+bool withdraw_unless_ready(node& view, bool chaining, ready_list& ready) noexcept;
+
+/// Points a use that reads, and has been granted, at other data that nobody writes. The node cannot
+/// become ready meanwhile. Needs the node's lock.
+void redirect(edge& use, datum& target, bool queued, bool chaining) noexcept;
+
+/// The error of a predecessor that cancels `subject`, or null. While predecessors are still
+/// running it is only a hint, and must not be followed: one of them may yet heal the data.
+failure* inherited_failure(const node& subject) noexcept;
+
+/// Poisons what `subject` writes with its cause, or heals it; publishes `outcome`; lets go of its
+/// data and followers. The caller then drops the graph's reference to the node.
+void end(node& subject, status outcome, bool chaining, ready_list& ready) noexcept;
+
+} // namespace quiesce::detail

@@ -1,0 +1,79 @@
+// Counts the tasks of a runtime or a group, so that one can wait for "all submitted so far".
+//
+// Tasks are counted on the open fence. A wait closes it, and later tasks go to a new fence that
+// comes after the old one; so a wait ends even while other threads keep submitting. A child is
+// counted on its parent's fence, open or not, which is how a wait covers descendants.
+#pragma once
+
+#include "base/loader/loaded_objects.hpp"
+#include "engine/graph/node.hpp"
+
+namespace quiesce::detail {
+
+inline constexpr std::uint64_t runtime_ledger = 1;
+
+/// `enter` and `close` need the runtime's submission lock.
+class ledger {
+public:
+  ledger(core& runtime, std::uint64_t number, std::string text) noexcept
+      : owner(runtime), id(number), title(std::move(text)) {}
+
+  /// Makes sure that `enter` cannot fail.
+  void prepare() {
+    if (!open_) open();
+  }
+  /// Counts one more task, and returns the fence that it has to count down.
+  node* enter() noexcept {
+    if (credit_ == 0) {
+      // Counting in advance keeps the submitter off the line that the workers count down on.
+      // Relaxed: the fence is open, so its count cannot reach zero meanwhile.
+      credit_ = 1024;
+      open_->pending.fetch_add(credit_, std::memory_order_relaxed);
+    }
+    --credit_;
+    return open_.get();
+  }
+  /// The fence that ends after all tasks so far; null if there has never been one.
+  handle<node> close(ready_list& ready) noexcept;
+  /// Whether every task so far has ended, as far as closed fences tell.
+  bool settled() const noexcept { return !open_ && (!last_ || last_->ended()); }
+
+  /// Cancels what is counted on `fence` and before it.
+  void cancel(const node& fence, handle<failure> cause) noexcept;
+  /// The cause of the latest cancellation.
+  handle<failure> cancellation() noexcept;
+
+  /// A group's ledger counts a reference to it.
+  core& owner;
+  const std::uint64_t id;
+  /// What a wait on it waits for, in words.
+  const std::string title;
+  /// The plug-in whose destructors end the group, if one's do.
+  address_range plugin;
+  /// Tasks on fences up to this number that have not started are cancelled.
+  std::atomic<std::uint64_t> cancelled_through{0};
+  /// Its group has gone, so its errors are the runtime's. It belongs to the error log's mutex.
+  bool dissolved = false;
+  std::atomic<std::size_t> references{1};
+
+private:
+  void open();
+
+  handle<node> open_;
+  handle<node> last_;
+  std::uint32_t credit_ = 0;
+  spin_lock cancel_lock_;
+  handle<failure> cancellation_;
+};
+
+/// A fence holds a reference to its ledger until it ends.
+inline ledger& ledger_of(const node& fence) noexcept {
+  return **static_cast<ledger**>(fence.payload());
+}
+
+inline bool group_cancelled(const node& task) noexcept {
+  return task.group_fence &&
+         task.group_fence->sequence <= ledger_of(*task.group_fence).cancelled_through.load();
+}
+
+} // namespace quiesce::detail

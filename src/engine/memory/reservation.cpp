@@ -1,0 +1,262 @@
+// The directory's part that gives a task storage on a device, whole or not at all.
+//
+// An argument that covers several cells needs them in one slab. A slab is first made for just the
+// argument, so a datum may be larger than the device. Once arguments have overlapped there, the
+// next is made for the whole datum if that fits with ease, and from then on no part of it has to
+// move again.
+#include "engine/memory/directory.hpp"
+
+#include "engine/runtime/reduction.hpp"
+
+#include <algorithm>
+
+namespace quiesce::detail {
+
+/// Data that has to be in one piece of device memory.
+struct need {
+  datum* whole;
+  rectangle area;
+  std::vector<datum*> cells;
+  /// Where it goes, if that is a slab that exists.
+  std::shared_ptr<slab> shared{}; // NOLINT(readability-redundant-member-init)
+
+  std::size_t bytes() const noexcept {
+    return area.rows * area.columns * whole->shape.element_size;
+  }
+};
+
+namespace {
+
+bool contains(const rectangle& outer, const rectangle& inner) noexcept {
+  return outer.row <= inner.row && outer.row + outer.rows >= inner.row + inner.rows &&
+         outer.column <= inner.column &&
+         outer.column + outer.columns >= inner.column + inner.columns;
+}
+
+rectangle hull(const rectangle& a, const rectangle& b) noexcept {
+  const std::size_t row = std::min(a.row, b.row);
+  const std::size_t column = std::min(a.column, b.column);
+  return {row, column, std::max(a.row + a.rows, b.row + b.rows) - row,
+          std::max(a.column + a.columns, b.column + b.columns) - column};
+}
+
+/// One for each argument, except that arguments which share a cell share a need.
+std::vector<need> needs_of(const node& task, int place) {
+  std::vector<need> needs;
+  for (const edge& use : task.uses()) {
+    datum& cell = place == host_place ? *use.target : stored(use, place);
+    if (!use.joined) needs.push_back({cell.whole, cell.area(), {}});
+    need& current = needs.back();
+    current.area = hull(current.area, cell.area());
+    if (!use.unqueued) {
+      current.cells.push_back(&cell);
+      continue;
+    }
+    for (need& earlier : std::span(needs).first(needs.size() - 1)) {
+      if (earlier.whole != cell.whole || earlier.cells.empty() ||
+          !contains(earlier.area, cell.area()))
+        continue;
+      current.area = hull(current.area, earlier.area);
+      current.cells.insert(current.cells.end(), earlier.cells.begin(), earlier.cells.end());
+      earlier.cells.clear();
+    }
+  }
+  std::erase_if(needs, [](const need& each) { return each.cells.empty(); });
+  return needs;
+}
+
+device_copy* copy_of(datum& subject, int place) noexcept {
+  return subject.copies && subject.copies->on(place).allocated ? &subject.copies->on(place)
+                                                               : nullptr;
+}
+
+bool is_in_place(const node& task, int place) noexcept {
+  const slab* previous = nullptr;
+  for (const edge& use : task.uses()) {
+    const device_copy* const copy = copy_of(stored(use, place), place);
+    if (!copy || (use.joined && copy->shared.get() != previous)) return false;
+    previous = copy->shared.get();
+  }
+  return true;
+}
+
+std::shared_ptr<slab>& whole_slab(datum& whole, int place) {
+  const auto index = static_cast<std::size_t>(place);
+  if (whole.whole_slabs.size() <= index) whole.whole_slabs.resize(index + 1);
+  return whole.whole_slabs[index];
+}
+
+/// Whether it goes in a slab, as against memory of its own.
+bool is_shared(const need& wanted, int place) noexcept {
+  return wanted.cells.front() != wanted.whole || wanted.whole->home == place;
+}
+
+std::shared_ptr<slab> find_slab(const need& wanted, int place) {
+  for (datum* const cell : wanted.cells) {
+    const device_copy* const copy = copy_of(*cell, place);
+    if (copy && contains(copy->shared->area, wanted.area)) return copy->shared;
+  }
+  return whole_slab(*wanted.whole, place);
+}
+
+} // namespace
+
+std::size_t footprint(const node& task, int place) noexcept {
+  std::size_t total = 0;
+  const auto add = [&total, place](const datum& subject, std::size_t bytes) {
+    if (place != host_place && subject.home == place) return;
+    if (__builtin_add_overflow(total, bytes, &total)) total = SIZE_MAX;
+  };
+  if (task.spans_cells && std::ranges::any_of(task.uses(), &edge::unqueued)) {
+    for (const need& each : needs_of(task, host_place)) add(*each.whole, each.bytes());
+    return total;
+  }
+  for (const edge& use : task.uses()) {
+    if (!use.unqueued) add(*use.target, use.target->bytes());
+  }
+  return total;
+}
+
+void directory::attach(datum& subject, int place, const std::shared_ptr<slab>& shared, void* own) {
+  residence& data = residence_of(subject);
+  device_copy& copy = data.on(place);
+  copy.allocated = true;
+  copy.address = own;
+  copy.ld = std::max<std::size_t>(subject.shape.rows, 1);
+  if (shared) {
+    const std::size_t offset =
+        subject.row - shared->area.row + ((subject.column - shared->area.column) * shared->ld);
+    copy.address = static_cast<char*>(shared->address) + (offset * subject.shape.element_size);
+    copy.ld = shared->ld;
+    copy.shared = shared;
+    ++shared->members;
+  }
+  on(place).residents.insert(&data);
+}
+
+void directory::leave_slab(slab& shared, datum& whole, int place) noexcept {
+  if (--shared.members > 0 || shared.lent) return;
+  on(place).pool.free(shared.address, shared.bytes);
+  if (whole_slab(whole, place).get() == &shared) whole_slab(whole, place).reset();
+}
+
+void directory::adopt(datum& loan, void* address, std::size_t ld) {
+  std::shared_ptr<slab>& memory = whole_slab(loan, loan.home);
+  memory = std::make_shared<slab>(slab{address, loan.area(), ld, 0, true});
+  attach(loan, loan.home, memory, nullptr);
+  loan.copies->state.overwrite(loan.home);
+}
+
+/// Chooses among the slabs that exist, and evicts the cells that are in others.
+reservation directory::gather(std::span<need> needs, int place) {
+  reservation result = reservation::made;
+  for (need& each : needs) {
+    if (!is_shared(each, place)) continue;
+    each.shared = find_slab(each, place);
+    for (datum* const cell : each.cells) {
+      device_copy* const copy = copy_of(*cell, place);
+      if (!copy || copy->shared == each.shared) continue;
+      each.whole->overlapping = true;
+      if (copy->pins > 0) return reservation::no_room;
+      if (!copy->evicting) evict(*cell->copies, place);
+      if (copy_of(*cell, place)) result = reservation::later;
+    }
+  }
+  for (need& each : needs) {
+    if (each.shared && each.shared->members == 0 && !each.shared->lent) each.shared = nullptr;
+  }
+  return result;
+}
+
+/// What has storage is pinned, and the chosen slabs are held. On success all the rest is pinned
+/// too.
+reservation directory::allocate(std::span<need> needs, int place, std::uint64_t spare_before) {
+  std::size_t planned = 0;
+  for (const need& each : needs) planned += each.shared ? each.shared->bytes : each.bytes();
+  std::vector<need*> missing;
+  std::vector<std::size_t> sizes;
+  for (need& each : needs) {
+    if (each.shared || copy_of(*each.cells.front(), place)) continue;
+    const auto covers_all = [&each](const need* other) {
+      return other->whole == each.whole && other->area == each.whole->area();
+    };
+    const bool generous = is_shared(each, place) && each.whole->overlapping;
+    if (const auto other = generous ? std::ranges::find_if(missing, covers_all) : missing.end();
+        other != missing.end()) {
+      std::ranges::copy(std::exchange(each.cells, {}), std::back_inserter((*other)->cells));
+      continue;
+    }
+    if (const std::size_t more = each.whole->bytes() - each.bytes();
+        generous && planned + more <= on(place).pool.limit() / 2 &&
+        each.whole->bytes() <= on(place).pool.largest_block()) {
+      planned += more;
+      each.area = each.whole->area();
+    }
+    missing.push_back(&each);
+    sizes.push_back(each.bytes());
+  }
+  std::vector<void*> addresses(missing.size());
+  if (const reservation result = make_room(place, sizes, addresses, spare_before);
+      result != reservation::made) {
+    return result;
+  }
+  const auto attach_all = [&](const need& wanted, const std::shared_ptr<slab>& shared, void* own) {
+    for (datum* const cell : wanted.cells) {
+      if (copy_of(*cell, place)) continue;
+      attach(*cell, place, shared, own);
+      cell->copies->on(place).pins = 1;
+    }
+  };
+  for (std::size_t i = 0; i < missing.size(); ++i) {
+    const need& each = *missing[i];
+    std::shared_ptr<slab> shared;
+    if (is_shared(each, place)) {
+      shared = std::make_shared<slab>(slab{addresses[i], each.area, each.area.rows, sizes[i]});
+      if (each.area == each.whole->area()) whole_slab(*each.whole, place) = shared;
+    }
+    attach_all(each, shared, addresses[i]);
+  }
+  for (const need& each : needs) {
+    if (each.shared) attach_all(each, each.shared, nullptr);
+  }
+  return reservation::made;
+}
+
+reservation directory::reserve(const node& task, int place, std::uint64_t spare_before) {
+  const auto for_each_copy = [&](auto&& action) {
+    for (const edge& use : task.uses()) {
+      datum& cell = stored(use, place);
+      if (!use.unqueued && copy_of(cell, place)) (this->*action)(*cell.copies, place);
+    }
+  };
+  if (is_in_place(task, place)) {
+    for_each_copy(&directory::pin);
+    return reservation::made;
+  }
+  std::vector<need> needs = needs_of(task, place);
+  // What a view holds cannot move to a larger slab, which other readers may need meanwhile.
+  if (task.kind == node_kind::view && task.uses().front().how == mode::read) {
+    needs.front().whole->overlapping = true;
+  }
+  reservation result = gather(needs, place);
+  if (result != reservation::made) return result;
+
+  for_each_copy(&directory::pin);
+  for (const need& each : needs) {
+    if (each.shared) ++each.shared->members;
+  }
+  std::exception_ptr error;
+  try {
+    result = allocate(needs, place, spare_before);
+  } catch (...) {
+    error = std::current_exception();
+  }
+  for (const need& each : needs) {
+    if (each.shared) leave_slab(*each.shared, *each.whole, place);
+  }
+  if (error || result != reservation::made) for_each_copy(&directory::unpin);
+  if (error) std::rethrow_exception(error);
+  return result;
+}
+
+} // namespace quiesce::detail

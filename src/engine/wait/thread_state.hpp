@@ -1,0 +1,121 @@
+// What the engine knows about the calling thread.
+#pragma once
+
+#include "base/loader/loaded_objects.hpp"
+#include "engine/graph/node.hpp"
+
+#include <ctime>
+#include <functional>
+
+namespace quiesce::detail {
+
+/// A job that one thread at a time does for a runtime: working a core, or driving a device.
+/// Before user code blocks on such a thread, the job is passed to another.
+class role {
+public:
+  virtual void step_aside() noexcept = 0;
+  virtual void resume() noexcept = 0;
+  /// Runs one ready task that `target` depends on, if one is at hand.
+  virtual bool help(const node& /*target*/) noexcept { return false; }
+
+protected:
+  ~role() = default;
+};
+
+/// Seconds on a clock that is cheap enough to read for every task, and ticks every few ms.
+inline double coarse_now() noexcept {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return static_cast<double>(now.tv_sec) + (static_cast<double>(now.tv_nsec) * 1e-9);
+}
+
+/// Something that others may be waiting for and that waits for no node: a running task, a host
+/// view or a promise.
+struct activity {
+  handle<node> subject;
+  double since;
+  /// Where a task runs.
+  std::string place;
+};
+
+/// A task whose body or closure's destructor is on this thread's stack.
+struct frame {
+  node* task;
+  frame* outer;
+  double since;
+};
+
+/// Trivially destructible, so that it stays usable while the thread ends.
+struct thread_state {
+  role* duty = nullptr;
+  /// The runtime that started this thread, if one did. That one outlives the thread.
+  core* employer = nullptr;
+  /// Innermost first. Other threads read it under `frames_lock`, which popping takes.
+  std::atomic<frame*> frames{nullptr};
+  spin_lock frames_lock;
+  /// Submissions since the current task began.
+  std::uint64_t submissions = 0;
+  /// It is in `exit`, and no stage is left that would finish what it submits.
+  bool is_past_exit = false;
+  /// That of the innermost `interruption`.
+  const std::function<void()>* interrupt_check = nullptr;
+
+  node* current_task() const noexcept {
+    const frame* const top = frames.load(std::memory_order_relaxed); // Only this thread writes.
+    return top ? top->task : nullptr;
+  }
+};
+
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local thread_state this_thread;
+
+class frame_scope {
+public:
+  explicit frame_scope(node& task) noexcept
+      : frame_{&task, this_thread.frames.load(std::memory_order_relaxed), coarse_now()} {
+    this_thread.submissions = 0;
+    this_thread.frames.store(&frame_, std::memory_order_release);
+  }
+  frame_scope(const frame_scope&) = delete;
+  ~frame_scope() {
+    this_thread.frames_lock.lock();
+    this_thread.frames.store(frame_.outer, std::memory_order_relaxed); // The lock orders it.
+    this_thread.frames_lock.unlock();
+  }
+
+private:
+  frame frame_;
+};
+
+enum class blocking : std::uint8_t { until_woken, briefly };
+
+/// How many tasks of the process are blocked but will go on by themselves.
+inline constinit std::atomic<int> briefly_blocked_tasks{0};
+
+/// Passes the thread's role on for as long as it is about to block.
+class blocking_scope {
+public:
+  explicit blocking_scope(blocking how = blocking::until_woken) noexcept
+      : duty_(std::exchange(this_thread.duty, nullptr)), brief_(duty_ && how == blocking::briefly) {
+    if (brief_) ++briefly_blocked_tasks;
+    if (duty_) duty_->step_aside();
+  }
+  blocking_scope(const blocking_scope&) = delete;
+  ~blocking_scope() {
+    if (duty_) duty_->resume();
+    if (brief_) --briefly_blocked_tasks;
+    this_thread.duty = duty_;
+  }
+
+private:
+  role* duty_;
+  bool brief_;
+};
+
+/// The part of the calling thread's stack that is in use; empty if that cannot be told. The unused
+/// part is left out because, without a limit on its size, the heap may grow into it.
+address_range used_stack() noexcept;
+
+/// Whether a task run from here would have at least three quarters of the thread's stack.
+bool stack_is_ample() noexcept;
+
+} // namespace quiesce::detail

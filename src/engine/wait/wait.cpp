@@ -1,0 +1,263 @@
+#include "engine/wait/wait.hpp"
+
+#include "engine/device/device_set.hpp"
+#include "engine/runtime/core.hpp"
+#include "engine/runtime/exit_wait.hpp"
+#include "engine/runtime/view.hpp"
+#include "engine/schedule/sequencer.hpp"
+#include "engine/trace/tracer.hpp"
+#include "engine/wait/deadlock.hpp"
+#include "engine/wait/device_spin.hpp"
+#include "engine/wait/registry.hpp"
+#include "engine/wait/stall.hpp"
+
+#include <quiesce/error.hpp>
+#include <quiesce/interruption.hpp>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cmath>
+
+namespace quiesce::detail {
+namespace {
+
+using namespace std::chrono_literals;
+using clock = std::chrono::steady_clock;
+
+/// Before sleeping. A task spins for less, since its core could be running another.
+constexpr auto thread_spin = 20us;
+constexpr auto task_spin = 5us;
+/// The patrol looks soon, in case the wait is a plain mistake, and then less often.
+constexpr clock::duration first_patrol = 5ms;
+constexpr clock::duration slowest_patrol = 100ms;
+constexpr clock::duration interrupt_period = 50ms;
+
+bool may_be_interrupted(const wait_request& request) noexcept {
+  return this_thread.interrupt_check && !request.in_destructor && !request.never_yields &&
+         !request.quiet;
+}
+
+void hurry(node& target) noexcept {
+  const std::lock_guard lock(target.lock);
+  if (!target.ended()) target.owner->workers.hurry();
+}
+
+/// Runs what the target needs, and spins briefly. True if it has been reached.
+bool wait_awake(const wait_request& request) noexcept {
+  role* const duty = request.deadline || may_be_interrupted(request) ? nullptr : this_thread.duty;
+  clock::time_point give_up{};
+  if (!reached(request.target)) hurry(request.target);
+  for (int round = 0; !reached(request.target); ++round) {
+    if (duty && duty->help(request.target)) {
+      round = -1;
+    } else if (round < 64) {
+      cpu_pause();
+    } else {
+      const clock::time_point now = clock::now();
+      if (round == 64) {
+        give_up = std::min(now + (this_thread.duty ? task_spin : thread_spin),
+                           request.deadline.value_or(clock::time_point::max()));
+      }
+      if (now >= give_up) return false;
+      cpu_pause();
+    }
+  }
+  return true;
+}
+
+/// Asks to be woken, and returns the target's runtime; or null if the target has been reached.
+handle<core> watch(node& target) noexcept {
+  const std::lock_guard lock(target.lock);
+  if (reached(target)) return {};
+  target.watched = true;
+  return handle<core>::share(target.owner);
+}
+
+std::string thread_name(const core& owner) {
+  const std::string name =
+      gettid() == getpid() ? "the main thread" : fmt::format("thread {}", gettid());
+  return owner.cluster ? fmt::format("{} of rank {}", name, owner.rank()) : name;
+}
+
+/// Shows in the trace when a task on the CPU is waiting, and not working.
+class traced_wait {
+public:
+  explicit traced_wait(const wait_request& request) noexcept : request_(request) {
+    const node* const task = this_thread.current_task();
+    if (!task || !task->traced || task->path != route::host || reached(request.target)) return;
+    trace_ = task->owner->trace.get();
+    start_ = trace_now();
+  }
+  traced_wait(const traced_wait&) = delete;
+  ~traced_wait() {
+    if (trace_) trace_->note_wait(request_.call, request_.where, start_);
+  }
+
+private:
+  const wait_request& request_;
+  tracer* trace_ = nullptr;
+  double start_ = 0;
+};
+
+/// Keeps a waiter in the registry. The mutex is held at both ends.
+class registration {
+public:
+  explicit registration(waiter& self) : self_(self) {
+    wait_registry& all = registry();
+    self.id = ++all.last_id;
+    all.by_id.emplace(self.id, &self);
+    all.by_target.emplace(&self.request.target, &self);
+  }
+  registration(const registration&) = delete;
+  ~registration() {
+    wait_registry& all = registry();
+    const bool was_oldest = all.by_id.begin()->second == &self_;
+    all.by_id.erase(self_.id);
+    auto entry = all.by_target.equal_range(&self_.request.target).first;
+    while (entry->second != &self_) ++entry;
+    all.by_target.erase(entry);
+    if (was_oldest && !all.by_id.empty()) all.by_id.begin()->second->wake_up.notify_one();
+  }
+
+private:
+  waiter& self_;
+};
+
+/// Looks at every waiter of the process. Called with the mutex, which it releases meanwhile.
+void patrol(std::unique_lock<std::mutex>& lock, const wait_request& own) noexcept {
+  wait_registry& all = registry();
+  if (std::exchange(all.patrolling, true)) return;
+  std::vector<handle<core>> runtimes;
+  // A cycle is closed only by a thread that blocks, by a submission, or when the copy of a view
+  // that left it in doubt goes.
+  std::uint64_t state = all.last_id + all.dropped_copies;
+  for (const auto& [id, each] : all.by_id) {
+    if (std::ranges::find(runtimes, each->owner.get(), &handle<core>::get) != runtimes.end())
+      continue;
+    runtimes.push_back(each->owner);
+    state = (state * 0x9e3779b97f4a7c15) + each->owner->submitted.load();
+  }
+  const bool changed = state != all.searched_state;
+  lock.unlock();
+  for (const handle<core>& runtime : runtimes) {
+    // In case a thread could not be started when it was needed.
+    runtime->workers.wake_if_needed();
+    if (runtime->devices) runtime->devices->nudge();
+  }
+  const bool found = changed && resolve_deadlocks(own);
+  report_stalls();
+  runtimes.clear();
+  lock.lock();
+  if (changed && !found) all.searched_state = state;
+  all.patrolling = false;
+}
+
+/// Sleeps until the target is reached, the deadline has passed, or there is a verdict.
+/// Returns false in the second case.
+bool sleep_until(waiter& self, optional_deadline until) {
+  wait_registry& all = registry();
+  const wait_request& request = self.request;
+  const clock::time_point deadline = until.value_or(clock::time_point::max());
+  std::unique_lock lock(all.mutex);
+  const registration registered(self);
+  while (!reached(request.target) && !self.sentence) {
+    const clock::time_point now = clock::now();
+    if (now >= deadline) return false;
+    if (all.by_id.begin()->second != &self) {
+      until ? void(self.wake_up.wait_until(lock, deadline)) : self.wake_up.wait(lock);
+      continue;
+    }
+    // The time of the next patrol is shared, so that a run of short waits cannot put it off.
+    if (now < all.patrol_at) {
+      self.wake_up.wait_until(lock, std::min(deadline, all.patrol_at));
+    } else if (all.by_id.size() == 1 && coarse_now() - self.since < 0.002) {
+      all.patrol_period = first_patrol;
+      all.patrol_at = now + first_patrol;
+    } else {
+      patrol(lock, request);
+      const clock::time_point end = clock::now();
+      all.patrol_period = std::clamp(2 * all.patrol_period, first_patrol, slowest_patrol);
+      all.patrol_at = end + std::max(all.patrol_period, (end - now) / 2);
+    }
+  }
+  return true;
+}
+
+/// The check is user code, so the waiter leaves the registry for it.
+void sleep(waiter& self) {
+  const optional_deadline deadline = self.request.deadline;
+  if (may_be_interrupted(self.request) && !self.owner->cluster) {
+    while (!deadline || *deadline - clock::now() > interrupt_period) {
+      if (sleep_until(self, clock::now() + interrupt_period)) return;
+      (*this_thread.interrupt_check)();
+    }
+  }
+  sleep_until(self, deadline);
+}
+
+} // namespace
+
+optional_deadline deadline_after(std::chrono::duration<double> limit) {
+  if (std::isnan(limit.count())) throw usage_error("the time limit of a wait is not a number");
+  const std::chrono::duration<double> clamped(std::clamp(limit.count(), 0.0, 365.0 * 86400));
+  return clock::now() + std::chrono::ceil<clock::duration>(clamped);
+}
+
+bool reached(const node& target) noexcept {
+  return target.ended() || (target.kind == node_kind::view &&
+                            state_of(target).granted.load(std::memory_order_acquire));
+}
+
+wait_end wait(const wait_request& request) {
+  if (inherited_pending(request.target)) refuse_forked();
+  const traced_wait shown(request);
+  for (bool first = true; !wait_awake(request); first = false) {
+    if (request.deadline && clock::now() >= *request.deadline) return wait_end::timed_out;
+    const handle<core> owner = watch(request.target);
+    if (!owner) break;
+    if (request.in_destructor && exiting() && !leaves_exit_to_ranks(*owner)) {
+      return wait_at_exit(*owner, request.target) ? wait_end::reached : wait_end::abandoned;
+    }
+    if (first && owner->has_devices() && !this_thread.duty) {
+      spin_beside_devices(*owner, request);
+      continue;
+    }
+
+    const double now = coarse_now();
+    waiter self{request, owner, thread_name(*owner), used_stack(), &this_thread, this_thread.frames,
+                now};
+    self.report_period = request.quiet ? 0 : self.owner->config.stall;
+    self.report_at = now + self.report_period;
+    self.retired = self.owner->workers.retired();
+    self.retired_since = now;
+    {
+      const sequencer::demand asked(self.owner->sequencer.get(), request.target);
+      const blocking_scope blocked(request.deadline ? blocking::briefly : blocking::until_woken);
+      sleep(self);
+    }
+    if (!self.sentence) continue;
+    if (!request.in_destructor) throw deadlock_error(self.sentence->explanation);
+    if (!break_deadlock(*self.owner, request, *self.sentence)) return wait_end::own_task;
+  }
+  return wait_end::reached;
+}
+
+void wake_waiters(const node* target) noexcept {
+  wait_registry& all = registry();
+  const std::lock_guard lock(all.mutex);
+  const auto [first, last] = all.by_target.equal_range(target);
+  for (auto each = first; each != last; ++each) each->second->wake_up.notify_one();
+}
+
+} // namespace quiesce::detail
+
+namespace quiesce {
+
+interruption::interruption(std::function<void()> check) noexcept
+    : check_(std::move(check)),
+      outer_(std::exchange(detail::this_thread.interrupt_check, check_ ? &check_ : nullptr)) {}
+
+interruption::~interruption() { detail::this_thread.interrupt_check = outer_; }
+
+} // namespace quiesce

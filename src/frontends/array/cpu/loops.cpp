@@ -1,0 +1,161 @@
+#include "frontends/array/cpu/loops.hpp"
+
+#include "frontends/array/cpu/types.hpp"
+#include "frontends/array/cpu/vector_math.hpp"
+
+#ifdef __clang__
+#define QUIESCE_INDEPENDENT
+#else
+#define QUIESCE_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
+namespace quiesce::arrays::cpu {
+namespace {
+
+#define QUIESCE_FUNCTION(name, arity, kinds)                                                       \
+  struct name##_function {                                                                         \
+    template <class... T> static auto of(T... values) { return math::name(values...); }            \
+  };
+QUIESCE_COMPUTED_OPERATIONS(QUIESCE_FUNCTION)
+#undef QUIESCE_FUNCTION
+
+template <class Function, class T, std::size_t Arity> struct mapping {
+  [[gnu::always_inline]] static void run(void* result, const void* a, const void* b, const void*,
+                                         std::int64_t count) {
+    const auto at = [x = static_cast<const T*>(a), y = static_cast<const T*>(b)](std::int64_t i) {
+      if constexpr (Arity == 1) {
+        static_cast<void>(y);
+        return Function::of(x[i]);
+      } else {
+        return Function::of(x[i], y[i]);
+      }
+    };
+    auto* const out = static_cast<decltype(at(0))*>(result);
+    QUIESCE_INDEPENDENT
+    for (std::int64_t i = 0; i < count; ++i) out[i] = at(i);
+  }
+};
+
+template <class To> struct conversion_to {
+  template <class From> static To of(From x) { return math::converter<To, From>::convert(x); }
+};
+
+template <class T> struct selection {
+  [[gnu::always_inline]] static void run(void* result, const void* a, const void* b, const void* c,
+                                         std::int64_t count) {
+    QUIESCE_INDEPENDENT
+    for (std::int64_t i = 0; i < count; ++i) {
+      const T yes = static_cast<const T*>(b)[i];
+      const T no = static_cast<const T*>(c)[i];
+      static_cast<T*>(result)[i] = static_cast<const math::truth*>(a)[i] != 0 ? yes : no;
+    }
+  }
+};
+
+template <class T, bool WithEqual>
+void search(void* result, const void* values, const void* sizes, const void* table,
+            std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    static_cast<std::int64_t*>(result)[i] = math::count_before<WithEqual>(
+        static_cast<const T*>(table), static_cast<const std::int64_t*>(sizes)[i],
+        static_cast<const T*>(values)[i]);
+  }
+}
+
+/// For any processor, and for one with AVX2.
+using versions = std::array<loop, 2>;
+
+template <class Body>
+void plain(void* result, const void* a, const void* b, const void* c, std::int64_t count) {
+  Body::run(result, a, b, c, count);
+}
+
+#ifdef __x86_64__
+template <class Body>
+[[gnu::target("avx2"), gnu::flatten]] void wide(void* result, const void* a, const void* b,
+                                                const void* c, std::int64_t count) {
+  Body::run(result, a, b, c, count);
+}
+template <class Body> constexpr versions both{plain<Body>, wide<Body>};
+#else
+template <class Body> constexpr versions both{plain<Body>, plain<Body>};
+#endif
+
+/// Whether the loop is mostly calls to the C library, which wider instructions do not speed up.
+constexpr bool calls_library(op code, dtype type) noexcept {
+  constexpr std::array inlined{op::add,   op::subtract,  op::multiply, op::divide,   op::negative,
+                               op::equal, op::not_equal, op::conj,     op::real,     op::imag,
+                               op::round, op::isnan,     op::isinf,    op::isfinite, op::abs};
+  constexpr std::array inlined_if_real{op::ceil,       op::floor,   op::trunc,   op::less,
+                                       op::less_equal, op::maximum, op::minimum, op::sign,
+                                       op::signbit,    op::sqrt,    op::copysign};
+  const auto has = [code](const auto& list) { return std::ranges::count(list, code) > 0; };
+  return is_floating(type) && !has(inlined) && (is_complex(type) || !has(inlined_if_real));
+}
+
+/// Where the sign makes no difference to the bits, one loop serves both.
+constexpr dtype stand_in(op code, dtype type) noexcept {
+  constexpr std::array blind{
+      op::add,         op::subtract,       op::multiply,           op::negative,
+      op::equal,       op::not_equal,      op::bitwise_and,        op::bitwise_or,
+      op::bitwise_xor, op::bitwise_invert, op::bitwise_left_shift, op::where};
+  if (kind_of(type) != kind::signed_integer || std::ranges::count(blind, code) == 0) return type;
+  return static_cast<dtype>(index_of(type) + index_of(dtype::uint8) - index_of(dtype::int8));
+}
+
+template <op Code, class Function> constexpr auto loops_of() {
+  return for_each_dtype([]<dtype Type>() {
+    using body = mapping<Function, type_of<stand_in(Code, Type)>, facts_of(Code).arity>;
+    if constexpr (!accepts(Code, Type)) {
+      return versions{};
+    } else if constexpr (calls_library(Code, Type)) {
+      return versions{plain<body>, plain<body>};
+    } else {
+      return both<body>;
+    }
+  });
+}
+
+#define QUIESCE_LOOPS(name, arity, kinds) loops_of<op::name, name##_function>(),
+constexpr std::array function_loops{QUIESCE_COMPUTED_OPERATIONS(QUIESCE_LOOPS)};
+#undef QUIESCE_LOOPS
+
+constexpr auto selection_loops = for_each_dtype(
+    []<dtype Type>() { return both<selection<type_of<stand_in(op::where, Type)>>>; });
+
+constexpr auto search_loops = for_each_dtype([]<dtype Type>() {
+  if constexpr (is_complex(Type)) {
+    return std::array<loop, 2>{};
+  } else {
+    return std::array<loop, 2>{search<type_of<Type>, false>, search<type_of<Type>, true>};
+  }
+});
+
+constexpr auto conversion_loops = for_each_dtype([]<dtype From>() {
+  return for_each_dtype([]<dtype To>() {
+    if constexpr (To == dtype::boolean || (is_complex(From) && !is_complex(To))) {
+      return versions{};
+    } else {
+      constexpr dtype target = is_floating(From) ? To : stand_in(op::where, To);
+      return both<mapping<conversion_to<type_of<target>>, type_of<From>, 1>>;
+    }
+  });
+});
+
+} // namespace
+
+loop find_loop(op code, dtype from) noexcept {
+  const std::size_t type = index_of(from);
+  const std::size_t version = vector_bytes() >= 32 ? 1 : 0;
+  if (code == op::where) return selection_loops[type][version];
+  if (code == op::search_left) return search_loops[type][0];
+  if (code == op::search_right) return search_loops[type][1];
+  const loop vectorised = kind_of(from) == kind::real ? find_vector_math(code, from) : nullptr;
+  return vectorised ? vectorised : function_loops[static_cast<std::size_t>(code)][type][version];
+}
+
+loop find_conversion(dtype from, dtype to) noexcept {
+  return conversion_loops[index_of(from)][index_of(to)][vector_bytes() >= 32 ? 1 : 0];
+}
+
+} // namespace quiesce::arrays::cpu

@@ -1,0 +1,17 @@
+// The loops that apply one operation to a block of values, in the widest instructions that the
+// processor has.
+#pragma once
+
+#include "frontends/array/kernel.hpp"
+
+namespace quiesce::arrays::cpu {
+
+/// The result may be at the address of an input of the same type, and overlaps none otherwise.
+using loop = void (*)(void* result, const void* a, const void* b, const void* c,
+                      std::int64_t count);
+
+/// For a function of math/, `op::where`, or a search, whose `c` is the table.
+loop find_loop(op code, dtype from) noexcept;
+loop find_conversion(dtype from, dtype to) noexcept;
+
+} // namespace quiesce::arrays::cpu

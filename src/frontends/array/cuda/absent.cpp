@@ -1,0 +1,20 @@
+// For a build without CUDA, whose runtime has no device that could lead here.
+#include "frontends/array/cuda/gpu.hpp"
+
+namespace quiesce::arrays::gpu {
+
+void require_compiler() { throw device_error("this build of Quiesce has no CUDA"); }
+void divide_fold(fold_plan&, bool) noexcept {}
+event submit_kernel(launch&, const device&, const kernel&) { // NOLINT(performance-*)
+  require_compiler();
+  return {};
+}
+void submit_scan(launch&, const device&, op, dtype, row_block) { require_compiler(); }
+void submit_sort(launch&, const device&, row_block) { require_compiler(); }
+void order_streams(const device&, CUstream_st*, CUstream_st*) { require_compiler(); }
+void wait_for_all_streams(const device&) { require_compiler(); }
+bool is_captured(const device&, CUstream_st*) { return false; }
+bool synchronises_with_default(const device&, CUstream_st*) { return true; }
+CUstream_st* spare_stream(const device&) { return nullptr; }
+
+} // namespace quiesce::arrays::gpu

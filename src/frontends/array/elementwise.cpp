@@ -1,0 +1,304 @@
+#include "frontends/array/elementwise.hpp"
+
+#include "frontends/array/errors.hpp"
+#include "frontends/array/fusion.hpp"
+#include "frontends/array/transfer.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <unordered_map>
+
+namespace quiesce::arrays {
+namespace {
+
+using recipe_ptr = std::unique_ptr<expression>;
+
+dtype common_type(std::span<const input> inputs) {
+  std::optional<dtype> found;
+  for (const input& each : inputs) {
+    if (each.whole) found = promote(found.value_or(each.whole->type), each.whole->type);
+  }
+  for (const input& each : inputs) {
+    if (!each.whole) found = found ? promote(*found, each.scalar) : default_type(each.scalar);
+  }
+  return *found;
+}
+
+/// The type in which a function of floating numbers takes integers. Each array chooses for itself,
+/// so int16 and uint16 give float32.
+dtype floating_type_for(std::span<const input> inputs, dtype common) {
+  if (!std::ranges::all_of(inputs, &input::whole)) return floating_type(common);
+  return promote(floating_type(inputs.front().whole->type),
+                 floating_type(inputs.back().whole->type));
+}
+
+/// An expression without terms, with the shape and the device of `inputs`. Its dimensions lie in
+/// memory like those of the first input that has them all.
+recipe_ptr frame_for(op code, std::span<const input> inputs, dtype type) {
+  const array* model = nullptr;
+  dims shape;
+  for (const input& each : inputs) {
+    if (!each.whole) continue;
+    if (model) check_same_device(model->place(), each.whole->place());
+    shape = broadcast_shapes(shape, each.whole->shape);
+    if (!model || model->shape != shape) model = each.whole;
+  }
+  if (!model) throw type_error(fmt::format("{} needs at least one array", facts_of(code).name));
+  return std::make_unique<expression>(
+      code, model->shape == shape ? packed_like(*model, type) : row_major(std::move(shape), type),
+      model->place());
+}
+
+void add_input(expression& recipe, const input& value, dtype as) {
+  if (value.whole) {
+    recipe.add(*value.whole, as);
+  } else {
+    recipe.add(encode(value.scalar, as), as);
+  }
+}
+
+recipe_ptr computed(op code, std::span<const input> inputs, dtype as) {
+  recipe_ptr recipe = frame_for(code, inputs, result_of(code, as));
+  for (const input& each : inputs) add_input(*recipe, each, as);
+  return recipe;
+}
+recipe_ptr computed(op code, std::initializer_list<input> inputs, dtype as) {
+  return computed(code, std::span(inputs), as);
+}
+
+/// `value` for every element of `like`. It reads them all the same, to inherit their errors.
+recipe_ptr uniform(const input& like, std::int64_t value, dtype type) {
+  recipe_ptr recipe = frame_for(op::where, {&like, 1}, type);
+  add_input(*recipe, like, dtype::boolean);
+  for (int side = 0; side < 2; ++side) add_input(*recipe, number::of(value), type);
+  return recipe;
+}
+
+recipe_ptr recipe_for(op code, std::span<const input> inputs);
+recipe_ptr recipe_for(op code, std::initializer_list<input> inputs) {
+  return recipe_for(code, std::span(inputs));
+}
+
+/// Integers compare by value, even where no type holds both.
+recipe_ptr comparison(op code, const input& a, const input& b, dtype common) {
+  for (const input* const each : {&a, &b}) {
+    const input& other = each == &a ? b : a;
+    if (!other.whole || is_floating(other.whole->type)) continue;
+    if (!each->whole && each->scalar.is_integer() && !fits(each->scalar, common)) {
+      const number beyond = number::of_real(std::copysign(HUGE_VAL, each->scalar.real));
+      return each == &a ? computed(code, {beyond, b}, dtype::float32)
+                        : computed(code, {a, beyond}, dtype::float32);
+    }
+    if (each->whole && kind_of(each->whole->type) == kind::signed_integer && is_floating(common)) {
+      const bool if_negative = code == op::not_equal || (code != op::equal && each == &a);
+      return recipe_for(op::where, {apply(op::less, {*each, number::of(0)}),
+                                    number{kind::boolean, false, if_negative, 1.0 * if_negative},
+                                    evaluate(computed(code, {a, b}, dtype::uint64))});
+    }
+  }
+  return computed(code, {a, b}, common);
+}
+
+/// Whether it is a power of integers whose exponents only a kernel can check.
+bool may_be_negative_power(const input& exponent, dtype common) noexcept {
+  return is_integer(common) && exponent.whole &&
+         kind_of(exponent.whole->type) == kind::signed_integer;
+}
+
+recipe_ptr power(const input& base, const input& exponent, dtype common) {
+  if (may_be_negative_power(exponent, common) && (!base.whole || base.whole->size() > 0)) {
+    const array checked = evaluate(computed(op::exponent, {exponent}, exponent.whole->type));
+    return computed(op::pow, {base, checked}, common);
+  }
+  if (!exponent.whole && exponent.scalar.imag == 0) {
+    const double value = exponent.scalar.real;
+    if (value == 2) return computed(op::multiply, {base, base}, common);
+    if (value < 0 && !is_floating(common)) refuse_negative_power();
+    if (value == 0.5) return computed(op::sqrt, {base}, common);
+    if (value == -1) return computed(op::divide, {number::of(1), base}, common);
+  }
+  return computed(op::pow, {base, exponent}, common);
+}
+
+recipe_ptr selection(std::span<const input> inputs) {
+  if (!inputs[0].whole) throw type_error("the condition of where must be an array");
+  const dtype common = common_type(inputs.subspan(1));
+  recipe_ptr recipe = frame_for(op::where, inputs, common);
+  add_input(*recipe, inputs[0], dtype::boolean);
+  for (const input& each : inputs.subspan(1)) add_input(*recipe, each, common);
+  return recipe;
+}
+
+[[noreturn]] void refuse_type(op code, dtype type) {
+  throw type_error(fmt::format("{} is not supported for {}", facts_of(code).name, name_of(type)));
+}
+
+/// What NumPy makes of arithmetic on bools.
+recipe_ptr on_booleans(op code, std::span<const input> inputs) {
+  switch (code) {
+  case op::add: return computed(op::bitwise_or, inputs, dtype::boolean);
+  case op::multiply: return computed(op::bitwise_and, inputs, dtype::boolean);
+  case op::bitwise_invert: return recipe_for(op::logical_not, inputs);
+  case op::negative:
+  case op::positive:
+  case op::sign:
+  case op::subtract: refuse_type(code, dtype::boolean);
+  case op::bitwise_left_shift:
+  case op::bitwise_right_shift:
+  case op::floor_divide:
+  case op::pow:
+  case op::remainder: return computed(code, inputs, dtype::int8);
+  default: return nullptr;
+  }
+}
+
+recipe_ptr recipe_for(op code, std::span<const input> inputs) {
+  if (code == op::where) return selection(inputs);
+  const input& a = inputs.front();
+  const input& b = inputs.back();
+  const dtype common = common_type(inputs);
+  if (recipe_ptr special = common == dtype::boolean ? on_booleans(code, inputs) : nullptr)
+    return special;
+  const bool direct = accepts(code, common);
+  if (!direct && is_complex(common)) refuse_type(code, common);
+  switch (code) {
+  case op::logical_and: return computed(op::bitwise_and, inputs, dtype::boolean);
+  case op::logical_or: return computed(op::bitwise_or, inputs, dtype::boolean);
+  case op::logical_xor: return computed(op::bitwise_xor, inputs, dtype::boolean);
+  case op::logical_not: return computed(op::equal, {a, number{}}, common);
+  case op::greater: return comparison(op::less, b, a, common);
+  case op::greater_equal: return comparison(op::less_equal, b, a, common);
+  case op::equal:
+  case op::not_equal:
+  case op::less:
+  case op::less_equal: return comparison(code, a, b, common);
+  case op::pow: return power(a, b, common);
+  case op::positive: return computed(op::copy, inputs, common);
+  case op::square:
+    return computed(op::multiply, {a, a}, common == dtype::boolean ? dtype::int8 : common);
+  case op::reciprocal:
+    return computed(op::divide, {number::of(1), a}, direct ? common : dtype::float64);
+  case op::divide: return computed(code, inputs, direct ? common : dtype::float64);
+  default: break;
+  }
+  if (direct) return computed(code, inputs, common);
+  switch (code) {
+  case op::ceil:
+  case op::conj:
+  case op::floor:
+  case op::round:
+  case op::trunc: return computed(op::copy, inputs, common);
+  case op::isfinite: return uniform(a, 1, dtype::boolean);
+  case op::isinf:
+  case op::isnan: return uniform(a, 0, dtype::boolean);
+  default: break;
+  }
+  if (!accepts(code, floating_type(common))) refuse_type(code, common);
+  return computed(code, inputs, floating_type_for(inputs, common));
+}
+
+} // namespace
+
+op find_operation(std::string_view name) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, op> all;
+    for (const operation_facts& each : all_operations)
+      all.emplace(each.name, static_cast<op>(&each - all_operations.data()));
+    return all;
+  }();
+  const auto found = by_name.find(name);
+  if (found == by_name.end()) throw value_error(fmt::format("there is no operation {}", name));
+  return found->second;
+}
+
+array apply(op code, std::span<const input> inputs) { return evaluate(recipe_for(code, inputs)); }
+
+void apply_in_place(op code, const array& target, const input& other) {
+  const recipe_ptr recipe = recipe_for(code, {target, other});
+  const layout& result = recipe->result;
+  if (result.shape != target.shape) {
+    throw value_error(fmt::format("a result of shape {} cannot be written to an array of shape {}",
+                                  describe(result.shape), describe(target.shape)));
+  }
+  if (kind_of(result.type) > kind_of(target.type)) {
+    throw type_error(fmt::format("the result of {} is {}, which cannot be written to {} in place",
+                                 facts_of(code).name, name_of(result.type), name_of(target.type)));
+  }
+  // A negative exponent has to raise before it can spoil the target.
+  if (code == op::pow && may_be_negative_power(other, result.type) && target.size() > 0)
+    static_cast<void>(first_element(recipe->terms().back().view));
+  write_into(target, *recipe);
+}
+
+array complex_part(const array& x, op part) {
+  if (is_complex(x.type)) {
+    array view = x;
+    view.type = real_type(x.type);
+    if (part == op::imag) view.offset += size_of(view.type);
+    return view;
+  }
+  if (part == op::real) return x;
+  array zeros = evaluate(uniform(x, 0, x.type));
+  zeros.writable = false;
+  return zeros;
+}
+
+void assign(const array& target, const input& value) {
+  expression recipe(op::copy, packed_like(target, target.type), target.place());
+  if (!value.whole) {
+    add_input(recipe, value, target.type);
+    return write_into(target, recipe);
+  }
+  const array& source = *value.whole;
+  check_same_device(target.place(), source.place());
+  check_conversion(source.type, target.type);
+  // Python ends `x[i] += y` with an assignment of `x[i]` to itself.
+  if (source.store.get() == target.store.get() && static_cast<const layout&>(source) == target &&
+      target.writable) {
+    return;
+  }
+  if (!broadcasts_to(source.shape, target.shape)) {
+    const auto* const extra = source.shape.end() - std::min(source.rank(), target.rank());
+    dims rest;
+    std::copy(extra, source.shape.end(), std::back_inserter(rest));
+    if (product(rest) == source.size() && broadcasts_to(rest, target.shape))
+      return assign(target, source.with(*reshaped(source, rest)));
+    throw value_error(fmt::format("could not broadcast input array from shape {} into shape {}",
+                                  describe(source.shape), describe(target.shape)));
+  }
+  add_input(recipe, value, target.type);
+  write_into(target, recipe);
+}
+
+void assign_where(const array& target, const array& mask, const array& value) {
+  write_into(target, *recipe_for(op::where, {mask, value, target}));
+}
+
+void check_conversion(dtype from, dtype to) {
+  if (!is_complex(from) || is_complex(to) || to == dtype::boolean) return;
+  throw type_error(fmt::format("converting {} to {} would drop the imaginary part; use real()",
+                               name_of(from), name_of(to)));
+}
+
+array convert(const array& x, dtype type) {
+  check_conversion(x.type, type);
+  return evaluate(copy_of(x, packed_like(x, type)));
+}
+
+array full(dims shape, const number& value, dtype type, const device& place) {
+  auto recipe = std::make_unique<expression>(op::copy, row_major(std::move(shape), type), place);
+  recipe->add(encode(value, type), type);
+  return evaluate(std::move(recipe));
+}
+
+array positions(const dims& shape, const dims& steps, const device& place) {
+  auto recipe = std::make_unique<expression>(op::position, row_major(shape, dtype::int64), place);
+  recipe->add({{dtype::int64, 0, shape, steps}, {}}, dtype::int64);
+  // Its size is checked only if it is ever stored.
+  array result{recipe->result, storage::make(place, recipe->result.bytes())};
+  result.store->defer(std::move(recipe));
+  return result;
+}
+
+} // namespace quiesce::arrays

@@ -1,0 +1,248 @@
+#include "frontends/array/fusion.hpp"
+
+#include "frontends/array/errors.hpp"
+#include "frontends/array/kernel_builder.hpp"
+
+namespace quiesce::arrays {
+namespace {
+
+// A kernel numbers its instructions in a byte, and a deferred result keeps its inputs alive.
+constexpr std::size_t most_instructions = 160;
+constexpr std::size_t most_arrays = 12;
+
+/// A conversion takes two instructions at most. Normalising a bool takes two more, which are not
+/// counted: `most_arrays` bounds them.
+weight weight_of(const term& operand) noexcept {
+  const storage* const store = operand.view.store.get();
+  const std::size_t own = operand.as == operand.view.type ? 1 : 3;
+  if (!store) return {own, 0, 0};
+  if (!store->deferred()) return {own, 1, store->size};
+  const weight& behind = store->deferred()->weight;
+  // It may have been submitted by the time that the kernel is built, and is then an array.
+  const std::size_t part = operand.view.type == store->deferred()->result.type ? 0 : 1;
+  return {behind.instructions + own + part, std::max<std::size_t>(behind.arrays, 1),
+          std::max(behind.bytes, store->deferred()->is_generated() ? 0 : store->size)};
+}
+
+bool can_fuse(const term& operand, const expression& root) noexcept {
+  const expression& behind = *operand.view.store->deferred();
+  if (operand.is_table) return false;
+  if (behind.is_constant()) return true;
+  // It has to be all of the result, or all of its real or its imaginary parts.
+  if (operand.view.shape != behind.result.shape || operand.view.strides != behind.result.strides ||
+      operand.view.offset >= size_of(behind.result.type)) {
+    return false;
+  }
+  return behind.is_generated() || (!behind.fused && operand.view.size() == root.result.size());
+}
+
+bool is_deferred(const term& operand) noexcept {
+  return operand.view.store && operand.view.store->deferred();
+}
+
+/// Whether the kernel of `root` is too large, and computing a deferred operand first would help.
+bool weighs_down(const term& operand, const expression& root) noexcept {
+  const storage& store = *operand.view.store;
+  if (store.deferred()->is_generated()) return false;
+  return root.weight.instructions > most_instructions || root.weight.arrays > most_arrays ||
+         (is_gpu(*root.place) && root.weight.bytes > root.place->memory / 4 &&
+          store.deferred()->weight.bytes > store.size);
+}
+
+std::string_view task_name(const expression& root) noexcept {
+  if (root.code == op::position) return "arange";
+  return root.is_generated() ? "fill" : facts_of(root.code).name;
+}
+
+/// A new array with the result of a prepared expression.
+array compute(const expression& root) {
+  array result = allocate(root.result, *root.place);
+  kernel_builder builder(result.shape, *root.place, task_name(root), root.where);
+  builder.store(builder.add(root), result);
+  builder.finish();
+  return result;
+}
+
+/// Submits the readers of `store`, but not those that only other deferred results need: it submits
+/// these, which then include them.
+void force_readers(storage& store) {
+  while (!store.readers().empty()) {
+    storage* wanted = store.readers().front()->owner;
+    while (!wanted->is_named()) wanted = wanted->readers().front()->owner;
+    force(*wanted);
+  }
+}
+
+/// The memory that stays only for the sake of deferred results, and is this one's share of that.
+std::size_t bytes_kept_by(const expression& reader) noexcept {
+  std::size_t kept = 0;
+  for (const term& each : reader.terms()) {
+    const storage* const store = each.view.store.get();
+    if (!store || store->is_named()) continue;
+    kept += (store->deferred() ? bytes_kept_by(*store->deferred()) : store->size) /
+            store->readers().size();
+  }
+  return kept;
+}
+
+/// Submits the results that keep more memory than they would take. It spares the newest, which the
+/// next operations are likely to include: a few that keep at most four times their size, and others
+/// up to an allowance for all of them together.
+void shed_dead_weight() {
+  constexpr std::size_t allowance = std::size_t{1} << 20;
+  int to_spare = 4;
+  std::size_t surplus = 0;
+  std::vector<storage_ref> heavy;
+  const std::list<storage*>& deferred = this_session().deferred;
+  for (auto next = deferred.rbegin(); next != deferred.rend(); ++next) {
+    storage& result = **next;
+    const std::size_t kept = result.is_named() ? bytes_kept_by(*result.deferred()) : 0;
+    if (kept <= result.size || (kept / 4 <= result.size && to_spare-- > 0)) continue;
+    surplus += kept - result.size;
+    if (surplus > allowance) heavy.emplace_back(&result);
+  }
+  for (; !heavy.empty(); heavy.pop_back()) force(*heavy.back());
+}
+
+/// What has been deferred since dead weight was last shed, and how much memory that reads. Like the
+/// session, it belongs to the thread that has been let in.
+constinit struct {
+  std::size_t results = 0;
+  std::size_t bytes = 0;
+} newly_deferred;
+
+/// Spaces the searches so that each new result pays for a bounded number of looks.
+void shed_dead_weight_if_due() {
+  constexpr std::size_t bytes_between = std::size_t{4} << 20;
+  constexpr std::size_t looks_for_each = 64;
+  if (newly_deferred.bytes < bytes_between ||
+      newly_deferred.results * looks_for_each < this_session().deferred.size()) {
+    return;
+  }
+  shed_dead_weight();
+  newly_deferred = {};
+}
+
+/// For a write to a whole storage whose present contents are deferred, or wanted by something that
+/// is. The result gets fresh memory, so that nothing has to be submitted first.
+void write_afresh(const array& target, const expression& recipe) {
+  const array fresh = allocate(target, target.place());
+  kernel_builder builder(target.shape, target.place(), task_name(recipe), recipe.where);
+  builder.store(builder.convert(builder.add(recipe), target.type), fresh);
+  target.store->replace_with(*fresh.store);
+  builder.finish();
+}
+
+} // namespace
+
+void prepare(expression& root) {
+  for (const term& each : root.terms()) {
+    if (each.view.store) each.view.store->check_process();
+    if (is_deferred(each) && !can_fuse(each, root)) force(*each.view.store);
+  }
+  for (;;) {
+    root.weight = {1, 0, 0};
+    for (const term& each : root.terms()) {
+      const weight own = weight_of(each);
+      root.weight.instructions += own.instructions;
+      root.weight.arrays += own.arrays;
+      root.weight.bytes += own.bytes;
+    }
+    const term* heaviest = nullptr;
+    for (const term& each : root.terms()) {
+      if (!is_deferred(each) || !weighs_down(each, root)) continue;
+      if (!heaviest || weight_of(each).instructions > weight_of(*heaviest).instructions)
+        heaviest = &each;
+    }
+    if (!heaviest) break;
+    force(*heaviest->view.store);
+  }
+  for (const term& each : root.terms()) {
+    if (is_deferred(each)) each.view.store->deferred()->fused = true;
+  }
+}
+
+array evaluate(std::unique_ptr<expression> recipe) {
+  const std::int64_t size = recipe->result.size();
+  storage::check_fits(*recipe->place, recipe->result.bytes());
+  if (!recipe->is_generated()) {
+    if (size > brief_elements || is_gpu(*recipe->place)) shed_dead_weight_if_due();
+    prepare(*recipe);
+    const auto is_shared = [](const term& each) {
+      return each.view.store && each.view.store->is_shared();
+    };
+    if ((size <= brief_elements && !is_gpu(*recipe->place)) || size == 0 ||
+        std::ranges::any_of(recipe->terms(), is_shared)) {
+      return compute(*recipe);
+    }
+  }
+  ++newly_deferred.results;
+  newly_deferred.bytes += recipe->weight.bytes;
+  array result{recipe->result, storage::make(*recipe->place, recipe->result.bytes())};
+  result.store->defer(std::move(recipe));
+  return result;
+}
+
+void force(storage& store) {
+  store.check_process();
+  const expression* const recipe = store.deferred();
+  if (!recipe) return;
+  const array fresh = allocate(recipe->result, *store.place);
+  // To make a constant is too quick to look for the line.
+  kernel_builder builder(fresh.shape, *store.place, task_name(*recipe),
+                         recipe->is_constant() ? caller : recipe->where);
+  builder.store(builder.add(*recipe), fresh);
+  store.memory = std::move(fresh.store->memory);
+  store.written = true;
+  store.drop_recipe();
+}
+
+void force_for_writing(storage& store) {
+  force(store);
+  force_readers(store);
+}
+
+void force_all() {
+  std::vector<storage_ref> named;
+  for (storage* const each : this_session().deferred) {
+    if (each->is_named()) named.emplace_back(each);
+  }
+  for (storage_ref& each : named) force(*std::exchange(each, {}));
+}
+
+void write_into(const array& target, expression& recipe) {
+  if (!target.writable) throw value_error("assignment destination is read-only");
+  storage& store = *target.store;
+  store.check_process();
+  if (target.size() == 0) return;
+  prepare(recipe);
+  if ((store.deferred() || !store.readers().empty()) && target.is_whole() && !store.is_shared())
+    return write_afresh(target, recipe);
+  force_for_writing(store);
+  kernel_builder builder(target.shape, target.place(), task_name(recipe), recipe.where);
+  const std::uint8_t value = builder.convert(builder.add(recipe), target.type);
+  if (builder.is_disturbed_by(target, true))
+    return write_into(target, *copy_of(compute(recipe), recipe.result));
+  builder.store(value, target);
+  builder.finish();
+}
+
+std::unique_ptr<expression> copy_of(const array& x, layout packed) {
+  auto recipe = std::make_unique<expression>(op::copy, std::move(packed), x.place());
+  recipe->add(x, recipe->result.type);
+  return recipe;
+}
+
+array snapshot(const array& x, dtype type) {
+  const auto recipe = copy_of(x, row_major(x.shape, type));
+  prepare(*recipe);
+  return compute(*recipe);
+}
+
+array contiguous(const array& x) {
+  if (!x.is_row_major()) return snapshot(x, x.type);
+  force(*x.store);
+  return x;
+}
+
+} // namespace quiesce::arrays

@@ -1,0 +1,60 @@
+#include "frontends/array/lookup.hpp"
+
+#include "frontends/array/elementwise.hpp"
+#include "frontends/array/errors.hpp"
+#include "frontends/array/fusion.hpp"
+#include "frontends/array/kernel_builder.hpp"
+
+#include <fmt/core.h>
+
+namespace quiesce::arrays {
+
+array gather(const array& x, const array& offsets) {
+  check_same_device(x.place(), offsets.place());
+  auto recipe = std::make_unique<expression>(op::gather, packed_like(offsets, x.type), x.place());
+  recipe->add(offsets, dtype::int64);
+  recipe->add(x, x.type).is_table = true;
+  return evaluate(std::move(recipe));
+}
+
+void scatter(const array& x, const array& offsets, const array& values) {
+  if (!x.writable) throw value_error("assignment destination is read-only");
+  check_same_device(x.place(), offsets.place());
+  check_same_device(x.place(), values.place());
+  check_conversion(values.type, x.type);
+  if (!broadcasts_to(values.shape, offsets.shape)) {
+    throw value_error(fmt::format("could not broadcast input array from shape {} into shape {}",
+                                  describe(values.shape), describe(offsets.shape)));
+  }
+  if (offsets.size() == 0) return;
+  expression both(op::add, row_major(offsets.shape, x.type), x.place());
+  const term& places = both.add(offsets, dtype::int64);
+  const term& contents = both.add(values, x.type);
+  prepare(both);
+  force_for_writing(*x.store);
+  kernel_builder builder(offsets.shape, x.place(), "scatter", caller);
+  const std::uint8_t where = builder.add(places);
+  const std::uint8_t what = builder.add(contents);
+  if (builder.is_disturbed_by(x, false))
+    return scatter(x, snapshot(offsets, dtype::int64), snapshot(values, x.type));
+  builder.scatter(what, where, x);
+  builder.finish();
+}
+
+array search_sorted(const array& sorted, const array& values, bool after_equal) {
+  check_same_device(sorted.place(), values.place());
+  const op code = after_equal ? op::search_right : op::search_left;
+  if (!accepts(code, sorted.type))
+    throw type_error(fmt::format("{} has no order to search by", name_of(sorted.type)));
+  auto recipe =
+      std::make_unique<expression>(code, packed_like(values, dtype::int64), values.place());
+  recipe->add(values, sorted.type);
+  recipe->add(encode(number::of(sorted.size()), dtype::int64), dtype::int64);
+  // In a copy, every true bool is the byte 1.
+  const bool copies = sorted.type == dtype::boolean;
+  recipe->add(copies ? snapshot(sorted, sorted.type) : contiguous(sorted), sorted.type).is_table =
+      true;
+  return evaluate(std::move(recipe));
+}
+
+} // namespace quiesce::arrays

@@ -1,0 +1,217 @@
+#include "frontends/array/tiled.hpp"
+
+#include "frontends/array/errors.hpp"
+#include "frontends/array/fusion.hpp"
+#include "frontends/array/kernel_builder.hpp"
+#include "frontends/array/turn.hpp"
+
+#include <quiesce/linalg.hpp>
+
+#include <limits>
+
+namespace quiesce::arrays {
+namespace {
+
+using linalg::matrix;
+
+array transposed(array x) noexcept {
+  std::swap(x.shape[0], x.shape[1]);
+  std::swap(x.strides[0], x.strides[1]);
+  return x;
+}
+
+template <class T> dtype dtype_of_tiles() noexcept {
+  const bool is_real = std::is_floating_point_v<T>;
+  if (sizeof(linalg::real_t<T>) == sizeof(float))
+    return is_real ? dtype::float32 : dtype::complex64;
+  return is_real ? dtype::float64 : dtype::complex128;
+}
+
+/// Calls `visit` with each tile as an array, and the same block of `whole`.
+template <class T, class Visit>
+void for_each_tile(const matrix<T>& tiles, const array& whole, Visit visit) {
+  for (std::size_t j = 0; j < tiles.tiles_across(); ++j) {
+    for (std::size_t i = 0; i < tiles.tiles_down(); ++i) {
+      const data<T, 2>& tile = tiles.tile(i, j);
+      const auto rows = static_cast<std::int64_t>(tile.rows());
+      const auto columns = static_cast<std::int64_t>(tile.columns());
+      const array piece = transposed({row_major({columns, rows}, dtype_of_tiles<T>()),
+                                      storage::make(whole.place(), tile.size() * sizeof(T))});
+      piece.store->memory = tile;
+      array block = whole;
+      block.shape = piece.shape;
+      block.offset += (static_cast<std::int64_t>(i * tiles.tile_height()) * whole.strides[0]) +
+                      (static_cast<std::int64_t>(j * tiles.tile_width()) * whole.strides[1]);
+      visit(piece, block);
+    }
+  }
+}
+
+event copy_block(const array& from, const array& to, const event& after) {
+  kernel_builder builder(to.shape, to.place(), "copy a tile", caller);
+  builder.after(after);
+  const auto recipe = copy_of(from, to);
+  builder.store(builder.add(*recipe), to);
+  builder.finish();
+  return builder.submitted();
+}
+
+/// Ends once the tasks that compute `x` have, however they do.
+event when_computed(const array& x) {
+  force(*x.store);
+  return mark_turn(this_session(), read(x.store->bytes()), x.place(), {}, caller);
+}
+
+/// The tasks of one call, on matrices of `T`.
+template <class T> class tiled_call {
+public:
+  explicit tiled_call(const device& place) : in(linalg::scope(this_session().tasks).on(place)) {}
+
+  matrix<T> like(const array& x) const {
+    const std::size_t tile =
+        is_gpu(x.place()) ? linalg::automatic_tile : linalg::automatic_cpu_tile;
+    return {in.owner(), extent(x, 0), extent(x, 1), tile, caller};
+  }
+  /// It converts the elements to `T`. No tile takes memory before `turn`, if that is given, which
+  /// then becomes the copy of the first tile.
+  matrix<T> load(const array& x, event* turn = nullptr) const {
+    force(*x.store);
+    matrix<T> tiles = like(x);
+    const event start = turn ? *turn : event();
+    for_each_tile(tiles, x, [&](const array& tile, const array& block) {
+      event copied = copy_block(block, tile, start);
+      if (turn) *std::exchange(turn, nullptr) = std::move(copied);
+    });
+    return tiles;
+  }
+  /// The result is spoilt if `outcome` is.
+  static void unload(const matrix<T>& tiles, const array& result, const event& outcome) {
+    for_each_tile(tiles, result, [&outcome](const array& tile, const array& block) {
+      tile.store->written = true;
+      copy_block(tile, block, outcome);
+    });
+  }
+
+  const linalg::scope in;
+
+private:
+  static std::size_t extent(const array& x, std::size_t d) noexcept {
+    return static_cast<std::size_t>(x.shape[d]);
+  }
+};
+
+template <class Routine> void with_call_for(const array& x, Routine routine) try {
+  switch (x.type) {
+  case dtype::float32: return routine(tiled_call<float>(x.place()));
+  case dtype::float64: return routine(tiled_call<double>(x.place()));
+  case dtype::complex64: return routine(tiled_call<std::complex<float>>(x.place()));
+  case dtype::complex128: return routine(tiled_call<std::complex<double>>(x.place()));
+  default: throw type_error("the tiled routines take floating types only");
+  }
+} catch (const out_of_memory& refusal) {
+  // The routines change only their copies, and pending tasks may give the room back.
+  throw allocation_refused(refusal.what());
+}
+
+/// Matrix `index` of a stack, in row-major order.
+array matrix_of(const array& stack, std::int64_t index) {
+  const std::size_t rows = stack.rank() - 2;
+  layout one{stack.type,
+             stack.offset,
+             {stack.shape[rows], stack.shape[rows + 1]},
+             {stack.strides[rows], stack.strides[rows + 1]}};
+  for (std::size_t d = rows; d > 0; --d) {
+    one.offset += index % stack.shape[d - 1] * stack.strides[d - 1];
+    index /= stack.shape[d - 1];
+  }
+  return stack.with(std::move(one));
+}
+
+/// Throws the first error. It takes those of all the factorisations, or a later wait would.
+void await_all(const std::vector<event>& outcomes) {
+  std::exception_ptr first;
+  for (const event& each : outcomes) {
+    try {
+      await(each);
+    } catch (const linalg::singular_matrix&) {
+      if (!first) first = std::current_exception();
+    } catch (const linalg::not_positive_definite&) {
+      if (!first) first = std::current_exception();
+    }
+  }
+  if (first) std::rethrow_exception(first);
+}
+
+/// Calls `submit(call, index)` for each matrix of the stack `result`, and waits for the events that
+/// it returns. Many are submitted at once, so that small matrices share the cores.
+template <class Submit> void factorise_each(const array& result, Submit submit) {
+  constexpr std::int64_t batch = 1024;
+  const std::int64_t count = result.size() / matrix_of(result, 0).size();
+  with_call_for(result, [&](const auto& call) {
+    for (std::int64_t first = 0; first < count; first += batch) {
+      std::vector<event> outcomes;
+      for (std::int64_t i = first; i < std::min(first + batch, count); ++i)
+        outcomes.push_back(submit(call, i));
+      await_all(outcomes);
+    }
+  });
+}
+
+} // namespace
+
+// Tiles are column-major, so they hold the transposes of row-major arrays: C' = B' A'.
+void tiled_product(const array& a, const array& b, const array& result) {
+  with_call_for(result, [&](const auto& call) {
+    // No copy starts before both operands are there. Otherwise, in a loop such as `x = a @ x`, the
+    // copies of `a` for all steps would be made at once.
+    event turn = when_computed(a);
+    const auto load = [&call, &turn](const array& x) {
+      const bool by_columns = std::abs(x.strides[0]) < std::abs(x.strides[1]);
+      return std::pair(call.load(by_columns ? x : transposed(x), &turn),
+                       by_columns ? linalg::op::transpose : linalg::op::none);
+    };
+    const auto [left, op_left] = load(b);
+    const auto [right, op_right] = load(a);
+    auto product = call.like(transposed(result));
+    linalg::gemm(call.in, op_left, op_right, 1, left, right, 0, product, caller);
+    call.unload(product, transposed(result), {});
+  });
+}
+
+// The transpose of A = L L^H is (L')^H L', so its upper factor is L'.
+void tiled_cholesky(const array& a, const array& result) {
+  factorise_each(result, [&](const auto& call, std::int64_t i) {
+    auto tiles = call.load(transposed(matrix_of(a, i)));
+    event outcome = linalg::potrf(call.in, linalg::triangle::upper, tiles, caller);
+    call.unload(tiles, transposed(matrix_of(result, i)), outcome);
+    return outcome;
+  });
+}
+
+void tiled_solve(const array& a, const array& b, const array& result) {
+  factorise_each(result, [&](const auto& call, std::int64_t i) {
+    auto factors = call.load(matrix_of(a, i));
+    auto solution = call.load(matrix_of(b, i));
+    linalg::pivots swaps;
+    event outcome = linalg::gesv(call.in, factors, swaps, solution, caller);
+    call.unload(solution, matrix_of(result, i), outcome);
+    return outcome;
+  });
+}
+
+void tiled_least_squares(const array& a, const array& b, const array& result) {
+  // Below this NumPy finds a lower rank, and gives another solution.
+  const double rcond = std::numeric_limits<double>::epsilon() *
+                       static_cast<double>(std::max(a.shape[0], a.shape[1]));
+  factorise_each(result, [&](const auto& call, std::int64_t) {
+    auto factors = call.load(a);
+    auto sides = call.load(b);
+    auto solution = call.like(result);
+    event outcome =
+        linalg::gels(call.in, linalg::op::none, factors, sides, solution, rcond, caller);
+    call.unload(solution, result, outcome);
+    return outcome;
+  });
+}
+
+} // namespace quiesce::arrays

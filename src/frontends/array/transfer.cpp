@@ -1,0 +1,53 @@
+#include "frontends/array/transfer.hpp"
+
+#include "frontends/array/fusion.hpp"
+#include "frontends/array/launch.hpp"
+#include "frontends/array/turn.hpp"
+
+namespace quiesce::arrays {
+
+// A datum is never on two devices for two arrays. The copy is made where the source is, and the
+// runtime moves it for a task that does nothing else.
+array copy_to(const array& x, const device& place) {
+  storage::check_fits(place, x.bytes());
+  array moved = snapshot(x, x.type);
+  const device& source = *std::exchange(moved.store->place, &place);
+  if (source.index == place.index || x.size() == 0) return moved;
+  launch task(place, "to_device", caller);
+  task.use(*moved.store, usage::read);
+  if (is_gpu(place)) {
+    task.on_gpu([](cuda::context&, const addresses&) {});
+  } else {
+    task.on_cpu(0, [](const addresses&) {});
+  }
+  if (is_gpu(source)) this_session().rt.evict(moved.store->bytes(), source, caller);
+  return moved;
+}
+
+array filled_by(layout packed, const std::function<void(std::byte*)>& fill) {
+  runtime& rt = this_session().rt;
+  array result = allocate(std::move(packed), rt.cpu());
+  fill(rt.acquire(write(result.store->bytes()), caller).data());
+  result.store->written = true;
+  return result;
+}
+
+number first_element(const array& x) {
+  force(*x.store);
+  // The whole datum comes to the host, and a shared one may be newer than the runtime knows.
+  constexpr std::size_t cheap_to_fetch = 4096;
+  const bool direct =
+      !x.store->is_shared() && (!is_gpu(x.place()) || x.store->size <= cheap_to_fetch);
+  const array source = direct ? x : snapshot(x.with({x.type, x.offset, {}, {}}), x.type);
+  runtime& rt = this_session().rt;
+  const data<std::byte> bytes = source.store->bytes();
+  if (const auto view = rt.try_acquire(read(bytes), caller))
+    return decode(view->data() + source.offset, x.type);
+  number value;
+  take_turn(read(bytes), rt.cpu(), [&] {
+    value = decode(rt.acquire(read(bytes), caller).data() + source.offset, x.type);
+  });
+  return value;
+}
+
+} // namespace quiesce::arrays

@@ -1,0 +1,59 @@
+#include "frontends/array/user_task.hpp"
+
+#include "frontends/array/errors.hpp"
+#include "frontends/array/fusion.hpp"
+
+namespace quiesce::arrays {
+namespace {
+
+/// So that a view which the body keeps does not point to freed host memory.
+std::shared_ptr<const void> keeper_of(const storage& store) {
+  return store.lender ? store.lender : std::make_shared<const data<std::byte>>(store.bytes());
+}
+
+} // namespace
+
+event submit_user_task(const device& place, std::string_view name,
+                       std::span<const array_access> accesses, std::span<const event> after,
+                       user_body body) {
+  for (const auto& [target, how] : accesses) {
+    check_same_device(place, target.place());
+    if (how != usage::read && !target.writable)
+      throw value_error("a task cannot write to a read-only array");
+  }
+  for (const auto& [target, how] : accesses)
+    how == usage::read ? force(*target.store) : force_for_writing(*target.store);
+
+  launch task(place, name, caller);
+  for (const event& earlier : after) task.after(earlier);
+  std::vector<raw_view> views;
+  std::vector<int> slots;
+  for (const auto& [target, how] : accesses) {
+    const byte_range extent = target.extent();
+    const bool has_gaps = std::cmp_not_equal(target.bytes(), extent.size());
+    const bool keeps_some = has_gaps || target.store->is_shared();
+    slots.push_back(
+        task.use(*target.store, how == usage::write && keeps_some ? usage::update : how, extent));
+    if (how != usage::read) target.store->has_foreign_bytes = true;
+    views.push_back({target, nullptr, &place, how != usage::read, keeper_of(*target.store)});
+  }
+  auto call = [views = std::move(views), slots = std::move(slots),
+               body = std::move(body)](const addresses& memory, CUstream_st* stream) mutable {
+    for (std::size_t i = 0; i < views.size(); ++i) {
+      const std::int64_t offset = std::exchange(views[i].offset, 0);
+      views[i].first = memory[static_cast<std::size_t>(slots[i])];
+      if (views[i].size() > 0) views[i].first += offset; // Without elements it may be null.
+    }
+    body(views, stream);
+  };
+  if (!is_gpu(place)) {
+    return task.on_cpu(
+        std::numeric_limits<std::int64_t>::max(),
+        [call = std::move(call)](const addresses& memory) mutable { call(memory, nullptr); });
+  }
+  return task.on_gpu([call = std::move(call)](cuda::context& gpu, const addresses& memory) mutable {
+    call(memory, gpu.stream());
+  });
+}
+
+} // namespace quiesce::arrays

@@ -1,0 +1,19 @@
+// quiesce._core, on which the package's Python code stands.
+#include "frontends/python/errors.hpp"
+#include "frontends/python/parts.hpp"
+#include "frontends/python/values.hpp"
+
+NB_MODULE(_core, module) { // NOLINT(performance-unnecessary-value-param)
+  using namespace quiesce::python;
+  // A task that the exit abandons keeps what it holds.
+  nb::set_leak_warnings(false);
+  install_wait_hook();
+  module.attr("version") = QUIESCE_VERSION;
+  bind_errors(module);
+  bind_dtypes(module);
+  bind_array(module);
+  bind_constants(module);
+  bind_primitives(module);
+  bind_exchange(module);
+  bind_tasks(module);
+}

@@ -1,0 +1,226 @@
+// The operations from which the package's Python code builds the standard's functions.
+#include "frontends/array/errors.hpp"
+#include "frontends/array/fusion.hpp"
+#include "frontends/array/kernel.hpp"
+#include "frontends/array/lookup.hpp"
+#include "frontends/array/reduction.hpp"
+#include "frontends/array/rows.hpp"
+#include "frontends/array/tiled.hpp"
+#include "frontends/array/transfer.hpp"
+#include "frontends/python/importing.hpp"
+#include "frontends/python/parts.hpp"
+#include "frontends/python/scalars.hpp"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
+
+namespace quiesce::python {
+namespace {
+
+using namespace arrays;
+using any = nb::handle;
+
+/// Binds a function whose arguments may be None, so that a wrong one gets our message.
+template <class Result, class... Arguments>
+void define(nb::module_& module, const char* name, Result (*function)(Arguments...)) {
+  module.def(name, function, (static_cast<void>(sizeof(Arguments)), nb::arg().none())...);
+}
+
+template <class... Objects> py_array apply_named(std::string_view name, Objects... objects) {
+  const op code = find_operation(name);
+  const operand_list operands(std::array{objects.ptr()...}, "_operand");
+  if (const any stranger = operands.stranger()) {
+    throw type_error(std::string(name) + " takes arrays and numbers, not " +
+                     type_name_of(stranger) + "; asarray makes an array");
+  }
+  // NumPy's `where` alone never gives a scalar.
+  return as_scalar(enter([&] { return apply(code, operands.inputs()); }), code != op::where);
+}
+
+/// The `view` of `x` as a function returns it, which leaves a scalar one if it adds no dimension.
+py_array rearranged(const py_array& x, array view) {
+  return as_scalar(detached(x, std::move(view)), x.is_scalar);
+}
+
+/// With a dimension of one element for each of `axes`, which a fold has dropped.
+array with_kept_dimensions(const array& folded, dims shape, std::uint64_t axes) {
+  for (std::size_t d = 0; d < shape.size(); ++d) {
+    if ((axes >> d & 1U) != 0) shape[d] = 1;
+  }
+  return folded.with(row_major(std::move(shape), folded.type));
+}
+
+std::uint64_t axis_bits(any axes) {
+  std::uint64_t bits = 0;
+  for (const std::int64_t axis : to_dims(axes)) bits |= std::uint64_t{1} << axis;
+  return bits;
+}
+
+py_array stretched(any object, any shape) {
+  const py_array& x = to_array(object);
+  layout view{x.type, x.offset, to_dims(shape), {}};
+  check_shape(view.shape, x.type);
+  if (!broadcasts_to(x.shape, view.shape)) {
+    throw value_error("an array of shape " + describe(x.shape) + " cannot be broadcast to " +
+                      describe(view.shape));
+  }
+  for (std::size_t d = 0; d < view.rank(); ++d)
+    view.strides.push_back(x.stride_within(view.shape, d));
+  const bool writable = x.writable && view.size() <= x.size();
+  return detached(x, {std::move(view), x.store, writable});
+}
+
+void bind_views(nb::module_& module) {
+  define(module, "broadcast_to", stretched);
+  define(
+      module, "broadcast_shapes", +[](any a, any b) {
+        const dims shape = broadcast_shapes(to_dims(a), to_dims(b));
+        if (std::ranges::any_of(shape, [](std::int64_t each) { return each < 0; }))
+          check_shape(shape, dtype::boolean);
+        return from_dims(shape);
+      });
+  define(
+      module, "reshaped", +[](any x, any shape) -> std::optional<py_array> {
+        std::optional<layout> view = reshaped(to_array(x), to_dims(shape));
+        if (!view) return {};
+        return rearranged(to_array(x), to_array(x).with(std::move(*view)));
+      });
+  define(
+      module, "pick_axes", +[](any object, any axes) {
+        const py_array& x = to_array(object);
+        layout view{x.type, x.offset, {}, {}};
+        for (const std::int64_t axis : to_dims(axes)) {
+          view.shape.push_back(x.shape[static_cast<std::size_t>(axis)]);
+          view.strides.push_back(x.strides[static_cast<std::size_t>(axis)]);
+        }
+        return rearranged(x, x.with(std::move(view)));
+      });
+  define(
+      module, "complex_part", +[](std::string_view name, any object) {
+        const py_array& x = to_array(object);
+        return rearranged(x, enter([&] { return complex_part(x, find_operation(name)); }));
+      });
+  define(module, "as_scalar", +[](any x) { return as_scalar(to_array(x)); });
+  module.attr("most_dimensions") = most_dimensions;
+}
+
+void bind_creation(nb::module_& module) {
+  define(
+      module, "positions", +[](any shape, any steps, any place) -> py_array {
+        return enter([&] { return positions(to_dims(shape), to_dims(steps), to_device(place)); });
+      });
+  define(
+      module, "allocate", +[](any shape, any type, any place) -> py_array {
+        const layout packed = row_major(to_dims(shape), to_dtype(type));
+        const device& home = to_device(place);
+        return enter([&] { return allocate(packed, home); });
+      });
+  define(
+      module, "from_nested", +[](any object, any type) -> std::optional<py_array> {
+        const auto chosen = type.is_none() ? std::nullopt : std::optional(to_dtype(type));
+        return enter([&] { return from_nested(object, chosen); });
+      });
+  define(
+      module, "from_numpy", +[](any object) -> std::optional<py_array> {
+        if (PyObject_CheckBuffer(object.ptr()) == 0) return {};
+        return enter([&] { return from_numpy(object); });
+      });
+  define(
+      module, "convert", +[](any x, any type) -> py_array {
+        const dtype chosen = to_dtype(type);
+        return as_scalar(enter([&] { return convert(to_array(x), chosen); }),
+                         to_array(x).is_scalar);
+      });
+  define(
+      module, "row_major_copy", +[](any object) -> py_array {
+        const array& x = to_array(object);
+        return enter([&] { return evaluate(copy_of(x, row_major(x.shape, x.type))); });
+      });
+  define(
+      module, "copy_to", +[](any x, any place) -> py_array {
+        const device& home = to_device(place);
+        return as_scalar(enter([&] { return copy_to(to_array(x), home); }), to_array(x).is_scalar);
+      });
+}
+
+void bind_passes(nb::module_& module) {
+  define(module, "unary", apply_named<any>);
+  define(module, "binary", apply_named<any, any>);
+  define(module, "ternary", apply_named<any, any, any>);
+  define(
+      module, "reduce",
+      +[](std::string_view name, any x, any axes, any type, bool keepdims) -> py_array {
+        const std::uint64_t bits = axis_bits(axes);
+        const dtype as = to_dtype(type);
+        array folded = enter([&] { return reduce(find_operation(name), to_array(x), bits, as); });
+        return as_scalar(keepdims ? with_kept_dimensions(folded, to_array(x).shape, bits)
+                                  : std::move(folded));
+      });
+  define(
+      module, "sum_of_products", +[](any a, any b, any axes) -> py_array {
+        const std::uint64_t bits = axis_bits(axes);
+        return as_scalar(enter([&] { return sum_of_products(to_array(a), to_array(b), bits); }));
+      });
+  define(
+      module, "accumulate", +[](std::string_view name, any x, any type) -> py_array {
+        const dtype as = to_dtype(type);
+        return enter([&] { return accumulate(find_operation(name), to_array(x), as); });
+      });
+  define(
+      module, "sorting_order",
+      +[](any keys) -> py_array { return enter([&] { return sorting_order(to_array(keys)); }); });
+  define(
+      module, "gather", +[](any x, any offsets) -> py_array {
+        return enter([&] { return gather(to_array(x), to_array(offsets)); });
+      });
+  define(
+      module, "scatter", +[](any x, any offsets, any values) {
+        enter([&] { scatter(to_array(x), to_array(offsets), to_array(values)); });
+      });
+  define(
+      module, "assign_where", +[](any x, any mask, any value) {
+        enter([&] { assign_where(to_array(x), to_array(mask), to_array(value)); });
+      });
+  module.attr("nowhere") = nowhere;
+  define(
+      module, "search_sorted", +[](any sorted, any values, bool after_equal) -> py_array {
+        return as_scalar(
+            enter([&] { return search_sorted(to_array(sorted), to_array(values), after_equal); }));
+      });
+}
+
+template <auto Routine, class... Arrays> void call_tiled(Arrays... operands) {
+  enter([&] { Routine(to_array(operands)...); });
+}
+
+} // namespace
+
+void bind_primitives(nb::module_& module) {
+  bind_views(module);
+  bind_creation(module);
+  bind_passes(module);
+  define(module, "tiled_product", call_tiled<tiled_product, any, any, any>);
+  define(module, "tiled_cholesky", call_tiled<tiled_cholesky, any, any>);
+  define(module, "tiled_solve", call_tiled<tiled_solve, any, any, any>);
+  define(module, "tiled_least_squares", call_tiled<tiled_least_squares, any, any, any>);
+
+  define(module, "as_dtype", +[](any type) { return from_dtype(to_dtype(type)); });
+  define(module, "as_device", +[](any name) { return std::string_view(to_device(name).name); });
+  define(
+      module, "promote", +[](any type, any other) {
+        const std::optional<number> value = to_number(other);
+        if (value && !is_weakly_typed(other))
+          return from_dtype(promote(to_dtype(type), default_type(*value)));
+        return from_dtype(value ? promote(to_dtype(type), *value)
+                                : promote(to_dtype(type), to_dtype(other)));
+      });
+  module.def("devices", [] {
+    nb::list names;
+    for (const device& each : this_session().rt.devices()) {
+      if (each.kind != device_kind::opencl) names.append(std::string_view(each.name));
+    }
+    return names;
+  });
+}
+
+} // namespace quiesce::python

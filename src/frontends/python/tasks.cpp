@@ -1,0 +1,151 @@
+// Python functions as tasks, and the waits.
+#include "frontends/array/fusion.hpp"
+#include "frontends/array/user_task.hpp"
+#include "frontends/python/errors.hpp"
+#include "frontends/python/parts.hpp"
+#include "frontends/python/values.hpp"
+
+#include <quiesce/exit.hpp>
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+namespace quiesce::python {
+namespace {
+
+/// The interpreter is about to go, so no function may start any more.
+constinit std::atomic<bool> is_closed{false};
+
+constinit std::atomic<bool> has_had_jobs{false};
+
+/// Runs once the interpreter has gone. A package that an exit handler first imports has no turn
+/// before that, and its functions could only wait for the GIL for ever.
+void abandon_jobs() {
+  if (is_closed.exchange(true) || !has_had_jobs || !arrays::running_session()) return;
+  abandon_before_exit(arrays::this_session().rt);
+}
+
+class gil_taken {
+public:
+  gil_taken() noexcept : state_(never_unwound(PyGILState_Ensure)) {}
+  gil_taken(const gil_taken&) = delete;
+  ~gil_taken() {
+    never_unwound([this] { PyGILState_Release(state_); });
+  }
+
+private:
+  PyGILState_STATE state_;
+};
+
+/// `job.run` catches what the function raises, and returns a text and a way to recall it.
+void run_job(nb::handle job, std::span<const arrays::raw_view> views, CUstream_st* stream) {
+  if (is_closed) throw cancelled_error("the interpreter exited before this task could start");
+  const gil_taken gil;
+  const location outer = arrays::caller; // A waiting task's thread may run this one.
+  try {
+    nb::list memories;
+    for (const arrays::raw_view& each : views) memories.append(nb::cast(each, nb::rv_policy::copy));
+    const nb::object failure = nb::steal(never_unwound([&] {
+      return PyObject_CallMethod(job.ptr(), "run", "OK", memories.ptr(),
+                                 reinterpret_cast<unsigned long long>(stream));
+    }));
+    if (!failure.is_valid()) throw nb::python_error();
+    run_releases();
+    arrays::caller = outer;
+    if (!failure.is_none()) throw python_failure(nb::cast<std::string>(failure[0]), failure[1]);
+  } catch (const nb::python_error& unexpected) { // It needs the GIL to be destroyed.
+    throw error(unexpected.what());
+  }
+}
+
+event submit_job(nb::object job, const std::string& name, nb::handle place,
+                 const std::vector<std::pair<py_array, int>>& uses,
+                 const std::vector<event>& after) {
+  if (is_closed) throw usage_error("no task can be submitted once the interpreter is exiting");
+  has_had_jobs = true;
+  std::vector<arrays::array_access> accesses;
+  accesses.reserve(uses.size());
+  for (const auto& [target, how] : uses) accesses.push_back({target, arrays::usage(how)});
+  const device& home = to_device(place);
+  // Another array on the same memory finds the task only through one of these.
+  const bool shares =
+      std::ranges::any_of(uses, [](const auto& each) { return each.first.store->is_shared(); });
+  const arrays::user_body body =
+      [held = hold(std::move(job)), kept = shares ? hold(nb::cast(uses)) : nullptr](
+          auto views, CUstream_st* stream) { run_job(held.get(), views, stream); };
+  return enter([&] { return submit_user_task(home, name, accesses, after, body); });
+}
+
+bool wait_for_event(const event& task, std::optional<double> seconds) {
+  bool ended = true;
+  enter([&] {
+    if (!seconds) return arrays::await(task);
+    arrays::blocking(
+        [&] { ended = task.wait_for(std::chrono::duration<double>(*seconds), arrays::caller); });
+  });
+  run_releases();
+  return ended;
+}
+
+void wait_for_all() {
+  if (!arrays::running_session()) return;
+  enter(arrays::force_all);
+  group& tasks = arrays::this_session().tasks;
+  arrays::blocking([&tasks] { tasks.wait(arrays::caller); });
+  run_releases();
+}
+
+int end_session(int (*end)(runtime&, int), int status) {
+  if (arrays::session* const open = arrays::running_session())
+    arrays::blocking([&] { status = end(open->rt, status); });
+  return status;
+}
+
+/// A function for each error, which raises it.
+nb::list other_errors() {
+  nb::list raisers;
+  if (!arrays::running_session()) return raisers;
+  for (const std::exception_ptr& error : arrays::this_session().tasks.other_errors()) {
+    raisers.append(nb::cpp_function([error] { std::rethrow_exception(error); }));
+  }
+  return raisers;
+}
+
+nb::dict usage_of(nb::handle place) {
+  const device_usage used = arrays::this_session().rt.usage(to_device(place));
+  nb::dict counts;
+  counts["tasks"] = used.tasks;
+  counts["bytes_in"] = used.bytes_in;
+  counts["bytes_out"] = used.bytes_out;
+  counts["peak_memory"] = used.peak_memory;
+  return counts;
+}
+
+} // namespace
+
+void bind_tasks(nb::module_& module) {
+  nb::class_<event>(module, "Event", nb::is_final())
+      .def("has_ended", [](const event& task) { return task.status() != status::pending; })
+      .def("wait", wait_for_event, nb::arg("seconds").none());
+  Py_AtExit(abandon_jobs);
+  module.def("submit", submit_job);
+  module.def("wait", wait_for_all);
+  module.def("other_errors", other_errors);
+  module.def("has_pending", [] {
+    return arrays::running_session() &&
+           arrays::this_session().tasks.finished().status() == status::pending;
+  });
+  module.def("finish", [](int status) { return end_session(finish_before_exit, status); });
+  module.def("abandon", [](int status) { return end_session(abandon_before_exit, status); });
+  module.def("report", [] { return arrays::this_session().rt.report(); });
+  module.def("cancel", [] {
+    if (arrays::running_session()) arrays::this_session().tasks.cancel();
+  });
+  module.def("close", [] { is_closed = true; });
+  module.def("usage", usage_of);
+  module.def("set_inline", [](bool allowed) { arrays::this_session().runs_inline = allowed; });
+}
+
+} // namespace quiesce::python

@@ -1,0 +1,150 @@
+#include "frontends/python/values.hpp"
+
+#include "frontends/array/errors.hpp"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+#include <cmath>
+
+namespace quiesce::python {
+namespace {
+
+using arrays::dtype;
+using arrays::kind;
+using arrays::number;
+
+struct py_dtype {
+  dtype type;
+};
+
+/// The module keeps them.
+constinit std::array<PyObject*, arrays::dtype_count> dtype_objects{};
+
+number integer_from(PyObject* value) {
+  int overflow = 0;
+  const long long narrow = PyLong_AsLongLongAndOverflow(value, &overflow);
+  if (overflow == 0) return number::of(narrow);
+  number wide{overflow > 0 ? kind::unsigned_integer : kind::signed_integer, false,
+              PyLong_AsUnsignedLongLong(value)};
+  wide.is_huge = PyErr_Occurred() != nullptr;
+  PyErr_Clear();
+  wide.real = PyLong_AsDouble(value);
+  if (PyErr_Occurred()) wide.real = std::copysign(HUGE_VAL, overflow);
+  PyErr_Clear();
+  return wide;
+}
+
+std::int64_t extent_from(PyObject* value) {
+  const Py_ssize_t extent =
+      never_unwound([value] { return PyNumber_AsSsize_t(value, PyExc_ValueError); });
+  if (extent == -1 && PyErr_Occurred()) throw nb::python_error();
+  return extent;
+}
+
+/// Ours, NumPy's, a Python type or a name.
+std::optional<dtype> dtype_named(nb::handle type) {
+  if (const auto* const ours = std::ranges::find(dtype_objects, type.ptr());
+      ours != dtype_objects.end()) {
+    return static_cast<dtype>(ours - dtype_objects.begin());
+  }
+  const nb::object name =
+      nb::getattr(type, PyType_Check(type.ptr()) ? "__name__" : "name", /*otherwise*/ type);
+  std::string text = nb::isinstance<nb::str>(name) ? nb::cast<std::string>(name) : "";
+  text += text == "int" || text == "float" ? "64" : text == "complex" ? "128" : "";
+  for (std::size_t i = 0; i < arrays::dtype_count; ++i) {
+    if (arrays::all_dtypes[i].name == (text == "bool_" ? "bool" : text)) return dtype(i);
+  }
+  return {};
+}
+
+} // namespace
+
+void bind_dtypes(nb::module_& module) {
+  const auto name = [](const py_dtype& self) { return name_of(self.type); };
+  nb::class_<py_dtype>(module, "DType", nb::is_final(), "The type of an array's elements.")
+      .def_prop_ro("name", name)
+      .def_prop_ro("itemsize", [](const py_dtype& self) { return size_of(self.type); })
+      .def_prop_ro("kind",
+                   [](const py_dtype& self) {
+                     return std::string(1, "buifc"[static_cast<int>(kind_of(self.type))]);
+                   })
+      .def(
+          "__eq__",
+          [](const py_dtype& self, nb::handle other) { return dtype_named(other) == self.type; },
+          nb::arg().none())
+      .def("__hash__", [name](const py_dtype& self) { return nb::hash(nb::cast(name(self))); })
+      .def("__str__", name)
+      .def("__reduce__", name)
+      .def("__repr__",
+           [](const py_dtype& self) { return "quiesce.array." + std::string(name_of(self.type)); });
+  for (std::size_t i = 0; i < arrays::dtype_count; ++i) {
+    const nb::object made = nb::cast(py_dtype{static_cast<dtype>(i)});
+    module.attr(std::string(arrays::all_dtypes[i].name).c_str()) = made;
+    dtype_objects[i] = made.ptr();
+  }
+}
+
+nb::handle from_dtype(dtype type) noexcept { return dtype_objects[index_of(type)]; }
+
+dtype to_dtype(nb::handle type) {
+  if (const std::optional<dtype> found = dtype_named(type)) return *found;
+  throw arrays::type_error(std::string(nb::repr(type).c_str()) +
+                           " is not one of the dtypes of quiesce.array");
+}
+
+const device& to_device(nb::handle name) {
+  if (name.is_none()) return arrays::this_session().rt.cpu();
+  if (!nb::isinstance<nb::str>(name)) {
+    throw arrays::value_error("a device is a string such as 'cpu' or 'cuda:0', not " +
+                              std::string(nb::repr(name).c_str()));
+  }
+  return arrays::find_device(nb::cast<std::string_view>(name));
+}
+
+std::optional<number> to_number(nb::handle value) {
+  PyObject* const raw = value.ptr();
+  if (PyBool_Check(raw))
+    return number{kind::boolean, false, raw == Py_True, raw == Py_True ? 1. : 0.};
+  if (PyLong_Check(raw)) return integer_from(raw);
+  if (PyFloat_Check(raw)) return number::of_real(PyFloat_AS_DOUBLE(raw));
+  if (!PyComplex_Check(raw)) return {};
+  return number{kind::complex, false, 0, PyComplex_RealAsDouble(raw), PyComplex_ImagAsDouble(raw)};
+}
+
+nb::object from_number(const number& value) {
+  switch (value.kind) {
+  case kind::boolean: return nb::bool_(value.bits != 0);
+  case kind::unsigned_integer: return nb::int_(value.bits);
+  case kind::signed_integer: return nb::int_(static_cast<std::int64_t>(value.bits));
+  case kind::real: return nb::float_(value.real);
+  case kind::complex: break;
+  }
+  return nb::steal(PyComplex_FromDoubles(value.real, value.imag));
+}
+
+arrays::dims to_dims(nb::handle numbers) {
+  if (!PySequence_Check(numbers.ptr()) || as_array(numbers)) return {extent_from(numbers.ptr())};
+  const nb::object all = nb::steal(PySequence_Tuple(numbers.ptr()));
+  if (!all.is_valid()) throw nb::python_error();
+  arrays::dims result;
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(all.ptr()); ++i)
+    result.push_back(extent_from(PyTuple_GET_ITEM(all.ptr(), i)));
+  return result;
+}
+
+nb::object from_dims(const arrays::dims& numbers) {
+  nb::object all = nb::steal(PyTuple_New(std::ssize(numbers)));
+  if (!all.is_valid()) throw nb::python_error();
+  for (std::size_t i = 0; i < numbers.size(); ++i)
+    PyTuple_SET_ITEM(all.ptr(), static_cast<Py_ssize_t>(i), nb::int_(numbers[i]).release().ptr());
+  return all;
+}
+
+const py_array& to_array(nb::handle object) {
+  if (const py_array* const x = as_array(object)) return *x;
+  throw arrays::type_error("expected an array of quiesce.array, not " + type_name_of(object) +
+                           "; asarray makes one");
+}
+
+} // namespace quiesce::python

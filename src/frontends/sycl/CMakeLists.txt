@@ -1,0 +1,25 @@
+add_library(quiesce_sycl SHARED
+  attributes.cpp buffer.cpp buffer_mutexes.cpp command.cpp cpu_facts.cpp device.cpp
+  device_filter.cpp error_box.cpp errors.cpp event.cpp fiber_stacks.cpp item_ring.cpp
+  kernel_list.cpp local_memory.cpp mangled_attributes.cpp plug_ins.cpp queue.cpp stream.cpp
+  transfer.cpp usm.cpp usm_users.cpp)
+if(QUIESCE_HAS_CUDA)
+  target_sources(quiesce_sycl PRIVATE gpu/clock.cpp gpu/commands.cpp
+    gpu/cuda_device.cpp gpu/facts.cpp gpu/kernels.cpp gpu/transfers.cpp gpu/usm_pool.cpp)
+  target_link_libraries(quiesce_sycl PRIVATE quiesce_cuda_headers ${CMAKE_DL_LIBS})
+else()
+  target_sources(quiesce_sycl PRIVATE gpu/absent.cpp)
+endif()
+quiesce_compile_by_folder(quiesce_sycl)
+quiesce_public_library(quiesce_sycl sycl)
+set_target_properties(quiesce_sycl PROPERTIES OUTPUT_NAME quiesce-sycl)
+target_link_libraries(quiesce_sycl PUBLIC quiesce
+                      PRIVATE $<BUILD_INTERFACE:quiesce_base> ${QUIESCE_BOOST_CONTEXT_LIBRARY})
+target_include_directories(quiesce_sycl SYSTEM PRIVATE ${QUIESCE_BOOST_INCLUDE_DIR})
+target_compile_definitions(quiesce_sycl PRIVATE QUIESCE_VERSION="${PROJECT_VERSION}")
+target_compile_options(quiesce_sycl PRIVATE -fno-semantic-interposition
+  INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${quiesce_sycl_flags}>")
+# Pending commands and its fork handlers outlive any plug-in that loaded it.
+target_link_options(quiesce_sycl PRIVATE
+  LINKER:-z,nodelete LINKER:-Bsymbolic-functions LINKER:--exclude-libs,ALL)
+include(${PROJECT_SOURCE_DIR}/cmake/add_sycl_to_target.cmake)

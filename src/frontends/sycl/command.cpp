@@ -1,0 +1,197 @@
+// Checks a command group, and submits it as one task.
+#include "frontends/sycl/buffer_mutexes.hpp"
+#include "frontends/sycl/command_record.hpp"
+#include "frontends/sycl/command_task.hpp"
+#include "frontends/sycl/errors.hpp"
+#include "frontends/sycl/gpu_device.hpp"
+#include "frontends/sycl/plug_ins.hpp"
+
+#include <fmt/format.h>
+
+namespace sycl {
+
+namespace detail {
+namespace {
+
+/// The closure of a command's task. Its errors are asynchronous ones, and so fail no task.
+struct command {
+  command_body body;
+  std::unique_ptr<constant_table> constants;
+  std::size_t local_bytes;
+  bool has_streams;
+  error_box* errors;
+  std::shared_ptr<command_record> record;
+  location where;
+  std::shared_ptr<const buffer_mutexes> mutexes;
+
+  void operator()(auto&&... /*storage*/) {
+    mutexes ? mutexes->hold_during([this] { run(); }, where) : run();
+  }
+  void run() {
+    if (record) record->started = record->timed ? nanoseconds_now() : 1;
+    try {
+      const running_command running;
+      body({constants.get(), local_bytes, has_streams});
+    } catch (...) {
+      errors->add(std::current_exception(), where);
+    }
+    if (has_streams) {
+      flush_item_text();
+      std::fflush(stdout);
+    }
+    if (record && record->timed) record->ended = nanoseconds_now();
+  }
+};
+
+/// Refuses the accessors that a kernel or host task has captured and cannot use.
+void check_captures(command_group& group) {
+  const bool stray_locals = group.has_local_accessors && group.kind != command_kind::group_kernel;
+  if (group.kind == command_kind::memory || (!stray_locals && !has_placeholders)) return;
+  for_each_mark(group.body.bytes(), [&](std::size_t /*at*/, accessor_mark mark) {
+    if (stray_locals && mark.is(accessor_mark::local)) {
+      group.refuse(errc::kernel_argument,
+                   "uses a local accessor, which only an nd_range or hierarchical kernel can");
+    }
+    if (mark.is(accessor_mark::placeholder) &&
+        std::ranges::count(group.placeholders, mark.serial) == 0) {
+      group.refuse(errc::kernel_argument,
+                   "uses a placeholder accessor that it has not passed to handler::require");
+    }
+  });
+}
+
+quiesce::event submit_to_cpu(command_group& group, const std::shared_ptr<command_record>& record) {
+  const std::shared_ptr<const buffer_mutexes> mutexes = buffer_mutexes::of(group);
+  const auto finish = [&](auto& task) {
+    return task.run(command{std::move(group.body), std::move(group.constants), group.local_bytes,
+                            group.has_streams, group.queue.errors.get(), record, group.where,
+                            mutexes},
+                    group.where);
+  };
+  return submit_as_task(group, finish, mutexes ? &mutexes->turn : nullptr);
+}
+
+} // namespace
+
+command_group& group_of(handler& of) noexcept { return internals::state(of); }
+
+void command_group::refuse(errc code, std::string_view reason) const {
+  throw exception(queue.owner, code,
+                  fmt::format("the command group at {} {}", describe(where), reason));
+}
+
+void* command_group::require(const std::shared_ptr<buffer_state>& target, use_kind how) {
+  void* const memory = target->open_for(how);
+  requirements.reserve(4);
+  requirements.push_back({target, how});
+  return memory;
+}
+
+void command_group::require_placeholder(accessor_mark mark, std::uint64_t buffer, use_kind how) {
+  if (std::ranges::count(placeholders, mark.serial) > 0) return;
+  const std::shared_ptr<buffer_state> target = find_buffer(buffer);
+  if (!target) refuse(errc::invalid, "requires an accessor whose buffer has been destroyed");
+  require(target, how);
+  placeholders.push_back(mark.serial);
+}
+
+std::size_t command_group::reserve_local(std::size_t bytes, std::size_t alignment) {
+  if (const std::size_t most = queue.gpu ? max_gpu_local_alignment : max_local_alignment;
+      alignment > most) {
+    refuse(errc::memory_allocation,
+           fmt::format("has a local accessor whose elements are aligned to {} bytes, and the "
+                       "device aligns local memory to at most {}",
+                       alignment, most));
+  }
+  alignment = std::max(alignment, local_alignment);
+  const std::size_t offset = (local_bytes + alignment - 1) / alignment * alignment;
+  if (bytes > max_local_bytes || offset > max_local_bytes - bytes) {
+    refuse(
+        errc::memory_allocation,
+        fmt::format("needs more local memory than the {} bytes of a work-group", max_local_bytes));
+  }
+  has_local_accessors = true;
+  local_bytes = offset + bytes;
+  return offset;
+}
+
+void command_group::check_shape(std::span<const std::size_t> global,
+                                std::span<const std::size_t> local) const {
+  if (std::ranges::count(global, 0) > 0) return;
+  std::size_t items = 1;
+  for (const std::size_t each : global) {
+    if (__builtin_mul_overflow(items, each, &items))
+      refuse(errc::nd_range, "has more work-items than a size_t can count");
+  }
+  std::size_t group_size = 1;
+  for (std::size_t d = 0; d < local.size(); ++d) {
+    if (local[d] == 0 || global[d] % local[d] != 0) {
+      refuse(errc::nd_range,
+             fmt::format("has a global range of {} in dimension {}, which its local range of {} "
+                         "does not divide",
+                         global[d], d, local[d]));
+    }
+    group_size *= local[d];
+  }
+  if (group_size > max_group_size) {
+    refuse(errc::nd_range, fmt::format("has work-groups of {} items, and the most is {}",
+                                       group_size, max_group_size));
+  }
+}
+
+event command_group::submit() {
+  check_captures(*this);
+  const bool timed = queue.properties.has(property_kind::enable_profiling);
+  std::shared_ptr<command_record> record;
+  if (timed || !after.empty() || kind == command_kind::host_task)
+    record = std::make_shared<command_record>(after, *queue.errors, timed);
+  std::optional<command_reach> reach;
+  if (queue.users->is_listing()) reach = command_reach::of(*this);
+
+  quiesce::event task = translated([&] {
+    return queue.gpu && queue.gpu->takes(*this) ? queue.gpu->submit(*this, record)
+                                                : submit_to_cpu(*this, record);
+  });
+  if (reach) queue.users->add(task, *reach);
+  if (queue.gpu && !requirements.empty()) queue.errors->watch(task, where);
+  keep_submitter_loaded(queue.runtime, task, where);
+  return internals::make<event>(
+      event_state{next_serial(), std::move(task), queue.errors, std::move(record)});
+}
+
+} // namespace detail
+
+backend handler::own_backend() const noexcept { return state_.queue.target.get_backend(); }
+
+void handler::check_block(const detail::byte_block& block) const {
+  if (!block.first && block.size() > 0)
+    state_.refuse(errc::invalid, "copies or fills memory at a null pointer");
+}
+
+void handler::update_host_memory(const void* address) {
+  std::function<void()> update = [] {};
+  for (const detail::requirement& each : state_.requirements) {
+    if (!each.target->has_address(address)) continue;
+    if (std::function<void()> needed = each.target->host_update()) update = std::move(needed);
+  }
+  act<detail::host_command<std::function<void()>>>(kind::memory, "update_host", std::move(update),
+                                                   own_backend());
+}
+
+void handler::use_kernel_bundle(const kernel_bundle<bundle_state::executable>& bundle) {
+  if (bundle.get_context() != state_.queue.owner)
+    state_.refuse(errc::invalid, "uses a kernel bundle of another context than its queue's");
+  if (state_.constants)
+    state_.refuse(errc::invalid, "has set constants of its own, and so cannot use a kernel bundle");
+  bundle_ = detail::internals::state(bundle);
+}
+
+void handler::check_bundle_has(const detail::kernel_record& kernel) const {
+  using detail::internals;
+  if (!internals::make<kernel_bundle<bundle_state::executable>>(bundle_).has_kernel(
+          internals::make<kernel_id>(&kernel))) {
+    state_.refuse(errc::kernel_not_supported, "runs a kernel that is not in its kernel bundle");
+  }
+}
+
+} // namespace sycl

@@ -1,0 +1,235 @@
+#include "frontends/sycl/gpu/commands.hpp"
+
+#include "frontends/sycl/command_task.hpp"
+#include "frontends/sycl/errors.hpp"
+#include "frontends/sycl/gpu/kernels.hpp"
+#include "frontends/sycl/gpu/transfers.hpp"
+#include "frontends/sycl/stream.hpp"
+
+#include <sycl/detail/runtime/interop.hpp>
+
+#include <fmt/core.h>
+
+namespace sycl::detail {
+namespace {
+
+/// A pointer among a command's bytes that is into a buffer. Until the command is launched, when the
+/// buffer's place on the GPU is known, it holds only its offset.
+struct relocation {
+  std::uint16_t at;
+  std::uint16_t requirement;
+};
+
+/// Notes the pointer at that place if it is into a required buffer, and makes it an offset.
+template <class List> void detach_pointer(command_group& group, std::size_t at, List& all) {
+  std::byte* const place = &group.body.bytes()[at];
+  const std::byte* pointer = nullptr;
+  std::memcpy(static_cast<void*>(&pointer), place, sizeof(pointer));
+  // A sub-buffer that comes with its parent is reached through the parent.
+  const requirement* best = nullptr;
+  for (const requirement& each : group.requirements) {
+    if (each.target->has_address(pointer) &&
+        (!best || each.target->memory().size() > best->target->memory().size())) {
+      best = &each;
+    }
+  }
+  if (!best) return;
+  const std::ptrdiff_t offset = pointer - best->target->memory().data();
+  std::memcpy(place, &offset, sizeof(offset));
+  all.push_back({static_cast<std::uint16_t>(at),
+                 static_cast<std::uint16_t>(best - group.requirements.data())});
+}
+
+template <class List> void detach_accessors(command_group& group, List& all) {
+  if (group.requirements.empty()) return;
+  for_each_mark(group.body.bytes(), [&](std::size_t at, accessor_mark mark) {
+    if (at >= sizeof(void*) &&
+        (mark.is(accessor_mark::bound) || mark.is(accessor_mark::placeholder)))
+      detach_pointer(group, at - sizeof(void*), all);
+  });
+}
+
+template <class Storage>
+std::byte* address_on_gpu(const Storage& storage, std::size_t requirement) {
+  if constexpr (std::is_same_v<Storage, cuda::arguments>) {
+    return const_cast<std::byte*>(storage.template array<const std::byte>(requirement).data());
+  } else {
+    return nullptr; // There are no requirements.
+  }
+}
+
+void attach(std::byte* image, std::span<const relocation> all, const auto& storage) {
+  for (const auto [at, requirement] : all) {
+    std::ptrdiff_t offset = 0;
+    std::memcpy(&offset, image + at, sizeof(offset));
+    const std::byte* const pointer = address_on_gpu(storage, requirement) + offset;
+    std::memcpy(image + at, static_cast<const void*>(&pointer), sizeof(pointer));
+  }
+}
+
+/// Within a `catch`: what a body throws is an asynchronous error, and fails no task.
+void keep_error(error_box& errors, location where) noexcept {
+  try {
+    translated([] { throw; });
+  } catch (...) {
+    errors.add(std::current_exception(), where);
+  }
+}
+
+/// The closure of the usual kernel. It has nothing to destroy, so no worker has to see it.
+struct plain_kernel {
+  static constexpr std::size_t most_bytes = command_body::inline_bytes;
+  struct relocation_list {
+    std::array<relocation, most_bytes / sizeof(accessor_mark)> items;
+    std::size_t size = 0;
+
+    void push_back(relocation one) { items.at(size++) = one; }
+  };
+
+  kernel_launch launch;
+  error_box* errors;
+  location where;
+  relocation_list relocations;
+  std::array<std::byte, most_bytes> image;
+
+  void operator()(cuda::context& gpu, const auto& storage) try {
+    attach(image.data(), std::span(relocations.items).first(relocations.size), storage);
+    launch.enqueue(gpu, image.data(), nullptr);
+  } catch (...) {
+    keep_error(*errors, where);
+  }
+};
+static_assert(std::is_trivially_destructible_v<plain_kernel>);
+
+/// The closure of any command. The runtime destroys it after the GPU's work and the command's
+/// predecessors, and before its event ends: the moment to print its text and to read its times.
+class any_command {
+public:
+  any_command(command_group& group, std::optional<kernel_launch> launch,
+              std::vector<relocation> relocations, std::unique_ptr<gpu_clock::stopwatch> watch)
+      : kind_(group.kind), body_(std::move(group.body)), launch_(launch),
+        relocations_(std::move(relocations)), constants_(std::move(group.constants)),
+        logs_(std::move(group.logs)), watch_(std::move(watch)), errors_(group.queue.errors.get()),
+        where_(group.where) {
+    if (kind_ != command_kind::native) return;
+    for (const requirement& each : group.requirements)
+      buffers_.push_back({each.target->memory(), nullptr});
+  }
+  any_command(any_command&&) = default;
+  ~any_command() {
+    for (const auto& log : logs_) print_log(*log, where_);
+  }
+
+  void operator()(cuda::context& gpu, const auto& storage) try {
+    attach(body_.bytes().data(), relocations_, storage);
+    for (std::size_t i = 0; i < buffers_.size(); ++i)
+      buffers_[i].on_gpu = address_on_gpu(storage, i);
+    if (watch_) watch_->start(gpu.stream());
+    const running_command running;
+    enqueue(gpu);
+    if (watch_) watch_->stop(gpu.stream());
+  } catch (...) {
+    keep_error(*errors_, where_);
+  }
+
+private:
+  void enqueue(cuda::context& gpu) {
+    if (launch_) return launch_->enqueue(gpu, body_.bytes().data(), constants_.get());
+    if (kind_ == command_kind::native) {
+      const native_handles handles{gpu.stream(), gpu.ordinal(), buffers_};
+      return body_({nullptr, 0, false, &handles});
+    }
+    const gpu_work work = body_.work();
+    if (work.from) {
+      enqueue_copy(*work.to, *work.from, gpu);
+    } else if (work.pattern) {
+      enqueue_fill(*work.to, {static_cast<const std::byte*>(work.pattern), work.pattern_bytes},
+                   gpu);
+    } else if (work.to) {
+      enqueue_prefetch(*work.to, gpu);
+    }
+  }
+
+  command_kind kind_;
+  command_body body_;
+  std::optional<kernel_launch> launch_;
+  std::vector<relocation> relocations_;
+  std::vector<native_buffer> buffers_;
+  std::unique_ptr<constant_table> constants_;
+  std::vector<std::shared_ptr<text_log>> logs_;
+  std::unique_ptr<gpu_clock::stopwatch> watch_;
+  error_box* errors_;
+  location where_;
+};
+
+/// The runtime would fail a task whose data can never fit, but the commands after it would go on.
+void check_buffers(const command_group& group, const quiesce::device& place) {
+  if (group.requirements.size() > UINT16_MAX)
+    group.refuse(errc::invalid, fmt::format("has more than {} accessors", UINT16_MAX));
+  std::vector<std::pair<std::uintptr_t, std::size_t>> ranges;
+  ranges.reserve(group.requirements.size());
+  for (const requirement& each : group.requirements) {
+    if (each.target->properties.mutex) {
+      group.refuse(errc::feature_not_supported,
+                   "uses a buffer with use_mutex on a GPU, where it cannot hold the mutex");
+    }
+    const std::span<const std::byte> memory = each.target->memory();
+    ranges.emplace_back(reinterpret_cast<std::uintptr_t>(memory.data()), memory.size());
+  }
+  std::ranges::sort(ranges);
+  std::size_t total = 0;
+  for (std::uintptr_t covered = 0; const auto& [first, bytes] : ranges) {
+    const std::uintptr_t end = std::max(covered, first + bytes);
+    total += end - std::max(std::exchange(covered, end), first);
+  }
+  if (total > place.memory) {
+    group.refuse(errc::memory_allocation,
+                 fmt::format("needs {} bytes of buffers at once, and {} has {}", total, place.name,
+                             place.memory));
+  }
+}
+
+/// The runtime learns how long commands of one name take for each unit of this.
+double size_of(const gpu_work& work) noexcept {
+  double size = work.to ? static_cast<double>(work.to->size()) : 1;
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    size *= static_cast<double>(work.extent[axis]) * static_cast<double>(work.items[axis]);
+  return size;
+}
+
+} // namespace
+
+quiesce::event submit_to_gpu(command_group& group, const quiesce::device& place, int ordinal,
+                             std::unique_ptr<gpu_clock::stopwatch> watch) {
+  if (!group.requirements.empty()) check_buffers(group, place);
+  const gpu_work work = group.body.work();
+  const auto submit = [&, size = size_of(work)](auto&& closure) {
+    return submit_as_task(group, [&](auto& task) {
+      return task.on(place)
+          .flops(size)
+          .cuda(std::forward<decltype(closure)>(closure))
+          .submit(group.where);
+    });
+  };
+
+  std::optional<kernel_launch> launch;
+  std::vector<relocation> relocations;
+  if (group.kind == command_kind::basic_kernel || group.kind == command_kind::group_kernel) {
+    launch = plan_launch(group, work, ordinal);
+    if (group.body.is_plain() && !watch && !group.constants && group.logs.empty()) {
+      plain_kernel closure{*launch, group.queue.errors.get(), group.where, {}, {}};
+      detach_accessors(group, closure.relocations);
+      std::ranges::copy(group.body.bytes(), closure.image.begin());
+      return submit(closure);
+    }
+    detach_accessors(group, relocations);
+  }
+  for (byte_block* const block : {work.to, work.from}) {
+    if (!block || !block->in_buffer) continue;
+    const auto at = reinterpret_cast<std::byte*>(&block->first) - group.body.bytes().data();
+    detach_pointer(group, static_cast<std::size_t>(at), relocations);
+  }
+  return submit(any_command(group, launch, std::move(relocations), std::move(watch)));
+}
+
+} // namespace sycl::detail

@@ -1,0 +1,143 @@
+// Finds the GPUs, and puts the parts of each together.
+#include "frontends/sycl/gpu/commands.hpp"
+#include "frontends/sycl/gpu/facts.hpp"
+#include "frontends/sycl/gpu/kernels.hpp"
+#include "frontends/sycl/gpu/transfers.hpp"
+#include "frontends/sycl/gpu/usm_pool.hpp"
+#include "frontends/sycl/gpu_device.hpp"
+
+#include <quiesce/runtime.hpp>
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+namespace sycl::detail {
+namespace {
+
+class cuda_device final : public gpu_device {
+public:
+  cuda_device(const quiesce::device& place, int ordinal)
+      : place_(place), ordinal_(ordinal), facts_(gpu_facts(place, ordinal)),
+        pool_(*this, place, ordinal), clock_(ordinal) {}
+
+  const device_facts& facts() const noexcept override { return facts_; }
+
+  void* allocate(std::size_t bytes, usm::alloc kind) override {
+    make_context();
+    return pool_.allocate(bytes, kind);
+  }
+  void release(void* first, std::size_t bytes, usm::alloc kind) noexcept override {
+    pool_.release(first, bytes, kind);
+  }
+  bool holds(const void* address) const override {
+    return kind_of_memory(address) >= memory_kind::device;
+  }
+  void copy_now(const byte_block& to, const byte_block& from) const override {
+    const cuda::context_scope current(cuda::primary_context(ordinal_));
+    cuda::unique_stream stream = take_stream();
+    enqueue_copy(to, from, stream.get());
+    cuda::check(cuda::api().cuStreamSynchronize(stream.get()), "copying");
+    const std::lock_guard lock(streams_mutex_);
+    idle_streams_.push_back(std::move(stream));
+  }
+
+  std::size_t largest_group(gpu_kernel& kernel) override {
+    if (!kernel.entry) return 0;
+    const std::size_t threads = load(kernel, ordinal_).most_items;
+    return kernel.form == kernel_form::hierarchical ? max_group_size : threads;
+  }
+
+  /// The driver copies pageable memory on the calling thread, and makes that wait for the stream
+  /// before a copy within the host. Neither may hold up the thread that drives the GPU.
+  bool takes(command_group& group) const override {
+    if (group.kind != command_kind::memory) return group.kind != command_kind::host_task;
+    const gpu_work work = group.body.work();
+    if (!work.to) return group.body.size() == 0;
+    const auto kind = [](const byte_block& block) {
+      return block.in_buffer || block.size() == 0 ? memory_kind::device
+                                                  : kind_of_memory(block.first);
+    };
+    const memory_kind to = kind(*work.to);
+    const memory_kind from = work.from ? kind(*work.from) : to;
+    return std::min(to, from) > memory_kind::pageable && std::max(to, from) > memory_kind::pinned;
+  }
+
+  quiesce::event submit(command_group& group, std::shared_ptr<command_record> record) override {
+    make_context();
+    return submit_to_gpu(group, place_, ordinal_,
+                         record && record->timed
+                             ? std::make_unique<gpu_clock::stopwatch>(clock_, std::move(record))
+                             : nullptr);
+  }
+
+private:
+  /// On the caller's thread rather than the runtime's: the driver may load libraries for it, and a
+  /// plug-in's constructor holds the loader's lock.
+  void make_context() {
+    if (has_context_) return;
+    cuda::primary_context(ordinal_);
+    has_context_ = true;
+  }
+  /// Unlike CUDA's per-thread stream, it does not wait for the program's default one.
+  cuda::unique_stream take_stream() const {
+    const std::lock_guard lock(streams_mutex_);
+    if (idle_streams_.empty()) return cuda::make_stream();
+    cuda::unique_stream idle = std::move(idle_streams_.back());
+    idle_streams_.pop_back();
+    return idle;
+  }
+
+  const quiesce::device place_;
+  const int ordinal_;
+  const device_facts facts_;
+  usm_pool pool_;
+  gpu_clock clock_;
+  std::atomic<bool> has_context_{false};
+  mutable std::mutex streams_mutex_;
+  mutable std::vector<cuda::unique_stream> idle_streams_;
+};
+
+/// Code runs on the later GPUs of its generation, unless it is for one alone, as `sm_90a` is.
+bool has_code_for(std::string_view architectures, unsigned capability) {
+  for (std::size_t at = 0; (at = architectures.find('_', at)) != std::string_view::npos;) {
+    unsigned built = 0;
+    const char* const end = architectures.data() + architectures.size();
+    const char* const rest = std::from_chars(architectures.data() + ++at, end, built).ptr;
+    const bool exact = rest != end && *rest == 'a';
+    if (built == capability || (!exact && built < capability && built / 10 == capability / 10))
+      return true;
+  }
+  return false;
+}
+
+std::string why_the_runtime_has_none() {
+  if (std::getenv("QUIESCE_DEVICES")) return "QUIESCE_DEVICES names no CUDA device";
+  for (const quiesce::device_finding& each : quiesce::find_devices()) {
+    if (each.kind == quiesce::device_kind::cuda && !each.usable) return each.description;
+  }
+  return "the runtime has none";
+}
+
+} // namespace
+
+gpu_search find_gpus(std::string_view architectures) {
+  gpu_search found;
+  for (const quiesce::device& each : quiesce::default_runtime().devices()) {
+    if (each.kind != quiesce::device_kind::cuda) continue;
+    const int ordinal = std::stoi(each.name.substr(each.name.find(':') + 1));
+    if (const unsigned capability = capability_of(ordinal);
+        has_code_for(architectures, capability)) {
+      found.usable.push_back(new cuda_device(each, ordinal));
+    } else {
+      found.why_none = fmt::format("the program was built for {}, and {} ({}) needs --gpu sm_{}",
+                                   architectures, each.name, each.description, capability);
+      // Otherwise the default selector would fall back on the CPU without a word.
+      fmt::print(stderr, "quiesce: a GPU is left out: {}\n", found.why_none);
+    }
+  }
+  if (found.usable.empty() && found.why_none.empty()) found.why_none = why_the_runtime_has_none();
+  return found;
+}
+
+} // namespace sycl::detail

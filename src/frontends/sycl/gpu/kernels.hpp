@@ -1,0 +1,42 @@
+// Loads kernels on a GPU, and launches them.
+#pragma once
+
+#include "frontends/sycl/gpu/api.hpp"
+
+#include <sycl/detail/runtime/command.hpp>
+
+#include <quiesce/cuda.hpp>
+
+namespace sycl::detail {
+
+struct loaded_kernel {
+  const loaded_kernel* next;
+  int ordinal;
+  CUfunction function;
+  CUfunction merge;
+  unsigned registers;
+  unsigned most_items;
+  /// What is left for local accessors.
+  std::size_t most_local_bytes;
+  unsigned multiprocessors;
+};
+
+/// The kernel must have an entry. Throws `quiesce::device_error`.
+const loaded_kernel& load(gpu_kernel& kernel, int ordinal);
+
+/// All of a launch but the bytes of its command.
+struct kernel_launch {
+  const gpu_kernel* kernel;
+  const loaded_kernel* loaded;
+  /// As in `gpu_work`.
+  std::array<std::size_t, 3> extent;
+  std::array<unsigned, 3> items;
+  unsigned local_bytes;
+
+  void enqueue(cuda::context& gpu, std::byte* image, const constant_table* constants) const;
+};
+
+/// Refuses a kernel that the GPU cannot run.
+kernel_launch plan_launch(const command_group& group, const gpu_work& work, int ordinal);
+
+} // namespace sycl::detail

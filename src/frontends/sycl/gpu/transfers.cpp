@@ -1,0 +1,145 @@
+#include "frontends/sycl/gpu/transfers.hpp"
+
+#include <climits>
+
+namespace sycl::detail {
+namespace {
+
+using cuda::to_device_pointer;
+
+/// The driver takes this much from pageable memory without waiting for the stream.
+constexpr std::size_t seed_bytes = std::size_t{32} << 10;
+
+bool has_gaps(const byte_block& block) noexcept { return block.rows * block.planes > 1; }
+
+struct rows_at {
+  std::byte* first;
+  std::size_t step;
+};
+
+void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes, CUstream stream) {
+  if (bytes == 0) return;
+  cuda::check(
+      sycl_api().cuMemcpyAsync(to_device_pointer(to), to_device_pointer(from), bytes, stream),
+      "starting a copy");
+}
+
+void copy_rows(rows_at to, rows_at from, std::size_t row_bytes, std::size_t rows, CUstream stream) {
+  // The engines take no pitch of 2 GiB or more.
+  if (rows < 2 || to.step > INT_MAX || from.step > INT_MAX) {
+    for (std::size_t row = 0; row < rows; ++row)
+      copy_bytes(to.first + (row * to.step), from.first + (row * from.step), row_bytes, stream);
+    return;
+  }
+  CUDA_MEMCPY2D copy{};
+  copy.WidthInBytes = row_bytes;
+  copy.Height = rows;
+  copy.srcMemoryType = copy.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
+  copy.srcDevice = to_device_pointer(from.first);
+  copy.dstDevice = to_device_pointer(to.first);
+  copy.srcPitch = from.step;
+  copy.dstPitch = to.step;
+  cuda::check(cuda::api().cuMemcpy2DAsync(&copy, stream), "starting a copy");
+}
+
+/// Sets the row if the pattern repeats a `Word` that the row is aligned to.
+template <class Word, class Set>
+bool set_words(std::span<std::byte> row, std::span<const std::byte> pattern, Set set,
+               CUstream stream) {
+  const CUdeviceptr first = to_device_pointer(row.data());
+  if (pattern.size() % sizeof(Word) != 0 || first % sizeof(Word) != 0 ||
+      !std::equal(pattern.begin() + sizeof(Word), pattern.end(), pattern.begin())) {
+    return false;
+  }
+  Word word = 0;
+  std::memcpy(&word, pattern.data(), sizeof(Word));
+  cuda::check(set(first, word, row.size() / sizeof(Word), stream), "starting a fill");
+  return true;
+}
+
+void fill_row(std::span<std::byte> row, std::span<const std::byte> pattern, cuda::context& gpu) {
+  CUstream stream = gpu.stream();
+  if (set_words<std::uint32_t>(row, pattern, cuda::api().cuMemsetD32Async, stream) ||
+      set_words<std::uint16_t>(row, pattern, sycl_api().cuMemsetD16Async, stream) ||
+      set_words<std::uint8_t>(row, pattern, sycl_api().cuMemsetD8Async, stream)) {
+    return;
+  }
+  std::vector<std::byte> seed;
+  do {
+    seed.insert(seed.end(), pattern.begin(), pattern.end());
+  } while (seed.size() + pattern.size() <= std::min(row.size(), seed_bytes));
+  // A copy from the host straight into shared memory would wait for the stream.
+  std::byte* const there = gpu.scratch<std::byte>(seed.size()).data();
+  copy_bytes(there, seed.data(), seed.size(), stream);
+  copy_bytes(row.data(), there, seed.size(), stream);
+  for (std::size_t done = seed.size(); done < row.size(); done *= 2)
+    copy_bytes(row.data() + done, row.data(), std::min(done, row.size() - done), stream);
+}
+
+} // namespace
+
+memory_kind kind_of_memory(const void* address) {
+  unsigned type = 0;
+  unsigned managed = 0;
+  std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+  std::array<void*, 2> results{&type, &managed};
+  if (cuda::api().cuPointerGetAttributes(2, attributes.data(), results.data(),
+                                         to_device_pointer(address)) != CUDA_SUCCESS) {
+    return memory_kind::pageable;
+  }
+  return managed != 0                   ? memory_kind::shared
+         : type == CU_MEMORYTYPE_DEVICE ? memory_kind::device
+         : type == CU_MEMORYTYPE_HOST   ? memory_kind::pinned
+                                        : memory_kind::pageable;
+}
+
+void enqueue_copy(const byte_block& to, const byte_block& from, CUstream stream) {
+  if (!has_gaps(to) && !has_gaps(from))
+    return copy_bytes(to.first, from.first, from.size(), stream);
+  const bool gathers = has_gaps(from);
+  const byte_block& spread = gathers ? from : to;
+  const auto move = [&](std::byte* there, std::size_t done, std::size_t bytes, std::size_t rows) {
+    const rows_at apart{there, spread.row_step};
+    const rows_at packed{(gathers ? to : from).first + done, spread.row_bytes};
+    copy_rows(gathers ? packed : apart, gathers ? apart : packed, bytes, rows, stream);
+    return bytes * rows;
+  };
+  // The source may end within a row of the target.
+  for (std::size_t plane = 0, done = 0; done < from.size(); ++plane) {
+    std::byte* const first = spread.first + (plane * spread.plane_step);
+    const std::size_t rows = std::min(spread.rows, (from.size() - done) / spread.row_bytes);
+    done += move(first, done, spread.row_bytes, rows);
+    if (rows < spread.rows)
+      done += move(first + (rows * spread.row_step), done, from.size() - done, 1);
+  }
+}
+
+void enqueue_copy(const byte_block& to, const byte_block& from, cuda::context& gpu) {
+  if (from.size() == 0) return;
+  if (!has_gaps(to) || !has_gaps(from)) return enqueue_copy(to, from, gpu.stream());
+  const byte_block packed = block_of(gpu.scratch<std::byte>(from.size()).data(), from.size());
+  enqueue_copy(packed, from, gpu.stream());
+  enqueue_copy(to, packed, gpu.stream());
+}
+
+void enqueue_fill(const byte_block& to, std::span<const std::byte> pattern, cuda::context& gpu) {
+  if (to.size() == 0) return;
+  fill_row({to.first, to.row_bytes}, pattern, gpu);
+  const auto repeat_first_rows = [&](std::size_t offset, std::size_t rows) {
+    copy_rows({to.first + offset, to.row_step}, {to.first, to.row_step}, to.row_bytes, rows,
+              gpu.stream());
+  };
+  for (std::size_t done = 1; done < to.rows; done *= 2)
+    repeat_first_rows(done * to.row_step, std::min(done, to.rows - done));
+  for (std::size_t plane = 1; plane < to.planes; ++plane)
+    repeat_first_rows(plane * to.plane_step, to.rows);
+}
+
+void enqueue_prefetch(const byte_block& block, cuda::context& gpu) {
+  if (block.size() == 0 || kind_of_memory(block.first) != memory_kind::shared) return;
+  // It is a hint, which a GPU without demand paging refuses.
+  static_cast<void>(sycl_api().prefetch(to_device_pointer(block.first), block.size(), gpu.ordinal(),
+                                        gpu.stream()));
+}
+
+} // namespace sycl::detail

@@ -1,0 +1,23 @@
+// Enqueues copies and fills. A context of the GPU is current.
+#pragma once
+
+#include "frontends/sycl/gpu/api.hpp"
+
+#include <sycl/detail/memory/transfer.hpp>
+
+#include <quiesce/cuda.hpp>
+
+namespace sycl::detail {
+
+enum class memory_kind { pageable, pinned, device, shared };
+
+memory_kind kind_of_memory(const void* address);
+
+/// At most one side has gaps.
+void enqueue_copy(const byte_block& to, const byte_block& from, CUstream stream);
+void enqueue_copy(const byte_block& to, const byte_block& from, cuda::context& gpu);
+void enqueue_fill(const byte_block& to, std::span<const std::byte> pattern, cuda::context& gpu);
+/// It does nothing unless the block is shared memory.
+void enqueue_prefetch(const byte_block& block, cuda::context& gpu);
+
+} // namespace sycl::detail

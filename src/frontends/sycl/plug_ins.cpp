@@ -1,0 +1,30 @@
+#include "frontends/sycl/plug_ins.hpp"
+
+#include "frontends/sycl/error_box.hpp"
+
+#include <sycl/detail/runtime/unloading.hpp>
+
+#include <quiesce/detail/keep_loaded.hpp>
+#include <quiesce/detail/unload_notice.hpp>
+
+namespace sycl::detail {
+namespace {
+
+/// Some library has submitted a task when it was too late to pin it.
+constinit std::atomic<bool> any_is_unpinned{false};
+
+} // namespace
+
+void keep_submitter_loaded(quiesce::runtime& runtime, const quiesce::event& task,
+                           quiesce::location where) {
+  if (!quiesce::detail::keep_loaded(*quiesce::detail::internals::state(runtime), where.file, task))
+    any_is_unpinned = true;
+}
+
+void before_unloading(const void* address) noexcept {
+  if (!any_is_unpinned) return;
+  quiesce::detail::before_unloading(address);
+  error_box::outlive(quiesce::detail::object_holding(address)->memory);
+}
+
+} // namespace sycl::detail

@@ -1,0 +1,231 @@
+#include "frontends/sycl/queue.hpp"
+
+#include "frontends/sycl/errors.hpp"
+#include "frontends/sycl/gpu_device.hpp"
+#include "frontends/sycl/plug_ins.hpp"
+#include "frontends/sycl/process_wide.hpp"
+
+#include <unordered_set>
+
+namespace sycl {
+
+namespace detail {
+namespace {
+
+constexpr std::size_t most_spare_orders = 64;
+
+struct busy_queue {
+  /// Of its commands so far.
+  quiesce::event end;
+  std::shared_ptr<usm_users> users;
+  const gpu_device* gpu;
+};
+
+/// Where commands may still be pending.
+struct queue_list {
+  std::unordered_set<queue_state*> live;
+  /// The queues that have gone.
+  std::vector<busy_queue> draining;
+  std::size_t sweep_at = 0;
+  /// The orders of GPU queues that had drained when they went. A device's records of a datum cost
+  /// more to make and to drop than all the rest of a queue.
+  std::vector<quiesce::data<char>> spare_orders;
+  /// It is never destroyed.
+  quiesce::group* chores = nullptr;
+  /// A forked child keeps these reachable.
+  std::vector<quiesce::group*> inherited;
+
+  void sweep() {
+    std::erase_if(draining, [](const busy_queue& each) { return is_over(each.end); });
+    sweep_at = (2 * draining.size()) + 16;
+  }
+  template <class Filter> std::vector<busy_queue> busy(Filter wanted) {
+    sweep();
+    std::vector<busy_queue> found;
+    for (const busy_queue& each : draining) {
+      if (wanted(*each.users)) found.push_back(each);
+    }
+    for (queue_state* const each : live) {
+      if (!wanted(*each->users)) continue;
+      if (quiesce::event end = each->commands.finished(); !is_over(end))
+        found.push_back({std::move(end), each->users, each->gpu});
+    }
+    return found;
+  }
+  std::vector<busy_queue> busy() {
+    return busy([](const usm_users& /*any*/) { return true; });
+  }
+  void after_fork() {
+    live.clear();
+    draining.clear();
+    spare_orders.clear();
+    inherited.push_back(std::exchange(chores, nullptr));
+  }
+};
+
+quiesce::data<char> make_order(quiesce::runtime& runtime, bool for_gpu, location where) {
+  if (for_gpu) {
+    const process_wide<queue_list> all;
+    if (!all->spare_orders.empty()) {
+      quiesce::data<char> spare = std::move(all->spare_orders.back());
+      all->spare_orders.pop_back();
+      return spare;
+    }
+  }
+  return make_empty_datum(runtime, where);
+}
+
+template <class Action>
+quiesce::event submit_chore(std::span<const quiesce::event> after, Action&& action,
+                            const char* name, location where) {
+  quiesce::group& chores = chore_group();
+  // It gives memory back, so it should not wait behind a backlog.
+  return chores.owner().task().name(name).priority(1).after(after).in(chores).run(
+      std::forward<Action>(action), where);
+}
+
+void run_after(std::span<const quiesce::event> pending, std::function<void()> action,
+               const char* name, location where) {
+  if (pending.empty()) return action();
+  submit_chore(pending, std::move(action), name, where);
+}
+
+} // namespace
+
+quiesce::data<char> make_empty_datum(quiesce::runtime& runtime, location where) {
+  quiesce::data<char> made = runtime.make<char>(0, where);
+  static_cast<void>(runtime.try_acquire(quiesce::write(made), where));
+  return made;
+}
+
+quiesce::group& chore_group() {
+  quiesce::runtime& runtime = quiesce::default_runtime();
+  const process_wide<queue_list> all;
+  if (!all->chores) all->chores = new quiesce::group(runtime);
+  return *all->chores;
+}
+
+queue_state::queue_state(context in, device on, const async_handler& on_error,
+                         const property_list& list, location where)
+    : made_at(where), owner(std::move(in)), target(on), gpu(gpu_of(on)),
+      properties(internals::state(list)),
+      errors(std::make_shared<error_box>(on_error ? on_error : internals::state(owner)->handler,
+                                         on.get_backend())),
+      runtime(quiesce::default_runtime()), commands(runtime, where),
+      order(make_order(runtime, gpu != nullptr, where)) {
+  order.name("the order of the queue made at " + describe(where));
+  process_wide<queue_list>()->live.insert(this);
+}
+
+queue_state::~queue_state() {
+  quiesce::event end;
+  {
+    const process_wide<queue_list> all;
+    if (all->live.erase(this) == 0) return; // It is the parent process's.
+    end = commands.finished();
+    if (all->draining.size() >= all->sweep_at) all->sweep();
+    if (!is_over(end)) {
+      all->draining.push_back({end, users, gpu});
+    } else if (gpu && all->spare_orders.size() < most_spare_orders) {
+      all->spare_orders.push_back(order);
+    }
+  }
+  commands.detach();
+  const bool over = is_over(end);
+  errors->deliver_last();
+  if (over) {
+    errors->close();
+  } else {
+    keep_submitter_loaded(
+        runtime, submit_chore({&end, 1}, [box = errors] { box->close(); }, "end of a queue", {}),
+        made_at);
+  }
+}
+
+void after_earlier_commands(const gpu_device& on, std::function<void()> action, const char* name,
+                            location where) {
+  std::vector<busy_queue> busy = process_wide<queue_list>()->busy();
+  std::vector<quiesce::event> pending;
+  pending.reserve(busy.size());
+  for (busy_queue& each : busy) {
+    if (each.gpu == &on) pending.push_back(std::move(each.end));
+  }
+  run_after(pending, std::move(action), name, where);
+}
+
+std::uint64_t announce_allocation() {
+  const process_wide<queue_list> all;
+  const std::uint64_t number = usm_users::number_allocation();
+  for (busy_queue& each : all->busy([](const usm_users& one) { return !one.is_listing(); }))
+    each.users->begin_listing(number, std::move(each.end));
+  return number;
+}
+
+void after_users_of(std::uint64_t allocation, std::span<const std::byte> block,
+                    std::function<void()> action, const char* name, location where) {
+  const std::vector<busy_queue> busy = process_wide<queue_list>()->busy();
+  std::vector<quiesce::event> pending;
+  for (const busy_queue& each : busy) each.users->find(allocation, block, each.end, pending);
+  run_after(pending, std::move(action), name, where);
+}
+
+} // namespace detail
+
+queue::queue(const context& in, const device& on, const async_handler& on_error, list given,
+             location where) {
+  if (std::ranges::count(detail::internals::state(in)->devices, on) == 0)
+    detail::fail(errc::invalid, "a queue's device has to be one of its context's");
+  state_ = detail::translated(
+      [&] { return std::make_shared<detail::queue_state>(in, on, on_error, given, where); });
+}
+
+context queue::get_context() const { return state_->owner; }
+device queue::get_device() const { return state_->target; }
+const detail::property_values& queue::properties() const noexcept { return state_->properties; }
+
+void queue::wait(location where) const {
+  detail::error_box& errors = *state_->errors;
+  detail::translated([&] {
+    if (errors.is_watching()) {
+      state_->commands.finished().wait(where);
+      errors.collect();
+    }
+    try {
+      state_->commands.wait(where);
+    } catch (const quiesce::out_of_memory&) {
+      if (!state_->gpu) throw; // Otherwise the box has it, or will find it.
+    } catch (const quiesce::device_error&) {
+      errors.rethrow_fault(); // It is the older one.
+      throw;
+    }
+    errors.rethrow_fault();
+  });
+}
+
+void queue::throw_asynchronous() const {
+  // The handler may destroy the queue.
+  std::shared_ptr<detail::error_box>(state_->errors)->deliver();
+}
+
+event queue::memcpy(void* to, const void* from, std::size_t bytes, events after, location where) {
+  return one(after, where, [&](handler& h) { h.memcpy(to, from, bytes); });
+}
+
+event queue::memset(void* to, int value, std::size_t bytes, events after, location where) {
+  return one(after, where, [&](handler& h) { h.memset(to, value, bytes); });
+}
+
+event queue::prefetch(const void* first, std::size_t bytes, events after, location where) {
+  return one(after, where, [&](handler& h) { h.prefetch(first, bytes); });
+}
+
+event queue::mem_advise(const void* first, std::size_t bytes, int advice, events after,
+                        location where) {
+  return one(after, where, [&](handler& h) { h.mem_advise(first, bytes, advice); });
+}
+
+event queue::ext_oneapi_submit_barrier(events after, location where) {
+  return one(after, where, [](handler& h) { h.ext_oneapi_barrier(); });
+}
+
+} // namespace sycl

@@ -1,0 +1,56 @@
+// What the copies of a queue share.
+#pragma once
+
+#include "frontends/sycl/error_box.hpp"
+#include "frontends/sycl/usm_users.hpp"
+
+#include <sycl/detail/runtime/queue.hpp>
+
+#include <quiesce/runtime.hpp>
+
+namespace sycl::detail {
+
+class gpu_device;
+
+class queue_state {
+public:
+  queue_state(context in, device on, const async_handler& on_error, const property_list& list,
+              location where);
+  queue_state(const queue_state&) = delete;
+  /// Does not wait: the commands go on.
+  ~queue_state();
+
+  const location made_at;
+  const context owner;
+  const device target;
+  /// Null on the CPU.
+  gpu_device* const gpu;
+  const property_values properties;
+  /// It lives at least until the last command has ended, so commands need not count it.
+  const std::shared_ptr<error_box> errors;
+  quiesce::runtime& runtime;
+  quiesce::group commands;
+  /// Data of no size, which orders the commands. Those of an in-order queue and barriers write it,
+  /// and the others read it.
+  const quiesce::data<char> order;
+  /// It outlives the queue while commands are pending.
+  const std::shared_ptr<usm_users> users = std::make_shared<usm_users>();
+};
+
+/// Data of no size that may be read at once.
+quiesce::data<char> make_empty_datum(quiesce::runtime& runtime, location where);
+
+/// For the tasks that tidy up, so that no queue waits for them.
+quiesce::group& chore_group();
+
+/// Runs `action` once the commands submitted so far to that GPU have ended; at once if they have.
+void after_earlier_commands(const gpu_device& on, std::function<void()> action, const char* name,
+                            location where);
+
+/// Called when USM has been allocated. Returns the allocation's number.
+std::uint64_t announce_allocation();
+/// As `after_earlier_commands`, for those of any queue that may use the block of that allocation.
+void after_users_of(std::uint64_t allocation, std::span<const std::byte> block,
+                    std::function<void()> action, const char* name, location where);
+
+} // namespace sycl::detail

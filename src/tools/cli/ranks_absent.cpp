@@ -1,0 +1,22 @@
+// The ranks in a build without MPI: there is one.
+#include "tools/cli/launcher.hpp"
+#include "tools/cli/ranks.hpp"
+#include "tools/io/error.hpp"
+
+namespace quiesce::cli::ranks {
+
+void join() {
+  if (launched_with_others()) throw io::error("this build has no MPI, so it runs as one rank only");
+}
+
+bool stays_apart() { return launched_with_others(); }
+int own() noexcept { return 0; }
+int count() noexcept { return 1; }
+int on_this_node() noexcept { return 1; }
+quiesce::cluster cluster() { return {}; }
+void broadcast(std::span<std::byte> /*bytes*/) {}
+void checkpoint() {}
+verdict conclude(int status, knowledge /*known*/) { return {status, true}; }
+void leave() {}
+
+} // namespace quiesce::cli::ranks

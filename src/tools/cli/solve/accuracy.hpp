@@ -1,0 +1,18 @@
+// Judges a solution by its residual and by the matrix's condition.
+#pragma once
+
+#include "tools/cli/solve/condition.hpp"
+#include "tools/cli/summary.hpp"
+
+namespace quiesce::cli {
+
+/// Whether rounding alone could have made a singular matrix of this size look so well conditioned.
+bool is_singular(const io::shape& size, double condition);
+
+/// `y` solves the scaled system for `b`, which is used up. Every rank calls it, and rank 0 gets the
+/// result. Its figures are those of the worst column, and its residual is not finite if `y` is not.
+template <class T>
+accuracy judge(linear_system<T>& s, const scaling& scales, const conditioning& condition,
+               const held<T>& y, held<T> b);
+
+} // namespace quiesce::cli

@@ -1,0 +1,137 @@
+// Buffering, line ends and text encodings.
+#include "tools/io/input.hpp"
+
+#include "tools/io/descriptor.hpp"
+#include "tools/io/error.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <memory>
+
+namespace quiesce::io {
+namespace {
+
+constexpr std::size_t read_size = std::size_t{1} << 16U;
+/// Keeps a file with no line ends from being read into memory whole.
+constexpr std::size_t longest_line = std::size_t{1} << 24U;
+
+/// Appends one UTF-16 unit. Halves of surrogate pairs, which only comments hold, are not joined.
+void append_utf8(std::string& text, unsigned unit) {
+  const auto put = [&](unsigned byte) { text += static_cast<char>(byte); };
+  if (unit < 0x80) {
+    put(unit);
+    return;
+  }
+  if (unit < 0x800) {
+    put(0xc0U | (unit >> 6U));
+  } else {
+    put(0xe0U | (unit >> 12U));
+    put(0x80U | ((unit >> 6U) & 0x3fU));
+  }
+  put(0x80U | (unit & 0x3fU));
+}
+
+input from_utf16(input text, bool big_endian) {
+  const auto units = std::make_shared<input>(std::move(text));
+  return {units->name(), [units, big_endian, ready = std::string()](std::span<char> out) mutable {
+            if (ready.empty()) {
+              const std::string_view bytes = units->take(read_size);
+              if (bytes.size() % 2 != 0) {
+                throw error("{}: truncated: it ends within a UTF-16 character", units->name());
+              }
+              for (std::size_t i = 0; i < bytes.size(); i += 2) {
+                const unsigned high = static_cast<unsigned char>(bytes[big_endian ? i : i + 1]);
+                const unsigned low = static_cast<unsigned char>(bytes[big_endian ? i + 1 : i]);
+                append_utf8(ready, (high << 8U) | low);
+              }
+            }
+            const std::size_t count = ready.copy(out.data(), out.size());
+            ready.erase(0, count);
+            return count;
+          }};
+}
+
+} // namespace
+
+input::input(std::string name, byte_source source)
+    : name_(std::move(name)), source_(std::move(source)), buffer_(read_size) {}
+
+input input::from_file(const std::string& path, std::shared_ptr<std::atomic<double>> meter) {
+  const auto file = std::make_shared<descriptor>(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!*file) throw error("{}: cannot open: {}", path, system_reason());
+  struct stat found{};
+  if (fstat(file->get(), &found) != 0 || !S_ISREG(found.st_mode) || found.st_size == 0) meter = {};
+  return {path, [path, file, meter = std::move(meter), size = static_cast<double>(found.st_size),
+                 done = 0.0](std::span<char> out) mutable {
+            ssize_t count = 0;
+            while ((count = ::read(file->get(), out.data(), out.size())) < 0) {
+              if (errno != EINTR) throw error("{}: cannot read: {}", path, system_reason());
+            }
+            if (meter) *meter = (done += static_cast<double>(count)) / size;
+            return static_cast<std::size_t>(count);
+          }};
+}
+
+input input::from_memory(std::string name, std::string_view bytes) {
+  return {std::move(name), [bytes](std::span<char> out) mutable {
+            const std::size_t count = bytes.copy(out.data(), out.size());
+            bytes.remove_prefix(count);
+            return count;
+          }};
+}
+
+std::string_view input::peek(std::size_t count) {
+  if (end_ - begin_ < count && !exhausted_) {
+    std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
+    end_ -= std::exchange(begin_, 0);
+    if (buffer_.size() < count) buffer_.resize(count + read_size);
+    while (end_ < count && !exhausted_) {
+      const std::size_t got = source_(std::span(buffer_).subspan(end_));
+      end_ += got;
+      exhausted_ = got == 0;
+    }
+  }
+  return {buffer_.data() + begin_, std::min(count, end_ - begin_)};
+}
+
+std::string_view input::take(std::size_t count) {
+  const std::string_view bytes = peek(count);
+  begin_ += bytes.size();
+  return bytes;
+}
+
+std::optional<std::string_view> input::take_line() {
+  for (std::size_t window = 128; window <= longest_line; window *= 2) {
+    const std::string_view text = peek(window);
+    if (text.empty()) return {};
+    const auto length = static_cast<std::size_t>(
+        std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin());
+    // Only the byte after a CR tells whether it is half of a CRLF.
+    if (length + 1 < text.size() || text.size() < window) {
+      begin_ += std::min(text.size(), length + (text.substr(length, 2) == "\r\n" ? 2 : 1));
+      ++line_number_;
+      return text.substr(0, length);
+    }
+  }
+  throw error("{}:{}: the line is longer than {} MiB", name_, line_number_ + 1,
+              longest_line >> 20U);
+}
+
+input decode_text(input text) {
+  if (text.peek(3) == "\xef\xbb\xbf") {
+    text.take(3);
+  } else if (text.peek(4) == std::string_view("\xff\xfe\0\0", 4) ||
+             text.peek(4) == std::string_view("\0\0\xfe\xff", 4)) {
+    throw error("{}: the text is UTF-32; save it as UTF-8", text.name());
+  } else if (text.peek(2) == "\xff\xfe" || text.peek(2) == "\xfe\xff") {
+    const bool big_endian = text.take(2)[0] == '\xfe';
+    return from_utf16(std::move(text), big_endian);
+  }
+  return text;
+}
+
+} // namespace quiesce::io

@@ -1,0 +1,16 @@
+// The Matrix Market format.
+#pragma once
+
+#include "tools/io/gzip.hpp"
+#include "tools/io/reader.hpp"
+
+namespace quiesce::io {
+
+std::unique_ptr<reader> open_matrix_market(input text);
+
+/// Writes a general array, in the fewest digits that read back to the same values. `parts` is
+/// column-major; a complex element is two of them.
+void write_matrix_market(const byte_sink& out, const shape& size, bool complex,
+                         std::span<const double> parts);
+
+} // namespace quiesce::io

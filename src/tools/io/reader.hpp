@@ -1,0 +1,41 @@
+// Reads a matrix in two steps, so that its size is known before memory is taken for it.
+#pragma once
+
+#include "tools/io/input.hpp"
+#include "tools/io/shape.hpp"
+
+#include <complex>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace quiesce::io {
+
+/// A file whose header has been read. Whatever is wrong with a file throws `io::error`.
+class reader {
+public:
+  reader(const reader&) = delete;
+  reader& operator=(const reader&) = delete;
+  virtual ~reader() = default;
+
+  const std::string& name() const noexcept { return file_.name(); }
+  const io::shape& shape() const noexcept { return shape_; }
+  bool is_complex() const noexcept { return complex_; }
+
+  /// Reads the rest of the file into a column-major array of `shape().size()` zeros. Call one of
+  /// them, once; a complex file needs the second. Every element comes out finite.
+  virtual void read(std::span<double> zeros) = 0;
+  virtual void read(std::span<std::complex<double>> zeros) = 0;
+
+protected:
+  explicit reader(input file) : file_(std::move(file)) {}
+
+  input file_;
+  io::shape shape_;
+  bool complex_ = false;
+};
+
+/// Tells the format and the compression from the contents, and reads the header.
+std::unique_ptr<reader> open_matrix(input file);
+
+} // namespace quiesce::io

@@ -1,0 +1,43 @@
+// Joins a format to an output file.
+#include "tools/io/writer.hpp"
+
+#include "tools/io/error.hpp"
+#include "tools/io/matrix_market.hpp"
+#include "tools/io/npy.hpp"
+#include "tools/io/words.hpp"
+
+namespace quiesce::io {
+
+writer::writer(const std::string& path) : file_(path) {
+  const std::string name = lower_case(path);
+  if (name.ends_with(".npy")) {
+    format_ = format::npy;
+  } else if (name.ends_with(".mtx.gz")) {
+    format_ = format::matrix_market_gzip;
+  } else if (!name.ends_with(".mtx") && !file_.is_stream()) {
+    throw error("{}: unknown output format; the name must end in .mtx, .mtx.gz or .npy", path);
+  }
+}
+
+void writer::write(const shape& size, std::span<const double> elements) {
+  write_parts(size, false, elements);
+}
+
+void writer::write(const shape& size, std::span<const std::complex<double>> elements) {
+  write_parts(size, true, {reinterpret_cast<const double*>(elements.data()), 2 * elements.size()});
+}
+
+void writer::write_parts(const shape& size, bool complex, std::span<const double> parts) {
+  const byte_sink to_file = [this](std::string_view bytes) { file_.write(bytes); };
+  const auto as_text = [&](const byte_sink& out) {
+    write_matrix_market(out, size, complex, parts);
+  };
+  switch (format_) {
+  case format::matrix_market: as_text(to_file); break;
+  case format::matrix_market_gzip: compress(to_file, as_text); break;
+  case format::npy: write_npy(to_file, size, complex, parts); break;
+  }
+  file_.finish();
+}
+
+} // namespace quiesce::io

@@ -1,0 +1,91 @@
+#include "tools/sycl_compiler/places.hpp"
+
+#include "wrapper_settings.hpp"
+
+#include <iterator>
+#include <sstream>
+
+namespace quiesce::wrapper {
+namespace {
+
+constexpr const char* how_to_get_clang =
+    "; on Debian: apt-get install clang-22 clang-tools-22 llvm-22, or name it in QUIESCE_GPU_CXX";
+
+std::string setting(const char* name, const std::string& otherwise = {}) {
+  const char* const value = std::getenv(name);
+  return value && *value ? value : otherwise;
+}
+
+fs::path libraries_of(const fs::path& toolkit) {
+  if (!fs::exists(toolkit / "bin/ptxas") || !fs::exists(toolkit / "nvvm/libdevice")) return {};
+  for (const char* const folder : {"lib64", "lib"}) {
+    if (fs::exists(toolkit / folder / "libcudart_static.a")) return toolkit / folder;
+  }
+  return {};
+}
+
+fs::path find_toolkit() {
+  for (const char* const name : {"CUDA_PATH", "CUDA_HOME"}) {
+    std::string folder = setting(name);
+    if (folder.empty()) continue;
+    if (!libraries_of(folder).empty()) return folder;
+    throw std::runtime_error(std::string("--gpu needs the CUDA toolkit, and ") + name + '=' +
+                             folder +
+                             " lacks bin/ptxas, nvvm/libdevice or libcudart_static.a; install the "
+                             "toolkit, 12.1 or later");
+  }
+  const fs::path nvcc = find_program("nvcc");
+  for (const fs::path& folder :
+       {nvcc.empty() ? nvcc : fs::canonical(nvcc).parent_path().parent_path(),
+        fs::path("/usr/local/cuda"), fs::path(settings::toolkit)}) {
+    if (!folder.empty() && !libraries_of(folder).empty()) return folder;
+  }
+  throw std::runtime_error("--gpu needs the CUDA toolkit, 12.1 or later; install it from NVIDIA, "
+                           "and name its folder in CUDA_PATH unless that is /usr/local/cuda");
+}
+
+} // namespace
+
+installation::installation()
+    : compiler(setting("QUIESCE_CXX",
+                       find_program(settings::compiler).empty() ? "c++" : settings::compiler)) {
+  const fs::path here = fs::canonical("/proc/self/exe").parent_path();
+  const bool installed = fs::exists(here / settings::installed_include / "sycl/sycl.hpp");
+  include = fs::weakly_canonical(
+      here / (installed ? settings::installed_include : settings::built_include));
+  include_option = fs::exists(include / "stdlib.h") ? "-I" : "-isystem";
+  library = fs::weakly_canonical(
+      here / (installed ? settings::installed_library : settings::built_library));
+  std::istringstream all(settings::flags);
+  flags.assign(std::istream_iterator<std::string>(all), {});
+}
+
+gpu_tools::gpu_tools(const scratch_folder& scratch) {
+  const std::string name =
+      setting("QUIESCE_GPU_CXX", find_program("clang++-22").empty() ? "clang++" : "clang++-22");
+  clang = find_program(name);
+  if (clang.empty())
+    throw std::runtime_error("--gpu needs clang 22, and there is no " + name + how_to_get_clang);
+
+  // The recipe borrows an option made for HIP, which another version may treat differently.
+  const fs::path answer = scratch / "resources";
+  run({clang, "-print-resource-dir"}, {{}, answer, "/dev/null"});
+  const std::string line = contents_of(answer);
+  const fs::path resources = line.substr(0, line.find('\n'));
+  if (resources.filename() != "22")
+    throw std::runtime_error("--gpu needs clang 22, which " + name + " is not" + how_to_get_clang);
+  clang_headers = resources / "include";
+
+  const fs::path tools = resources.parent_path().parent_path().parent_path() / "bin";
+  demangler = tools / "llvm-cxxfilt";
+  for (const char* const tool :
+       {"clang-linker-wrapper", "clang-nvlink-wrapper", "llvm-offload-binary", "llvm-cxxfilt"}) {
+    if (!fs::exists(tools / tool))
+      throw std::runtime_error("--gpu needs all of clang 22, which lacks " +
+                               (tools / tool).string() + how_to_get_clang);
+  }
+  cuda = find_toolkit();
+  cuda_libraries = libraries_of(cuda);
+}
+
+} // namespace quiesce::wrapper

@@ -1,0 +1,33 @@
+// Finds Quiesce itself, and the tools for GPUs.
+#pragma once
+
+#include "tools/sycl_compiler/process.hpp"
+
+namespace quiesce::wrapper {
+
+/// Found from this program's own place, so an installed prefix can be moved.
+struct installation {
+  installation();
+
+  fs::path include;
+  /// What names that folder. `-isystem` would put the system's own before the C++ library's.
+  std::string include_option;
+  fs::path library;
+  /// For builds without GPUs.
+  std::string compiler;
+  /// What every file with kernels is compiled with.
+  words flags;
+};
+
+/// If one is missing it throws, and says what to install.
+struct gpu_tools {
+  explicit gpu_tools(const scratch_folder& scratch);
+
+  fs::path clang;
+  fs::path clang_headers;
+  fs::path demangler;
+  fs::path cuda;
+  fs::path cuda_libraries;
+};
+
+} // namespace quiesce::wrapper

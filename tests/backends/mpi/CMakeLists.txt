@@ -1,0 +1,18 @@
+# The simulated device needs the engine's insides, so the transport is linked in beside them.
+add_executable(mpi_test on_mpi.cpp)
+target_link_libraries(mpi_test PRIVATE cluster_cases quiesce_engine quiesce_local_cluster
+  quiesce_random_graph quiesce_simulated_device quiesce_mpi_transport GTest::gtest_main)
+foreach(ranks 1 2 3 4)
+  quiesce_mpi_test(mpi.${ranks} ${ranks} mpi_test --gtest_brief=1)
+endforeach()
+
+add_executable(mpi_scenarios scenarios.cpp)
+target_link_libraries(mpi_scenarios PRIVATE quiesce::mpi ${CMAKE_DL_LIBS})
+add_library(mpi_plug_in MODULE plug_in.cpp)
+target_link_libraries(mpi_plug_in PRIVATE quiesce::quiesce)
+# A library with unique symbols is never unloaded.
+target_compile_options(mpi_plug_in PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+add_dependencies(mpi_scenarios mpi_plug_in)
+quiesce_python_test(mpi.jobs test_jobs.py ${quiesce_mpi_environment} MPIEXEC=${MPIEXEC_EXECUTABLE}
+  SCENARIOS=$<TARGET_FILE:mpi_scenarios> HEAT=$<TARGET_FILE:heat>
+  PLUG_IN=$<TARGET_FILE:mpi_plug_in>)

@@ -1,0 +1,82 @@
+#include "engine/cluster/node_share.hpp"
+#include "engine/cluster/ranks.hpp"
+#include "support/random_parts.hpp"
+#include "support/scratch_folder.hpp"
+#include "support/simulated_device.hpp"
+
+#include <sys/resource.h>
+
+namespace quiesce::testing {
+namespace {
+
+TEST(Cluster, RandomProgramsMatchASequentialRun) {
+  const sim::machine machine;
+  for (const options& settings :
+       {options{}, options{.devices = "cpu,sim:0", .receive_memory = 4000},
+        options{.check = true, .backlog = 8}}) {
+    on_ranks(1, settings, [](runtime& rt) {
+      for (std::uint64_t seed = 0; seed < 4; ++seed) {
+        const block_program shape{.tasks = 80,
+                                  .matrices = 4,
+                                  .largest = 24,
+                                  .failures = seed % 2 == 1,
+                                  .has_owners = true};
+        ASSERT_EQ(run_random_parts(rt, seed + static_cast<std::uint64_t>(10 * rt.ranks()), shape,
+                                   submit_block_with_simulated_body),
+                  "");
+      }
+    });
+  }
+}
+
+TEST(Cluster, ARandomProgramMatchesUnderASeededSchedule) {
+  on_ranks(
+      2, {.schedule = 5},
+      [](checked_runtime& rt) {
+        EXPECT_EQ(run_random_parts(rt, 1, {.tasks = 60, .largest = 24, .has_owners = true}), "");
+      },
+      true);
+}
+
+TEST(NodeShare, CoresAreDividedByAffinityAndQuota) {
+  const std::vector<detail::node_claim> claims{
+      {{0, 1, 2, 3, 4, 5}, {}}, {{0, 1, 2, 3, 4, 5}, {}}, {{6, 7}, {}}};
+  EXPECT_EQ(divide_node(claims, 0, {}).cores, 3);
+  EXPECT_EQ(divide_node(claims, 2, {}).cores, 2);
+  EXPECT_EQ(divide_node(claims, 1, 2).cores, 1);
+}
+
+TEST(NodeShare, TheReceiveBudgetIsAnEighthOfWhatCgroupsAndUlimitLeaveARank) {
+  constexpr std::size_t mebibyte = std::size_t{1} << 20;
+  const scratch_folder root;
+  root.put("proc/self/cgroup", "0::/job/step\n");
+  root.put("sys/fs/cgroup/job/step/memory.max", "max\n");
+  root.put("sys/fs/cgroup/job/memory.max", std::to_string(64 * mebibyte));
+  EXPECT_EQ(detail::default_receive_memory(2, root / ""), 4 * mebibyte);
+  root.put("proc/self/cgroup", "5:cpu:/\n4:memory:/docker/1f\n");
+  root.put("sys/fs/cgroup/memory/memory.limit_in_bytes", std::to_string(128 * mebibyte));
+  EXPECT_EQ(detail::default_receive_memory(1, root / ""), 16 * mebibyte);
+
+  rlimit before{};
+  ASSERT_EQ(getrlimit(RLIMIT_AS, &before), 0);
+  const rlimit limited{std::min(before.rlim_cur, rlim_t{1} << 50U), before.rlim_max};
+  root.put("proc/self/status",
+           "VmSize: " + std::to_string((limited.rlim_cur - (8 * mebibyte)) / 1024) + " kB\n");
+  ASSERT_EQ(setrlimit(RLIMIT_AS, &limited), 0);
+  EXPECT_EQ(detail::default_receive_memory(2, root / ""), mebibyte);
+  setrlimit(RLIMIT_AS, &before);
+}
+
+TEST(NodeShare, GpusAreDealtOutOrShared) {
+  using ::testing::ElementsAre;
+  const detail::node_claim sees_three{{0}, {"a", "b", "c"}};
+  EXPECT_THAT(divide_node(std::vector(2, sees_three), 0, {}).device_users, ElementsAre(1, 0, 1));
+  EXPECT_THAT(divide_node(std::vector(4, sees_three), 3, {}).device_users, ElementsAre(2, 0, 0));
+  const std::vector<detail::node_claim> apart{{{0}, {"a"}}, {{0}, {"b"}}};
+  EXPECT_THAT(divide_node(apart, 1, {}).device_users, ElementsAre(1));
+  const detail::node_claim named_twice{{0}, {"a", "a"}, true};
+  EXPECT_THAT(divide_node(std::vector(2, named_twice), 1, {}).device_users, ElementsAre(4, 4));
+}
+
+} // namespace
+} // namespace quiesce::testing

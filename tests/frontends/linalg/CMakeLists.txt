@@ -1,0 +1,34 @@
+quiesce_test(linalg_test
+  SOURCES
+    blas_threads_test.cpp
+    cholesky_test.cpp
+    composition_test.cpp
+    copy_test.cpp
+    dense.cpp
+    factors.cpp
+    grid_factors_test.cpp
+    grid_test.cpp
+    lu_test.cpp
+    matrix_test.cpp
+    multiply_test.cpp
+    norm_test.cpp
+    places.cpp
+    qr_test.cpp
+    range_test.cpp
+    shares_test.cpp
+    tiling_test.cpp
+    triangular_test.cpp
+    ${PROJECT_SOURCE_DIR}/src/frontends/linalg/swap_plan.cpp
+    ${PROJECT_SOURCE_DIR}/src/frontends/linalg/tiling.cpp
+  LIBRARIES quiesce::linalg quiesce_local_cluster quiesce_lapacke fmt::fmt)
+target_precompile_headers(linalg_test PRIVATE places.hpp)
+
+if(LAPACK_LIBRARIES MATCHES openblas)
+  add_executable(many_callers many_callers.cpp)
+  set_target_properties(many_callers PROPERTIES ENABLE_EXPORTS ON)
+  target_link_libraries(many_callers PRIVATE quiesce::linalg quiesce_lapacke ${CMAKE_DL_LIBS})
+  target_sources(linalg_test PRIVATE blas_buffers_test.cpp)
+  set_source_files_properties(blas_buffers_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS MANY_CALLERS="$<TARGET_FILE:many_callers>" SKIP_PRECOMPILE_HEADERS ON)
+  add_dependencies(linalg_test many_callers)
+endif()
