@@ -3,6 +3,15 @@
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
+# For its containers. No installed header includes them, so programs need no Boost.
+find_path(QUIESCE_BOOST_INCLUDE_DIR boost/container/small_vector.hpp)
+if(NOT QUIESCE_BOOST_INCLUDE_DIR)
+  message(FATAL_ERROR "Quiesce needs Boost's headers, which were not found. Install them "
+                      "(libboost-dev), or add their prefix to CMAKE_PREFIX_PATH.")
+endif()
+add_library(quiesce_boost_headers INTERFACE IMPORTED)
+target_include_directories(quiesce_boost_headers INTERFACE ${QUIESCE_BOOST_INCLUDE_DIR})
+
 # The remaining arguments are pairs: a variable that must be true, and what to say if it is not.
 macro(quiesce_part part title)
   set(QUIESCE_HAS_${part} ON)
@@ -76,11 +85,9 @@ endif()
 
 # The static library is preferred, so that SYCL programs need no Boost where they run.
 if(QUIESCE_SYCL)
-  find_path(QUIESCE_BOOST_INCLUDE_DIR boost/context/detail/fcontext.hpp)
   find_library(QUIESCE_BOOST_CONTEXT_LIBRARY NAMES libboost_context.a boost_context)
 endif()
 quiesce_part(SYCL "SYCL"
-  QUIESCE_BOOST_INCLUDE_DIR "Boost's headers were not found (libboost-context-dev)"
   QUIESCE_BOOST_CONTEXT_LIBRARY "Boost.Context was not found (libboost-context-dev)")
 # For programs with kernels: sqrt vectorises only without errno, a large frame must not jump over a
 # stack's guard, kernels cast between vecs freely, and the compiler would warn of SYCL's attributes

@@ -4,7 +4,7 @@ add_library(quiesce_base STATIC
   loader/loaded_objects.cpp
   threads/blas_threads.cpp threads/thread_set.cpp)
 target_include_directories(quiesce_base PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(quiesce_base PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(quiesce_base PUBLIC fmt::fmt quiesce_boost_headers Threads::Threads ${CMAKE_DL_LIBS})
 if(QUIESCE_HAS_CUDA)
   target_sources(quiesce_base PRIVATE loader/cuda_api.cpp)
   target_link_libraries(quiesce_base PRIVATE quiesce_cuda_headers)
