@@ -1,6 +1,6 @@
 // The rows on the CPU: Quiesce on single-threaded OpenBLAS, beside OpenBLAS's own threads and the
 // same tiles on StarPU.
-#include "frontends/linalg/lapacke.hpp"
+#include "frontends/linalg/cpu/lapacke.hpp"
 #include "on_starpu.hpp"
 #include "problems.hpp"
 

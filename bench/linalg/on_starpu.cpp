@@ -1,7 +1,7 @@
 // Tiles are registered where they lie, as ours are borrowed, and each task is one call of BLAS.
 #include "on_starpu.hpp"
 
-#include "frontends/linalg/lapacke.hpp"
+#include "frontends/linalg/cpu/lapacke.hpp"
 
 #include <starpu.h>
 

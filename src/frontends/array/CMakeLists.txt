@@ -1,8 +1,11 @@
 # The arrays behind the Python package. Nothing here is installed for C++ programs.
-add_library(quiesce_arrays STATIC
-  dtype.cpp elementwise.cpp fusion.cpp host_limits.cpp kernel_builder.cpp launch.cpp layout.cpp
-  lookup.cpp reduction.cpp rows.cpp session.cpp sharing.cpp storage.cpp tiled.cpp transfer.cpp user_task.cpp
-  foreign_streams.cpp
+set(common_sources
+  types/dtype.cpp types/layout.cpp
+  storage/foreign_streams.cpp storage/global_state.cpp storage/host_limits.cpp storage/launch.cpp
+  storage/storage.cpp
+  elementwise.cpp fusion.cpp kernel_builder.cpp lookup.cpp reduction.cpp rows.cpp sharing.cpp
+  tiled.cpp transfer.cpp user_task.cpp)
+add_library(quiesce_arrays STATIC ${common_sources}
   cpu/interpreter.cpp cpu/loops.cpp cpu/scan.cpp cpu/sinks.cpp cpu/sort.cpp cpu/vector_math.cpp)
 target_include_directories(quiesce_arrays PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(quiesce_arrays PUBLIC quiesce_linalg quiesce_base)
@@ -32,3 +35,5 @@ else()
   target_sources(quiesce_arrays PRIVATE cuda/absent.cpp)
 endif()
 quiesce_compile_by_folder(quiesce_arrays)
+# These parse the same headers, so one unit serves them all.
+set_source_files_properties(${common_sources} PROPERTIES UNITY_GROUP common)

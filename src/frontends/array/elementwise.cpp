@@ -1,8 +1,8 @@
 #include "frontends/array/elementwise.hpp"
 
-#include "frontends/array/errors.hpp"
 #include "frontends/array/fusion.hpp"
 #include "frontends/array/transfer.hpp"
+#include "frontends/array/types/errors.hpp"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 // Elementwise operations on arrays and Python scalars: their types, shapes and devices.
 #pragma once
 
-#include "frontends/array/operations.hpp"
-#include "frontends/array/storage.hpp"
+#include "frontends/array/storage/storage.hpp"
+#include "frontends/array/types/operations.hpp"
 
 #include <span>
 

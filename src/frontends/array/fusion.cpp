@@ -1,7 +1,7 @@
 #include "frontends/array/fusion.hpp"
 
-#include "frontends/array/errors.hpp"
 #include "frontends/array/kernel_builder.hpp"
+#include "frontends/array/types/errors.hpp"
 
 namespace quiesce::arrays {
 namespace {

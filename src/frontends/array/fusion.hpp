@@ -7,7 +7,7 @@
 // once.
 #pragma once
 
-#include "frontends/array/expression.hpp"
+#include "frontends/array/storage/expression.hpp"
 
 namespace quiesce::arrays {
 

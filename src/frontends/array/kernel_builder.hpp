@@ -1,8 +1,8 @@
 // Turns expressions, with the deferred ones behind them, into a kernel, and submits that.
 #pragma once
 
-#include "frontends/array/expression.hpp"
-#include "frontends/array/launch.hpp"
+#include "frontends/array/storage/expression.hpp"
+#include "frontends/array/storage/launch.hpp"
 
 namespace quiesce::arrays {
 

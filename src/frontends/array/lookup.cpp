@@ -1,9 +1,9 @@
 #include "frontends/array/lookup.hpp"
 
 #include "frontends/array/elementwise.hpp"
-#include "frontends/array/errors.hpp"
 #include "frontends/array/fusion.hpp"
 #include "frontends/array/kernel_builder.hpp"
+#include "frontends/array/types/errors.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 // The operations that find elements by computed offsets, or by value.
 #pragma once
 
-#include "frontends/array/storage.hpp"
+#include "frontends/array/storage/storage.hpp"
 
 namespace quiesce::arrays {
 

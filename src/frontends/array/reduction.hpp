@@ -1,8 +1,8 @@
 // Reductions. Each includes the deferred operations that it ends in its own pass.
 #pragma once
 
-#include "frontends/array/operations.hpp"
-#include "frontends/array/storage.hpp"
+#include "frontends/array/storage/storage.hpp"
+#include "frontends/array/types/operations.hpp"
 
 namespace quiesce::arrays {
 

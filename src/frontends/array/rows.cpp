@@ -3,9 +3,9 @@
 #include "frontends/array/cpu/passes.hpp"
 #include "frontends/array/cuda/gpu.hpp"
 #include "frontends/array/elementwise.hpp"
-#include "frontends/array/errors.hpp"
 #include "frontends/array/fusion.hpp"
 #include "frontends/array/reduction.hpp"
+#include "frontends/array/types/errors.hpp"
 
 namespace quiesce::arrays {
 namespace {

@@ -1,8 +1,8 @@
 // The operations that work along an array's last dimension.
 #pragma once
 
-#include "frontends/array/operations.hpp"
-#include "frontends/array/storage.hpp"
+#include "frontends/array/storage/storage.hpp"
+#include "frontends/array/types/operations.hpp"
 
 namespace quiesce::arrays {
 

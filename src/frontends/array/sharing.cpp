@@ -1,8 +1,8 @@
 #include "frontends/array/sharing.hpp"
 
-#include "frontends/array/errors.hpp"
 #include "frontends/array/fusion.hpp"
-#include "frontends/array/turn.hpp"
+#include "frontends/array/storage/wait_for_access.hpp"
+#include "frontends/array/types/errors.hpp"
 
 namespace quiesce::arrays {
 namespace {

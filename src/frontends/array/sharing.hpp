@@ -1,8 +1,8 @@
 // Memory that arrays share with other libraries, without a copy.
 #pragma once
 
-#include "frontends/array/foreign_streams.hpp"
-#include "frontends/array/storage.hpp"
+#include "frontends/array/storage/foreign_streams.hpp"
+#include "frontends/array/storage/storage.hpp"
 
 namespace quiesce::arrays {
 

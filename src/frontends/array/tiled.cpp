@@ -1,9 +1,9 @@
 #include "frontends/array/tiled.hpp"
 
-#include "frontends/array/errors.hpp"
 #include "frontends/array/fusion.hpp"
 #include "frontends/array/kernel_builder.hpp"
-#include "frontends/array/turn.hpp"
+#include "frontends/array/storage/wait_for_access.hpp"
+#include "frontends/array/types/errors.hpp"
 
 #include <quiesce/linalg.hpp>
 

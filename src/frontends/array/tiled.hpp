@@ -3,7 +3,7 @@
 // extents is zero.
 #pragma once
 
-#include "frontends/array/storage.hpp"
+#include "frontends/array/storage/storage.hpp"
 
 namespace quiesce::arrays {
 

@@ -1,8 +1,8 @@
 #include "frontends/array/transfer.hpp"
 
 #include "frontends/array/fusion.hpp"
-#include "frontends/array/launch.hpp"
-#include "frontends/array/turn.hpp"
+#include "frontends/array/storage/launch.hpp"
+#include "frontends/array/storage/wait_for_access.hpp"
 
 namespace quiesce::arrays {
 

@@ -1,7 +1,7 @@
 // Copies between the devices and the program.
 #pragma once
 
-#include "frontends/array/storage.hpp"
+#include "frontends/array/storage/storage.hpp"
 
 namespace quiesce::arrays {
 

@@ -1,8 +1,8 @@
 // A function of the program's own, as a task on arrays.
 #pragma once
 
-#include "frontends/array/launch.hpp"
 #include "frontends/array/sharing.hpp"
+#include "frontends/array/storage/launch.hpp"
 
 #include <span>
 

@@ -1,28 +1,28 @@
 add_library(quiesce_linalg SHARED
-  blas_buffers.cpp
-  checks.cpp
-  cholesky.cpp
-  copy.cpp
-  cpu_kernels.cpp
-  cpu_pivoting.cpp
-  errors.cpp
-  grid.cpp
-  householder.cpp
-  lu.cpp
-  matrix.cpp
-  multiply.cpp
-  norm.cpp
-  qr.cpp
-  range_scaling.cpp
-  rank_estimate.cpp
-  rank_integers.cpp
-  reflections.cpp
-  row_swaps.cpp
-  singularity.cpp
-  swap_plan.cpp
-  tile_tasks.cpp
-  tiling.cpp
-  triangular.cpp)
+  cpu/blas_buffers.cpp
+  cpu/kernels.cpp
+  cpu/pivoting.cpp
+  kernels/householder.cpp
+  kernels/rank_estimate.cpp
+  kernels/swap_plan.cpp
+  routines/checks.cpp
+  routines/cholesky.cpp
+  routines/copy.cpp
+  routines/errors.cpp
+  routines/grid.cpp
+  routines/lu.cpp
+  routines/matrix.cpp
+  routines/multiply.cpp
+  routines/norm.cpp
+  routines/qr.cpp
+  routines/singularity.cpp
+  routines/triangular.cpp
+  tasks/collective_int.cpp
+  tasks/range_scaling.cpp
+  tasks/reflections.cpp
+  tasks/row_swaps.cpp
+  tasks/tile_tasks.cpp
+  tiles/tiling.cpp)
 quiesce_public_library(quiesce_linalg linalg)
 set_target_properties(quiesce_linalg PROPERTIES OUTPUT_NAME quiesce-linalg)
 target_link_libraries(quiesce_linalg PUBLIC quiesce PRIVATE quiesce_lapacke $<BUILD_INTERFACE:quiesce_base>)
@@ -32,10 +32,11 @@ target_compile_options(quiesce_linalg PRIVATE -Wno-psabi)
 target_link_options(quiesce_linalg PRIVATE LINKER:-z,nodelete)
 
 if(QUIESCE_HAS_CUDA)
-  target_sources(quiesce_linalg PRIVATE cuda_elements.cpp cuda_kernels.cpp cuda_lapack.cpp
-                 cuda_range.cpp)
+  target_sources(quiesce_linalg PRIVATE cuda/elements.cpp cuda/kernels.cpp cuda/lapack.cpp
+                 cuda/range.cpp)
   target_link_libraries(quiesce_linalg PRIVATE quiesce_cuda_headers ${CMAKE_DL_LIBS})
 else()
-  target_sources(quiesce_linalg PRIVATE cuda_absent.cpp)
+  target_sources(quiesce_linalg PRIVATE cuda/absent.cpp)
 endif()
-quiesce_compile_by_folder(quiesce_linalg)
+# One unit for all folders, which would otherwise each parse the same templates.
+set_target_properties(quiesce_linalg PROPERTIES UNITY_BUILD ${QUIESCE_UNITY} UNITY_BUILD_BATCH_SIZE 0)

@@ -1,7 +1,7 @@
 // The class Array. Its operators are slots of the type, which spares each a lookup and a dispatch;
 // quiesce/array/_methods.py adds the methods that are not in a hurry.
-#include "frontends/array/errors.hpp"
 #include "frontends/array/transfer.hpp"
+#include "frontends/array/types/errors.hpp"
 #include "frontends/python/errors.hpp"
 #include "frontends/python/importing.hpp"
 #include "frontends/python/parts.hpp"

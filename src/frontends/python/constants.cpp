@@ -1,7 +1,7 @@
 // The functions that make an array of one value. A loop over small arrays spends a tenth of its
 // time in calling these if they are written in Python, so they take their arguments themselves.
 #include "frontends/array/elementwise.hpp"
-#include "frontends/array/errors.hpp"
+#include "frontends/array/types/errors.hpp"
 #include "frontends/python/errors.hpp"
 #include "frontends/python/parts.hpp"
 #include "frontends/python/values.hpp"

@@ -1,6 +1,6 @@
 #include "frontends/python/errors.hpp"
 
-#include "frontends/array/errors.hpp"
+#include "frontends/array/types/errors.hpp"
 
 #include <quiesce/linalg.hpp>
 

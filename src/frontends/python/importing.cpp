@@ -1,8 +1,8 @@
 #include "frontends/python/importing.hpp"
 
-#include "frontends/array/errors.hpp"
 #include "frontends/array/sharing.hpp"
 #include "frontends/array/transfer.hpp"
+#include "frontends/array/types/errors.hpp"
 
 #include <bit>
 #include <cstring>

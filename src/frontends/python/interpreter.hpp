@@ -1,7 +1,7 @@
 // How the arrays and the runtime's threads get on with the interpreter and its lock.
 #pragma once
 
-#include "frontends/array/storage.hpp"
+#include "frontends/array/storage/storage.hpp"
 
 #include <nanobind/nanobind.h>
 #include <unistd.h>

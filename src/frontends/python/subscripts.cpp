@@ -1,6 +1,6 @@
 #include "frontends/python/subscripts.hpp"
 
-#include "frontends/array/errors.hpp"
+#include "frontends/array/types/errors.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include "frontends/python/values.hpp"
 
-#include "frontends/array/errors.hpp"
+#include "frontends/array/types/errors.hpp"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>

@@ -1,16 +1,19 @@
-add_library(quiesce_sycl SHARED
-  attributes.cpp buffer.cpp buffer_mutexes.cpp command.cpp cpu_facts.cpp device.cpp
-  device_filter.cpp error_box.cpp errors.cpp event.cpp fiber_stacks.cpp item_ring.cpp
-  kernel_list.cpp local_memory.cpp mangled_attributes.cpp plug_ins.cpp queue.cpp stream.cpp
-  transfer.cpp usm.cpp usm_users.cpp)
+set(common_sources
+  cpu/fiber_stacks.cpp cpu/local_memory.cpp cpu/work_item_fibers.cpp
+  async_errors.cpp attributes.cpp buffer.cpp buffer_mutexes.cpp command.cpp cpu_info.cpp device.cpp
+  device_filter.cpp errors.cpp event.cpp kernel_list.cpp mangled_attributes.cpp plug_ins.cpp
+  queue.cpp stream.cpp transfer.cpp usm.cpp usm_users.cpp)
+add_library(quiesce_sycl SHARED ${common_sources})
 if(QUIESCE_HAS_CUDA)
   target_sources(quiesce_sycl PRIVATE gpu/clock.cpp gpu/commands.cpp
-    gpu/cuda_device.cpp gpu/facts.cpp gpu/kernels.cpp gpu/transfers.cpp gpu/usm_pool.cpp)
+    gpu/cuda_device.cpp gpu/info.cpp gpu/kernels.cpp gpu/transfers.cpp gpu/usm_pool.cpp)
   target_link_libraries(quiesce_sycl PRIVATE quiesce_cuda_headers ${CMAKE_DL_LIBS})
 else()
   target_sources(quiesce_sycl PRIVATE gpu/absent.cpp)
 endif()
 quiesce_compile_by_folder(quiesce_sycl)
+# These parse the same headers, so one unit serves them all.
+set_source_files_properties(${common_sources} PROPERTIES UNITY_GROUP common)
 quiesce_public_library(quiesce_sycl sycl)
 set_target_properties(quiesce_sycl PROPERTIES OUTPUT_NAME quiesce-sycl)
 target_link_libraries(quiesce_sycl PUBLIC quiesce

@@ -1,5 +1,5 @@
 // Finds and selects devices, and makes contexts of them.
-#include "frontends/sycl/cpu_facts.hpp"
+#include "frontends/sycl/cpu_info.hpp"
 #include "frontends/sycl/device_filter.hpp"
 #include "frontends/sycl/errors.hpp"
 #include "frontends/sycl/gpu_device.hpp"

@@ -1,5 +1,5 @@
+#include "frontends/sycl/async_errors.hpp"
 #include "frontends/sycl/command_record.hpp"
-#include "frontends/sycl/error_box.hpp"
 #include "frontends/sycl/errors.hpp"
 
 #include <sycl/detail/runtime/device.hpp>

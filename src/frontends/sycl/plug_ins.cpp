@@ -1,6 +1,6 @@
 #include "frontends/sycl/plug_ins.hpp"
 
-#include "frontends/sycl/error_box.hpp"
+#include "frontends/sycl/async_errors.hpp"
 
 #include <sycl/detail/runtime/unloading.hpp>
 

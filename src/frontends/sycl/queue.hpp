@@ -1,7 +1,7 @@
 // What the copies of a queue share.
 #pragma once
 
-#include "frontends/sycl/error_box.hpp"
+#include "frontends/sycl/async_errors.hpp"
 #include "frontends/sycl/usm_users.hpp"
 
 #include <sycl/detail/runtime/queue.hpp>

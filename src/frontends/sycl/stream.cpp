@@ -1,9 +1,9 @@
 #include "frontends/sycl/stream.hpp"
 
+#include "frontends/sycl/cpu/per_thread.hpp"
+#include "frontends/sycl/cpu/work_item_fibers.hpp"
 #include "frontends/sycl/errors.hpp"
 #include "frontends/sycl/gpu_device.hpp"
-#include "frontends/sycl/item_ring.hpp"
-#include "frontends/sycl/per_thread.hpp"
 #include "frontends/sycl/queue.hpp"
 
 #include <sycl/detail/cpu/launch.hpp>

@@ -15,11 +15,11 @@ quiesce_test(linalg_test
     places.cpp
     qr_test.cpp
     range_test.cpp
-    shares_test.cpp
+    local_tiles_test.cpp
     tiling_test.cpp
     triangular_test.cpp
-    ${PROJECT_SOURCE_DIR}/src/frontends/linalg/swap_plan.cpp
-    ${PROJECT_SOURCE_DIR}/src/frontends/linalg/tiling.cpp
+    ${PROJECT_SOURCE_DIR}src/frontends/linalg/kernels/swap_plan.cpp
+    ${PROJECT_SOURCE_DIR}src/frontends/linalg/tiles/tiling.cpp
   LIBRARIES quiesce::linalg quiesce_local_cluster quiesce_lapacke fmt::fmt)
 target_precompile_headers(linalg_test PRIVATE places.hpp)
 

@@ -2,7 +2,7 @@
 // and LAPACK compute for them, always in double-precision complex arithmetic.
 #pragma once
 
-#include "frontends/linalg/lapacke.hpp"
+#include "frontends/linalg/cpu/lapacke.hpp"
 
 #include <quiesce/linalg.hpp>
 

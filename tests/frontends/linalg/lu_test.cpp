@@ -1,7 +1,7 @@
 // getrf, getrs and gesv against LAPACK, and how they fail.
 #include "frontends/linalg/factors.hpp"
+#include "frontends/linalg/kernels/swap_plan.hpp"
 #include "frontends/linalg/places.hpp"
-#include "frontends/linalg/swap_plan.hpp"
 
 #include <numeric>
 #include <random>

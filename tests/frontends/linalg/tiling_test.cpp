@@ -1,5 +1,5 @@
 // The choice of tiles and of blocks of tiles, for machines that need not be present.
-#include "frontends/linalg/tiling.hpp"
+#include "frontends/linalg/tiles/tiling.hpp"
 
 #include "frontends/linalg/dense.hpp"
 

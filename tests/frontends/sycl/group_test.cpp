@@ -1,6 +1,6 @@
 // Barriers, local memory and collectives.
 #include "frontends/sycl/checks.hpp"
-#include "frontends/sycl/item_turns.hpp"
+#include "frontends/sycl/cpu/work_item_scheduler.hpp"
 
 #include <random>
 

@@ -1,7 +1,7 @@
 #include "frontends/array/cpu/interpreter.hpp"
 
 #include "frontends/array/cpu/moves.hpp"
-#include "frontends/array/errors.hpp"
+#include "frontends/array/types/errors.hpp"
 
 #include <fmt/core.h>
 

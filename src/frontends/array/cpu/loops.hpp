@@ -2,7 +2,7 @@
 // processor has.
 #pragma once
 
-#include "frontends/array/kernel.hpp"
+#include "frontends/array/types/kernel.hpp"
 
 namespace quiesce::arrays::cpu {
 

@@ -1,7 +1,7 @@
 // The bodies of array tasks on the CPU. They spread large work over the free cores.
 #pragma once
 
-#include "frontends/array/kernel.hpp"
+#include "frontends/array/types/kernel.hpp"
 
 namespace quiesce::arrays::cpu {
 

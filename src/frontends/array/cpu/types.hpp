@@ -1,8 +1,8 @@
 // The C++ type in which the CPU holds each dtype.
 #pragma once
 
-#include "frontends/array/dtype.hpp"
 #include "frontends/array/math/complex.hpp"
+#include "frontends/array/types/dtype.hpp"
 
 #include <tuple>
 #include <utility>

@@ -4,7 +4,7 @@
 #include "embedded_sources.hpp"
 #include "frontends/array/cuda/disk_cache.hpp"
 #include "frontends/array/cuda/gpu.hpp"
-#include "frontends/array/errors.hpp"
+#include "frontends/array/types/errors.hpp"
 
 #include <cuda.h>
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 // Array tasks on a CUDA device. Their kernels are written and compiled when first needed.
 #pragma once
 
-#include "frontends/array/launch.hpp"
+#include "frontends/array/storage/launch.hpp"
 
 namespace quiesce::arrays::gpu {
 

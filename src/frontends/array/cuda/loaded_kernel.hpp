@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/loader/cuda_api.hpp"
-#include "frontends/array/launch.hpp"
+#include "frontends/array/storage/launch.hpp"
 
 namespace quiesce::arrays::gpu {
 

@@ -1,7 +1,7 @@
 // Writes the CUDA source of kernels. Each has one entry, `run`.
 #pragma once
 
-#include "frontends/array/kernel.hpp"
+#include "frontends/array/types/kernel.hpp"
 
 #include <string>
 

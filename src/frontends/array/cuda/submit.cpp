@@ -3,7 +3,7 @@
 #include "frontends/array/cuda/kernels/geometry.hpp"
 #include "frontends/array/cuda/loaded_kernel.hpp"
 #include "frontends/array/cuda/source.hpp"
-#include "frontends/array/errors.hpp"
+#include "frontends/array/types/errors.hpp"
 
 #include <bit>
 

@@ -1,6 +1,6 @@
 // Finds the GPUs, and puts the parts of each together.
 #include "frontends/sycl/gpu/commands.hpp"
-#include "frontends/sycl/gpu/facts.hpp"
+#include "frontends/sycl/gpu/info.hpp"
 #include "frontends/sycl/gpu/kernels.hpp"
 #include "frontends/sycl/gpu/transfers.hpp"
 #include "frontends/sycl/gpu/usm_pool.hpp"

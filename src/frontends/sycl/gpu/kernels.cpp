@@ -1,6 +1,6 @@
 #include "frontends/sycl/gpu/kernels.hpp"
 
-#include "frontends/sycl/gpu/facts.hpp"
+#include "frontends/sycl/gpu/info.hpp"
 
 #include <fmt/core.h>
 

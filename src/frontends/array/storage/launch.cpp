@@ -1,0 +1,100 @@
+#include "frontends/array/storage/launch.hpp"
+
+#include "frontends/array/storage/foreign_streams.hpp"
+
+#include <fmt/core.h>
+
+namespace quiesce::arrays {
+namespace {
+
+template <class Data> void add_access(access_list& list, const Data& target, usage how) {
+  switch (how) {
+  case usage::read: return list.push_back(read(target));
+  case usage::write: return list.push_back(write(target));
+  case usage::update: return list.push_back(update(target));
+  }
+}
+
+} // namespace
+
+int launch::use(storage& store, usage how, byte_range range) {
+  store.check_process();
+  if (store.is_shared()) shares_ = true;
+  // A GPU keeps a datum in one piece, and so does a token.
+  if (store.is_shared() || is_gpu(place_) || !store.written || range.size() == 0) {
+    const byte_range all{0, static_cast<std::int64_t>(store.size)};
+    if (how == usage::write && range.size() != all.size()) how = usage::update;
+    range = all;
+  }
+  if (how == usage::update && !store.written) how = usage::write;
+  for (entry& each : entries_) {
+    if (each.store != &store) continue;
+    if (each.how != how || how == usage::write) each.how = store.written ? usage::update : how;
+    each.range = {std::min(each.range.first, range.first), std::max(each.range.last, range.last)};
+    return static_cast<int>(&each - entries_.begin());
+  }
+  entries_.push_back({&store, how, range});
+  return static_cast<int>(entries_.size()) - 1;
+}
+
+/// Memory that came from another library twice, or went there and back, has several storages.
+void launch::add_aliases() {
+  for (std::size_t i = 0, named = entries_.size(); i < named; ++i) {
+    const entry each = entries_[i];
+    if (!each.store->is_shared()) continue;
+    for (storage* const alias : each.store->aliases())
+      use(*alias, each.how == usage::read ? usage::read : usage::update);
+  }
+}
+
+/// A task that failed for want of room would spoil what it writes.
+void launch::check_room() const {
+  const std::size_t anchored = home_.anchored[static_cast<std::size_t>(place_.index)];
+  std::size_t needed = 0;
+  for (const entry& each : entries_) {
+    if (!each.store->lender && !each.store->anchor) needed += each.store->size;
+  }
+  if (needed + anchored <= place_.memory) return;
+  const std::string taken =
+      anchored == 0
+          ? ""
+          : fmt::format(", and {} of those have been shared with other libraries", anchored);
+  throw out_of_memory(fmt::format("{} needs {} bytes at once on {}, which has {}{}", name_, needed,
+                                  place_.name, place_.memory, taken));
+}
+
+launch::builder launch::start() {
+  if (shares_) add_aliases();
+  if (is_gpu(place_)) check_room();
+  if (shares_ && is_gpu(place_)) {
+    stream_list streams(place_);
+    for (const entry& each : entries_) streams.add(*each.store);
+    for (event& point : streams.record(home_, where_)) after(std::move(point));
+  }
+  access_list list;
+  list.reserve(entries_.size());
+  for (const auto& [store, how, range] : entries_) {
+    if (std::cmp_equal(range.size(), store->size)) {
+      std::visit([&list, how = how](const auto& whole) { add_access(list, whole, how); },
+                 store->memory);
+    } else {
+      add_access(list,
+                 store->bytes().part(static_cast<std::size_t>(range.first),
+                                     static_cast<std::size_t>(range.size()), where_),
+                 how);
+    }
+    table_.slots_.push_back(
+        {store->lender ? store->address() : nullptr, store->memory.index(), range.first});
+    if (store->lender) table_.lenders_.push_back(store->lender);
+  }
+  builder task = home_.rt.task(std::move(list));
+  task.name(name_).in(home_.tasks).after(after_);
+  return task;
+}
+
+event launch::submitted(event task) noexcept {
+  for (const entry& each : entries_) each.store->written |= each.how != usage::read;
+  return task;
+}
+
+} // namespace quiesce::arrays

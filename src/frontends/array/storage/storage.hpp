@@ -1,0 +1,129 @@
+// The memory behind arrays, and the array itself: a view of one storage.
+#pragma once
+
+#include "frontends/array/storage/global_state.hpp"
+#include "frontends/array/types/layout.hpp"
+
+#include <complex>
+#include <variant>
+
+namespace quiesce::arrays {
+
+struct expression;
+struct foreign_stream;
+
+/// A storage has bytes of its own, or is a tile of a matrix.
+using contents = std::variant<data<std::byte>, data<float, 2>, data<double, 2>,
+                              data<std::complex<float>, 2>, data<std::complex<double>, 2>>;
+
+class storage_ref {
+public:
+  storage_ref() = default;
+  explicit storage_ref(storage* target) noexcept;
+  storage_ref(const storage_ref& other) noexcept : storage_ref(other.target_) {}
+  storage_ref(storage_ref&& other) noexcept : target_(std::exchange(other.target_, nullptr)) {}
+  storage_ref& operator=(storage_ref other) noexcept {
+    std::swap(target_, other.target_);
+    return *this;
+  }
+  ~storage_ref();
+
+  explicit operator bool() const noexcept { return target_ != nullptr; }
+  storage* get() const noexcept { return target_; }
+  storage& operator*() const noexcept { return *target_; }
+  storage* operator->() const noexcept { return target_; }
+
+private:
+  storage* target_ = nullptr;
+};
+
+/// Either deferred, with the expression that will give its contents, or backed by a datum.
+class storage {
+public:
+  /// Throws `out_of_memory` if the device could never hold so many bytes.
+  static void check_fits(const device& where, std::size_t size);
+  /// It is neither yet.
+  static storage_ref make(const device& where, std::size_t size);
+  storage(const storage&) = delete;
+
+  /// Gives it a datum. Host memory for a large one is taken now, so that a refusal spoils nothing.
+  void allocate();
+  const data<std::byte>& bytes() const { return std::get<data<std::byte>>(memory); }
+  /// Throws `usage_error` if it was made before a fork.
+  void check_process() const;
+
+  expression* deferred() const noexcept { return recipe_.get(); }
+  void defer(std::unique_ptr<expression> recipe);
+  /// Ends the deferral. The expression stops being a reader.
+  void drop_recipe() noexcept;
+  /// The deferred expressions that read it, once for each mention.
+  const std::list<expression*>& readers() const noexcept { return readers_; }
+  /// Whether anything but those refers to it.
+  bool is_named() const noexcept { return references_ > readers_.size(); }
+  /// Takes the datum of `other`. The readers keep what it held, under another storage.
+  void replace_with(storage& other);
+
+  /// Whether another library may use the memory now.
+  bool is_shared() const noexcept { return lender || !loan.expired(); }
+  void expose(std::byte* first);
+  /// Null unless it has been exposed.
+  std::byte* address() const noexcept { return address_; }
+  /// The other shared storages that overlap it.
+  std::vector<storage*> aliases() const;
+
+  const device* place;
+  const std::size_t size;
+  contents memory;
+  /// Whether a task that writes the datum has been submitted.
+  bool written = false;
+  /// Whether other code than our kernels may have written it. A true bool is then any byte but 0.
+  bool has_foreign_bytes = false;
+  /// Keeps another library's memory, for which the datum is only a token that orders tasks.
+  std::shared_ptr<const void> lender;
+  /// Lives while another library has our memory.
+  std::weak_ptr<const void> loan;
+  /// Where other libraries use it on a GPU, besides the default stream.
+  std::vector<std::weak_ptr<const foreign_stream>> streams;
+  /// Counts it among the device's anchored bytes.
+  std::shared_ptr<const void> anchor;
+
+private:
+  friend class storage_ref;
+
+  storage(const device& where, std::size_t bytes);
+  ~storage();
+  void conceal() noexcept;
+
+  session& home_;
+  std::size_t references_ = 0;
+  std::unique_ptr<expression> recipe_;
+  std::list<storage*>::iterator among_deferred_;
+  std::list<expression*> readers_;
+  std::byte* address_ = nullptr;
+  std::multimap<const std::byte*, storage*>::iterator among_exposed_;
+};
+
+inline storage_ref::storage_ref(storage* target) noexcept : target_(target) {
+  if (target_) ++target_->references_;
+}
+inline storage_ref::~storage_ref() {
+  if (target_ && --target_->references_ == 0) delete target_;
+}
+
+struct array : layout {
+  const device& place() const noexcept { return *store->place; }
+  /// Another view of the same storage.
+  array with(layout other) const { return {std::move(other), store, writable}; }
+  /// Whether it has every byte of its storage, once.
+  bool is_whole() const noexcept { return writable && bytes() == store->size; }
+
+  storage_ref store;
+  bool writable = true;
+};
+
+/// An array whose elements have yet to be written.
+array allocate(layout packed, const device& place);
+/// Throws `value_error` unless they are on one device.
+void check_same_device(const device& a, const device& b);
+
+} // namespace quiesce::arrays

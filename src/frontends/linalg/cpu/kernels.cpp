@@ -1,0 +1,290 @@
+// Translates each kernel into calls of CBLAS and LAPACKE.
+#include "frontends/linalg/cpu/kernels.hpp"
+
+#include "frontends/linalg/cpu/blas_buffers.hpp"
+#include "frontends/linalg/cpu/lapacke.hpp"
+#include "frontends/linalg/cpu/pivoting.hpp"
+#include "frontends/linalg/cpu/range.hpp"
+#include "frontends/linalg/kernels/scalars.hpp"
+
+#include <quiesce/parallel_for.hpp>
+
+#include <algorithm>
+#include <functional>
+
+namespace quiesce::linalg {
+namespace {
+
+CBLAS_TRANSPOSE to_cblas(op how) noexcept {
+  if (how == op::none) return CblasNoTrans;
+  return how == op::transpose ? CblasTrans : CblasConjTrans;
+}
+
+CBLAS_UPLO to_cblas(triangle part) noexcept {
+  return part == triangle::lower ? CblasLower : CblasUpper;
+}
+
+CBLAS_SIDE to_cblas(side from) noexcept { return from == side::left ? CblasLeft : CblasRight; }
+
+/// CBLAS takes real scalars by value and complex ones by address.
+template <class T> auto pass(const T& value) noexcept {
+  if constexpr (is_complex<T>) {
+    return &value;
+  } else {
+    return value;
+  }
+}
+
+/// The given rows of `a`, or else its columns.
+template <class T> matrix_view<T> band(matrix_view<T> a, bool of_rows, interval range) noexcept {
+  return of_rows ? cut_out(a, range, {0, a.columns()}) : cut_out(a, {0, a.rows()}, range);
+}
+
+/// Calls `work`, with a turn at BLAS, on up to `most` ranges that make up `extent`. Each index
+/// costs `products`.
+void in_pieces(std::size_t most, std::size_t extent, std::size_t products,
+               const std::function<void(interval)>& work) {
+  // Each piece packs the other operand again, and a helper takes some microseconds to come.
+  constexpr std::size_t thinnest = 96;
+  constexpr std::size_t fewest_products = std::size_t{1} << 20;
+  const std::size_t pieces =
+      std::min({most, extent / thinnest, extent * products / fewest_products});
+  if (pieces < 2) {
+    const blas_turn turn;
+    return work({0, extent});
+  }
+  const auto edge = [&](std::size_t i) {
+    return i == pieces ? extent : extent * i / pieces / 8 * 8;
+  };
+  parallel_for(pieces, [&](std::size_t first, std::size_t last) {
+    const blas_turn turn;
+    for (std::size_t i = first; i < last; ++i) work({edge(i), edge(i + 1)});
+  });
+}
+
+template <class T>
+void blas_gemm(const gemm_arguments<T>& how, blas_matrix<const T> a, blas_matrix<const T> b,
+               blas_matrix<T> c) {
+  version_for<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
+      CblasColMajor, to_cblas(how.op_a), to_cblas(how.op_b), c.rows, c.columns, a.depth(how.op_a),
+      pass(how.alpha), a.data, a.ld, b.data, b.ld, pass(how.beta), c.data, c.ld);
+}
+
+/// `function` is a trsm or a trmm.
+template <class T>
+void blas_triangular(auto function, const triangular_arguments<T>& how, blas_matrix<const T> a,
+                     blas_matrix<T> b) {
+  function(CblasColMajor, to_cblas(how.side_a), to_cblas(how.part), to_cblas(how.op_a),
+           how.diagonal_a == diagonal::unit ? CblasUnit : CblasNonUnit, b.rows, b.columns,
+           pass(how.alpha), a.data, a.ld, b.data, b.ld);
+}
+
+// On tiles, OpenBLAS's trsm can run at little over half the speed of its gemm. Halving the triangle
+// again and again leaves nearly all of the arithmetic to gemm.
+template <class T>
+void halving_trsm(const triangular_arguments<T>& how, matrix_view<const T> a, matrix_view<T> b) {
+  constexpr std::size_t leaf = 32;
+  const std::size_t order = a.rows();
+  if (order <= leaf) {
+    // OpenBLAS multiplies by the reciprocals of the diagonal.
+    if (how.may_divide_by_extremes() && has_extreme_diagonal(a)) return substitute(how, a, b);
+    return blas_triangular<T>(version_for<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm),
+                              how, a, b);
+  }
+  const std::size_t half = (order + leaf) / (2 * leaf) * leaf;
+  const interval head{0, half};
+  const interval tail{half, order};
+  const matrix_view<const T> coupling =
+      how.part == triangle::lower ? cut_out(a, tail, head) : cut_out(a, head, tail);
+  const bool left = how.side_a == side::left;
+  const interval first = how.runs_forward() ? head : tail;
+  const interval second = how.runs_forward() ? tail : head;
+
+  halving_trsm(how, cut_out(a, first, first), band(b, left, first));
+  const matrix_view<const T> solved = band(b, left, first);
+  if (left) {
+    blas_gemm<T>({how.op_a, op::none, T(-1), how.alpha}, coupling, solved, band(b, left, second));
+  } else {
+    blas_gemm<T>({op::none, how.op_a, T(-1), how.alpha}, solved, coupling, band(b, left, second));
+  }
+  halving_trsm(how.scaled_by(T(1)), cut_out(a, second, second), band(b, left, second));
+}
+
+} // namespace
+
+template <class T>
+void cpu_kernels<T>::gemm(const gemm_arguments<T>& how, input a, input b, output c) {
+  const bool by_rows = c.rows() > c.columns();
+  const std::size_t products = by_rows ? b.rows() * b.columns() : a.rows() * a.columns();
+  in_pieces(pieces_, std::max(c.rows(), c.columns()), products, [&](interval range) {
+    blas_gemm<T>(how, by_rows ? band(a, how.op_a == op::none, range) : a,
+                 by_rows ? b : band(b, how.op_b != op::none, range), band(c, by_rows, range));
+  });
+}
+
+template <class T>
+void cpu_kernels<T>::symm(const symm_arguments<T>& how, input a, input b, output c) {
+  const auto call = [&](auto function, blas_matrix<const T> x, blas_matrix<const T> y,
+                        blas_matrix<T> z) {
+    function(CblasColMajor, to_cblas(how.side_a), to_cblas(how.part), z.rows, z.columns,
+             pass(how.alpha), x.data, x.ld, y.data, y.ld, pass(how.beta), z.data, z.ld);
+  };
+  const blas_turn turn;
+  call(how.hermitian ? version_for<T>(cblas_ssymm, cblas_dsymm, cblas_chemm, cblas_zhemm)
+                     : version_for<T>(cblas_ssymm, cblas_dsymm, cblas_csymm, cblas_zsymm),
+       a, b, c);
+}
+
+template <class T> void cpu_kernels<T>::rank_k(const rank_k_arguments<T>& how, input a, output c) {
+  const blas_matrix<const T> x = a;
+  const blas_matrix<T> z = c;
+  const blas_turn turn;
+  const auto call = [&](auto function, auto alpha, auto beta) {
+    function(CblasColMajor, to_cblas(how.part), to_cblas(how.op_a), z.rows, x.depth(how.op_a),
+             alpha, x.data, x.ld, beta, z.data, z.ld);
+  };
+  if (how.hermitian) {
+    call(version_for<T>(cblas_ssyrk, cblas_dsyrk, cblas_cherk, cblas_zherk), std::real(how.alpha),
+         std::real(how.beta));
+  } else {
+    call(version_for<T>(cblas_ssyrk, cblas_dsyrk, cblas_csyrk, cblas_zsyrk), pass(how.alpha),
+         pass(how.beta));
+  }
+}
+
+template <class T>
+void cpu_kernels<T>::rank_2k(const rank_k_arguments<T>& how, input a, input b, output c) {
+  const blas_matrix<const T> x = a;
+  const blas_matrix<const T> y = b;
+  const blas_matrix<T> z = c;
+  const blas_turn turn;
+  const auto call = [&](auto function, auto beta) {
+    function(CblasColMajor, to_cblas(how.part), to_cblas(how.op_a), z.rows, x.depth(how.op_a),
+             pass(how.alpha), x.data, x.ld, y.data, y.ld, beta, z.data, z.ld);
+  };
+  if (how.hermitian) {
+    call(version_for<T>(cblas_ssyr2k, cblas_dsyr2k, cblas_cher2k, cblas_zher2k),
+         std::real(how.beta));
+  } else {
+    call(version_for<T>(cblas_ssyr2k, cblas_dsyr2k, cblas_csyr2k, cblas_zsyr2k), pass(how.beta));
+  }
+}
+
+template <class T>
+void cpu_kernels<T>::trsm(const triangular_arguments<T>& how, input a, output b) {
+  const bool by_rows = how.side_a == side::right;
+  in_pieces(pieces_, by_rows ? b.rows() : b.columns(), a.rows() * a.rows() / 2,
+            [&](interval range) { halving_trsm(how, a, band(b, by_rows, range)); });
+}
+
+template <class T>
+void cpu_kernels<T>::trmm(const triangular_arguments<T>& how, input a, output b) {
+  const bool by_rows = how.side_a == side::right;
+  in_pieces(pieces_, by_rows ? b.rows() : b.columns(), a.rows() * a.rows() / 2,
+            [&](interval range) {
+              blas_triangular<T>(version_for<T>(cblas_strmm, cblas_dtrmm, cblas_ctrmm, cblas_ztrmm),
+                                 how, a, band(b, by_rows, range));
+            });
+}
+
+template <class T> void cpu_kernels<T>::copy(op how, input a, output b) {
+  if (how == op::none) {
+    for (std::size_t j = 0; j < a.columns(); ++j) std::copy_n(&a(0, j), a.rows(), &b(0, j));
+    return;
+  }
+  // So few columns of A stay in the cache from one row to the next, whatever its ld.
+  constexpr std::size_t together = 8;
+  for (std::size_t left = 0; left < a.columns(); left += together) {
+    for (std::size_t i = 0; i < a.rows(); ++i) {
+      for (std::size_t j = left; j < std::min(left + together, a.columns()); ++j)
+        b(j, i) = how == op::adjoint ? conjugate(a(i, j)) : a(i, j);
+    }
+  }
+}
+
+template <class T> void cpu_kernels<T>::add(T factor, input a, output b) {
+  for (std::size_t j = 0; j < a.columns(); ++j) {
+    version_for<T>(cblas_saxpy, cblas_daxpy, cblas_caxpy,
+                   cblas_zaxpy)(static_cast<int>(a.rows()), pass(factor), &a(0, j), 1, &b(0, j), 1);
+  }
+}
+
+template <class T> void cpu_kernels<T>::swap_rows(output a, std::span<const row_swaps<T>> in_turn) {
+  swap_rows_on_cpu(a, in_turn);
+}
+
+template <class T> void cpu_kernels<T>::classify(const safe_range<T>& range, input a, int* flags) {
+  *flags = flags_in(range, a);
+}
+
+template <class T>
+void cpu_kernels<T>::rescale(const safe_range<T>& range, const int* flags, output a) {
+  multiply_by(range.factor_for(*flags), a);
+}
+
+template <class T> void cpu_kernels<T>::potrf(const potrf_arguments& how, output a) {
+  const blas_matrix<T> tile = a;
+  const blas_turn turn;
+  const auto info = version_for<T>(LAPACKE_spotrf_work, LAPACKE_dpotrf_work, LAPACKE_cpotrf_work,
+                                   LAPACKE_zpotrf_work)(
+      LAPACK_COL_MAJOR, how.part == triangle::lower ? 'L' : 'U', tile.rows, tile.data, tile.ld);
+  // OpenBLAS carries on past a NaN pivot, so the columns that it accepted are looked at again.
+  const std::size_t accepted = info > 0 ? static_cast<std::size_t>(info) - 1 : a.rows();
+  std::size_t column = 0;
+  while (column < accepted && std::real(a(column, column)) > 0) ++column;
+  if (column < a.rows()) throw not_positive_definite(how.first_column + column + 1);
+}
+
+template <class T> void cpu_kernels<T>::getrf(const tile_stack<T>& a, int* pivots) {
+  getrf_on_cpu<T>(*this, a, pivots);
+}
+
+template <class T> void cpu_kernels<T>::geqrt(output a, output t) {
+  const blas_matrix<T> x = a;
+  const blas_turn turn;
+  version_for<T>(LAPACKE_sgeqrt3_work, LAPACKE_dgeqrt3_work, LAPACKE_cgeqrt3_work,
+                 LAPACKE_zgeqrt3_work)(LAPACK_COL_MAJOR, x.rows, x.columns, x.data, x.ld, t.data(),
+                                       static_cast<int>(t.ld()));
+}
+
+template <class T> auto cpu_kernels<T>::scratch(std::size_t rows, std::size_t columns) -> output {
+  scratch_.push_back(std::make_unique_for_overwrite<std::byte[]>(rows * columns * sizeof(T)));
+  return {reinterpret_cast<T*>(scratch_.back().get()), rows, columns};
+}
+
+template <class T>
+void cpu_kernels<T>::copy_triangle(const copy_arguments& how, input a, output b) {
+  const window& piece = how.piece;
+  const input source = cut_out(a, how.source, piece);
+  const output target = cut_out(b, how.target, piece);
+  for (std::size_t j = 0; j < source.columns(); ++j) {
+    const interval rows = piece.rows_of(piece.columns.first + j);
+    const std::size_t skipped = rows.first - piece.rows.first;
+    std::copy_n(&source(0, j) + skipped, rows.size(), &target(0, j) + skipped);
+  }
+}
+
+template <class T> void cpu_kernels<T>::fill(T value, output a) {
+  for (std::size_t j = 0; j < a.columns(); ++j) std::fill_n(&a(0, j), a.rows(), value);
+}
+
+template <class T>
+void cpu_kernels<T>::scale(T factor, bool hermitian, const window& tile, output a) {
+  for (std::size_t j = 0; j < a.columns(); ++j) {
+    const interval rows = tile.rows_of(tile.columns.first + j);
+    T* const first = &a(0, j) + (rows.first - tile.rows.first);
+    if (hermitian && tile.rows == tile.columns) a(j, j) = std::real(a(j, j));
+    if (factor == T(0)) {
+      std::fill_n(first, rows.size(), T(0));
+    } else {
+      version_for<T>(cblas_sscal, cblas_dscal, cblas_cscal,
+                     cblas_zscal)(static_cast<int>(rows.size()), pass(factor), first, 1);
+    }
+  }
+}
+
+#define QUIESCE_INSTANTIATE(T) template class cpu_kernels<T>;
+QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
+
+} // namespace quiesce::linalg

@@ -1,0 +1,48 @@
+// The kernels in host memory, done by CBLAS and LAPACKE, and three that only the CPU has.
+#pragma once
+
+#include "frontends/linalg/kernels/kernels.hpp"
+
+#include <memory>
+#include <vector>
+
+namespace quiesce::linalg {
+
+template <class T> class cpu_kernels final : public kernels<T> {
+public:
+  using typename kernels<T>::input;
+  using typename kernels<T>::output;
+
+  /// Large calls of gemm, trsm and trmm are cut into up to `pieces`, which cores that are free help
+  /// with. The cuts do not depend on who helps, so neither does the result.
+  explicit cpu_kernels(std::size_t pieces = 1) noexcept : pieces_(pieces) {}
+
+  void gemm(const gemm_arguments<T>& how, input a, input b, output c) override;
+  void symm(const symm_arguments<T>& how, input a, input b, output c) override;
+  void rank_k(const rank_k_arguments<T>& how, input a, output c) override;
+  void rank_2k(const rank_k_arguments<T>& how, input a, input b, output c) override;
+  void trsm(const triangular_arguments<T>& how, input a, output b) override;
+  void trmm(const triangular_arguments<T>& how, input a, output b) override;
+  void clear(output a) override { fill(T(0), a); }
+  void copy(op how, input a, output b) override;
+  void add(T factor, input a, output b) override;
+  void swap_rows(output a, std::span<const row_swaps<T>> in_turn) override;
+  void classify(const safe_range<T>& range, input a, int* flags) override;
+  void rescale(const safe_range<T>& range, const int* flags, output a) override;
+  void potrf(const potrf_arguments& how, output a) override;
+  void getrf(const tile_stack<T>& a, int* pivots) override;
+  void geqrt(output a, output t) override;
+  std::size_t widest_geqrt() const noexcept override { return 32; }
+  output scratch(std::size_t rows, std::size_t columns) override;
+
+  static void copy_triangle(const copy_arguments& how, input a, output b);
+  static void fill(T value, output a);
+  /// A factor of zero clears NaNs too. If `hermitian`, the factor is real and the diagonal ends so.
+  static void scale(T factor, bool hermitian, const window& tile, output a);
+
+private:
+  std::size_t pieces_;
+  std::vector<std::unique_ptr<std::byte[]>> scratch_;
+};
+
+} // namespace quiesce::linalg

@@ -1,0 +1,19 @@
+// A build without CUDA has no GPU kernels, so every task is pinned to the CPU.
+#include "frontends/linalg/cuda/kernels.hpp"
+#include "frontends/linalg/kernels/scalars.hpp"
+
+namespace quiesce::linalg {
+
+bool has_cublas() { return false; }
+bool has_cusolver() { return false; }
+
+template <class T> std::unique_ptr<kernels<T>> kernels_on(cuda::context& /*gpu*/) {
+  throw device_error("the linear algebra was built without CUDA");
+}
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define QUIESCE_INSTANTIATE(T) template std::unique_ptr<kernels<T>> kernels_on<T>(cuda::context&);
+QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
+
+} // namespace quiesce::linalg

@@ -1,0 +1,65 @@
+// The wording of the errors about operands.
+#include "frontends/linalg/routines/checks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace quiesce::linalg {
+
+void checks::same_extent(const dimension& x, const dimension& y) const {
+  if (x.extent == y.extent) return;
+  refuse(fmt::format("the shapes do not match: {} has {} {}, but {} has {} {}", x.operand, x.extent,
+                     x.direction, y.operand, y.extent, y.direction));
+}
+
+void checks::conform(const dimension& x, const dimension& y) const {
+  same_extent(x, y);
+  if (std::min(x.tile, x.extent) == std::min(y.tile, y.extent)) return;
+  refuse(
+      fmt::format("the tiles do not match: those of {} have {} {}, but those of {} have {} {}. "
+                  "Give every operand the same tile size, or none; copy changes a matrix's tiles",
+                  x.operand, x.tile, x.direction, y.operand, y.tile, y.direction));
+}
+
+void checks::square(const operand& a) const {
+  if (a.rows.extent == a.columns.extent) return;
+  refuse(fmt::format("{} must be square, but is {} x {}", a.name, a.rows.extent, a.columns.extent));
+}
+
+void checks::writable(const operand& output) const {
+  if (output.writable) return;
+  refuse(fmt::format("{} is overwritten, but is a loan of const elements", output.name));
+}
+
+void checks::writable(const operand& output, const operand& input) const {
+  writable(output);
+  both_spread_or_neither(output, input);
+  if (output.address != input.address) return;
+  refuse(fmt::format("{} is overwritten, so it cannot be the same matrix as {}", output.name,
+                     input.name));
+}
+
+void checks::system(const operand& a, const operand& b) const {
+  square(a);
+  conform(a.rows, b.rows);
+  writable(b, a);
+}
+
+void checks::same_layout(const operand& x, const operand& y) const {
+  conform(x.rows, y.rows);
+  conform(x.columns, y.columns);
+  both_spread_or_neither(x, y);
+}
+
+void checks::both_spread_or_neither(const operand& x, const operand& y) const {
+  if (x.spread == y.spread) return;
+  refuse(fmt::format("{} is on a grid, but {} is not. grid::only makes a grid of one rank",
+                     (x.spread ? x : y).name, (x.spread ? y : x).name));
+}
+
+void checks::refuse(std::string_view reason) const {
+  throw usage_error(fmt::format("{} at {}:{}: {}", routine_, where_.file, where_.line, reason));
+}
+
+} // namespace quiesce::linalg

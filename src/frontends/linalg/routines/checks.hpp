@@ -1,0 +1,63 @@
+// The checks that a routine makes of its operands before it submits anything.
+#pragma once
+
+#include "frontends/linalg/tiles/internals.hpp"
+#include "frontends/linalg/tiles/tiling.hpp"
+
+#include <string_view>
+
+namespace quiesce::linalg {
+
+/// The rows or the columns of an operand.
+struct dimension {
+  std::string_view operand;
+  std::string_view direction;
+  std::size_t extent;
+  std::size_t tile;
+};
+
+/// A matrix under the name that messages give it, as `how` makes it appear.
+struct operand {
+  template <class T>
+  operand(std::string_view label, const matrix<T>& a, op how = op::none) noexcept
+      : name(label), address(&a), writable(a.writable()), spread(is_spread(a.grid())),
+        rows{label, "rows", a.rows(), a.tile_height()},
+        columns{label, "columns", a.columns(), a.tile_width()} {
+    if (how != op::none) std::swap(rows, columns);
+  }
+
+  std::string_view name;
+  const void* address;
+  bool writable;
+  /// It is on a grid of a runtime with several ranks.
+  bool spread;
+  dimension rows;
+  dimension columns;
+};
+
+/// Each member throws a `usage_error` that names the routine and its caller's line.
+class checks {
+public:
+  checks(std::string_view routine, location where) noexcept : routine_(routine), where_(where) {}
+
+  void same_extent(const dimension& x, const dimension& y) const;
+  /// The same extent, cut into the same tiles.
+  void conform(const dimension& x, const dimension& y) const;
+  void square(const operand& a) const;
+  void writable(const operand& output) const;
+  /// Writable, not the same matrix as `input`, and on a grid if and only if that is.
+  void writable(const operand& output, const operand& input) const;
+  /// A square A, and a B to overwrite with the solution.
+  void system(const operand& a, const operand& b) const;
+  /// The same shape and tiles, and on a grid or not alike.
+  void same_layout(const operand& x, const operand& y) const;
+  [[noreturn]] void refuse(std::string_view reason) const;
+
+private:
+  void both_spread_or_neither(const operand& x, const operand& y) const;
+
+  std::string_view routine_;
+  location where_;
+};
+
+} // namespace quiesce::linalg

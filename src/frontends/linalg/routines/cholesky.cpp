@@ -1,0 +1,189 @@
+// The Cholesky factorisation and the solves that use it: potrf, potrs and posv.
+#include "frontends/linalg/cpu/kernels.hpp"
+#include "frontends/linalg/kernels/scalars.hpp"
+#include "frontends/linalg/routines/checks.hpp"
+#include "frontends/linalg/routines/triangular.hpp"
+#include "frontends/linalg/tasks/collective_int.hpp"
+#include "frontends/linalg/tiles/local_tiles.hpp"
+
+namespace quiesce::linalg {
+namespace {
+
+/// The priority of step `k`'s update of column `j`, of `count`: the length of the longest path from
+/// it to the end. That path has one gemm for each later step on this column, then a gemm and a trsm
+/// (half a gemm) for each later column. The panel stays ahead without the far columns falling so
+/// far behind that their chains end up serial. All are above a triangular solve's priorities.
+int update_priority(std::size_t count, std::size_t j, std::size_t k) noexcept {
+  return static_cast<int>(2 * ((3 * count) - j - (2 * k)));
+}
+
+/// The same for the column's tile on the diagonal, whose later steps cost half as much. That leaves
+/// these updates to fill the cores while the last panels are solved. A GPU takes tasks in the order
+/// of submission, so nothing is gained there by putting them off; and on a grid, the other ranks
+/// would wait while one catches up.
+int diagonal_priority(bool put_off, std::size_t count, std::size_t j, std::size_t k) noexcept {
+  return update_priority(count, j, k) + 1 - (put_off ? static_cast<int>(2 * (j - k)) : 0);
+}
+
+/// The update of the last tile by the last panel has nothing to run beside it. So on the CPU its
+/// inner dimension is cut into slices, and all but the first are summed in tiles of their own.
+template <class T>
+void submit_last_update(tile_tasks<T>& tasks, const rank_k_arguments<T>& how, const data<T, 2>& a,
+                        const data<T, 2>& c, int priority) {
+  // Adding a slice's sum takes about as long as 20 more of the inner dimension would.
+  constexpr std::size_t thinnest = 128;
+  constexpr std::size_t most_slices = 4;
+  const std::size_t depth = how.op_a == op::none ? a.columns() : a.rows();
+  const std::size_t slices = std::min({tasks.host().threads, depth / thinnest, most_slices});
+  if (tasks.host().gpus > 0 || slices < 2) {
+    tasks.rank_k(how, a, c, priority);
+    return;
+  }
+  const scope& in = tasks.in();
+  const location where = tasks.where();
+  const auto submit_slice = [&](std::size_t index, auto output, T beta) {
+    const std::size_t first = depth * index / slices;
+    const std::size_t size = (depth * (index + 1) / slices) - first;
+    const auto body = [=](matrix_view<const T> whole, matrix_view<T> sum) {
+      using view = matrix_view<const T>;
+      const view slice = how.op_a == op::none
+                             ? view(&whole(0, first), whole.rows(), size, whole.ld())
+                             : view(&whole(first, 0), size, whole.columns(), whole.ld());
+      cpu_kernels<T>().rank_k({how.hermitian, how.part, how.op_a, how.alpha, beta}, slice, sum);
+    };
+    auto task = start_task(in, how.hermitian ? "herk" : "syrk", read(a), std::move(output));
+    if (c.owner()) task.on(rank(*c.owner()));
+    task.priority(priority).run(body, where);
+  };
+  const window used{{0, c.rows()}, {0, c.columns()}, how.part};
+  const auto add = [used](matrix_view<const T> term, matrix_view<T> sum) {
+    for (std::size_t j = 0; j < sum.columns(); ++j) {
+      const interval rows = used.rows_of(j);
+      for (std::size_t i = rows.first; i < rows.last; ++i) sum(i, j) += term(i, j);
+    }
+  };
+  submit_slice(0, update(c), how.beta);
+  for (std::size_t index = 1; index < slices; ++index) {
+    const data<T, 2> term = in.owner().make<T>(c.rows(), c.columns(), where);
+    submit_slice(index, write(term), T(0));
+    if (!tasks.is_local(c)) continue;
+    start_task(in, "add", read(term), update(c)).priority(priority).run(add, where);
+  }
+}
+
+/// Written for the lower triangle; the upper one is its mirror image.
+template <class T> void submit_potrf(tile_tasks<T>& tasks, triangle part, matrix<T>& a) {
+  const bool lower = part == triangle::lower;
+  constexpr op adjoint = is_complex<T> ? op::adjoint : op::transpose;
+  const op op_a = lower ? op::none : adjoint;
+  const auto input = [&](std::size_t i, std::size_t j) -> auto& {
+    return tasks.input(a, i, j, op_a);
+  };
+  const auto output = [&](std::size_t i, std::size_t j) {
+    return lower ? a.transient_tile(i, j) : a.transient_tile(j, i);
+  };
+  const triangular_arguments<T> solve{
+      lower ? side::right : side::left, part, adjoint, diagonal::non_unit, T(1), true};
+  const rank_k_arguments<T> square{is_complex<T>, part, op_a, T(-1), T(1)};
+  const gemm_arguments<T> product{op_a, lower ? adjoint : op::none, T(-1), T(1)};
+
+  const std::size_t count = a.tiles_down();
+  const bool put_off = tasks.host().gpus == 0 && !is_spread(a.grid());
+  const share own = share_of(a, op_a);
+  for (std::size_t k = 0; k < count; ++k) {
+    const int panel = update_priority(count, k, k) + 1;
+    for_each_in({own, own.at(k, k)}, {k, count}, {k, k + 1}, {}, [&](std::size_t i, std::size_t) {
+      const data<T, 2> tile = output(i, k);
+      event finished = i == k ? tasks.potrf({part, k * a.tile_width()}, tile, panel)
+                              : tasks.trsm(solve, input(k, k), tile, panel);
+      // The last tile follows all the others, but only one rank has it.
+      if (k + 1 == count || is_spread(a.grid())) tasks.finish_after(std::move(finished), tile);
+    });
+
+    const auto update_tile = [&](std::size_t i, std::size_t j) {
+      const data<T, 2> tile = output(i, j);
+      const int priority =
+          i == j ? diagonal_priority(put_off, count, j, k) : update_priority(count, j, k);
+      if (i != j) {
+        tasks.gemm(product, input(lower ? i : j, k), input(lower ? j : i, k), tile, priority);
+      } else if (k + 2 == count) {
+        submit_last_update(tasks, square, input(j, k), tile, priority);
+      } else {
+        tasks.rank_k(square, input(j, k), tile, priority);
+      }
+    };
+    const interval rest{k + 1, count};
+    for_each_in({own, own.in_column(k), own.in_column(k).transposed()}, rest, rest, triangle::lower,
+                update_tile);
+    tasks.end_step();
+  }
+}
+
+/// Data of this rank's, which is poisoned if the factorisation has failed. The last tile tells, as
+/// it follows all the others.
+template <class T> data<int> outcome_of(tile_tasks<T>& tasks, const matrix<T>& factor) {
+  const std::size_t last = factor.tiles_down() - 1;
+  const rank_integers outcome(tasks.in(), factor.grid(), last, last, tasks.where());
+  if (outcome.is_root()) {
+    // The first task leaves the tile on its GPU. The second waits until the GPU has confirmed it.
+    const event usable =
+        tasks.run(kernel_task<T>("check factor", 0, 0).reads(factor.tile(last, last)),
+                  [](kernels<T>&, const operands<T>&) {});
+    start_task(tasks.in(), "check factor", write(outcome.own()))
+        .after(usable)
+        .run([](std::span<int> value) { value[0] = 0; }, tasks.where());
+  }
+  outcome.broadcast();
+  return outcome.own();
+}
+
+template <class T>
+void submit_potrs(tile_tasks<T>& tasks, triangle part, const matrix<T>& factor, matrix<T>& b) {
+  if (factor.rows() > 0) depend_on(tasks, outcome_of(tasks, factor), b);
+  const bool lower = part == triangle::lower;
+  for (const op how : {lower ? op::none : op::adjoint, lower ? op::adjoint : op::none}) {
+    submit_trsm(tasks, {side::left, part, how, diagonal::non_unit, T(1), true}, factor, b);
+  }
+}
+
+} // namespace
+
+template <class T> event potrf(scope in, triangle part, matrix<T>& a, location where) {
+  const checks check("potrf", where);
+  check.square({"A", a});
+  check.writable({"A", a});
+
+  tile_tasks<T> tasks(in, a.grid(), where);
+  submit_potrf(tasks, part, a);
+  if (is_spread(a.grid()) && a.rows() > 0) conclude_with(tasks, outcome_of(tasks, a));
+  return tasks.finish();
+}
+
+template <class T>
+event potrs(scope in, triangle part, const matrix<T>& factor, matrix<T>& b, location where) {
+  checks("potrs", where).system({"the factor", factor}, {"B", b});
+
+  tile_tasks<T> tasks(in, b.grid(), where);
+  submit_potrs(tasks, part, factor, b);
+  return tasks.finish();
+}
+
+template <class T> event posv(scope in, triangle part, matrix<T>& a, matrix<T>& b, location where) {
+  const checks check("posv", where);
+  check.system({"A", a}, {"B", b});
+  check.writable({"A", a});
+
+  tile_tasks<T> tasks(in, a.grid(), where);
+  submit_potrf(tasks, part, a);
+  submit_potrs(tasks, part, a, b);
+  return tasks.finish();
+}
+
+#define QUIESCE_INSTANTIATE(T)                                                                     \
+  template event potrf<T>(scope, triangle, matrix<T>&, location);                                  \
+  template event potrs<T>(scope, triangle, const matrix<T>&, matrix<T>&, location);                \
+  template event posv<T>(scope, triangle, matrix<T>&, matrix<T>&, location);
+QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
+
+} // namespace quiesce::linalg

@@ -1,0 +1,176 @@
+// Giving a matrix its contents: fill, generate and copy, and from there scatter and gather.
+#include "frontends/linalg/routines/copy.hpp"
+
+#include "frontends/linalg/kernels/scalars.hpp"
+#include "frontends/linalg/routines/checks.hpp"
+#include "frontends/linalg/tiles/local_tiles.hpp"
+
+#include <quiesce/detail/keep_loaded.hpp>
+
+#include <memory>
+
+namespace quiesce::linalg {
+namespace {
+
+/// Sets the tile `b`, which is `target`, from each tile of `a` that overlaps it.
+template <class T>
+void assemble(tile_tasks<T>& tasks, const matrix<T>& a, const window& target, const data<T, 2>& b) {
+  const interval rows{target.rows.first, std::clamp(a.rows(), target.rows.first, target.rows.last)};
+  const interval down = tiles_under(rows, a.tile_height());
+  const interval across = tiles_under(target.columns, a.tile_width());
+  event last;
+  if (!target.whole()) {
+    tasks.ensure_contents(b);
+  } else if ((down.size() * across.size() > 1 || rows != target.rows) && tasks.is_local(b)) {
+    last = tasks.fill(T(0), b);
+  }
+  const share everything{stripes::all_if(true), stripes::all_if(true)};
+  for_each_in({tasks.is_local(b) ? everything : share_of(a)}, down, across, {},
+              [&](std::size_t i, std::size_t j) {
+                const window source = window_of(a, i, j, target.part);
+                const window piece{overlap(source.rows, target.rows),
+                                   overlap(source.columns, target.columns), target.part};
+                if (!piece.empty())
+                  last = tasks.copy({piece, source, target}, tasks.input(a, i, j), b);
+              });
+  tasks.finish_after(std::move(last), b);
+}
+
+template <class T>
+event copy_part(scope in, std::optional<triangle> part, const matrix<T>& a, matrix<T>& b,
+                location where) {
+  const checks check("copy", where);
+  const operand input("A", a);
+  const operand output("B", b);
+  check.same_extent(input.rows, output.rows);
+  check.same_extent(input.columns, output.columns);
+  check.writable(output, input);
+
+  tile_tasks<T> tasks(in, b.grid(), where);
+  submit_copy(tasks, part, a, b);
+  return tasks.finish();
+}
+
+/// A loan of `whole`, with the tiles of `like`, all of which `root` has.
+template <class T, class Element>
+matrix<T> lend_whole(const scope& in, matrix_view<Element> whole, rank root, const matrix<T>& like,
+                     location where) {
+  return {in.owner(), like.grid().only(root, where), like.rows(), like.columns(),
+          whole,      tile_argument(like),           where};
+}
+
+} // namespace
+
+template <class T>
+void submit_copy(tile_tasks<T>& tasks, std::optional<triangle> part, const matrix<T>& a,
+                 matrix<T>& b) {
+  const share sources{share_of(a).down.recut(a.tile_height(), b.tile_height()),
+                      share_of(a).across.recut(a.tile_width(), b.tile_width())};
+  std::size_t first_source_column = 0;
+  for_each_in({share_of(b), sources}, {0, b.tiles_down()}, {0, b.tiles_across()}, {},
+              [&](std::size_t i, std::size_t j) {
+                const window target = window_of(b, i, j, part);
+                const std::size_t column = target.columns.first / a.tile_width();
+                if (std::exchange(first_source_column, column) != column) tasks.end_step();
+                if (!target.empty()) assemble(tasks, a, target, b.transient_tile(i, j));
+              });
+  tasks.end_step();
+}
+
+template <class T>
+void submit_mirror(tile_tasks<T>& tasks, op how, const matrix<T>& a, matrix<T>& b) {
+  for_each_in({share_of(b), share_of(a, how)}, {0, b.tiles_down()}, {0, b.tiles_across()}, {},
+              [&](std::size_t i, std::size_t j) {
+                const data<T, 2> target = b.transient_tile(i, j);
+                kernel_task<T> task("transpose", static_cast<double>(target.size()), 0);
+                task.reads(a.transient_tile(j, i)).writes(target);
+                const auto body = [how](kernels<T>& device, const operands<T>& x) {
+                  device.copy(how, x.inputs[0], x.outputs[0]);
+                };
+                tasks.finish_after(tasks.run(task, body), target);
+              });
+}
+
+template <class T>
+event fill(scope in, std::type_identity_t<T> value, matrix<T>& a, location where) {
+  checks("fill", where).writable({"A", a});
+
+  tile_tasks<T> tasks(in, a.grid(), where);
+  for_each_local(a, [&](std::size_t i, std::size_t j) {
+    tasks.finish_after(tasks.fill(value, a.tile(i, j)), a.tile(i, j));
+  });
+  return tasks.finish();
+}
+
+template <class T>
+event generate_tiles(scope in, std::type_identity_t<tile_generator<T>> set, matrix<T>& a,
+                     location where) {
+  const checks check("generate", where);
+  check.writable({"A", a});
+  if (!set) check.refuse("the function is empty");
+
+  const auto shared = std::make_shared<const tile_generator<T>>(std::move(set));
+  tile_tasks<T> tasks(in, a.grid(), where);
+  for_each_local(a, [&](std::size_t i, std::size_t j) {
+    const auto body = [shared, top = i * a.tile_height(), left = j * a.tile_width()](
+                          matrix_view<T> tile) { (*shared)(tile, top, left); };
+    tasks.finish_after(start_task(in, "generate", write(a.tile(i, j))).run(body, where),
+                       a.tile(i, j));
+  });
+  event done = tasks.finish();
+  quiesce::detail::keep_loaded(*quiesce::detail::internals::state(in.owner()), where.file, done);
+  return done;
+}
+
+template <class T>
+event scatter(scope in, std::type_identity_t<matrix_view<const T>> whole, rank root, matrix<T>& a,
+              location where) {
+  return copy(in, lend_whole(in, whole, root, a, where), a, where);
+}
+
+template <class T>
+void gather(scope in, const matrix<T>& a, std::type_identity_t<matrix_view<T>> whole, rank root,
+            location where) {
+  matrix<T> target = lend_whole(in, whole, root, a, where);
+  copy(in, a, target, where);
+  target.release(where);
+}
+
+template <class T> event copy(scope in, const matrix<T>& a, matrix<T>& b, location where) {
+  return copy_part(in, {}, a, b, where);
+}
+
+template <class T>
+event copy(scope in, triangle part, const matrix<T>& a, matrix<T>& b, location where) {
+  return copy_part(in, part, a, b, where);
+}
+
+template <class T> event copy(scope in, op op_a, const matrix<T>& a, matrix<T>& b, location where) {
+  if (op_a == op::none) return copy(in, a, b, where);
+  const checks check("copy", where);
+  const operand input("A", a, op_a);
+  const operand output("B", b);
+  check.conform(input.rows, output.rows);
+  check.conform(input.columns, output.columns);
+  check.writable(output, input);
+
+  tile_tasks<T> tasks(in, b.grid(), where);
+  submit_mirror(tasks, op_a, a, b);
+  return tasks.finish();
+}
+
+#define QUIESCE_INSTANTIATE(T)                                                                     \
+  template void submit_copy<T>(tile_tasks<T>&, std::optional<triangle>, const matrix<T>&,          \
+                               matrix<T>&);                                                        \
+  template void submit_mirror<T>(tile_tasks<T>&, op, const matrix<T>&, matrix<T>&);                \
+  template event copy<T>(scope, op, const matrix<T>&, matrix<T>&, location);                       \
+  template event fill<T>(scope, T, matrix<T>&, location);                                          \
+  template event generate_tiles<T>(scope, tile_generator<T>, matrix<T>&, location);                \
+  template event scatter<T>(scope, matrix_view<const T>, rank, matrix<T>&, location);              \
+  template void gather<T>(scope, const matrix<T>&, matrix_view<T>, rank, location);                \
+  template event copy<T>(scope, const matrix<T>&, matrix<T>&, location);                           \
+  template event copy<T>(scope, triangle, const matrix<T>&, matrix<T>&, location);
+QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
+
+} // namespace quiesce::linalg

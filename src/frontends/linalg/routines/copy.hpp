@@ -1,0 +1,23 @@
+// The tasks of copying, for the routines that have some. `tasks.finish()` covers them.
+#pragma once
+
+#include "frontends/linalg/tasks/tile_tasks.hpp"
+
+namespace quiesce::linalg {
+
+/// As `copy`, but A may have more rows than B, which are left out, or fewer, which are zeros.
+template <class T>
+void submit_copy(tile_tasks<T>& tasks, std::optional<triangle> part, const matrix<T>& a,
+                 matrix<T>& b);
+
+/// B = op(A), for an `op` other than `none` and tiles that match.
+template <class T>
+void submit_mirror(tile_tasks<T>& tasks, op how, const matrix<T>& a, matrix<T>& b);
+
+/// The tile size to give a matrix that is to match `like`. Only automatic tiles are ever not
+/// square, and they are the same on all of a runtime's grids.
+template <class T> std::size_t tile_argument(const matrix<T>& like) noexcept {
+  return like.tile_height() == like.tile_width() ? like.tile_height() : like.tile_size();
+}
+
+} // namespace quiesce::linalg

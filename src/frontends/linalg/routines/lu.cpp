@@ -1,0 +1,164 @@
+// The LU factorisation with partial pivoting, and the solves that use it: getrf, getrs and gesv.
+#include "frontends/linalg/kernels/swap_plan.hpp"
+#include "frontends/linalg/routines/checks.hpp"
+#include "frontends/linalg/routines/singularity.hpp"
+#include "frontends/linalg/routines/triangular.hpp"
+#include "frontends/linalg/tasks/panel.hpp"
+#include "frontends/linalg/tasks/row_swaps.hpp"
+
+namespace quiesce::detail {
+
+struct pivot_record {
+  static std::shared_ptr<const pivot_record>& of(linalg::pivots& p) noexcept { return p.record_; }
+  static const pivot_record* of(const linalg::pivots& p) noexcept { return p.record_.get(); }
+
+  struct panel_pivots {
+    linalg::interval rows;
+    data<int> found;
+  };
+
+  linalg::operand factorised;
+  std::vector<panel_pivots> panels{};      // NOLINT(readability-redundant-member-init)
+  std::vector<linalg::swap_block> swaps{}; // NOLINT(readability-redundant-member-init)
+  data<int> outcome{};                     // NOLINT(readability-redundant-member-init)
+};
+
+} // namespace quiesce::detail
+
+namespace quiesce::linalg {
+namespace {
+
+using detail::pivot_record;
+
+constexpr std::string_view unset_pivots = "the pivots are empty; getrf or gesv sets them";
+
+template <class T> constexpr triangular_arguments<T> with_l(op how = op::none) noexcept {
+  return {side::left, triangle::lower, how, diagonal::unit, T(1)};
+}
+
+template <class T> data<int> submit_panel(tile_tasks<T>& tasks, matrix<T>& a, const panel& which) {
+  data<int> rows = tasks.template make<int>(which.owner, which.diagonal.size());
+  if (auto task = panel_task(tasks, "getrf", products_of(which), a, which)) {
+    const std::size_t size = which.rows.size() * which.columns.size();
+    task->integers_out = rows;
+    // A copy in one piece, and some times what cuSOLVER 12 asks for.
+    task->needs(gpu_need::cusolver, (task->outputs.size() > 1 ? size : 0) + (size / 64) + 16384);
+    tasks.expect_ready(1);
+    tasks.finish_after(tasks.run(*task, [](kernels<T>& device, const operands<T>& x) {
+      device.getrf(tile_stack<T>(x.outputs), x.integers_out);
+    }));
+  }
+  return rows;
+}
+
+template <class T> void submit_getrf(tile_tasks<T>& tasks, matrix<T>& a, pivots& p) {
+  const auto record = std::make_shared<pivot_record>(pivot_record{{"the factorised matrix", a}});
+  std::vector<swap_block>& swaps = record->swaps;
+  singularity_check<T> check(tasks, a);
+  const rectangle ranks = shape_of(a.grid());
+  for (const panel& each : panels_of(a)) {
+    const data<int> rows = submit_panel(tasks, a, each);
+    record->panels.push_back({each.rows, rows});
+    const std::vector<interval> blocks = diagonal_blocks(a, each.diagonal);
+    for (const interval block : blocks) swaps.push_back(submit_plan(tasks, each, rows, block));
+
+    const std::size_t lanes = divide_up(a.tiles_across() - each.index - 1, ranks.across);
+    tasks.expect_ready(lanes * (each.rows.size() / a.tile_height() / ranks.down));
+    for (std::size_t lane = each.index + 1; lane < a.tiles_across(); ++lane) {
+      const int priority = each.priority_of(lane);
+      for (const swap_block& block : std::span(swaps).last(blocks.size()))
+        submit_swaps(tasks, block, direction::forward, a, lane, priority + 2);
+      for (const interval block : blocks) {
+        submit_step(tasks, with_l<T>(), a, a,
+                    {block, {block.last, a.rows()}, {lane, lane + 1}, priority});
+      }
+    }
+    check.add_diagonal(each.diagonal);
+    tasks.end_step();
+  }
+  // Nothing waits for L's own rows, so they are swapped when the cores have nothing else to do.
+  for (std::size_t lane = 0; lane + 1 < record->panels.size(); ++lane) {
+    for (const swap_block& block : swaps) {
+      if (block.rows.first >= (lane + 1) * a.tile_width())
+        submit_swaps(tasks, block, direction::forward, a, lane, 0);
+    }
+  }
+  tasks.expect_enough();
+  record->outcome = check.outcome();
+  conclude_with(tasks, record->outcome);
+  pivot_record::of(p) = record;
+}
+
+template <class T>
+void submit_getrs(tile_tasks<T>& tasks, op how, const matrix<T>& factors, const pivot_record& p,
+                  matrix<T>& b) {
+  const triangular_arguments<T> with_u{side::left, triangle::upper, how, diagonal::non_unit, T(1)};
+  const auto swap_all = [&](direction way) {
+    for (std::size_t lane = 0; lane < b.tiles_across(); ++lane) {
+      for (std::size_t i = 0; i < p.swaps.size(); ++i) {
+        submit_swaps(tasks, p.swaps[way == direction::forward ? i : p.swaps.size() - 1 - i], way, b,
+                     lane, 0);
+      }
+    }
+  };
+  depend_on(tasks, p.outcome, b);
+  if (how == op::none) swap_all(direction::forward);
+  submit_trsm(tasks, how == op::none ? with_l<T>() : with_u, factors, b);
+  submit_trsm(tasks, how == op::none ? with_u : with_l<T>(how), factors, b);
+  if (how != op::none) swap_all(direction::backward);
+}
+
+} // namespace
+
+std::vector<std::size_t> pivots::rows(runtime& owner, location where) const {
+  std::vector<std::size_t> all;
+  if (!record_) checks("pivots::rows", where).refuse(unset_pivots);
+  for (const auto& [rows, found] : record_->panels) {
+    for (const int pivot : owner.acquire(read(found), where))
+      all.push_back(partner_of(all.size(), pivot, rows));
+  }
+  return all;
+}
+
+template <class T> event getrf(scope in, matrix<T>& a, pivots& p, location where) {
+  checks("getrf", where).writable({"A", a});
+
+  tile_tasks<T> tasks(in, a.grid(), where);
+  submit_getrf(tasks, a, p);
+  return tasks.finish();
+}
+
+template <class T>
+event getrs(scope in, op op_a, const matrix<T>& factors, const pivots& p, matrix<T>& b,
+            location where) {
+  const checks check("getrs", where);
+  const operand input("the factor", factors);
+  const pivot_record* const record = pivot_record::of(p);
+  if (!record) check.refuse(unset_pivots);
+  check.system(input, {"B", b});
+  check.same_layout(record->factorised, input);
+
+  tile_tasks<T> tasks(in, b.grid(), where);
+  submit_getrs(tasks, op_a, factors, *record, b);
+  return tasks.finish();
+}
+
+template <class T> event gesv(scope in, matrix<T>& a, pivots& p, matrix<T>& b, location where) {
+  const checks check("gesv", where);
+  check.system({"A", a}, {"B", b});
+  check.writable({"A", a});
+
+  tile_tasks<T> tasks(in, a.grid(), where);
+  submit_getrf(tasks, a, p);
+  submit_getrs(tasks, op::none, a, *pivot_record::of(std::as_const(p)), b);
+  return tasks.finish();
+}
+
+#define QUIESCE_INSTANTIATE(T)                                                                     \
+  template event getrf<T>(scope, matrix<T>&, pivots&, location);                                   \
+  template event getrs<T>(scope, op, const matrix<T>&, const pivots&, matrix<T>&, location);       \
+  template event gesv<T>(scope, matrix<T>&, pivots&, matrix<T>&, location);
+QUIESCE_FOR_EACH_SCALAR(QUIESCE_INSTANTIATE)
+#undef QUIESCE_INSTANTIATE
+
+} // namespace quiesce::linalg

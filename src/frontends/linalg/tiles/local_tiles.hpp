@@ -1,0 +1,105 @@
+// Loops over tiles that visit only what concerns this rank, without looking at the rest.
+//
+// A task concerns the ranks that own one of its tiles. In a loop over (i, j), the places at which
+// one operand's tile is this rank's are a set of rows times a set of columns: a share. A loop
+// visits the union of its operands' shares in the order of the full loop, so any two ranks submit
+// the tasks that they have in common in the same order. On one rank every share is everything.
+#pragma once
+
+#include "frontends/linalg/kernels/arguments.hpp"
+
+#include <initializer_list>
+#include <limits>
+#include <vector>
+
+namespace quiesce::linalg {
+
+/// Every so many indices of tiles.
+class stripes {
+public:
+  static constexpr std::size_t never = std::numeric_limits<std::size_t>::max();
+
+  /// None if `first` is negative.
+  stripes(int first, int period) noexcept
+      : first_(first < 0 ? never : static_cast<std::size_t>(first)),
+        period_(static_cast<std::size_t>(period)) {}
+  static stripes all_if(bool condition) noexcept { return {condition ? 0 : -1, 1}; }
+
+  /// The tiles of `other_length` elements that these, of `length`, reach into.
+  stripes recut(std::size_t length, std::size_t other_length) const noexcept {
+    stripes result = *this;
+    result.length_ = length;
+    result.other_length_ = other_length;
+    return result;
+  }
+
+  /// The first from `index` on, or `never`.
+  std::size_t next(std::size_t index) const noexcept {
+    if (first_ == never) return never;
+    if (period_ == 1) return index;
+    const std::size_t from = index * other_length_ / length_;
+    const std::size_t found = from + ((first_ + period_ - (from % period_)) % period_);
+    return std::max(index, found * length_ / other_length_);
+  }
+  bool has(std::size_t index) const noexcept { return next(index) == index; }
+
+private:
+  std::size_t first_;
+  std::size_t period_;
+  std::size_t length_ = 1;
+  std::size_t other_length_ = 1;
+};
+
+struct share {
+  stripes down;
+  stripes across;
+
+  share transposed() const noexcept { return {across, down}; }
+  /// For an operand whose tile at (i, j) is (i, k), (k, j) or (k, l).
+  share in_column(std::size_t k) const noexcept { return {down, stripes::all_if(across.has(k))}; }
+  share in_row(std::size_t k) const noexcept { return {stripes::all_if(down.has(k)), across}; }
+  share at(std::size_t k, std::size_t l) const noexcept { return in_row(k).in_column(l); }
+};
+
+/// This rank's tiles of op(a).
+template <class T> share share_of(const matrix<T>& a, op how = op::none) noexcept {
+  const grid& ranks = a.grid();
+  const share stored{{ranks.row(), ranks.rows()}, {ranks.column(), ranks.columns()}};
+  return how == op::none ? stored : stored.transposed();
+}
+
+/// Calls `visit(i, j)`, column by column, for the places in any of `shares`. If there is a `part`,
+/// only for those in that triangle of tiles. `backwards` starts with the last column.
+template <class Visit>
+void for_each_in(std::initializer_list<share> shares, interval rows, interval columns,
+                 std::optional<triangle> part, const Visit& visit, bool backwards = false) {
+  const auto next_column = [&](std::size_t j) {
+    std::size_t found = stripes::never;
+    for (const share& each : shares) {
+      if (each.down.next(rows.first) < rows.last) found = std::min(found, each.across.next(j));
+    }
+    return found;
+  };
+  std::vector<std::size_t> found_columns;
+  for (std::size_t j = next_column(columns.first); j < columns.last; j = next_column(j + 1))
+    found_columns.push_back(j);
+  if (backwards) std::ranges::reverse(found_columns);
+  for (const std::size_t j : found_columns) {
+    const auto next_row = [&](std::size_t i) {
+      std::size_t found = stripes::never;
+      for (const share& each : shares) {
+        if (each.across.has(j)) found = std::min(found, each.down.next(i));
+      }
+      return found;
+    };
+    const interval wanted = part ? window{rows, columns, part}.rows_of(j) : rows;
+    for (std::size_t i = next_row(wanted.first); i < wanted.last; i = next_row(i + 1)) visit(i, j);
+  }
+}
+
+/// The same for this rank's tiles of `a`.
+template <class T, class Visit> void for_each_local(const matrix<T>& a, const Visit& visit) {
+  for_each_in({share_of(a)}, {0, a.tiles_down()}, {0, a.tiles_across()}, {}, visit);
+}
+
+} // namespace quiesce::linalg

@@ -1,0 +1,97 @@
+#include "frontends/sycl/cpu_info.hpp"
+
+#include "frontends/sycl/errors.hpp"
+
+#include <sycl/detail/runtime/device.hpp>
+
+#include <quiesce/runtime.hpp>
+
+#include <unistd.h>
+
+#include <fstream>
+
+namespace sycl::detail {
+namespace {
+
+/// From the first processor's entry; empty if it has none.
+std::string cpuinfo(std::string_view key) {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line) && !line.empty();) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with(key) && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return {};
+}
+
+std::uint32_t vector_bytes() noexcept {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512f")) return 64;
+  if (__builtin_cpu_supports("avx2")) return 32;
+#endif
+  return 16;
+}
+
+device_facts gather() {
+  const quiesce::runtime& runtime = quiesce::default_runtime();
+  const quiesce::device& cpu = runtime.cpu();
+  const std::string vendor = cpuinfo("vendor_id");
+  using enum info::fp_config;
+  return {.type = info::device_type::cpu,
+          .name = cpu.description,
+          .vendor = vendor.empty() ? "unknown" : vendor,
+          .version = platform_version(),
+          .driver = platform_version(),
+          .vendor_id = vendor == "GenuineIntel"   ? 0x8086U
+                       : vendor == "AuthenticAMD" ? 0x1022U
+                                                  : 0U,
+          .compute_units = static_cast<std::uint32_t>(runtime.threads()),
+          .clock_megahertz =
+              static_cast<std::uint32_t>(std::strtoul(cpuinfo("cpu MHz").c_str(), nullptr, 10)),
+          .cache_line =
+              static_cast<std::uint32_t>(std::max(64L, sysconf(_SC_LEVEL1_DCACHE_LINESIZE))),
+          .alignment_bits = 8 * 64,
+          .vector_bytes = vector_bytes(),
+          .memory = cpu.memory,
+          .cache = static_cast<std::uint64_t>(std::max(0L, sysconf(_SC_LEVEL2_CACHE_SIZE))),
+          .local_memory = max_local_bytes,
+          .group_size = max_group_size,
+          .parameter_bytes = 32764,
+          .local_kind = info::local_mem_type::global,
+          .host_unified = true,
+          .corrects_errors = false,
+          .timer_resolution = 1,
+          .printf_bytes = SIZE_MAX,
+          .aspects = cpu_aspects(),
+          .fp_config = {denorm, inf_nan, round_to_nearest, round_to_zero, round_to_inf, fma,
+                        correctly_rounded_divide_sqrt},
+          .orders = {memory_order::relaxed, memory_order::acquire, memory_order::release,
+                     memory_order::acq_rel, memory_order::seq_cst},
+          .scopes = {memory_scope::work_item, memory_scope::sub_group, memory_scope::work_group,
+                     memory_scope::device, memory_scope::system}};
+}
+
+} // namespace
+
+const std::vector<aspect>& cpu_aspects() {
+  using enum aspect;
+  static const auto* const all = new std::vector{cpu,
+                                                 host_debuggable,
+                                                 fp16,
+                                                 fp64,
+                                                 atomic64,
+                                                 queue_profiling,
+                                                 usm_device_allocations,
+                                                 usm_host_allocations,
+                                                 usm_atomic_host_allocations,
+                                                 usm_shared_allocations,
+                                                 usm_atomic_shared_allocations,
+                                                 usm_system_allocations};
+  return *all;
+}
+
+const device_facts& cpu_facts() {
+  static const auto* const known = new device_facts(translated(gather));
+  return *known;
+}
+
+} // namespace sycl::detail
