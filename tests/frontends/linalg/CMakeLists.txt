@@ -18,8 +18,8 @@ quiesce_test(linalg_test
     local_tiles_test.cpp
     tiling_test.cpp
     triangular_test.cpp
-    ${PROJECT_SOURCE_DIR}src/frontends/linalg/kernels/swap_plan.cpp
-    ${PROJECT_SOURCE_DIR}src/frontends/linalg/tiles/tiling.cpp
+    ${PROJECT_SOURCE_DIR}/src/frontends/linalg/kernels/swap_plan.cpp
+    ${PROJECT_SOURCE_DIR}/src/frontends/linalg/tiles/tiling.cpp
   LIBRARIES quiesce::linalg quiesce_local_cluster quiesce_lapacke fmt::fmt)
 target_precompile_headers(linalg_test PRIVATE places.hpp)
 
