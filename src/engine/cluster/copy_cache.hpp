@@ -5,7 +5,7 @@
 // out.
 #pragma once
 
-#include "engine/cluster/post_office.hpp"
+#include "engine/cluster/comm_context.hpp"
 
 #include <list>
 

@@ -2,7 +2,7 @@
 // block.
 #include "engine/cluster/fingerprint.hpp"
 
-#include "engine/cluster/letters.hpp"
+#include "engine/cluster/control_messages.hpp"
 #include "engine/runtime/access_check.hpp"
 #include "engine/runtime/data.hpp"
 

@@ -1,6 +1,6 @@
 #include "engine/cluster/inbound.hpp"
 
-#include "engine/cluster/traced_network.hpp"
+#include "engine/cluster/traced_transport.hpp"
 #include "engine/graph/graph.hpp"
 #include "engine/runtime/core.hpp"
 

@@ -10,7 +10,7 @@
 #pragma once
 
 #include "engine/cluster/copy_cache.hpp"
-#include "engine/cluster/post_office.hpp"
+#include "engine/cluster/comm_context.hpp"
 #include "engine/wait/thread_state.hpp"
 
 #include <deque>

@@ -1,6 +1,6 @@
 #include "engine/cluster/outbound.hpp"
 
-#include "engine/cluster/traced_network.hpp"
+#include "engine/cluster/traced_transport.hpp"
 #include "engine/runtime/lifecycle.hpp"
 
 #include <fmt/core.h>

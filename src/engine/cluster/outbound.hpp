@@ -4,7 +4,7 @@
 // several ranks pull one version, the later ones are referred to the earlier in a binomial tree.
 #pragma once
 
-#include "engine/cluster/post_office.hpp"
+#include "engine/cluster/comm_context.hpp"
 #include "engine/wait/thread_state.hpp"
 
 #include <deque>

@@ -1,6 +1,6 @@
 #include "engine/cluster/remote_errors.hpp"
 
-#include "engine/cluster/letters.hpp"
+#include "engine/cluster/control_messages.hpp"
 #include <quiesce/detail/error_type.hpp>
 #include <quiesce/error.hpp>
 

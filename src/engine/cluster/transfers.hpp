@@ -5,7 +5,7 @@
 // reads an array uses that copy; otherwise a small task of ours takes it from there.
 #pragma once
 
-#include "engine/cluster/membership.hpp"
+#include "engine/cluster/cluster_context.hpp"
 
 namespace quiesce::detail {
 

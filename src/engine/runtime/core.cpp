@@ -2,9 +2,9 @@
 
 #include "base/host/cpu_count.hpp"
 #include "base/threads/blas_threads.hpp"
-#include "engine/cluster/membership.hpp"
+#include "engine/cluster/cluster_context.hpp"
 #include "engine/cluster/node_share.hpp"
-#include "engine/cluster/traced_network.hpp"
+#include "engine/cluster/traced_transport.hpp"
 #include "engine/device/device_set.hpp"
 #include "engine/schedule/sequencer.hpp"
 #include "engine/trace/tracer.hpp"

@@ -1,7 +1,7 @@
 // The making, describing and freeing of data.
 #include "engine/runtime/data.hpp"
 
-#include "engine/cluster/membership.hpp"
+#include "engine/cluster/cluster_context.hpp"
 #include "engine/device/device_set.hpp"
 #include "engine/graph/partition.hpp"
 #include "engine/runtime/access_check.hpp"

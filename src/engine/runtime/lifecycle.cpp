@@ -1,7 +1,7 @@
 #include "engine/runtime/lifecycle.hpp"
 
 #include "base/threads/blas_threads.hpp"
-#include "engine/cluster/membership.hpp"
+#include "engine/cluster/cluster_context.hpp"
 #include "engine/device/device_set.hpp"
 #include "engine/runtime/access_check.hpp"
 #include "engine/runtime/data.hpp"

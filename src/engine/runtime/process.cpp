@@ -1,7 +1,7 @@
 #include "engine/runtime/process.hpp"
 
 #include "base/loader/call_stack.hpp"
-#include "engine/cluster/membership.hpp"
+#include "engine/cluster/cluster_context.hpp"
 #include "engine/runtime/core.hpp"
 #include "engine/runtime/exit_wait.hpp"
 #include "engine/runtime/waits.hpp"

@@ -1,6 +1,6 @@
 #include "engine/runtime/relay.hpp"
 
-#include "engine/cluster/membership.hpp"
+#include "engine/cluster/cluster_context.hpp"
 #include "engine/device/device_set.hpp"
 #include "engine/runtime/parts.hpp"
 #include "engine/runtime/uses.hpp"

@@ -1,7 +1,7 @@
 // The runtime's start and end, and its small members.
 #include <quiesce/runtime.hpp>
 
-#include "engine/cluster/membership.hpp"
+#include "engine/cluster/cluster_context.hpp"
 #include "engine/device/device_set.hpp"
 #include "engine/runtime/loan.hpp"
 #include "engine/runtime/relay.hpp"

@@ -1,7 +1,7 @@
 // Turns what the builder has gathered into a node of the graph.
 #include "engine/runtime/submit.hpp"
 
-#include "engine/cluster/membership.hpp"
+#include "engine/cluster/cluster_context.hpp"
 #include "engine/runtime/parts.hpp"
 #include "engine/runtime/unloading.hpp"
 #include "engine/runtime/uses.hpp"

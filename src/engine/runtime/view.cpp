@@ -1,6 +1,6 @@
 #include "engine/runtime/view.hpp"
 
-#include "engine/cluster/membership.hpp"
+#include "engine/cluster/cluster_context.hpp"
 #include "engine/device/device_set.hpp"
 #include "engine/runtime/access_check.hpp"
 #include "engine/runtime/relay.hpp"

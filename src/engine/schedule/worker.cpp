@@ -1,6 +1,6 @@
 #include "engine/schedule/worker.hpp"
 
-#include "engine/cluster/membership.hpp"
+#include "engine/cluster/cluster_context.hpp"
 #include "engine/runtime/core.hpp"
 #include "engine/runtime/lifecycle.hpp"
 #include "engine/wait/inspect.hpp"

@@ -1,6 +1,6 @@
-#include "engine/cluster/traced_network.hpp"
+#include "engine/cluster/traced_transport.hpp"
 
-#include "engine/cluster/pair_log.hpp"
+#include "engine/cluster/peer_history.hpp"
 #include "engine/trace/trace_spool.hpp"
 #include "engine/trace/tracer.hpp"
 

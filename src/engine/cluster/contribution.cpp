@@ -1,6 +1,6 @@
-#include "engine/cluster/ballot.hpp"
+#include "engine/cluster/contribution.hpp"
 
-#include "engine/cluster/letters.hpp"
+#include "engine/cluster/control_messages.hpp"
 
 #include <quiesce/packing.hpp>
 

@@ -1,4 +1,4 @@
-#include "engine/cluster/agreement.hpp"
+#include "engine/cluster/collectives.hpp"
 
 #include <quiesce/error.hpp>
 

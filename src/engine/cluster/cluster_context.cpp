@@ -1,5 +1,5 @@
 // The collective calls: waiting, acquiring and leaving.
-#include "engine/cluster/membership.hpp"
+#include "engine/cluster/cluster_context.hpp"
 
 #include "engine/cluster/transfers.hpp"
 #include "engine/graph/error_summary.hpp"

@@ -6,8 +6,8 @@
 // may never end.
 #pragma once
 
-#include "engine/cluster/ballot.hpp"
-#include "engine/cluster/post_office.hpp"
+#include "engine/cluster/contribution.hpp"
+#include "engine/cluster/comm_context.hpp"
 #include "engine/wait/thread_state.hpp"
 
 namespace quiesce::detail {

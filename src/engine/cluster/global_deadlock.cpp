@@ -1,4 +1,4 @@
-#include "engine/cluster/watchdog.hpp"
+#include "engine/cluster/global_deadlock.hpp"
 
 #include "engine/runtime/core.hpp"
 #include "engine/wait/inspect.hpp"

@@ -10,7 +10,7 @@
 // user code.
 #pragma once
 
-#include "engine/cluster/ballot.hpp"
+#include "engine/cluster/contribution.hpp"
 #include "engine/cluster/fingerprint.hpp"
 
 #include <optional>

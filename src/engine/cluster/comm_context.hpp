@@ -4,7 +4,7 @@
 // here.
 #pragma once
 
-#include "engine/cluster/pair_log.hpp"
+#include "engine/cluster/peer_history.hpp"
 #include "engine/cluster/remote_errors.hpp"
 #include "engine/graph/datum.hpp"
 

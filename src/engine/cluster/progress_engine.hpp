@@ -7,10 +7,10 @@
 #pragma once
 
 #include "base/threads/thread_set.hpp"
-#include "engine/cluster/agreement.hpp"
+#include "engine/cluster/collectives.hpp"
 #include "engine/cluster/inbound.hpp"
 #include "engine/cluster/outbound.hpp"
-#include "engine/cluster/watchdog.hpp"
+#include "engine/cluster/global_deadlock.hpp"
 
 #include <condition_variable>
 

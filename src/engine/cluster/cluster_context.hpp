@@ -1,8 +1,8 @@
 // A runtime's place in a cluster of several ranks, as the rest of the engine sees it.
 #pragma once
 
-#include "engine/cluster/exchange.hpp"
-#include "engine/cluster/view_audit.hpp"
+#include "engine/cluster/progress_engine.hpp"
+#include "engine/cluster/lost_write_check.hpp"
 
 #include <quiesce/event.hpp>
 

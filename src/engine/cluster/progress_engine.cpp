@@ -1,4 +1,4 @@
-#include "engine/cluster/exchange.hpp"
+#include "engine/cluster/progress_engine.hpp"
 
 #include "engine/runtime/core.hpp"
 #include "engine/runtime/lifecycle.hpp"

@@ -2,7 +2,7 @@
 // member.
 #pragma once
 
-#include "engine/cluster/letters.hpp"
+#include "engine/cluster/control_messages.hpp"
 
 #include <quiesce/location.hpp>
 

@@ -1,7 +1,7 @@
 // A note is the view's number, and then its changes if it has any.
-#include "engine/cluster/view_audit.hpp"
+#include "engine/cluster/lost_write_check.hpp"
 
-#include "engine/cluster/letters.hpp"
+#include "engine/cluster/control_messages.hpp"
 #include "engine/runtime/core.hpp"
 #include "engine/runtime/data.hpp"
 #include "engine/runtime/view.hpp"

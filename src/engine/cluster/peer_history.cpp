@@ -1,4 +1,4 @@
-#include "engine/cluster/pair_log.hpp"
+#include "engine/cluster/peer_history.hpp"
 
 #include "engine/graph/node.hpp"
 

@@ -1,6 +1,6 @@
-#include "engine/cluster/post_office.hpp"
+#include "engine/cluster/comm_context.hpp"
 
-#include "engine/cluster/traced_network.hpp"
+#include "engine/cluster/traced_transport.hpp"
 #include "engine/runtime/core.hpp"
 
 namespace quiesce::detail {

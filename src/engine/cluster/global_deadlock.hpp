@@ -5,7 +5,7 @@
 // has moved and no letter is on its way, nothing ever will.
 #pragma once
 
-#include "engine/cluster/post_office.hpp"
+#include "engine/cluster/comm_context.hpp"
 
 #include <optional>
 
