@@ -24,12 +24,12 @@ public:
   // A rank on the grid's diagonal, as the last one is, has the most to do.
   int rank() const noexcept override { return ranks_ - 1; }
   int ranks() const noexcept override { return ranks_; }
-  std::vector<std::pair<int, std::string>> gather_on_node(const std::string& text) override {
+  std::vector<std::pair<int, std::string>> allgather_on_node(const std::string& text) override {
     return {{rank(), text}};
   }
-  int least(int value) override { return value; }
+  int allreduce_min(int value) override { return value; }
   void send(int /*to*/, std::vector<std::byte> /*bytes*/) override {}
-  bool receive(parcel& /*next*/) override {
+  bool receive(packet& /*next*/) override {
     if (over_) throw std::runtime_error("the measurement is over");
     return false;
   }
@@ -37,9 +37,9 @@ public:
   }
   void start_receiving(int /*from*/, std::span<std::byte> /*payload*/, void* /*token*/) override {}
   void poll(std::vector<void*>& /*finished*/) override {}
-  bool all_leaving() override { return true; }
+  bool test_final_barrier() override { return true; }
   bool close() override { return true; }
-  void on_ending(std::function<bool()> /*finish*/) override {}
+  void on_finalize(std::function<bool()> /*finish*/) override {}
 
 private:
   int ranks_;

@@ -1,10 +1,12 @@
 # An object library, so that its tests can reach what libquiesce does not export.
 add_library(quiesce_engine OBJECT
-  cluster/collectives.cpp cluster/contribution.cpp cluster/copy_cache.cpp cluster/distribute.cpp
-  cluster/progress_engine.cpp cluster/fingerprint.cpp cluster/inbound.cpp cluster/cluster_context.cpp
-  cluster/node_share.cpp cluster/outbound.cpp cluster/peer_history.cpp cluster/comm_context.cpp
-  cluster/remote_errors.cpp cluster/traced_transport.cpp cluster/transfers.cpp cluster/lost_write_check.cpp
-  cluster/global_deadlock.cpp
+  cluster/blocking_collective.cpp cluster/clock_sync.cpp cluster/cluster_context.cpp
+  cluster/collectives.cpp cluster/comm_context.cpp cluster/contribution.cpp cluster/copy_cache.cpp
+  cluster/distribute.cpp cluster/fingerprint.cpp cluster/global_deadlock.cpp cluster/inbound.cpp
+  cluster/lost_write_check.cpp cluster/message_node.cpp cluster/node_share.cpp cluster/outbound.cpp
+  cluster/peer_history.cpp cluster/progress_engine.cpp cluster/progress_thread.cpp
+  cluster/protocols.cpp cluster/remote_errors.cpp cluster/traced_transport.cpp cluster/transfers.cpp
+  cluster/wait_and_acquire.cpp
   device/copy_queue.cpp device/device_catalog.cpp device/device_check.cpp device/device_set.cpp
   device/driver.cpp device/launch.cpp device/lending.cpp device/registry.cpp device/stream_set.cpp
   graph/error_log.cpp graph/error_summary.cpp graph/graph.cpp graph/ledger.cpp graph/node.cpp

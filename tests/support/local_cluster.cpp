@@ -27,22 +27,22 @@ public:
 
   int rank() const noexcept override { return inner_->rank(); }
   int ranks() const noexcept override { return inner_->ranks(); }
-  std::vector<std::pair<int, std::string>> gather_on_node(const std::string& text) override {
-    return inner_->gather_on_node(text);
+  std::vector<std::pair<int, std::string>> allgather_on_node(const std::string& text) override {
+    return inner_->allgather_on_node(text);
   }
-  int least(int value) override { return inner_->least(value); }
+  int allreduce_min(int value) override { return inner_->allreduce_min(value); }
   void send(int to, std::vector<std::byte> bytes) override { inner_->send(to, std::move(bytes)); }
-  bool receive(parcel& next) override {
-    for (parcel arrived; inner_->receive(arrived);) {
+  bool receive(packet& next) override {
+    for (packet arrived; inner_->receive(arrived);) {
       clock::time_point& last = last_due_[arrived.from];
       last = std::max(last, due());
-      parcels_.emplace(last, std::exchange(arrived, {}));
+      packets_.emplace(last, std::exchange(arrived, {}));
     }
     const int unheard = unheard_ ? unheard_() : detail::no_rank;
     const auto first = std::ranges::find_if(
-        parcels_, [unheard](const auto& each) { return each.second.from != unheard; });
-    if (first == parcels_.end() || first->first > clock::now()) return false;
-    next = std::move(parcels_.extract(first).mapped());
+        packets_, [unheard](const auto& each) { return each.second.from != unheard; });
+    if (first == packets_.end() || first->first > clock::now()) return false;
+    next = std::move(packets_.extract(first).mapped());
     return true;
   }
   void start_sending(int to, std::span<const std::byte> payload, void* token) override {
@@ -59,9 +59,11 @@ public:
       finished.push_back(payloads_.extract(payloads_.begin()).mapped());
     }
   }
-  bool all_leaving() override { return inner_->all_leaving(); }
+  bool test_final_barrier() override { return inner_->test_final_barrier(); }
   bool close() override { return inner_->close(); }
-  void on_ending(std::function<bool()> finish) override { inner_->on_ending(std::move(finish)); }
+  void on_finalize(std::function<bool()> finish) override {
+    inner_->on_finalize(std::move(finish));
+  }
 
 private:
   /// Mostly at once, and now and then much later than all else.
@@ -74,96 +76,96 @@ private:
   std::function<int()> unheard_;
   std::mt19937_64 random_;
   std::map<int, clock::time_point> last_due_;
-  std::multimap<clock::time_point, parcel> parcels_;
+  std::multimap<clock::time_point, packet> packets_;
   std::multimap<clock::time_point, void*> payloads_;
 };
 
 /// What the runtimes with one number share.
-struct wires {
-  struct line {
-    std::deque<std::pair<std::span<const std::byte>, void*>> sent;
-    std::deque<std::pair<std::span<std::byte>, void*>> wanted;
+struct shared_network {
+  struct channel {
+    std::deque<std::pair<std::span<const std::byte>, void*>> sends;
+    std::deque<std::pair<std::span<std::byte>, void*>> receives;
   };
 
   std::mutex mutex;
-  std::map<int, std::deque<transport::parcel>> parcels;
-  std::map<std::pair<int, int>, line> lines;
+  std::map<int, std::deque<transport::packet>> packets;
+  std::map<std::pair<int, int>, channel> channels;
   std::map<int, std::vector<void*>> finished;
   /// By call of `least`.
   std::map<int, std::vector<int>> values;
   std::condition_variable value_added;
-  std::atomic<int> leaving{0};
+  std::atomic<int> in_final_barrier{0};
 };
 
 class local_transport final : public transport {
 public:
-  local_transport(std::shared_ptr<wires> shared, int rank, int ranks)
-      : wires_(std::move(shared)), rank_(rank), ranks_(ranks) {}
+  local_transport(std::shared_ptr<shared_network> shared, int rank, int ranks)
+      : network_(std::move(shared)), rank_(rank), ranks_(ranks) {}
 
   int rank() const noexcept override { return rank_; }
   int ranks() const noexcept override { return ranks_; }
-  std::vector<std::pair<int, std::string>> gather_on_node(const std::string& text) override {
+  std::vector<std::pair<int, std::string>> allgather_on_node(const std::string& text) override {
     return {{rank_, text}};
   }
-  int least(int value) override {
-    std::unique_lock lock(wires_->mutex);
-    std::vector<int>& all = wires_->values[calls_++];
+  int allreduce_min(int value) override {
+    std::unique_lock lock(network_->mutex);
+    std::vector<int>& all = network_->values[calls_++];
     all.push_back(value);
-    wires_->value_added.notify_all();
-    wires_->value_added.wait(lock, [&] { return std::ssize(all) == ranks_; });
+    network_->value_added.notify_all();
+    network_->value_added.wait(lock, [&] { return std::ssize(all) == ranks_; });
     return std::ranges::min(all);
   }
   void send(int to, std::vector<std::byte> bytes) override {
-    const std::lock_guard lock(wires_->mutex);
-    wires_->parcels[to].push_back({rank_, std::move(bytes)});
+    const std::lock_guard lock(network_->mutex);
+    network_->packets[to].push_back({rank_, std::move(bytes)});
   }
-  bool receive(parcel& next) override {
-    const std::lock_guard lock(wires_->mutex);
-    std::deque<parcel>& own = wires_->parcels[rank_];
+  bool receive(packet& next) override {
+    const std::lock_guard lock(network_->mutex);
+    std::deque<packet>& own = network_->packets[rank_];
     if (own.empty()) return false;
     next = std::move(own.front());
     own.pop_front();
     return true;
   }
   void start_sending(int to, std::span<const std::byte> payload, void* token) override {
-    const std::lock_guard lock(wires_->mutex);
-    wires_->lines[{rank_, to}].sent.emplace_back(payload, token);
-    meet(rank_, to);
+    const std::lock_guard lock(network_->mutex);
+    network_->channels[{rank_, to}].sends.emplace_back(payload, token);
+    match(rank_, to);
   }
   void start_receiving(int from, std::span<std::byte> payload, void* token) override {
-    const std::lock_guard lock(wires_->mutex);
-    wires_->lines[{from, rank_}].wanted.emplace_back(payload, token);
-    meet(from, rank_);
+    const std::lock_guard lock(network_->mutex);
+    network_->channels[{from, rank_}].receives.emplace_back(payload, token);
+    match(from, rank_);
   }
   void poll(std::vector<void*>& finished) override {
-    const std::lock_guard lock(wires_->mutex);
-    std::ranges::copy(std::exchange(wires_->finished[rank_], {}), std::back_inserter(finished));
+    const std::lock_guard lock(network_->mutex);
+    std::ranges::copy(std::exchange(network_->finished[rank_], {}), std::back_inserter(finished));
   }
-  bool all_leaving() override {
-    if (!std::exchange(leaving_, true)) ++wires_->leaving;
-    return wires_->leaving == ranks_;
+  bool test_final_barrier() override {
+    if (!std::exchange(in_final_barrier_, true)) ++network_->in_final_barrier;
+    return network_->in_final_barrier == ranks_;
   }
   bool close() override { return true; }
-  void on_ending(std::function<bool()>) override {}
+  void on_finalize(std::function<bool()>) override {}
 
 private:
-  void meet(int from, int to) {
-    auto& [sent, wanted] = wires_->lines[{from, to}];
-    if (sent.empty() || wanted.empty()) return;
-    if (sent.front().first.size() != wanted.front().first.size())
+  void match(int from, int to) {
+    auto& [sends, receives] = network_->channels[{from, to}];
+    if (sends.empty() || receives.empty()) return;
+    if (sends.front().first.size() != receives.front().first.size())
       throw std::length_error("a payload has the wrong size");
-    std::ranges::copy(sent.front().first, wanted.front().first.begin());
-    wires_->finished[from].push_back(sent.front().second);
-    wires_->finished[to].push_back(wanted.front().second);
-    sent.pop_front();
-    wanted.pop_front();
+    std::ranges::copy(sends.front().first, receives.front().first.begin());
+    network_->finished[from].push_back(sends.front().second);
+    network_->finished[to].push_back(receives.front().second);
+    sends.pop_front();
+    receives.pop_front();
   }
 
-  std::shared_ptr<wires> wires_;
+  std::shared_ptr<shared_network> network_;
   int rank_;
   int ranks_;
   int calls_ = 0;
-  bool leaving_ = false;
+  bool in_final_barrier_ = false;
 };
 
 } // namespace
@@ -182,7 +184,7 @@ cluster with_delays(const cluster& inner, std::uint64_t seed, const std::functio
 void run_local_cluster(int ranks, std::uint64_t seed,
                        const std::function<void(const cluster&)>& program) {
   std::mutex mutex;
-  std::map<int, std::shared_ptr<wires>> by_runtime;
+  std::map<int, std::shared_ptr<shared_network>> by_runtime;
   std::vector<std::jthread> threads;
   threads.reserve(static_cast<std::size_t>(ranks));
   for (int rank = 0; rank < ranks; ++rank) {
@@ -191,8 +193,8 @@ void run_local_cluster(int ranks, std::uint64_t seed,
       const auto connect = [&]() -> std::unique_ptr<transport> {
         if (ranks == 1) return nullptr;
         const std::lock_guard lock(mutex);
-        std::shared_ptr<wires>& shared = by_runtime[runtimes++];
-        if (!shared) shared = std::make_shared<wires>();
+        std::shared_ptr<shared_network>& shared = by_runtime[runtimes++];
+        if (!shared) shared = std::make_shared<shared_network>();
         return std::make_unique<local_transport>(shared, rank, ranks);
       };
       program(with_delays(detail::internals::make<cluster>(connect), seed));

@@ -13,7 +13,7 @@ namespace quiesce::detail {
 /// the other ranks cannot be reached any more.
 class transport {
 public:
-  struct parcel {
+  struct packet {
     int from = 0;
     std::vector<std::byte> bytes;
   };
@@ -23,13 +23,13 @@ public:
   virtual int rank() const noexcept = 0;
   virtual int ranks() const noexcept = 0;
   /// Each rank of this machine calls it, and gets the texts of them all by rank, its own included.
-  virtual std::vector<std::pair<int, std::string>> gather_on_node(const std::string& text) = 0;
+  virtual std::vector<std::pair<int, std::string>> allgather_on_node(const std::string& text) = 0;
   /// Every rank calls it, and gets the least of their values.
-  virtual int least(int value) = 0;
+  virtual int allreduce_min(int value) = 0;
 
   /// Parcels from one rank to another arrive in order.
   virtual void send(int to, std::vector<std::byte> bytes) = 0;
-  virtual bool receive(parcel& next) = 0;
+  virtual bool receive(packet& next) = 0;
 
   /// The nth payload that one rank starts to send to another meets the nth that the other starts to
   /// receive from it. The size is not zero. `poll` adds the token once the memory is done with.
@@ -40,13 +40,13 @@ public:
   /// Each is called until it returns true. The first does so once every rank has called it. After
   /// that nothing is sent, and the second discards the parcels that are left and lets go of the
   /// network.
-  virtual bool all_leaving() = 0;
+  virtual bool test_final_barrier() = 0;
   virtual bool close() = 0;
 
   /// Set by the engine. The transport calls it, on a thread of the program, if the network is about
   /// to be taken away. It returns true once `close` has, or false if the process is exiting and has
   /// given up on its work; the transport is not called again in either case.
-  virtual void on_ending(std::function<bool()> finish) = 0;
+  virtual void on_finalize(std::function<bool()> finish) = 0;
 };
 
 } // namespace quiesce::detail

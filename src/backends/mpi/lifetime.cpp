@@ -21,7 +21,7 @@ using namespace std::chrono_literals;
 struct process_state {
   std::mutex mutex;
   /// Oldest first.
-  std::vector<std::pair<const void*, std::function<bool()>>> finishers;
+  std::vector<std::pair<const void*, std::function<bool()>>> finalizers;
   /// The process that first made a cluster, or 0.
   pid_t user = 0;
   /// These two are set if MPI is ours to end.
@@ -35,11 +35,11 @@ process_state& process() {
 }
 
 /// Newest first, as destructors would. False if one had to give up.
-bool finish_all() {
+bool run_finalizers() {
   bool finished = true;
-  for (std::unique_lock lock(process().mutex); !process().finishers.empty(); lock.lock()) {
-    const std::function<bool()> finish = std::move(process().finishers.back().second);
-    process().finishers.pop_back();
+  for (std::unique_lock lock(process().mutex); !process().finalizers.empty(); lock.lock()) {
+    const std::function<bool()> finish = std::move(process().finalizers.back().second);
+    process().finalizers.pop_back();
     lock.unlock();
     finished = finish() && finished;
   }
@@ -48,11 +48,11 @@ bool finish_all() {
 
 bool has_runtimes() {
   const std::lock_guard lock(process().mutex);
-  return !process().finishers.empty();
+  return !process().finalizers.empty();
 }
 
 /// False if the others have not come within the limit.
-bool all_exit(std::chrono::steady_clock::duration limit) {
+bool exit_barrier(std::chrono::steady_clock::duration limit) {
   MPI_Request barrier = MPI_REQUEST_NULL;
   MPI_Ibarrier(process().exiting, &barrier);
   const auto start = std::chrono::steady_clock::now();
@@ -66,20 +66,20 @@ bool all_exit(std::chrono::steady_clock::duration limit) {
 
 /// A process that leaves without ending MPI has the launcher end the job, which is what a rank that
 /// fails alone needs.
-void end_mpi(int status, void* /*unused*/) {
+void finalize_at_exit(int status, void* /*unused*/) {
   int ended = 0;
   MPI_Finalized(&ended);
   if (getpid() != process().starter || ended != 0 || (status != 0 && has_runtimes()) ||
-      !finish_all())
+      !run_finalizers())
     return;
-  if (!all_exit(status != 0 ? 3s : std::chrono::steady_clock::duration::max())) return;
+  if (!exit_barrier(status != 0 ? 3s : std::chrono::steady_clock::duration::max())) return;
   MPI_Comm_free(&process().exiting);
   MPI_Finalize();
 }
 
 } // namespace
 
-void start_if_needed() {
+void init_if_needed() {
   const std::lock_guard lock(process().mutex);
   if (process().user != 0 && process().user != getpid()) {
     throw usage_error(
@@ -93,13 +93,13 @@ void start_if_needed() {
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &flag);
     process().starter = getpid();
     MPI_Comm_dup(MPI_COMM_WORLD, &process().exiting);
-    on_exit(end_mpi, nullptr);
+    on_exit(finalize_at_exit, nullptr);
   }
   if (std::exchange(process().user, getpid()) != 0) return;
   // MPI_Finalize deletes this attribute first, while all of MPI still works.
   int key = 0;
   const auto at_end = [](MPI_Comm, int, void*, void*) {
-    finish_all();
+    run_finalizers();
     return MPI_SUCCESS;
   };
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, at_end, &key, nullptr);
@@ -107,14 +107,14 @@ void start_if_needed() {
   MPI_Comm_free_keyval(&key);
 }
 
-void call_at_end(const void* key, std::function<bool()> finish) {
+void call_at_finalize(const void* key, std::function<bool()> finish) {
   const std::lock_guard lock(process().mutex);
-  process().finishers.emplace_back(key, std::move(finish));
+  process().finalizers.emplace_back(key, std::move(finish));
 }
 
-void forget_at_end(const void* key) noexcept {
+void cancel_at_finalize(const void* key) noexcept {
   const std::lock_guard lock(process().mutex);
-  std::erase_if(process().finishers, [key](const auto& each) { return each.first == key; });
+  std::erase_if(process().finalizers, [key](const auto& each) { return each.first == key; });
 }
 
 } // namespace quiesce::mpi

@@ -6,11 +6,11 @@
 namespace quiesce::mpi {
 
 /// Throws `usage_error` if MPI has ended.
-void start_if_needed();
+void init_if_needed();
 
 /// `finish` is called when MPI is about to end, unless its key has been removed. See
 /// `transport::on_ending`.
-void call_at_end(const void* key, std::function<bool()> finish);
-void forget_at_end(const void* key) noexcept;
+void call_at_finalize(const void* key, std::function<bool()> finish);
+void cancel_at_finalize(const void* key) noexcept;
 
 } // namespace quiesce::mpi

@@ -16,7 +16,7 @@
 namespace quiesce::mpi {
 namespace {
 
-constexpr int parcel_tag = 0;
+constexpr int packet_tag = 0;
 constexpr int payload_tag = 1;
 /// Parcels go in fragments that MPI sends without asking the receiver first. Each ends with a byte
 /// that says whether more follow.
@@ -39,35 +39,36 @@ public:
     MPI_Comm_size(communicator_, &ranks_);
     fragments_sent_.resize(static_cast<std::size_t>(ranks_));
   }
-  ~mpi_transport() override { forget_at_end(this); }
+  ~mpi_transport() override { cancel_at_finalize(this); }
 
   int rank() const noexcept override { return rank_; }
   int ranks() const noexcept override { return ranks_; }
 
-  std::vector<std::pair<int, std::string>> gather_on_node(const std::string& text) override {
+  std::vector<std::pair<int, std::string>> allgather_on_node(const std::string& text) override {
     MPI_Comm node = MPI_COMM_NULL;
     MPI_Comm_split_type(communicator_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
     int count = 0;
     MPI_Comm_size(node, &count);
     const std::array own{rank_, static_cast<int>(text.size())};
-    std::vector<std::array<int, 2>> heads(static_cast<std::size_t>(count));
-    MPI_Allgather(own.data(), 2, MPI_INT, heads.data(), 2, MPI_INT, node);
-    const int longest = std::ranges::max(heads, {}, [](const auto& head) { return head[1]; })[1];
+    std::vector<std::array<int, 2>> headers(static_cast<std::size_t>(count));
+    MPI_Allgather(own.data(), 2, MPI_INT, headers.data(), 2, MPI_INT, node);
+    const int longest =
+        std::ranges::max(headers, {}, [](const auto& header) { return header[1]; })[1];
     std::string padded = text;
     padded.resize(static_cast<std::size_t>(longest));
-    std::string all(padded.size() * heads.size(), '\0');
+    std::string all(padded.size() * headers.size(), '\0');
     MPI_Allgather(padded.data(), longest, MPI_CHAR, all.data(), longest, MPI_CHAR, node);
     MPI_Comm_free(&node);
     std::vector<std::pair<int, std::string>> texts;
-    texts.reserve(heads.size());
-    for (const auto& [rank, size] : heads) {
+    texts.reserve(headers.size());
+    for (const auto& [rank, size] : headers) {
       texts.emplace_back(rank,
                          all.substr(texts.size() * padded.size(), static_cast<std::size_t>(size)));
     }
     return texts;
   }
 
-  int least(int value) override {
+  int allreduce_min(int value) override {
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MIN, communicator_);
     return value;
   }
@@ -81,13 +82,13 @@ public:
     send_fragment(to, std::move(bytes), false);
   }
 
-  bool receive(parcel& next) override {
+  bool receive(packet& next) override {
     for (MPI_Status status;;) {
-      if (listening_ == MPI_REQUEST_NULL) {
-        MPI_Irecv(fragment_.data(), fragment_size + 1, MPI_BYTE, MPI_ANY_SOURCE, parcel_tag,
-                  communicator_, &listening_);
+      if (receive_request_ == MPI_REQUEST_NULL) {
+        MPI_Irecv(fragment_.data(), fragment_size + 1, MPI_BYTE, MPI_ANY_SOURCE, packet_tag,
+                  communicator_, &receive_request_);
       }
-      if (!is_done(listening_, &status)) return false;
+      if (!is_done(receive_request_, &status)) return false;
       ++fragments_received_;
       int size = 0;
       MPI_Get_count(&status, MPI_BYTE, &size);
@@ -134,9 +135,9 @@ public:
     tokens_.resize(kept);
   }
 
-  bool all_leaving() override {
-    if (!std::exchange(leaving_, true)) MPI_Ibarrier(communicator_, &agreement_);
-    return is_done(agreement_);
+  bool test_final_barrier() override {
+    if (!std::exchange(in_final_barrier_, true)) MPI_Ibarrier(communicator_, &collective_);
+    return is_done(collective_);
   }
 
   // A message that nobody received could turn up in the next communicator that gets this one's
@@ -144,32 +145,35 @@ public:
   bool close() override {
     if (!std::exchange(closing_, true)) {
       MPI_Ireduce_scatter_block(fragments_sent_.data(), &fragments_due_, 1, MPI_UINT64_T, MPI_SUM,
-                                communicator_, &agreement_);
+                                communicator_, &collective_);
     }
-    for (parcel unwanted; receive(unwanted);) {
+    for (packet unwanted; receive(unwanted);) {
     }
     free_sent_fragments();
-    if (!is_done(agreement_) || fragments_received_ < fragments_due_ || !unsent_.empty())
+    if (!is_done(collective_) || fragments_received_ < fragments_due_ || !sends_in_flight_.empty())
       return false;
-    MPI_Cancel(&listening_);
-    MPI_Wait(&listening_, MPI_STATUS_IGNORE);
+    MPI_Cancel(&receive_request_);
+    MPI_Wait(&receive_request_, MPI_STATUS_IGNORE);
     MPI_Comm_free(&communicator_);
-    forget_at_end(this);
+    cancel_at_finalize(this);
     return true;
   }
 
-  void on_ending(std::function<bool()> finish) override { call_at_end(this, std::move(finish)); }
+  void on_finalize(std::function<bool()> finish) override {
+    call_at_finalize(this, std::move(finish));
+  }
 
 private:
   void send_fragment(int to, std::vector<std::byte> bytes, bool more) {
     bytes.push_back(more ? std::byte{1} : std::byte{0});
     ++fragments_sent_[static_cast<std::size_t>(to)];
-    auto& [request, kept] = unsent_.emplace_back(MPI_REQUEST_NULL, std::move(bytes));
-    MPI_Isend(kept.data(), static_cast<int>(kept.size()), MPI_BYTE, to, parcel_tag, communicator_,
+    auto& [request, kept] = sends_in_flight_.emplace_back(MPI_REQUEST_NULL, std::move(bytes));
+    MPI_Isend(kept.data(), static_cast<int>(kept.size()), MPI_BYTE, to, packet_tag, communicator_,
               &request);
   }
   void free_sent_fragments() noexcept {
-    while (!unsent_.empty() && is_done(unsent_.front().first)) unsent_.pop_front();
+    while (!sends_in_flight_.empty() && is_done(sends_in_flight_.front().first))
+      sends_in_flight_.pop_front();
   }
   template <class Byte, class Start>
   void for_each_chunk(std::span<Byte> payload, void* token, Start start) {
@@ -186,18 +190,18 @@ private:
   int rank_ = 0;
   int ranks_ = 1;
 
-  MPI_Request listening_ = MPI_REQUEST_NULL;
+  MPI_Request receive_request_ = MPI_REQUEST_NULL;
   std::array<std::byte, fragment_size + 1> fragment_{};
   std::map<int, std::vector<std::byte>> partial_;
-  std::deque<std::pair<MPI_Request, std::vector<std::byte>>> unsent_;
+  std::deque<std::pair<MPI_Request, std::vector<std::byte>>> sends_in_flight_;
 
   std::vector<MPI_Request> chunks_;
   std::vector<void*> tokens_;
   std::map<void*, std::size_t> chunks_left_;
 
-  bool leaving_ = false;
+  bool in_final_barrier_ = false;
   bool closing_ = false;
-  MPI_Request agreement_ = MPI_REQUEST_NULL;
+  MPI_Request collective_ = MPI_REQUEST_NULL;
   std::vector<std::uint64_t> fragments_sent_;
   std::uint64_t fragments_received_ = 0;
   std::uint64_t fragments_due_ = 0;
@@ -205,7 +209,7 @@ private:
 
 /// Null for one rank, which needs no network.
 std::unique_ptr<detail::transport> connect(MPI_Comm communicator) {
-  start_if_needed();
+  init_if_needed();
   int between_groups = 0;
   if (communicator != MPI_COMM_NULL) MPI_Comm_test_inter(communicator, &between_groups);
   if (communicator == MPI_COMM_NULL || between_groups != 0) {
@@ -232,7 +236,7 @@ std::unique_ptr<detail::transport> connect(MPI_Comm communicator) {
 } // namespace
 
 cluster over(MPI_Comm communicator) {
-  start_if_needed();
+  init_if_needed();
   return detail::internals::make<cluster>([communicator] { return connect(communicator); });
 }
 

@@ -15,168 +15,173 @@ handle<failure> deadlock_failure(const std::string& explanation) {
 
 } // namespace
 
-int agreement::voters() const noexcept {
-  return 1 + std::clamp(office_.ranks - 1 - (2 * office_.rank), 0, 2);
+int collectives::participants() const noexcept {
+  return 1 + std::clamp(comm_.ranks - 1 - (2 * comm_.rank), 0, 2);
 }
 
-void agreement::enter(std::uint64_t call, std::string text, std::uint64_t balance) {
+void collectives::enter(std::uint64_t call, std::string text, std::uint64_t balance) {
   inside_ = true;
-  add_arrival({++calls_, call, balance}, fmt::format("rank {} {}", office_.rank, text));
+  add_entry({++call_number_, call, balance}, fmt::format("rank {} {}", comm_.rank, text));
 }
 
-void agreement::leave() noexcept { inside_ = false; }
+void collectives::leave() noexcept { inside_ = false; }
 
-void agreement::add_arrival(const letter::arrival& head, const std::string& text) {
-  if (office_.broken) return;
-  round& state = rounds_[head.number];
-  if (state.arrivals++ == 0) {
-    state.call = head.call;
+void collectives::add_entry(const control::collective_enter& header, const std::string& text) {
+  if (comm_.abort_cause) return;
+  call_state& state = pending_[header.number];
+  if (state.entered++ == 0) {
+    state.call = header.call;
     state.text = text;
-  } else if (head.call != state.call && !std::exchange(state.disputed, true)) {
-    give_up_all(std::make_exception_ptr(divergence_error(
+  } else if (header.call != state.call && !std::exchange(state.diverged, true)) {
+    abort_all(std::make_exception_ptr(divergence_error(
         fmt::format("divergence: the ranks differ in their collective call number {}: {}, but {}",
-                    head.number, std::min(state.text, text), std::max(state.text, text)))));
+                    header.number, std::min(state.text, text), std::max(state.text, text)))));
   }
-  state.balance += head.balance;
-  if (state.arrivals < voters() || state.disputed) return;
-  if (office_.rank != 0) {
-    office_.mail.post(parent_of(office_.rank),
-                      letter::arrival{head.number, state.call, state.balance},
+  state.balance += header.balance;
+  if (state.entered < participants() || state.diverged) return;
+  if (comm_.rank != 0) {
+    comm_.outbox.post(parent_of(comm_.rank),
+                      control::collective_enter{header.number, state.call, state.balance},
                       bytes_of(state.text));
   } else if (state.balance != 0) {
-    state.disputed = true;
-    office_.tell_all(letter::audit{head.number});
+    state.diverged = true;
+    comm_.broadcast(control::check_request{header.number});
   }
 }
 
-void agreement::vote(node& outcome, std::shared_ptr<ballot> own) {
-  outcome_ = &outcome;
-  ballot_ = std::move(own);
-  voted_at_ = coarse_now();
-  if (office_.broken) return end_outcome(office_.broken);
-  if (const auto& explanation = rounds_[calls_].interruption)
-    return end_outcome(deadlock_failure(*explanation));
+void collectives::contribute(node& completion, std::shared_ptr<contribution> own) {
+  completion_ = &completion;
+  own_ = std::move(own);
+  contributed_at_ = coarse_now();
+  if (comm_.abort_cause) return complete(comm_.abort_cause);
+  if (const auto& explanation = pending_[call_number_].deadlock)
+    return complete(deadlock_failure(*explanation));
 
-  vote_count count;
-  for (const auto& [error, likeness] : ballot_->errors) {
-    count.add_error(office_.encode(error), likeness, error->remote);
+  partial_result partial;
+  for (const auto& [error, signature] : own_->errors) {
+    partial.add_error(comm_.encode(error), signature, error->remote);
   }
-  if (ballot_->caught != 0) count.add_caught(ballot_->caught);
-  if (ballot_->rows) count.add_rows(*ballot_->rows);
-  for (const std::string& note : ballot_->notes) count.add_note(note, office_.rank);
-  add_vote(office_.rank, calls_, count.pack());
+  if (own_->caught != 0) partial.add_caught(own_->caught);
+  if (own_->rows) partial.add_rows(*own_->rows);
+  for (const std::string& report : own_->view_reports) partial.add_view_report(report, comm_.rank);
+  add_contribution(comm_.rank, call_number_, partial.pack());
 }
 
-void agreement::add_vote(int from, std::uint64_t number, std::span<const std::byte> packed) {
-  if (office_.broken) return;
-  round& state = rounds_[number];
-  state.votes[from].assign(packed.begin(), packed.end());
-  if (std::ssize(state.votes) < voters() || state.disputed) return;
-  vote_count count;
-  for (const auto& [rank, vote] : state.votes) count.merge(vote);
-  if (office_.rank != 0)
-    return office_.mail.post(parent_of(office_.rank), letter::vote{number}, count.pack());
-  count.close(office_.ranks);
-  announce(number, count.pack());
+void collectives::add_contribution(int from, std::uint64_t number,
+                                   std::span<const std::byte> packed) {
+  if (comm_.abort_cause) return;
+  call_state& state = pending_[number];
+  state.contributions[from].assign(packed.begin(), packed.end());
+  if (std::ssize(state.contributions) < participants() || state.diverged) return;
+  partial_result partial;
+  for (const auto& [rank, part] : state.contributions) partial.merge(part);
+  if (comm_.rank != 0)
+    return comm_.outbox.post(parent_of(comm_.rank), control::collective_reduce{number},
+                             partial.pack());
+  partial.finish(comm_.ranks);
+  broadcast_result(number, partial.pack());
 }
 
-void agreement::announce(std::uint64_t number, std::span<const std::byte> packed) {
-  for (int child = 1; child < voters(); ++child) {
-    office_.mail.post((2 * office_.rank) + child, letter::outcome{number}, packed);
+void collectives::broadcast_result(std::uint64_t number, std::span<const std::byte> packed) {
+  for (int child = 1; child < participants(); ++child) {
+    comm_.outbox.post((2 * comm_.rank) + child, control::collective_result{number}, packed);
   }
-  rounds_.erase(rounds_.begin(), rounds_.upper_bound(number));
-  if (number != calls_ || !outcome_) return;
-  office_.pairs.forget_history();
-  vote_count count;
-  count.merge(packed);
-  for (const std::string& error : count.errors()) {
+  pending_.erase(pending_.begin(), pending_.upper_bound(number));
+  if (number != call_number_ || !completion_) return;
+  comm_.history.forget_history();
+  partial_result partial;
+  partial.merge(packed);
+  for (const std::string& error : partial.errors()) {
     // The codec may have forgotten an error of this rank's, which has to stay what it was.
-    const auto own = std::ranges::find_if(ballot_->errors, [&error](const ballot::entry& each) {
+    const auto own = std::ranges::find_if(own_->errors, [&error](const contribution::entry& each) {
       return std::ranges::equal(each.error->encoded, bytes_of(error));
     });
-    ballot_->verdict.push_back(own != ballot_->errors.end() ? own->error
-                                                            : office_.decode(bytes_of(error)));
+    own_->agreed_errors.push_back(own != own_->errors.end() ? own->error
+                                                            : comm_.decode(bytes_of(error)));
   }
-  ballot_->rows = count.rows();
-  ballot_->all_notes = count.notes();
-  end_outcome({});
+  own_->rows = partial.rows();
+  own_->all_view_reports = partial.view_reports();
+  complete({});
 }
 
-void agreement::end_outcome(const handle<failure>& cause) {
+void collectives::complete(const handle<failure>& cause) {
   inside_ = false;
-  ballot_.reset(); // The voter has it too.
-  office_.finish(*std::exchange(outcome_, nullptr), cause);
+  own_.reset(); // The voter has it too.
+  comm_.finish(*std::exchange(completion_, nullptr), cause);
 }
 
-void agreement::interrupt_all(const std::string& explanation) {
-  if (inside_ && !rounds_[calls_].interruption)
-    office_.tell_all(letter::interruption{calls_}, bytes_of(explanation));
+void collectives::interrupt_all(const std::string& explanation) {
+  if (inside_ && !pending_[call_number_].deadlock)
+    comm_.broadcast(control::collective_deadlock{call_number_}, bytes_of(explanation));
 }
 
-const std::string* agreement::interruption() const noexcept {
-  const auto state = rounds_.find(calls_);
-  return inside_ && !outcome_ && state != rounds_.end() && state->second.interruption
-             ? &*state->second.interruption
+const std::string* collectives::deadlock() const noexcept {
+  const auto state = pending_.find(call_number_);
+  return inside_ && !completion_ && state != pending_.end() && state->second.deadlock
+             ? &*state->second.deadlock
              : nullptr;
 }
 
-void agreement::check_with(int peer) {
-  office_.mail.post(peer, letter::check{office_.pairs.tally_with(peer), calls_, inside_ ? 1U : 0U});
+void collectives::check_with(int peer) {
+  comm_.outbox.post(peer, control::digest_check{comm_.history.digest_with(peer), call_number_,
+                                                inside_ ? 1U : 0U});
 }
 
 /// Only a rank that is inside a collective call is known to have submitted all that comes before
 /// it.
-void agreement::compare(int peer, const letter::check& theirs) {
-  if (!inside_ || theirs.calls > calls_ || rounds_[calls_].interruption) return;
-  const tally ours = office_.pairs.tally_with(peer);
-  const bool both_inside = theirs.calls == calls_ && theirs.inside != 0;
-  if (both_inside ? theirs.history != ours
-                  : theirs.calls < calls_ && theirs.history.tasks > ours.tasks)
-    disagree(peer);
+void collectives::compare(int peer, const control::digest_check& theirs) {
+  if (!inside_ || theirs.calls > call_number_ || pending_[call_number_].deadlock) return;
+  const task_digest ours = comm_.history.digest_with(peer);
+  const bool both_inside = theirs.calls == call_number_ && theirs.inside != 0;
+  if (both_inside ? theirs.digest != ours
+                  : theirs.calls < call_number_ && theirs.digest.tasks > ours.tasks)
+    find_divergence(peer);
 }
 
-void agreement::disagree(int peer) {
-  if (office_.broken || !disagreeing_.insert(peer).second) return;
-  const auto [first, hashes] = office_.pairs.hashes(peer);
-  office_.mail.post(peer, letter::history{first}, std::as_bytes(std::span(hashes)));
+void collectives::find_divergence(int peer) {
+  if (comm_.abort_cause || !diverged_peers_.insert(peer).second) return;
+  const auto [first, hashes] = comm_.history.hashes(peer);
+  comm_.outbox.post(peer, control::task_hashes{first}, std::as_bytes(std::span(hashes)));
 }
 
-void agreement::give_up_all(const std::exception_ptr& error) {
-  if (office_.broken) return;
+void collectives::abort_all(const std::exception_ptr& error) {
+  if (comm_.abort_cause) return;
   const handle<failure> cause = make_failure(error, {});
   cause->seen =
       true; // Every collective call throws it, and the end of the runtime tells if none has.
-  office_.tell_all(letter::abort{}, office_.encode(cause));
+  comm_.broadcast(control::abort{}, comm_.encode(cause));
 }
 
-void agreement::read(const envelope& mail) {
-  const std::uint64_t number = mail.as<letter::vote>().number;
-  switch (mail.kind) {
-  case letter_kind::arrival: return add_arrival(mail.as<letter::arrival>(), text_of(mail.tail));
-  case letter_kind::vote: return add_vote(mail.from, number, mail.tail);
-  case letter_kind::outcome: return announce(number, mail.tail);
-  case letter_kind::check: return compare(mail.from, mail.as<letter::check>());
-  case letter_kind::interruption:
-    if (number < calls_) return;
-    rounds_[number].interruption = text_of(mail.tail);
-    if (number == calls_ && outcome_) end_outcome(deadlock_failure(text_of(mail.tail)));
+void collectives::read(const control_message& message) {
+  const std::uint64_t number = message.as<control::collective_reduce>().number;
+  switch (message.kind) {
+  case control_kind::collective_enter:
+    return add_entry(message.as<control::collective_enter>(), text_of(message.body));
+  case control_kind::collective_reduce: return add_contribution(message.from, number, message.body);
+  case control_kind::collective_result: return broadcast_result(number, message.body);
+  case control_kind::digest_check:
+    return compare(message.from, message.as<control::digest_check>());
+  case control_kind::collective_deadlock:
+    if (number < call_number_) return;
+    pending_[number].deadlock = text_of(message.body);
+    if (number == call_number_ && completion_) complete(deadlock_failure(text_of(message.body)));
     return;
-  case letter_kind::audit:
-    for (const int peer : office_.pairs.peers()) check_with(peer);
+  case control_kind::check_request:
+    for (const int peer : comm_.history.peers()) check_with(peer);
     return;
-  case letter_kind::history: {
-    std::vector<std::uint64_t> hashes(mail.tail.size() / sizeof(std::uint64_t));
-    std::ranges::copy(mail.tail, std::as_writable_bytes(std::span(hashes)).begin());
-    const std::uint64_t first = office_.pairs.first_difference(mail.from, number, hashes);
-    return office_.mail.post(mail.from, letter::difference{first},
-                             bytes_of(office_.pairs.describe(mail.from, first)));
+  case control_kind::task_hashes: {
+    std::vector<std::uint64_t> hashes(message.body.size() / sizeof(std::uint64_t));
+    std::ranges::copy(message.body, std::as_writable_bytes(std::span(hashes)).begin());
+    const std::uint64_t first = comm_.history.first_difference(message.from, number, hashes);
+    return comm_.outbox.post(message.from, control::first_difference{first},
+                             bytes_of(comm_.history.describe(message.from, first)));
   }
   default: break;
   }
-  std::array sides{std::pair{office_.rank, office_.pairs.describe(mail.from, number)},
-                   std::pair{mail.from, text_of(mail.tail)}};
+  std::array sides{std::pair{comm_.rank, comm_.history.describe(message.from, number)},
+                   std::pair{message.from, text_of(message.body)}};
   std::ranges::sort(sides);
-  give_up_all(std::make_exception_ptr(divergence_error(fmt::format(
+  abort_all(std::make_exception_ptr(divergence_error(fmt::format(
       "divergence: ranks {0} and {2} first differ in number {4} of the tasks that concern both: "
       "rank {0} {1}, "
       "but rank {2} {3}{5}. All ranks have to make owned data in one order and wait at the same "
@@ -187,23 +192,24 @@ void agreement::read(const envelope& mail) {
           : ""))));
 }
 
-void agreement::cancel_all() {
-  rounds_.clear();
-  if (outcome_) end_outcome(office_.broken);
+void collectives::cancel_all() {
+  pending_.clear();
+  if (completion_) complete(comm_.abort_cause);
 }
 
-void agreement::list(std::vector<activity>& waits) const {
-  if (!outcome_) return;
-  const auto state = rounds_.find(calls_);
+void collectives::list(std::vector<activity>& waits) const {
+  if (!completion_) return;
+  const auto state = pending_.find(call_number_);
   std::string awaited = "the other ranks";
-  for (int child = voters() - 1; child > 0 && state != rounds_.end(); --child) {
-    const int rank = (2 * office_.rank) + child;
-    if (state->second.votes.contains(rank)) continue;
-    awaited = fmt::format(2 * rank + 1 < office_.ranks ? fmt::runtime("rank {} or one after it")
-                                                       : fmt::runtime("rank {}"),
+  for (int child = participants() - 1; child > 0 && state != pending_.end(); --child) {
+    const int rank = (2 * comm_.rank) + child;
+    if (state->second.contributions.contains(rank)) continue;
+    awaited = fmt::format(2 * rank + 1 < comm_.ranks ? fmt::runtime("rank {} or one after it")
+                                                     : fmt::runtime("rank {}"),
                           rank);
   }
-  waits.push_back({handle<node>::share(outcome_), voted_at_, awaited + " to get that far"});
+  waits.push_back(
+      {handle<node>::share(completion_), contributed_at_, awaited + " to get that far"});
 }
 
 } // namespace quiesce::detail

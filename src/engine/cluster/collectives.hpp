@@ -6,69 +6,69 @@
 // may never end.
 #pragma once
 
-#include "engine/cluster/contribution.hpp"
 #include "engine/cluster/comm_context.hpp"
+#include "engine/cluster/contribution.hpp"
 #include "engine/wait/thread_state.hpp"
 
 namespace quiesce::detail {
 
-class agreement {
+class collectives {
 public:
-  explicit agreement(post_office& office) noexcept : office_(office) {}
+  explicit collectives(comm_context& comm) noexcept : comm_(comm) {}
 
   /// `call` is the same on all ranks that make the same call, and `text` describes it.
   void enter(std::uint64_t call, std::string text, std::uint64_t balance);
   /// `outcome` ends once `own` has its verdict; or with an error, if the ranks cannot get that far.
   /// It has a reference for the graph.
-  void vote(node& outcome, std::shared_ptr<ballot> own);
+  void contribute(node& completion, std::shared_ptr<contribution> own);
   /// Makes the call that this rank is in throw `deadlock_error` on every rank.
   void interrupt_all(const std::string& explanation);
   void leave() noexcept;
-  void read(const envelope& mail);
+  void read(const control_message& message);
 
   /// Has a peer compare its tasks with ours.
   void check_with(int peer);
   /// Finds the first difference, and then has all ranks give up.
-  void disagree(int peer);
-  void give_up_all(const std::exception_ptr& error);
+  void find_divergence(int peer);
+  void abort_all(const std::exception_ptr& error);
   /// The ranks have given up on one another.
   void cancel_all();
 
   bool inside() const noexcept { return inside_; }
-  bool waits() const noexcept { return outcome_ != nullptr; }
+  bool waits() const noexcept { return completion_ != nullptr; }
   /// The explanation, if the call that this rank is in is deadlocked and has yet to hear of it.
-  const std::string* interruption() const noexcept;
+  const std::string* deadlock() const noexcept;
   void list(std::vector<activity>& waits) const;
 
 private:
   /// What has come in for one call, from this rank and its children.
-  struct round {
-    int arrivals = 0;
+  struct call_state {
+    int entered = 0;
     std::uint64_t call = 0;
     std::uint64_t balance = 0;
     std::string text;
     /// By rank.
-    std::map<int, std::vector<std::byte>> votes;
-    bool disputed = false;
-    std::optional<std::string> interruption;
+    std::map<int, std::vector<std::byte>> contributions;
+    bool diverged = false;
+    std::optional<std::string> deadlock;
   };
 
-  int voters() const noexcept;
-  void add_arrival(const letter::arrival& head, const std::string& text);
-  void add_vote(int from, std::uint64_t number, std::span<const std::byte> packed);
-  void announce(std::uint64_t number, std::span<const std::byte> packed);
-  void end_outcome(const handle<failure>& cause);
-  void compare(int peer, const letter::check& theirs);
+  int participants() const noexcept;
+  void add_entry(const control::collective_enter& header, const std::string& text);
+  void add_contribution(int from, std::uint64_t number, std::span<const std::byte> packed);
+  void broadcast_result(std::uint64_t number, std::span<const std::byte> packed);
+  void complete(const handle<failure>& cause);
+  void compare(int peer, const control::digest_check& theirs);
 
-  post_office& office_;
-  std::map<std::uint64_t, round> rounds_;
+  comm_context& comm_;
+  std::map<std::uint64_t, call_state> pending_;
   /// The calls entered so far. The last has this number.
-  std::uint64_t calls_ = 0;
+  std::uint64_t call_number_ = 0;
   bool inside_ = false;
-  node* outcome_ = nullptr;
-  std::shared_ptr<ballot> ballot_;
-  double voted_at_ = 0;
-  std::set<int> disagreeing_;
+  node* completion_ = nullptr;
+  std::shared_ptr<contribution> own_;
+  double contributed_at_ = 0;
+  std::set<int> diverged_peers_;
 };
 
 } // namespace quiesce::detail

@@ -5,49 +5,43 @@
 
 namespace quiesce::detail {
 
-void* post_office::track(std::function<void()> done) {
+void* comm_context::track(std::function<void()> done) {
   auto owned = std::make_unique<std::function<void()>>(std::move(done));
   void* const token = owned.get();
-  moving_.emplace(token, std::move(owned));
+  in_flight_.emplace(token, std::move(owned));
   return token;
 }
 
-void post_office::send_payload(int to, const letter::payload& head,
-                               std::span<const std::byte> bytes, std::function<void()> done) {
-  mail.post(to, head);
+void comm_context::send_payload(int to, const control::payload& header,
+                                std::span<const std::byte> bytes, std::function<void()> done) {
+  outbox.post(to, header);
   usage.bytes_sent += bytes.size();
-  if (owner.trace) trace_payload(network, static_cast<int>(head.owner));
+  if (owner.trace) trace_payload(network, static_cast<int>(header.owner));
   network.start_sending(to, bytes, track(std::move(done)));
 }
 
-void post_office::receive_payload(int from, std::span<std::byte> bytes,
-                                  std::function<void()> done) {
+void comm_context::receive_payload(int from, std::span<std::byte> bytes,
+                                   std::function<void()> done) {
   usage.bytes_received += bytes.size();
   network.start_receiving(from, bytes, track(std::move(done)));
 }
 
-bool post_office::poll_payloads() {
+bool comm_context::poll_payloads() {
   finished_.clear();
   network.poll(finished_);
-  for (void* const token : finished_) (*moving_.extract(token).mapped())();
+  for (void* const token : finished_) (*in_flight_.extract(token).mapped())();
   return !finished_.empty();
 }
 
-void post_office::abandon_payloads() {
-  while (!moving_.empty()) (*moving_.extract(moving_.begin()).mapped())();
+void comm_context::abandon_payloads() {
+  while (!in_flight_.empty()) (*in_flight_.extract(in_flight_.begin()).mapped())();
 }
 
-void post_office::finish(node& message, const handle<failure>& cause) noexcept {
-
+void comm_context::finish(node& message, const handle<failure>& cause) noexcept {
   if (!message.cause) message.cause = cause;
   // Ending it may free data, which can lead back here.
   message.path = route::launched;
-  later.ready.push(message);
-}
-
-handle<node> make_message(core& owner, std::string_view name, node_layout layout, location where) {
-  layout.name = name;
-  return handle<node>::adopt(make_node(owner, node_kind::message, layout, where));
+  deferred.ready.push(message);
 }
 
 } // namespace quiesce::detail

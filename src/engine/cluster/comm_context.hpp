@@ -15,7 +15,7 @@
 namespace quiesce::detail {
 
 /// What is put off until the lock is released.
-struct errands {
+struct deferred_work {
   ready_list ready;
   std::vector<handle<datum>> data;
   std::vector<handle<node>> nodes;
@@ -23,31 +23,32 @@ struct errands {
   std::vector<std::string> reports;
 };
 
-class post_office {
+class comm_context {
 public:
-  post_office(core& runtime, transport& connection, pair_log& log) noexcept
+  comm_context(core& runtime, transport& connection, peer_history& digest) noexcept
       : owner(runtime), network(connection), rank(connection.rank()), ranks(connection.ranks()),
-        pairs(log), errors_(rank) {}
+        history(digest), errors_(rank) {}
 
   std::vector<std::byte> encode(const handle<failure>& cause) {
-    return errors_.encode(cause, later.failures);
+    return errors_.encode(cause, deferred.failures);
   }
   handle<failure> decode(std::span<const std::byte> bytes) {
-    return errors_.decode(bytes, later.failures);
+    return errors_.decode(bytes, deferred.failures);
   }
 
   /// `done` is called under the lock, once the memory is done with.
-  void send_payload(int to, const letter::payload& head, std::span<const std::byte> bytes,
+  void send_payload(int to, const control::payload& header, std::span<const std::byte> bytes,
                     std::function<void()> done);
   void receive_payload(int from, std::span<std::byte> bytes, std::function<void()> done);
   /// True if a payload has finished.
   bool poll_payloads();
-  bool moving_payloads() const noexcept { return !moving_.empty(); }
+  bool has_payloads_in_flight() const noexcept { return !in_flight_.empty(); }
   /// For when the network has failed.
   void abandon_payloads();
 
-  template <class Letter> void tell_all(const Letter& head, std::span<const std::byte> tail = {}) {
-    for (int to = 0; to < ranks; ++to) mail.post(to, head, tail);
+  template <class Header>
+  void broadcast(const Header& header, std::span<const std::byte> body = {}) {
+    for (int to = 0; to < ranks; ++to) outbox.post(to, header, body);
   }
   /// Has a message node end once the lock is released, which drops the graph's reference to it.
   void finish(node& message, const handle<failure>& cause) noexcept;
@@ -64,24 +65,21 @@ public:
   const int rank;
   const int ranks;
   /// It has a lock of its own.
-  pair_log& pairs;
-  mailbag mail;
-  errands later;
+  peer_history& history;
+  send_buffer outbox;
+  deferred_work deferred;
   cluster_usage usage;
   /// By rank, when its last letter about tasks or calls came.
   std::map<int, double> last_heard;
   /// Why the ranks cannot work together any more.
-  handle<failure> broken;
+  handle<failure> abort_cause;
 
 private:
   void* track(std::function<void()> done);
 
   error_codec errors_;
-  std::map<void*, std::unique_ptr<std::function<void()>>> moving_;
+  std::map<void*, std::unique_ptr<std::function<void()>>> in_flight_;
   std::vector<void*> finished_;
 };
-
-/// A node that the exchange ends. It has one reference.
-handle<node> make_message(core& owner, std::string_view name, node_layout layout, location where);
 
 } // namespace quiesce::detail

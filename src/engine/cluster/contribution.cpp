@@ -14,71 +14,74 @@ std::uint64_t identity_of_error(const std::string& encoded) noexcept {
 
 } // namespace
 
-void vote_count::propose(std::string encoded, std::uint64_t likeness) {
-  if (likeness == 0) {
+void partial_result::append(std::string encoded, std::uint64_t signature) {
+  if (signature == 0) {
     const auto same = [&](const auto& each) { return each.second == 0 && each.first == encoded; };
     if (uncaught_ == most_shared_errors || std::ranges::any_of(errors_, same)) return;
     ++uncaught_;
   }
-  errors_.emplace_back(std::move(encoded), likeness);
+  errors_.emplace_back(std::move(encoded), signature);
 }
 
-void vote_count::add_error(std::span<const std::byte> encoded, std::uint64_t likeness,
-                           bool remote) {
+void partial_result::add_error(std::span<const std::byte> encoded, std::uint64_t signature,
+                               bool remote) {
   std::string text = text_of(encoded);
-  if (likeness != 0 && likeness != like_no_other) {
+  if (signature != 0 && signature != summary_signature) {
     catchers_[identity_of_error(text)] = 1;
     if (remote) return;
-    catchers_[likeness] = 1;
+    catchers_[signature] = 1;
   }
-  propose(std::move(text), likeness);
+  append(std::move(text), signature);
 }
 
-void vote_count::add_caught(std::uint64_t sum) { sums_[sum] = 1; }
+void partial_result::add_caught(std::uint64_t sum) { sums_[sum] = 1; }
 
-void vote_count::add_note(const std::string& note, int rank) { notes_[note] = {1, rank}; }
+void partial_result::add_view_report(const std::string& report, int rank) {
+  view_reports_[report] = {1, rank};
+}
 
-void vote_count::merge(std::span<const std::byte> packed) {
+void partial_result::merge(std::span<const std::byte> packed) {
   if (packed.empty()) return;
-  vote_count other;
-  unpacker{packed}(other.errors_, other.catchers_, other.sums_, other.rows_, other.notes_);
-  for (auto& [encoded, likeness] : other.errors_) propose(std::move(encoded), likeness);
+  partial_result other;
+  unpacker{packed}(other.errors_, other.catchers_, other.sums_, other.rows_, other.view_reports_);
+  for (auto& [encoded, signature] : other.errors_) append(std::move(encoded), signature);
   for (const auto& [key, count] : other.catchers_) catchers_[key] += count;
   for (const auto& [sum, count] : other.sums_) sums_[sum] += count;
   if (!other.rows_.empty()) rows_ = other.rows_;
-  for (const auto& [note, makers] : other.notes_) {
-    auto& [count, first] = notes_.try_emplace(note, 0, makers.second).first->second;
-    count += makers.first;
-    first = std::min(first, makers.second);
+  for (const auto& [report, senders] : other.view_reports_) {
+    auto& [count, first] = view_reports_.try_emplace(report, 0, senders.second).first->second;
+    count += senders.first;
+    first = std::min(first, senders.second);
   }
 }
 
-void vote_count::close(int ranks) {
+void partial_result::finish(int ranks) {
   uncaught_ = 0;
   const bool all_alike = !sums_.empty() && sums_.begin()->second == ranks;
-  const auto all_caught = [&](const std::string& encoded, std::uint64_t likeness) {
-    return likeness != like_no_other &&
-           (catchers_[identity_of_error(encoded)] == ranks || catchers_[likeness] == ranks);
+  const auto all_caught = [&](const std::string& encoded, std::uint64_t signature) {
+    return signature != summary_signature &&
+           (catchers_[identity_of_error(encoded)] == ranks || catchers_[signature] == ranks);
   };
-  for (auto& [encoded, likeness] : std::exchange(errors_, {})) {
-    const bool all_have_it = likeness != 0 && (all_alike || all_caught(encoded, likeness));
-    if (!all_have_it) propose(std::move(encoded), 0);
+  for (auto& [encoded, signature] : std::exchange(errors_, {})) {
+    const bool all_have_it = signature != 0 && (all_alike || all_caught(encoded, signature));
+    if (!all_have_it) append(std::move(encoded), 0);
   }
   catchers_.clear();
   sums_.clear();
 }
 
-std::vector<std::byte> vote_count::pack() const {
+std::vector<std::byte> partial_result::pack() const {
   packer out;
-  if (!errors_.empty() || !catchers_.empty() || !sums_.empty() || !rows_.empty() || !notes_.empty())
-    out(errors_, catchers_, sums_, rows_, notes_);
+  if (!errors_.empty() || !catchers_.empty() || !sums_.empty() || !rows_.empty() ||
+      !view_reports_.empty())
+    out(errors_, catchers_, sums_, rows_, view_reports_);
   return out.take();
 }
 
-std::vector<std::string> vote_count::errors() const {
+std::vector<std::string> partial_result::errors() const {
   std::vector<std::string> all;
   all.reserve(errors_.size());
-  for (const auto& [encoded, likeness] : errors_) all.push_back(encoded);
+  for (const auto& [encoded, signature] : errors_) all.push_back(encoded);
   return all;
 }
 

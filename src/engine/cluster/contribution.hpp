@@ -18,55 +18,55 @@ namespace quiesce::detail {
 inline constexpr std::size_t most_shared_errors = 100;
 
 /// The likeness of an error that stands for many, which only the sums can leave out.
-inline constexpr std::uint64_t like_no_other = 2;
+inline constexpr std::uint64_t summary_signature = 2;
 
 /// By the bytes of a note: how many ranks have made it, and the first of them.
-using note_counts = std::map<std::string, std::pair<int, int>>;
+using view_report_counts = std::map<std::string, std::pair<int, int>>;
 
 /// One rank's part. It belongs to the exchange's lock from the vote until the outcome has ended.
-struct ballot {
+struct contribution {
   struct entry {
     handle<failure> error;
     /// 0 unless it has been caught here. Errors that are alike have the same odd number.
-    std::uint64_t likeness = 0;
+    std::uint64_t signature = 0;
   };
 
   std::vector<entry> errors;
   /// The sum of the weights of all that has been caught here.
   std::uint64_t caught = 0;
-  std::vector<std::string> notes;
+  std::vector<std::string> view_reports;
   /// For an acquire, from the owner: the size of its view, if the others cannot know that. The
   /// outcome gives it to all.
   std::optional<std::uint64_t> rows;
 
   /// These two are the same on every rank.
-  failure_list verdict;
-  note_counts all_notes;
+  failure_list agreed_errors;
+  view_report_counts all_view_reports;
 };
 
 /// The votes of some ranks, as they travel. It is a state machine without threads.
-class vote_count {
+class partial_result {
 public:
   /// An error from another rank that has been caught here only counts towards leaving it out.
-  void add_error(std::span<const std::byte> encoded, std::uint64_t likeness, bool remote);
+  void add_error(std::span<const std::byte> encoded, std::uint64_t signature, bool remote);
   void add_caught(std::uint64_t sum);
   void add_rows(std::uint64_t rows) { rows_ = {rows}; }
-  void add_note(const std::string& note, int rank);
+  void add_view_report(const std::string& report, int rank);
   /// Adds what `pack` gave on another rank. Earlier errors stay ahead.
   void merge(std::span<const std::byte> packed);
   /// Once it has the votes of all: leaves only the verdict and the notes.
-  void close(int ranks);
+  void finish(int ranks);
   /// Empty if there is nothing to tell.
   std::vector<std::byte> pack() const;
 
   std::vector<std::string> errors() const;
-  const note_counts& notes() const noexcept { return notes_; }
+  const view_report_counts& view_reports() const noexcept { return view_reports_; }
   std::optional<std::uint64_t> rows() const noexcept {
     return rows_.empty() ? std::nullopt : std::optional(rows_.front());
   }
 
 private:
-  void propose(std::string encoded, std::uint64_t likeness);
+  void append(std::string encoded, std::uint64_t signature);
 
   std::vector<std::pair<std::string, std::uint64_t>> errors_;
   /// How many ranks have caught an error, by its identity and by its likeness.
@@ -75,7 +75,7 @@ private:
   std::map<std::uint64_t, int> sums_;
   /// One or none.
   std::vector<std::uint64_t> rows_;
-  note_counts notes_;
+  view_report_counts view_reports_;
   std::size_t uncaught_ = 0;
 };
 

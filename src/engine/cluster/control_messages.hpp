@@ -23,140 +23,140 @@
 namespace quiesce::detail {
 
 /// Data up to this size rides in its notice.
-inline constexpr std::size_t most_inlined = 512;
+inline constexpr std::size_t eager_limit = 512;
 /// A rank is sent at most so many notices beyond the transfers that it has submitted.
-inline constexpr std::uint64_t notice_window = 4096;
+inline constexpr std::uint64_t credit_window = 4096;
 
 /// A part of an owned datum, as all ranks know it.
-struct piece {
+struct global_region {
   std::uint64_t id = 0;
   std::uint64_t row = 0;
   std::uint64_t column = 0;
   std::uint64_t rows = 0;
   std::uint64_t columns = 0;
 
-  auto operator<=>(const piece&) const = default;
+  auto operator<=>(const global_region&) const = default;
 };
 
 /// How many tasks have concerned two ranks so far, and their running hash.
-struct tally {
+struct task_digest {
   std::uint64_t tasks = 0;
   std::uint64_t hash = 0;
 
-  bool operator==(const tally&) const = default;
+  bool operator==(const task_digest&) const = default;
 };
 
-enum class letter_kind : std::uint8_t {
-  notice,
-  pull,
+enum class control_kind : std::uint8_t {
+  ready_to_send,
+  clear_to_send,
   release,
   payload,
-  refusal,
+  send_failed,
   forward,
-  decline,
+  forward_failed,
   credit,
-  arrival,
-  vote,
-  outcome,
-  interruption,
-  history,
-  difference,
-  audit,
+  collective_enter,
+  collective_reduce,
+  collective_result,
+  collective_deadlock,
+  task_hashes,
+  first_difference,
+  check_request,
   abort,
-  verdict,
+  deadlock_decision,
   // These are only questions and answers, which change nothing.
-  check,
+  digest_check,
   stuck,
-  probe,
-  answer,
+  status_request,
+  status_reply,
 };
 
-namespace letter {
+namespace control {
 
-enum class form : std::uint64_t {
-  inlined,
-  held,
+enum class delivery : std::uint64_t {
+  eager,
+  rendezvous,
   failed,
   /// It failed with an error that a collective call has taken already.
   failed_before
 }; // NOLINT(performance-enum-size): no padding
 
 /// Its tail is the data or the error.
-struct notice {
-  static constexpr letter_kind kind = letter_kind::notice;
+struct ready_to_send {
+  static constexpr control_kind kind = control_kind::ready_to_send;
   std::uint64_t number;
-  tally history;
+  task_digest digest;
   std::uint64_t version;
   std::uint64_t rows;
-  form contents;
+  delivery how;
 };
 
-template <letter_kind Kind> struct numbered {
-  static constexpr letter_kind kind = Kind;
+template <control_kind Kind> struct numbered {
+  static constexpr control_kind kind = Kind;
   std::uint64_t number;
 };
-using pull = numbered<letter_kind::pull>;
-using release = numbered<letter_kind::release>;
+using clear_to_send = numbered<control_kind::clear_to_send>;
+using release = numbered<control_kind::release>;
 /// The answer to a pull that cannot be met. The tail is the error.
-using refusal = numbered<letter_kind::refusal>;
+using send_failed = numbered<control_kind::send_failed>;
 /// How many transfers the receiver has submitted.
-using credit = numbered<letter_kind::credit>;
+using credit = numbered<control_kind::credit>;
 
 /// The next payload from its sender is for this transfer of `owner`.
 struct payload {
-  static constexpr letter_kind kind = letter_kind::payload;
+  static constexpr control_kind kind = control_kind::payload;
   std::int64_t owner;
   std::uint64_t number;
 };
 
 struct forward {
-  static constexpr letter_kind kind = letter_kind::forward;
+  static constexpr control_kind kind = control_kind::forward;
   std::int64_t to;
   std::uint64_t number;
-  piece what;
+  global_region what;
   std::uint64_t version;
 };
 
 /// The copy to forward has gone.
-struct decline {
-  static constexpr letter_kind kind = letter_kind::decline;
+struct forward_failed {
+  static constexpr control_kind kind = control_kind::forward_failed;
   std::int64_t to;
   std::uint64_t number;
 };
 
 /// A subtree has entered the collective call with this number. The tail describes the call.
-struct arrival {
-  static constexpr letter_kind kind = letter_kind::arrival;
+struct collective_enter {
+  static constexpr control_kind kind = control_kind::collective_enter;
   std::uint64_t number;
   std::uint64_t call;
   std::uint64_t balance;
 };
 /// A subtree, and then every rank, has done its share of that call. The tail is a `vote_count`.
-using vote = numbered<letter_kind::vote>;
-using outcome = numbered<letter_kind::outcome>;
+using collective_reduce = numbered<control_kind::collective_reduce>;
+using collective_result = numbered<control_kind::collective_result>;
 /// That call is deadlocked. The tail explains it.
-using interruption = numbered<letter_kind::interruption>;
+using collective_deadlock = numbered<control_kind::collective_deadlock>;
 /// Some pair of ranks disagrees, so each is to check with its peers.
-using audit = numbered<letter_kind::audit>;
+using check_request = numbered<control_kind::check_request>;
 
-struct check {
-  static constexpr letter_kind kind = letter_kind::check;
-  tally history;
+struct digest_check {
+  static constexpr control_kind kind = control_kind::digest_check;
+  task_digest digest;
   /// The collective calls that its sender has entered, and whether it is still in the last.
   std::uint64_t calls;
   std::uint64_t inside;
 };
 /// The tail has the hashes of a pair's tasks from this number on.
-using history = numbered<letter_kind::history>;
+using task_hashes = numbered<control_kind::task_hashes>;
 /// The first task in which they differ. The tail describes the sender's.
-using difference = numbered<letter_kind::difference>;
+using first_difference = numbered<control_kind::first_difference>;
 /// The tail is the error that ends all work between the ranks.
-using abort = numbered<letter_kind::abort>;
+using abort = numbered<control_kind::abort>;
 
-using stuck = numbered<letter_kind::stuck>;
-using probe = numbered<letter_kind::probe>;
+using stuck = numbered<control_kind::stuck>;
+using status_request = numbered<control_kind::status_request>;
 
-} // namespace letter
+} // namespace control
 
 inline std::span<const std::byte> bytes_of(std::string_view text) noexcept {
   return std::as_bytes(std::span(text));
@@ -166,50 +166,50 @@ inline std::string text_of(std::span<const std::byte> bytes) {
 }
 
 /// Collects letters into one parcel for each rank. A rank may write to itself.
-class mailbag {
+class send_buffer {
 public:
-  template <class Letter>
-  void post(int to, const Letter& head, std::span<const std::byte> tail = {}) {
-    static_assert(std::has_unique_object_representations_v<Letter>);
-    packer& out = parcels_[to];
-    out(Letter::kind, std::uint32_t{sizeof(head)}, std::uint64_t{tail.size()}, head);
-    out.write(tail);
-    if (Letter::kind < letter_kind::check) ++sent;
+  template <class Header>
+  void post(int to, const Header& header, std::span<const std::byte> body = {}) {
+    static_assert(std::has_unique_object_representations_v<Header>);
+    packer& out = packets_[to];
+    out(Header::kind, std::uint32_t{sizeof(header)}, std::uint64_t{body.size()}, header);
+    out.write(body);
+    if (Header::kind < control_kind::digest_check) ++sent;
   }
-  std::map<int, packer> take() noexcept { return std::exchange(parcels_, {}); }
-  bool empty() const noexcept { return parcels_.empty(); }
+  std::map<int, packer> take() noexcept { return std::exchange(packets_, {}); }
+  bool empty() const noexcept { return packets_.empty(); }
 
   /// Letters that may change something.
   std::uint64_t sent = 0;
   std::uint64_t received = 0;
 
 private:
-  std::map<int, packer> parcels_;
+  std::map<int, packer> packets_;
 };
 
 /// One letter of a parcel that has arrived.
-struct envelope {
+struct control_message {
   int from;
-  letter_kind kind;
-  std::span<const std::byte> head;
-  std::span<const std::byte> tail;
+  control_kind kind;
+  std::span<const std::byte> header;
+  std::span<const std::byte> body;
 
-  template <class Letter> Letter as() const {
-    Letter result;
-    unpacker{head}(result);
+  template <class Header> Header as() const {
+    Header result;
+    unpacker{header}(result);
     return result;
   }
 
   /// Takes the first letter off `rest`.
-  static envelope take(int from, std::span<const std::byte>& rest) {
+  static control_message take(int from, std::span<const std::byte>& rest) {
     unpacker in(rest);
-    letter_kind kind{};
-    std::uint32_t head = 0;
-    in(kind, head);
-    const std::size_t tail = in.read_size();
-    const std::span<const std::byte> body = rest.last(in.remaining());
-    rest = body.subspan(head + tail);
-    return {from, kind, body.first(head), body.subspan(head, tail)};
+    control_kind kind{};
+    std::uint32_t header_size = 0;
+    in(kind, header_size);
+    const std::size_t body_size = in.read_size();
+    const std::span<const std::byte> bytes = rest.last(in.remaining());
+    rest = bytes.subspan(header_size + body_size);
+    return {from, kind, bytes.first(header_size), bytes.subspan(header_size, body_size)};
   }
 };
 

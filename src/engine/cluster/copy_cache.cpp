@@ -5,15 +5,15 @@
 namespace quiesce::detail {
 
 copy_cache::~copy_cache() {
-  for (auto& [name, entry] : slots_) empty(entry);
+  for (auto& [name, entry] : slots_) drop_copy(entry);
 }
 
-copy_cache::slot& copy_cache::name(const key& what, std::size_t estimate, bool wanted) {
+copy_cache::slot& copy_cache::reference(const key& what, std::size_t estimate, bool wanted) {
   slot& entry = slots_[what];
   entry.name = what;
   entry.estimate = std::max(entry.estimate, estimate);
   entry.wanted = wanted;
-  ++entry.named;
+  ++entry.references;
   return entry;
 }
 
@@ -23,7 +23,8 @@ std::size_t copy_cache::cost_of(const slot& entry) noexcept {
 }
 
 bool copy_cache::has_room(std::size_t bytes) const noexcept {
-  return bytes == 0 || (held_ - idle_bytes_ + promised_ + bytes + stretch - 1) / stretch <= budget_;
+  return bytes == 0 ||
+         (held_ - idle_bytes_ + reserved_ + bytes + budget_factor - 1) / budget_factor <= budget_;
 }
 
 void copy_cache::set_idle(slot& entry, bool idle) {
@@ -37,33 +38,33 @@ void copy_cache::set_idle(slot& entry, bool idle) {
   }
 }
 
-void copy_cache::promise(slot& entry, std::size_t bytes) noexcept {
-  promised_ += bytes - std::exchange(entry.promised, bytes);
+void copy_cache::reserve(slot& entry, std::size_t bytes) noexcept {
+  reserved_ += bytes - std::exchange(entry.reserved, bytes);
 }
 
 void copy_cache::admit(slot& entry) {
   if (entry.admitted++ > 0) return;
-  entry.latest ? set_idle(entry, false) : promise(entry, entry.estimate);
+  entry.latest ? set_idle(entry, false) : reserve(entry, entry.estimate);
 }
 
 void copy_cache::done(slot& entry) {
-  --entry.named;
+  --entry.references;
   if (--entry.admitted > 0) return;
-  promise(entry, 0);
+  reserve(entry, 0);
   if (entry.latest) set_idle(entry, true);
-  tidy(entry);
+  erase_if_unused(entry);
 }
 
-void copy_cache::empty(slot& entry) {
+void copy_cache::drop_copy(slot& entry) {
   if (!entry.latest) return;
   set_idle(entry, false);
-  let_go(*std::exchange(entry.latest, nullptr));
+  unref(*std::exchange(entry.latest, nullptr));
 }
 
 /// May delete it.
-void copy_cache::tidy(slot& entry) {
-  if (entry.named > 0) return;
-  if (!entry.wanted) empty(entry);
+void copy_cache::erase_if_unused(slot& entry) {
+  if (entry.references > 0) return;
+  if (!entry.wanted) drop_copy(entry);
   if (!entry.latest) slots_.erase(key(entry.name));
 }
 
@@ -75,36 +76,36 @@ received_copy* copy_cache::find(const key& what, std::uint64_t version) const no
 
 bool copy_cache::can_replace(const slot& entry, std::size_t bytes) const noexcept {
   const bool frees_old = entry.latest && entry.latest->holders == 1;
-  const std::size_t own = entry.promised + (frees_old ? entry.latest->contents->bytes() : 0);
+  const std::size_t own = entry.reserved + (frees_old ? entry.latest->contents->bytes() : 0);
   return bytes <= own || has_room(bytes - own);
 }
 
 received_copy& copy_cache::replace(slot& entry, std::uint64_t version, const shape& extent,
                                    location where) {
   auto copy = std::make_unique<received_copy>();
-  copy->contents = make_received(office_.owner, extent, where);
+  copy->contents = make_received(comm_.owner, extent, where);
   copy->version = version;
   copy->holders = 1;
   const std::size_t bytes = copy->contents->bytes();
-  empty(entry);
-  promise(entry, 0);
+  drop_copy(entry);
+  reserve(entry, 0);
   while (!idle_.empty() && held_ + bytes > budget_) {
     slot& oldest = *idle_.front();
-    empty(oldest);
-    tidy(oldest);
+    drop_copy(oldest);
+    erase_if_unused(oldest);
   }
   host_buffer(*copy->contents);
   held_ += bytes;
-  office_.usage.peak_memory = std::max(office_.usage.peak_memory, held_);
+  comm_.usage.peak_memory = std::max(comm_.usage.peak_memory, held_);
   entry.estimate = bytes;
   entry.latest = copy.release();
   return *entry.latest;
 }
 
-void copy_cache::let_go(received_copy& copy) {
+void copy_cache::unref(received_copy& copy) {
   if (--copy.holders > 0) return;
   held_ -= copy.contents->bytes();
-  office_.later.data.push_back(std::move(copy.contents));
+  comm_.deferred.data.push_back(std::move(copy.contents));
   delete &copy;
 }
 
@@ -113,7 +114,7 @@ void copy_cache::forget(int owner, std::uint64_t id) {
        entry != slots_.end() && entry->first.first == owner && entry->first.second.id == id;) {
     slot& current = (entry++)->second;
     current.wanted = false;
-    tidy(current);
+    erase_if_unused(current);
   }
 }
 

@@ -11,18 +11,18 @@
 
 namespace quiesce::detail {
 
-struct awaited_input;
+struct remote_input;
 
 struct received_copy {
   handle<datum> contents;
   std::uint64_t version = 0;
   /// Its slot, tasks and transfers.
   std::size_t holders = 0;
-  bool asked = false;
+  bool cleared = false;
   bool complete = false;
   /// What waits for it to be complete.
-  std::vector<awaited_input*> inputs;
-  std::vector<std::pair<int, letter::forward>> forwards;
+  std::vector<remote_input*> inputs;
+  std::vector<std::pair<int, control::forward>> forwards;
 };
 
 /// Data for what another rank sends. It has no storage yet.
@@ -30,15 +30,15 @@ handle<datum> make_received(core& owner, const shape& extent, location where);
 
 class copy_cache {
 public:
-  using key = std::pair<int, piece>;
+  using key = std::pair<int, global_region>;
 
   struct slot {
     key name;
     /// What it is expected to take, and what is set aside for it now.
     std::size_t estimate = 0;
-    std::size_t promised = 0;
+    std::size_t reserved = 0;
     /// The inputs that name it, and those of them that have been admitted.
-    std::size_t named = 0;
+    std::size_t references = 0;
     std::size_t admitted = 0;
     /// Its copy is worth keeping when no input names it.
     bool wanted = false;
@@ -47,12 +47,12 @@ public:
     std::optional<std::list<slot*>::iterator> idle;
   };
 
-  copy_cache(post_office& office, std::size_t budget) noexcept : office_(office), budget_(budget) {}
+  copy_cache(comm_context& comm, std::size_t budget) noexcept : comm_(comm), budget_(budget) {}
   copy_cache(const copy_cache&) = delete;
   ~copy_cache();
 
   /// An input's life: it names a slot, is admitted, and is done.
-  slot& name(const key& what, std::size_t estimate, bool wanted);
+  slot& reference(const key& what, std::size_t estimate, bool wanted);
   /// How much admitting it would add to what cannot be evicted.
   static std::size_t cost_of(const slot& entry) noexcept;
   bool has_room(std::size_t bytes) const noexcept;
@@ -65,27 +65,27 @@ public:
   bool can_replace(const slot& entry, std::size_t bytes) const noexcept;
   /// Storage for a newer version. Throws `out_of_memory`.
   received_copy& replace(slot& entry, std::uint64_t version, const shape& extent, location where);
-  void let_go(received_copy& copy);
+  void unref(received_copy& copy);
   /// The copies of a datum are not worth keeping beyond the inputs so far.
   void forget(int owner, std::uint64_t id);
 
   /// The budget counts so many times.
-  std::size_t stretch = 1;
+  std::size_t budget_factor = 1;
 
 private:
   void set_idle(slot& entry, bool idle);
-  void promise(slot& entry, std::size_t bytes) noexcept;
-  void empty(slot& entry);
-  void tidy(slot& entry);
+  void reserve(slot& entry, std::size_t bytes) noexcept;
+  void drop_copy(slot& entry);
+  void erase_if_unused(slot& entry);
 
-  post_office& office_;
+  comm_context& comm_;
   const std::size_t budget_;
   std::map<key, slot> slots_;
   /// Slots with a copy that no admitted task needs, the longest unused first.
   std::list<slot*> idle_;
   std::size_t held_ = 0;
   std::size_t idle_bytes_ = 0;
-  std::size_t promised_ = 0;
+  std::size_t reserved_ = 0;
 };
 
 } // namespace quiesce::detail

@@ -11,7 +11,7 @@ namespace quiesce::detail {
 namespace {
 
 /// Another rank's data, however often the task names it.
-struct claim {
+struct remote_access {
   use access;
   int rank;
   handle<datum> copy{};               // NOLINT(readability-redundant-member-init)
@@ -20,7 +20,7 @@ struct claim {
   bool sent = false;
 };
 
-bool overlap(const piece& a, const piece& b) noexcept {
+bool overlap(const global_region& a, const global_region& b) noexcept {
   return a.id == b.id && a.row < b.row + b.rows && b.row < a.row + a.rows &&
          a.column < b.column + b.columns && b.column < a.column + a.columns;
 }
@@ -35,32 +35,33 @@ void for_each_earlier(const task_settings& settings, int runner, Visit&& visit) 
   for (const event& each : settings.more_after) look(each);
 }
 
-class shared_task {
+class distributed_task {
 public:
-  shared_task(const task_settings& settings, int runner, std::span<const use> accesses,
-              location where)
+  distributed_task(const task_settings& settings, int runner, std::span<const use> accesses,
+                   location where)
       : settings_(settings), runner_(runner), accesses_(accesses), where_(where),
-        moves_(*settings.owner->cluster, settings.name, where),
+        transfers_(*settings.owner->cluster, settings.name, where),
         hash_(
             mix_hash(std::hash<std::string>{}(settings.name), static_cast<std::uint64_t>(runner))) {
-    moves_.group = settings.group;
-    moves_.priority = settings.priority;
-    moves_.always = settings.always;
+    transfers_.group = settings.group;
+    transfers_.priority = settings.priority;
+    transfers_.always = settings.always;
     if (settings.always) hash_ = mix_hash(hash_, 1);
-    std::map<piece, std::size_t> known;
+    std::map<global_region, std::size_t> known;
     for (const use& each : accesses) {
       const int rank = each.target->whole->rank;
       if (rank != no_rank) hash_ = hash_of(each, hash_);
       std::size_t index = SIZE_MAX;
       if (rank != no_rank && rank != runner) {
-        index = each.how == mode::reduce
-                    ? claims_.size()
-                    : known.try_emplace(piece_of(*each.target), claims_.size()).first->second;
-        if (index == claims_.size()) claims_.push_back({each, rank});
-        if (mode& how = claims_[index].access.how; how != each.how || how == mode::commute)
+        index =
+            each.how == mode::reduce
+                ? remote_.size()
+                : known.try_emplace(global_region_of(*each.target), remote_.size()).first->second;
+        if (index == remote_.size()) remote_.push_back({each, rank});
+        if (mode& how = remote_[index].access.how; how != each.how || how == mode::commute)
           how = mode::update;
       }
-      claim_of_.push_back(index);
+      remote_index_.push_back(index);
     }
     check_overlaps(known);
   }
@@ -68,42 +69,43 @@ public:
   handle<node> run_here(const body_table& table, void* closure) {
     std::vector<use> accesses(accesses_.begin(), accesses_.end());
     for (std::size_t i = 0; i < accesses.size(); ++i) {
-      if (claim_of_[i] != SIZE_MAX) accesses[i].target = &stand_for(claims_[claim_of_[i]]);
+      if (remote_index_[i] != SIZE_MAX)
+        accesses[i].target = &local_target(remote_[remote_index_[i]]);
     }
     std::set<int> peers;
-    for (const claim& each : claims_) peers.insert(each.rank);
+    for (const remote_access& each : remote_) peers.insert(each.rank);
     for_each_earlier(settings_, runner_, [&](const event&, int rank) {
       peers.insert(rank);
-      moves_.expect_outcome(rank);
+      transfers_.expect_outcome(rank);
     });
     task_settings settings = settings_;
     (internals::state(settings.first_after) ? settings.more_after.emplace_back()
-                                            : settings.first_after) = moves_.gate();
+                                            : settings.first_after) = transfers_.inputs_arrived();
     handle<node> task = submit_here(settings, accesses, table, closure, where_);
     committed_ = true;
-    for (const int peer : peers) moves_.concern(peer, hash_with(peer));
-    moves_.post(task);
-    for (const claim& each : claims_) {
-      if (writes(each.access.how)) moves_.send_result(*each.copy, each.rank);
+    for (const int peer : peers) transfers_.record_task(peer, hash_with(peer));
+    transfers_.post(task);
+    for (const remote_access& each : remote_) {
+      if (writes(each.access.how)) transfers_.send_result(*each.copy, each.rank);
     }
     return task;
   }
 
-  handle<node> serve(int own) {
+  handle<node> run_elsewhere(int own) {
     committed_ = true;
-    moves_.concern(runner_, hash_with(own));
-    for (claim& each : claims_) {
+    transfers_.record_task(runner_, hash_with(own));
+    for (remote_access& each : remote_) {
       if (each.rank == own && reads(each.access.how) && each.access.how != mode::reduce)
-        each.sent = moves_.send(*each.access.target, runner_);
+        each.sent = transfers_.send(*each.access.target, runner_);
     }
     for_each_earlier(settings_, runner_, [&](const event& earlier, int rank) {
-      if (rank == own) moves_.send_outcome(earlier, runner_);
+      if (rank == own) transfers_.send_outcome(earlier, runner_);
     });
-    for (const claim& each : claims_) {
+    for (const remote_access& each : remote_) {
       if (each.rank == own && writes(each.access.how))
-        moves_.take_result(each.access, runner_, !(settings_.always && each.sent));
+        transfers_.take_result(each.access, runner_, !(settings_.always && each.sent));
     }
-    return moves_.share();
+    return transfers_.completion();
   }
 
   /// The other ranks have been given to expect this task, so it cannot be taken back.
@@ -119,28 +121,28 @@ private:
     return mix_hash(hash_, outcomes);
   }
 
-  datum& stand_for(claim& remote) {
+  datum& local_target(remote_access& remote) {
     const bool shares_copy = remote.access.how == mode::read && !remote.access.target->type;
     if (!shares_copy) {
-      if (!remote.copy) remote.copy = moves_.make_copy(remote.access);
+      if (!remote.copy) remote.copy = transfers_.make_copy(remote.access);
       return *remote.copy;
     }
     if (remote.input) {
-      moves_.expect_again(*remote.input);
-      return *settings_.owner->cluster->stand_in;
+      transfers_.expect_again(*remote.input);
+      return *settings_.owner->cluster->placeholder;
     }
-    remote.input = moves_.inputs();
-    return moves_.expect(*remote.access.target);
+    remote.input = transfers_.inputs();
+    return transfers_.expect(*remote.access.target);
   }
 
   /// Each has a copy of its own, so one would not show what the task writes to another.
-  void check_overlaps(const std::map<piece, std::size_t>& known) const {
+  void check_overlaps(const std::map<global_region, std::size_t>& known) const {
     for (const auto& [area, index] : known) {
-      const claim& written = claims_[index];
+      const remote_access& written = remote_[index];
       if (!exclusive(written.access.how)) continue;
       for (auto next = known.lower_bound({area.id});
            next != known.end() && next->first.id == area.id; ++next) {
-        const claim& other = claims_[next->second];
+        const remote_access& other = remote_[next->second];
         if (&other == &written || !overlap(area, next->first)) continue;
         throw usage_error(fmt::format(
             "the task at {} runs on rank {}, where it cannot change {} and also name {}, "
@@ -155,10 +157,10 @@ private:
   const int runner_;
   std::span<const use> accesses_;
   location where_;
-  std::vector<claim> claims_;
+  std::vector<remote_access> remote_;
   /// By access; `SIZE_MAX` for data that is where the task runs.
-  std::vector<std::size_t> claim_of_;
-  transfers moves_;
+  std::vector<std::size_t> remote_index_;
+  transfers transfers_;
   std::uint64_t hash_;
   bool committed_ = false;
 };
@@ -173,15 +175,17 @@ private:
 
 bool is_scratch(const datum& subject) noexcept { return subject.made_at.line == 0; }
 
-[[gnu::noinline]] handle<node> submit_shared(const task_settings& settings, int runner,
-                                             std::span<const use> accesses, const body_table& table,
-                                             void* closure, location where) {
-  membership& cluster = *settings.owner->cluster;
-  shared_task task(settings, runner, accesses, where);
+[[gnu::noinline]] handle<node> submit_distributed(const task_settings& settings, int runner,
+                                                  std::span<const use> accesses,
+                                                  const body_table& table, void* closure,
+                                                  location where) {
+  cluster_context& cluster = *settings.owner->cluster;
+  distributed_task task(settings, runner, accesses, where);
   try {
-    return runner == cluster.rank ? task.run_here(table, closure) : task.serve(cluster.rank);
+    return runner == cluster.rank ? task.run_here(table, closure)
+                                  : task.run_elsewhere(cluster.rank);
   } catch (...) {
-    if (task.committed()) cluster.network.give_up(std::current_exception());
+    if (task.committed()) cluster.progress.abort_all(std::current_exception());
     throw;
   }
 }
@@ -190,12 +194,12 @@ bool is_scratch(const datum& subject) noexcept { return subject.made_at.line == 
 
 event submit_to_cluster(const task_settings& settings, int runner, std::span<const use> accesses,
                         const body_table& table, void* closure, location where) {
-  membership& cluster = *settings.owner->cluster;
+  cluster_context& cluster = *settings.owner->cluster;
   bool crosses = false;
-  bool concerns_us = runner == cluster.rank;
+  bool involves_us = runner == cluster.rank;
   const auto involve = [&](int rank) {
     crosses = crosses || (rank != no_rank && rank != runner);
-    concerns_us = concerns_us || rank == cluster.rank;
+    involves_us = involves_us || rank == cluster.rank;
   };
   for (const use& each : accesses) {
     const datum& whole = *each.target->whole;
@@ -205,13 +209,13 @@ event submit_to_cluster(const task_settings& settings, int runner, std::span<con
   }
   for_each_earlier(settings, runner, [&](const event&, int rank) { involve(rank); });
   const whereabouts at{cluster.number, runner};
-  if (!concerns_us && !this_thread.current_task())
+  if (!involves_us && !this_thread.current_task())
     return internals::make<event>(handle<node>{}, at);
 
-  const membership::turn alone(cluster, "task", where);
+  const cluster_context::submit_guard guard(cluster, "task", where);
   return internals::make<event>(
-      !concerns_us ? handle<node>{}
-      : crosses    ? submit_shared(settings, runner, accesses, table, closure, where)
+      !involves_us ? handle<node>{}
+      : crosses    ? submit_distributed(settings, runner, accesses, table, closure, where)
                    : submit_here(settings, accesses, table, closure, where),
       at);
 }

@@ -11,85 +11,89 @@ namespace {
 
 /// Ranks that have diverged are stuck too, and are given time to find that out first.
 constexpr double seconds_to_check = 0.05;
-constexpr double seconds_to_tell = 0.3;
+constexpr double seconds_to_report = 0.3;
 constexpr std::size_t most_ranks_explained = 16;
 
-using verdict_letter = letter::numbered<letter_kind::verdict>;
+using decision_message = control::numbered<control_kind::deadlock_decision>;
 
 } // namespace
 
-bool watchdog::observe(const std::optional<sighting>& seen, bool in_collective, bool starved,
-                       bool explained) {
+bool global_deadlock_detector::observe(const std::optional<rank_snapshot>& seen, bool in_collective,
+                                       bool waits_for_room, bool explained) {
   const double now = coarse_now();
   std::optional<std::uint64_t> state;
-  if (seen && !office_.moving_payloads() && !office_.broken) {
+  if (seen && !comm_.has_payloads_in_flight() && !comm_.abort_cause) {
     state =
-        mix_hash(mix_hash(seen->waiter, seen->progress), office_.mail.sent + office_.mail.received);
+        mix_hash(mix_hash(seen->waiter, seen->progress), comm_.outbox.sent + comm_.outbox.received);
   }
-  const bool unmoved = state && state == std::exchange(state_, state);
-  if (!unmoved) {
+  const bool unchanged = state && state == std::exchange(state_, state);
+  if (!unchanged) {
     state_ = state;
     since_ = now;
-    told_ = false;
+    reported_stuck_ = false;
   }
-  if (asked_ && explained) {
-    asked_ = false;
-    answer reply{office_.mail.sent - office_.mail.received,
-                 state.value_or(0),
-                 unmoved && told_,
-                 seen && seen->provable,
-                 starved,
-                 seen && seen->in_destructor ? blockage::destructor
-                 : in_collective             ? blockage::collective
-                                             : blockage::own_wait};
+  if (status_requested_ && explained) {
+    status_requested_ = false;
+    status_reply reply{comm_.outbox.sent - comm_.outbox.received,
+                       state.value_or(0),
+                       unchanged && reported_stuck_,
+                       seen && seen->provable,
+                       waits_for_room,
+                       seen && seen->in_destructor ? blocked_in::destructor
+                       : in_collective             ? blocked_in::collective
+                                                   : blocked_in::own_wait};
     own_waiter_ =
-        seen && reply.where == blockage::own_wait ? std::optional(seen->waiter) : std::nullopt;
-    office_.mail.post(0, reply, bytes_of(seen ? seen->explanation : ""));
+        seen && reply.where == blocked_in::own_wait ? std::optional(seen->waiter) : std::nullopt;
+    comm_.outbox.post(0, reply, bytes_of(seen ? seen->explanation : ""));
     since_ = now;
-    told_ = false;
-  } else if (unmoved && now - since_ >= seconds_to_tell && !std::exchange(told_, true)) {
-    office_.mail.post(0, letter::stuck{});
+    reported_stuck_ = false;
+  } else if (unchanged && now - since_ >= seconds_to_report &&
+             !std::exchange(reported_stuck_, true)) {
+    comm_.outbox.post(0, control::stuck{});
   }
-  return unmoved && now - since_ >= seconds_to_check;
+  return unchanged && now - since_ >= seconds_to_check;
 }
 
-std::optional<watchdog::orders> watchdog::read(const envelope& mail) {
-  if (mail.kind == letter_kind::verdict) {
-    return orders{static_cast<ruling>(mail.as<verdict_letter>().number), text_of(mail.tail),
-                  own_waiter_};
+std::optional<global_deadlock_detector::decision>
+global_deadlock_detector::read(const control_message& message) {
+  if (message.kind == control_kind::deadlock_decision) {
+    return decision{static_cast<deadlock_action>(message.as<decision_message>().number),
+                    text_of(message.body), own_waiter_};
   }
-  if (mail.kind == letter_kind::probe) asked_ = true;
-  if (mail.kind == letter_kind::stuck) stuck_.insert(mail.from);
-  if (mail.kind == letter_kind::answer) {
-    stuck_.erase(mail.from);
-    answers_[mail.from] = {mail.as<answer>(), text_of(mail.tail)};
-    if (std::ssize(answers_) == office_.ranks) decide();
+  if (message.kind == control_kind::status_request) status_requested_ = true;
+  if (message.kind == control_kind::stuck) stuck_.insert(message.from);
+  if (message.kind == control_kind::status_reply) {
+    stuck_.erase(message.from);
+    replies_[message.from] = {message.as<status_reply>(), text_of(message.body)};
+    if (std::ssize(replies_) == comm_.ranks) decide();
   }
-  if (!probing_ && std::ssize(stuck_) == office_.ranks) {
-    probing_ = true;
-    office_.tell_all(letter::probe{});
+  if (!polling_ && std::ssize(stuck_) == comm_.ranks) {
+    polling_ = true;
+    comm_.broadcast(control::status_request{});
   }
   return std::nullopt;
 }
 
-void watchdog::decide() {
-  probing_ = false;
-  const auto answers = std::exchange(answers_, {});
-  const auto count = [&answers](auto&& holds) {
-    return std::ranges::count_if(answers,
+void global_deadlock_detector::decide() {
+  polling_ = false;
+  const auto replies = std::exchange(replies_, {});
+  const auto count = [&replies](auto&& holds) {
+    return std::ranges::count_if(replies,
                                  [&holds](const auto& each) { return holds(each.second.first); });
   };
   std::uint64_t balance = 0;
   std::uint64_t state = 0;
-  for (const auto& [rank, each] : answers) {
+  for (const auto& [rank, each] : replies) {
     balance += each.first.balance;
     state = mix_hash(state, each.first.state);
   }
-  if (balance != 0 || count([](const answer& each) { return each.unmoved == 0; }) > 0) return;
-  if (count([](const answer& each) { return each.starved != 0; }) > 0) {
-    return office_.tell_all(verdict_letter{static_cast<std::uint64_t>(ruling::give_way)});
+  if (balance != 0 || count([](const status_reply& each) { return each.unchanged == 0; }) > 0)
+    return;
+  if (count([](const status_reply& each) { return each.waits_for_room != 0; }) > 0) {
+    return comm_.broadcast(
+        decision_message{static_cast<std::uint64_t>(deadlock_action::grow_budget)});
   }
-  if (count([](const answer& each) { return each.provable == 0; }) > 0) return;
+  if (count([](const status_reply& each) { return each.provable == 0; }) > 0) return;
 
   // Ranks that only wait for the others to catch up say least, so they go first if some have to.
   std::string explanation =
@@ -97,36 +101,38 @@ void watchdog::decide() {
   const auto tells_much = [](const auto& each) {
     return std::ranges::count(each.second.second, '\n') > 1;
   };
-  const bool all_fit = answers.size() <= most_ranks_explained;
+  const bool all_fit = replies.size() <= most_ranks_explained;
   std::size_t explained = 0;
-  for (const auto& each : answers) {
+  for (const auto& each : replies) {
     if (!all_fit && (!tells_much(each) || explained == most_ranks_explained)) continue;
     ++explained;
     explanation += "\n  " + each.second.second;
   }
-  if (!all_fit) explanation += fmt::format("\n  And {} more ranks.", answers.size() - explained);
+  if (!all_fit) explanation += fmt::format("\n  And {} more ranks.", replies.size() - explained);
 
-  const auto in = [&count](blockage where) {
-    return count([where](const answer& each) { return each.where == where; });
+  const auto in = [&count](blocked_in where) {
+    return count([where](const status_reply& each) { return each.where == where; });
   };
-  const ruling what = in(blockage::own_wait) > 0      ? ruling::interrupt_own_waits
-                      : in(blockage::destructor) == 0 ? ruling::interrupt_collective
-                                                      : ruling::give_up;
-  const bool only_report = office_.owner.config.deadlock == on_deadlock::report;
+  const deadlock_action what = in(blocked_in::own_wait) > 0 ? deadlock_action::interrupt_own_waits
+                               : in(blocked_in::destructor) == 0
+                                   ? deadlock_action::interrupt_collective
+                                   : deadlock_action::abort_all;
+  const bool only_report = comm_.owner.config.deadlock == on_deadlock::report;
   if (only_report && std::exchange(reported_state_, state) != state) {
-    office_.later.reports.push_back(fmt::format("quiesce: {}\n", explanation));
+    comm_.deferred.reports.push_back(fmt::format("quiesce: {}\n", explanation));
   }
   if (!only_report)
-    office_.tell_all(verdict_letter{static_cast<std::uint64_t>(what)}, bytes_of(explanation));
+    comm_.broadcast(decision_message{static_cast<std::uint64_t>(what)}, bytes_of(explanation));
 }
 
-std::optional<sighting> look_at(core& owner, const thread_state* submitter, bool explains) {
+std::optional<rank_snapshot> take_snapshot(core& owner, const thread_state* submitter,
+                                           bool explains) {
   const std::uint64_t progress = owner.workers.retired() + owner.submitted;
   if (!owner.idle() || briefly_blocked_tasks > 0) return std::nullopt;
   const std::vector<blocked_thread> threads = blocked_threads();
   const auto own = std::ranges::find(threads, submitter, &blocked_thread::state);
   if (own == threads.end() || own->timed || own->owner.get() != &owner) return std::nullopt;
-  sighting seen{own->id, own->in_destructor, progress, !owner.follows_others, {}};
+  rank_snapshot seen{own->id, own->in_destructor, progress, !owner.follows_others, {}};
   if (!explains) return seen;
 
   // Whatever of this runtime is held has to be held by a thread that waits for this runtime.

@@ -9,8 +9,8 @@
 // nothing is pulled for one before that. The oldest therefore always gets its room.
 #pragma once
 
-#include "engine/cluster/copy_cache.hpp"
 #include "engine/cluster/comm_context.hpp"
+#include "engine/cluster/copy_cache.hpp"
 #include "engine/wait/thread_state.hpp"
 
 #include <deque>
@@ -19,36 +19,36 @@
 
 namespace quiesce::detail {
 
-struct awaited_task;
+struct receiving_task;
 
-struct awaited_input {
-  ticket place;
+struct remote_input {
+  transfer_tag tag;
   /// Nothing if only the outcome of a task is awaited.
-  std::optional<piece> what;
+  std::optional<global_region> what;
   shape extent;
   /// Only this task will ever want it.
-  bool single = false;
+  bool single_use = false;
   /// The task's uses that are for it.
   std::vector<std::uint32_t> uses{}; // NOLINT(readability-redundant-member-init)
 
   // The rest is the inbound side's own.
-  awaited_task* task = nullptr;
+  receiving_task* task = nullptr;
   copy_cache::slot* slot = nullptr;
-  std::optional<letter::notice> notice{}; // NOLINT(readability-redundant-member-init)
+  std::optional<control::ready_to_send> offer{}; // NOLINT(readability-redundant-member-init)
   received_copy* copy = nullptr;
-  bool settled = false;
+  bool resolved = false;
 };
 
-struct awaited_task {
+struct receiving_task {
   /// It has a second reference, for the graph.
-  handle<node> gate;
+  handle<node> receive_node;
   handle<node> task;
   /// If `task` only makes a working copy, the one that it is for, which keeps the room meanwhile.
   handle<node> user;
-  std::vector<awaited_input> inputs;
+  std::vector<remote_input> inputs;
   double since = 0;
 
-  std::size_t unsettled = 0;
+  std::size_t unresolved = 0;
   bool admitted = false;
   handle<failure> cause;
 };
@@ -56,60 +56,61 @@ struct awaited_task {
 class inbound {
 public:
   /// `disagree` is told of a rank whose notice shows other tasks than ours.
-  inbound(post_office& office, std::size_t budget, std::function<void(int)> disagree)
-      : office_(office), cache_(office, budget), disagree_(std::move(disagree)) {}
+  inbound(comm_context& comm, std::size_t budget, std::function<void(int)> on_divergence)
+      : comm_(comm), cache_(comm, budget), on_divergence_(std::move(on_divergence)) {}
   inbound(const inbound&) = delete;
   ~inbound();
 
   /// Takes the task out of `one`.
-  void expect(std::list<awaited_task>& one);
-  void read(const envelope& mail);
+  void expect(std::list<receiving_task>& one);
+  void read(const control_message& message);
   /// Lets go of what ended tasks held, and admits others. True if anything changed.
   bool make_room();
   /// See `copy_cache::forget`.
   void forget(int owner, std::uint64_t id) { cache_.forget(owner, id); }
   /// Nothing else can move, so the budget is doubled until the tasks that wait for room have it.
-  void give_way() noexcept;
+  void grow_budget() noexcept;
   void cancel_all();
 
-  bool waits() const noexcept { return !expected_.empty() || !pulled_.empty(); }
-  bool starved() const noexcept { return !queued_.empty() || !cramped_.empty(); }
+  bool waits() const noexcept { return !expected_.empty() || !incoming_.empty(); }
+  bool waits_for_room() const noexcept { return !queued_.empty() || !short_of_room_.empty(); }
   void list(std::vector<activity>& waits) const;
   void list_peers(std::set<int>& peers) const;
 
 private:
   using key = std::pair<int, std::uint64_t>;
-  struct early_notice {
-    letter::notice head;
-    std::vector<std::byte> tail;
+  struct unexpected_message {
+    control::ready_to_send header;
+    std::vector<std::byte> body;
   };
 
-  void match(awaited_input& input, const letter::notice& notice, std::span<const std::byte> tail);
-  bool is_oldest(const awaited_task& task) const noexcept;
+  void match(remote_input& input, const control::ready_to_send& offer,
+             std::span<const std::byte> body);
+  bool is_oldest(const receiving_task& task) const noexcept;
   void admit();
-  void serve(awaited_input& input);
-  void ask();
-  void receive(int from, const letter::payload& head);
+  void fetch(remote_input& input);
+  void post_clear_to_send();
+  void receive(int from, const control::payload& header);
   void complete(received_copy& copy, const handle<failure>& cause);
-  void forward(int owner, const letter::forward& request);
-  void settle(awaited_input& input, const handle<datum>& contents);
-  void fail(awaited_input& input, const handle<failure>& cause);
-  void retire(std::list<awaited_task>::iterator task);
+  void forward(int owner, const control::forward& request);
+  void resolve(remote_input& input, const handle<datum>& contents);
+  void fail(remote_input& input, const handle<failure>& cause);
+  void retire(std::list<receiving_task>::iterator task);
 
-  post_office& office_;
+  comm_context& comm_;
   copy_cache cache_;
-  std::function<void(int)> disagree_;
-  std::list<awaited_task> queued_;
-  std::list<awaited_task> admitted_;
+  std::function<void(int)> on_divergence_;
+  std::list<receiving_task> queued_;
+  std::list<receiving_task> admitted_;
   /// Inputs without a notice, and notices without an input.
-  std::map<key, awaited_input*> expected_;
-  std::map<key, early_notice> early_;
+  std::map<key, remote_input*> expected_;
+  std::map<key, unexpected_message> unexpected_;
   /// Copies whose payload is due.
-  std::map<key, received_copy*> pulled_;
+  std::map<key, received_copy*> incoming_;
   /// Those of them that wait for their turn to be asked for, oldest first.
-  std::deque<key> unasked_;
+  std::deque<key> uncleared_;
   /// Admitted inputs that turned out to need more room than they were given.
-  std::vector<awaited_input*> cramped_;
+  std::vector<remote_input*> short_of_room_;
   std::size_t sweep_at_ = 64;
   std::chrono::steady_clock::time_point swept_;
 };

@@ -21,13 +21,13 @@ std::string skipped(const std::string& view) {
 
 } // namespace
 
-void view_audit::open(node& view, datum& target, location where) noexcept {
+void lost_write_check::open(node& view, datum& target, location where) noexcept {
   record added;
   added.description = fmt::format("{} from the acquire at {}", describe(target), describe(where));
   added.view = {state_of(view).storage, target.whole->clear_padding, target.shape.alignment};
   added.shown = state_of(view).shown;
   added.is_ours = target.whole->rank == rank_;
-  added.unheard = ranks_ - 1;
+  added.unreported = ranks_ - 1;
   try {
     if (!added.is_ours) {
       const bool has_contents = reads(view.uses().front().how) || added.view.storage.type;
@@ -36,14 +36,14 @@ void view_audit::open(node& view, datum& target, location where) noexcept {
   } catch (...) {
     owner_.report(skipped(added.description));
   }
-  state_of(view).audited_as = ++opened_;
+  state_of(view).checked_as = ++opened_;
   const std::lock_guard lock(mutex_);
   records_.emplace(opened_, std::move(added));
 }
 
-void view_audit::close(const node& view) noexcept { close(state_of(view).audited_as); }
+void lost_write_check::close(const node& view) noexcept { close(state_of(view).checked_as); }
 
-void view_audit::close_all() noexcept {
+void lost_write_check::close_all() noexcept {
   std::vector<std::uint64_t> numbers;
   {
     const std::lock_guard lock(mutex_);
@@ -52,7 +52,7 @@ void view_audit::close_all() noexcept {
   for (const std::uint64_t number : numbers) close(number);
 }
 
-void view_audit::close(std::uint64_t number) noexcept {
+void lost_write_check::close(std::uint64_t number) noexcept {
   std::unique_lock lock(mutex_);
   const auto found = records_.find(number);
   if (found == records_.end() || !found->second.shown) return;
@@ -61,12 +61,12 @@ void view_audit::close(std::uint64_t number) noexcept {
   auto memory = handle<datum>::share(std::exchange(own.shown, nullptr));
   lock.unlock();
 
-  std::string note = text_of(std::as_bytes(std::span(&number, 1)));
+  std::string view_report = text_of(std::as_bytes(std::span(&number, 1)));
   try {
     if (own.is_ours) {
       own.kept.emplace(own.view);
     } else if (own.kept) {
-      note += own.kept->changes(own.view);
+      view_report += own.kept->changes(own.view);
     }
   } catch (...) {
     owner_.report(skipped(own.description));
@@ -76,59 +76,60 @@ void view_audit::close(std::uint64_t number) noexcept {
   lock.lock();
   own.closed = true;
   if (own.is_ours) return compare_all(std::move(lock));
-  notes_.push_back(std::move(note));
+  view_reports_.push_back(std::move(view_report));
   records_.erase(found);
 }
 
-std::vector<std::string> view_audit::notes() {
+std::vector<std::string> lost_write_check::view_reports() {
   const std::lock_guard lock(mutex_);
-  return notes_;
+  return view_reports_;
 }
 
-bool view_audit::read(const note_counts& all, std::size_t told) {
+bool lost_write_check::read(const view_report_counts& all, std::size_t sent) {
   if (all.empty()) return false;
   std::unique_lock lock(mutex_);
-  notes_.erase(notes_.begin(), notes_.begin() + static_cast<std::ptrdiff_t>(told));
+  view_reports_.erase(view_reports_.begin(),
+                      view_reports_.begin() + static_cast<std::ptrdiff_t>(sent));
   bool has_changes = false;
-  for (const auto& [note, makers] : all) {
+  for (const auto& [view_report, senders] : all) {
     std::uint64_t number = 0;
-    unpacker{bytes_of(note)}(number);
-    const std::string_view changes = std::string_view(note).substr(sizeof number);
+    unpacker{bytes_of(view_report)}(number);
+    const std::string_view changes = std::string_view(view_report).substr(sizeof number);
     has_changes = has_changes || !changes.empty();
     const auto found = records_.find(number);
     if (found == records_.end() || !found->second.is_ours) continue;
-    found->second.unheard -= makers.first;
-    if (!changes.empty()) found->second.changes.emplace_back(changes, makers.second);
+    found->second.unreported -= senders.first;
+    if (!changes.empty()) found->second.changes.emplace_back(changes, senders.second);
   }
   compare_all(std::move(lock));
   return has_changes;
 }
 
 /// Needs the lock.
-void view_audit::compare(record& view, std::string& report) {
+void lost_write_check::compare(record& view, std::string& report) {
   std::ranges::sort(view.changes, {}, &std::pair<std::string, int>::second);
-  std::optional<int> doubted;
+  std::optional<int> undecided;
   for (const auto& [changes, rank] : std::exchange(view.changes, {})) {
     if (!view.kept) return;
     const fingerprint::outcome found = view.kept->compare(changes);
-    if (found == fingerprint::outcome::unknown && !doubted) doubted = rank;
+    if (found == fingerprint::outcome::unknown && !undecided) undecided = rank;
     if (found != fingerprint::outcome::lost) continue;
     view.kept.reset(); // One error for a view is enough.
-    return losses_.push_back(make_failure(
+    return lost_writes_.push_back(make_failure(
         std::make_exception_ptr(usage_error(fmt::format(
             "rank {} wrote other values to its view of {} than the owner, rank {}, did, and only "
             "the owner's are kept; to keep one rank's changes, use acquire(access, rank(r))",
             rank, view.description, rank_))),
         "runtime::acquire"));
   }
-  if (!doubted || std::exchange(view.has_doubt, true)) return;
+  if (!undecided || std::exchange(view.reported_undecided, true)) return;
   report += fmt::format(
       "quiesce: rank {} wrote either other values or fewer to its view of {} than the owner, rank "
       "{}, did; the view is too large to tell which, and only the owner's are kept\n",
-      *doubted, view.description, rank_);
+      *undecided, view.description, rank_);
 }
 
-void view_audit::compare_all(std::unique_lock<std::mutex> lock) {
+void lost_write_check::compare_all(std::unique_lock<std::mutex> lock) {
   std::string report;
   for (auto each = records_.begin(); each != records_.end();) {
     record& view = each->second;
@@ -138,20 +139,20 @@ void view_audit::compare_all(std::unique_lock<std::mutex> lock) {
       view.kept.reset();
       report += skipped(view.description);
     }
-    each = view.closed && view.unheard == 0 ? records_.erase(each) : std::next(each);
+    each = view.closed && view.unreported == 0 ? records_.erase(each) : std::next(each);
   }
   lock.unlock();
   if (!report.empty()) owner_.report(report);
 }
 
-failure_list view_audit::losses() {
+failure_list lost_write_check::lost_writes() {
   const std::lock_guard lock(mutex_);
-  return losses_;
+  return lost_writes_;
 }
 
-void view_audit::forget(const failure_list& delivered) {
+void lost_write_check::forget(const failure_list& delivered) {
   const std::lock_guard lock(mutex_);
-  std::erase_if(losses_, [&](const handle<failure>& each) {
+  std::erase_if(lost_writes_, [&](const handle<failure>& each) {
     return std::ranges::find(delivered, each.get(), &handle<failure>::get) != delivered.end();
   });
 }

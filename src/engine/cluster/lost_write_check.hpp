@@ -17,9 +17,9 @@
 
 namespace quiesce::detail {
 
-class view_audit {
+class lost_write_check {
 public:
-  view_audit(core& runtime, int rank, int ranks) noexcept
+  lost_write_check(core& runtime, int rank, int ranks) noexcept
       : owner_(runtime), rank_(rank), ranks_(ranks) {}
 
   /// Every rank calls it, once all have been granted their view of `target`.
@@ -30,12 +30,12 @@ public:
   void close_all() noexcept;
 
   /// The notes for the next collective call.
-  std::vector<std::string> notes();
+  std::vector<std::string> view_reports();
   /// That call has ended. It took the first `told` of this rank's notes. True, on every rank, if
   /// they may have shown an owner a loss.
-  bool read(const note_counts& all, std::size_t told);
+  bool read(const view_report_counts& all, std::size_t sent);
   /// The errors that this rank has found as an owner. They stay until the program has had them.
-  failure_list losses();
+  failure_list lost_writes();
   void forget(const failure_list& delivered);
 
 private:
@@ -49,9 +49,9 @@ private:
     /// or if it could not be had.
     std::optional<fingerprint> kept;
     bool closed = false;
-    bool has_doubt = false;
+    bool reported_undecided = false;
     /// The ranks that have not told us of their view, and the changes to compare, with their rank.
-    int unheard = 0;
+    int unreported = 0;
     std::vector<std::pair<std::string, int>> changes;
   };
 
@@ -67,8 +67,8 @@ private:
   /// Guards the rest.
   std::mutex mutex_;
   std::map<std::uint64_t, record> records_;
-  std::vector<std::string> notes_;
-  failure_list losses_;
+  std::vector<std::string> view_reports_;
+  failure_list lost_writes_;
 };
 
 } // namespace quiesce::detail

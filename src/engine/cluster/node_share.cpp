@@ -10,13 +10,14 @@ namespace quiesce::detail {
 namespace {
 
 /// Ranks that see the same devices deal them out, or take turns if there are too few.
-std::vector<bool> devices_kept(std::span<const node_claim> claims, std::size_t own) {
-  const node_claim& mine = claims[own];
-  const auto alike = [&mine](const node_claim& other) {
+std::vector<bool> devices_kept(std::span<const rank_resources> resources, std::size_t own) {
+  const rank_resources& mine = resources[own];
+  const auto alike = [&mine](const rank_resources& other) {
     return !other.chose_devices && other.devices == mine.devices;
   };
-  const auto ranks = static_cast<std::size_t>(std::ranges::count_if(claims, alike));
-  const auto position = static_cast<std::size_t>(std::ranges::count_if(claims.first(own), alike));
+  const auto ranks = static_cast<std::size_t>(std::ranges::count_if(resources, alike));
+  const auto position =
+      static_cast<std::size_t>(std::ranges::count_if(resources.first(own), alike));
   std::vector<bool> kept(mine.devices.size(), true);
   for (std::size_t i = 0; i < kept.size() && !mine.chose_devices; ++i) {
     kept[i] = kept.size() >= ranks ? i % ranks == position : i == position % kept.size();
@@ -34,22 +35,23 @@ std::string identify(const device& place) {
 
 } // namespace
 
-node_share divide_node(std::span<const node_claim> claims, std::size_t own,
+node_share divide_node(std::span<const rank_resources> resources, std::size_t own,
                        std::optional<int> quota) {
-  std::map<int, int> claimants;
+  std::map<int, int> ranks_on_core;
   std::map<std::string, std::size_t> users;
-  for (std::size_t rank = 0; rank < claims.size(); ++rank) {
-    for (const int core : claims[rank].cores) ++claimants[core];
-    const std::vector<bool> kept = devices_kept(claims, rank);
-    for (std::size_t i = 0; i < kept.size(); ++i) users[claims[rank].devices[i]] += kept[i] ? 1 : 0;
+  for (std::size_t rank = 0; rank < resources.size(); ++rank) {
+    for (const int core : resources[rank].cores) ++ranks_on_core[core];
+    const std::vector<bool> kept = devices_kept(resources, rank);
+    for (std::size_t i = 0; i < kept.size(); ++i)
+      users[resources[rank].devices[i]] += kept[i] ? 1 : 0;
   }
   double cores = 1e-6;
-  for (const int core : claims[own].cores) cores += 1.0 / claimants[core];
-  if (quota) cores = std::min(cores, *quota / static_cast<double>(claims.size()));
-  node_share share{std::max(1, static_cast<int>(cores)), {}, claims.size()};
-  const std::vector<bool> kept = devices_kept(claims, own);
+  for (const int core : resources[own].cores) cores += 1.0 / ranks_on_core[core];
+  if (quota) cores = std::min(cores, *quota / static_cast<double>(resources.size()));
+  node_share share{std::max(1, static_cast<int>(cores)), {}, resources.size()};
+  const std::vector<bool> kept = devices_kept(resources, own);
   for (std::size_t i = 0; i < kept.size(); ++i)
-    share.device_users.push_back(kept[i] ? users[claims[own].devices[i]] : 0);
+    share.device_users.push_back(kept[i] ? users[resources[own].devices[i]] : 0);
   return share;
 }
 
@@ -67,16 +69,16 @@ node_share share_node(transport& network, device_choice& choice, bool chose_devi
   out(allowed_cores(), devices, chose_devices);
   const std::vector<std::byte> bytes = out.take();
 
-  std::vector<node_claim> claims;
+  std::vector<rank_resources> resources;
   std::size_t own = 0;
   for (const auto& [rank, text] :
-       network.gather_on_node({reinterpret_cast<const char*>(bytes.data()), bytes.size()})) {
-    if (rank == network.rank()) own = claims.size();
-    node_claim& claim = claims.emplace_back();
+       network.allgather_on_node({reinterpret_cast<const char*>(bytes.data()), bytes.size()})) {
+    if (rank == network.rank()) own = resources.size();
+    rank_resources& entry = resources.emplace_back();
     unpacker in(std::as_bytes(std::span(text)));
-    in(claim.cores, claim.devices, claim.chose_devices);
+    in(entry.cores, entry.devices, entry.chose_devices);
   }
-  node_share share = divide_node(claims, own, host::cgroup_cores());
+  node_share share = divide_node(resources, own, host::cgroup_cores());
   std::vector<chosen_device> kept;
   for (std::size_t i = 0; i < choice.devices.size(); ++i) {
     const std::size_t users = share.device_users[i];

@@ -10,7 +10,7 @@
 namespace quiesce::detail {
 
 /// What one rank could use if it were alone.
-struct node_claim {
+struct rank_resources {
   std::vector<int> cores;
   /// Something that names each of its devices across processes.
   std::vector<std::string> devices;
@@ -26,7 +26,7 @@ struct node_share {
 };
 
 /// The share of the rank at `own`. A `quota` of cores is for all of them together.
-node_share divide_node(std::span<const node_claim> claims, std::size_t own,
+node_share divide_node(std::span<const rank_resources> resources, std::size_t own,
                        std::optional<int> quota);
 
 /// The budget for other ranks' data of one of so many on a machine. `root` stands for `/`.

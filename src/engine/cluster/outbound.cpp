@@ -10,8 +10,8 @@
 namespace quiesce::detail {
 namespace {
 
-const outgoing& plan_of(const node& send) noexcept {
-  return *static_cast<outgoing*>(send.payload());
+const send_request& request_of(const node& send) noexcept {
+  return *static_cast<send_request*>(send.payload());
 }
 
 /// Empty for a send that only tells how a task ended.
@@ -25,67 +25,68 @@ bool has_gaps(const buffer& storage) noexcept {
 }
 
 /// The elements in one run, which is `spare` if they are not so already.
-std::span<const std::byte> contiguous(const buffer& storage, std::vector<std::byte>& spare) {
+std::span<const std::byte> contiguous(const buffer& storage, std::vector<std::byte>& scratch) {
   const auto* const first = static_cast<const std::byte*>(storage.data);
   const std::size_t width = storage.rows * storage.element_size;
   if (!has_gaps(storage)) return {first, width * storage.columns};
-  spare.clear();
-  spare.reserve(width * storage.columns);
+  scratch.clear();
+  scratch.reserve(width * storage.columns);
   for (std::size_t column = 0; column < storage.columns && width > 0; ++column) {
     const std::byte* const start = first + (column * storage.ld * storage.element_size);
-    spare.insert(spare.end(), start, start + width);
+    scratch.insert(scratch.end(), start, start + width);
   }
-  return spare;
+  return scratch;
 }
 
 } // namespace
 
 void outbound::offer(node& send) {
-  if (office_.broken) return office_.finish(send, office_.broken);
-  const outgoing& plan = plan_of(send);
+  if (comm_.abort_cause) return comm_.finish(send, comm_.abort_cause);
+  const send_request& request = request_of(send);
   const auto entry =
-      open_.emplace(key{plan.place.peer, plan.place.number}, open_send{&send, coarse_now()}).first;
-  if (!plan.single) ++spreads_[{plan.what, plan.version}].sends;
-  if (plan.place.number < credit_[plan.place.peer] + notice_window) announce(entry);
+      open_.emplace(key{request.tag.peer, request.tag.number}, open_send{&send, coarse_now()})
+          .first;
+  if (!request.single_use) ++trees_[{request.what, request.version}].sends;
+  if (request.tag.number < credit_[request.tag.peer] + credit_window) post_ready_to_send(entry);
 }
 
-void outbound::announce(send_map::iterator entry) {
+void outbound::post_ready_to_send(send_map::iterator entry) {
   node& send = *entry->second.send;
-  const outgoing& plan = plan_of(send);
+  const send_request& request = request_of(send);
   buffer storage{};
   try {
     if (!send.cause) storage = storage_of(send);
   } catch (const std::exception&) {
     blame(send, std::current_exception());
   }
-  if (send.traced) trace_notice(office_.network, send, plan.place);
-  letter::notice notice{plan.place.number, plan.place.history, plan.version, storage.rows,
-                        letter::form::held};
+  if (send.traced) trace_ready_to_send(comm_.network, send, request.tag);
+  control::ready_to_send header{request.tag.number, request.tag.digest, request.version,
+                                storage.rows, control::delivery::rendezvous};
   if (send.cause) {
-    notice.contents =
-        send.cause->caught_everywhere ? letter::form::failed_before : letter::form::failed;
-    office_.mail.post(plan.place.peer, notice, office_.encode(send.cause));
-  } else if (storage.rows * storage.columns * storage.element_size <= most_inlined) {
-    std::vector<std::byte> spare;
-    notice.contents = letter::form::inlined;
-    office_.mail.post(plan.place.peer, notice, contiguous(storage, spare));
+    header.how = send.cause->caught_everywhere ? control::delivery::failed_before
+                                               : control::delivery::failed;
+    comm_.outbox.post(request.tag.peer, header, comm_.encode(send.cause));
+  } else if (storage.rows * storage.columns * storage.element_size <= eager_limit) {
+    std::vector<std::byte> scratch;
+    header.how = control::delivery::eager;
+    comm_.outbox.post(request.tag.peer, header, contiguous(storage, scratch));
   } else {
     entry->second.at = stage::announced;
-    return office_.mail.post(plan.place.peer, notice);
+    return comm_.outbox.post(request.tag.peer, header);
   }
   close(entry, {});
 }
 
-void outbound::answer_pull(send_map::iterator entry) {
-  const outgoing& plan = plan_of(*entry->second.send);
-  if (plan.single) return transmit(entry);
-  std::vector<int>& holders = spreads_[{plan.what, plan.version}].holders;
-  if (std::ranges::find(holders, plan.place.peer) != holders.end()) return transmit(entry);
-  holders.push_back(plan.place.peer);
+void outbound::on_clear_to_send(send_map::iterator entry) {
+  const send_request& request = request_of(*entry->second.send);
+  if (request.single_use) return transmit(entry);
+  std::vector<int>& holders = trees_[{request.what, request.version}].holders;
+  if (std::ranges::find(holders, request.tag.peer) != holders.end()) return transmit(entry);
+  holders.push_back(request.tag.peer);
   const std::size_t parent = holders.size() - std::bit_floor(holders.size());
   if (parent == 0) return transmit(entry);
-  office_.mail.post(holders[parent - 1],
-                    letter::forward{plan.place.peer, plan.place.number, plan.what, plan.version});
+  comm_.outbox.post(holders[parent - 1], control::forward{request.tag.peer, request.tag.number,
+                                                          request.what, request.version});
 }
 
 void outbound::transmit(send_map::iterator entry) {
@@ -96,30 +97,30 @@ void outbound::transmit(send_map::iterator entry) {
     storage = storage_of(send);
   } catch (const std::exception&) {
     blame(send, std::current_exception());
-    return refuse(entry, send.cause);
+    return fail(entry, send.cause);
   }
-  entry->second.at = stage::moving;
+  entry->second.at = stage::in_flight;
   if (!has_gaps(storage)) {
     std::vector<std::byte> unused;
-    return office_.send_payload(to, {office_.rank, number}, contiguous(storage, unused),
-                                [this, entry] { close(entry, {}); });
+    return comm_.send_payload(to, {comm_.rank, number}, contiguous(storage, unused),
+                              [this, entry] { close(entry, {}); });
   }
-  packing_line& line = lines_[to];
-  line.waiting.push_back(entry);
+  pack_queue& queue = pack_queues_[to];
+  queue.waiting.push_back(entry);
   const std::size_t bytes = storage.rows * storage.columns * storage.element_size;
-  if (line.moving >= std::max<std::size_t>(packing_window / bytes, 2)) return;
-  ++line.moving;
+  if (queue.in_flight >= std::max<std::size_t>(packing_window / bytes, 2)) return;
+  ++queue.in_flight;
   pack_next(to, {});
 }
 
-void outbound::pack_next(int peer, std::vector<std::byte> spare) {
-  packing_line& line = lines_[peer];
-  const auto packed = std::make_shared<std::vector<std::byte>>(std::move(spare));
-  while (!line.waiting.empty()) {
-    const send_map::iterator entry = line.waiting.front();
-    line.waiting.pop_front();
-    if (office_.broken) {
-      refuse(entry, office_.broken);
+void outbound::pack_next(int peer, std::vector<std::byte> scratch) {
+  pack_queue& queue = pack_queues_[peer];
+  const auto packed = std::make_shared<std::vector<std::byte>>(std::move(scratch));
+  while (!queue.waiting.empty()) {
+    const send_map::iterator entry = queue.waiting.front();
+    queue.waiting.pop_front();
+    if (comm_.abort_cause) {
+      fail(entry, comm_.abort_cause);
       continue;
     }
     node& send = *entry->second.send;
@@ -128,74 +129,76 @@ void outbound::pack_next(int peer, std::vector<std::byte> spare) {
       bytes = contiguous(storage_of(send), *packed);
     } catch (const std::exception&) {
       blame(send, std::current_exception());
-      refuse(entry, send.cause);
+      fail(entry, send.cause);
       continue;
     }
-    return office_.send_payload(peer, {office_.rank, entry->first.second}, bytes,
-                                [this, peer, entry, packed] {
-                                  close(entry, {});
-                                  pack_next(peer, std::move(*packed));
-                                });
+    return comm_.send_payload(peer, {comm_.rank, entry->first.second}, bytes,
+                              [this, peer, entry, packed] {
+                                close(entry, {});
+                                pack_next(peer, std::move(*packed));
+                              });
   }
-  --line.moving;
+  --queue.in_flight;
 }
 
 /// For a send that has been pulled.
-void outbound::refuse(send_map::iterator entry, const handle<failure>& cause) {
-  office_.mail.post(entry->first.first, letter::refusal{entry->first.second},
-                    office_.encode(cause));
+void outbound::fail(send_map::iterator entry, const handle<failure>& cause) {
+  comm_.outbox.post(entry->first.first, control::send_failed{entry->first.second},
+                    comm_.encode(cause));
   close(entry, cause);
 }
 
 void outbound::close(send_map::iterator entry, const handle<failure>& cause) {
   node& send = *entry->second.send;
-  if (const outgoing& plan = plan_of(send); !plan.single) {
-    const auto version = spreads_.find({plan.what, plan.version});
-    if (--version->second.sends == 0) spreads_.erase(version);
+  if (const send_request& request = request_of(send); !request.single_use) {
+    const auto version = trees_.find({request.what, request.version});
+    if (--version->second.sends == 0) trees_.erase(version);
   }
   open_.erase(entry);
-  office_.finish(send, cause);
+  comm_.finish(send, cause);
 }
 
-void outbound::read(const envelope& mail) {
-  if (mail.kind == letter_kind::credit) {
-    const std::uint64_t expected = std::max(mail.as<letter::credit>().number, credit_[mail.from]);
-    const std::uint64_t before = std::exchange(credit_[mail.from], expected);
-    for (auto entry = open_.lower_bound({mail.from, before + notice_window});
-         entry != open_.end() && entry->first < key{mail.from, expected + notice_window};) {
-      announce(entry++);
+void outbound::read(const control_message& message) {
+  if (message.kind == control_kind::credit) {
+    const std::uint64_t expected =
+        std::max(message.as<control::credit>().number, credit_[message.from]);
+    const std::uint64_t before = std::exchange(credit_[message.from], expected);
+    for (auto entry = open_.lower_bound({message.from, before + credit_window});
+         entry != open_.end() && entry->first < key{message.from, expected + credit_window};) {
+      post_ready_to_send(entry++);
     }
     return;
   }
-  const bool declined = mail.kind == letter_kind::decline;
-  const key transfer = declined ? key{static_cast<int>(mail.as<letter::decline>().to),
-                                      mail.as<letter::decline>().number}
-                                : key{mail.from, mail.as<letter::pull>().number};
+  const bool forward_failed = message.kind == control_kind::forward_failed;
+  const key transfer = forward_failed
+                           ? key{static_cast<int>(message.as<control::forward_failed>().to),
+                                 message.as<control::forward_failed>().number}
+                           : key{message.from, message.as<control::clear_to_send>().number};
   const auto entry = open_.find(transfer);
   if (entry == open_.end()) { // It has been cancelled.
-    if (mail.kind != letter_kind::release) {
-      office_.mail.post(transfer.first, letter::refusal{transfer.second},
-                        office_.encode(office_.broken));
+    if (message.kind != control_kind::release) {
+      comm_.outbox.post(transfer.first, control::send_failed{transfer.second},
+                        comm_.encode(comm_.abort_cause));
     }
-  } else if (mail.kind == letter_kind::release) {
+  } else if (message.kind == control_kind::release) {
     close(entry, {});
   } else {
-    declined ? transmit(entry) : answer_pull(entry);
+    forward_failed ? transmit(entry) : on_clear_to_send(entry);
   }
 }
 
 void outbound::cancel_all() {
   for (auto entry = open_.begin(); entry != open_.end();) {
     const auto current = entry++;
-    if (current->second.at != stage::moving) close(current, office_.broken);
+    if (current->second.at != stage::in_flight) close(current, comm_.abort_cause);
   }
 }
 
 void outbound::list(std::vector<activity>& waits) const {
   for (const auto& [transfer, each] : open_) {
     waits.push_back(
-        {handle<node>::share(each.send), office_.silent_since(transfer.first, each.since),
-         fmt::format(each.at == stage::moving
+        {handle<node>::share(each.send), comm_.silent_since(transfer.first, each.since),
+         fmt::format(each.at == stage::in_flight
                          ? fmt::runtime("rank {} to receive it")
                          : fmt::runtime("rank {} to submit its task and have room for it"),
                      transfer.first)});

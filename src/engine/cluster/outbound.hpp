@@ -13,21 +13,21 @@
 namespace quiesce::detail {
 
 /// The payload of a send.
-struct outgoing {
-  ticket place;
-  piece what;
+struct send_request {
+  transfer_tag tag;
+  global_region what;
   std::uint64_t version = 0;
   /// Only this receiver will ever want it.
-  bool single = false;
+  bool single_use = false;
 };
 
 class outbound {
 public:
-  explicit outbound(post_office& office) noexcept : office_(office) {}
+  explicit outbound(comm_context& comm) noexcept : comm_(comm) {}
 
   /// For a send whose data is in host memory, or that has a cause.
   void offer(node& send);
-  void read(const envelope& mail);
+  void read(const control_message& message);
   /// The ranks have given up on one another.
   void cancel_all();
 
@@ -36,14 +36,14 @@ public:
   void list_peers(std::set<int>& peers) const;
 
 private:
-  enum class stage : std::uint8_t { unannounced, announced, moving };
+  enum class stage : std::uint8_t { unannounced, announced, in_flight };
   struct open_send {
     node* send;
     double since;
     stage at = stage::unannounced;
   };
   /// The ranks that have pulled a version, in order, while sends of it are open.
-  struct spread {
+  struct broadcast_tree {
     std::vector<int> holders;
     std::size_t sends = 0;
   };
@@ -51,22 +51,22 @@ private:
   using send_map = std::map<key, open_send>;
   /// The pulled sends to one rank that have to be packed first. Only a few are packed at a time,
   /// and each hands its buffer to the next.
-  struct packing_line {
+  struct pack_queue {
     std::deque<send_map::iterator> waiting;
-    std::size_t moving = 0;
+    std::size_t in_flight = 0;
   };
 
-  void announce(send_map::iterator entry);
-  void answer_pull(send_map::iterator entry);
+  void post_ready_to_send(send_map::iterator entry);
+  void on_clear_to_send(send_map::iterator entry);
   void transmit(send_map::iterator entry);
-  void pack_next(int peer, std::vector<std::byte> spare);
-  void refuse(send_map::iterator entry, const handle<failure>& cause);
+  void pack_next(int peer, std::vector<std::byte> scratch);
+  void fail(send_map::iterator entry, const handle<failure>& cause);
   void close(send_map::iterator entry, const handle<failure>& cause);
 
-  post_office& office_;
+  comm_context& comm_;
   send_map open_;
-  std::unordered_map<int, packing_line> lines_;
-  std::map<std::pair<piece, std::uint64_t>, spread> spreads_;
+  std::unordered_map<int, pack_queue> pack_queues_;
+  std::map<std::pair<global_region, std::uint64_t>, broadcast_tree> trees_;
   /// By rank: how many transfers it has said that it expects.
   std::unordered_map<int, std::uint64_t> credit_;
 };

@@ -19,23 +19,23 @@ constexpr std::uint64_t mix_hash(std::uint64_t hash, std::uint64_t value) noexce
 }
 
 /// Where a transfer stands among those between two ranks.
-struct ticket {
+struct transfer_tag {
   int peer;
   std::uint64_t number;
-  tally history;
+  task_digest digest;
 };
 
-class pair_log {
+class peer_history {
 public:
-  explicit pair_log(int rank) noexcept : rank_(rank) {}
+  explicit peer_history(int rank) noexcept : rank_(rank) {}
 
   /// One more task concerns `peer`.
   void add(int peer, std::uint64_t hash, std::string_view name, location where);
   /// For a transfer of that task.
-  ticket next_sent(int peer);
-  ticket next_expected(int peer);
+  transfer_tag next_sent(int peer);
+  transfer_tag next_expected(int peer);
 
-  tally tally_with(int peer);
+  task_digest digest_with(int peer);
   std::vector<int> peers();
   /// Over all ranks these add up to zero if every pair agrees.
   std::uint64_t balance();
@@ -57,20 +57,20 @@ private:
     const std::string* name;
     location where;
   };
-  struct pair {
-    tally history;
+  struct peer_state {
+    task_digest digest;
     std::uint64_t sent = 0;
     std::uint64_t expected = 0;
     std::deque<entry> recent;
 
-    std::uint64_t first() const noexcept { return history.tasks - recent.size(); }
+    std::uint64_t first() const noexcept { return digest.tasks - recent.size(); }
   };
 
-  std::uint64_t share_of(int peer, const tally& history) const noexcept;
+  std::uint64_t balance_term(int peer, const task_digest& digest) const noexcept;
 
   const int rank_;
   std::mutex mutex_;
-  std::unordered_map<int, pair> pairs_;
+  std::unordered_map<int, peer_state> peers_;
   std::set<std::string, std::less<>> names_;
   std::uint64_t balance_ = 0;
 };

@@ -7,34 +7,31 @@
 #pragma once
 
 #include "base/threads/thread_set.hpp"
-#include "engine/cluster/collectives.hpp"
-#include "engine/cluster/inbound.hpp"
-#include "engine/cluster/outbound.hpp"
-#include "engine/cluster/global_deadlock.hpp"
+#include "engine/cluster/protocols.hpp"
 
 #include <condition_variable>
 
 namespace quiesce::detail {
 
-class exchange {
+class progress_engine {
 public:
-  exchange(core& owner, std::unique_ptr<transport> network, std::size_t budget);
-  exchange(const exchange&) = delete;
-  ~exchange();
+  progress_engine(core& owner, std::unique_ptr<transport> network, std::size_t budget);
+  progress_engine(const progress_engine&) = delete;
+  ~progress_engine();
   void start();
 
   /// These may be called from any thread. All but `leave` return at once.
   ///@{
   /// For a send whose data is in host memory, or that will not get any.
   void offer(node& send) noexcept;
-  void expect(std::list<awaited_task> one);
+  void expect(std::list<receiving_task> one);
   void forget(int owner, std::uint64_t id) noexcept;
   void enter(std::uint64_t call, std::string text);
-  void vote(node& outcome, std::shared_ptr<ballot> own);
+  void contribute(node& completion, std::shared_ptr<contribution> own);
   /// The caller leaves its collective call without a vote. With an explanation, all the others do
   /// too.
   void leave(std::optional<std::string> deadlock);
-  void give_up(std::exception_ptr error);
+  void abort_all(std::exception_ptr error);
   /// `closed` ends when every rank has called this, and the network has been let go of.
   void close(node& closed);
   /// Makes what progress it can, unless another thread is at it. True if anything happened.
@@ -42,14 +39,14 @@ public:
   ///@}
 
   /// Makes no more calls to the network, although that has not been closed.
-  void sever() noexcept;
+  void abandon_transport() noexcept;
   /// After `close` has ended: stops the thread, and lets go of all data.
   void stop() noexcept;
   void list_waits(std::vector<activity>& waits);
   cluster_usage usage();
 
   int rank() const noexcept { return rank_; }
-  pair_log& pairs() noexcept { return pairs_; }
+  peer_history& history() noexcept { return history_; }
   transport& network() noexcept { return *network_; }
 
   /// The thread that last submitted for the cluster or made a collective call.
@@ -57,46 +54,42 @@ public:
 
 private:
   using command = std::function<void()>;
-  enum class phase : std::uint8_t { open, leaving, closing, closed };
-  struct machines;
+  enum class phase : std::uint8_t { open, finalizing, closing, closed };
 
   void post(command action, bool urgent);
   bool advance(bool receives) noexcept;
   bool step(bool receives);
-  bool deliver(int from, std::span<const std::byte> parcel);
-  void obey(const watchdog::orders& orders);
-  void break_off(const handle<failure>& cause);
-  bool wind_down();
+  bool advance_finalize();
   void lock() noexcept;
   void unlock() noexcept;
 
   void run() noexcept;
-  void watch() noexcept;
+  void check_for_deadlock() noexcept;
 
   core& owner_;
   const std::unique_ptr<transport> network_;
   const int rank_;
-  pair_log pairs_;
+  peer_history history_;
 
   alignas(cache_line) std::atomic<bool> locked_{false};
   /// These belong to that lock. The machines go at `stop`, since they hold data, which holds the
   /// runtime.
-  std::unique_ptr<machines> state_;
+  std::unique_ptr<protocols> state_;
   phase phase_ = phase::open;
   node* closed_ = nullptr;
   double closing_since_ = 0;
   cluster_usage final_usage_;
   /// Hints for the thread, which are set under the lock.
   std::atomic<bool> waiting_{false};
-  std::atomic<bool> moving_{false};
-  std::atomic<bool> asked_{false};
+  std::atomic<bool> in_flight_{false};
+  std::atomic<bool> status_requested_{false};
 
   /// Guards the commands and the thread's nap.
   alignas(cache_line) std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<command> commands_;
   std::atomic<bool> has_commands_{false};
-  bool napping_long_ = false;
+  bool sleeping_long_ = false;
   bool stopping_ = false;
   thread_set thread_;
 };

@@ -1,5 +1,6 @@
 #include "engine/cluster/traced_transport.hpp"
 
+#include "engine/cluster/clock_sync.hpp"
 #include "engine/cluster/peer_history.hpp"
 #include "engine/trace/trace_spool.hpp"
 #include "engine/trace/tracer.hpp"
@@ -8,18 +9,15 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <deque>
 #include <optional>
-#include <thread>
 
 namespace quiesce::detail {
 namespace {
 
-constexpr int first_round_trips = 16;
 /// In microseconds. A rank with no events still ships now and then, to follow the writer's clock.
-constexpr double shipping_period = 1e5;
-constexpr double idle_shipping_period = 1e6;
+constexpr double batch_period = 1e5;
+constexpr double idle_batch_period = 1e6;
 constexpr std::size_t spool_limit = std::size_t{32} << 20;
 /// Payloads that overlap get lanes of their own, up to so many in each direction.
 constexpr std::size_t most_payload_lanes = 16;
@@ -33,11 +31,11 @@ std::size_t batch_size_for(int ranks) noexcept {
 }
 
 /// A parcel is the engine's letters, then remarks, then the remarks' size.
-enum class remark : std::uint8_t {
+enum class annotation : std::uint8_t {
   /// A batch of events for the writer.
   events,
   /// The writer's answer: its time.
-  receipt,
+  ack,
   /// A transfer's number, and a slice that made its data.
   origin,
   /// A payload's number, and the slice of its sending.
@@ -54,36 +52,38 @@ trace_record unpack_slice(unpacker& in) {
   return slice;
 }
 
-class traced_network final : public transport {
+class traced_transport final : public transport {
 public:
   /// The writer has a `file`, and the others a `spool`.
-  traced_network(std::unique_ptr<transport> inner, tracer& trace, int writer,
-                 std::shared_ptr<trace_file> file, std::shared_ptr<trace_spool> spool)
+  traced_transport(std::unique_ptr<transport> inner, tracer& trace, int writer,
+                   std::shared_ptr<trace_file> file, std::shared_ptr<trace_spool> spool)
       : inner_(std::move(inner)), trace_(trace), writer_(writer), file_(std::move(file)),
         spool_(std::move(spool)) {}
 
   int rank() const noexcept override { return inner_->rank(); }
   int ranks() const noexcept override { return inner_->ranks(); }
-  std::vector<std::pair<int, std::string>> gather_on_node(const std::string& text) override {
-    return inner_->gather_on_node(text);
+  std::vector<std::pair<int, std::string>> allgather_on_node(const std::string& text) override {
+    return inner_->allgather_on_node(text);
   }
-  int least(int value) override { return inner_->least(value); }
+  int allreduce_min(int value) override { return inner_->allreduce_min(value); }
   bool close() override { return inner_->close(); }
-  void on_ending(std::function<bool()> finish) override { inner_->on_ending(std::move(finish)); }
+  void on_finalize(std::function<bool()> finish) override {
+    inner_->on_finalize(std::move(finish));
+  }
 
   void send(int to, std::vector<std::byte> bytes) override {
-    auto own = remarks_.extract(to);
-    const std::vector<std::byte> remarks = own ? own.mapped().take() : std::vector<std::byte>{};
-    const std::size_t size = remarks.size();
+    auto own = annotations_.extract(to);
+    const std::vector<std::byte> annotations = own ? own.mapped().take() : std::vector<std::byte>{};
+    const std::size_t size = annotations.size();
     const std::span trailer = std::as_bytes(std::span(&size, 1));
     bytes.reserve(bytes.size() + size + trailer.size());
-    std::ranges::copy(remarks, std::back_inserter(bytes));
+    std::ranges::copy(annotations, std::back_inserter(bytes));
     std::ranges::copy(trailer, std::back_inserter(bytes));
     inner_->send(to, std::move(bytes));
   }
 
-  bool receive(parcel& next) override {
-    ship(false);
+  bool receive(packet& next) override {
+    send_events(false);
     // With many ranks, batches could keep coming for ever, and the exchange has other work.
     for (int i = 0; i < 16 && inner_->receive(next); ++i) {
       const std::span<const std::byte> all = next.bytes;
@@ -98,48 +98,48 @@ public:
   }
 
   void start_sending(int to, std::span<const std::byte> payload, void* token) override {
-    moving_[token] = {{to, sent_[to]++}, payload.size(), trace_now(), next_owner_};
+    in_flight_[token] = {{to, sent_[to]++}, payload.size(), trace_now(), next_owner_};
     inner_->start_sending(to, payload, token);
   }
   void start_receiving(int from, std::span<std::byte> payload, void* token) override {
-    moving_[token] = {{from, received_[from]++}, payload.size(), trace_now(), std::nullopt};
+    in_flight_[token] = {{from, received_[from]++}, payload.size(), trace_now(), std::nullopt};
     inner_->start_receiving(from, payload, token);
   }
   void poll(std::vector<void*>& finished) override {
     const std::size_t known = finished.size();
     inner_->poll(finished);
     for (void* const token : std::span(finished).subspan(known))
-      finish(moving_.extract(token).mapped());
+      finish(in_flight_.extract(token).mapped());
   }
 
   /// The writer goes on receiving until every rank leaves, and none does before its last receipt.
-  bool all_leaving() override {
-    if (!leaving_) {
-      if (!moving_.empty() || !halves_.empty()) return false;
-      ship(true);
-      if (!unanswered_.empty()) return false;
+  bool test_final_barrier() override {
+    if (!finalizing_) {
+      if (!in_flight_.empty() || !unpaired_.empty()) return false;
+      send_events(true);
+      if (!unacked_.empty()) return false;
       if (spool_) spool_->close();
-      leaving_ = true;
+      finalizing_ = true;
     }
-    return inner_->all_leaving();
+    return inner_->test_final_barrier();
   }
 
-  void note_notice(const node& send, const ticket& place) {
+  void note_ready_to_send(const node& send, const transfer_tag& tag) {
     std::vector<trace_record> origins = trace_.sources_of(send);
     if (origins.empty()) { // No task made it, or none that ran.
       const double now = trace_now();
-      origins.push_back(add_slice(notice_lanes_, "notices",
-                                  fmt::format("notice to rank {}", place.peer), now, ""));
+      origins.push_back(add_slice(ready_to_send_lanes_, "notices",
+                                  fmt::format("notice to rank {}", tag.peer), now, ""));
     }
     for (const trace_record& each : origins) {
-      packer& out = remarks_[place.peer];
-      out(remark::origin, place.number);
+      packer& out = annotations_[tag.peer];
+      out(annotation::origin, tag.number);
       pack(out, each);
     }
   }
 
-  void note_match(node& task, const ticket& place) {
-    const auto origins = origins_.extract({place.peer, place.number});
+  void note_match(node& task, const transfer_tag& tag) {
+    const auto origins = origins_.extract({tag.peer, tag.number});
     if (trace_sources* const sources = record_of(task).sources; origins && sources)
       std::ranges::copy(origins.mapped(), std::back_inserter(sources->elsewhere));
   }
@@ -149,8 +149,8 @@ public:
 private:
   /// A peer, and a number among the transfers or the payloads from one rank to the other.
   using key = std::pair<int, std::uint64_t>;
-  struct moving_payload {
-    key place;
+  struct payload_in_flight {
+    key tag;
     std::size_t bytes = 0;
     double start = 0;
     /// Only for one that is being sent.
@@ -161,63 +161,63 @@ private:
     double busy_until;
   };
 
-  void ship(bool everything) {
-    while (spool_ && !leaving_ && unanswered_.size() < batches_at_once(ranks())) {
-      const double quiet = trace_now() - shipped_at_;
-      const std::string batch = spool_->take(!everything && quiet < shipping_period);
-      if (batch.empty() && (everything || quiet < idle_shipping_period)) return;
-      remarks_[writer_](remark::events, batch);
-      shipped_at_ = unanswered_.emplace_back(trace_now());
+  void send_events(bool everything) {
+    while (spool_ && !finalizing_ && unacked_.size() < batches_at_once(ranks())) {
+      const double quiet = trace_now() - batch_sent_at_;
+      const std::string batch = spool_->take(!everything && quiet < batch_period);
+      if (batch.empty() && (everything || quiet < idle_batch_period)) return;
+      annotations_[writer_](annotation::events, batch);
+      batch_sent_at_ = unacked_.emplace_back(trace_now());
       send(writer_, {});
     }
   }
 
   void read(int from, unpacker& in) {
-    remark kind{};
+    annotation kind{};
     in(kind);
-    if (kind == remark::events) {
-      remarks_[from](remark::receipt, trace_now());
+    if (kind == annotation::events) {
+      annotations_[from](annotation::ack, trace_now());
       send(from, {});
       std::string batch;
       in(batch);
       file_->append(batch);
-    } else if (kind == remark::receipt) {
+    } else if (kind == annotation::ack) {
       double answered = 0;
       in(answered);
-      spool_->correct_clock(unanswered_.front(), answered);
-      unanswered_.pop_front();
+      spool_->correct_clock(unacked_.front(), answered);
+      unacked_.pop_front();
     } else {
       std::uint64_t number = 0;
       in(number);
       const trace_record slice = unpack_slice(in);
-      kind == remark::origin ? origins_[{from, number}].push_back(slice)
-                             : join({from, number}, slice, true);
+      kind == annotation::origin ? origins_[{from, number}].push_back(slice)
+                                 : join({from, number}, slice, true);
     }
   }
 
-  void finish(const moving_payload& done) {
-    const auto [peer, number] = done.place;
+  void finish(const payload_in_flight& done) {
+    const auto [peer, number] = done.tag;
     const std::string size = fmt::format(R"("bytes":{})", done.bytes);
     if (!done.owner) {
       const std::string name = fmt::format("receive from rank {}", peer);
-      return join(done.place, add_slice(receiving_lanes_, "receiving", name, done.start, size),
+      return join(done.tag, add_slice(receiving_lanes_, "receiving", name, done.start, size),
                   false);
     }
     const trace_record slice =
         add_slice(sending_lanes_, "sending",
                   fmt::format("{} to rank {}", done.owner == rank() ? "send" : "forward", peer),
                   done.start, fmt::format(R"({},"owner":{})", size, *done.owner));
-    if (leaving_) return;
-    packer& out = remarks_[peer];
-    out(remark::departure, number);
+    if (finalizing_) return;
+    packer& out = annotations_[peer];
+    out(annotation::departure, number);
     pack(out, slice);
     send(peer, {});
   }
 
   /// Draws a payload's arrow once both of its slices are known.
-  void join(const key& place, const trace_record& slice, bool is_departure) {
-    const auto other = halves_.extract(place);
-    if (!other) return void(halves_.emplace(place, slice));
+  void join(const key& tag, const trace_record& slice, bool is_departure) {
+    const auto other = unpaired_.extract(tag);
+    if (!other) return void(unpaired_.emplace(tag, slice));
     trace_.note_payload(is_departure ? slice : other.mapped(),
                         is_departure ? other.mapped() : slice);
   }
@@ -246,57 +246,25 @@ private:
   const std::shared_ptr<trace_spool> spool_;
 
   /// By rank: what goes with the next parcel.
-  std::map<int, packer> remarks_;
-  double shipped_at_ = trace_now();
+  std::map<int, packer> annotations_;
+  double batch_sent_at_ = trace_now();
   /// When the batches that have no receipt yet were shipped.
-  std::deque<double> unanswered_;
-  bool leaving_ = false;
+  std::deque<double> unacked_;
+  bool finalizing_ = false;
   /// For notices that have come and have yet to meet their tasks.
   std::map<key, std::vector<trace_record>> origins_;
 
-  std::map<void*, moving_payload> moving_;
+  std::map<void*, payload_in_flight> in_flight_;
   /// By rank: payloads so far.
   std::map<int, std::uint64_t> sent_;
   std::map<int, std::uint64_t> received_;
   /// Incoming payloads of which only one end has been heard of.
-  std::map<key, trace_record> halves_;
+  std::map<key, trace_record> unpaired_;
   int next_owner_ = 0;
   std::vector<lane> sending_lanes_;
   std::vector<lane> receiving_lanes_;
-  std::vector<lane> notice_lanes_;
+  std::vector<lane> ready_to_send_lanes_;
 };
-
-transport::parcel await_parcel(transport& network) {
-  transport::parcel next;
-  std::vector<void*> none;
-  while (!network.receive(next)) {
-    network.poll(none);
-    std::this_thread::yield();
-  }
-  return next;
-}
-
-/// Tells every other rank the time, as often as it asks, and where the trace's numbers start.
-void answer_round_trips(transport& network, std::uint32_t first_number) {
-  for (int left = (network.ranks() - 1) * first_round_trips; left > 0; --left) {
-    const int from = await_parcel(network).from;
-    packer out;
-    out(trace_now(), first_number);
-    network.send(from, out.take());
-  }
-}
-
-clock_map make_round_trips(transport& network, int writer, std::uint32_t& first_number) {
-  std::array<round_trip, first_round_trips> trips{};
-  for (round_trip& trip : trips) {
-    trip.asked = trace_now();
-    network.send(writer, std::vector<std::byte>(1));
-    const transport::parcel answer = await_parcel(network);
-    trip.heard = trace_now();
-    unpacker{answer.bytes}(trip.answered, first_number);
-  }
-  return clock_map(trips);
-}
 
 } // namespace
 
@@ -304,7 +272,7 @@ std::unique_ptr<tracer> trace_cluster(std::unique_ptr<transport>& network, const
                                       std::string_view setting, location where) {
   const int rank = network->rank();
   const int ranks = network->ranks();
-  const int writer = network->least(path.empty() ? ranks : rank);
+  const int writer = network->allreduce_min(path.empty() ? ranks : rank);
   if (writer == ranks) return nullptr;
 
   std::shared_ptr<trace_file> file;
@@ -324,7 +292,7 @@ std::unique_ptr<tracer> trace_cluster(std::unique_ptr<transport>& network, const
                                           batch_size_for(ranks), spool_limit);
   }
   // This also keeps the engine's parcels from being taken for part of a round trip.
-  if (network->least(refusal ? 0 : 1) == 0) {
+  if (network->allreduce_min(refusal ? 0 : 1) == 0) {
     if (refusal) std::rethrow_exception(refusal);
     throw usage_error(fmt::format(
         "rank {} cannot write the file of the trace, and its own error says why", writer));
@@ -334,21 +302,21 @@ std::unique_ptr<tracer> trace_cluster(std::unique_ptr<transport>& network, const
   if (file) file->add_runtime(id);
   auto trace = std::make_unique<tracer>(file ? std::shared_ptr<trace_sink>(file) : spool, id,
                                         fmt::format("rank {} ({})", rank, describe(where)));
-  network = std::make_unique<traced_network>(std::move(network), *trace, writer, std::move(file),
-                                             std::move(spool));
+  network = std::make_unique<traced_transport>(std::move(network), *trace, writer, std::move(file),
+                                               std::move(spool));
   return trace;
 }
 
-void trace_notice(transport& network, const node& send, const ticket& place) {
-  static_cast<traced_network&>(network).note_notice(send, place);
+void trace_ready_to_send(transport& network, const node& send, const transfer_tag& tag) {
+  static_cast<traced_transport&>(network).note_ready_to_send(send, tag);
 }
 
-void trace_match(transport& network, node& task, const ticket& place) {
-  static_cast<traced_network&>(network).note_match(task, place);
+void trace_match(transport& network, node& task, const transfer_tag& tag) {
+  static_cast<traced_transport&>(network).note_match(task, tag);
 }
 
 void trace_payload(transport& network, int owner) noexcept {
-  static_cast<traced_network&>(network).note_owner(owner);
+  static_cast<traced_transport&>(network).note_owner(owner);
 }
 
 } // namespace quiesce::detail

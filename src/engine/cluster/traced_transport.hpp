@@ -14,7 +14,7 @@ namespace quiesce::detail {
 
 class tracer;
 struct node;
-struct ticket;
+struct transfer_tag;
 
 /// Collective. If any rank has a `path`, returns a tracer, which has to outlive `network`, and
 /// wraps that. If the file cannot be written, every rank throws `usage_error`.
@@ -24,9 +24,9 @@ std::unique_ptr<tracer> trace_cluster(std::unique_ptr<transport>& network, const
 /// These are only for a wrapped transport, and need the exchange's lock.
 ///@{
 /// The notice of this send is about to be posted.
-void trace_notice(transport& network, const node& send, const ticket& place);
+void trace_ready_to_send(transport& network, const node& send, const transfer_tag& tag);
 /// That notice has met its task, which has yet to run.
-void trace_match(transport& network, node& task, const ticket& place);
+void trace_match(transport& network, node& task, const transfer_tag& tag);
 /// The next payload to be sent belongs to this rank.
 void trace_payload(transport& network, int owner) noexcept;
 ///@}

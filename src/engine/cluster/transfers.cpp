@@ -1,5 +1,6 @@
 #include "engine/cluster/transfers.hpp"
 
+#include "engine/cluster/message_node.hpp"
 #include "engine/interfaces/element_type.hpp"
 #include "engine/runtime/parts.hpp"
 #include "engine/runtime/relay.hpp"
@@ -52,7 +53,7 @@ void copy_in(buffer to, const buffer& from, const object_type* type) {
 }
 
 handle<datum> make_like(const datum& model, location where) {
-  const piece area = piece_of(model);
+  const global_region area = global_region_of(model);
   auto copy = handle<datum>::adopt(
       new datum(model.owner, model.shape.with_size(area.rows, area.columns), where));
   if (model.type) {
@@ -66,14 +67,14 @@ handle<datum> make_like(const datum& model, location where) {
 
 } // namespace
 
-piece piece_of(const datum& subject) noexcept {
+global_region global_region_of(const datum& subject) noexcept {
   // The owner's size may have changed since, unknown to the others.
   const std::size_t rows = subject.whole == &subject ? subject.declared_rows : subject.shape.rows;
   return {subject.whole->id, subject.row, subject.column, rows, subject.shape.columns};
 }
 
 std::uint64_t hash_of(const use& access, std::uint64_t hash) noexcept {
-  const piece area = piece_of(*access.target);
+  const global_region area = global_region_of(*access.target);
   for (const std::uint64_t value :
        {area.id, area.row, area.column, area.rows, area.columns,
         std::uint64_t{access.target->shape.element_size},
@@ -88,16 +89,17 @@ std::uint64_t hash_of(const use& access, std::uint64_t hash) noexcept {
 transfers::~transfers() {
   ready_list ready;
   for (consumer& each : consumers_) {
-    node& gate = *each.awaited.front().gate;
-    gate.cause = make_failure(std::make_exception_ptr(cancelled_error("its task was refused")), {});
-    gate.cause->seen = true;
-    end_message(gate, ready);
+    node& receive_node = *each.awaited.front().receive_node;
+    receive_node.cause =
+        make_failure(std::make_exception_ptr(cancelled_error("its task was refused")), {});
+    receive_node.cause->seen = true;
+    end_message_node(receive_node, ready);
   }
   dispatch(ready);
 }
 
-void transfers::concern(int peer, std::uint64_t hash) {
-  cluster_.network.pairs().add(peer, hash, name_, where_);
+void transfers::record_task(int peer, std::uint64_t hash) {
+  cluster_.progress.history().add(peer, hash, name_, where_);
 }
 
 template <class Body>
@@ -142,23 +144,23 @@ handle<datum> transfers::packed(datum& object, bool despite_poison) {
   return object.packed;
 }
 
-handle<node> transfers::link_send(datum* source, node* after, const outgoing& plan,
-                                  handle<failure> cause, bool despite_poison) {
+handle<node> transfers::add_send(datum* source, node* after, const send_request& request,
+                                 handle<failure> cause, bool despite_poison) {
   core& owner = cluster_.owner;
   handle<node> send;
   std::uint64_t number = 0;
   {
     graph_edit edit(owner);
-    send = make_message(owner, fmt::format("send to rank {}", plan.place.peer),
-                        {.uses = source ? cells_of(edit, *source).size() : 0,
-                         .afters = after ? 1U : 0U,
-                         .payload_size = sizeof(outgoing),
-                         .payload_alignment = alignof(outgoing),
-                         .traced = owner.trace != nullptr},
-                        where_);
+    send = make_message_node(owner, fmt::format("send to rank {}", request.tag.peer),
+                             {.uses = source ? cells_of(edit, *source).size() : 0,
+                              .afters = after ? 1U : 0U,
+                              .payload_size = sizeof(send_request),
+                              .payload_alignment = alignof(send_request),
+                              .traced = owner.trace != nullptr},
+                             where_);
     const use what{source, mode::read};
     if (source) bind_uses(edit, *send, {&what, 1});
-    outgoing& own = *::new (send->payload()) outgoing(plan);
+    send_request& own = *::new (send->payload()) send_request(request);
     for (const edge& each : send->uses()) own.version = std::max(own.version, each.target->version);
     edit.count(*send, group.get(), false);
     if (after) retain(send->afters().front().source = after);
@@ -173,42 +175,43 @@ handle<node> transfers::link_send(datum* source, node* after, const outgoing& pl
 }
 
 /// A mistake that only the owner can see reaches the other rank as the error of its task.
-bool transfers::send_data(datum& source, const outgoing& plan, bool despite_poison) {
+bool transfers::send_data(datum& source, const send_request& request, bool despite_poison) {
   try {
     if (source.type) {
-      link_send(packed(source, despite_poison).get(), nullptr, plan, {});
+      add_send(packed(source, despite_poison).get(), nullptr, request, {});
     } else {
-      link_send(&source, nullptr, plan, {}, despite_poison);
+      add_send(&source, nullptr, request, {}, despite_poison);
     }
     return true;
   } catch (const usage_error&) {
     handle<failure> cause = make_failure(
         std::current_exception(), name_.empty() ? std::string() : fmt::format("for \"{}\"", name_));
     cause->seen = quiet;
-    link_send(nullptr, nullptr, plan, std::move(cause));
+    add_send(nullptr, nullptr, request, std::move(cause));
     return false;
   }
 }
 
 bool transfers::send(datum& source, int to) {
-  return send_data(source, {cluster_.network.pairs().next_sent(to), piece_of(source)}, always);
+  return send_data(source, {cluster_.progress.history().next_sent(to), global_region_of(source)},
+                   always);
 }
 
 void transfers::send_result(datum& copy, int to) {
-  send_data(copy, {cluster_.network.pairs().next_sent(to), {}, 0, true}, false);
+  send_data(copy, {cluster_.progress.history().next_sent(to), {}, 0, true}, false);
 }
 
 void transfers::send_outcome(const event& earlier, int to) {
-  link_send(nullptr, internals::state(earlier).get(),
-            {cluster_.network.pairs().next_sent(to), {}, 0, true}, {});
+  add_send(nullptr, internals::state(earlier).get(),
+           {cluster_.progress.history().next_sent(to), {}, 0, true}, {});
 }
 
 transfers::consumer& transfers::add_consumer(int from) {
-  handle<node> gate =
-      make_message(cluster_.owner, fmt::format("receive from rank {}", from), {}, where_);
+  handle<node> receive_node =
+      make_message_node(cluster_.owner, fmt::format("receive from rank {}", from), {}, where_);
   consumer& added = consumers_.emplace_back();
-  retain(gate.get());
-  added.awaited.emplace_back().gate = std::move(gate);
+  retain(receive_node.get());
+  added.awaited.emplace_back().receive_node = std::move(receive_node);
   added.awaited.front().since = coarse_now();
   return added;
 }
@@ -218,41 +221,41 @@ transfers::consumer& transfers::main(int from) {
   return *main_;
 }
 
-event transfers::gate() const {
-  return main_ ? internals::make<event>(main_->awaited.front().gate) : event{};
+event transfers::inputs_arrived() const {
+  return main_ ? internals::make<event>(main_->awaited.front().receive_node) : event{};
 }
 
-void transfers::add_input(consumer& to, int from, const datum* source, bool single) {
-  std::vector<awaited_input>& inputs = to.awaited.front().inputs;
+void transfers::add_input(consumer& to, int from, const datum* source, bool single_use) {
+  std::vector<remote_input>& inputs = to.awaited.front().inputs;
   unnumbered_.emplace_back(&to, inputs.size());
-  if (source) to.mentions.push_back(inputs.size());
-  awaited_input& input = inputs.emplace_back();
-  input.place.peer = from;
-  input.single = single;
+  if (source) to.input_of_use.push_back(inputs.size());
+  remote_input& input = inputs.emplace_back();
+  input.tag.peer = from;
+  input.single_use = single_use;
   if (!source) return;
-  input.what = piece_of(*source);
+  input.what = global_region_of(*source);
   input.extent = source->type ? shape{0, 1, 1, 1}
                               : source->shape.with_size(input.what->rows, input.what->columns);
-  if (!single) source->whole->fetched = true;
+  if (!single_use) source->whole->fetched = true;
 }
 
 datum& transfers::expect(const datum& source) {
   add_input(main(source.whole->rank), source.whole->rank, &source, false);
-  return *cluster_.stand_in;
+  return *cluster_.placeholder;
 }
 
 void transfers::expect_outcome(int from) { add_input(main(from), from, nullptr, true); }
 
 /// Submits the task that writes, or folds, what `from` sends of `source`.
-handle<node> transfers::receive_into(const use& access, int from, bool single, const datum& source,
-                                     bool despite_poison) {
+handle<node> transfers::receive_into(const use& access, int from, bool single_use,
+                                     const datum& source, bool despite_poison) {
   consumer& step = add_consumer(from);
-  add_input(step, from, &source, single);
-  const auto gate = internals::make<event>(step.awaited.front().gate);
-  const std::array<use, 2> accesses{access, {cluster_.stand_in.get(), mode::read}};
+  add_input(step, from, &source, single_use);
+  const auto receive_node = internals::make<event>(step.awaited.front().receive_node);
+  const std::array<use, 2> accesses{access, {cluster_.placeholder.get(), mode::read}};
   if (access.how != mode::reduce) {
     return step.awaited.front().task = submit_step(
-               "copy from another rank", accesses, gate,
+               "copy from another rank", accesses, receive_node,
                [type = source.type](const buffer& to, const buffer& bytes) {
                  copy_in(to, bytes, type);
                },
@@ -266,19 +269,20 @@ handle<node> transfers::receive_into(const use& access, int from, bool single, c
     }
   };
   const char* const name = "reduce from another rank";
-  if (!source.type) return step.awaited.front().task = submit_step(name, accesses, gate, fold);
+  if (!source.type)
+    return step.awaited.front().task = submit_step(name, accesses, receive_node, fold);
   const handle<datum> object = make_like(source, where_);
   step.awaited.front().task = submit_step(
-      "unpack", {{{object.get(), mode::write}, accesses[1]}}, gate,
+      "unpack", {{{object.get(), mode::write}, accesses[1]}}, receive_node,
       [type = source.type](const buffer& to, const buffer& bytes) { copy_in(to, bytes, type); });
   return submit_step(name, {{access, {object.get(), mode::update}}}, {}, fold);
 }
 
-void transfers::take_result(const use& access, int from, bool heals) {
+void transfers::take_result(const use& access, int from, bool clears_poison) {
   const bool keeps_mode = access.how == mode::reduce || access.how == mode::resize;
-  const mode how = keeps_mode ? access.how : heals ? mode::write : mode::update;
-  parts_.push_back(internals::make<event>(
-      receive_into({access.target, how, access.folding}, from, true, *access.target, !heals)));
+  const mode how = keeps_mode ? access.how : clears_poison ? mode::write : mode::update;
+  parts_.push_back(internals::make<event>(receive_into({access.target, how, access.folding}, from,
+                                                       true, *access.target, !clears_poison)));
   post();
 }
 
@@ -297,24 +301,24 @@ handle<datum> transfers::make_copy(const use& access) {
 void transfers::post(const handle<node>& task) {
   if (main_) std::exchange(main_, nullptr)->awaited.front().task = task;
   for (const auto& [to, index] : std::exchange(unnumbered_, {})) {
-    awaited_input& input = to->awaited.front().inputs[index];
-    input.place = cluster_.network.pairs().next_expected(input.place.peer);
-    if (input.single && input.what) input.what->id = ~input.place.number;
+    remote_input& input = to->awaited.front().inputs[index];
+    input.tag = cluster_.progress.history().next_expected(input.tag.peer);
+    if (input.single_use && input.what) input.what->id = ~input.tag.number;
   }
   for (; !consumers_.empty(); consumers_.pop_front()) {
     consumer& each = consumers_.front();
-    awaited_task& waiting = each.awaited.front();
+    receiving_task& waiting = each.awaited.front();
     if (waiting.task.get() != task.get()) waiting.user = task;
-    auto mention = each.mentions.begin();
+    auto next_input = each.input_of_use.begin();
     for (const edge& use : waiting.task->uses()) {
-      if (use.target == cluster_.stand_in.get())
-        waiting.inputs[*mention++].uses.push_back(use.index);
+      if (use.target == cluster_.placeholder.get())
+        waiting.inputs[*next_input++].uses.push_back(use.index);
     }
-    cluster_.network.expect(std::move(each.awaited));
+    cluster_.progress.expect(std::move(each.awaited));
   }
 }
 
-handle<node> transfers::share() {
+handle<node> transfers::completion() {
   if (parts_.size() <= 1) return parts_.empty() ? handle<node>{} : internals::state(parts_.front());
   graph_edit edit(cluster_.owner);
   handle<node> all =
@@ -323,29 +327,6 @@ handle<node> transfers::share() {
     retain(after.source = internals::state(parts_[after.index]).get());
   edit.link(*all);
   return all;
-}
-
-void offer_send(node& send) noexcept {
-  if (!send.cause) send.cause = handle<failure>::share(inherited_failure(send));
-  if (!send.cause && group_cancelled(send))
-    send.cause = ledger_of(*send.group_fence).cancellation();
-  send.owner->cluster->network.offer(send);
-}
-
-void end_message(node& message, ready_list& ready) noexcept {
-  core& owner = *message.owner;
-  node* const fence = message.fence;
-  node* const group_fence = message.group_fence;
-  // A send is counted like a task. Its error may be news, which this rank's wait has to tell the
-  // others.
-  if (fence && message.cause && !group_cancelled(message)) owner.errors.add_cancellation(message);
-  if (message.traced) owner.trace->note_end(message, outcome_of(message));
-  end(message, outcome_of(message), owner.has_devices(), ready);
-  release(&message);
-  if (group_fence) count_down(*group_fence, ready);
-  if (!fence) return;
-  owner.workers.count_retired();
-  count_down(*fence, ready);
 }
 
 } // namespace quiesce::detail

@@ -11,18 +11,18 @@ namespace quiesce::detail {
 
 /// Folds in what all ranks know of an access to owned data.
 std::uint64_t hash_of(const use& access, std::uint64_t hash) noexcept;
-piece piece_of(const datum& subject) noexcept;
+global_region global_region_of(const datum& subject) noexcept;
 
 class transfers {
 public:
-  transfers(membership& cluster, std::string_view name, location where) noexcept
+  transfers(cluster_context& cluster, std::string_view name, location where) noexcept
       : cluster_(cluster), name_(name), where_(where) {}
   transfers(const transfers&) = delete;
   /// Cancels the tasks whose inputs were never posted.
   ~transfers();
 
   /// Comes before the transfers with that rank are numbered.
-  void concern(int peer, std::uint64_t hash);
+  void record_task(int peer, std::uint64_t hash);
 
   /// On the owner, for the rank that runs the task: its input, the outcome of a task that it comes
   /// after, and what it wrote.
@@ -30,14 +30,14 @@ public:
   bool send(datum& source, int to);
   void send_outcome(const event& earlier, int to);
   /// A result that `heals` is a full overwrite. Otherwise poisoned data stays so.
-  void take_result(const use& access, int from, bool heals = true);
+  void take_result(const use& access, int from, bool clears_poison = true);
 
   /// On the rank that runs it: first its inputs, then `gate` for the event that it has to come
   /// after. Once it has been submitted, `post` numbers them all and hands them over.
-  event gate() const;
+  event inputs_arrived() const;
   /// The stand-in for an array that the task reads. It may name an input again, by its index.
   datum& expect(const datum& source);
-  void expect_again(std::size_t input) { main_->mentions.push_back(input); }
+  void expect_again(std::size_t input) { main_->input_of_use.push_back(input); }
   std::size_t inputs() const noexcept { return main_ ? main_->awaited.front().inputs.size() : 0; }
   void expect_outcome(int from);
   /// Data of our own for any other access, with the owner's contents if it needs them.
@@ -46,7 +46,7 @@ public:
   void send_result(datum& copy, int to);
 
   /// One event for all of them.
-  handle<node> share();
+  handle<node> completion();
 
   handle<ledger> group;
   int priority = 0;
@@ -58,25 +58,25 @@ public:
 private:
   struct consumer {
     /// One element, in a list so that the exchange can take it.
-    std::list<awaited_task> awaited;
+    std::list<receiving_task> awaited;
     /// For each of its uses of the stand-in, the input.
-    std::vector<std::size_t> mentions;
+    std::vector<std::size_t> input_of_use;
   };
 
   consumer& add_consumer(int from);
   consumer& main(int from);
-  void add_input(consumer& to, int from, const datum* source, bool single);
-  handle<node> receive_into(const use& access, int from, bool single, const datum& source,
+  void add_input(consumer& to, int from, const datum* source, bool single_use);
+  handle<node> receive_into(const use& access, int from, bool single_use, const datum& source,
                             bool despite_poison = false);
-  handle<node> link_send(datum* source, node* after, const outgoing& plan, handle<failure> cause,
-                         bool despite_poison = false);
-  bool send_data(datum& source, const outgoing& plan, bool despite_poison);
+  handle<node> add_send(datum* source, node* after, const send_request& request,
+                        handle<failure> cause, bool despite_poison = false);
+  bool send_data(datum& source, const send_request& request, bool despite_poison);
   handle<datum> packed(datum& object, bool despite_poison);
   template <class Body>
   handle<node> submit_step(const char* name, const std::array<use, 2>& accesses, const event& after,
                            Body body, bool despite_poison = false);
 
-  membership& cluster_;
+  cluster_context& cluster_;
   std::string_view name_;
   location where_;
   std::list<consumer> consumers_;

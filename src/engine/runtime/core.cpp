@@ -52,7 +52,7 @@ core::core(resources found, location where)
   if (config.schedule) sequencer = std::make_unique<detail::sequencer>(*this, *config.schedule);
   if (found.network) {
     errors.serve_cluster();
-    cluster = std::make_unique<membership>(*this, std::move(found.network), found.budget);
+    cluster = std::make_unique<cluster_context>(*this, std::move(found.network), found.budget);
     cluster->start();
   }
 }
@@ -118,7 +118,7 @@ void core::remove_holding(node& subject) noexcept {
 std::vector<activity> core::activities() const {
   std::vector<activity> all;
   if (devices) devices->list_running(all);
-  if (cluster) cluster->network.list_waits(all);
+  if (cluster) cluster->progress.list_waits(all);
   const std::lock_guard lock(activity_mutex_);
   for (const auto& [subject, since] : holdings_) {
     all.push_back({handle<node>::share(subject), since, {}});

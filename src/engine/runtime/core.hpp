@@ -22,7 +22,7 @@
 namespace quiesce::detail {
 
 class device_set;
-class membership;
+class cluster_context;
 class sequencer;
 class tracer;
 
@@ -82,7 +82,7 @@ public:
   /// Null if there can only be the CPU.
   std::unique_ptr<device_set> devices;
   /// Null if there is only one rank.
-  std::unique_ptr<membership> cluster;
+  std::unique_ptr<cluster_context> cluster;
   const handle<ledger> tasks;
   /// Exit gave up on its work. Nothing waits for it, or frees what it holds.
   std::atomic<bool> abandoned{false};

@@ -231,7 +231,7 @@ void destroy(datum& subject) noexcept {
 }
 
 void free_datum(datum& subject) noexcept {
-  if (subject.fetched) subject.owner->cluster->network.forget(subject.rank, subject.id);
+  if (subject.fetched) subject.owner->cluster->progress.forget(subject.rank, subject.id);
   if (subject.cells && subject.cells->is_cut()) {
     subject.cells->for_each([](datum& cell) { release(&cell); });
   }

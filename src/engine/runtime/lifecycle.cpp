@@ -1,7 +1,7 @@
 #include "engine/runtime/lifecycle.hpp"
 
 #include "base/threads/blas_threads.hpp"
-#include "engine/cluster/cluster_context.hpp"
+#include "engine/cluster/message_node.hpp"
 #include "engine/device/device_set.hpp"
 #include "engine/runtime/access_check.hpp"
 #include "engine/runtime/data.hpp"
@@ -124,7 +124,7 @@ bool is_fed(node& subject) noexcept {
   case route::deferred: return subject.owner->devices->offer(subject);
   case route::lent: return grant_view(subject, ready);
   case route::launched:
-    return subject.kind == node_kind::message ? end_message(subject, ready)
+    return subject.kind == node_kind::message ? end_message_node(subject, ready)
                                               : finish_relay(subject, ready);
   case route::held:
   case route::host: break;

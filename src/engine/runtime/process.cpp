@@ -36,7 +36,7 @@ process_state*& process() {
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool exit_begun = false;
 
 void wait_with_ranks(core& runtime, node& target) {
-  runtime.cluster->network.submitter = &this_thread;
+  runtime.cluster->progress.submitter = &this_thread;
   const exit_guard guard;
   wait({.target = target,
         .call = "exit, for the runtime made",

@@ -101,7 +101,7 @@ event runtime::hint(detail::use what, const device& place, bool wanted, location
   check_handle(*state_, what, wanted ? "prefetch" : "evict", where);
   const bool on_host = place.index == host_place;
   if (const datum& whole = *what.target->whole; state_->is_elsewhere(whole)) {
-    if (!wanted && on_host) state_->cluster->network.forget(whole.rank, whole.id);
+    if (!wanted && on_host) state_->cluster->progress.forget(whole.rank, whole.id);
     return {};
   }
   if (!state_->has_devices() || what.target->type || (on_host && !wanted)) return {};

@@ -41,7 +41,7 @@ void shut_down_later(const handle<core>& owner) noexcept {
 
 void shut_down(const handle<core>& owner) noexcept {
   if (this_thread.employer == owner.get() && !exiting()) return shut_down_later(owner);
-  if (owner->cluster) owner->cluster->begin_leaving();
+  if (owner->cluster) owner->cluster->begin_finalize();
   while (!try_to_stop(*owner)) {
     const handle<node> fence = close_fence(*owner->tasks);
     const wait_end end = wait({.target = *fence,
@@ -52,7 +52,7 @@ void shut_down(const handle<core>& owner) noexcept {
     if (end == wait_end::abandoned) return;
     if (end == wait_end::own_task) return shut_down_later(owner);
   }
-  if (owner->cluster) owner->cluster->finish_leaving();
+  if (owner->cluster) owner->cluster->finish_finalize();
   send_loans_home(*owner);
   if (owner->abandoned) return;
   const blocking_scope blocked;
@@ -76,8 +76,8 @@ runtime::~runtime() {
 
 void runtime::wait(location where) {
   state_->check_process();
-  if (state_->cluster && !state_->cluster->has_left())
-    return wait_together(*state_->cluster, where);
+  if (state_->cluster && !state_->cluster->is_finalizing())
+    return collective_wait(*state_->cluster, where);
   wait_for_ledger(*state_->tasks, "runtime::wait", where, {});
 }
 
@@ -95,7 +95,7 @@ int runtime::ranks() const noexcept { return state_->ranks(); }
 
 cluster_usage runtime::traffic() const {
   state_->check_process();
-  return state_->cluster ? state_->cluster->network.usage() : cluster_usage{};
+  return state_->cluster ? state_->cluster->progress.usage() : cluster_usage{};
 }
 
 int runtime::threads() const noexcept { return state_->config.threads; }

@@ -200,7 +200,7 @@ void grant_view(node& view, ready_list& ready) noexcept {
 void close_view(node& view, status outcome) noexcept {
   if (state_of(view).closed.exchange(true)) return;
   if (state_of(view).shown) view.owner->remove_holding(view);
-  if (state_of(view).audited_as != 0) view.owner->cluster->views.close(view);
+  if (state_of(view).checked_as != 0) view.owner->cluster->views.close(view);
   if (view.path == route::lent) return view.owner->devices->take_back(view);
   ready_list ready;
   end_access(view, outcome, ready);
@@ -251,7 +251,7 @@ detail::handle<detail::node> runtime::acquire_node(detail::use what, std::option
   check_handle(*state_, what, "acquire", where);
   if (viewer) check_rank(*state_, *viewer, "acquire", where);
   if (state_->cluster && what.target->whole->rank != no_rank)
-    return acquire_together(*state_->cluster, what, viewer, where);
+    return collective_acquire(*state_->cluster, what, viewer, where);
   return viewer.value_or(rank()) == rank() ? acquire_here(*state_, what, where) : handle<node>{};
 }
 

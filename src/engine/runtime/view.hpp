@@ -33,8 +33,8 @@ struct view_state {
   buffer storage{};
   /// Once a view is open, its whole, with a reference for the program's `host_view` to take over.
   datum* shown = nullptr;
-  /// If every rank has such a view to write, its number in the cluster's `view_audit`.
-  std::uint64_t audited_as = 0;
+  /// If every rank has such a view to write, its number in the cluster's `lost_write_check`.
+  std::uint64_t checked_as = 0;
 };
 
 inline view_state& state_of(const node& view) noexcept {

@@ -39,7 +39,7 @@ TEST(Cluster, ARandomProgramMatchesUnderASeededSchedule) {
 }
 
 TEST(NodeShare, CoresAreDividedByAffinityAndQuota) {
-  const std::vector<detail::node_claim> claims{
+  const std::vector<detail::rank_resources> claims{
       {{0, 1, 2, 3, 4, 5}, {}}, {{0, 1, 2, 3, 4, 5}, {}}, {{6, 7}, {}}};
   EXPECT_EQ(divide_node(claims, 0, {}).cores, 3);
   EXPECT_EQ(divide_node(claims, 2, {}).cores, 2);
@@ -69,12 +69,12 @@ TEST(NodeShare, TheReceiveBudgetIsAnEighthOfWhatCgroupsAndUlimitLeaveARank) {
 
 TEST(NodeShare, GpusAreDealtOutOrShared) {
   using ::testing::ElementsAre;
-  const detail::node_claim sees_three{{0}, {"a", "b", "c"}};
+  const detail::rank_resources sees_three{{0}, {"a", "b", "c"}};
   EXPECT_THAT(divide_node(std::vector(2, sees_three), 0, {}).device_users, ElementsAre(1, 0, 1));
   EXPECT_THAT(divide_node(std::vector(4, sees_three), 3, {}).device_users, ElementsAre(2, 0, 0));
-  const std::vector<detail::node_claim> apart{{{0}, {"a"}}, {{0}, {"b"}}};
+  const std::vector<detail::rank_resources> apart{{{0}, {"a"}}, {{0}, {"b"}}};
   EXPECT_THAT(divide_node(apart, 1, {}).device_users, ElementsAre(1));
-  const detail::node_claim named_twice{{0}, {"a", "a"}, true};
+  const detail::rank_resources named_twice{{0}, {"a", "a"}, true};
   EXPECT_THAT(divide_node(std::vector(2, named_twice), 1, {}).device_users, ElementsAre(4, 4));
 }
 

@@ -1,0 +1,40 @@
+#include "engine/cluster/message_node.hpp"
+
+#include "engine/cluster/cluster_context.hpp"
+#include "engine/graph/graph.hpp"
+#include "engine/runtime/core.hpp"
+#include "engine/runtime/lifecycle.hpp"
+#include "engine/trace/tracer.hpp"
+
+namespace quiesce::detail {
+
+handle<node> make_message_node(core& owner, std::string_view name, node_layout layout,
+                               location where) {
+  layout.name = name;
+  return handle<node>::adopt(make_node(owner, node_kind::message, layout, where));
+}
+
+void offer_send(node& send) noexcept {
+  if (!send.cause) send.cause = handle<failure>::share(inherited_failure(send));
+  if (!send.cause && group_cancelled(send))
+    send.cause = ledger_of(*send.group_fence).cancellation();
+  send.owner->cluster->progress.offer(send);
+}
+
+void end_message_node(node& message, ready_list& ready) noexcept {
+  core& owner = *message.owner;
+  node* const fence = message.fence;
+  node* const group_fence = message.group_fence;
+  // A send is counted like a task. Its error may be news, which this rank's wait has to tell the
+  // others.
+  if (fence && message.cause && !group_cancelled(message)) owner.errors.add_cancellation(message);
+  if (message.traced) owner.trace->note_end(message, outcome_of(message));
+  end(message, outcome_of(message), owner.has_devices(), ready);
+  release(&message);
+  if (group_fence) count_down(*group_fence, ready);
+  if (!fence) return;
+  owner.workers.count_retired();
+  count_down(*fence, ready);
+}
+
+} // namespace quiesce::detail
