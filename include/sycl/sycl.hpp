@@ -41,18 +41,18 @@
 #pragma push_macro("Y")
 #undef Y
 
-#include <sycl/detail/builtins.hpp>
+#include <sycl/detail/builtins/all.hpp>
+#include <sycl/detail/common/device_copyable.hpp>
 #include <sycl/detail/kernel/attributes.hpp>
-#include <sycl/detail/kernel/device_copyable.hpp>
 #include <sycl/detail/kernel/group_algorithms.hpp>
 #include <sycl/detail/kernel/oneapi.hpp>
-#include <sycl/detail/kernel/reduction.hpp>
-#include <sycl/detail/kernel/stream.hpp>
 #include <sycl/detail/memory/host_accessor.hpp>
 #include <sycl/detail/memory/local_accessor.hpp>
-#include <sycl/detail/memory/usm.hpp>
+#include <sycl/detail/queue/reduction.hpp>
+#include <sycl/detail/queue/stream.hpp>
+#include <sycl/detail/queue/usm.hpp>
 #include <sycl/detail/runtime/unloading.hpp>
-#include <sycl/detail/values.hpp>
+#include <sycl/detail/values/all.hpp>
 
 #pragma pop_macro("A")
 #pragma pop_macro("B")

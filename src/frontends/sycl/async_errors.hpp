@@ -3,8 +3,8 @@
 
 #include "frontends/sycl/plug_ins.hpp"
 
-#include <sycl/detail/runtime/exception.hpp>
-#include <sycl/detail/runtime/info.hpp>
+#include <sycl/detail/common/exception.hpp>
+#include <sycl/detail/common/info.hpp>
 
 #include <quiesce/location.hpp>
 

@@ -1,7 +1,7 @@
 // What the CPU device says about itself.
 #pragma once
 
-#include <sycl/detail/runtime/info.hpp>
+#include <sycl/detail/common/info.hpp>
 
 namespace sycl::detail {
 

@@ -5,7 +5,7 @@
 #include "frontends/sycl/gpu_device.hpp"
 #include "frontends/sycl/process_wide.hpp"
 
-#include <sycl/detail/runtime/queue.hpp>
+#include <sycl/detail/queue/queue.hpp>
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include "frontends/sycl/device_filter.hpp"
 
-#include <sycl/detail/runtime/exception.hpp>
+#include <sycl/detail/common/exception.hpp>
 
 #include <fmt/format.h>
 

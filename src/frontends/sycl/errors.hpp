@@ -1,7 +1,7 @@
 // Turns the runtime's errors into SYCL's.
 #pragma once
 
-#include <sycl/detail/runtime/exception.hpp>
+#include <sycl/detail/common/exception.hpp>
 
 #include <quiesce/error.hpp>
 #include <quiesce/location.hpp>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sycl/detail/memory/transfer.hpp>
-#include <sycl/detail/memory/usm.hpp>
+#include <sycl/detail/queue/usm.hpp>
 
 namespace sycl::detail {
 

@@ -4,7 +4,7 @@
 #include "frontends/sycl/async_errors.hpp"
 #include "frontends/sycl/usm_users.hpp"
 
-#include <sycl/detail/runtime/queue.hpp>
+#include <sycl/detail/queue/queue.hpp>
 
 #include <quiesce/runtime.hpp>
 

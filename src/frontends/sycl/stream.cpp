@@ -6,8 +6,8 @@
 #include "frontends/sycl/gpu_device.hpp"
 #include "frontends/sycl/queue.hpp"
 
-#include <sycl/detail/cpu/launch.hpp>
-#include <sycl/detail/kernel/stream.hpp>
+#include <sycl/detail/launch/cpu.hpp>
+#include <sycl/detail/queue/stream.hpp>
 
 #include <fmt/core.h>
 

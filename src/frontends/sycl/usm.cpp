@@ -3,7 +3,7 @@
 #include "frontends/sycl/process_wide.hpp"
 #include "frontends/sycl/queue.hpp"
 
-#include <sycl/detail/memory/usm.hpp>
+#include <sycl/detail/queue/usm.hpp>
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 // The built-ins on rows and mixed arguments, and the integer, common, geometric and relational
 // ones.
-#include <sycl/detail/builtins.hpp>
+#include <sycl/detail/builtins/all.hpp>
 
-#include <sycl/detail/memory/multi_ptr.hpp>
+#include <sycl/detail/kernel/multi_ptr.hpp>
 
 #include <gtest/gtest.h>
 

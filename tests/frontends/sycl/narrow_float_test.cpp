@@ -1,5 +1,5 @@
 // half, bfloat16 and the rounding modes, against arithmetic in long double.
-#include <sycl/detail/values.hpp>
+#include <sycl/detail/values/all.hpp>
 
 #include <gtest/gtest.h>
 

@@ -1,8 +1,8 @@
 // vec, its swizzles and marray.
 #define SYCL_SIMPLE_SWIZZLES
-#include <sycl/detail/values.hpp>
+#include <sycl/detail/values/all.hpp>
 
-#include <sycl/detail/memory/multi_ptr.hpp>
+#include <sycl/detail/kernel/multi_ptr.hpp>
 
 #include <gtest/gtest.h>
 

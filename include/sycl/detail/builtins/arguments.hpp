@@ -6,7 +6,7 @@
 // ambiguous. Arguments are passed by value so that a static const member needs no definition.
 #pragma once
 
-#include <sycl/detail/values.hpp>
+#include <sycl/detail/values/all.hpp>
 
 #include <concepts>
 

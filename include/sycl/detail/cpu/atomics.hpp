@@ -2,7 +2,7 @@
 // functions.
 #pragma once
 
-#include <sycl/detail/memory/memory_model.hpp>
+#include <sycl/detail/common/memory_model.hpp>
 
 #include <type_traits>
 

@@ -5,7 +5,7 @@
 // frame's address goes nowhere, so the compiler drops the frame and can vectorise the loop.
 #pragma once
 
-#include <sycl/detail/kernel/work_group.hpp>
+#include <sycl/detail/common/work_group.hpp>
 
 #include <quiesce/detail/export.hpp>
 

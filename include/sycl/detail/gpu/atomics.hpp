@@ -4,7 +4,7 @@
 // operation between fences.
 #pragma once
 
-#include <sycl/detail/memory/memory_model.hpp>
+#include <sycl/detail/common/memory_model.hpp>
 #include <sycl/detail/values/float_format.hpp>
 
 // NOLINTBEGIN(bugprone-branch-clone): it takes all asm statements for the same.

@@ -1,8 +1,8 @@
 // What the items of a group do together on a GPU. cpu/collectives.hpp says what each function does.
 #pragma once
 
+#include <sycl/detail/common/work_group.hpp>
 #include <sycl/detail/gpu/warp.hpp>
-#include <sycl/detail/kernel/work_group.hpp>
 
 #include <algorithm>
 #include <new>

@@ -8,9 +8,9 @@
 //   declares `quiesce_attributes` before a class's call operator.
 #pragma once
 
-#include <sycl/detail/kernel/work_group.hpp>
-#include <sycl/detail/runtime/info.hpp>
-#include <sycl/detail/runtime/specialization.hpp>
+#include <sycl/detail/common/info.hpp>
+#include <sycl/detail/common/specialization.hpp>
+#include <sycl/detail/common/work_group.hpp>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 // The function objects for reductions and scans, and their identities.
 #pragma once
 
-#include <sycl/detail/values.hpp>
+#include <sycl/detail/values/all.hpp>
 
 #include <functional>
 #include <limits>

@@ -1,10 +1,10 @@
 // Work-groups and sub-groups, as their items see them.
 #pragma once
 
+#include <sycl/detail/kernel/atomic_fence.hpp>
 #include <sycl/detail/kernel/collectives.hpp>
 #include <sycl/detail/kernel/item.hpp>
-#include <sycl/detail/memory/atomic_fence.hpp>
-#include <sycl/detail/memory/multi_ptr.hpp>
+#include <sycl/detail/kernel/multi_ptr.hpp>
 
 #include <algorithm>
 #include <cstdint>

@@ -1,8 +1,8 @@
 // What a work-item of a basic or a hierarchical kernel knows of its place.
 #pragma once
 
-#include <sycl/detail/kernel/range.hpp>
-#include <sycl/detail/runtime/exception.hpp>
+#include <sycl/detail/common/exception.hpp>
+#include <sycl/detail/common/range.hpp>
 
 namespace sycl {
 

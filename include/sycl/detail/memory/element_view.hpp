@@ -1,9 +1,9 @@
 // What every kind of accessor shares: a block of elements within a larger one, as a container.
 #pragma once
 
+#include <sycl/detail/common/property.hpp>
+#include <sycl/detail/kernel/atomic.hpp>
 #include <sycl/detail/kernel/item.hpp>
-#include <sycl/detail/memory/atomic.hpp>
-#include <sycl/detail/runtime/property.hpp>
 
 #include <compare>
 #include <cstdint>

@@ -1,10 +1,10 @@
 // A command group with its types erased, as the handler gives it to the library.
 #pragma once
 
+#include <sycl/detail/common/access.hpp>
+#include <sycl/detail/common/specialization.hpp>
 #include <sycl/detail/gpu/work.hpp>
-#include <sycl/detail/memory/access.hpp>
 #include <sycl/detail/runtime/event.hpp>
-#include <sycl/detail/runtime/specialization.hpp>
 
 #include <cstring>
 #include <new>

@@ -1,8 +1,8 @@
 // A set of devices, with a handler for the errors of queues that have none.
 #pragma once
 
+#include <sycl/detail/common/property.hpp>
 #include <sycl/detail/runtime/device.hpp>
-#include <sycl/detail/runtime/property.hpp>
 
 namespace sycl {
 

@@ -1,9 +1,9 @@
 // The platforms, their devices, and the selectors that choose among them.
 #pragma once
 
-#include <sycl/detail/kernel/work_group.hpp>
-#include <sycl/detail/runtime/exception.hpp>
-#include <sycl/detail/runtime/info.hpp>
+#include <sycl/detail/common/exception.hpp>
+#include <sycl/detail/common/info.hpp>
+#include <sycl/detail/common/work_group.hpp>
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 // The end of a command: to wait for, to come after, and to time.
 #pragma once
 
-#include <sycl/detail/runtime/exception.hpp>
-#include <sycl/detail/runtime/info.hpp>
+#include <sycl/detail/common/exception.hpp>
+#include <sycl/detail/common/info.hpp>
 
 #include <quiesce/event.hpp>
 

@@ -1,9 +1,9 @@
 // Kernel bundles. Every kernel is compiled with its program, so only executable ones have kernels.
 #pragma once
 
+#include <sycl/detail/common/specialization.hpp>
 #include <sycl/detail/runtime/context.hpp>
 #include <sycl/detail/runtime/kernel_id.hpp>
-#include <sycl/detail/runtime/specialization.hpp>
 
 namespace sycl {
 

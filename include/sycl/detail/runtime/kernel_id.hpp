@@ -1,8 +1,8 @@
 // The names of kernels, and the list of those that the program has.
 #pragma once
 
+#include <sycl/detail/common/exception.hpp>
 #include <sycl/detail/kernel/attributes.hpp>
-#include <sycl/detail/runtime/exception.hpp>
 
 #include <array>
 #include <string_view>

@@ -1,4 +1,4 @@
 // The header that programs include for sycl::ext::oneapi::bfloat16.
 #pragma once
 
-#include <sycl/detail/values.hpp>
+#include <sycl/detail/values/all.hpp>

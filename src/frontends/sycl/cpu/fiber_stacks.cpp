@@ -1,6 +1,6 @@
 #include "frontends/sycl/cpu/fiber_stacks.hpp"
 
-#include <sycl/detail/runtime/exception.hpp>
+#include <sycl/detail/common/exception.hpp>
 
 #include <sys/mman.h>
 

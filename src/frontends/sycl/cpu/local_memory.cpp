@@ -2,8 +2,8 @@
 #include "frontends/sycl/cpu/per_thread.hpp"
 #include "frontends/sycl/cpu/work_item_fibers.hpp"
 
+#include <sycl/detail/common/exception.hpp>
 #include <sycl/detail/cpu/fibers.hpp>
-#include <sycl/detail/runtime/exception.hpp>
 
 #include <array>
 

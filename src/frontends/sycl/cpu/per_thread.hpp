@@ -4,7 +4,7 @@
 // which a plug-in holds while its constructors and destructors wait for their kernels.
 #pragma once
 
-#include <sycl/detail/runtime/exception.hpp>
+#include <sycl/detail/common/exception.hpp>
 
 #include <pthread.h>
 

@@ -5,7 +5,7 @@
 #include "frontends/sycl/cpu/per_thread.hpp"
 #include "frontends/sycl/cpu/work_item_scheduler.hpp"
 
-#include <sycl/detail/cpu/launch.hpp>
+#include <sycl/detail/launch/cpu.hpp>
 
 #include <boost/context/detail/fcontext.hpp>
 

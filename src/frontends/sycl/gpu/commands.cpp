@@ -6,7 +6,7 @@
 #include "frontends/sycl/gpu/transfers.hpp"
 #include "frontends/sycl/stream.hpp"
 
-#include <sycl/detail/runtime/interop.hpp>
+#include <sycl/detail/queue/interop.hpp>
 
 #include <fmt/core.h>
 

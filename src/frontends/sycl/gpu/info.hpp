@@ -1,7 +1,7 @@
 // What a GPU says about itself.
 #pragma once
 
-#include <sycl/detail/runtime/info.hpp>
+#include <sycl/detail/common/info.hpp>
 
 #include <quiesce/device.hpp>
 

@@ -4,7 +4,7 @@
 
 #include "frontends/sycl/gpu/usm_budget.hpp"
 
-#include <sycl/detail/memory/usm.hpp>
+#include <sycl/detail/queue/usm.hpp>
 
 #include <quiesce/device.hpp>
 

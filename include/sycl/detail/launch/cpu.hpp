@@ -2,9 +2,9 @@
 #pragma once
 
 #include <sycl/detail/cpu/fibers.hpp>
-#include <sycl/detail/cpu/reductions.hpp>
 #include <sycl/detail/kernel/attributes.hpp>
 #include <sycl/detail/kernel/nd_item.hpp>
+#include <sycl/detail/launch/cpu_reductions.hpp>
 #include <sycl/detail/runtime/command.hpp>
 
 #include <climits>

@@ -1,8 +1,8 @@
 // `atomic_ref`, and the `atomic` from before SYCL 2020.
 #pragma once
 
-#include <sycl/detail/memory/atomic_fence.hpp>
-#include <sycl/detail/memory/multi_ptr.hpp>
+#include <sycl/detail/kernel/atomic_fence.hpp>
+#include <sycl/detail/kernel/multi_ptr.hpp>
 
 namespace sycl {
 

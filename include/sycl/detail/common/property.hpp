@@ -1,8 +1,8 @@
 // The properties of queues, buffers, accessors and reductions, and the list that carries them.
 #pragma once
 
-#include <sycl/detail/memory/access.hpp>
-#include <sycl/detail/runtime/exception.hpp>
+#include <sycl/detail/common/access.hpp>
+#include <sycl/detail/common/exception.hpp>
 
 #include <mutex>
 

@@ -1,12 +1,12 @@
 // Gives each kernel its entry points on the GPU. Both passes of `quiesce-c++ --gpu` see this.
 #pragma once
 
-#include <sycl/detail/cpu/launch.hpp>
 #include <sycl/detail/gpu/work.hpp>
+#include <sycl/detail/launch/cpu.hpp>
 #include <sycl/detail/runtime/kernel_id.hpp>
 
 #ifdef __SYCL_DEVICE_ONLY__
-#include <sycl/detail/gpu/launch.hpp>
+#include <sycl/detail/launch/gpu.hpp>
 #endif
 
 namespace sycl::detail::gpu {

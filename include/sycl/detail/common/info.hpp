@@ -1,8 +1,8 @@
 // What can be asked of platforms, devices, contexts, queues, events and kernels.
 #pragma once
 
-#include <sycl/detail/kernel/range.hpp>
-#include <sycl/detail/memory/memory_model.hpp>
+#include <sycl/detail/common/memory_model.hpp>
+#include <sycl/detail/common/range.hpp>
 
 #include <cstdint>
 #include <string>

@@ -1,7 +1,7 @@
 // Specialization constants. Kernels are compiled ahead of time, so they read them as values.
 #pragma once
 
-#include <sycl/detail/runtime/exception.hpp>
+#include <sycl/detail/common/exception.hpp>
 
 namespace sycl {
 

@@ -1,13 +1,13 @@
 // What a command group function is given, to say what it needs and what it does.
 #pragma once
 
-#include <sycl/detail/cpu/launch.hpp>
+#include <sycl/detail/launch/cpu.hpp>
 #include <sycl/detail/memory/transfer.hpp>
-#include <sycl/detail/runtime/interop.hpp>
+#include <sycl/detail/queue/interop.hpp>
 #include <sycl/detail/runtime/kernel_bundle.hpp>
 
 #ifdef QUIESCE_DETAIL_SYCL_GPU
-#include <sycl/detail/gpu/entries.hpp>
+#include <sycl/detail/launch/gpu_entries.hpp>
 #endif
 
 namespace sycl {

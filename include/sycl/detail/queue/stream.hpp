@@ -2,11 +2,11 @@
 // or in the command's log on a GPU, and goes to standard output in one piece.
 #pragma once
 
+#include <sycl/detail/common/property.hpp>
 #include <sycl/detail/gpu/text_log.hpp>
 #include <sycl/detail/kernel/functional.hpp>
 #include <sycl/detail/kernel/nd_item.hpp>
 #include <sycl/detail/runtime/command.hpp>
-#include <sycl/detail/runtime/property.hpp>
 
 namespace sycl {
 

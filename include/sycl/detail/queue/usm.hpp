@@ -1,7 +1,7 @@
 // Unified shared memory. On the CPU its three kinds are all host memory.
 #pragma once
 
-#include <sycl/detail/runtime/queue.hpp>
+#include <sycl/detail/queue/queue.hpp>
 
 namespace sycl {
 

@@ -1,7 +1,7 @@
 // Queues. Each is a group of tasks on the default runtime, and each command group is one task.
 #pragma once
 
-#include <sycl/detail/runtime/handler.hpp>
+#include <sycl/detail/queue/handler.hpp>
 
 namespace sycl {
 

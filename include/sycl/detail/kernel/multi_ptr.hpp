@@ -1,7 +1,7 @@
 // Pointers that carry an address space. Every device has one flat space, so none is decorated.
 #pragma once
 
-#include <sycl/detail/memory/access.hpp>
+#include <sycl/detail/common/access.hpp>
 
 #include <compare>
 #include <cstddef>

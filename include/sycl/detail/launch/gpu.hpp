@@ -5,9 +5,9 @@
 // order; so every run on one GPU gives the same bits.
 #pragma once
 
-#include <sycl/detail/cpu/launch.hpp>
 #include <sycl/detail/gpu/collectives.hpp>
 #include <sycl/detail/gpu/work.hpp>
+#include <sycl/detail/launch/cpu.hpp>
 
 #pragma clang force_cuda_host_device begin
 namespace sycl::detail::gpu {
