@@ -47,8 +47,8 @@ struct owner {
   std::optional<std::uint64_t> id;
 };
 
-/// What this rank has exchanged since its runtime started. Data that rides in a notice is not
-/// counted.
+/// What this rank has exchanged since its runtime started. Data of 512 bytes or less, which is
+/// sent inside a control message, is not counted.
 struct cluster_usage {
   std::uint64_t bytes_sent = 0;
   std::uint64_t bytes_received = 0;

@@ -7,8 +7,8 @@
 
 namespace quiesce::testing {
 
-/// The same ranks, but each parcel and payload is held back for a while, by seed. Seed 0 holds
-/// nothing. `unheard` names a rank whose parcels are held for now, or throws to fail the network.
+/// The same ranks, but each packet and payload is held back for a while, by seed. Seed 0 holds
+/// nothing. `unheard` names a rank whose packets are held for now, or throws to fail the network.
 cluster with_delays(const cluster& inner, std::uint64_t seed,
                     const std::function<int()>& unheard = {});
 

@@ -1,4 +1,4 @@
-// All that the engine asks of a network, and how libraries teach it their errors.
+// All that the engine asks of a network: small packets, large payloads and a few collectives.
 #pragma once
 
 #include <quiesce/packing.hpp>
@@ -9,8 +9,8 @@
 
 namespace quiesce::detail {
 
-/// One thread at a time calls it. Only `gather_on_node` and `least` block. An exception means that
-/// the other ranks cannot be reached any more.
+/// One thread at a time calls it. Only `allgather_on_node` and `allreduce_min` block. An exception
+/// means that the other ranks cannot be reached any more.
 class transport {
 public:
   struct packet {
@@ -27,24 +27,24 @@ public:
   /// Every rank calls it, and gets the least of their values.
   virtual int allreduce_min(int value) = 0;
 
-  /// Parcels from one rank to another arrive in order.
+  /// Packets from one rank to another arrive in order.
   virtual void send(int to, std::vector<std::byte> bytes) = 0;
   virtual bool receive(packet& next) = 0;
 
-  /// The nth payload that one rank starts to send to another meets the nth that the other starts to
-  /// receive from it. The size is not zero. `poll` adds the token once the memory is done with.
+  /// The nth payload that one rank starts to send to another matches the nth that the other starts
+  /// to receive from it. The size is not zero. `poll` adds the token once the memory is free to
+  /// use.
   virtual void start_sending(int to, std::span<const std::byte> payload, void* token) = 0;
   virtual void start_receiving(int from, std::span<std::byte> payload, void* token) = 0;
   virtual void poll(std::vector<void*>& finished) = 0;
 
-  /// Each is called until it returns true. The first does so once every rank has called it. After
-  /// that nothing is sent, and the second discards the parcels that are left and lets go of the
-  /// network.
+  /// Each is called until it returns true. The first is a barrier that does not block. After it
+  /// nothing is sent, and the second discards the packets that are left and releases the network.
   virtual bool test_final_barrier() = 0;
   virtual bool close() = 0;
 
   /// Set by the engine. The transport calls it, on a thread of the program, if the network is about
-  /// to be taken away. It returns true once `close` has, or false if the process is exiting and has
+  /// to be finalized. It returns true once `close` has, or false if the process is exiting and has
   /// given up on its work; the transport is not called again in either case.
   virtual void on_finalize(std::function<bool()> finish) = 0;
 };

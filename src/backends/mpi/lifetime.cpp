@@ -24,7 +24,7 @@ struct process_state {
   std::vector<std::pair<const void*, std::function<bool()>>> finalizers;
   /// The process that first made a cluster, or 0.
   pid_t user = 0;
-  /// These two are set if MPI is ours to end.
+  /// These two are set if we initialized MPI, and so have to finalize it.
   pid_t starter = 0;
   MPI_Comm exiting = MPI_COMM_NULL;
 };
@@ -51,7 +51,7 @@ bool has_runtimes() {
   return !process().finalizers.empty();
 }
 
-/// False if the others have not come within the limit.
+/// False if the other ranks have not reached it within the limit.
 bool exit_barrier(std::chrono::steady_clock::duration limit) {
   MPI_Request barrier = MPI_REQUEST_NULL;
   MPI_Ibarrier(process().exiting, &barrier);
@@ -64,8 +64,8 @@ bool exit_barrier(std::chrono::steady_clock::duration limit) {
   return true;
 }
 
-/// A process that leaves without ending MPI has the launcher end the job, which is what a rank that
-/// fails alone needs.
+/// If a process exits without finalizing MPI, the launcher ends the job. A rank that fails alone
+/// relies on that.
 void finalize_at_exit(int status, void* /*unused*/) {
   int ended = 0;
   MPI_Finalized(&ended);

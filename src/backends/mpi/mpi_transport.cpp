@@ -18,7 +18,7 @@ namespace {
 
 constexpr int packet_tag = 0;
 constexpr int payload_tag = 1;
-/// Parcels go in fragments that MPI sends without asking the receiver first. Each ends with a byte
+/// Packets go in fragments that are small enough for MPI to send eagerly. Each ends with a byte
 /// that says whether more follow.
 constexpr std::size_t fragment_size = 3968;
 /// MPI counts in `int`, and may copy a whole message in one call.
@@ -141,7 +141,7 @@ public:
   }
 
   // A message that nobody received could turn up in the next communicator that gets this one's
-  // number.
+  // context ID.
   bool close() override {
     if (!std::exchange(closing_, true)) {
       MPI_Ireduce_scatter_block(fragments_sent_.data(), &fragments_due_, 1, MPI_UINT64_T, MPI_SUM,

@@ -30,9 +30,10 @@ collective_outcome finish_collective(cluster_context& cluster, contribution part
   wait_for_completion(*completion, call, where, in_destructor);
   collective_outcome result;
   {
-    // The exchange's thread may drop the node last, and should not be left to destroy the error.
+    // The progress thread may be the last to drop the node, and should not have to destroy the
+    // error.
     const std::lock_guard lock(completion->lock);
-    if (!completion->ended()) return result; // Exit has given up on it.
+    if (!completion->ended()) return result; // The process exits, and stopped waiting.
     result = {std::move(completion->cause), std::move(own->agreed_errors), own->rows};
   }
   if (!result.interruption)

@@ -9,11 +9,11 @@ enum class call_kind : std::uint8_t { wait = 1, acquire, finalize, compare };
 
 /// What every rank gets from a collective call.
 struct collective_outcome {
-  /// Why the ranks did not get to the end of it: a deadlock, or a divergence.
+  /// Why the call could not complete: a deadlock, or a divergence.
   handle<failure> interruption;
   failure_list errors;
   std::optional<std::uint64_t> rows;
-  /// It has brought the owners news of changes to views.
+  /// Some rank has reported changes to its view, so an owner may have found a lost write.
   bool has_changes = false;
 };
 

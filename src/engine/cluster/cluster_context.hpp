@@ -1,4 +1,5 @@
-// A runtime's place in a cluster of several ranks, as the rest of the engine sees it.
+// What a runtime has when it is one of several ranks. The rest of the engine reaches the cluster
+// through this.
 #pragma once
 
 #include "engine/cluster/lost_write_check.hpp"
@@ -11,10 +12,10 @@ namespace quiesce::detail {
 class cluster_context {
 public:
   cluster_context(core& runtime, std::unique_ptr<transport> connection, std::size_t budget);
-  /// Once the runtime is whole.
+  /// Call it once the runtime is fully constructed.
   void start();
 
-  /// The collective end, in two steps with the end of the rank's own tasks in between. Only the
+  /// Finalizing is collective, and takes two steps. The rank's own tasks end between them. Only the
   /// first call of each does anything.
   void begin_finalize() noexcept;
   void finish_finalize() noexcept;
@@ -35,11 +36,11 @@ public:
   core& owner;
   const int rank;
   const int ranks;
-  /// Tells this runtime's events from another's.
+  /// Unique in the process, to tell this runtime's events from another's.
   const std::uint32_t number;
   progress_engine progress;
   lost_write_check views;
-  /// What a use points to until its copy has arrived.
+  /// What a use of remote data points to until its copy has arrived.
   handle<datum> placeholder;
 
 private:
@@ -55,8 +56,8 @@ private:
 event submit_to_cluster(const task_settings& settings, int runner, std::span<const use> accesses,
                         const body_table& table, void* closure, location where);
 
-/// `runtime::wait`, and `runtime::acquire` of owned data, which gives null to the ranks that get no
-/// view.
+/// `runtime::wait`, and `runtime::acquire` of owned data. The acquire returns null on the ranks
+/// that get no view.
 void collective_wait(cluster_context& cluster, location where);
 handle<node> collective_acquire(cluster_context& cluster, use what, std::optional<int> viewer,
                                 location where);

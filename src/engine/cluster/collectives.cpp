@@ -92,7 +92,7 @@ void collectives::broadcast_result(std::uint64_t number, std::span<const std::by
   partial_result partial;
   partial.merge(packed);
   for (const std::string& error : partial.errors()) {
-    // The codec may have forgotten an error of this rank's, which has to stay what it was.
+    // An error of this rank's has to stay the same object, even if the codec has forgotten it.
     const auto own = std::ranges::find_if(own_->errors, [&error](const contribution::entry& each) {
       return std::ranges::equal(each.error->encoded, bytes_of(error));
     });
@@ -106,7 +106,7 @@ void collectives::broadcast_result(std::uint64_t number, std::span<const std::by
 
 void collectives::complete(const handle<failure>& cause) {
   inside_ = false;
-  own_.reset(); // The voter has it too.
+  own_.reset(); // The caller has it too.
   comm_.finish(*std::exchange(completion_, nullptr), cause);
 }
 
@@ -127,8 +127,8 @@ void collectives::check_with(int peer) {
                                                 inside_ ? 1U : 0U});
 }
 
-/// Only a rank that is inside a collective call is known to have submitted all that comes before
-/// it.
+/// Only a rank that is inside a collective call is known to have submitted all the tasks that come
+/// before that call.
 void collectives::compare(int peer, const control::digest_check& theirs) {
   if (!inside_ || theirs.calls > call_number_ || pending_[call_number_].deadlock) return;
   const task_digest ours = comm_.history.digest_with(peer);
@@ -147,8 +147,8 @@ void collectives::find_divergence(int peer) {
 void collectives::abort_all(const std::exception_ptr& error) {
   if (comm_.abort_cause) return;
   const handle<failure> cause = make_failure(error, {});
-  cause->seen =
-      true; // Every collective call throws it, and the end of the runtime tells if none has.
+  // Every collective call throws it, and the end of the runtime reports it if none has.
+  cause->seen = true;
   comm_.broadcast(control::abort{}, comm_.encode(cause));
 }
 

@@ -1,9 +1,9 @@
-// Collective calls, and the proof that ranks have diverged.
+// Collective calls, and the detection of ranks that have diverged.
 //
-// A call goes up a binary tree twice. On entering it, each rank adds what it is calling and a
-// balance of its running hashes; only the root looks at those. Having done its share, each adds its
-// ballot, and the root sends the outcome down. So a difference shows without waiting for work that
-// may never end.
+// A call is two reductions up a binary tree, and then a broadcast. On entering the call, each rank
+// adds which call it is and its `peer_history::balance`, and the root checks that the balances add
+// up to zero. Once its own work is done, each rank adds its `contribution`, and the root broadcasts
+// the result. The first reduction reveals a divergence without waiting for work that may never end.
 #pragma once
 
 #include "engine/cluster/comm_context.hpp"
@@ -18,25 +18,25 @@ public:
 
   /// `call` is the same on all ranks that make the same call, and `text` describes it.
   void enter(std::uint64_t call, std::string text, std::uint64_t balance);
-  /// `outcome` ends once `own` has its verdict; or with an error, if the ranks cannot get that far.
-  /// It has a reference for the graph.
+  /// `completion` ends once `own` has the result; or with an error, if the call cannot complete. It
+  /// comes with a reference for the graph.
   void contribute(node& completion, std::shared_ptr<contribution> own);
   /// Makes the call that this rank is in throw `deadlock_error` on every rank.
   void interrupt_all(const std::string& explanation);
   void leave() noexcept;
   void read(const control_message& message);
 
-  /// Has a peer compare its tasks with ours.
+  /// Sends `peer` our digest of the tasks that involve both, for it to compare with its own.
   void check_with(int peer);
-  /// Finds the first difference, and then has all ranks give up.
+  /// Finds the first task in which `peer` and this rank differ, and then aborts all ranks.
   void find_divergence(int peer);
   void abort_all(const std::exception_ptr& error);
-  /// The ranks have given up on one another.
+  /// After an abort: fails the call that is under way.
   void cancel_all();
 
   bool inside() const noexcept { return inside_; }
   bool waits() const noexcept { return completion_ != nullptr; }
-  /// The explanation, if the call that this rank is in is deadlocked and has yet to hear of it.
+  /// The explanation, if this rank's call is deadlocked and its caller has not been told yet.
   const std::string* deadlock() const noexcept;
   void list(std::vector<activity>& waits) const;
 
@@ -62,7 +62,7 @@ private:
 
   comm_context& comm_;
   std::map<std::uint64_t, call_state> pending_;
-  /// The calls entered so far. The last has this number.
+  /// The number of the latest call that this rank has entered, counted from 1.
   std::uint64_t call_number_ = 0;
   bool inside_ = false;
   node* completion_ = nullptr;

@@ -39,7 +39,7 @@ void comm_context::abandon_payloads() {
 
 void comm_context::finish(node& message, const handle<failure>& cause) noexcept {
   if (!message.cause) message.cause = cause;
-  // Ending it may free data, which can lead back here.
+  // The node is not ended here: that may free data, which can call back into the progress engine.
   message.path = route::launched;
   deferred.ready.push(message);
 }

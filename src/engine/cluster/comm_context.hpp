@@ -1,7 +1,8 @@
-// What the state machines of one rank share. It belongs to the exchange's lock, and so do they.
+// What the protocols of one rank share: the transport, the send buffer and the payloads in flight.
+// Like the protocols, it belongs to the progress engine's lock.
 //
-// They start no thread and make no blocking call. What must not be done under the lock they leave
-// here.
+// The protocols start no thread and make no blocking call. They put what must not be done under the
+// lock into `deferred`.
 #pragma once
 
 #include "engine/cluster/peer_history.hpp"
@@ -36,7 +37,7 @@ public:
     return errors_.decode(bytes, deferred.failures);
   }
 
-  /// `done` is called under the lock, once the memory is done with.
+  /// `done` is called under the lock, once the transport no longer uses the memory.
   void send_payload(int to, const control::payload& header, std::span<const std::byte> bytes,
                     std::function<void()> done);
   void receive_payload(int from, std::span<std::byte> bytes, std::function<void()> done);
@@ -50,11 +51,11 @@ public:
   void broadcast(const Header& header, std::span<const std::byte> body = {}) {
     for (int to = 0; to < ranks; ++to) outbox.post(to, header, body);
   }
-  /// Has a message node end once the lock is released, which drops the graph's reference to it.
+  /// The message node will end once the lock is released. That drops the graph's reference to it.
   void finish(node& message, const handle<failure>& cause) noexcept;
 
-  /// For a wait for `peer` that began at `start`. While its letters keep coming, the wait is
-  /// moving.
+  /// When a wait for `peer` that began at `start` last made progress. Any message from `peer` about
+  /// tasks or calls counts as progress.
   double silent_since(int peer, double start) const noexcept {
     const auto heard = last_heard.find(peer);
     return heard == last_heard.end() ? start : std::max(start, heard->second);
@@ -69,9 +70,9 @@ public:
   send_buffer outbox;
   deferred_work deferred;
   cluster_usage usage;
-  /// By rank, when its last letter about tasks or calls came.
+  /// By rank: when its last message about tasks or calls came.
   std::map<int, double> last_heard;
-  /// Why the ranks cannot work together any more.
+  /// Null until the ranks have aborted, after which they cannot work together any more.
   handle<failure> abort_cause;
 
 private:

@@ -7,7 +7,7 @@
 namespace quiesce::detail {
 namespace {
 
-/// An error's bytes begin with its rank and its number there.
+/// An encoded error begins with its rank and its number on that rank, so its bytes identify it.
 std::uint64_t identity_of_error(const std::string& encoded) noexcept {
   return std::hash<std::string>{}(encoded);
 }

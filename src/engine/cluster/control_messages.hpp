@@ -1,14 +1,14 @@
-// What ranks say to one another. A parcel is a run of letters, each a kind, a fixed head and a
-// tail.
+// The control messages between ranks. Each has a kind, a header of fixed size, and a body. The
+// messages for one rank are sent together in a packet.
 //
-// A transfer is one input or result of one task. Each rank numbers those that it sends to another,
-// in the order of submission, and the other numbers those that it expects in the same way:
+// A transfer is one input or result of one task. The sender and the receiver both number the
+// transfers between them, in the order of submission. A transfer is a rendezvous:
 //
-//   notice ->           it is ready; small data and errors ride along, and that is all
-//          <- release   "I have that version already"
-//          <- pull      "there is storage for it"
-//   payload ->          or `forward` to a rank that has pulled it before; the receiver then
-//   releases it
+//   ready_to_send ->      Data up to `eager_limit`, or an error, is inside it, and nothing follows.
+//   <- release            The receiver has that version already.
+//   <- clear_to_send      Or: the receiver has storage for it.
+//   payload ->            The data follows. Or the owner sends `forward` to a rank that has asked
+//                         for it before, and the receiver sends `release` once it has the data.
 #pragma once
 
 #include <quiesce/detail/transport.hpp>
@@ -22,9 +22,10 @@
 
 namespace quiesce::detail {
 
-/// Data up to this size rides in its notice.
+/// Data up to this size is sent inside its `ready_to_send`.
 inline constexpr std::size_t eager_limit = 512;
-/// A rank is sent at most so many notices beyond the transfers that it has submitted.
+/// Flow control: a rank is sent `ready_to_send` for at most this many transfers beyond those that
+/// it has submitted.
 inline constexpr std::uint64_t credit_window = 4096;
 
 /// A part of an owned datum, as all ranks know it.
@@ -38,7 +39,7 @@ struct global_region {
   auto operator<=>(const global_region&) const = default;
 };
 
-/// How many tasks have concerned two ranks so far, and their running hash.
+/// How many tasks have involved two ranks so far, and their running hash.
 struct task_digest {
   std::uint64_t tasks = 0;
   std::uint64_t hash = 0;
@@ -64,7 +65,8 @@ enum class control_kind : std::uint8_t {
   check_request,
   abort,
   deadlock_decision,
-  // These are only questions and answers, which change nothing.
+  // From here on they are only queries and replies. They change nothing, so deadlock detection does
+  // not count them.
   digest_check,
   stuck,
   status_request,
@@ -77,11 +79,11 @@ enum class delivery : std::uint64_t {
   eager,
   rendezvous,
   failed,
-  /// It failed with an error that a collective call has taken already.
+  /// It failed with an error that a collective call has delivered already.
   failed_before
 }; // NOLINT(performance-enum-size): no padding
 
-/// Its tail is the data or the error.
+/// The body is the data or the error.
 struct ready_to_send {
   static constexpr control_kind kind = control_kind::ready_to_send;
   std::uint64_t number;
@@ -97,7 +99,7 @@ template <control_kind Kind> struct numbered {
 };
 using clear_to_send = numbered<control_kind::clear_to_send>;
 using release = numbered<control_kind::release>;
-/// The answer to a pull that cannot be met. The tail is the error.
+/// The answer to a `clear_to_send` that cannot be met. The body is the error.
 using send_failed = numbered<control_kind::send_failed>;
 /// How many transfers the receiver has submitted.
 using credit = numbered<control_kind::credit>;
@@ -109,6 +111,7 @@ struct payload {
   std::uint64_t number;
 };
 
+/// Asks a rank to pass its copy on to rank `to`, for the sender's transfer with this number.
 struct forward {
   static constexpr control_kind kind = control_kind::forward;
   std::int64_t to;
@@ -117,42 +120,43 @@ struct forward {
   std::uint64_t version;
 };
 
-/// The copy to forward has gone.
+/// The rank that was to forward a copy no longer has it.
 struct forward_failed {
   static constexpr control_kind kind = control_kind::forward_failed;
   std::int64_t to;
   std::uint64_t number;
 };
 
-/// A subtree has entered the collective call with this number. The tail describes the call.
+/// A subtree has entered the collective call with this number. The body describes the call.
 struct collective_enter {
   static constexpr control_kind kind = control_kind::collective_enter;
   std::uint64_t number;
   std::uint64_t call;
   std::uint64_t balance;
 };
-/// A subtree, and then every rank, has done its share of that call. The tail is a `vote_count`.
+/// A subtree, and then every rank, has contributed to that call. The body is a `partial_result`.
 using collective_reduce = numbered<control_kind::collective_reduce>;
 using collective_result = numbered<control_kind::collective_result>;
-/// That call is deadlocked. The tail explains it.
+/// That call is deadlocked. The body explains why.
 using collective_deadlock = numbered<control_kind::collective_deadlock>;
-/// Some pair of ranks disagrees, so each is to check with its peers.
+/// Some pair of ranks has diverged, so each rank is to send a `digest_check` to its peers.
 using check_request = numbered<control_kind::check_request>;
 
 struct digest_check {
   static constexpr control_kind kind = control_kind::digest_check;
   task_digest digest;
-  /// The collective calls that its sender has entered, and whether it is still in the last.
+  /// How many collective calls the sender has entered, and whether it is still in the last.
   std::uint64_t calls;
   std::uint64_t inside;
 };
-/// The tail has the hashes of a pair's tasks from this number on.
+/// The body has the hashes of the tasks that involve both ranks, from this number on.
 using task_hashes = numbered<control_kind::task_hashes>;
-/// The first task in which they differ. The tail describes the sender's.
+/// The first task in which they differ. The body describes the sender's.
 using first_difference = numbered<control_kind::first_difference>;
-/// The tail is the error that ends all work between the ranks.
+/// The body is the error that ends all work between the ranks.
 using abort = numbered<control_kind::abort>;
 
+/// To rank 0: the sender has made no progress for a while. See global_deadlock.hpp.
 using stuck = numbered<control_kind::stuck>;
 using status_request = numbered<control_kind::status_request>;
 
@@ -165,7 +169,7 @@ inline std::string text_of(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-/// Collects letters into one parcel for each rank. A rank may write to itself.
+/// Collects control messages into one packet for each rank. A rank may send to itself.
 class send_buffer {
 public:
   template <class Header>
@@ -179,7 +183,7 @@ public:
   std::map<int, packer> take() noexcept { return std::exchange(packets_, {}); }
   bool empty() const noexcept { return packets_.empty(); }
 
-  /// Letters that may change something.
+  /// Counts of the messages that may change something, for deadlock detection.
   std::uint64_t sent = 0;
   std::uint64_t received = 0;
 
@@ -187,7 +191,7 @@ private:
   std::map<int, packer> packets_;
 };
 
-/// One letter of a parcel that has arrived.
+/// One message of a packet that has arrived. It points into the packet.
 struct control_message {
   int from;
   control_kind kind;
@@ -200,7 +204,7 @@ struct control_message {
     return result;
   }
 
-  /// Takes the first letter off `rest`.
+  /// Takes the first message off `rest`.
   static control_message take(int from, std::span<const std::byte>& rest) {
     unpacker in(rest);
     control_kind kind{};

@@ -61,7 +61,7 @@ void copy_cache::drop_copy(slot& entry) {
   unref(*std::exchange(entry.latest, nullptr));
 }
 
-/// May delete it.
+/// May destroy `entry`.
 void copy_cache::erase_if_unused(slot& entry) {
   if (entry.references > 0) return;
   if (!entry.wanted) drop_copy(entry);

@@ -1,8 +1,8 @@
 // The copies of other ranks' data that this rank holds, and the budget that they count against.
 //
-// A slot stands for one piece of one owner. While a task that was admitted needs it, it has room
-// set aside; after that its copy stays until a newer version, a lack of room or a hint pushes it
-// out.
+// There is a slot for each region of each owner. While an admitted task needs the region, the slot
+// has room reserved. After that its copy stays until a newer version, a lack of room or a hint
+// evicts it.
 #pragma once
 
 #include "engine/cluster/comm_context.hpp"
@@ -16,7 +16,7 @@ struct remote_input;
 struct received_copy {
   handle<datum> contents;
   std::uint64_t version = 0;
-  /// Its slot, tasks and transfers.
+  /// A reference count: its slot, and the tasks and transfers that use it.
   std::size_t holders = 0;
   bool cleared = false;
   bool complete = false;
@@ -25,7 +25,7 @@ struct received_copy {
   std::vector<std::pair<int, control::forward>> forwards;
 };
 
-/// Data for what another rank sends. It has no storage yet.
+/// A datum for what another rank sends. It has no storage yet.
 handle<datum> make_received(core& owner, const shape& extent, location where);
 
 class copy_cache {
@@ -34,16 +34,16 @@ public:
 
   struct slot {
     key name;
-    /// What it is expected to take, and what is set aside for it now.
+    /// In bytes: the expected size of its copy, and the room that is reserved for it now.
     std::size_t estimate = 0;
     std::size_t reserved = 0;
-    /// The inputs that name it, and those of them that have been admitted.
+    /// How many inputs refer to it, and how many of those have been admitted.
     std::size_t references = 0;
     std::size_t admitted = 0;
-    /// Its copy is worth keeping when no input names it.
+    /// Its copy is worth keeping when no input refers to it.
     bool wanted = false;
     received_copy* latest = nullptr;
-    /// Its place among the idle ones, if it is one.
+    /// Its position in `idle_`, if it is there.
     std::optional<std::list<slot*>::iterator> idle;
   };
 
@@ -51,9 +51,9 @@ public:
   copy_cache(const copy_cache&) = delete;
   ~copy_cache();
 
-  /// An input's life: it names a slot, is admitted, and is done.
+  /// Each input calls `reference`, then `admit`, then `done`.
   slot& reference(const key& what, std::size_t estimate, bool wanted);
-  /// How much admitting it would add to what cannot be evicted.
+  /// How many bytes admitting it would add to those that cannot be evicted.
   static std::size_t cost_of(const slot& entry) noexcept;
   bool has_room(std::size_t bytes) const noexcept;
   void admit(slot& entry);
@@ -66,10 +66,10 @@ public:
   /// Storage for a newer version. Throws `out_of_memory`.
   received_copy& replace(slot& entry, std::uint64_t version, const shape& extent, location where);
   void unref(received_copy& copy);
-  /// The copies of a datum are not worth keeping beyond the inputs so far.
+  /// Drops the copies of a datum once the inputs so far are done with them.
   void forget(int owner, std::uint64_t id);
 
-  /// The budget counts so many times.
+  /// Admission multiplies the budget by this. See `inbound::grow_budget`.
   std::size_t budget_factor = 1;
 
 private:
@@ -81,7 +81,7 @@ private:
   comm_context& comm_;
   const std::size_t budget_;
   std::map<key, slot> slots_;
-  /// Slots with a copy that no admitted task needs, the longest unused first.
+  /// Slots with a copy that no admitted task needs, the least recently used first.
   std::list<slot*> idle_;
   std::size_t held_ = 0;
   std::size_t idle_bytes_ = 0;

@@ -10,7 +10,8 @@
 namespace quiesce::detail {
 namespace {
 
-/// Another rank's data, however often the task names it.
+/// An access to another rank's data. There is one for a region, however often the task names it;
+/// but each reduction has its own.
 struct remote_access {
   use access;
   int rank;
@@ -108,12 +109,12 @@ public:
     return transfers_.completion();
   }
 
-  /// The other ranks have been given to expect this task, so it cannot be taken back.
+  /// The other ranks now expect this task, so it cannot be taken back.
   bool committed() const noexcept { return committed_; }
 
 private:
-  /// What the runner and `peer` both know. `peer` may have left out the tasks of other ranks that
-  /// this one comes after.
+  /// Hashes only what the runner and `peer` both know: `peer` may have left out the tasks of other
+  /// ranks that this one comes after.
   std::uint64_t hash_with(int peer) const {
     std::uint64_t outcomes = 0;
     for_each_earlier(settings_, runner_,
@@ -135,7 +136,8 @@ private:
     return transfers_.expect(*remote.access.target);
   }
 
-  /// Each has a copy of its own, so one would not show what the task writes to another.
+  /// Each region gets a copy of its own, so a write to one would not show in another that overlaps
+  /// it.
   void check_overlaps(const std::map<global_region, std::size_t>& known) const {
     for (const auto& [area, index] : known) {
       const remote_access& written = remote_[index];
@@ -158,7 +160,7 @@ private:
   std::span<const use> accesses_;
   location where_;
   std::vector<remote_access> remote_;
-  /// By access; `SIZE_MAX` for data that is where the task runs.
+  /// By access: its index in `remote_`, or `SIZE_MAX` for data that is where the task runs.
   std::vector<std::size_t> remote_index_;
   transfers transfers_;
   std::uint64_t hash_;

@@ -1,9 +1,9 @@
-// What a view holds, in bounded memory, and how two ranks' views compare.
+// A summary of a view's contents in bounded memory, for comparing the views of two ranks.
 //
-// The contents are cut into a bounded number of blocks. A fingerprint has a hash of each and a
-// sample from its start; up to `most_sampled` bytes, the samples are all of it. Within samples the
-// comparison is exact. Elsewhere it cannot always tell a rank that wrote other values than the
-// owner from one that wrote only some of the owner's.
+// The contents are cut into a bounded number of blocks. A fingerprint has a hash of each block and
+// a sample from its start. For up to `most_sampled` bytes, the samples are the whole contents.
+// Within samples the comparison is exact. Elsewhere it cannot always tell a rank that wrote other
+// values than the owner from one that wrote only some of the owner's.
 #pragma once
 
 #include "engine/graph/datum.hpp"
@@ -27,12 +27,13 @@ public:
   enum class outcome : std::uint8_t { kept, unknown, lost };
 
   explicit fingerprint(const source& view);
-  /// For a copy in one run that has no contents yet. Gives it some in which writes show.
+  /// For a contiguous copy that has no contents yet. Fills it with values against which writes
+  /// show.
   static fingerprint of_blank(const source& view);
 
-  /// What has been done to the view since, for another rank. Empty if nothing has.
+  /// The changes since the fingerprint was taken, packed for another rank. Empty if there are none.
   std::string changes(const source& view) const;
-  /// What has become of another rank's `changes`, if this is what the owner's view ended with.
+  /// On the fingerprint of the owner's final contents: whether those keep another rank's `changes`.
   outcome compare(std::string_view changes) const;
 
 private:

@@ -9,7 +9,7 @@
 namespace quiesce::detail {
 namespace {
 
-/// Ranks that have diverged are stuck too, and are given time to find that out first.
+/// Ranks that have diverged are stuck too, so they get time to find that out before they report.
 constexpr double seconds_to_check = 0.05;
 constexpr double seconds_to_report = 0.3;
 constexpr std::size_t most_ranks_explained = 16;
@@ -95,7 +95,7 @@ void global_deadlock_detector::decide() {
   }
   if (count([](const status_reply& each) { return each.provable == 0; }) > 0) return;
 
-  // Ranks that only wait for the others to catch up say least, so they go first if some have to.
+  // If there are too many ranks to list, those that only wait for the others are left out first.
   std::string explanation =
       "deadlock across ranks: every rank waits, and no message is on its way.";
   const auto tells_much = [](const auto& each) {
@@ -135,7 +135,8 @@ std::optional<rank_snapshot> take_snapshot(core& owner, const thread_state* subm
   rank_snapshot seen{own->id, own->in_destructor, progress, !owner.follows_others, {}};
   if (!explains) return seen;
 
-  // Whatever of this runtime is held has to be held by a thread that waits for this runtime.
+  // Every open promise or view of this runtime has to be held by a thread that waits for this
+  // runtime. Otherwise its holder could still end it.
   std::set<const node*> held;
   for (const blocked_thread& thread : threads) {
     if (thread.timed || thread.owner.get() != &owner) continue;

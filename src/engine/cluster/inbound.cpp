@@ -23,8 +23,8 @@ const node* user_of(const receiving_task& each) noexcept {
   return each.user ? each.user.get() : each.task.get();
 }
 
-/// A task that runs even on poisoned data is sent what its owner has. If that has not come there is
-/// nothing to run on. The task cannot become ready meanwhile.
+/// A task that runs even on poisoned data is sent what the owner has. If that could not be sent, it
+/// has nothing to run on and is cancelled. The task cannot become ready during this call.
 void cancel_if_always(node* task, failure& cause) noexcept {
   if (!task || !task->always) return;
   const std::lock_guard lock(task->lock);
@@ -119,7 +119,7 @@ void inbound::admit() {
   if (short_of_room_.empty()) cache_.budget_factor = 1;
 }
 
-/// For an admitted input whose notice says that its owner holds it.
+/// For an admitted input whose `ready_to_send` has come without the data.
 void inbound::fetch(remote_input& input) {
   const key transfer{input.tag.peer, input.tag.number};
   received_copy* copy = cache_.find(input.slot->name, input.offer->version);
@@ -146,7 +146,7 @@ void inbound::fetch(remote_input& input) {
   copy->complete ? resolve(input, copy->contents) : copy->inputs.push_back(&input);
 }
 
-/// Payloads that all move at once all arrive late, the first as well as the last.
+/// Limits the payloads in flight: if all moved at once, the first would arrive as late as the last.
 void inbound::post_clear_to_send() {
   constexpr std::size_t bytes_at_once = std::size_t{16} << 20;
   while (!uncleared_.empty()) {
@@ -190,7 +190,7 @@ void inbound::receive(int from, const control::payload& header) {
                         });
 }
 
-/// Ends the transfer's hold on the copy.
+/// Also drops the transfer's reference to the copy.
 void inbound::complete(received_copy& copy, const handle<failure>& cause) {
   copy.complete = true;
   if (cause) {

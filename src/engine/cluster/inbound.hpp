@@ -1,12 +1,12 @@
 // The receiving side of transfers.
 //
-// A task that needs other ranks' data comes after a gate, and its uses of that data point to a
-// stand-in. Only the owner knows which version the task gets, since this rank may have left out
-// tasks that write. So each use is pointed at a copy when its notice has come and the copy is
-// complete, and the gate ends with the last.
+// A task that needs other ranks' data comes after a receive node, and its uses of that data point
+// to a placeholder. Only the owner knows which version the task gets, since this rank may have left
+// out tasks that write. So each use is pointed at a copy once its `ready_to_send` has come and the
+// copy is complete. The receive node ends when the last input has been resolved in this way.
 //
-// Tasks are admitted to the budget in the order of submission, with all their inputs at once, and
-// nothing is pulled for one before that. The oldest therefore always gets its room.
+// Tasks are admitted to the budget in the order of submission, with all their inputs at once. No
+// `clear_to_send` is sent for a task before that, so the oldest always gets its room.
 #pragma once
 
 #include "engine/cluster/comm_context.hpp"
@@ -23,15 +23,15 @@ struct receiving_task;
 
 struct remote_input {
   transfer_tag tag;
-  /// Nothing if only the outcome of a task is awaited.
+  /// Empty if the input is only the outcome of a task on another rank.
   std::optional<global_region> what;
   shape extent;
-  /// Only this task will ever want it.
+  /// Only this task will ever want it, so it is not cached.
   bool single_use = false;
-  /// The task's uses that are for it.
+  /// The indices of the task's uses of this input.
   std::vector<std::uint32_t> uses{}; // NOLINT(readability-redundant-member-init)
 
-  // The rest is the inbound side's own.
+  // The rest belongs to `inbound`.
   receiving_task* task = nullptr;
   copy_cache::slot* slot = nullptr;
   std::optional<control::ready_to_send> offer{}; // NOLINT(readability-redundant-member-init)
@@ -43,7 +43,8 @@ struct receiving_task {
   /// It has a second reference, for the graph.
   handle<node> receive_node;
   handle<node> task;
-  /// If `task` only makes a working copy, the one that it is for, which keeps the room meanwhile.
+  /// If `task` only makes a working copy: the task that uses that copy. The room stays reserved
+  /// until it has ended.
   handle<node> user;
   std::vector<remote_input> inputs;
   double since = 0;
@@ -55,7 +56,7 @@ struct receiving_task {
 
 class inbound {
 public:
-  /// `disagree` is told of a rank whose notice shows other tasks than ours.
+  /// `on_divergence` is called with a rank whose `ready_to_send` has another digest than ours.
   inbound(comm_context& comm, std::size_t budget, std::function<void(int)> on_divergence)
       : comm_(comm), cache_(comm, budget), on_divergence_(std::move(on_divergence)) {}
   inbound(const inbound&) = delete;
@@ -64,11 +65,11 @@ public:
   /// Takes the task out of `one`.
   void expect(std::list<receiving_task>& one);
   void read(const control_message& message);
-  /// Lets go of what ended tasks held, and admits others. True if anything changed.
+  /// Frees what ended tasks held, and admits others. True if anything changed.
   bool make_room();
   /// See `copy_cache::forget`.
   void forget(int owner, std::uint64_t id) { cache_.forget(owner, id); }
-  /// Nothing else can move, so the budget is doubled until the tasks that wait for room have it.
+  /// For when all ranks are stuck: doubles the budget, until the tasks that wait for room have it.
   void grow_budget() noexcept;
   void cancel_all();
 
@@ -102,12 +103,13 @@ private:
   std::function<void(int)> on_divergence_;
   std::list<receiving_task> queued_;
   std::list<receiving_task> admitted_;
-  /// Inputs without a notice, and notices without an input.
+  /// As in MPI: the posted receives that wait for their `ready_to_send`, and the unexpected
+  /// messages that wait for their receive.
   std::map<key, remote_input*> expected_;
   std::map<key, unexpected_message> unexpected_;
   /// Copies whose payload is due.
   std::map<key, received_copy*> incoming_;
-  /// Those of them that wait for their turn to be asked for, oldest first.
+  /// Those of them whose `clear_to_send` has not been sent yet, oldest first.
   std::deque<key> uncleared_;
   /// Admitted inputs that turned out to need more room than they were given.
   std::vector<remote_input*> short_of_room_;

@@ -1,4 +1,4 @@
-// A note is the view's number, and then its changes if it has any.
+// A view report is the view's number, and then its changes if it has any.
 #include "engine/cluster/lost_write_check.hpp"
 
 #include "engine/cluster/control_messages.hpp"
@@ -13,7 +13,7 @@
 namespace quiesce::detail {
 namespace {
 
-/// For a handler.
+/// Call it in a catch block.
 std::string skipped(const std::string& view) {
   return fmt::format("quiesce: the ranks' views of {} were not compared: {}\n", view,
                      message_of(std::current_exception()));
@@ -56,7 +56,8 @@ void lost_write_check::close(std::uint64_t number) noexcept {
   std::unique_lock lock(mutex_);
   const auto found = records_.find(number);
   if (found == records_.end() || !found->second.shown) return;
-  // It stays until it is closed, and until then others touch only `unheard` and `changes`.
+  // The record stays until it is closed. Until then, other threads touch only `unreported` and
+  // `changes`.
   record& own = found->second;
   auto memory = handle<datum>::share(std::exchange(own.shown, nullptr));
   lock.unlock();

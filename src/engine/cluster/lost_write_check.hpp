@@ -1,13 +1,13 @@
 // Finds the changes that are lost when every rank has a view to write and only the owner's is kept.
 //
-// Each other rank's view is a copy. As it ends, that rank makes a note of its changes, and the next
-// collective call takes the notes to the owner. The owner keeps a fingerprint of what its own view
-// ended with until it has compared that with all of them. None of this is in the graph, so nothing
-// waits for a view that would not have waited for it anyway. What cannot be checked is reported,
-// and is no error.
+// Every rank but the owner has a copy. When its view ends, it records its changes in a view report,
+// and the next collective call takes the reports to the owner. The owner keeps a fingerprint of its
+// own view's final contents until it has compared that with all the reports. None of this is in the
+// graph, so it adds no dependency on a view. A view that cannot be checked gives a warning, not an
+// error.
 //
-// `close` may be called by any thread; the rest need the cluster's turn. Hold no lock: they run
-// user code.
+// Any thread may call `close`; the other members need the submit guard. Hold no lock when calling
+// them: they run user code.
 #pragma once
 
 #include "engine/cluster/contribution.hpp"
@@ -26,15 +26,15 @@ public:
   void open(node& view, datum& target, location where) noexcept;
   /// The view is about to end.
   void close(const node& view) noexcept;
-  /// Before the last collective call. Views that outlive it count as they are.
+  /// Before the last collective call. Views that are still open are compared as they are now.
   void close_all() noexcept;
 
-  /// The notes for the next collective call.
+  /// The reports for the next collective call.
   std::vector<std::string> view_reports();
-  /// That call has ended. It took the first `told` of this rank's notes. True, on every rank, if
-  /// they may have shown an owner a loss.
+  /// For the result of that call, which took the first `sent` of this rank's reports. True, on
+  /// every rank, if an owner may have found a lost write.
   bool read(const view_report_counts& all, std::size_t sent);
-  /// The errors that this rank has found as an owner. They stay until the program has had them.
+  /// The errors that this rank has found as an owner. They stay until they have been delivered.
   failure_list lost_writes();
   void forget(const failure_list& delivered);
 
@@ -42,15 +42,15 @@ private:
   struct record {
     std::string description;
     fingerprint::source view{};
-    /// What keeps the view's memory, until somebody begins to close it.
+    /// The datum that keeps the view's memory. Null once a thread has begun to close the view.
     datum* shown = nullptr;
     bool is_ours = false;
-    /// Another rank's: what its copy began as. Ours: what the view ended with. Nothing until then,
-    /// or if it could not be had.
+    /// If another rank is the owner, the first contents of our copy; otherwise the final contents
+    /// of our view. Empty until those are known, or if the fingerprint could not be taken.
     std::optional<fingerprint> kept;
     bool closed = false;
     bool reported_undecided = false;
-    /// The ranks that have not told us of their view, and the changes to compare, with their rank.
+    /// How many ranks have not reported yet; and the changes to compare, each with its rank.
     int unreported = 0;
     std::vector<std::pair<std::string, int>> changes;
   };

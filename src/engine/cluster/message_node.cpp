@@ -25,8 +25,8 @@ void end_message_node(node& message, ready_list& ready) noexcept {
   core& owner = *message.owner;
   node* const fence = message.fence;
   node* const group_fence = message.group_fence;
-  // A send is counted like a task. Its error may be news, which this rank's wait has to tell the
-  // others.
+  // A send is counted like a task. The other ranks may not know its error, so this rank's next wait
+  // has to tell them.
   if (fence && message.cause && !group_cancelled(message)) owner.errors.add_cancellation(message);
   if (message.traced) owner.trace->note_end(message, outcome_of(message));
   end(message, outcome_of(message), owner.has_devices(), ready);

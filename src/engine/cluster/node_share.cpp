@@ -9,7 +9,7 @@
 namespace quiesce::detail {
 namespace {
 
-/// Ranks that see the same devices deal them out, or take turns if there are too few.
+/// Ranks that see the same devices get them round-robin, and share them if there are too few.
 std::vector<bool> devices_kept(std::span<const rank_resources> resources, std::size_t own) {
   const rank_resources& mine = resources[own];
   const auto alike = [&mine](const rank_resources& other) {

@@ -12,7 +12,7 @@ namespace quiesce::detail {
 /// What one rank could use if it were alone.
 struct rank_resources {
   std::vector<int> cores;
-  /// Something that names each of its devices across processes.
+  /// For each of its devices, a name that is the same in every process.
   std::vector<std::string> devices;
   /// It was given a list of devices, and keeps them all.
   bool chose_devices = false;
@@ -20,7 +20,7 @@ struct rank_resources {
 
 struct node_share {
   int cores = 1;
-  /// For each device that it claimed, how many ranks use that; 0 if this one is not to.
+  /// For each device that it could use, how many ranks use that; 0 if this rank does not get it.
   std::vector<std::size_t> device_users;
   std::size_t ranks = 1;
 };
@@ -29,11 +29,12 @@ struct node_share {
 node_share divide_node(std::span<const rank_resources> resources, std::size_t own,
                        std::optional<int> quota);
 
-/// The budget for other ranks' data of one of so many on a machine. `root` stands for `/`.
+/// The default receive budget of a rank, with this many `ranks` on its machine. `root` stands for
+/// `/`.
 std::size_t default_receive_memory(std::size_t ranks, const std::filesystem::path& root = "/");
 
-/// Collective on the node. Takes the devices that go to other ranks out of `choice`, and cuts the
-/// memory of those that are shared.
+/// Collective on the node. Takes the devices that go to other ranks out of `choice`, and divides
+/// the memory of those that are shared.
 node_share share_node(transport& network, device_choice& choice, bool chose_devices);
 
 } // namespace quiesce::detail

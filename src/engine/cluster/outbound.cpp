@@ -17,14 +17,14 @@ const send_request& request_of(const node& send) noexcept {
 /// Empty for a send that only tells how a task ended.
 buffer storage_of(const node& send) { return send.use_count == 0 ? buffer{} : host_argument(send); }
 
-/// The most bytes that are packed for one rank at once, unless two payloads are more.
+/// The most bytes that are packed for one rank at once. Two payloads are always allowed.
 constexpr std::size_t packing_window = std::size_t{1} << 20;
 
 bool has_gaps(const buffer& storage) noexcept {
   return storage.columns > 1 && storage.ld != storage.rows;
 }
 
-/// The elements in one run, which is `spare` if they are not so already.
+/// The elements without gaps. If `storage` has gaps, they are packed into `scratch`.
 std::span<const std::byte> contiguous(const buffer& storage, std::vector<std::byte>& scratch) {
   const auto* const first = static_cast<const std::byte*>(storage.data);
   const std::size_t width = storage.rows * storage.element_size;
@@ -141,7 +141,7 @@ void outbound::pack_next(int peer, std::vector<std::byte> scratch) {
   --queue.in_flight;
 }
 
-/// For a send that has been pulled.
+/// For a send whose `clear_to_send` has come.
 void outbound::fail(send_map::iterator entry, const handle<failure>& cause) {
   comm_.outbox.post(entry->first.first, control::send_failed{entry->first.second},
                     comm_.encode(cause));

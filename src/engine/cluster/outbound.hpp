@@ -1,7 +1,8 @@
 // The sending side of transfers.
 //
-// A send is a node that reads the data, so it holds the version until the receiver has it. When
-// several ranks pull one version, the later ones are referred to the earlier in a binomial tree.
+// A send is a message node that reads the data, so the version stays until the receiver has it.
+// When several ranks ask for one version, the earlier ones forward it to the later ones in a
+// binomial tree.
 #pragma once
 
 #include "engine/cluster/comm_context.hpp"
@@ -12,7 +13,7 @@
 
 namespace quiesce::detail {
 
-/// The payload of a send.
+/// What a send node stores in its `node::payload`.
 struct send_request {
   transfer_tag tag;
   global_region what;
@@ -25,10 +26,10 @@ class outbound {
 public:
   explicit outbound(comm_context& comm) noexcept : comm_(comm) {}
 
-  /// For a send whose data is in host memory, or that has a cause.
+  /// For a send whose data is in host memory, or that has failed.
   void offer(node& send);
   void read(const control_message& message);
-  /// The ranks have given up on one another.
+  /// After an abort: fails the sends whose payload is not in flight.
   void cancel_all();
 
   bool waits() const noexcept { return !open_.empty(); }
@@ -42,15 +43,16 @@ private:
     double since;
     stage at = stage::unannounced;
   };
-  /// The ranks that have pulled a version, in order, while sends of it are open.
+  /// The ranks that have sent `clear_to_send` for a version, in order. It lasts while sends of that
+  /// version are open.
   struct broadcast_tree {
     std::vector<int> holders;
     std::size_t sends = 0;
   };
   using key = std::pair<int, std::uint64_t>;
   using send_map = std::map<key, open_send>;
-  /// The pulled sends to one rank that have to be packed first. Only a few are packed at a time,
-  /// and each hands its buffer to the next.
+  /// The cleared sends to one rank whose data has gaps, and so has to be packed first. Only a few
+  /// are packed at a time, and each hands its buffer to the next.
   struct pack_queue {
     std::deque<send_map::iterator> waiting;
     std::size_t in_flight = 0;

@@ -7,8 +7,8 @@
 namespace quiesce::detail {
 namespace {
 
-/// More than a rank's backlog of notices, so that a difference is usually still known when it
-/// shows.
+/// More than the credit window, so that the first difference is usually still remembered when a
+/// divergence is found.
 constexpr std::size_t most_recent = 4 * credit_window;
 constexpr std::size_t most_names = 1024;
 

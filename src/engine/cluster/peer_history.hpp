@@ -1,5 +1,5 @@
-// For each other rank, the tasks that have concerned it and this one. Any thread may call any
-// member.
+// For each other rank, the tasks that have involved both it and this rank. They number the
+// transfers, and show a divergence. Any thread may call any member.
 #pragma once
 
 #include "engine/cluster/control_messages.hpp"
@@ -18,7 +18,8 @@ constexpr std::uint64_t mix_hash(std::uint64_t hash, std::uint64_t value) noexce
   return (hash ^ (hash >> 29)) + 1;
 }
 
-/// Where a transfer stands among those between two ranks.
+/// Matches a send with its receive: the other rank, the transfer's number between the two, and the
+/// digest that both should have at that point.
 struct transfer_tag {
   int peer;
   std::uint64_t number;
@@ -29,7 +30,7 @@ class peer_history {
 public:
   explicit peer_history(int rank) noexcept : rank_(rank) {}
 
-  /// One more task concerns `peer`.
+  /// Records one more task that involves `peer`.
   void add(int peer, std::uint64_t hash, std::string_view name, location where);
   /// For a transfer of that task.
   transfer_tag next_sent(int peer);
@@ -37,9 +38,9 @@ public:
 
   task_digest digest_with(int peer);
   std::vector<int> peers();
-  /// Over all ranks these add up to zero if every pair agrees.
+  /// The sum of this over all ranks is zero if every pair of ranks has the same digest.
   std::uint64_t balance();
-  /// All ranks have agreed so far.
+  /// For when all ranks are known to agree so far. The digests stay.
   void forget_history();
 
   /// The number of the oldest task that is remembered, counted from 0, and the hashes from there

@@ -36,7 +36,7 @@ void progress_engine::unlock() noexcept {
   protocols& all = *state_;
   deferred_work rest = std::exchange(all.comm.deferred, {});
   const auto interrupts = std::exchange(all.interrupts, {});
-  // Relaxed: these only set the length of a nap.
+  // Relaxed: these only decide how long the progress thread sleeps.
   waiting_.store(all.sending.waits() || all.receiving.waits() || all.receiving.waits_for_room() ||
                      all.collective.inside(),
                  std::memory_order_relaxed);
@@ -49,7 +49,7 @@ void progress_engine::unlock() noexcept {
 }
 
 void progress_engine::post(command action, bool urgent) {
-  // A worker sends at once. Any other thread is probably submitting, and its letters go in batches.
+  // A worker sends at once. Any other thread is probably submitting, so its messages go in batches.
   const bool at_once =
       urgent && (this_thread.employer == &owner_ || owner_.workers.busy_threads() == 0);
   bool wakes = false;
@@ -123,7 +123,7 @@ bool progress_engine::poll() noexcept { return advance(true); }
 
 bool progress_engine::advance(bool receives) noexcept {
   bool progressed = false;
-  // A command that was left while we had the lock is ours to run.
+  // We also run any command that was queued while we had the lock.
   for (bool first = true; (first || has_commands_) && !locked_.load() && !locked_.exchange(true);
        first = false) {
     if (!state_) {
@@ -133,7 +133,7 @@ bool progress_engine::advance(bool receives) noexcept {
     try {
       progressed = step(receives) || progressed;
     } catch (const std::bad_alloc&) {
-      // The books are half written and transfers are under way. Ending the process ends the job.
+      // The state is half updated and transfers are under way. Ending the process ends the job.
       std::terminate();
     } catch (const out_of_memory&) {
       std::terminate();
@@ -165,7 +165,7 @@ bool progress_engine::step(bool receives) {
   }
   if (receives && phase_ < phase::closing) {
     transport::packet next;
-    // What a parcel has made ready should not wait for a look that finds nothing.
+    // Stop once a packet has made a task ready: it should not wait for a poll that finds nothing.
     for (int i = 0;
          i < packets_at_once && all.comm.deferred.ready.empty() && network_->receive(next); ++i) {
       progressed = all.deliver(next.from, next.bytes) || progressed;
@@ -189,7 +189,7 @@ bool progress_engine::step(bool receives) {
 bool progress_engine::advance_finalize() {
   protocols& all = *state_;
   const phase before = phase_;
-  // A rank leaves only when no payload is due to it, so none is on its way once all have.
+  // A rank enters the barrier only when it expects no payload, so none is in flight once all have.
   if (phase_ == phase::finalizing && !all.receiving.waits() && !all.sending.waits() &&
       network_->test_final_barrier() && !all.comm.has_payloads_in_flight()) {
     phase_ = phase::closing;

@@ -1,9 +1,9 @@
-// One rank's end of a cluster: it runs the state machines, and moves their letters and payloads.
+// Drives one rank's communication: it runs the protocols, and moves their messages and payloads.
 //
-// Whoever has its lock makes progress. That is a thread of its own, which naps between looks, and
-// any worker that has nothing to do or has just produced data. Other threads leave commands; only
-// `leave`, `sever`, `stop`, `usage` and `list_waits` wait for their turn. The lock is taken before
-// a node's, and never with the submission lock.
+// Whichever thread has its lock makes progress. That is the progress thread, which sleeps between
+// polls, or any worker that has nothing to do or has just produced data. Other threads queue
+// commands; only `leave`, `abandon_transport`, `stop`, `usage` and `list_waits` wait for the lock.
+// The lock is taken before a node's, and never with the submission lock.
 #pragma once
 
 #include "base/threads/thread_set.hpp"
@@ -28,19 +28,19 @@ public:
   void forget(int owner, std::uint64_t id) noexcept;
   void enter(std::uint64_t call, std::string text);
   void contribute(node& completion, std::shared_ptr<contribution> own);
-  /// The caller leaves its collective call without a vote. With an explanation, all the others do
-  /// too.
+  /// The caller leaves its collective call without contributing. If it gives the explanation of a
+  /// deadlock, all the other ranks leave too.
   void leave(std::optional<std::string> deadlock);
   void abort_all(std::exception_ptr error);
-  /// `closed` ends when every rank has called this, and the network has been let go of.
+  /// `closed` ends when every rank has called this, and the transport has been closed.
   void close(node& closed);
-  /// Makes what progress it can, unless another thread is at it. True if anything happened.
+  /// Makes what progress it can, unless another thread has the lock. True if anything happened.
   bool poll() noexcept;
   ///@}
 
-  /// Makes no more calls to the network, although that has not been closed.
+  /// Makes no more calls to the transport, although that has not been closed.
   void abandon_transport() noexcept;
-  /// After `close` has ended: stops the thread, and lets go of all data.
+  /// After `close` has ended: stops the thread, and releases all data.
   void stop() noexcept;
   void list_waits(std::vector<activity>& waits);
   cluster_usage usage();
@@ -72,8 +72,8 @@ private:
   peer_history history_;
 
   alignas(cache_line) std::atomic<bool> locked_{false};
-  /// These belong to that lock. The machines go at `stop`, since they hold data, which holds the
-  /// runtime.
+  /// These belong to that lock. `stop` destroys the protocols, since they hold data, which keeps
+  /// the runtime alive.
   std::unique_ptr<protocols> state_;
   phase phase_ = phase::open;
   node* closed_ = nullptr;
@@ -84,7 +84,7 @@ private:
   std::atomic<bool> in_flight_{false};
   std::atomic<bool> status_requested_{false};
 
-  /// Guards the commands and the thread's nap.
+  /// Guards the commands and the thread's sleep.
   alignas(cache_line) std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<command> commands_;

@@ -16,14 +16,15 @@ using namespace std::chrono_literals;
 using clock = std::chrono::steady_clock;
 
 /// While the workers sleep, the thread spins for this long after anything has happened. Otherwise
-/// it naps, for an eighth of the time that it has been quiet, within these bounds.
+/// it sleeps between polls, for an eighth of the time since something last happened, within these
+/// bounds.
 constexpr auto spin_time = 200us;
 constexpr auto shortest_sleep = 50us;
 constexpr auto longest_sleep = 500us;
-/// With nothing of its own under way, it still has to answer other ranks.
+/// The longest sleep when this rank waits for nothing. It still has to answer other ranks.
 constexpr auto idle_sleep = 4ms;
-/// While ready tasks wait for a core, each look takes a core from one, and nothing that arrives
-/// could start sooner. Payloads still need looks to move.
+/// While ready tasks wait for a core, each poll takes a core from one of them, and nothing that
+/// arrives could start sooner. Payloads in flight still need polls to move.
 constexpr auto oversubscribed_sleep = 1ms;
 constexpr auto oversubscribed_transfer_sleep = 250us;
 constexpr auto deadlock_check_period = 50ms;

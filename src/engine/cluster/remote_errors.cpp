@@ -69,7 +69,8 @@ void add_error_type(const error_type& type) {
 void error_codec::remember(const handle<failure>& cause, std::vector<handle<failure>>& dropped) {
   const auto [entry, is_new] = known_.try_emplace(text_of(cause->encoded), cause);
   if (!is_new) {
-    // It came back after it had been forgotten. The outcome of a vote has to be the one voted for.
+    // It came back after it had been forgotten. A collective call has to return the same object
+    // that was contributed.
     if (entry->second.get() != cause.get()) dropped.push_back(std::exchange(entry->second, cause));
     return;
   }

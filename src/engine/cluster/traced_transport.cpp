@@ -15,7 +15,8 @@
 namespace quiesce::detail {
 namespace {
 
-/// In microseconds. A rank with no events still ships now and then, to follow the writer's clock.
+/// In microseconds. A rank with no events still sends a batch now and then, to follow the writer's
+/// clock.
 constexpr double batch_period = 1e5;
 constexpr double idle_batch_period = 1e6;
 constexpr std::size_t spool_limit = std::size_t{32} << 20;
@@ -30,11 +31,11 @@ std::size_t batch_size_for(int ranks) noexcept {
   return std::clamp<std::size_t>(spool_limit / static_cast<std::size_t>(ranks), 16384, 1 << 20);
 }
 
-/// A parcel is the engine's letters, then remarks, then the remarks' size.
+/// A packet is the engine's control messages, then annotations, then the size of the annotations.
 enum class annotation : std::uint8_t {
   /// A batch of events for the writer.
   events,
-  /// The writer's answer: its time.
+  /// The writer's answer to a batch: its time.
   ack,
   /// A transfer's number, and a slice that made its data.
   origin,
@@ -84,7 +85,7 @@ public:
 
   bool receive(packet& next) override {
     send_events(false);
-    // With many ranks, batches could keep coming for ever, and the exchange has other work.
+    // With many ranks, batches could keep coming for ever, and the progress engine has other work.
     for (int i = 0; i < 16 && inner_->receive(next); ++i) {
       const std::span<const std::byte> all = next.bytes;
       std::size_t size = 0;
@@ -112,7 +113,8 @@ public:
       finish(in_flight_.extract(token).mapped());
   }
 
-  /// The writer goes on receiving until every rank leaves, and none does before its last receipt.
+  /// The writer goes on receiving until every rank is in the barrier, and no rank enters that
+  /// before its last `ack`.
   bool test_final_barrier() override {
     if (!finalizing_) {
       if (!in_flight_.empty() || !unpaired_.empty()) return false;
@@ -222,7 +224,7 @@ private:
                         is_departure ? other.mapped() : slice);
   }
 
-  /// It ends now. If every lane was busy at `start`, it starts late, when the first became free.
+  /// The slice ends now. If every lane was busy at `start`, it starts when the first became free.
   trace_record add_slice(std::vector<lane>& lanes, std::string_view lane_name,
                          std::string_view name, double start, std::string_view arguments) {
     auto chosen =
@@ -245,20 +247,20 @@ private:
   const std::shared_ptr<trace_file> file_;
   const std::shared_ptr<trace_spool> spool_;
 
-  /// By rank: what goes with the next parcel.
+  /// By rank: the annotations for the next packet.
   std::map<int, packer> annotations_;
   double batch_sent_at_ = trace_now();
-  /// When the batches that have no receipt yet were shipped.
+  /// When the batches that have no `ack` yet were sent.
   std::deque<double> unacked_;
   bool finalizing_ = false;
-  /// For notices that have come and have yet to meet their tasks.
+  /// For each `ready_to_send` that has come and has not been matched with its task yet.
   std::map<key, std::vector<trace_record>> origins_;
 
   std::map<void*, payload_in_flight> in_flight_;
   /// By rank: payloads so far.
   std::map<int, std::uint64_t> sent_;
   std::map<int, std::uint64_t> received_;
-  /// Incoming payloads of which only one end has been heard of.
+  /// Incoming payloads for which only one of the two slices is known.
   std::map<key, trace_record> unpaired_;
   int next_owner_ = 0;
   std::vector<lane> sending_lanes_;
@@ -291,7 +293,7 @@ std::unique_ptr<tracer> trace_cluster(std::unique_ptr<transport>& network, const
     spool = std::make_shared<trace_spool>(rank, make_round_trips(*network, writer, first_number),
                                           batch_size_for(ranks), spool_limit);
   }
-  // This also keeps the engine's parcels from being taken for part of a round trip.
+  // This also keeps the engine's packets from being taken for part of a round trip.
   if (network->allreduce_min(refusal ? 0 : 1) == 0) {
     if (refusal) std::rethrow_exception(refusal);
     throw usage_error(fmt::format(

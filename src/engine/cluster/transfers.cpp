@@ -120,7 +120,8 @@ handle<node> transfers::submit_step(const char* name, const std::array<use, 2>& 
 
 /// The object's bytes as of now. They are kept until it changes, so that a version is packed once.
 handle<datum> transfers::packed(datum& object, bool despite_poison) {
-  // A group may cancel its packing, which must not harm anyone else.
+  // A group may cancel the task that packs, so bytes packed in a group are reused only in that
+  // group.
   if (!despite_poison && (object.packed_in == 0 || (group && object.packed_in == group->id &&
                                                     group->cancelled_through == 0))) {
     const std::lock_guard lock(cluster_.owner.submission);
@@ -174,7 +175,7 @@ handle<node> transfers::add_send(datum* source, node* after, const send_request&
   return send;
 }
 
-/// A mistake that only the owner can see reaches the other rank as the error of its task.
+/// A usage error that only the owner can see is sent to the other rank as the error of its task.
 bool transfers::send_data(datum& source, const send_request& request, bool despite_poison) {
   try {
     if (source.type) {

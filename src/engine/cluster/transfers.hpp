@@ -1,15 +1,15 @@
-// The sends and receives of one task or one acquire, on this rank. It needs the cluster's turn.
+// The sends and receives of one task or one acquire, on this rank. It needs the submit guard.
 //
-// Both ends of a transfer number it as they get here, so they have to go through a task's data in
+// Both ends number a transfer when it is added here, so they have to go through a task's data in
 // the same order. Whatever arrives lands in a copy that counts against the budget. A task that only
-// reads an array uses that copy; otherwise a small task of ours takes it from there.
+// reads an array uses that copy; for any other access, a small task copies it from there.
 #pragma once
 
 #include "engine/cluster/cluster_context.hpp"
 
 namespace quiesce::detail {
 
-/// Folds in what all ranks know of an access to owned data.
+/// Adds to `hash` what all ranks know of an access to owned data.
 std::uint64_t hash_of(const use& access, std::uint64_t hash) noexcept;
 global_region global_region_of(const datum& subject) noexcept;
 
@@ -21,45 +21,47 @@ public:
   /// Cancels the tasks whose inputs were never posted.
   ~transfers();
 
-  /// Comes before the transfers with that rank are numbered.
+  /// Adds the task to the history with `peer`. Call it before any transfer with that rank is
+  /// numbered.
   void record_task(int peer, std::uint64_t hash);
 
-  /// On the owner, for the rank that runs the task: its input, the outcome of a task that it comes
-  /// after, and what it wrote.
-  /// `send` returns false if it had only an error to send, as for data that was never written.
+  /// On the owner: these send the rank that runs the task an input, or the outcome of a task that
+  /// it comes after, and receive what it wrote. `send` returns false if it had only an error to
+  /// send, as for data that was never written.
   bool send(datum& source, int to);
   void send_outcome(const event& earlier, int to);
-  /// A result that `heals` is a full overwrite. Otherwise poisoned data stays so.
+  /// With `clears_poison` the result is a full overwrite. Otherwise poisoned data stays poisoned.
   void take_result(const use& access, int from, bool clears_poison = true);
 
-  /// On the rank that runs it: first its inputs, then `gate` for the event that it has to come
-  /// after. Once it has been submitted, `post` numbers them all and hands them over.
+  /// On the rank that runs the task: add its inputs, and submit it after `inputs_arrived`. Then
+  /// `post` numbers the inputs and hands them to the progress engine.
   event inputs_arrived() const;
-  /// The stand-in for an array that the task reads. It may name an input again, by its index.
+  /// Returns the placeholder, for an array that the task reads. If the task names that input again,
+  /// pass its index to `expect_again`.
   datum& expect(const datum& source);
   void expect_again(std::size_t input) { main_->input_of_use.push_back(input); }
   std::size_t inputs() const noexcept { return main_ ? main_->awaited.front().inputs.size() : 0; }
   void expect_outcome(int from);
-  /// Data of our own for any other access, with the owner's contents if it needs them.
+  /// A working copy for any other access, with the owner's contents if the access needs them.
   handle<datum> make_copy(const use& access);
   void post(const handle<node>& task = {});
   void send_result(datum& copy, int to);
 
-  /// One event for all of them.
+  /// A node that ends when all the sends and results have. Null if there are none.
   handle<node> completion();
 
   handle<ledger> group;
   int priority = 0;
   /// The caller tells the ranks of errors itself.
   bool quiet = false;
-  /// The task runs even on poisoned data, so it is sent whatever its inputs hold.
+  /// The task runs even on poisoned data, so its inputs are sent as they are.
   bool always = false;
 
 private:
   struct consumer {
-    /// One element, in a list so that the exchange can take it.
+    /// One element, in a list so that the progress engine can splice it.
     std::list<receiving_task> awaited;
-    /// For each of its uses of the stand-in, the input.
+    /// For each of its uses of the placeholder, the index of the input.
     std::vector<std::size_t> input_of_use;
   };
 

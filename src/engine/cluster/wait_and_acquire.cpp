@@ -35,7 +35,7 @@ contribution contribution_of(const error_log::share& own) {
     }
     const std::uint64_t weight = weight_of(*each);
     part.caught += weight;
-    // Another rank's error does not take the place of one of ours among those that are alike.
+    // Another rank's error is not counted among our own errors that are alike.
     part.errors.push_back({each, each->remote ? 1 : mix_hash(weight, ++repeats[weight]) | 1U});
   }
   // libstdc++ 12's stable_sort draws a warning from clang.
@@ -48,8 +48,8 @@ contribution contribution_of(const error_log::share& own) {
   return part;
 }
 
-/// After a call that has brought the owners news of changes to views, they tell every rank what
-/// they have found.
+/// A second collective call, for when the first has carried changes to views: the owners tell every
+/// rank of the lost writes that they have found.
 collective_outcome share_lost_writes(cluster_context& cluster, const failure_list& lost_writes,
                                      const char* call, location where) {
   contribution part;
@@ -59,7 +59,7 @@ collective_outcome share_lost_writes(cluster_context& cluster, const failure_lis
   return finish_collective(cluster, std::move(part), call, where);
 }
 
-/// For a wait that has told the others of these. The verdict may not have had room for them all.
+/// For a wait that has contributed these errors. Its result may not have had room for them all.
 void take_lost_writes(cluster_context& cluster, const failure_list& lost_writes,
                       failure_list& agreed_errors) {
   agreed_errors.insert(agreed_errors.end(), lost_writes.begin(), lost_writes.end());
@@ -162,7 +162,7 @@ handle<node> collective_acquire(cluster_context& cluster, use what, std::optiona
   }
   contribution part;
   if (error) part.errors.push_back({error});
-  // A view to write is not refused for what it would not have shown.
+  // A view that only writes does not fail for a lost write, since it would not have shown it.
   if (reads(what.how)) add_errors(part.errors, cluster.views.lost_writes());
   if (view && !copy && !viewer && !reads(what.how) && !target.type &&
       state_of(*view).storage.rows != global_region_of(target).rows)
@@ -175,7 +175,7 @@ handle<node> collective_acquire(cluster_context& cluster, use what, std::optiona
     if (view) cancel_view(*view);
     const handle<failure> chosen =
         result.interruption ? result.interruption : result.errors.front();
-    cluster.views.forget({chosen}); // Other losses are left for the next call.
+    cluster.views.forget({chosen}); // Other lost writes are left for the next call.
     chosen->caught_everywhere = true;
     chosen->deliver();
   }

@@ -185,7 +185,7 @@ TEST(ClusterDeadlock, IsExplainedRankByRankAndTheRuntimeWorksOn) {
           const event to_1 = rt.task(read(x)).on(rank(1)).name("to one").run(nothing);
           const event to_0 = rt.task(read(y)).on(rank(0)).name("to zero").run(nothing);
           if (rt.rank() < 2) {
-            // One may be let off, if the other recovers before it hears the verdict.
+            // One may not throw, if the other recovers before rank 0's decision reaches it.
             try {
               (rt.rank() == 0 ? to_0 : to_1).wait();
               EXPECT_EQ(rt.rank(), 1);

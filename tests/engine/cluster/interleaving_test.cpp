@@ -5,7 +5,7 @@
 namespace quiesce::testing {
 namespace {
 
-TEST(ClusterAbort, ARefusedPullFailsItsTaskEvenBeforeTheRankHasHeardOfTheAbort) {
+TEST(ClusterAbort, ASendThatFailsAfterClearToSendFailsItsTaskEvenBeforeTheRankHasHeardOfTheAbort) {
   std::atomic<bool> announced{false};
   std::atomic<bool> owner_gave_up{false};
   std::atomic<bool> deaf{false};
@@ -17,7 +17,7 @@ TEST(ClusterAbort, ARefusedPullFailsItsTaskEvenBeforeTheRankHasHeardOfTheAbort) 
     rt.task(resize(list)).run([](resizable<int> out) { out.resize(1); });
     rt.wait();
     const auto read_x = [&] { return rt.task(read(x)).on(rank(1)).run(nothing); };
-    // Only the owner can see that this is a mistake, and it has all ranks give up.
+    // Only the owner can see that this is a mistake, and it aborts all ranks.
     const auto mistake = [&] { return rt.task(reduce(list)).on(rank(0)).run(nothing); };
     if (rt.rank() == 0) {
       const event send = read_x();

@@ -26,7 +26,7 @@ void on_ranks(int fewest, const options& settings, Program program, bool once = 
       once);
 }
 
-/// Data whose element i is `value + i`. More than 128 elements do not ride in a notice.
+/// Data whose element i is `value + i`. More than 128 elements are above the eager limit.
 inline data<int> make_run(runtime& rt, int rank, std::size_t size, int value) {
   data<int> result = rt.make<int>(size, owner(rank));
   rt.task(write(result)).run([value](std::span<int> x) {

@@ -54,7 +54,7 @@ TEST(Cluster, AVersionIsSentOnceEvenToARankThatLeftOutItsWriter) {
   });
 }
 
-TEST(Cluster, ABroadcastIsPassedOn) {
+TEST(Cluster, ABroadcastIsForwarded) {
   on_ranks(4, {}, [](runtime& rt) {
     const data<int> x = make_run(rt, 0, large, 0);
     // Every send is open before the first can end.
@@ -243,12 +243,12 @@ TEST(Cluster, DataThatATaskUpdatesCountsAgainstTheBudgetUntilItHasRun) {
     EXPECT_TRUE(rt.rank() != 1 || !rt.wait_for(50ms));
     EXPECT_LE(rt.traffic().bytes_received, rt.rank() == 1 ? 4 * large_bytes : SIZE_MAX);
     gate.complete();
-    until([&] { return rt.wait_for(1s); }); // A timed wait never has the budget give way.
+    until([&] { return rt.wait_for(1s); }); // A timed wait never makes the budget grow.
     EXPECT_EQ(value_of(rt, total), 20 * 1000);
   });
 }
 
-TEST(Cluster, TheOldestTaskGetsItsRoomAndTheBudgetGivesWayBeforeItHangs) {
+TEST(Cluster, TheOldestTaskGetsItsRoomAndTheBudgetGrowsBeforeItHangs) {
   on_ranks(
       2, {.receive_memory = 100},
       [](runtime& rt) {

@@ -1,5 +1,5 @@
 // Runs a test on several ranks. They are threads, whose messages are delayed by seed. Whole tiles
-// are pulled, and those in the corner ride in their notices. grid_test.cpp lists the grids.
+// go by rendezvous, and those in the corner are sent eagerly. grid_test.cpp lists the grids.
 #pragma once
 
 #include "frontends/linalg/places.hpp"
