@@ -4,6 +4,7 @@
 #include "engine/graph/graph.hpp"
 #include "engine/runtime/core.hpp"
 #include "engine/runtime/lifecycle.hpp"
+#include "engine/runtime/view.hpp"
 #include "engine/trace/tracer.hpp"
 
 namespace quiesce::detail {
