@@ -2,9 +2,9 @@
 // quiesce/array/_methods.py adds the methods that are not in a hurry.
 #include "frontends/array/transfer.hpp"
 #include "frontends/array/types/errors.hpp"
+#include "frontends/python/bindings.hpp"
 #include "frontends/python/errors.hpp"
 #include "frontends/python/importing.hpp"
-#include "frontends/python/parts.hpp"
 #include "frontends/python/scalars.hpp"
 #include "frontends/python/subscripts.hpp"
 

@@ -2,8 +2,8 @@
 // time in calling these if they are written in Python, so they take their arguments themselves.
 #include "frontends/array/elementwise.hpp"
 #include "frontends/array/types/errors.hpp"
+#include "frontends/python/bindings.hpp"
 #include "frontends/python/errors.hpp"
-#include "frontends/python/parts.hpp"
 #include "frontends/python/values.hpp"
 
 #include <fmt/core.h>

@@ -1,8 +1,8 @@
 // Memory for other libraries and from them, by DLPack and NumPy's array interface.
 #include "frontends/array/cuda/gpu.hpp"
 #include "frontends/array/types/errors.hpp"
+#include "frontends/python/bindings.hpp"
 #include "frontends/python/dlpack.hpp"
-#include "frontends/python/parts.hpp"
 #include "frontends/python/values.hpp"
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 // quiesce._core, on which the package's Python code stands.
+#include "frontends/python/bindings.hpp"
 #include "frontends/python/errors.hpp"
-#include "frontends/python/parts.hpp"
 #include "frontends/python/values.hpp"
 
 NB_MODULE(_core, module) { // NOLINT(performance-unnecessary-value-param)

@@ -7,8 +7,8 @@
 #include "frontends/array/transfer.hpp"
 #include "frontends/array/types/errors.hpp"
 #include "frontends/array/types/kernel.hpp"
+#include "frontends/python/bindings.hpp"
 #include "frontends/python/importing.hpp"
-#include "frontends/python/parts.hpp"
 #include "frontends/python/scalars.hpp"
 
 #include <nanobind/stl/optional.h>

@@ -1,8 +1,8 @@
 // Python functions as tasks, and the waits.
 #include "frontends/array/fusion.hpp"
 #include "frontends/array/user_task.hpp"
+#include "frontends/python/bindings.hpp"
 #include "frontends/python/errors.hpp"
-#include "frontends/python/parts.hpp"
 #include "frontends/python/values.hpp"
 
 #include <quiesce/exit.hpp>

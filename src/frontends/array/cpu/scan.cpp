@@ -1,6 +1,6 @@
 // Running sums and products. A row is done in order, as NumPy does it; rows go side by side.
+#include "frontends/array/cpu/parallel.hpp"
 #include "frontends/array/cpu/passes.hpp"
-#include "frontends/array/cpu/spread.hpp"
 #include "frontends/array/cpu/types.hpp"
 
 namespace quiesce::arrays::cpu {

@@ -1,8 +1,8 @@
 // Drives the interpreter over a kernel's index space, for each of the sinks.
 #include "frontends/array/cpu/interpreter.hpp"
 #include "frontends/array/cpu/moves.hpp"
+#include "frontends/array/cpu/parallel.hpp"
 #include "frontends/array/cpu/passes.hpp"
-#include "frontends/array/cpu/spread.hpp"
 #include "frontends/array/cpu/types.hpp"
 
 #include <cstring>

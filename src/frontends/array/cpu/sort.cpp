@@ -1,7 +1,7 @@
 // A stable sort of 64-bit keys with their indices. A long row is split by its leading digit on all
 // cores, and the buckets are then sorted side by side.
+#include "frontends/array/cpu/parallel.hpp"
 #include "frontends/array/cpu/passes.hpp"
-#include "frontends/array/cpu/spread.hpp"
 
 #include <bit>
 #include <numeric>
