@@ -18,6 +18,7 @@ add_library(quiesce_linalg SHARED
   routines/singularity.cpp
   routines/triangular.cpp
   tasks/collective_int.cpp
+  tasks/machine.cpp
   tasks/range_scaling.cpp
   tasks/reflections.cpp
   tasks/row_swaps.cpp

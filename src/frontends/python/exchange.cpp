@@ -1,5 +1,6 @@
 // Memory for other libraries and from them, by DLPack and NumPy's array interface.
-#include "frontends/array/cuda/gpu.hpp"
+#include "frontends/array/devices.hpp"
+#include "frontends/array/storage/cuda_streams.hpp"
 #include "frontends/array/types/errors.hpp"
 #include "frontends/python/bindings.hpp"
 #include "frontends/python/dlpack.hpp"

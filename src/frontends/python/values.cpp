@@ -1,5 +1,6 @@
 #include "frontends/python/values.hpp"
 
+#include "frontends/array/devices.hpp"
 #include "frontends/array/types/errors.hpp"
 
 #include <nanobind/stl/string.h>

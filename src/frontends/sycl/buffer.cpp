@@ -1,48 +1,11 @@
+// Makes buffers, and chooses their memory. buffer_destructor.cpp ends them.
 #include "frontends/sycl/buffer.hpp"
 
 #include "frontends/sycl/errors.hpp"
-#include "frontends/sycl/plug_ins.hpp"
-#include "frontends/sycl/process_wide.hpp"
-#include "frontends/sycl/queue.hpp"
-
-#include <sycl/detail/memory/accessor.hpp>
-#include <sycl/detail/memory/host_accessor.hpp>
 
 #include <fmt/core.h>
 
-#include <unordered_map>
-
 namespace sycl::detail {
-namespace {
-
-/// The buffers that have had placeholder accessors, which do not keep them alive.
-struct buffer_list {
-  std::unordered_map<std::uint64_t, std::weak_ptr<buffer_state>> by_number;
-  std::uint64_t last = 0;
-};
-
-/// The closure of a buffer's last task. The loan has to end before its memory goes.
-struct last_use {
-  std::shared_ptr<const void> own_memory;
-  std::shared_ptr<const void> program_memory;
-  std::shared_ptr<buffer_state> parent;
-  quiesce::loan<std::byte> loan;
-  final_copy copy;
-  location made_at;
-
-  void operator()(std::span<const std::byte> contents) const try {
-    if (copy) copy(contents.data());
-  } catch (...) {
-    report_loss(message_of(std::current_exception()));
-  }
-  void report_loss(std::string_view reason) const {
-    fmt::print(stderr,
-               "quiesce: the final data of the buffer made at {} could not be written: {}\n",
-               describe(made_at), reason);
-  }
-};
-
-} // namespace
 
 buffer_state::buffer_state(buffer_source source, const property_list& list, location where)
     : properties(internals::state(list)), made_at_(where), source_(std::move(source)) {
@@ -150,61 +113,6 @@ std::function<void()> buffer_state::host_update() const {
   };
 }
 
-buffer_state::~buffer_state() {
-  if (listed_as != 0) process_wide<buffer_list>()->by_number.erase(listed_as);
-  try {
-    if (open_) finish();
-  } catch (const quiesce::usage_error&) { // NOLINT(bugprone-empty-catch)
-    // This is a forked child, and the buffer is its parent's.
-  }
-}
-
-void buffer_state::finish() {
-  last_use last{own_memory_, std::move(source_.keeper), parent, {}, {}, made_at_};
-  if (written_ && writes_back_) {
-    last.copy = std::move(final_copy_);
-    if (std::function<void()> update = parent || redirected_ ? nullptr : host_update())
-      last.copy = [update = std::move(update)](const void* /*contents*/) { update(); };
-  }
-  if (parent && !last.copy) return;
-  const bool only_ours = last.program_memory && last.program_memory.use_count() == 1;
-  const bool waits = (source_.host && !only_ours) || last.copy;
-  if (waits && !last.copy && !last.own_memory && !last.program_memory) return; // The loan waits.
-  if (last.own_memory && !last.copy) {
-    end_with(quiesce::write(data_), std::move(last), waits); // What a GPU has need not come back.
-  } else {
-    end_with(quiesce::update(data_), std::move(last), waits);
-  }
-}
-
-template <class Access, class LastUse>
-void buffer_state::end_with(const Access& access, LastUse last, bool waits) {
-  try {
-    if (const auto idle = runtime_->try_acquire(access, made_at_)) {
-      last(*idle);
-      return;
-    }
-  } catch (const quiesce::deadlock_error&) { // NOLINT(bugprone-empty-catch)
-    // A broken deadlock has poisoned it, and has been reported. The task below ignores that.
-  } catch (const quiesce::usage_error&) {
-    throw;
-  } catch (const quiesce::error& cause) { // A GPU has failed it.
-    if (std::exchange(last.copy, nullptr)) last.report_loss(cause.what());
-  }
-  // If the loan ends inside a task that uses it, its end is deferred; so this task keeps the
-  // memory.
-  auto task = runtime_->task(access);
-  task.name("end of a buffer").always();
-  if (!waits) {
-    last.loan = std::move(loan_);
-    task.in(chore_group());
-  }
-  // A sub-buffer has no loan to wait for its copy, so a group does.
-  std::optional<quiesce::group> joined;
-  if (parent) task.in(joined.emplace(*runtime_, made_at_));
-  keep_submitter_loaded(*runtime_, task.run(std::move(last), made_at_), made_at_);
-}
-
 std::shared_ptr<buffer_state> make_buffer(buffer_source source, const property_list& list,
                                           location where) {
   return std::make_shared<buffer_state>(std::move(source), list, where);
@@ -226,33 +134,5 @@ void set_final_copy(buffer_state& subject, final_copy copy) {
   subject.set_final_copy(std::move(copy));
 }
 void set_write_back(buffer_state& subject, bool wanted) { subject.set_write_back(wanted); }
-
-std::uint64_t enlist_buffer(const std::shared_ptr<buffer_state>& subject) {
-  const process_wide<buffer_list> all;
-  if (subject->listed_as == 0) all->by_number.emplace(subject->listed_as = ++all->last, subject);
-  has_placeholders = true;
-  return subject->listed_as;
-}
-
-std::shared_ptr<buffer_state> find_buffer(std::uint64_t number) {
-  const process_wide<buffer_list> all;
-  const auto found = all->by_number.find(number);
-  return found == all->by_number.end() ? nullptr : found->second.lock();
-}
-
-host_hold::host_hold(std::shared_ptr<buffer_state> target, use_kind how, location where)
-    : target_(std::move(target)) {
-  target_->open_for(how);
-  const quiesce::data<std::byte>& data = target_->data();
-  translated([&] {
-    quiesce::runtime& runtime = quiesce::default_runtime();
-    if (how == use_kind::read) {
-      reading_ = runtime.acquire(quiesce::read(data), where);
-    } else {
-      writing_ = how == use_kind::update ? runtime.acquire(quiesce::update(data), where)
-                                         : runtime.acquire(quiesce::write(data), where);
-    }
-  });
-}
 
 } // namespace sycl::detail

@@ -69,9 +69,4 @@ private:
   quiesce::data<std::byte> data_;
 };
 
-/// Whether the process has ever made a placeholder accessor.
-inline constinit std::atomic<bool> has_placeholders{false};
-/// Null if the buffer has gone.
-std::shared_ptr<buffer_state> find_buffer(std::uint64_t number);
-
 } // namespace sycl::detail

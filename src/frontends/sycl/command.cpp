@@ -4,6 +4,7 @@
 #include "frontends/sycl/command_task.hpp"
 #include "frontends/sycl/errors.hpp"
 #include "frontends/sycl/gpu_device.hpp"
+#include "frontends/sycl/placeholders.hpp"
 #include "frontends/sycl/plug_ins.hpp"
 
 #include <fmt/format.h>

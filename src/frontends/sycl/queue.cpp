@@ -1,5 +1,6 @@
 #include "frontends/sycl/queue.hpp"
 
+#include "frontends/sycl/cleanup.hpp"
 #include "frontends/sycl/errors.hpp"
 #include "frontends/sycl/gpu_device.hpp"
 #include "frontends/sycl/plug_ins.hpp"
@@ -30,10 +31,6 @@ struct queue_list {
   /// The orders of GPU queues that had drained when they went. A device's records of a datum cost
   /// more to make and to drop than all the rest of a queue.
   std::vector<quiesce::data<char>> spare_orders;
-  /// It is never destroyed.
-  quiesce::group* chores = nullptr;
-  /// A forked child keeps these reachable.
-  std::vector<quiesce::group*> inherited;
 
   void sweep() {
     std::erase_if(draining, [](const busy_queue& each) { return is_over(each.end); });
@@ -59,7 +56,6 @@ struct queue_list {
     live.clear();
     draining.clear();
     spare_orders.clear();
-    inherited.push_back(std::exchange(chores, nullptr));
   }
 };
 
@@ -75,34 +71,12 @@ quiesce::data<char> make_order(quiesce::runtime& runtime, bool for_gpu, location
   return make_empty_datum(runtime, where);
 }
 
-template <class Action>
-quiesce::event submit_chore(std::span<const quiesce::event> after, Action&& action,
-                            const char* name, location where) {
-  quiesce::group& chores = chore_group();
-  // It gives memory back, so it should not wait behind a backlog.
-  return chores.owner().task().name(name).priority(1).after(after).in(chores).run(
-      std::forward<Action>(action), where);
-}
-
-void run_after(std::span<const quiesce::event> pending, std::function<void()> action,
-               const char* name, location where) {
-  if (pending.empty()) return action();
-  submit_chore(pending, std::move(action), name, where);
-}
-
 } // namespace
 
 quiesce::data<char> make_empty_datum(quiesce::runtime& runtime, location where) {
   quiesce::data<char> made = runtime.make<char>(0, where);
   static_cast<void>(runtime.try_acquire(quiesce::write(made), where));
   return made;
-}
-
-quiesce::group& chore_group() {
-  quiesce::runtime& runtime = quiesce::default_runtime();
-  const process_wide<queue_list> all;
-  if (!all->chores) all->chores = new quiesce::group(runtime);
-  return *all->chores;
 }
 
 queue_state::queue_state(context in, device on, const async_handler& on_error,
@@ -137,7 +111,7 @@ queue_state::~queue_state() {
     errors->close();
   } else {
     keep_submitter_loaded(
-        runtime, submit_chore({&end, 1}, [box = errors] { box->close(); }, "end of a queue", {}),
+        runtime, submit_cleanup({&end, 1}, [box = errors] { box->close(); }, "end of a queue", {}),
         made_at);
   }
 }

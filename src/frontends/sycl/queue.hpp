@@ -40,9 +40,6 @@ public:
 /// Data of no size that may be read at once.
 quiesce::data<char> make_empty_datum(quiesce::runtime& runtime, location where);
 
-/// For the tasks that tidy up, so that no queue waits for them.
-quiesce::group& chore_group();
-
 /// Runs `action` once the commands submitted so far to that GPU have ended; at once if they have.
 void after_earlier_commands(const gpu_device& on, std::function<void()> action, const char* name,
                             location where);

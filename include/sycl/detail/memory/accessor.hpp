@@ -8,7 +8,7 @@ namespace sycl {
 namespace detail {
 
 /// Lets `require` find the buffer for as long as it lives, and returns the number to find it by.
-QUIESCE_API std::uint64_t enlist_buffer(const std::shared_ptr<buffer_state>& subject);
+QUIESCE_API std::uint64_t register_buffer(const std::shared_ptr<buffer_state>& subject);
 
 } // namespace detail
 
@@ -119,7 +119,7 @@ private:
     state_.mark = mark::make(group ? mark::bound : mark::placeholder);
     state_.template place<T>(group ? detail::group_of(*group).require(target, state_.how)
                                    : detail::open_buffer(*target));
-    if (!group) state_.buffer = detail::enlist_buffer(target) & (UINT64_MAX >> 8);
+    if (!group) state_.buffer = detail::register_buffer(target) & (UINT64_MAX >> 8);
   }
 
   element* first() const noexcept { return static_cast<element*>(state_.first); }

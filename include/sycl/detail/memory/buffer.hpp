@@ -1,69 +1,13 @@
 // Buffers. Each is a loan to the runtime, of the program's memory or of the allocator's.
 #pragma once
 
+#include <sycl/detail/memory/buffer_allocator.hpp>
+#include <sycl/detail/memory/buffer_properties.hpp>
 #include <sycl/detail/runtime/command.hpp>
-#include <sycl/detail/runtime/context.hpp>
 
 #include <iterator>
 
 namespace sycl {
-
-template <class T> class buffer_allocator {
-public:
-  using value_type = T;
-
-  buffer_allocator() = default;
-  template <class U> buffer_allocator(const buffer_allocator<U>& /*other*/) noexcept {}
-
-  T* allocate(std::size_t count) {
-    if (count > PTRDIFF_MAX / sizeof(T)) throw std::bad_array_new_length();
-    return static_cast<T*>(::operator new(count * sizeof(T), alignment));
-  }
-  void deallocate(T* first, std::size_t /*count*/) noexcept { ::operator delete(first, alignment); }
-
-  friend bool operator==(const buffer_allocator&, const buffer_allocator&) = default;
-
-private:
-  static constexpr std::align_val_t alignment{std::max<std::size_t>(alignof(T), 64)};
-};
-
-namespace property::buffer {
-
-struct use_host_ptr
-    : detail::property_base<detail::property_kind::use_host_ptr, detail::property_owner::buffer> {};
-
-class use_mutex : public detail::property_base<detail::property_kind::use_mutex,
-                                               detail::property_owner::buffer> {
-public:
-  use_mutex(std::mutex& guard) noexcept : mutex_(&guard) {}
-  std::mutex* get_mutex_ptr() const noexcept { return mutex_; }
-
-private:
-  friend struct detail::internals;
-  friend class sycl::property_list;
-  explicit use_mutex(const detail::property_values& from) noexcept : mutex_(from.mutex) {}
-  void save(detail::property_values& to) const noexcept { to.mutex = mutex_; }
-
-  std::mutex* mutex_;
-};
-
-class context_bound : public detail::property_base<detail::property_kind::context_bound,
-                                                   detail::property_owner::buffer> {
-public:
-  context_bound(context to) noexcept : context_(std::move(to)) {}
-  context get_context() const { return context_; }
-
-private:
-  friend struct detail::internals;
-  friend class sycl::property_list;
-  explicit context_bound(const detail::property_values& from)
-      : context_(detail::internals::make<context>(from.bound_to)) {}
-  void save(detail::property_values& to) const { to.bound_to = detail::internals::state(context_); }
-
-  context context_;
-};
-
-} // namespace property::buffer
 
 namespace detail {
 

@@ -1,5 +1,6 @@
 // For a build without CUDA, whose runtime has no device that could lead here.
 #include "frontends/array/cuda/gpu.hpp"
+#include "frontends/array/storage/cuda_streams.hpp"
 
 namespace quiesce::arrays::gpu {
 

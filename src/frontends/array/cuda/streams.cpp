@@ -1,7 +1,9 @@
 // What the arrays do with streams, which may be another library's.
 #include "base/loader/cuda_resources.hpp"
-#include "frontends/array/cuda/gpu.hpp"
+#include "frontends/array/storage/cuda_streams.hpp"
+#include "frontends/array/storage/global_state.hpp"
 
+#include <map>
 #include <mutex>
 
 namespace quiesce::arrays::gpu {

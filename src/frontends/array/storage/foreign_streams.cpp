@@ -1,6 +1,6 @@
 #include "frontends/array/storage/foreign_streams.hpp"
 
-#include "frontends/array/cuda/gpu.hpp"
+#include "frontends/array/storage/cuda_streams.hpp"
 #include "frontends/array/storage/wait_for_access.hpp"
 
 namespace quiesce::arrays {

@@ -36,9 +36,6 @@ session& this_session();
 /// Null until then.
 session* running_session() noexcept;
 
-/// `cpu`, `cuda:0`, or `cuda` for the first GPU. Throws `value_error`, with the reason, if the
-/// runtime does not have it or arrays cannot use it.
-const device& find_device(std::string_view name);
 /// CUDA's number for a GPU.
 int ordinal_of(const device& gpu);
 inline bool is_gpu(const device& place) noexcept { return place.kind != device_kind::cpu; }

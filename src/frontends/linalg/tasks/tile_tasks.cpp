@@ -23,28 +23,6 @@ template <class T> area within_tile(const matrix<T>& a, interval rows, interval 
   return {{top, top + rows.size()}, {left, left + columns.size()}};
 }
 
-/// The device that the call's kernels are pinned to, or null.
-const device* pinned_device(const scope& in, const grid& ranks) {
-  if (!hidden::place(in) || is_spread(ranks)) return nullptr;
-  if (*hidden::place(in) == 0) return &in.owner().cpu();
-  const std::span<const device> all = in.owner().devices();
-  if (std::cmp_greater_equal(*hidden::place(in), all.size()))
-    throw usage_error("a scope names a device that is not one of its runtime's");
-  const device& place = all[static_cast<std::size_t>(*hidden::place(in))];
-  if (place.kind != device_kind::cpu && (place.kind != device_kind::cuda || !has_cublas()))
-    throw device_error("linear algebra cannot run on " + place.name + ": it needs CUDA and cuBLAS");
-  return &place;
-}
-
-/// The machine for a call that may be pinned to `place`.
-machine limited_to(const runtime& owner, const grid& ranks, const device* place) {
-  if (!place) return describe(owner, ranks);
-  machine part = describe_cpu(owner, ranks);
-  part.gpus = place->kind == device_kind::cpu ? 0 : 1;
-  part.gpu_memory = part.gpus * place->memory;
-  return part;
-}
-
 } // namespace
 
 /// A `kernel_task` without its handles. Its list has the outputs, the inputs, then the integers.
@@ -66,25 +44,6 @@ template <class T> struct task_plan {
   bool reads_integers = false;
   typename kernel_task<T>::body_type body;
 };
-
-machine describe(const runtime& owner) {
-  machine host{.threads = static_cast<std::size_t>(owner.threads())};
-  for (const device& place : owner.devices()) {
-    if (place.kind != device_kind::cuda || !has_cublas()) continue;
-    host.gpu_memory = host.gpus == 0 ? place.memory : std::min(host.gpu_memory, place.memory);
-    ++host.gpus;
-  }
-  return host;
-}
-
-machine describe(const runtime& owner, const grid& ranks) {
-  return is_spread(ranks) ? hidden::each_rank(ranks) : describe(owner);
-}
-
-machine describe_cpu(const runtime& owner, const grid& ranks) {
-  return {.threads = is_spread(ranks) ? hidden::each_rank(ranks).threads
-                                      : static_cast<std::size_t>(owner.threads())};
-}
 
 template <class T>
 tile_tasks<T>::tile_tasks(scope in, const grid& ranks, location where)

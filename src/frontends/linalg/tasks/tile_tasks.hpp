@@ -2,7 +2,7 @@
 #pragma once
 
 #include "frontends/linalg/tasks/kernel_task.hpp"
-#include "frontends/linalg/tiles/tiling.hpp"
+#include "frontends/linalg/tasks/machine.hpp"
 
 #include <quiesce/runtime.hpp>
 
@@ -11,13 +11,6 @@
 #include <vector>
 
 namespace quiesce::linalg {
-
-/// `owner` as the kernels see it: without its GPUs if cuBLAS cannot be loaded.
-machine describe(const runtime& owner);
-/// The same, but for a matrix on `ranks`: if there are several, the machine that they agree on.
-machine describe(const runtime& owner, const grid& ranks);
-/// The same without its GPUs, which are not looked for.
-machine describe_cpu(const runtime& owner, const grid& ranks);
 
 template <class T> std::size_t tile_bytes(const matrix<T>& a) noexcept {
   return std::min(a.tile_height(), a.rows()) * std::min(a.tile_width(), a.columns()) * sizeof(T);

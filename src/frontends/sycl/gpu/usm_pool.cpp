@@ -1,5 +1,6 @@
 #include "frontends/sycl/gpu/usm_pool.hpp"
 
+#include "frontends/sycl/cleanup.hpp"
 #include "frontends/sycl/gpu/api.hpp"
 #include "frontends/sycl/gpu_device.hpp"
 #include "frontends/sycl/queue.hpp"
@@ -41,7 +42,7 @@ void* usm_pool::allocate(std::size_t bytes, usm::alloc kind) {
                                       .task()
                                       .name("open")
                                       .on(place_)
-                                      .in(chore_group())
+                                      .in(cleanup_group())
                                       .cuda([](cuda::context& /*gpu*/) {})
                                       .submit();
     runtime_has_opened_ = opened.wait_for(patience);
@@ -54,7 +55,7 @@ void* usm_pool::allocate(std::size_t bytes, usm::alloc kind) {
   }
   if (!first && (kind == usm::alloc::host || bytes <= place_.memory)) {
     // These waits are timed, since the commands in their way may be waiting for this thread.
-    static_cast<void>(chore_group().finished().wait_for(patience));
+    static_cast<void>(cleanup_group().finished().wait_for(patience));
     if (kind != usm::alloc::host)
       static_cast<void>(quiesce::default_runtime().trim(place_).wait_for(patience));
     drop_spares();

@@ -1,0 +1,39 @@
+#include "frontends/array/devices.hpp"
+
+#include "frontends/array/cuda/gpu.hpp"
+#include "frontends/array/types/errors.hpp"
+
+#include <fmt/core.h>
+
+namespace quiesce::arrays {
+namespace {
+
+[[noreturn]] void refuse_device(std::string_view name) {
+  std::string usable;
+  for (const device& each : this_session().rt.devices()) {
+    if (each.kind != device_kind::opencl) usable += (usable.empty() ? "" : ", ") + each.name;
+  }
+  std::string reason;
+  for (const device_finding& each :
+       name.starts_with("cuda") ? find_devices() : std::vector<device_finding>()) {
+    if (each.kind == device_kind::cuda && !each.usable) reason = "; " + each.description;
+    if (each.usable && each.name == name) reason = "; QUIESCE_DEVICES leaves it out";
+  }
+  throw value_error(
+      fmt::format("arrays cannot use the device '{}'; they can use {}{}", name, usable, reason));
+}
+
+} // namespace
+
+const device& find_device(std::string_view name) {
+  if (const device& cpu = this_session().rt.cpu(); name == cpu.name) return cpu;
+  for (const device& each : this_session().rt.devices()) {
+    const bool is_cuda = each.kind == device_kind::cuda;
+    if (each.name != name && !(is_cuda && name == "cuda")) continue;
+    if (is_cuda) gpu::require_compiler();
+    if (each.kind != device_kind::opencl) return each;
+  }
+  refuse_device(name);
+}
+
+} // namespace quiesce::arrays
