@@ -7,10 +7,10 @@
 #include <memory>
 #include <vector>
 
-namespace quiesce::detail {
+namespace quiesce::linalg::detail {
 struct pivot_record;
 template <class T> struct reflector_record;
-} // namespace quiesce::detail
+} // namespace quiesce::linalg::detail
 
 namespace quiesce::linalg {
 

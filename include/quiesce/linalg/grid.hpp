@@ -8,7 +8,7 @@
 
 namespace quiesce {
 class runtime;
-namespace detail {
+namespace linalg::detail {
 struct linalg_internals;
 }
 } // namespace quiesce

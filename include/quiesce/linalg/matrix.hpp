@@ -16,7 +16,7 @@ namespace quiesce {
 
 class runtime;
 
-namespace detail {
+namespace linalg::detail {
 
 template <class T> struct real_of {
   using type = T;
@@ -25,7 +25,7 @@ template <class T> struct real_of<std::complex<T>> {
   using type = T;
 };
 
-} // namespace detail
+} // namespace linalg::detail
 } // namespace quiesce
 
 namespace quiesce::linalg {

@@ -10,7 +10,7 @@ namespace {
 
 [[noreturn]] void refuse_device(std::string_view name) {
   std::string usable;
-  for (const device& each : this_session().rt.devices()) {
+  for (const device& each : globals().rt.devices()) {
     if (each.kind != device_kind::opencl) usable += (usable.empty() ? "" : ", ") + each.name;
   }
   std::string reason;
@@ -26,8 +26,8 @@ namespace {
 } // namespace
 
 const device& find_device(std::string_view name) {
-  if (const device& cpu = this_session().rt.cpu(); name == cpu.name) return cpu;
-  for (const device& each : this_session().rt.devices()) {
+  if (const device& cpu = globals().rt.cpu(); name == cpu.name) return cpu;
+  for (const device& each : globals().rt.devices()) {
     const bool is_cuda = each.kind == device_kind::cuda;
     if (each.name != name && !(is_cuda && name == "cuda")) continue;
     if (is_cuda) gpu::require_compiler();

@@ -12,7 +12,7 @@
 namespace quiesce::arrays {
 namespace {
 
-using recipe_ptr = std::unique_ptr<expression>;
+using expression_ptr = std::unique_ptr<expression>;
 
 dtype common_type(std::span<const input> inputs) {
   std::optional<dtype> found;
@@ -35,7 +35,7 @@ dtype floating_type_for(std::span<const input> inputs, dtype common) {
 
 /// An expression without terms, with the shape and the device of `inputs`. Its dimensions lie in
 /// memory like those of the first input that has them all.
-recipe_ptr frame_for(op code, std::span<const input> inputs, dtype type) {
+expression_ptr frame_for(op code, std::span<const input> inputs, dtype type) {
   const array* model = nullptr;
   dims shape;
   for (const input& each : inputs) {
@@ -44,44 +44,44 @@ recipe_ptr frame_for(op code, std::span<const input> inputs, dtype type) {
     shape = broadcast_shapes(shape, each.whole->shape);
     if (!model || model->shape != shape) model = each.whole;
   }
-  if (!model) throw type_error(fmt::format("{} needs at least one array", facts_of(code).name));
+  if (!model) throw type_error(fmt::format("{} needs at least one array", info_of(code).name));
   return std::make_unique<expression>(
       code, model->shape == shape ? packed_like(*model, type) : row_major(std::move(shape), type),
       model->place());
 }
 
-void add_input(expression& recipe, const input& value, dtype as) {
+void add_input(expression& expr, const input& value, dtype as) {
   if (value.whole) {
-    recipe.add(*value.whole, as);
+    expr.add(*value.whole, as);
   } else {
-    recipe.add(encode(value.scalar, as), as);
+    expr.add(encode(value.scalar, as), as);
   }
 }
 
-recipe_ptr computed(op code, std::span<const input> inputs, dtype as) {
-  recipe_ptr recipe = frame_for(code, inputs, result_of(code, as));
-  for (const input& each : inputs) add_input(*recipe, each, as);
-  return recipe;
+expression_ptr computed(op code, std::span<const input> inputs, dtype as) {
+  expression_ptr expr = frame_for(code, inputs, result_of(code, as));
+  for (const input& each : inputs) add_input(*expr, each, as);
+  return expr;
 }
-recipe_ptr computed(op code, std::initializer_list<input> inputs, dtype as) {
+expression_ptr computed(op code, std::initializer_list<input> inputs, dtype as) {
   return computed(code, std::span(inputs), as);
 }
 
 /// `value` for every element of `like`. It reads them all the same, to inherit their errors.
-recipe_ptr uniform(const input& like, std::int64_t value, dtype type) {
-  recipe_ptr recipe = frame_for(op::where, {&like, 1}, type);
-  add_input(*recipe, like, dtype::boolean);
-  for (int side = 0; side < 2; ++side) add_input(*recipe, number::of(value), type);
-  return recipe;
+expression_ptr uniform(const input& like, std::int64_t value, dtype type) {
+  expression_ptr expr = frame_for(op::where, {&like, 1}, type);
+  add_input(*expr, like, dtype::boolean);
+  for (int side = 0; side < 2; ++side) add_input(*expr, number::of(value), type);
+  return expr;
 }
 
-recipe_ptr recipe_for(op code, std::span<const input> inputs);
-recipe_ptr recipe_for(op code, std::initializer_list<input> inputs) {
-  return recipe_for(code, std::span(inputs));
+expression_ptr expression_for(op code, std::span<const input> inputs);
+expression_ptr expression_for(op code, std::initializer_list<input> inputs) {
+  return expression_for(code, std::span(inputs));
 }
 
 /// Integers compare by value, even where no type holds both.
-recipe_ptr comparison(op code, const input& a, const input& b, dtype common) {
+expression_ptr comparison(op code, const input& a, const input& b, dtype common) {
   for (const input* const each : {&a, &b}) {
     const input& other = each == &a ? b : a;
     if (!other.whole || is_floating(other.whole->type)) continue;
@@ -92,9 +92,10 @@ recipe_ptr comparison(op code, const input& a, const input& b, dtype common) {
     }
     if (each->whole && kind_of(each->whole->type) == kind::signed_integer && is_floating(common)) {
       const bool if_negative = code == op::not_equal || (code != op::equal && each == &a);
-      return recipe_for(op::where, {apply(op::less, {*each, number::of(0)}),
-                                    number{kind::boolean, false, if_negative, 1.0 * if_negative},
-                                    evaluate(computed(code, {a, b}, dtype::uint64))});
+      return expression_for(op::where,
+                            {apply(op::less, {*each, number::of(0)}),
+                             number{kind::boolean, false, if_negative, 1.0 * if_negative},
+                             evaluate(computed(code, {a, b}, dtype::uint64))});
     }
   }
   return computed(code, {a, b}, common);
@@ -106,7 +107,7 @@ bool may_be_negative_power(const input& exponent, dtype common) noexcept {
          kind_of(exponent.whole->type) == kind::signed_integer;
 }
 
-recipe_ptr power(const input& base, const input& exponent, dtype common) {
+expression_ptr power(const input& base, const input& exponent, dtype common) {
   if (may_be_negative_power(exponent, common) && (!base.whole || base.whole->size() > 0)) {
     const array checked = evaluate(computed(op::exponent, {exponent}, exponent.whole->type));
     return computed(op::pow, {base, checked}, common);
@@ -121,25 +122,25 @@ recipe_ptr power(const input& base, const input& exponent, dtype common) {
   return computed(op::pow, {base, exponent}, common);
 }
 
-recipe_ptr selection(std::span<const input> inputs) {
+expression_ptr selection(std::span<const input> inputs) {
   if (!inputs[0].whole) throw type_error("the condition of where must be an array");
   const dtype common = common_type(inputs.subspan(1));
-  recipe_ptr recipe = frame_for(op::where, inputs, common);
-  add_input(*recipe, inputs[0], dtype::boolean);
-  for (const input& each : inputs.subspan(1)) add_input(*recipe, each, common);
-  return recipe;
+  expression_ptr expr = frame_for(op::where, inputs, common);
+  add_input(*expr, inputs[0], dtype::boolean);
+  for (const input& each : inputs.subspan(1)) add_input(*expr, each, common);
+  return expr;
 }
 
 [[noreturn]] void refuse_type(op code, dtype type) {
-  throw type_error(fmt::format("{} is not supported for {}", facts_of(code).name, name_of(type)));
+  throw type_error(fmt::format("{} is not supported for {}", info_of(code).name, name_of(type)));
 }
 
 /// What NumPy makes of arithmetic on bools.
-recipe_ptr on_booleans(op code, std::span<const input> inputs) {
+expression_ptr on_booleans(op code, std::span<const input> inputs) {
   switch (code) {
   case op::add: return computed(op::bitwise_or, inputs, dtype::boolean);
   case op::multiply: return computed(op::bitwise_and, inputs, dtype::boolean);
-  case op::bitwise_invert: return recipe_for(op::logical_not, inputs);
+  case op::bitwise_invert: return expression_for(op::logical_not, inputs);
   case op::negative:
   case op::positive:
   case op::sign:
@@ -153,12 +154,12 @@ recipe_ptr on_booleans(op code, std::span<const input> inputs) {
   }
 }
 
-recipe_ptr recipe_for(op code, std::span<const input> inputs) {
+expression_ptr expression_for(op code, std::span<const input> inputs) {
   if (code == op::where) return selection(inputs);
   const input& a = inputs.front();
   const input& b = inputs.back();
   const dtype common = common_type(inputs);
-  if (recipe_ptr special = common == dtype::boolean ? on_booleans(code, inputs) : nullptr)
+  if (expression_ptr special = common == dtype::boolean ? on_booleans(code, inputs) : nullptr)
     return special;
   const bool direct = accepts(code, common);
   if (!direct && is_complex(common)) refuse_type(code, common);
@@ -203,7 +204,7 @@ recipe_ptr recipe_for(op code, std::span<const input> inputs) {
 op find_operation(std::string_view name) {
   static const auto by_name = [] {
     std::unordered_map<std::string_view, op> all;
-    for (const operation_facts& each : all_operations)
+    for (const operation_info& each : all_operations)
       all.emplace(each.name, static_cast<op>(&each - all_operations.data()));
     return all;
   }();
@@ -212,23 +213,25 @@ op find_operation(std::string_view name) {
   return found->second;
 }
 
-array apply(op code, std::span<const input> inputs) { return evaluate(recipe_for(code, inputs)); }
+array apply(op code, std::span<const input> inputs) {
+  return evaluate(expression_for(code, inputs));
+}
 
 void apply_in_place(op code, const array& target, const input& other) {
-  const recipe_ptr recipe = recipe_for(code, {target, other});
-  const layout& result = recipe->result;
+  const expression_ptr expr = expression_for(code, {target, other});
+  const layout& result = expr->result;
   if (result.shape != target.shape) {
     throw value_error(fmt::format("a result of shape {} cannot be written to an array of shape {}",
                                   describe(result.shape), describe(target.shape)));
   }
   if (kind_of(result.type) > kind_of(target.type)) {
     throw type_error(fmt::format("the result of {} is {}, which cannot be written to {} in place",
-                                 facts_of(code).name, name_of(result.type), name_of(target.type)));
+                                 info_of(code).name, name_of(result.type), name_of(target.type)));
   }
   // A negative exponent has to raise before it can spoil the target.
   if (code == op::pow && may_be_negative_power(other, result.type) && target.size() > 0)
-    static_cast<void>(first_element(recipe->terms().back().view));
-  write_into(target, *recipe);
+    static_cast<void>(first_element(expr->terms().back().view));
+  write_into(target, *expr);
 }
 
 array complex_part(const array& x, op part) {
@@ -245,10 +248,10 @@ array complex_part(const array& x, op part) {
 }
 
 void assign(const array& target, const input& value) {
-  expression recipe(op::copy, packed_like(target, target.type), target.place());
+  expression expr(op::copy, packed_like(target, target.type), target.place());
   if (!value.whole) {
-    add_input(recipe, value, target.type);
-    return write_into(target, recipe);
+    add_input(expr, value, target.type);
+    return write_into(target, expr);
   }
   const array& source = *value.whole;
   check_same_device(target.place(), source.place());
@@ -267,12 +270,12 @@ void assign(const array& target, const input& value) {
     throw value_error(fmt::format("could not broadcast input array from shape {} into shape {}",
                                   describe(source.shape), describe(target.shape)));
   }
-  add_input(recipe, value, target.type);
-  write_into(target, recipe);
+  add_input(expr, value, target.type);
+  write_into(target, expr);
 }
 
 void assign_where(const array& target, const array& mask, const array& value) {
-  write_into(target, *recipe_for(op::where, {mask, value, target}));
+  write_into(target, *expression_for(op::where, {mask, value, target}));
 }
 
 void check_conversion(dtype from, dtype to) {
@@ -287,17 +290,17 @@ array convert(const array& x, dtype type) {
 }
 
 array full(dims shape, const number& value, dtype type, const device& place) {
-  auto recipe = std::make_unique<expression>(op::copy, row_major(std::move(shape), type), place);
-  recipe->add(encode(value, type), type);
-  return evaluate(std::move(recipe));
+  auto expr = std::make_unique<expression>(op::copy, row_major(std::move(shape), type), place);
+  expr->add(encode(value, type), type);
+  return evaluate(std::move(expr));
 }
 
 array positions(const dims& shape, const dims& steps, const device& place) {
-  auto recipe = std::make_unique<expression>(op::position, row_major(shape, dtype::int64), place);
-  recipe->add({{dtype::int64, 0, shape, steps}, {}}, dtype::int64);
+  auto expr = std::make_unique<expression>(op::position, row_major(shape, dtype::int64), place);
+  expr->add({{dtype::int64, 0, shape, steps}, {}}, dtype::int64);
   // Its size is checked only if it is ever stored.
-  array result{recipe->result, storage::make(place, recipe->result.bytes())};
-  result.store->defer(std::move(recipe));
+  array result{expr->result, storage::make(place, expr->result.bytes())};
+  result.store->defer(std::move(expr));
   return result;
 }
 

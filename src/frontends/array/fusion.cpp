@@ -12,12 +12,12 @@ constexpr std::size_t most_arrays = 12;
 
 /// A conversion takes two instructions at most. Normalising a bool takes two more, which are not
 /// counted: `most_arrays` bounds them.
-weight weight_of(const term& operand) noexcept {
+kernel_size kernel_size_of(const term& operand) noexcept {
   const storage* const store = operand.view.store.get();
   const std::size_t own = operand.as == operand.view.type ? 1 : 3;
   if (!store) return {own, 0, 0};
   if (!store->deferred()) return {own, 1, store->size};
-  const weight& behind = store->deferred()->weight;
+  const kernel_size& behind = store->deferred()->kernel_size;
   // It may have been submitted by the time that the kernel is built, and is then an array.
   const std::size_t part = operand.view.type == store->deferred()->result.type ? 0 : 1;
   return {behind.instructions + own + part, std::max<std::size_t>(behind.arrays, 1),
@@ -41,17 +41,18 @@ bool is_deferred(const term& operand) noexcept {
 }
 
 /// Whether the kernel of `root` is too large, and computing a deferred operand first would help.
-bool weighs_down(const term& operand, const expression& root) noexcept {
+bool should_split_at(const term& operand, const expression& root) noexcept {
   const storage& store = *operand.view.store;
   if (store.deferred()->is_generated()) return false;
-  return root.weight.instructions > most_instructions || root.weight.arrays > most_arrays ||
-         (is_gpu(*root.place) && root.weight.bytes > root.place->memory / 4 &&
-          store.deferred()->weight.bytes > store.size);
+  return root.kernel_size.instructions > most_instructions ||
+         root.kernel_size.arrays > most_arrays ||
+         (is_gpu(*root.place) && root.kernel_size.bytes > root.place->memory / 4 &&
+          store.deferred()->kernel_size.bytes > store.size);
 }
 
 std::string_view task_name(const expression& root) noexcept {
   if (root.code == op::position) return "arange";
-  return root.is_generated() ? "fill" : facts_of(root.code).name;
+  return root.is_generated() ? "fill" : info_of(root.code).name;
 }
 
 /// A new array with the result of a prepared expression.
@@ -73,7 +74,7 @@ void force_readers(storage& store) {
   }
 }
 
-/// The memory that stays only for the sake of deferred results, and is this one's share of that.
+/// This result's part of the memory that only deferred results keep alive.
 std::size_t bytes_kept_by(const expression& reader) noexcept {
   std::size_t kept = 0;
   for (const term& each : reader.terms()) {
@@ -88,12 +89,12 @@ std::size_t bytes_kept_by(const expression& reader) noexcept {
 /// Submits the results that keep more memory than they would take. It spares the newest, which the
 /// next operations are likely to include: a few that keep at most four times their size, and others
 /// up to an allowance for all of them together.
-void shed_dead_weight() {
+void free_retained_inputs() {
   constexpr std::size_t allowance = std::size_t{1} << 20;
   int to_spare = 4;
   std::size_t surplus = 0;
   std::vector<storage_ref> heavy;
-  const std::list<storage*>& deferred = this_session().deferred;
+  const std::list<storage*>& deferred = globals().deferred;
   for (auto next = deferred.rbegin(); next != deferred.rend(); ++next) {
     storage& result = **next;
     const std::size_t kept = result.is_named() ? bytes_kept_by(*result.deferred()) : 0;
@@ -104,31 +105,31 @@ void shed_dead_weight() {
   for (; !heavy.empty(); heavy.pop_back()) force(*heavy.back());
 }
 
-/// What has been deferred since dead weight was last shed, and how much memory that reads. Like the
-/// session, it belongs to the thread that has been let in.
+/// What has been deferred since the last `free_retained_inputs`, and how much memory that reads.
+/// Like `global_state`, it is guarded by the caller's lock.
 constinit struct {
   std::size_t results = 0;
   std::size_t bytes = 0;
 } newly_deferred;
 
-/// Spaces the searches so that each new result pays for a bounded number of looks.
-void shed_dead_weight_if_due() {
+/// Searches seldom enough that the amortised cost for each new result is constant.
+void free_retained_inputs_if_due() {
   constexpr std::size_t bytes_between = std::size_t{4} << 20;
   constexpr std::size_t looks_for_each = 64;
   if (newly_deferred.bytes < bytes_between ||
-      newly_deferred.results * looks_for_each < this_session().deferred.size()) {
+      newly_deferred.results * looks_for_each < globals().deferred.size()) {
     return;
   }
-  shed_dead_weight();
+  free_retained_inputs();
   newly_deferred = {};
 }
 
 /// For a write to a whole storage whose present contents are deferred, or wanted by something that
 /// is. The result gets fresh memory, so that nothing has to be submitted first.
-void write_afresh(const array& target, const expression& recipe) {
+void write_afresh(const array& target, const expression& expr) {
   const array fresh = allocate(target, target.place());
-  kernel_builder builder(target.shape, target.place(), task_name(recipe), recipe.where);
-  builder.store(builder.convert(builder.add(recipe), target.type), fresh);
+  kernel_builder builder(target.shape, target.place(), task_name(expr), expr.where);
+  builder.store(builder.convert(builder.add(expr), target.type), fresh);
   target.store->replace_with(*fresh.store);
   builder.finish();
 }
@@ -141,17 +142,17 @@ void prepare(expression& root) {
     if (is_deferred(each) && !can_fuse(each, root)) force(*each.view.store);
   }
   for (;;) {
-    root.weight = {1, 0, 0};
+    root.kernel_size = {1, 0, 0};
     for (const term& each : root.terms()) {
-      const weight own = weight_of(each);
-      root.weight.instructions += own.instructions;
-      root.weight.arrays += own.arrays;
-      root.weight.bytes += own.bytes;
+      const kernel_size own = kernel_size_of(each);
+      root.kernel_size.instructions += own.instructions;
+      root.kernel_size.arrays += own.arrays;
+      root.kernel_size.bytes += own.bytes;
     }
     const term* heaviest = nullptr;
     for (const term& each : root.terms()) {
-      if (!is_deferred(each) || !weighs_down(each, root)) continue;
-      if (!heaviest || weight_of(each).instructions > weight_of(*heaviest).instructions)
+      if (!is_deferred(each) || !should_split_at(each, root)) continue;
+      if (!heaviest || kernel_size_of(each).instructions > kernel_size_of(*heaviest).instructions)
         heaviest = &each;
     }
     if (!heaviest) break;
@@ -162,39 +163,39 @@ void prepare(expression& root) {
   }
 }
 
-array evaluate(std::unique_ptr<expression> recipe) {
-  const std::int64_t size = recipe->result.size();
-  storage::check_fits(*recipe->place, recipe->result.bytes());
-  if (!recipe->is_generated()) {
-    if (size > brief_elements || is_gpu(*recipe->place)) shed_dead_weight_if_due();
-    prepare(*recipe);
+array evaluate(std::unique_ptr<expression> expr) {
+  const std::int64_t size = expr->result.size();
+  storage::check_fits(*expr->place, expr->result.bytes());
+  if (!expr->is_generated()) {
+    if (size > brief_elements || is_gpu(*expr->place)) free_retained_inputs_if_due();
+    prepare(*expr);
     const auto is_shared = [](const term& each) {
       return each.view.store && each.view.store->is_shared();
     };
-    if ((size <= brief_elements && !is_gpu(*recipe->place)) || size == 0 ||
-        std::ranges::any_of(recipe->terms(), is_shared)) {
-      return compute(*recipe);
+    if ((size <= brief_elements && !is_gpu(*expr->place)) || size == 0 ||
+        std::ranges::any_of(expr->terms(), is_shared)) {
+      return compute(*expr);
     }
   }
   ++newly_deferred.results;
-  newly_deferred.bytes += recipe->weight.bytes;
-  array result{recipe->result, storage::make(*recipe->place, recipe->result.bytes())};
-  result.store->defer(std::move(recipe));
+  newly_deferred.bytes += expr->kernel_size.bytes;
+  array result{expr->result, storage::make(*expr->place, expr->result.bytes())};
+  result.store->defer(std::move(expr));
   return result;
 }
 
 void force(storage& store) {
   store.check_process();
-  const expression* const recipe = store.deferred();
-  if (!recipe) return;
-  const array fresh = allocate(recipe->result, *store.place);
-  // To make a constant is too quick to look for the line.
-  kernel_builder builder(fresh.shape, *store.place, task_name(*recipe),
-                         recipe->is_constant() ? caller : recipe->where);
-  builder.store(builder.add(*recipe), fresh);
+  const expression* const expr = store.deferred();
+  if (!expr) return;
+  const array fresh = allocate(expr->result, *store.place);
+  // A constant does not record its caller's line, since finding that costs more than making it.
+  kernel_builder builder(fresh.shape, *store.place, task_name(*expr),
+                         expr->is_constant() ? caller : expr->where);
+  builder.store(builder.add(*expr), fresh);
   store.memory = std::move(fresh.store->memory);
   store.written = true;
-  store.drop_recipe();
+  store.drop_expression();
 }
 
 void force_for_writing(storage& store) {
@@ -204,39 +205,39 @@ void force_for_writing(storage& store) {
 
 void force_all() {
   std::vector<storage_ref> named;
-  for (storage* const each : this_session().deferred) {
+  for (storage* const each : globals().deferred) {
     if (each->is_named()) named.emplace_back(each);
   }
   for (storage_ref& each : named) force(*std::exchange(each, {}));
 }
 
-void write_into(const array& target, expression& recipe) {
+void write_into(const array& target, expression& expr) {
   if (!target.writable) throw value_error("assignment destination is read-only");
   storage& store = *target.store;
   store.check_process();
   if (target.size() == 0) return;
-  prepare(recipe);
+  prepare(expr);
   if ((store.deferred() || !store.readers().empty()) && target.is_whole() && !store.is_shared())
-    return write_afresh(target, recipe);
+    return write_afresh(target, expr);
   force_for_writing(store);
-  kernel_builder builder(target.shape, target.place(), task_name(recipe), recipe.where);
-  const std::uint8_t value = builder.convert(builder.add(recipe), target.type);
+  kernel_builder builder(target.shape, target.place(), task_name(expr), expr.where);
+  const std::uint8_t value = builder.convert(builder.add(expr), target.type);
   if (builder.is_disturbed_by(target, true))
-    return write_into(target, *copy_of(compute(recipe), recipe.result));
+    return write_into(target, *copy_of(compute(expr), expr.result));
   builder.store(value, target);
   builder.finish();
 }
 
 std::unique_ptr<expression> copy_of(const array& x, layout packed) {
-  auto recipe = std::make_unique<expression>(op::copy, std::move(packed), x.place());
-  recipe->add(x, recipe->result.type);
-  return recipe;
+  auto expr = std::make_unique<expression>(op::copy, std::move(packed), x.place());
+  expr->add(x, expr->result.type);
+  return expr;
 }
 
 array snapshot(const array& x, dtype type) {
-  const auto recipe = copy_of(x, row_major(x.shape, type));
-  prepare(*recipe);
-  return compute(*recipe);
+  const auto expr = copy_of(x, row_major(x.shape, type));
+  prepare(*expr);
+  return compute(*expr);
 }
 
 array contiguous(const array& x) {

@@ -11,8 +11,8 @@
 
 namespace quiesce::arrays {
 
-/// The result of `recipe`, deferred or submitted.
-array evaluate(std::unique_ptr<expression> recipe);
+/// The result of `expr`, deferred or submitted.
+array evaluate(std::unique_ptr<expression> expr);
 /// Submits the storage's expression, if it is deferred. If this throws, it still is.
 void force(storage& store);
 /// The same, and no deferred expression reads it afterwards, so that it can be written.
@@ -20,11 +20,11 @@ void force_for_writing(storage& store);
 /// Submits every deferred result that the program can still reach.
 void force_all();
 
-/// Submits the terms that `root`'s kernel cannot include, and weighs what is left.
+/// Submits the terms that `root`'s kernel cannot include, and estimates the size of that kernel.
 void prepare(expression& root);
 
-/// Writes the result of `recipe`, which has the shape of `target`, there. It may read `target`.
-void write_into(const array& target, expression& recipe);
+/// Writes the result of `expr`, which has the shape of `target`, there. It may read `target`.
+void write_into(const array& target, expression& expr);
 
 /// An expression for the elements of `x` as `type`, in the given layout.
 std::unique_ptr<expression> copy_of(const array& x, layout packed);

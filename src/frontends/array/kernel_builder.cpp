@@ -192,7 +192,8 @@ void kernel_builder::store(std::uint8_t value, const array& target) {
   made_->value = value;
   std::ranges::copy(target.strides, made_->strides.begin());
   arrange(outermost_first(target.strides), 0);
-  // What another library has in it must not be healed, or filled by QUIESCE_CHECK, as a datum.
+  // Shared memory is never declared as `write`: that would clear its poison, and let QUIESCE_CHECK
+  // fill what another library has in it.
   submit(target, target.is_whole() && !target.store->is_shared() ? usage::write : usage::update);
 }
 
@@ -245,13 +246,13 @@ void kernel_builder::fold(element identity, const array& output) {
 
 /// Lets other libraries see the task's effect on memory that is shared with them. On the CPU that
 /// is a wait for the task; on a GPU, their streams are made to wait.
-void kernel_builder::settle() {
+void kernel_builder::sync_shared() {
   if (!is_gpu(place_)) return await(submitted_);
-  for (const storage_ref& each : shared_) settle_on_gpu(*each);
+  for (const storage_ref& each : shared_) sync_shared_on_gpu(*each);
 }
 
 void kernel_builder::finish() {
-  if (!shared_.empty()) settle();
+  if (!shared_.empty()) sync_shared();
   if (may_fail_ && submitted_.status() == status::failed) submitted_.wait();
 }
 

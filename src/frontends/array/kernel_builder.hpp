@@ -31,8 +31,8 @@ public:
   fold_plan plan_fold(std::uint8_t value, op code, std::uint64_t axes);
   void fold(element identity, const array& output);
 
-  /// Once the storages are in order again: settles shared memory, which may block, and throws for
-  /// an index or an exponent that is already known to be out of range.
+  /// Call it once the storages are consistent again. It synchronises shared memory, which may
+  /// block, and throws for an index or an exponent that is already known to be out of range.
   void finish();
   const event& submitted() const noexcept { return submitted_; }
 
@@ -54,7 +54,7 @@ private:
   std::uint8_t normalise(std::uint8_t value, const array& origin);
   void arrange(const dims& order, std::size_t boundary);
   void submit(const array& target, usage how);
-  void settle();
+  void sync_shared();
 
   std::unique_ptr<kernel> made_ = std::make_unique<kernel>();
   const device& place_;

@@ -11,10 +11,10 @@ namespace quiesce::arrays {
 
 array gather(const array& x, const array& offsets) {
   check_same_device(x.place(), offsets.place());
-  auto recipe = std::make_unique<expression>(op::gather, packed_like(offsets, x.type), x.place());
-  recipe->add(offsets, dtype::int64);
-  recipe->add(x, x.type).is_table = true;
-  return evaluate(std::move(recipe));
+  auto expr = std::make_unique<expression>(op::gather, packed_like(offsets, x.type), x.place());
+  expr->add(offsets, dtype::int64);
+  expr->add(x, x.type).is_table = true;
+  return evaluate(std::move(expr));
 }
 
 void scatter(const array& x, const array& offsets, const array& values) {
@@ -46,15 +46,14 @@ array search_sorted(const array& sorted, const array& values, bool after_equal) 
   const op code = after_equal ? op::search_right : op::search_left;
   if (!accepts(code, sorted.type))
     throw type_error(fmt::format("{} has no order to search by", name_of(sorted.type)));
-  auto recipe =
-      std::make_unique<expression>(code, packed_like(values, dtype::int64), values.place());
-  recipe->add(values, sorted.type);
-  recipe->add(encode(number::of(sorted.size()), dtype::int64), dtype::int64);
+  auto expr = std::make_unique<expression>(code, packed_like(values, dtype::int64), values.place());
+  expr->add(values, sorted.type);
+  expr->add(encode(number::of(sorted.size()), dtype::int64), dtype::int64);
   // In a copy, every true bool is the byte 1.
   const bool copies = sorted.type == dtype::boolean;
-  recipe->add(copies ? snapshot(sorted, sorted.type) : contiguous(sorted), sorted.type).is_table =
+  expr->add(copies ? snapshot(sorted, sorted.type) : contiguous(sorted), sorted.type).is_table =
       true;
-  return evaluate(std::move(recipe));
+  return evaluate(std::move(expr));
 }
 
 } // namespace quiesce::arrays

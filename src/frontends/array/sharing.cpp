@@ -8,7 +8,7 @@ namespace quiesce::arrays {
 namespace {
 
 /// What another library holds of ours.
-struct loan_record {
+struct export_record {
   data<std::byte> bytes;
   std::shared_ptr<const void> anchor;
 };
@@ -21,34 +21,34 @@ struct import_record {
 
 /// Later tasks on `bytes` follow what is on `streams` now, and `kept` lives until that has
 /// finished.
-void follow(session& home, const stream_list& streams, const data<std::byte>& bytes,
+void follow(global_state& state, const stream_list& streams, const data<std::byte>& bytes,
             const device& gpu, std::shared_ptr<const void> kept, location where) {
-  auto task = home.rt.task(update(bytes));
-  task.name("share an array").in(home.tasks).on(gpu).always().brief();
-  task.after(streams.record(home, where));
+  auto task = state.rt.task(update(bytes));
+  task.name("share an array").in(state.tasks).on(gpu).always().brief();
+  task.after(streams.record(state, where));
   task.cuda([kept = std::move(kept)](cuda::context&, auto) {}).submit(where);
 }
 
-/// One borrower's hold on GPU memory. It lets go once its kernels are enqueued, so whatever uses
-/// or frees the memory next has to follow its stream once more.
-class gpu_borrower {
+/// One export of GPU memory. The other library releases it once its kernels are enqueued, so
+/// whatever uses or frees the memory next has to follow its stream once more.
+class gpu_export {
 public:
-  gpu_borrower(storage& store, std::shared_ptr<const void> loan, foreign_stream stream)
+  gpu_export(storage& store, std::shared_ptr<const void> loan, foreign_stream stream)
       : loan_(std::move(loan)), lender_(store.lender),
         stream_(note_stream(store, std::move(stream))), bytes_(store.bytes()), gpu_(*store.place) {}
-  gpu_borrower(const gpu_borrower&) = delete;
-  ~gpu_borrower() {
+  gpu_export(const gpu_export&) = delete;
+  ~gpu_export() {
     try {
       stream_list streams(gpu_);
       streams.add(stream_);
-      follow(home_, streams, bytes_, gpu_, std::move(lender_), where_);
+      follow(state_, streams, bytes_, gpu_, std::move(lender_), where_);
     } catch (const error&) { // NOLINT(bugprone-empty-catch)
       // The runtime or the GPU has gone, or is the parent's; nothing will touch the memory.
     }
   }
 
 private:
-  session& home_ = this_session();
+  global_state& state_ = globals();
   location where_ = caller;
   std::shared_ptr<const void> loan_;
   std::shared_ptr<const void> lender_;
@@ -66,9 +66,9 @@ stream_list streams_of(const storage& store) {
 }
 
 void anchor_storage(storage& store) {
-  session& home = this_session();
-  home.rt.anchor(store.bytes(), *store.place, caller);
-  std::atomic<std::size_t>& total = home.anchored[static_cast<std::size_t>(store.place->index)];
+  global_state& state = globals();
+  state.rt.anchor(store.bytes(), *store.place, caller);
+  std::atomic<std::size_t>& total = state.anchored[static_cast<std::size_t>(store.place->index)];
   total += store.size;
   store.anchor = {&total, [size = store.size](std::atomic<std::size_t>* all) { *all -= size; }};
 }
@@ -93,10 +93,10 @@ array adopt(const raw_view& memory, foreign_stream stream) {
   array result{memory, storage::make(*memory.place, static_cast<std::size_t>(extent.size())),
                memory.writable};
   result.offset = -extent.first;
-  result.store->lender = memory.keeper;
+  result.store->lender = memory.keep_alive;
   if (is_gpu(*memory.place)) {
     result.store->lender = std::make_shared<const import_record>(
-        import_record{memory.keeper, note_stream(*result.store, std::move(stream))});
+        import_record{memory.keep_alive, note_stream(*result.store, std::move(stream))});
   }
   result.store->allocate();
   result.store->expose(memory.first + extent.first);
@@ -110,29 +110,30 @@ raw_view lend(const array& x, foreign_stream stream) {
   if (is_gpu(place) && !store->lender && !store->anchor) anchor_storage(*store);
   // From here on it is shared, so other threads leave its datum in place.
   raw_view lent{x, nullptr, &place, x.writable, store->loan.lock()};
-  if (!lent.keeper) {
-    lent.keeper = std::make_shared<const loan_record>(
-        loan_record{store->bytes(), store->lender ? store->lender : store->anchor});
-    store->loan = lent.keeper;
+  if (!lent.keep_alive) {
+    lent.keep_alive = std::make_shared<const export_record>(
+        export_record{store->bytes(), store->lender ? store->lender : store->anchor});
+    store->loan = lent.keep_alive;
   }
   std::vector<data<std::byte>> data_in_use;
   for (const storage* const alias : store->aliases()) data_in_use.push_back(alias->bytes());
   data_in_use.push_back(store->bytes());
 
-  session& home = this_session();
+  global_state& state = globals();
   CUstream_st* const waiter = stream.handle;
   if (is_gpu(place)) {
     // The library that it came from may have work on it that no task has followed.
-    if (store->lender) follow(home, streams_of(*store), store->bytes(), place, nullptr, caller);
-    lent.keeper =
-        std::make_shared<const gpu_borrower>(*store, std::move(lent.keeper), std::move(stream));
+    if (store->lender) follow(state, streams_of(*store), store->bytes(), place, nullptr, caller);
+    lent.keep_alive =
+        std::make_shared<const gpu_export>(*store, std::move(lent.keep_alive), std::move(stream));
   }
   std::byte* base = nullptr;
   for (const data<std::byte>& each : data_in_use) {
     if (is_gpu(place)) {
       base = hand_over(each, place, waiter);
     } else {
-      take_turn(update(each), place, [&] { base = home.rt.acquire(update(each), caller).data(); });
+      wait_for_access(update(each), place,
+                      [&] { base = state.rt.acquire(update(each), caller).data(); });
     }
   }
   store->expose(base);
@@ -140,7 +141,7 @@ raw_view lend(const array& x, foreign_stream stream) {
   return lent;
 }
 
-void settle_on_gpu(const storage& store) {
+void sync_shared_on_gpu(const storage& store) {
   // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): other threads come in meanwhile.
   const data<std::byte> bytes = store.bytes();
   streams_of(store).wait_for(bytes);

@@ -12,7 +12,7 @@ struct raw_view : layout {
   const device* place = nullptr;
   bool writable = true;
   /// The memory stays while this does. Any thread may drop it.
-  std::shared_ptr<const void> keeper;
+  std::shared_ptr<const void> keep_alive;
 };
 
 /// An array in another library's memory. Work on a GPU has to be ordered before CUDA's default
@@ -21,11 +21,11 @@ struct raw_view : layout {
 array adopt(const raw_view& memory, foreign_stream stream = {});
 bool is_aligned(const raw_view& memory) noexcept;
 
-/// The memory of `x`, which counts as shared while the keeper lives. On the CPU this waits for all
-/// that uses it. On a GPU it has `stream` wait instead.
+/// The memory of `x`, which counts as shared while the result's `keep_alive` lives. On the CPU this
+/// waits for all that uses it. On a GPU it has `stream` wait instead.
 raw_view lend(const array& x, foreign_stream stream);
 
 /// Has the streams of the libraries that share a GPU's storage wait for the work on it so far.
-void settle_on_gpu(const storage& store);
+void sync_shared_on_gpu(const storage& store);
 
 } // namespace quiesce::arrays

@@ -50,8 +50,8 @@ void for_each_tile(const matrix<T>& tiles, const array& whole, Visit visit) {
 event copy_block(const array& from, const array& to, const event& after) {
   kernel_builder builder(to.shape, to.place(), "copy a tile", caller);
   builder.after(after);
-  const auto recipe = copy_of(from, to);
-  builder.store(builder.add(*recipe), to);
+  const auto expr = copy_of(from, to);
+  builder.store(builder.add(*expr), to);
   builder.finish();
   return builder.submitted();
 }
@@ -59,32 +59,32 @@ event copy_block(const array& from, const array& to, const event& after) {
 /// Ends once the tasks that compute `x` have, however they do.
 event when_computed(const array& x) {
   force(*x.store);
-  return mark_turn(this_session(), read(x.store->bytes()), x.place(), {}, caller);
+  return submit_sync_task(globals(), read(x.store->bytes()), x.place(), {}, caller);
 }
 
 /// The tasks of one call, on matrices of `T`.
 template <class T> class tiled_call {
 public:
-  explicit tiled_call(const device& place) : in(linalg::scope(this_session().tasks).on(place)) {}
+  explicit tiled_call(const device& place) : in(linalg::scope(globals().tasks).on(place)) {}
 
   matrix<T> like(const array& x) const {
     const std::size_t tile =
         is_gpu(x.place()) ? linalg::automatic_tile : linalg::automatic_cpu_tile;
     return {in.owner(), extent(x, 0), extent(x, 1), tile, caller};
   }
-  /// It converts the elements to `T`. No tile takes memory before `turn`, if that is given, which
-  /// then becomes the copy of the first tile.
-  matrix<T> load(const array& x, event* turn = nullptr) const {
+  /// It converts the elements to `T`. No tile takes memory before `previous`, if that is given,
+  /// which then becomes the copy of the first tile.
+  matrix<T> load(const array& x, event* previous = nullptr) const {
     force(*x.store);
     matrix<T> tiles = like(x);
-    const event start = turn ? *turn : event();
+    const event start = previous ? *previous : event();
     for_each_tile(tiles, x, [&](const array& tile, const array& block) {
       event copied = copy_block(block, tile, start);
-      if (turn) *std::exchange(turn, nullptr) = std::move(copied);
+      if (previous) *std::exchange(previous, nullptr) = std::move(copied);
     });
     return tiles;
   }
-  /// The result is spoilt if `outcome` is.
+  /// The result is poisoned if `outcome` is.
   static void unload(const matrix<T>& tiles, const array& result, const event& outcome) {
     for_each_tile(tiles, result, [&outcome](const array& tile, const array& block) {
       tile.store->written = true;
@@ -164,10 +164,10 @@ void tiled_product(const array& a, const array& b, const array& result) {
   with_call_for(result, [&](const auto& call) {
     // No copy starts before both operands are there. Otherwise, in a loop such as `x = a @ x`, the
     // copies of `a` for all steps would be made at once.
-    event turn = when_computed(a);
-    const auto load = [&call, &turn](const array& x) {
+    event previous = when_computed(a);
+    const auto load = [&call, &previous](const array& x) {
       const bool by_columns = std::abs(x.strides[0]) < std::abs(x.strides[1]);
-      return std::pair(call.load(by_columns ? x : transposed(x), &turn),
+      return std::pair(call.load(by_columns ? x : transposed(x), &previous),
                        by_columns ? linalg::op::transpose : linalg::op::none);
     };
     const auto [left, op_left] = load(b);

@@ -20,12 +20,12 @@ array copy_to(const array& x, const device& place) {
   } else {
     task.on_cpu(0, [](const addresses&) {});
   }
-  if (is_gpu(source)) this_session().rt.evict(moved.store->bytes(), source, caller);
+  if (is_gpu(source)) globals().rt.evict(moved.store->bytes(), source, caller);
   return moved;
 }
 
 array filled_by(layout packed, const std::function<void(std::byte*)>& fill) {
-  runtime& rt = this_session().rt;
+  runtime& rt = globals().rt;
   array result = allocate(std::move(packed), rt.cpu());
   fill(rt.acquire(write(result.store->bytes()), caller).data());
   result.store->written = true;
@@ -39,12 +39,12 @@ number first_element(const array& x) {
   const bool direct =
       !x.store->is_shared() && (!is_gpu(x.place()) || x.store->size <= cheap_to_fetch);
   const array source = direct ? x : snapshot(x.with({x.type, x.offset, {}, {}}), x.type);
-  runtime& rt = this_session().rt;
+  runtime& rt = globals().rt;
   const data<std::byte> bytes = source.store->bytes();
   if (const auto view = rt.try_acquire(read(bytes), caller))
     return decode(view->data() + source.offset, x.type);
   number value;
-  take_turn(read(bytes), rt.cpu(), [&] {
+  wait_for_access(read(bytes), rt.cpu(), [&] {
     value = decode(rt.acquire(read(bytes), caller).data() + source.offset, x.type);
   });
   return value;

@@ -7,7 +7,7 @@ namespace quiesce::arrays {
 namespace {
 
 /// So that a view which the body keeps does not point to freed host memory.
-std::shared_ptr<const void> keeper_of(const storage& store) {
+std::shared_ptr<const void> keep_alive_for(const storage& store) {
   return store.lender ? store.lender : std::make_shared<const data<std::byte>>(store.bytes());
 }
 
@@ -35,7 +35,7 @@ event submit_user_task(const device& place, std::string_view name,
     slots.push_back(
         task.use(*target.store, how == usage::write && keeps_some ? usage::update : how, extent));
     if (how != usage::read) target.store->has_foreign_bytes = true;
-    views.push_back({target, nullptr, &place, how != usage::read, keeper_of(*target.store)});
+    views.push_back({target, nullptr, &place, how != usage::read, keep_alive_for(*target.store)});
   }
   auto call = [views = std::move(views), slots = std::move(slots),
                body = std::move(body)](const addresses& memory, CUstream_st* stream) mutable {

@@ -1,5 +1,5 @@
 // The class Array. Its operators are slots of the type, which spares each a lookup and a dispatch;
-// quiesce/array/_methods.py adds the methods that are not in a hurry.
+// quiesce/array/_methods.py adds the methods whose speed matters less.
 #include "frontends/array/transfer.hpp"
 #include "frontends/array/types/errors.hpp"
 #include "frontends/python/bindings.hpp"
@@ -33,7 +33,7 @@ nb::object decline(nb::handle operand) {
 PyObject* apply_operator(op code, std::initializer_list<PyObject*> objects) noexcept {
   return as_slot([&] {
     const operand_list operands(objects, "_operator_operand");
-    if (operands.stranger()) return decline(operands.stranger());
+    if (operands.unsupported()) return decline(operands.unsupported());
     return nb::cast(as_scalar(enter([&] { return apply(code, operands.inputs()); })));
   });
 }
@@ -45,7 +45,7 @@ PyObject* apply_operator_in_place(op code, PyObject* self, PyObject* other) noex
     const operand_list operands(std::array{self, other}, "_operand");
     // If this declined, Python would bind the name to a new object, and views would miss the
     // update.
-    if (operands.stranger()) refuse_operand(operands.stranger());
+    if (operands.unsupported()) refuse_operand(operands.unsupported());
     enter([&] { apply_in_place(code, to_array(self), operands.inputs()[1]); });
     return nb::borrow(self);
   });
@@ -126,7 +126,7 @@ void assign_subscript(nb::handle self, nb::handle key, nb::handle value) {
     if (const auto scalar = scalar_to_check(value, x.type))
       return enter([&] { assign(*view, *scalar); });
     const operand_list operands(std::array{self.ptr(), value.ptr()}, nullptr);
-    if (!operands.stranger()) return enter([&] { assign(*view, operands.inputs()[1]); });
+    if (!operands.unsupported()) return enter([&] { assign(*view, operands.inputs()[1]); });
   }
   // The method writes through views, which a scalar would not give it.
   const nb::object target = x.is_scalar ? nb::cast(as_scalar(x, false)) : nb::borrow(self);

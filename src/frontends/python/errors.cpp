@@ -22,9 +22,9 @@ void set_error(PyObject* type, const std::exception& cause) noexcept {
 }
 
 void set_linalg_error(const std::exception& cause) noexcept {
-  const nb::object home = nb::steal(PyImport_ImportModule("quiesce._linalg_error"));
-  if (!home.is_valid()) return;
-  const nb::object type = nb::steal(PyObject_GetAttrString(home.ptr(), "LinAlgError"));
+  const nb::object state = nb::steal(PyImport_ImportModule("quiesce._linalg_error"));
+  if (!state.is_valid()) return;
+  const nb::object type = nb::steal(PyObject_GetAttrString(state.ptr(), "LinAlgError"));
   if (type.is_valid()) set_error(type.ptr(), cause);
 }
 

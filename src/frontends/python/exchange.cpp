@@ -93,9 +93,9 @@ arrays::array take_capsule(nb::handle capsule, const arrays::foreign_stream& str
   if (!is_aligned(view)) throw nb::buffer_error("the elements are not aligned in memory");
   PyCapsule_SetName(capsule.ptr(), Record::used_name);
   // The producer's deleter may need the GIL.
-  view.keeper = {record, [](Record* held) {
-                   if (held->deleter) release_later([held] { held->deleter(held); });
-                 }};
+  view.keep_alive = {record, [](Record* held) {
+                       if (held->deleter) release_later([held] { held->deleter(held); });
+                     }};
   return adopt(view, stream);
 }
 
@@ -117,13 +117,13 @@ py_array from_capsule(nb::handle capsule, std::uintptr_t handle, nb::handle owne
 nb::dict interface_of(const raw_view& view) {
   const std::string type =
       fmt::format("={}{}", "buifc"[static_cast<int>(kind_of(view.type))], size_of(view.type));
-  nb::dict facts;
-  facts["version"] = 3;
-  facts["typestr"] = type.c_str();
-  facts["shape"] = from_dims(view.shape);
-  facts["strides"] = from_dims(view.strides);
-  facts["data"] = nb::make_tuple(reinterpret_cast<std::uintptr_t>(view.first), !view.writable);
-  return facts;
+  nb::dict info;
+  info["version"] = 3;
+  info["typestr"] = type.c_str();
+  info["shape"] = from_dims(view.shape);
+  info["strides"] = from_dims(view.strides);
+  info["data"] = nb::make_tuple(reinterpret_cast<std::uintptr_t>(view.first), !view.writable);
+  return info;
 }
 
 } // namespace

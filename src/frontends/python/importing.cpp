@@ -44,12 +44,12 @@ std::optional<arrays::raw_view> view_of_numpy(nb::handle object) {
   }
   const Py_buffer& buffer = *opened;
   arrays::raw_view view;
-  view.keeper = {opened.release(), [](Py_buffer* held) {
-                   release_later([held] {
-                     PyBuffer_Release(held);
-                     delete held;
-                   });
-                 }};
+  view.keep_alive = {opened.release(), [](Py_buffer* held) {
+                       release_later([held] {
+                         PyBuffer_Release(held);
+                         delete held;
+                       });
+                     }};
   const std::optional<dtype> type = dtype_of_buffer(buffer);
   if (!type || (buffer.ndim > 0 && name != "numpy.ndarray")) return {};
   view.type = *type;
@@ -171,7 +171,7 @@ bool is_weakly_typed(nb::handle number) noexcept {
 
 operand_list::operand_list(std::span<PyObject* const> objects, const char* importer)
     : count_(objects.size()) {
-  for (std::size_t i = 0; i < count_ && !stranger_; ++i) {
+  for (std::size_t i = 0; i < count_ && !unsupported_; ++i) {
     if (const py_array* const x = as_array(objects[i])) {
       inputs_[i] = *x;
       continue;
@@ -183,7 +183,7 @@ operand_list::operand_list(std::span<PyObject* const> objects, const char* impor
     } else if (is_buffer || offers_host_memory(objects[i])) {
       convert(objects, i, importer);
     } else {
-      stranger_ = objects[i];
+      unsupported_ = objects[i];
     }
   }
 }
@@ -212,7 +212,7 @@ void operand_list::convert(std::span<PyObject* const> objects, std::size_t index
                                                  objects[index], beside ? beside : Py_None)
                                    : nb::none();
   if (made.is_none()) {
-    stranger_ = objects[index];
+    unsupported_ = objects[index];
   } else {
     inputs_[index] = converted_.emplace_back(to_array(made));
   }

@@ -25,12 +25,12 @@ bool is_weakly_typed(nb::handle number) noexcept;
 class operand_list {
 public:
   /// `importer` names the method of `Array` that makes an array of host memory which `from_numpy`
-  /// does not take. If there is none, or it returns None, that operand is a stranger. Without one,
+  /// does not take. If there is none, or it returns None, that operand is unsupported. Without one,
   /// as in an assignment, all numbers are weakly typed.
   operand_list(std::span<PyObject* const> objects, const char* importer);
 
   /// The first that is neither an array nor a number, if any.
-  nb::handle stranger() const noexcept { return stranger_; }
+  nb::handle unsupported() const noexcept { return unsupported_; }
   std::span<const arrays::input> inputs() const noexcept { return {inputs_.data(), count_}; }
 
 private:
@@ -40,7 +40,7 @@ private:
   std::array<arrays::input, 3> inputs_;
   std::size_t count_;
   std::vector<py_array> converted_;
-  nb::handle stranger_;
+  nb::handle unsupported_;
 };
 
 } // namespace quiesce::python

@@ -1,4 +1,4 @@
-// How the arrays and the runtime's threads get on with the interpreter and its lock.
+// How the arrays and the runtime's threads work with the interpreter and the GIL.
 #pragma once
 
 #include "frontends/array/storage/storage.hpp"

@@ -29,9 +29,9 @@ void define(nb::module_& module, const char* name, Result (*function)(Arguments.
 template <class... Objects> py_array apply_named(std::string_view name, Objects... objects) {
   const op code = find_operation(name);
   const operand_list operands(std::array{objects.ptr()...}, "_operand");
-  if (const any stranger = operands.stranger()) {
+  if (const any unsupported = operands.unsupported()) {
     throw type_error(std::string(name) + " takes arrays and numbers, not " +
-                     type_name_of(stranger) + "; asarray makes an array");
+                     type_name_of(unsupported) + "; asarray makes an array");
   }
   // NumPy's `where` alone never gives a scalar.
   return as_scalar(enter([&] { return apply(code, operands.inputs()); }), code != op::where);
@@ -112,8 +112,8 @@ void bind_creation(nb::module_& module) {
   define(
       module, "allocate", +[](any shape, any type, any place) -> py_array {
         const layout packed = row_major(to_dims(shape), to_dtype(type));
-        const device& home = to_device(place);
-        return enter([&] { return allocate(packed, home); });
+        const device& state = to_device(place);
+        return enter([&] { return allocate(packed, state); });
       });
   define(
       module, "from_nested", +[](any object, any type) -> std::optional<py_array> {
@@ -138,8 +138,8 @@ void bind_creation(nb::module_& module) {
       });
   define(
       module, "copy_to", +[](any x, any place) -> py_array {
-        const device& home = to_device(place);
-        return as_scalar(enter([&] { return copy_to(to_array(x), home); }), to_array(x).is_scalar);
+        const device& state = to_device(place);
+        return as_scalar(enter([&] { return copy_to(to_array(x), state); }), to_array(x).is_scalar);
       });
 }
 
@@ -216,7 +216,7 @@ void bind_primitives(nb::module_& module) {
       });
   module.def("devices", [] {
     nb::list names;
-    for (const device& each : this_session().rt.devices()) {
+    for (const device& each : globals().rt.devices()) {
       if (each.kind != device_kind::opencl) names.append(std::string_view(each.name));
     }
     return names;

@@ -20,11 +20,11 @@ constinit std::atomic<bool> is_closed{false};
 
 constinit std::atomic<bool> has_had_jobs{false};
 
-/// Runs once the interpreter has gone. A package that an exit handler first imports has no turn
-/// before that, and its functions could only wait for the GIL for ever.
+/// Runs once the interpreter has gone. A package that an exit handler first imports gets no exit
+/// handler of its own, and its functions could only wait for the GIL for ever.
 void abandon_jobs() {
-  if (is_closed.exchange(true) || !has_had_jobs || !arrays::running_session()) return;
-  abandon_before_exit(arrays::this_session().rt);
+  if (is_closed.exchange(true) || !has_had_jobs || !arrays::globals_if_started()) return;
+  abandon_before_exit(arrays::globals().rt);
 }
 
 class gil_taken {
@@ -68,14 +68,14 @@ event submit_job(nb::object job, const std::string& name, nb::handle place,
   std::vector<arrays::array_access> accesses;
   accesses.reserve(uses.size());
   for (const auto& [target, how] : uses) accesses.push_back({target, arrays::usage(how)});
-  const device& home = to_device(place);
+  const device& state = to_device(place);
   // Another array on the same memory finds the task only through one of these.
   const bool shares =
       std::ranges::any_of(uses, [](const auto& each) { return each.first.store->is_shared(); });
   const arrays::user_body body =
       [held = hold(std::move(job)), kept = shares ? hold(nb::cast(uses)) : nullptr](
           auto views, CUstream_st* stream) { run_job(held.get(), views, stream); };
-  return enter([&] { return submit_user_task(home, name, accesses, after, body); });
+  return enter([&] { return submit_user_task(state, name, accesses, after, body); });
 }
 
 bool wait_for_event(const event& task, std::optional<double> seconds) {
@@ -90,15 +90,15 @@ bool wait_for_event(const event& task, std::optional<double> seconds) {
 }
 
 void wait_for_all() {
-  if (!arrays::running_session()) return;
+  if (!arrays::globals_if_started()) return;
   enter(arrays::force_all);
-  group& tasks = arrays::this_session().tasks;
+  group& tasks = arrays::globals().tasks;
   arrays::blocking([&tasks] { tasks.wait(arrays::caller); });
   run_releases();
 }
 
-int end_session(int (*end)(runtime&, int), int status) {
-  if (arrays::session* const open = arrays::running_session())
+int end_runtime(int (*end)(runtime&, int), int status) {
+  if (arrays::global_state* const open = arrays::globals_if_started())
     arrays::blocking([&] { status = end(open->rt, status); });
   return status;
 }
@@ -106,15 +106,15 @@ int end_session(int (*end)(runtime&, int), int status) {
 /// A function for each error, which raises it.
 nb::list other_errors() {
   nb::list raisers;
-  if (!arrays::running_session()) return raisers;
-  for (const std::exception_ptr& error : arrays::this_session().tasks.other_errors()) {
+  if (!arrays::globals_if_started()) return raisers;
+  for (const std::exception_ptr& error : arrays::globals().tasks.other_errors()) {
     raisers.append(nb::cpp_function([error] { std::rethrow_exception(error); }));
   }
   return raisers;
 }
 
 nb::dict usage_of(nb::handle place) {
-  const device_usage used = arrays::this_session().rt.usage(to_device(place));
+  const device_usage used = arrays::globals().rt.usage(to_device(place));
   nb::dict counts;
   counts["tasks"] = used.tasks;
   counts["bytes_in"] = used.bytes_in;
@@ -134,18 +134,18 @@ void bind_tasks(nb::module_& module) {
   module.def("wait", wait_for_all);
   module.def("other_errors", other_errors);
   module.def("has_pending", [] {
-    return arrays::running_session() &&
-           arrays::this_session().tasks.finished().status() == status::pending;
+    return arrays::globals_if_started() &&
+           arrays::globals().tasks.finished().status() == status::pending;
   });
-  module.def("finish", [](int status) { return end_session(finish_before_exit, status); });
-  module.def("abandon", [](int status) { return end_session(abandon_before_exit, status); });
-  module.def("report", [] { return arrays::this_session().rt.report(); });
+  module.def("finish", [](int status) { return end_runtime(finish_before_exit, status); });
+  module.def("abandon", [](int status) { return end_runtime(abandon_before_exit, status); });
+  module.def("report", [] { return arrays::globals().rt.report(); });
   module.def("cancel", [] {
-    if (arrays::running_session()) arrays::this_session().tasks.cancel();
+    if (arrays::globals_if_started()) arrays::globals().tasks.cancel();
   });
   module.def("close", [] { is_closed = true; });
   module.def("usage", usage_of);
-  module.def("set_inline", [](bool allowed) { arrays::this_session().runs_inline = allowed; });
+  module.def("set_inline", [](bool allowed) { arrays::globals().runs_inline = allowed; });
 }
 
 } // namespace quiesce::python

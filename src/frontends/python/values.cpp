@@ -95,7 +95,7 @@ dtype to_dtype(nb::handle type) {
 }
 
 const device& to_device(nb::handle name) {
-  if (name.is_none()) return arrays::this_session().rt.cpu();
+  if (name.is_none()) return arrays::globals().rt.cpu();
   if (!nb::isinstance<nb::str>(name)) {
     throw arrays::value_error("a device is a string such as 'cpu' or 'cuda:0', not " +
                               std::string(nb::repr(name).c_str()));

@@ -13,45 +13,45 @@ constexpr const char* nobody_asked = "nobody asked for it";
 
 } // namespace
 
-/// The errors of all boxes are kept together, so that exit finds those of a box that was leaked.
+/// The errors of all queues are kept together, so that exit finds those of a queue that was leaked.
 struct unread_errors {
-  std::map<const error_box*, std::vector<error_box::entry>> by_box;
+  std::map<const async_errors*, std::vector<async_errors::entry>> by_queue;
   bool exited = false;
 
   /// They are the parent's to report.
   void after_fork() {
-    for (auto& [box, errors] : by_box) inherited.push_back(std::exchange(errors, {}));
+    for (auto& [queue_errors, errors] : by_queue) inherited.push_back(std::exchange(errors, {}));
   }
-  std::vector<std::vector<error_box::entry>> inherited;
+  std::vector<std::vector<async_errors::entry>> inherited;
 
   /// A library's destructors run after those of the program's globals.
   [[gnu::destructor]] static void at_exit() {
-    decltype(by_box) left;
+    decltype(by_queue) left;
     {
       const process_wide<unread_errors> all;
       all->exited = true;
-      left.swap(all->by_box);
+      left.swap(all->by_queue);
     }
-    for (const auto& [box, errors] : left) error_box::print(errors, nobody_asked);
+    for (const auto& [queue_errors, errors] : left) async_errors::print(errors, nobody_asked);
   }
 };
 
-error_box::~error_box() {
+async_errors::~async_errors() {
   print(take(), nobody_asked);
   if (fault_) print({*fault_}, nobody_asked);
 }
 
-void error_box::add(std::exception_ptr error, quiesce::location submitted_at) noexcept {
+void async_errors::add(std::exception_ptr error, quiesce::location submitted_at) noexcept {
   entry added{std::move(error), describe(submitted_at), submitted_at.file};
   if (const process_wide<unread_errors> all; !all->exited) {
-    all->by_box[this].push_back(std::move(added));
+    all->by_queue[this].push_back(std::move(added));
     has_errors_ = true;
     return;
   }
   print({added}, nobody_asked);
 }
 
-void error_box::watch(quiesce::event command, quiesce::location submitted_at) {
+void async_errors::watch(quiesce::event command, quiesce::location submitted_at) {
   std::unique_lock lock(watch_mutex_);
   watched_.push_back({std::move(command), submitted_at});
   watching_ = true;
@@ -60,7 +60,7 @@ void error_box::watch(quiesce::event command, quiesce::location submitted_at) {
   collect();
 }
 
-void error_box::collect() noexcept {
+void async_errors::collect() noexcept {
   if (!watching_) return;
   const std::lock_guard lock(watch_mutex_);
   std::erase_if(watched_, [this](const watched_command& each) {
@@ -79,21 +79,21 @@ void error_box::collect() noexcept {
   collect_at_ = (2 * watched_.size()) + 16;
 }
 
-void error_box::rethrow_fault() {
+void async_errors::rethrow_fault() {
   if (!watching_) return;
   const std::lock_guard lock(watch_mutex_);
   if (fault_) std::rethrow_exception(std::exchange(fault_, std::nullopt)->error);
 }
 
-void error_box::close() noexcept {
+void async_errors::close() noexcept {
   collect();
   closed_ = true;
 }
 
-void error_box::outlive(address_range leaving) {
+void async_errors::outlive(address_range leaving) {
   std::vector<std::exception_ptr> replaced; // Their destructors run once the lock is free.
   const process_wide<unread_errors> all;
-  for (auto& [box, errors] : all->by_box) {
+  for (auto& [queue_errors, errors] : all->by_queue) {
     for (entry& each : errors) {
       if (!leaving.contains(each.origin)) continue;
       const auto copy = std::make_exception_ptr(exception(errc::runtime, message_of(each.error)));
@@ -103,22 +103,22 @@ void error_box::outlive(address_range leaving) {
   }
 }
 
-std::vector<error_box::entry> error_box::take() noexcept {
+std::vector<async_errors::entry> async_errors::take() noexcept {
   collect();
   if (!has_errors_) return {};
   const process_wide<unread_errors> all;
   has_errors_ = false;
-  auto taken = all->by_box.extract(this);
+  auto taken = all->by_queue.extract(this);
   return taken ? std::move(taken.mapped()) : std::vector<entry>();
 }
 
-void error_box::hand_over(const std::vector<entry>& errors) const {
+void async_errors::hand_over(const std::vector<entry>& errors) const {
   exception_list list;
   for (const entry& each : errors) internals::state(list).push_back(each.error);
   handler_(std::move(list));
 }
 
-void error_box::deliver() {
+void async_errors::deliver() {
   const std::vector<entry> errors = take();
   if (errors.empty()) return;
   if (handler_) return hand_over(errors);
@@ -126,7 +126,7 @@ void error_box::deliver() {
   std::terminate();
 }
 
-void error_box::deliver_last() noexcept {
+void async_errors::deliver_last() noexcept {
   const std::vector<entry> errors = take();
   if (errors.empty()) return;
   if (!handler_) return print(errors, nobody_asked);
@@ -137,7 +137,7 @@ void error_box::deliver_last() noexcept {
   }
 }
 
-void error_box::print(const std::vector<entry>& errors, const char* why) noexcept {
+void async_errors::print(const std::vector<entry>& errors, const char* why) noexcept {
   for (const entry& each : errors) {
     std::fprintf(stderr, "quiesce: the SYCL command submitted at %s failed, and %s: %s\n",
                  each.submitted_at.c_str(), why, message_of(each.error).c_str());

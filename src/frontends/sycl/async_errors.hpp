@@ -15,12 +15,12 @@
 namespace sycl::detail {
 
 /// Each error is taken once: by the handler, or else it is printed, at exit at the latest.
-class error_box {
+class async_errors {
 public:
-  error_box(async_handler handler, backend kind) noexcept
+  async_errors(async_handler handler, backend kind) noexcept
       : queue_backend(kind), handler_(std::move(handler)) {}
-  error_box(const error_box&) = delete;
-  ~error_box();
+  async_errors(const async_errors&) = delete;
+  ~async_errors();
 
   void add(std::exception_ptr error, quiesce::location submitted_at) noexcept;
   /// For a command that fails, before its body can run, if a GPU has no room for its buffers.
@@ -37,7 +37,7 @@ public:
   void deliver();
   /// For the queue's destructor: without a handler, it only reports.
   void deliver_last() noexcept;
-  /// No error is in it, and none can come.
+  /// It holds no error, and no more can arrive.
   bool is_spent() const noexcept { return closed_ && !has_errors_; }
   /// Replaces the errors of a library's commands by copies that need nothing of that library.
   static void outlive(address_range leaving);
@@ -63,7 +63,7 @@ private:
   static void print(const std::vector<entry>& errors, const char* why) noexcept;
 
   const async_handler handler_;
-  /// Set while the process's list has errors for this box.
+  /// Set while the process's list has errors for this queue.
   std::atomic<bool> has_errors_{false};
   std::atomic<bool> closed_{false};
 

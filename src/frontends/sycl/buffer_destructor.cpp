@@ -43,7 +43,7 @@ buffer_state::~buffer_state() {
 }
 
 void buffer_state::finish() {
-  last_use last{own_memory_, std::move(source_.keeper), parent, {}, {}, made_at_};
+  last_use last{own_memory_, std::move(source_.keep_alive), parent, {}, {}, made_at_};
   if (written_ && writes_back_) {
     last.copy = std::move(final_copy_);
     if (std::function<void()> update = parent || redirected_ ? nullptr : host_update())

@@ -46,8 +46,9 @@ void unlock_all(mutex_span all) noexcept {
   for (std::mutex* const each : all) each->unlock();
 }
 
-/// A thread that locks the mutexes for a task, and holds them while this lives. The task gives up
-/// its core only by waiting in the runtime, and only a thread inside `lock` gets a busy mutex.
+/// A thread that locks the mutexes for a task, and holds them while this lives. A task frees its
+/// core only by waiting in the runtime, but a contended mutex goes only to a thread that blocks in
+/// `lock`; so another thread does the blocking.
 class lock_holder {
 public:
   /// The task needs a core to go on, and those that have the cores may want the mutexes. So they

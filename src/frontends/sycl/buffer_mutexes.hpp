@@ -21,7 +21,7 @@ struct buffer_mutexes {
   std::vector<std::mutex*> all;
   /// Data of no size. The commands commute on it, so only one at a time waits for the mutexes, and
   /// the others need no thread.
-  quiesce::data<char> turn;
+  quiesce::data<char> commute_token;
 };
 
 } // namespace sycl::detail

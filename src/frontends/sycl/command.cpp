@@ -20,7 +20,7 @@ struct command {
   std::unique_ptr<constant_table> constants;
   std::size_t local_bytes;
   bool has_streams;
-  error_box* errors;
+  async_errors* errors;
   std::shared_ptr<command_record> record;
   location where;
   std::shared_ptr<const buffer_mutexes> mutexes;
@@ -69,7 +69,7 @@ quiesce::event submit_to_cpu(command_group& group, const std::shared_ptr<command
                             mutexes},
                     group.where);
   };
-  return submit_as_task(group, finish, mutexes ? &mutexes->turn : nullptr);
+  return submit_as_task(group, finish, mutexes ? &mutexes->commute_token : nullptr);
 }
 
 } // namespace
@@ -146,14 +146,14 @@ event command_group::submit() {
   std::shared_ptr<command_record> record;
   if (timed || !after.empty() || kind == command_kind::host_task)
     record = std::make_shared<command_record>(after, *queue.errors, timed);
-  std::optional<command_reach> reach;
-  if (queue.users->is_listing()) reach = command_reach::of(*this);
+  std::optional<command_footprint> footprint;
+  if (queue.users->is_listing()) footprint = command_footprint::of(*this);
 
   quiesce::event task = translated([&] {
     return queue.gpu && queue.gpu->takes(*this) ? queue.gpu->submit(*this, record)
                                                 : submit_to_cpu(*this, record);
   });
-  if (reach) queue.users->add(task, *reach);
+  if (footprint) queue.users->add(task, *footprint);
   if (queue.gpu && !requirements.empty()) queue.errors->watch(task, where);
   keep_submitter_loaded(queue.runtime, task, where);
   return internals::make<event>(

@@ -23,19 +23,19 @@ struct command_record {
     bool has_record;
   };
 
-  /// `own` is the box of the command's queue.
-  command_record(const std::vector<event>& after, const error_box& own, bool is_timed);
+  /// `own` has the asynchronous errors of the command's queue.
+  command_record(const std::vector<event>& after, const async_errors& own, bool is_timed);
 
   const bool timed;
-  /// Zero until the moment has come.
+  /// Each is zero until the command has got that far.
   std::uint64_t submitted;
   std::atomic<std::uint64_t> started{0};
   std::atomic<std::uint64_t> ended{0};
   std::vector<earlier_event> wait_list;
-  /// Those of the other queues whose events it comes after, however far back. Only the
-  /// nearest are kept, or a chain of queues would take quadratic time.
+  /// The asynchronous errors of the other queues whose events it comes after, however far back.
+  /// Only the nearest are kept, or a chain of queues would take quadratic time.
   static constexpr std::size_t most_other_queues = 32;
-  std::vector<std::shared_ptr<error_box>> other_errors;
+  std::vector<std::shared_ptr<async_errors>> other_errors;
 };
 
 } // namespace sycl::detail

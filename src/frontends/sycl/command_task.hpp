@@ -6,12 +6,12 @@
 
 namespace sycl::detail {
 
-/// Calls `finish` with a builder that lacks only its body. That body gets one argument for its
+/// Calls `finish` with a task builder that lacks only its body. That body gets one argument for its
 /// data: the arguments of a list in the order of the requirements, or an empty span if it has none.
-/// The task commutes on `turn`, which only a command with requirements may have.
+/// The task commutes on `commute_token`, which only a command with requirements may have.
 template <class Finish>
 quiesce::event submit_as_task(const command_group& group, Finish finish,
-                              const quiesce::data<char>* turn = nullptr) {
+                              const quiesce::data<char>* commute_token = nullptr) {
   queue_state& queue = group.queue;
   const auto with = [&](auto&& accesses) {
     auto task = queue.runtime.task(std::forward<decltype(accesses)>(accesses));
@@ -32,7 +32,7 @@ quiesce::event submit_as_task(const command_group& group, Finish finish,
                               : all.push_back(quiesce::write(target->data()));
   }
   alone ? all.push_back(quiesce::write(queue.order)) : all.push_back(quiesce::read(queue.order));
-  if (turn) all.push_back(quiesce::commute(*turn));
+  if (commute_token) all.push_back(quiesce::commute(*commute_token));
   return with(std::move(all));
 }
 

@@ -31,7 +31,7 @@ std::uint32_t vector_bytes() noexcept {
   return 16;
 }
 
-device_facts gather() {
+device_info gather() {
   const quiesce::runtime& runtime = quiesce::default_runtime();
   const quiesce::device& cpu = runtime.cpu();
   const std::string vendor = cpuinfo("vendor_id");
@@ -89,8 +89,8 @@ const std::vector<aspect>& cpu_aspects() {
   return *all;
 }
 
-const device_facts& cpu_facts() {
-  static const auto* const known = new device_facts(translated(gather));
+const device_info& cpu_info() {
+  static const auto* const known = new device_info(translated(gather));
   return *known;
 }
 

@@ -7,6 +7,6 @@ namespace sycl::detail {
 
 const std::vector<aspect>& cpu_aspects();
 /// The first call starts the default runtime, which knows the cores and the memory.
-const device_facts& cpu_facts();
+const device_info& cpu_info();
 
 } // namespace sycl::detail

@@ -25,7 +25,7 @@ namespace {
 
 constexpr device_state the_cpu{nullptr};
 
-/// Of all that has been announced.
+/// The GPU architectures that the loaded modules have code for.
 struct architecture_list {
   std::string names;
 };
@@ -125,9 +125,9 @@ device select_cpu() {
   return admitted.empty() ? select_device(cpu_selector_v) : admitted.front();
 }
 
-const device_facts& facts_of(const device& subject) {
+const device_info& info_of(const device& subject) {
   const gpu_device* const gpu = gpu_of(subject);
-  return gpu ? gpu->facts() : cpu_facts();
+  return gpu ? gpu->get_info() : cpu_info();
 }
 
 std::string platform_version() { return QUIESCE_VERSION; }
@@ -159,7 +159,7 @@ backend device::get_backend() const noexcept {
 }
 
 bool device::has(aspect wanted) const {
-  return std::ranges::count(state_->gpu ? state_->gpu->facts().aspects : detail::cpu_aspects(),
+  return std::ranges::count(state_->gpu ? state_->gpu->get_info().aspects : detail::cpu_aspects(),
                             wanted) > 0;
 }
 

@@ -11,7 +11,7 @@ namespace sycl {
 namespace detail {
 
 std::uint64_t next_serial() noexcept {
-  // A thread takes many at once, to stay off the shared line.
+  // A thread takes a batch of numbers, so that it seldom touches the shared counter.
   constexpr std::uint64_t batch = 1024;
   static constinit std::atomic<std::uint64_t> taken{batch};
   [[gnu::tls_model("initial-exec")]] static constinit thread_local std::uint64_t next = 0;
@@ -19,11 +19,13 @@ std::uint64_t next_serial() noexcept {
   return next++;
 }
 
-command_record::command_record(const std::vector<event>& after, const error_box& own, bool is_timed)
+command_record::command_record(const std::vector<event>& after, const async_errors& own,
+                               bool is_timed)
     : timed(is_timed), submitted(is_timed ? nanoseconds_now() : 0) {
-  const auto note = [&](const std::shared_ptr<error_box>& box) {
-    if (box.get() == &own || box->is_spent() || other_errors.size() == most_other_queues) return;
-    if (std::ranges::count(other_errors, box) == 0) other_errors.push_back(box);
+  const auto note = [&](const std::shared_ptr<async_errors>& errors) {
+    if (errors.get() == &own || errors->is_spent() || other_errors.size() == most_other_queues)
+      return;
+    if (std::ranges::count(other_errors, errors) == 0) other_errors.push_back(errors);
   };
   for (const event& each : after) {
     const event_state& earlier = internals::state(each);
@@ -64,7 +66,7 @@ void event::wait(detail::location where) const {
     try {
       state_.task.wait(where);
     } catch (const quiesce::out_of_memory&) {
-      // On a GPU the error is an asynchronous one, which the queue's box has or will find.
+      // On a GPU this is an asynchronous error, which the queue collects.
       if (state_.errors->queue_backend != backend::ext_oneapi_cuda) throw;
     }
   });
@@ -74,7 +76,7 @@ void event::wait_and_throw(detail::location where) const {
   wait(where);
   const detail::event_state kept = state_; // A handler may destroy the event.
   if (kept.record) {
-    for (const auto& box : kept.record->other_errors) box->deliver();
+    for (const auto& errors : kept.record->other_errors) errors->deliver();
   }
   if (kept.errors) kept.errors->deliver();
 }

@@ -9,7 +9,7 @@ namespace sycl::detail {
 /// Never destroyed. Any thread may call any member.
 class gpu_device {
 public:
-  virtual const device_facts& facts() const noexcept = 0;
+  virtual const device_info& get_info() const noexcept = 0;
 
   /// Null if there is no room. The memory is aligned to `usm_alignment`.
   virtual void* allocate(std::size_t bytes, usm::alloc kind) = 0;

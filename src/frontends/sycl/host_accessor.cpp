@@ -6,7 +6,8 @@
 
 namespace sycl::detail {
 
-host_hold::host_hold(std::shared_ptr<buffer_state> target, use_kind how, location where)
+host_view_holder::host_view_holder(std::shared_ptr<buffer_state> target, use_kind how,
+                                   location where)
     : target_(std::move(target)) {
   target_->open_for(how);
   const quiesce::data<std::byte>& data = target_->data();

@@ -24,7 +24,7 @@ void keep_submitter_loaded(quiesce::runtime& runtime, const quiesce::event& task
 void before_unloading(const void* address) noexcept {
   if (!any_is_unpinned) return;
   quiesce::detail::before_unloading(address);
-  error_box::outlive(quiesce::detail::object_holding(address)->memory);
+  async_errors::outlive(quiesce::detail::object_holding(address)->memory);
 }
 
 } // namespace sycl::detail

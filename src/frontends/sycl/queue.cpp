@@ -13,7 +13,7 @@ namespace sycl {
 namespace detail {
 namespace {
 
-constexpr std::size_t most_spare_orders = 64;
+constexpr std::size_t most_spare_tokens = 64;
 
 struct busy_queue {
   /// Of its commands so far.
@@ -25,12 +25,12 @@ struct busy_queue {
 /// Where commands may still be pending.
 struct queue_list {
   std::unordered_set<queue_state*> live;
-  /// The queues that have gone.
+  /// Queues that were destroyed with commands pending.
   std::vector<busy_queue> draining;
   std::size_t sweep_at = 0;
-  /// The orders of GPU queues that had drained when they went. A device's records of a datum cost
-  /// more to make and to drop than all the rest of a queue.
-  std::vector<quiesce::data<char>> spare_orders;
+  /// The order tokens of GPU queues that were idle when they were destroyed, for reuse. A device's
+  /// records of a datum cost more to make and to drop than all the rest of a queue.
+  std::vector<quiesce::data<char>> spare_order_tokens;
 
   void sweep() {
     std::erase_if(draining, [](const busy_queue& each) { return is_over(each.end); });
@@ -55,16 +55,16 @@ struct queue_list {
   void after_fork() {
     live.clear();
     draining.clear();
-    spare_orders.clear();
+    spare_order_tokens.clear();
   }
 };
 
-quiesce::data<char> make_order(quiesce::runtime& runtime, bool for_gpu, location where) {
+quiesce::data<char> make_order_token(quiesce::runtime& runtime, bool for_gpu, location where) {
   if (for_gpu) {
     const process_wide<queue_list> all;
-    if (!all->spare_orders.empty()) {
-      quiesce::data<char> spare = std::move(all->spare_orders.back());
-      all->spare_orders.pop_back();
+    if (!all->spare_order_tokens.empty()) {
+      quiesce::data<char> spare = std::move(all->spare_order_tokens.back());
+      all->spare_order_tokens.pop_back();
       return spare;
     }
   }
@@ -83,10 +83,10 @@ queue_state::queue_state(context in, device on, const async_handler& on_error,
                          const property_list& list, location where)
     : made_at(where), owner(std::move(in)), target(on), gpu(gpu_of(on)),
       properties(internals::state(list)),
-      errors(std::make_shared<error_box>(on_error ? on_error : internals::state(owner)->handler,
-                                         on.get_backend())),
+      errors(std::make_shared<async_errors>(on_error ? on_error : internals::state(owner)->handler,
+                                            on.get_backend())),
       runtime(quiesce::default_runtime()), commands(runtime, where),
-      order(make_order(runtime, gpu != nullptr, where)) {
+      order(make_order_token(runtime, gpu != nullptr, where)) {
   order.name("the order of the queue made at " + describe(where));
   process_wide<queue_list>()->live.insert(this);
 }
@@ -100,8 +100,8 @@ queue_state::~queue_state() {
     if (all->draining.size() >= all->sweep_at) all->sweep();
     if (!is_over(end)) {
       all->draining.push_back({end, users, gpu});
-    } else if (gpu && all->spare_orders.size() < most_spare_orders) {
-      all->spare_orders.push_back(order);
+    } else if (gpu && all->spare_order_tokens.size() < most_spare_tokens) {
+      all->spare_order_tokens.push_back(order);
     }
   }
   commands.detach();
@@ -110,9 +110,11 @@ queue_state::~queue_state() {
   if (over) {
     errors->close();
   } else {
-    keep_submitter_loaded(
-        runtime, submit_cleanup({&end, 1}, [box = errors] { box->close(); }, "end of a queue", {}),
-        made_at);
+    keep_submitter_loaded(runtime,
+                          submit_cleanup({&end, 1},
+                                         [queue_errors = errors] { queue_errors->close(); },
+                                         "end of a queue", {}),
+                          made_at);
   }
 }
 
@@ -158,7 +160,7 @@ device queue::get_device() const { return state_->target; }
 const detail::property_values& queue::properties() const noexcept { return state_->properties; }
 
 void queue::wait(location where) const {
-  detail::error_box& errors = *state_->errors;
+  detail::async_errors& errors = *state_->errors;
   detail::translated([&] {
     if (errors.is_watching()) {
       state_->commands.finished().wait(where);
@@ -167,7 +169,7 @@ void queue::wait(location where) const {
     try {
       state_->commands.wait(where);
     } catch (const quiesce::out_of_memory&) {
-      if (!state_->gpu) throw; // Otherwise the box has it, or will find it.
+      if (!state_->gpu) throw; // On a GPU it is an asynchronous error.
     } catch (const quiesce::device_error&) {
       errors.rethrow_fault(); // It is the older one.
       throw;
@@ -178,7 +180,7 @@ void queue::wait(location where) const {
 
 void queue::throw_asynchronous() const {
   // The handler may destroy the queue.
-  std::shared_ptr<detail::error_box>(state_->errors)->deliver();
+  std::shared_ptr<detail::async_errors>(state_->errors)->deliver();
 }
 
 event queue::memcpy(void* to, const void* from, std::size_t bytes, events after, location where) {

@@ -27,7 +27,7 @@ public:
   gpu_device* const gpu;
   const property_values properties;
   /// It lives at least until the last command has ended, so commands need not count it.
-  const std::shared_ptr<error_box> errors;
+  const std::shared_ptr<async_errors> errors;
   quiesce::runtime& runtime;
   quiesce::group commands;
   /// Data of no size, which orders the commands. Those of an in-order queue and barriers write it,

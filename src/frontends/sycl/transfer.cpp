@@ -9,7 +9,7 @@ namespace sycl::detail {
 namespace {
 
 /// Less than this is not worth another core.
-constexpr std::size_t share = std::size_t{256} * 1024;
+constexpr std::size_t bytes_per_core = std::size_t{256} * 1024;
 
 /// From that offset in the block to the end of its row.
 std::span<std::byte> row_from(const byte_block& block, std::size_t offset) noexcept {
@@ -57,7 +57,8 @@ void copy_block(const byte_block& to, const byte_block& from) {
       begin += bytes;
     }
   };
-  overlap(to, from) ? copy(0, from.size()) : quiesce::parallel_for(from.size(), copy, share);
+  overlap(to, from) ? copy(0, from.size())
+                    : quiesce::parallel_for(from.size(), copy, bytes_per_core);
 }
 
 void fill_block(const byte_block& to, const void* pattern, std::size_t pattern_bytes) {
@@ -71,7 +72,7 @@ void fill_block(const byte_block& to, const void* pattern, std::size_t pattern_b
       begin += bytes;
     }
   };
-  quiesce::parallel_for(to.size() / pattern_bytes, fill, share / pattern_bytes);
+  quiesce::parallel_for(to.size() / pattern_bytes, fill, bytes_per_core / pattern_bytes);
 }
 
 } // namespace sycl::detail

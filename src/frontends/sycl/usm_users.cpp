@@ -22,7 +22,7 @@ std::uint64_t running_command::serial() noexcept {
   return running->serial_;
 }
 
-command_reach command_reach::of(command_group& group) {
+command_footprint command_footprint::of(command_group& group) {
   using enum command_kind;
   if (!group.requirements.empty() || group.kind == basic_kernel || group.kind == group_kernel ||
       group.kind == host_task || group.kind == native)
@@ -35,7 +35,7 @@ command_reach command_reach::of(command_group& group) {
   return {false, {bytes_of(work.to), bytes_of(work.from)}};
 }
 
-bool command_reach::includes(std::span<const std::byte> block) const noexcept {
+bool command_footprint::includes(std::span<const std::byte> block) const noexcept {
   return is_unknown || std::ranges::any_of(ranges, [&](std::span<const std::byte> each) {
            return std::less()(each.data(), block.data() + block.size()) &&
                   std::less()(block.data(), each.data() + each.size());
@@ -48,14 +48,14 @@ void usm_users::begin_listing(std::uint64_t allocation, quiesce::event busy) {
   unlisted_ = std::move(busy);
 }
 
-void usm_users::add(quiesce::event command, const command_reach& reach) {
+void usm_users::add(quiesce::event command, const command_footprint& footprint) {
   const std::lock_guard lock(mutex_);
   if (listed_.size() >= sweep_at_) {
     std::erase_if(listed_, [](const entry& each) { return is_over(each.command); });
     sweep_at_ = (2 * listed_.size()) + 16;
     if (listed_.empty() && is_over(unlisted_)) since_ = 0;
   }
-  if (since_ != 0) listed_.push_back({allocations, std::move(command), reach});
+  if (since_ != 0) listed_.push_back({allocations, std::move(command), footprint});
 }
 
 void usm_users::find(std::uint64_t allocation, std::span<const std::byte> block,
@@ -65,7 +65,7 @@ void usm_users::find(std::uint64_t allocation, std::span<const std::byte> block,
   const std::size_t before = into.size();
   for (auto each = listed_.rbegin(); each != listed_.rend() && each->allocation >= allocation;
        ++each) {
-    if (!is_over(each->command) && each->reach.includes(block)) into.push_back(each->command);
+    if (!is_over(each->command) && each->footprint.includes(block)) into.push_back(each->command);
     if (into.size() - before > most_named_users) {
       into.resize(before);
       return into.push_back(all);

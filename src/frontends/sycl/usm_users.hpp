@@ -24,7 +24,7 @@ public:
   running_command(const running_command&) = delete;
   ~running_command();
 
-  /// Tells this thread's command from all others; 0 outside any.
+  /// Identifies the command that this thread is running; 0 if there is none.
   static std::uint64_t serial() noexcept;
 
 private:
@@ -33,11 +33,11 @@ private:
 };
 
 /// The memory that a command may touch.
-struct command_reach {
+struct command_footprint {
   bool is_unknown = true;
   std::array<std::span<const std::byte>, 2> ranges;
 
-  static command_reach of(command_group& group);
+  static command_footprint of(command_group& group);
   bool includes(std::span<const std::byte> block) const noexcept;
 };
 
@@ -50,11 +50,12 @@ public:
 
   /// Relaxed: a command that uses a block is submitted after its allocation has returned.
   bool is_listing() const noexcept { return since_.load(std::memory_order_relaxed) != 0; }
-  /// At that allocation, `busy` was pending and stood for all of the queue's commands.
+  /// At that allocation, `busy` was pending and covered all of the queue's commands.
   void begin_listing(std::uint64_t allocation, quiesce::event busy);
-  void add(quiesce::event command, const command_reach& reach);
+  void add(quiesce::event command, const command_footprint& footprint);
 
-  /// Appends what has to end before the block goes. `all` stands for all of the queue's commands.
+  /// Appends what has to end before the block goes. The event `all` covers all of the queue's
+  /// commands.
   void find(std::uint64_t allocation, std::span<const std::byte> block, const quiesce::event& all,
             std::vector<quiesce::event>& into);
 
@@ -63,7 +64,7 @@ private:
     /// The last one before the command.
     std::uint64_t allocation;
     quiesce::event command;
-    command_reach reach;
+    command_footprint footprint;
   };
 
   static inline constinit std::atomic<std::uint64_t> allocations{0};

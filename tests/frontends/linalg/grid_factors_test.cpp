@@ -20,7 +20,7 @@ TEST_P(on_grid, getrf) {
   run([](member& self) {
     for (const auto& [m, n, side] : shapes_and_tiles) {
       const auto plain = dense<wide>::random(m, n, 1);
-      matrix<wide> a = self.spread(plain, self.ranks, side);
+      matrix<wide> a = self.distribute(plain, self.ranks, side);
       pivots p;
       getrf(self.rt, a, p).wait();
       const std::vector<std::size_t> rows = p.rows(self.rt);
@@ -33,7 +33,7 @@ TEST_P(on_grid, getrf) {
 
 TEST_P(on_grid, a_task_may_come_after_a_routine_that_has_one_task_on_a_rank) {
   run([](member& self) {
-    matrix<wide> a = self.spread(dense<wide>::random(2 * tile, tile, 1));
+    matrix<wide> a = self.distribute(dense<wide>::random(2 * tile, tile, 1));
     pivots p;
     const event factorised = getrf(self.rt, a, p);
     self.rt.task(update(a.tile(1, 0))).after(factorised).run([](auto lower) { lower(0, 0) = 7; });
@@ -51,13 +51,13 @@ TEST_P(on_grid, getrs_and_gesv_with_pivots_from_other_ranks) {
         const dense<wide> found = self.gathered(x);
         EXPECT_TRUE(!self.is_root() || solves(how, plain, b, found, precision)) << letter(how);
       };
-      matrix<wide> a = self.spread(plain);
-      matrix<wide> x = self.spread(b);
+      matrix<wide> a = self.distribute(plain);
+      matrix<wide> x = self.distribute(b);
       pivots p;
       gesv(self.rt, a, p, x);
       expect(op::none, x);
       for (const grid& on : {self.ranks, turned, self.ranks.only(self.root)}) {
-        x = self.spread(b, on);
+        x = self.distribute(b, on);
         getrs(self.rt, op::adjoint, a, p, x);
         expect(op::adjoint, x);
       }
@@ -71,7 +71,7 @@ TEST_P(on_grid, geqrf_and_unmqr) {
     for (const auto& [m, n, tile_side] : shapes_and_tiles) {
       SCOPED_TRACE(fmt::format("{} x {}", m, n));
       const auto plain = dense<wide>::random(m, n, 1);
-      matrix<wide> a = self.spread(plain, self.ranks, tile_side);
+      matrix<wide> a = self.distribute(plain, self.ranks, tile_side);
       reflectors<wide> q;
       geqrf(self.rt, a, q).wait();
       const std::vector<wide> tau = q.tau(self.rt);
@@ -81,7 +81,8 @@ TEST_P(on_grid, geqrf_and_unmqr) {
         for (const op how : {op::none, op::adjoint}) {
           const auto c =
               from == side::left ? dense<wide>::random(m, 11, 2) : dense<wide>::random(11, m, 2);
-          matrix<wide> result = self.spread(c, how == op::none ? self.ranks : turned, tile_side);
+          matrix<wide> result =
+              self.distribute(c, how == op::none ? self.ranks : turned, tile_side);
           unmqr(self.rt, from, how, a, q, result);
           EXPECT_TRUE(self.holds(result, self.is_root() ? times_q(from, how, factors, tau, c) : c));
         }
@@ -95,8 +96,8 @@ TEST_P(on_grid, gels) {
     for (const auto& [m, n, side] : shapes_and_tiles) {
       const auto plain = well_conditioned<wide>(m, n);
       const auto given = dense<wide>::random(m, 9, 2);
-      matrix<wide> a = self.spread(plain, self.ranks, side);
-      matrix<wide> b = self.spread(given, self.ranks, side);
+      matrix<wide> a = self.distribute(plain, self.ranks, side);
+      matrix<wide> b = self.distribute(given, self.ranks, side);
       matrix<wide> x(self.rt, m > n ? self.ranks.only(self.root) : self.ranks, n, 9, side);
       gels(self.rt, op::none, a, b, x);
       EXPECT_TRUE(self.holds(x, least_squares(op::none, plain, given))) << m << " x " << n;
@@ -109,8 +110,8 @@ TEST_P(on_grid, every_rank_learns_the_column_of_a_zero_pivot) {
     auto plain = dense<wide>::random(order, order, 1);
     std::fill_n(&plain(0, tile + 2), order, 0);
     for (const bool by_lu : {true, false}) {
-      matrix<wide> a = self.spread(plain);
-      matrix<wide> b = self.spread(dense<wide>::random(order, 3, 2));
+      matrix<wide> a = self.distribute(plain);
+      matrix<wide> b = self.distribute(dense<wide>::random(order, 3, 2));
       matrix<wide> x(self.rt, self.ranks, order, 3, tile);
       pivots p;
       by_lu ? gesv(self.rt, a, p, b) : gels(self.rt, op::none, a, b, x);
@@ -124,8 +125,9 @@ TEST_P(on_grid, the_event_of_a_factorisation_fails_on_every_rank) {
     auto plain = dense<wide>::dominant(order, 1);
     std::fill_n(&plain(0, order - 1), order, 0);
     for (const grid& on : {self.ranks, self.ranks.only(self.root)}) {
-      const auto spread_b = [&] { return self.spread(dense<wide>::random(order, 1, 2), on); };
-      std::array a{self.spread(plain, on), self.spread(plain, on), self.spread(plain, on)};
+      const auto spread_b = [&] { return self.distribute(dense<wide>::random(order, 1, 2), on); };
+      std::array a{self.distribute(plain, on), self.distribute(plain, on),
+                   self.distribute(plain, on)};
       std::array b{spread_b(), spread_b(), spread_b()};
       matrix<wide> x(self.rt, on, order, 1, tile);
       pivots p;
@@ -151,8 +153,8 @@ TEST_P(on_grid, gels_scales_all_of_a_matrix_of_which_some_tiles_are_huge) {
       for (std::size_t j = 0; j < 19; ++j) plain(i, j) *= 0x1p968;
       for (std::size_t j = 0; j < 2; ++j) huge(i, j) *= 0x1p968;
     }
-    matrix<wide> a = self.spread(plain);
-    matrix<wide> b = self.spread(huge);
+    matrix<wide> a = self.distribute(plain);
+    matrix<wide> b = self.distribute(huge);
     matrix<wide> x(self.rt, self.ranks, 19, 2, tile);
     gels(self.rt, op::none, a, b, x);
     EXPECT_TRUE(self.holds(x, expected));
@@ -164,8 +166,8 @@ TEST_P(on_grid, lu_and_qr_need_room_for_no_received_tile_ahead) {
       [](member& self) {
         const auto plain = well_conditioned<wide>(order, order);
         const auto given = dense<wide>::random(order, 2, 2);
-        std::array a{self.spread(plain), self.spread(plain)};
-        std::array b{self.spread(given), self.spread(given)};
+        std::array a{self.distribute(plain), self.distribute(plain)};
+        std::array b{self.distribute(given), self.distribute(given)};
         matrix<wide> x(self.rt, self.ranks, order, 2, tile);
         pivots p;
         gesv(self.rt, a[0], p, b[0]);

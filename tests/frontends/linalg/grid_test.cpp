@@ -75,7 +75,7 @@ TEST_P(on_grid, a_programs_own_tasks_may_name_any_tile) {
 TEST_P(on_grid, copies_between_grids_and_tilings) {
   run([](member& self) {
     const auto plain = dense<wide>::random(order, 29, 1);
-    const matrix<wide> a = self.spread(plain);
+    const matrix<wide> a = self.distribute(plain);
     const grid turned = self.ranks.reshaped(self.ranks.columns(), self.ranks.rows());
     for (const std::size_t side : {std::size_t{5}, tile, std::size_t{19}, automatic_tile}) {
       matrix<wide> b(self.rt, turned, order, 29, side);
@@ -100,10 +100,10 @@ TEST_P(on_grid, gemm) {
         const auto a = random_for(op_a, order, 27, 1);
         const auto b = random_for(op_b, 27, 21, 2);
         auto c = dense<wide>::random(order, 21, 3);
-        matrix<wide> result = self.spread(c);
-        gemm(self.rt, op_a, op_b, alpha, self.spread(a),
-             self.spread(b, op_a == op::none ? self.ranks : turned), beta, result);
-        gemm(self.rt, op_a, op_b, 0, self.spread(a), self.spread(b), beta, result);
+        matrix<wide> result = self.distribute(c);
+        gemm(self.rt, op_a, op_b, alpha, self.distribute(a),
+             self.distribute(b, op_a == op::none ? self.ranks : turned), beta, result);
+        gemm(self.rt, op_a, op_b, 0, self.distribute(a), self.distribute(b), beta, result);
         reference_gemm(op_a, op_b, alpha * beta, a, b, beta * beta, c);
         EXPECT_TRUE(self.holds(result, c, 4 * roundings_for(27))) << letter(op_a) << letter(op_b);
       }
@@ -116,9 +116,9 @@ TEST_P(on_grid, syrk_and_herk) {
     for (const triangle part : every_triangle) {
       for (const op how : {op::none, op::transpose}) {
         const auto a = random_for(how, order, 21, 1);
-        const matrix<wide> input = self.spread(a);
+        const matrix<wide> input = self.distribute(a);
         auto c = dense<wide>::random(order, order, 2);
-        matrix<wide> result = self.spread(c);
+        matrix<wide> result = self.distribute(c);
         syrk(self.rt, part, how, alpha, input, beta, result);
         cblas_zsyrk(CblasColMajor, to_cblas(part), to_cblas(how), order, 21, &alpha, a.data(),
                     a.ld(), &beta, c.data(), c.ld());
@@ -143,16 +143,17 @@ TEST_P(on_grid, hemm_and_her2k) {
         const bool left = how == op::none;
         const auto b = random_for(how, order, 21, 2);
         auto c = random_for(how, order, 21, 3);
-        matrix<wide> product = self.spread(c);
-        hemm(self.rt, left ? side::left : side::right, part, alpha, self.spread(a),
-             self.spread(b, turned), beta, product);
+        matrix<wide> product = self.distribute(c);
+        hemm(self.rt, left ? side::left : side::right, part, alpha, self.distribute(a),
+             self.distribute(b, turned), beta, product);
         left ? reference_gemm(op::none, op::none, alpha, a, b, beta, c)
              : reference_gemm(op::none, op::none, alpha, b, a, beta, c);
         EXPECT_TRUE(self.holds(product, c)) << letter(part) << left;
 
         dense<wide> sum = a;
-        matrix<wide> result = self.spread(sum);
-        her2k(self.rt, part, how, alpha, self.spread(b, turned), self.spread(c), 0.5, result);
+        matrix<wide> result = self.distribute(sum);
+        her2k(self.rt, part, how, alpha, self.distribute(b, turned), self.distribute(c), 0.5,
+              result);
         cblas_zher2k(CblasColMajor, to_cblas(part), to_cblas(how), order, 21, &alpha, b.data(),
                      b.ld(), c.data(), c.ld(), 0.5, sum.data(), sum.ld());
         EXPECT_TRUE(self.holds(result, sum)) << letter(part) << letter(how);
@@ -164,13 +165,13 @@ TEST_P(on_grid, hemm_and_her2k) {
 TEST_P(on_grid, trsm_and_trmm) {
   run([](member& self) {
     const auto a = dense<wide>::dominant(order, 1);
-    const matrix<wide> input = self.spread(a);
+    const matrix<wide> input = self.distribute(a);
     for (const side from : {side::left, side::right}) {
       for (const triangle part : every_triangle) {
         for (const op how : {op::none, op::adjoint}) {
           auto b = random_for(from == side::left ? op::none : op::transpose, order, 19, 2);
           const dense<wide> original = b;
-          matrix<wide> result = self.spread(b);
+          matrix<wide> result = self.distribute(b);
           trsm(self.rt, from, part, how, diagonal::non_unit, alpha, input, result);
           cblas_ztrsm(CblasColMajor, from == side::left ? CblasLeft : CblasRight, to_cblas(part),
                       to_cblas(how), CblasNonUnit, b.rows(), b.columns(), &alpha, a.data(), a.ld(),
@@ -190,8 +191,8 @@ TEST_P(on_grid, potrf_potrs_and_posv) {
       auto a = dense<wide>::dominant(order, 1);
       a.set_outside(part, 77);
       auto b = dense<wide>::random(order, 11, 2);
-      std::array factors{self.spread(a), self.spread(a)};
-      std::array results{self.spread(b), self.spread(b, self.ranks.only(rank(0)))};
+      std::array factors{self.distribute(a), self.distribute(a)};
+      std::array results{self.distribute(b), self.distribute(b, self.ranks.only(rank(0)))};
       potrf(self.rt, part, factors[0]);
       potrs(self.rt, part, factors[0], results[0]);
       posv(self.rt, part, factors[1], results[1]);
@@ -217,7 +218,7 @@ TEST_P(on_grid, ranks_with_different_machines_agree) {
     member self{rt, grid(rt, shape.rows), rank(0)};
     const std::size_t side = matrix<wide>::tile_side(rt, self.ranks, 6000);
     EXPECT_THAT(agreed_side.exchange(side), gtest::AnyOf(0, side));
-    matrix<wide> factor = self.spread(a, self.ranks, 390);
+    matrix<wide> factor = self.distribute(a, self.ranks, 390);
     potrf(rt, triangle::lower, factor);
     EXPECT_TRUE(self.holds(factor, expected));
   });
@@ -226,7 +227,7 @@ TEST_P(on_grid, ranks_with_different_machines_agree) {
 TEST_P(on_grid, an_event_covers_this_ranks_tiles) {
   std::barrier all_have_looked(std::ptrdiff_t{GetParam().rows} * GetParam().columns);
   run([&](member& self) {
-    matrix<wide> a = self.spread(dense<wide>::dominant(order, 1));
+    matrix<wide> a = self.distribute(dense<wide>::dominant(order, 1));
     self.rt.wait();
     promise gate(self.rt);
     self.rt.task(update(a.tile(0, 0))).after(gate.event()).run([](auto) {});
@@ -249,8 +250,8 @@ TEST_P(on_grid, every_rank_learns_the_column_of_a_bad_pivot) {
     for (const std::size_t column : {tile + 2, order - 1}) {
       auto plain = dense<wide>::dominant(order, 1);
       plain(column, column) = -1;
-      matrix<wide> a = self.spread(plain);
-      matrix<wide> b = self.spread(dense<wide>::random(order, 3, 2));
+      matrix<wide> a = self.distribute(plain);
+      matrix<wide> b = self.distribute(dense<wide>::random(order, 3, 2));
       posv(self.rt, triangle::lower, a, b);
       EXPECT_THAT([&] { self.rt.wait(); }, gtest::Throws<not_positive_definite>(gtest::Property(
                                                &not_positive_definite::column, column + 1)));
@@ -261,8 +262,8 @@ TEST_P(on_grid, every_rank_learns_the_column_of_a_bad_pivot) {
 TEST_P(on_grid, norms) {
   run([](member& self) {
     const auto a = dense<wide>::random(order, order, 1);
-    const matrix<wide> everywhere = self.spread(a);
-    const matrix<wide> last = self.spread(a, self.ranks.only(self.root));
+    const matrix<wide> everywhere = self.distribute(a);
+    const matrix<wide> last = self.distribute(a, self.ranks.only(self.root));
     std::vector<double> work(order);
     const auto expect = [&](const data<double>& found, double expected) {
       EXPECT_NEAR(self.rt.acquire(read(found))[0], expected, 1e-13 * expected);
@@ -293,8 +294,8 @@ TEST_P(on_grid, a_matrix_may_have_fewer_tiles_than_there_are_ranks) {
     for (const std::size_t n : {0, 3}) {
       auto a = dense<wide>::dominant(n, 1);
       auto b = dense<wide>::random(n, 2, 2);
-      matrix<wide> factor = self.spread(a);
-      matrix<wide> result = self.spread(b);
+      matrix<wide> factor = self.distribute(a);
+      matrix<wide> result = self.distribute(b);
       posv(self.rt, triangle::lower, factor, result).wait();
       LAPACKE_zposv_work(LAPACK_COL_MAJOR, 'L', a.rows(), 2, a.data(), a.ld(), b.data(), b.ld());
       EXPECT_TRUE(self.holds(result, b)) << n;

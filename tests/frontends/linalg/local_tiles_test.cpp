@@ -10,10 +10,10 @@ namespace {
 
 using places = std::vector<std::pair<std::size_t, std::size_t>>;
 
-TEST(shares, a_step_visits_the_tasks_with_a_local_tile_in_order) {
-  const share c{{1, 3}, {0, 2}};
-  const share a{{3, 4}, {1, 2}};
-  const share b{{0, 3}, {4, 5}};
+TEST(local_tiles, a_step_visits_the_tasks_with_a_local_tile_in_order) {
+  const tile_set c{{1, 3}, {0, 2}};
+  const tile_set a{{3, 4}, {1, 2}};
+  const tile_set b{{0, 3}, {4, 5}};
   const std::vector<std::optional<triangle>> parts{{}, triangle::lower, triangle::upper};
   for (const auto& part : parts) {
     for (std::size_t k = 0; k < 6; ++k) {
@@ -35,7 +35,7 @@ TEST(shares, a_step_visits_the_tasks_with_a_local_tile_in_order) {
 }
 
 // Looking at each of these tiles would never end.
-TEST(shares, other_ranks_tiles_cost_nothing) {
+TEST(local_tiles, other_ranks_tiles_cost_nothing) {
   constexpr int ranks = 1 << 30;
   constexpr std::size_t tiles = std::size_t{1} << 37;
   std::size_t visits = 0;
@@ -44,10 +44,10 @@ TEST(shares, other_ranks_tiles_cost_nothing) {
   EXPECT_EQ(visits, 128 * 128);
 }
 
-TEST(shares, recut_stripes_cover_the_same_elements) {
+TEST(local_tiles, a_recut_range_covers_the_same_elements) {
   for (std::size_t length = 1; length < 9; ++length) {
     for (std::size_t other = 1; other < 9; ++other) {
-      const stripes recut = stripes(2, 3).recut(length, other);
+      const cyclic_range recut = cyclic_range(2, 3).recut(length, other);
       for (std::size_t tile = 0; tile < 40; ++tile) {
         bool reached = false;
         for (std::size_t at = tile * other; at < (tile + 1) * other; ++at)
@@ -58,7 +58,7 @@ TEST(shares, recut_stripes_cover_the_same_elements) {
   }
 }
 
-TEST(shares, a_products_panels_fit_in_half_of_the_receive_budget) {
+TEST(local_tiles, a_products_panels_fit_in_half_of_the_receive_budget) {
   constexpr machine gpu{.threads = 8, .gpus = 1, .gpu_memory = std::size_t{35} << 30};
   for (const machine& each : {machine{}, gpu}) {
     for (const std::size_t side : {256, 1600, 2048, 4096}) {
@@ -71,7 +71,7 @@ TEST(shares, a_products_panels_fit_in_half_of_the_receive_budget) {
   }
 }
 
-TEST(shares, automatic_tiles_give_every_rank_nearly_the_same) {
+TEST(local_tiles, automatic_tiles_give_every_rank_nearly_the_same) {
   for (const std::size_t ranks : {2, 6, 16}) {
     for (const std::size_t extent : {4096, 6144, 10000, 50000}) {
       const std::size_t side = automatic_tile_side({}, 8, extent, ranks);

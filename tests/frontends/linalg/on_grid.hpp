@@ -29,12 +29,12 @@ inline void PrintTo(const layout& shape, std::ostream* out) {
 /// One rank's view of a test. Every rank makes the same plain matrices, but only the last one's go
 /// in, and only there do results come out.
 struct member {
-  matrix<wide> spread(const dense<wide>& plain, const grid& on, std::size_t side = tile) {
+  matrix<wide> distribute(const dense<wide>& plain, const grid& on, std::size_t side = tile) {
     matrix<wide> a(rt, on, plain.rows(), plain.columns(), side);
     scatter(rt, is_root() ? plain.view() : matrix_view<const wide>(), root, a);
     return a;
   }
-  matrix<wide> spread(const dense<wide>& plain) { return spread(plain, ranks); }
+  matrix<wide> distribute(const dense<wide>& plain) { return distribute(plain, ranks); }
 
   /// Only the root gets the elements.
   dense<wide> gathered(const matrix<wide>& a) {

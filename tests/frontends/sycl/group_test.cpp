@@ -173,7 +173,7 @@ TEST(SyclGroup, AnItemThatThrowsIsAnAsynchronousErrorAndTheNextKernelIsRight) {
 }
 #endif
 
-TEST(SyclTurns, NoItemPassesABarrierBeforeTheOthersHaveReachedItOrEnded) {
+TEST(SyclWorkItemScheduler, NoItemPassesABarrierBeforeTheOthersHaveReachedItOrEnded) {
   std::mt19937 random(11);
   for (int round = 0; round < 300; ++round) {
     const unsigned lanes = 1U << random() % 7;
@@ -184,11 +184,12 @@ TEST(SyclTurns, NoItemPassesABarrierBeforeTheOthersHaveReachedItOrEnded) {
     constexpr place ended{INT_MAX, 0};
     std::vector<place> places(items);
     std::fill_n(places.begin(), first, ended);
-    sycl::detail::item_turns turns;
-    turns.start(items, lanes, first);
+    sycl::detail::work_item_scheduler scheduler;
+    scheduler.start(items, lanes, first);
     // Half of the rounds begin with whole turns at work-group barriers alone.
     unsigned calm = round % 2 == 0 ? 0 : random() % (3UL * items);
-    for (unsigned item = first;; item = turns.steady() ? turns.step_from(item) : turns.advance()) {
+    for (unsigned item = first;;
+         item = scheduler.steady() ? scheduler.step_from(item) : scheduler.advance()) {
       place& own = places.at(item);
       ASSERT_NE(own, ended);
       for (unsigned other = 0; other < items; ++other) {
@@ -198,12 +199,12 @@ TEST(SyclTurns, NoItemPassesABarrierBeforeTheOthersHaveReachedItOrEnded) {
       calm -= calm > 0 ? 1 : 0;
       if (choice == 0) {
         own = ended;
-        if (!turns.retire()) break;
+        if (!scheduler.retire()) break;
       } else if (choice < 4) {
         own = {own.first + 1, 0};
       } else {
         ++own.second;
-        turns.gather();
+        scheduler.gather();
       }
     }
     ASSERT_THAT(places, Each(ended));

@@ -80,7 +80,7 @@ enum class event_command_status { submitted, running, complete };
 
 namespace detail {
 
-struct device_facts {
+struct device_info {
   info::device_type type;
   std::string name, vendor, version, driver;
   std::uint32_t vendor_id, compute_units, clock_megahertz, cache_line, alignment_bits;
@@ -97,29 +97,28 @@ struct device_facts {
   std::vector<memory_scope> scopes;
 };
 
-/// A descriptor that the class being asked answers by name.
-template <class T> struct question {
+/// An information descriptor. Each class's `get_info` answers those that belong to it.
+template <class T> struct descriptor {
   using return_type = T;
 };
-/// Those with `from` are answered from a device's facts.
-template <auto Member> struct fact;
-template <class T, T device_facts::* Member> struct fact<Member> : question<T> {
-  static T from(const device_facts& facts) { return facts.*Member; }
+/// Those with `from` are answered from a `device_info`.
+template <auto Member> struct from_member;
+template <class T, T device_info::* Member> struct from_member<Member> : descriptor<T> {
+  static T from(const device_info& device) { return device.*Member; }
 };
-template <auto Value> struct fixed : question<decltype(Value)> {
-  static auto from(const device_facts& /*facts*/) noexcept { return Value; }
+template <auto Value> struct fixed : descriptor<decltype(Value)> {
+  static auto from(const device_info& /*device*/) noexcept { return Value; }
 };
 /// Zero, or empty.
-template <class T> struct none : question<T> {
-  static T from(const device_facts& /*facts*/) { return {}; }
+template <class T> struct none : descriptor<T> {
+  static T from(const device_info& /*device*/) { return {}; }
 };
-template <std::uint32_t Bytes> struct vector_width : question<std::uint32_t> {
-  static std::uint32_t from(const device_facts& facts) {
-    return facts.vector_bytes < Bytes ? 1 : facts.vector_bytes / Bytes;
+template <std::uint32_t Bytes> struct vector_width : descriptor<std::uint32_t> {
+  static std::uint32_t from(const device_info& device) {
+    return device.vector_bytes < Bytes ? 1 : device.vector_bytes / Bytes;
   }
 };
 
-using facts = device_facts;
 using strings = std::vector<std::string>;
 
 } // namespace detail
@@ -128,52 +127,52 @@ namespace info {
 
 namespace platform {
 
-struct name : detail::question<std::string> {};
-struct vendor : detail::question<std::string> {};
-struct version : detail::question<std::string> {};
-struct profile : detail::question<std::string> {};
-struct extensions : detail::question<detail::strings> {};
+struct name : detail::descriptor<std::string> {};
+struct vendor : detail::descriptor<std::string> {};
+struct version : detail::descriptor<std::string> {};
+struct profile : detail::descriptor<std::string> {};
+struct extensions : detail::descriptor<detail::strings> {};
 
 } // namespace platform
 
 namespace device {
 
-struct device_type : detail::fact<&detail::facts::type> {};
-struct name : detail::fact<&detail::facts::name> {};
-struct vendor : detail::fact<&detail::facts::vendor> {};
-struct vendor_id : detail::fact<&detail::facts::vendor_id> {};
-struct version : detail::fact<&detail::facts::version> {};
-struct driver_version : detail::fact<&detail::facts::driver> {};
-struct backend_version : detail::fact<&detail::facts::version> {};
-struct profile : detail::question<std::string> {};
-struct platform : detail::question<sycl::platform> {};
-struct aspects : detail::fact<&detail::facts::aspects> {};
+struct device_type : detail::from_member<&detail::device_info::type> {};
+struct name : detail::from_member<&detail::device_info::name> {};
+struct vendor : detail::from_member<&detail::device_info::vendor> {};
+struct vendor_id : detail::from_member<&detail::device_info::vendor_id> {};
+struct version : detail::from_member<&detail::device_info::version> {};
+struct driver_version : detail::from_member<&detail::device_info::driver> {};
+struct backend_version : detail::from_member<&detail::device_info::version> {};
+struct profile : detail::descriptor<std::string> {};
+struct platform : detail::descriptor<sycl::platform> {};
+struct aspects : detail::from_member<&detail::device_info::aspects> {};
 struct extensions : detail::none<detail::strings> {};
 struct is_available : detail::fixed<true> {};
 struct is_compiler_available : detail::fixed<false> {};
 struct is_linker_available : detail::fixed<false> {};
 struct is_endian_little : detail::fixed<__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__> {};
 struct queue_profiling : detail::fixed<true> {};
-struct profiling_timer_resolution : detail::fact<&detail::facts::timer_resolution> {};
-struct execution_capabilities : detail::question<std::vector<execution_capability>> {};
+struct profiling_timer_resolution : detail::from_member<&detail::device_info::timer_resolution> {};
+struct execution_capabilities : detail::descriptor<std::vector<execution_capability>> {};
 struct built_in_kernels : detail::none<detail::strings> {};
 struct built_in_kernel_ids : detail::none<std::vector<kernel_id>> {};
-struct preferred_interop_user_sync : detail::question<bool> {};
+struct preferred_interop_user_sync : detail::descriptor<bool> {};
 
-struct max_compute_units : detail::fact<&detail::facts::compute_units> {};
-struct max_clock_frequency : detail::fact<&detail::facts::clock_megahertz> {};
+struct max_compute_units : detail::from_member<&detail::device_info::compute_units> {};
+struct max_clock_frequency : detail::from_member<&detail::device_info::clock_megahertz> {};
 struct max_work_item_dimensions : detail::fixed<std::uint32_t{3}> {};
-struct max_work_group_size : detail::fact<&detail::facts::group_size> {};
-template <int Dimensions = 3> struct max_work_item_sizes : detail::question<range<Dimensions>> {
-  static range<Dimensions> from(const detail::facts& facts) {
-    return range<Dimensions>() + facts.group_size;
+struct max_work_group_size : detail::from_member<&detail::device_info::group_size> {};
+template <int Dimensions = 3> struct max_work_item_sizes : detail::descriptor<range<Dimensions>> {
+  static range<Dimensions> from(const detail::device_info& device) {
+    return range<Dimensions>() + device.group_size;
   }
 };
-struct max_num_sub_groups : detail::question<std::uint32_t> {};
-struct sub_group_sizes : detail::question<std::vector<std::size_t>> {};
+struct max_num_sub_groups : detail::descriptor<std::uint32_t> {};
+struct sub_group_sizes : detail::descriptor<std::vector<std::size_t>> {};
 struct sub_group_independent_forward_progress : detail::fixed<false> {};
-struct max_parameter_size : detail::fact<&detail::facts::parameter_bytes> {};
-struct printf_buffer_size : detail::fact<&detail::facts::printf_bytes> {};
+struct max_parameter_size : detail::from_member<&detail::device_info::parameter_bytes> {};
+struct printf_buffer_size : detail::from_member<&detail::device_info::printf_bytes> {};
 
 struct preferred_vector_width_char : detail::vector_width<1> {};
 struct preferred_vector_width_short : detail::vector_width<2> {};
@@ -191,27 +190,27 @@ struct native_vector_width_long_long : detail::vector_width<8> {};
 struct native_vector_width_half : detail::vector_width<4> {};
 struct native_vector_width_float : detail::vector_width<4> {};
 struct native_vector_width_double : detail::vector_width<8> {};
-struct half_fp_config : detail::fact<&detail::facts::fp_config> {};
-struct single_fp_config : detail::fact<&detail::facts::fp_config> {};
-struct double_fp_config : detail::fact<&detail::facts::fp_config> {};
+struct half_fp_config : detail::from_member<&detail::device_info::fp_config> {};
+struct single_fp_config : detail::from_member<&detail::device_info::fp_config> {};
+struct double_fp_config : detail::from_member<&detail::device_info::fp_config> {};
 
 struct address_bits : detail::fixed<std::uint32_t{8 * sizeof(void*)}> {};
-struct global_mem_size : detail::fact<&detail::facts::memory> {};
-struct max_mem_alloc_size : detail::fact<&detail::facts::memory> {};
-struct max_constant_buffer_size : detail::fact<&detail::facts::memory> {};
+struct global_mem_size : detail::from_member<&detail::device_info::memory> {};
+struct max_mem_alloc_size : detail::from_member<&detail::device_info::memory> {};
+struct max_constant_buffer_size : detail::from_member<&detail::device_info::memory> {};
 struct max_constant_args : detail::fixed<std::uint32_t{INT32_MAX}> {};
-struct mem_base_addr_align : detail::fact<&detail::facts::alignment_bits> {};
+struct mem_base_addr_align : detail::from_member<&detail::device_info::alignment_bits> {};
 struct global_mem_cache_type : detail::fixed<info::global_mem_cache_type::read_write> {};
-struct global_mem_cache_line_size : detail::fact<&detail::facts::cache_line> {};
-struct global_mem_cache_size : detail::fact<&detail::facts::cache> {};
-struct local_mem_type : detail::fact<&detail::facts::local_kind> {};
-struct local_mem_size : detail::fact<&detail::facts::local_memory> {};
-struct error_correction_support : detail::fact<&detail::facts::corrects_errors> {};
-struct host_unified_memory : detail::fact<&detail::facts::host_unified> {};
-struct atomic_memory_order_capabilities : detail::fact<&detail::facts::orders> {};
-struct atomic_fence_order_capabilities : detail::fact<&detail::facts::orders> {};
-struct atomic_memory_scope_capabilities : detail::fact<&detail::facts::scopes> {};
-struct atomic_fence_scope_capabilities : detail::fact<&detail::facts::scopes> {};
+struct global_mem_cache_line_size : detail::from_member<&detail::device_info::cache_line> {};
+struct global_mem_cache_size : detail::from_member<&detail::device_info::cache> {};
+struct local_mem_type : detail::from_member<&detail::device_info::local_kind> {};
+struct local_mem_size : detail::from_member<&detail::device_info::local_memory> {};
+struct error_correction_support : detail::from_member<&detail::device_info::corrects_errors> {};
+struct host_unified_memory : detail::from_member<&detail::device_info::host_unified> {};
+struct atomic_memory_order_capabilities : detail::from_member<&detail::device_info::orders> {};
+struct atomic_fence_order_capabilities : detail::from_member<&detail::device_info::orders> {};
+struct atomic_memory_scope_capabilities : detail::from_member<&detail::device_info::scopes> {};
+struct atomic_fence_scope_capabilities : detail::from_member<&detail::device_info::scopes> {};
 
 struct image_support : detail::fixed<false> {};
 struct max_read_image_args : detail::none<std::uint32_t> {};
@@ -224,7 +223,7 @@ struct image3d_max_height : detail::none<std::size_t> {};
 struct image3d_max_depth : detail::none<std::size_t> {};
 struct image_max_buffer_size : detail::none<std::size_t> {};
 
-struct parent_device : detail::question<sycl::device> {};
+struct parent_device : detail::descriptor<sycl::device> {};
 struct partition_max_sub_devices : detail::none<std::uint32_t> {};
 struct partition_properties : detail::none<std::vector<partition_property>> {};
 struct partition_affinity_domains : detail::none<std::vector<partition_affinity_domain>> {};
@@ -235,54 +234,54 @@ struct partition_type_affinity_domain : detail::none<partition_affinity_domain> 
 
 namespace context {
 
-struct platform : detail::question<sycl::platform> {};
-struct devices : detail::question<std::vector<sycl::device>> {};
-struct atomic_memory_order_capabilities : detail::fact<&detail::facts::orders> {};
-struct atomic_fence_order_capabilities : detail::fact<&detail::facts::orders> {};
-struct atomic_memory_scope_capabilities : detail::fact<&detail::facts::scopes> {};
-struct atomic_fence_scope_capabilities : detail::fact<&detail::facts::scopes> {};
+struct platform : detail::descriptor<sycl::platform> {};
+struct devices : detail::descriptor<std::vector<sycl::device>> {};
+struct atomic_memory_order_capabilities : detail::from_member<&detail::device_info::orders> {};
+struct atomic_fence_order_capabilities : detail::from_member<&detail::device_info::orders> {};
+struct atomic_memory_scope_capabilities : detail::from_member<&detail::device_info::scopes> {};
+struct atomic_fence_scope_capabilities : detail::from_member<&detail::device_info::scopes> {};
 
 } // namespace context
 
 namespace queue {
 
-struct context : detail::question<sycl::context> {};
-struct device : detail::question<sycl::device> {};
+struct context : detail::descriptor<sycl::context> {};
+struct device : detail::descriptor<sycl::device> {};
 
 } // namespace queue
 
 namespace event {
 
-struct command_execution_status : detail::question<event_command_status> {};
+struct command_execution_status : detail::descriptor<event_command_status> {};
 
 } // namespace event
 
 namespace event_profiling {
 
-struct command_submit : detail::question<std::uint64_t> {};
-struct command_start : detail::question<std::uint64_t> {};
-struct command_end : detail::question<std::uint64_t> {};
+struct command_submit : detail::descriptor<std::uint64_t> {};
+struct command_start : detail::descriptor<std::uint64_t> {};
+struct command_end : detail::descriptor<std::uint64_t> {};
 
 } // namespace event_profiling
 
 namespace kernel {
 
-struct num_args : detail::question<std::uint32_t> {};
-struct attributes : detail::question<std::string> {};
+struct num_args : detail::descriptor<std::uint32_t> {};
+struct attributes : detail::descriptor<std::string> {};
 
 } // namespace kernel
 
 namespace kernel_device_specific {
 
-struct global_work_size : detail::question<range<3>> {};
-struct work_group_size : detail::question<std::size_t> {};
-struct compile_work_group_size : detail::question<range<3>> {};
-struct preferred_work_group_size_multiple : detail::question<std::size_t> {};
+struct global_work_size : detail::descriptor<range<3>> {};
+struct work_group_size : detail::descriptor<std::size_t> {};
+struct compile_work_group_size : detail::descriptor<range<3>> {};
+struct preferred_work_group_size_multiple : detail::descriptor<std::size_t> {};
 struct private_mem_size : detail::none<std::size_t> {};
-struct max_num_sub_groups : detail::question<std::uint32_t> {};
+struct max_num_sub_groups : detail::descriptor<std::uint32_t> {};
 struct compile_num_sub_groups : detail::none<std::uint32_t> {};
-struct max_sub_group_size : detail::question<std::uint32_t> {};
-struct compile_sub_group_size : detail::question<std::uint32_t> {};
+struct max_sub_group_size : detail::descriptor<std::uint32_t> {};
+struct compile_sub_group_size : detail::descriptor<std::uint32_t> {};
 
 } // namespace kernel_device_specific
 

@@ -26,7 +26,7 @@ struct group_frame;
 
 /// An item's place in its work-group or sub-group. Only an `nd_range` kernel on the CPU has a
 /// frame.
-struct membership {
+struct group_member {
   group_frame* frame;
   /// Within the work-group.
   unsigned index;

@@ -1,8 +1,8 @@
-// How the items of a running work-group meet on the CPU.
+// How the items of a running work-group synchronise on the CPU.
 //
 // One thread runs a work-group, item after item in a plain loop. The first item to reach a barrier
-// forks the group: the later items get fibers, and all take turns. In a kernel without barriers the
-// frame's address goes nowhere, so the compiler drops the frame and can vectorise the loop.
+// forks the group: the later items get fibers, and run round robin. In a kernel without barriers
+// the frame's address goes nowhere, so the compiler drops the frame and can vectorise the loop.
 #pragma once
 
 #include <sycl/detail/common/work_group.hpp>
@@ -13,7 +13,7 @@
 
 namespace sycl::detail {
 
-class item_ring;
+class work_item_fibers;
 
 /// It belongs to the thread that runs the group.
 struct group_frame {
@@ -21,7 +21,7 @@ struct group_frame {
   unsigned items;
   unsigned lanes;
   /// Null until the group has forked.
-  item_ring* ring = nullptr;
+  work_item_fibers* fibers = nullptr;
   bool has_own_locals = false;
 };
 
@@ -31,19 +31,19 @@ struct contribution {
   bool served = false;
 };
 
-/// The item that has just left, and where to note that.
+/// The context of the item that has just yielded, and where to save it.
 struct resumption {
   void* context;
   void** slot;
 };
 
-/// These return when the calling item has its next turn.
+/// These return when the calling item is scheduled again.
 QUIESCE_API resumption yield_in_group(group_frame& frame, unsigned index);
 QUIESCE_API resumption yield_in_sub_group(group_frame& frame, unsigned index);
-QUIESCE_API resumption yield_with(membership self, contribution& mine);
+QUIESCE_API resumption yield_with(group_member self, contribution& mine);
 /// The contributions of the same kind as `mine`, by local index, now marked as served. An item that
 /// does not take part is null.
-QUIESCE_API std::span<contribution* const> collect(membership self, const contribution& mine);
+QUIESCE_API std::span<contribution* const> collect(group_member self, const contribution& mine);
 /// For the item that forked its group, once it has ended: runs the others to their ends.
 QUIESCE_API void join_items() noexcept;
 
@@ -62,7 +62,7 @@ struct local_object {
   bool fresh;
 };
 /// Each item's first call gives the group's first object, and so on.
-QUIESCE_API local_object next_local_object(membership self, std::size_t size,
+QUIESCE_API local_object next_local_object(group_member self, std::size_t size,
                                            std::size_t alignment);
 
 } // namespace sycl::detail

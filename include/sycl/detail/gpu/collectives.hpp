@@ -25,10 +25,10 @@ void* shared_bytes() noexcept {
   return room;
 }
 
-inline unsigned own_place(membership self) noexcept {
+inline unsigned own_place(group_member self) noexcept {
   return self.whole_group ? self.index : self.index % sub_group_size;
 }
-inline unsigned members(membership self) noexcept {
+inline unsigned members(group_member self) noexcept {
   return self.whole_group ? threads_in_block() : sub_group_team(self.index).size;
 }
 
@@ -48,12 +48,12 @@ T after(const Team& own, const T& scan, bool has_before, const T& before, Op& op
 
 inline std::byte* group_memory() noexcept { return gpu::accessor_memory; }
 
-inline void barrier(membership self) {
+inline void barrier(group_member self) {
   self.whole_group ? __syncthreads() : __nvvm_bar_warp_sync(gpu::sub_group_team(self.index).mask());
 }
 
 template <class T, class Site, bool Writes, class Make>
-T* group_object(membership self, Make make) {
+T* group_object(group_member self, Make make) {
   void* const room = gpu::shared_bytes<sizeof(T), std::max<std::size_t>(alignof(T), 16), Site>();
   if constexpr (Writes) {
     if (self.index == 0) make(room);
@@ -63,7 +63,7 @@ T* group_object(membership self, Make make) {
 }
 
 /// In a work-group all items name the same source.
-template <class T> T value_from(membership self, const T& value, std::size_t source) {
+template <class T> T value_from(group_member self, const T& value, std::size_t source) {
   if (!self.whole_group) {
     const gpu::sub_group_team own(self.index);
     return own.shuffle(value, source < own.size ? static_cast<unsigned>(source) : own.lane);
@@ -76,7 +76,7 @@ template <class T> T value_from(membership self, const T& value, std::size_t sou
 }
 
 template <fold Kind, class T, class V, class Op>
-T fold_items(membership self, const V& x, const T* start, Op op) {
+T fold_items(group_member self, const V& x, const T* start, Op op) {
   bool begun = start != nullptr;
   T before = begun ? *start : static_cast<T>(x);
   if (!self.whole_group) {
@@ -98,19 +98,19 @@ T fold_items(membership self, const V& x, const T* start, Op op) {
   return Kind == fold::total ? before : gpu::after<Kind>(own, scan, begun, before, op);
 }
 
-inline bool any_item(membership self, bool holds) {
+inline bool any_item(group_member self, bool holds) {
   return self.whole_group ? __nvvm_bar0_or(holds) != 0
                           : __nvvm_vote_any_sync(gpu::sub_group_team(self.index).mask(), holds);
 }
 
-template <class Visit> void share_out(membership self, std::size_t count, Visit visit) {
+template <class Visit> void distribute(group_member self, std::size_t count, Visit visit) {
   barrier(self);
   for (std::size_t i = gpu::own_place(self); i < count; i += gpu::members(self)) visit(i);
   barrier(self);
 }
 
 template <fold Kind, class T, class Op, class Get, class Put>
-T fold_range(membership self, std::size_t count, T sum, Op op, Get get, Put put) {
+T fold_range(group_member self, std::size_t count, T sum, Op op, Get get, Put put) {
   const std::size_t own = gpu::own_place(self);
   const std::size_t all = gpu::members(self);
   barrier(self);

@@ -1,5 +1,5 @@
 // What quiesce-c++ compiles and links into every program that has GPU kernels: the parts of the C
-// and C++ libraries that kernels may call, and the host's word that there are such kernels.
+// and C++ libraries that kernels may call, and the call that tells the library of them.
 //
 // It includes nothing, because it defines what the libraries' headers declare.
 #pragma once

@@ -38,8 +38,8 @@ inline unsigned thread_in_block() noexcept {
   return (((thread_id(2) * block_size(1)) + thread_id(1)) * block_size(0)) + thread_id(0);
 }
 
-/// Aligned lanes of one warp, as the thread `index` of the block sees them. The block's last such
-/// team may have fewer than `Lanes`.
+/// Aligned lanes of one warp, as the thread `index` of the block sees them. The last such group of
+/// the block may have fewer than `Lanes`.
 template <unsigned Lanes> struct team {
   static_assert(Lanes <= warp_size, "a sub-group on a GPU has at most 32 items");
 

@@ -40,8 +40,8 @@ public:
                                      std::size_t global_stride = 1) const noexcept {
     const std::size_t to_stride = ToSpace == addrspace_local ? 1 : global_stride;
     const std::size_t from_stride = FromSpace == addrspace_local ? 1 : global_stride;
-    share_out(static_cast<const Derived&>(*this).member(), count,
-              [&](std::size_t i) { to[i * to_stride] = from[i * from_stride]; });
+    distribute(static_cast<const Derived&>(*this).member(), count,
+               [&](std::size_t i) { to[i * to_stride] = from[i * from_stride]; });
     return internals::make<device_event>();
   }
   template <class... Events> void wait_for(Events... events) const noexcept {
@@ -54,7 +54,9 @@ private:
 };
 
 struct group_access {
-  template <class Group> static membership member(const Group& of) noexcept { return of.member(); }
+  template <class Group> static group_member member(const Group& of) noexcept {
+    return of.member();
+  }
 };
 
 } // namespace detail
@@ -104,9 +106,9 @@ private:
   friend struct detail::group_access;
   static constexpr std::uint32_t lanes = detail::sub_group_size;
 
-  sub_group(detail::membership in_group, std::size_t items) noexcept
+  sub_group(detail::group_member in_group, std::size_t items) noexcept
       : frame_(in_group.frame), index_(in_group.index), items_(static_cast<std::uint32_t>(items)) {}
-  detail::membership member() const noexcept { return {frame_, index_, false}; }
+  detail::group_member member() const noexcept { return {frame_, index_, false}; }
 
   detail::group_frame* frame_;
   std::uint32_t index_;
@@ -170,7 +172,7 @@ private:
   group(id_type at, range_type groups, id_type local_id, range_type items,
         detail::group_frame* frame) noexcept
       : id_(at), groups_(groups), local_id_(local_id), items_(items), frame_(frame) {}
-  detail::membership member() const noexcept {
+  detail::group_member member() const noexcept {
     return {frame_, static_cast<unsigned>(get_local_linear_id()), true};
   }
 

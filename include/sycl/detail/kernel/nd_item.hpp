@@ -53,7 +53,7 @@ private:
 
   nd_item(const group<Dimensions>& in, id<Dimensions> global_id, id<Dimensions> offset) noexcept
       : group_(in), global_id_(global_id), offset_(offset) {}
-  detail::membership member() const noexcept { return detail::group_access::member(group_); }
+  detail::group_member member() const noexcept { return detail::group_access::member(group_); }
 
   group<Dimensions> group_;
   id<Dimensions> global_id_;

@@ -178,7 +178,7 @@ template <int Dimensions, class Kernel, class... Reductions> struct group_launch
         : group_frame{run_one, count, sub_group_size}, launch(&of), constants(table), group_id(at),
           slots(into...) {}
     ~frame() {
-      if (ring) join_items();
+      if (fibers) join_items();
     }
   };
 
@@ -194,7 +194,7 @@ template <int Dimensions, class Kernel, class... Reductions> struct group_launch
               for (std::size_t i = begin; i < end; ++i) {
                 frame running(*this, static_cast<unsigned>(items.size()), in.constants,
                               position(i, groups), slots...);
-                for (unsigned index = 0; index < running.items && !running.ring; ++index) {
+                for (unsigned index = 0; index < running.items && !running.fibers; ++index) {
                   running.run_item(running, index);
                   flush_item_text();
                 }
@@ -239,8 +239,8 @@ template <int Dimensions, class Kernel, class... Reductions> struct group_launch
       const id<Dimensions> origin = (group_id * size) + from;
       const int start = static_cast<int>(origin[last]);
       const int stop = start + static_cast<int>(size[last]);
-      for (id<Dimensions> row; row[0] < size[0] && !running.ring; next_row(row, size)) {
-        for (int x = start; x < stop && !running.ring; ++x) {
+      for (id<Dimensions> row; row[0] < size[0] && !running.fibers; next_row(row, size)) {
+        for (int x = start; x < stop && !running.fibers; ++x) {
           id<Dimensions> local = row;
           id<Dimensions> global = origin + row;
           local[last] = static_cast<std::size_t>(x - start);

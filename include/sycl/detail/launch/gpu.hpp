@@ -50,8 +50,7 @@ template <class Reduction> class accumulator {
   static constexpr std::size_t extent = Reduction::extent;
 
 public:
-  /// Whether it sets its results aside now and then, lest they drift. That takes as many registers
-  /// again.
+  /// Whether it sums in two levels, to keep rounding errors small. That doubles its registers.
   static constexpr bool has_two_levels =
       Reduction::in_registers && Reduction::longest_chain != SIZE_MAX;
 

@@ -27,12 +27,13 @@ namespace sycl::detail {
 
 namespace gpu {
 
-/// support.hpp defines it. Its name is what any other linker, or one for other GPUs, has to say
-/// about such an object.
+/// gpu/support.hpp defines it. Its name is the error message: any other linker, or a link for other
+/// GPUs, reports it as undefined.
 [[gnu::visibility("hidden")]] int resolve(void** function, const void* entry) asm(
     "this object has GPU kernels, so link it with quiesce-c++ --gpu " QUIESCE_DETAIL_SYCL_GPU);
 
-/// A lambda's has its place in the source, whereas its mangled name only counts the lambdas before.
+/// A lambda's spelling has its place in the source, whereas its mangled name only counts the
+/// lambdas before.
 template <class Kernel> constexpr std::uint32_t hash_of_spelling() noexcept {
   std::uint32_t hash = 0;
   for (const char each : spelling_of<Kernel>())

@@ -21,7 +21,7 @@ struct buffer_source {
   bool returns;
   bool read_only;
   /// Keeps `host` alive.
-  std::shared_ptr<const void> keeper;
+  std::shared_ptr<const void> keep_alive;
   std::function<std::shared_ptr<void>()> allocate;
 };
 
@@ -254,7 +254,7 @@ private:
   struct origin {
     const void* host = nullptr;
     bool returns = false;
-    std::shared_ptr<const void> keeper;
+    std::shared_ptr<const void> keep_alive;
   };
 
   template <std::same_as<origin> Origin>
@@ -282,7 +282,7 @@ private:
             from.host,
             from.returns && !std::is_const_v<T>,
             std::is_const_v<T>,
-            std::move(from.keeper),
+            std::move(from.keep_alive),
             allocate};
   }
 

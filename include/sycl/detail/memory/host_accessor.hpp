@@ -10,20 +10,20 @@ namespace sycl {
 namespace detail {
 
 /// Keeps a buffer, and the view of it, for as long as a copy lives.
-class host_hold {
+class host_view_holder {
 public:
-  host_hold() = default;
-  QUIESCE_API host_hold(std::shared_ptr<buffer_state> target, use_kind how, location where);
-  host_hold(const host_hold&) = default;
-  host_hold(host_hold&&) = default;
+  host_view_holder() = default;
+  QUIESCE_API host_view_holder(std::shared_ptr<buffer_state> target, use_kind how, location where);
+  host_view_holder(const host_view_holder&) = default;
+  host_view_holder(host_view_holder&&) = default;
   /// The old view has to go before the old buffer, whose destructor may wait for it.
-  host_hold& operator=(host_hold other) noexcept {
+  host_view_holder& operator=(host_view_holder other) noexcept {
     std::swap(target_, other.target_);
     std::swap(reading_, other.reading_);
     std::swap(writing_, other.writing_);
     return *this;
   }
-  ~host_hold() = default;
+  ~host_view_holder() = default;
 
 private:
   std::shared_ptr<buffer_state> target_;
@@ -33,7 +33,7 @@ private:
 
 template <int Rank> struct host_window : buffer_window<Rank> {
   using buffer_window<Rank>::buffer_window;
-  host_hold hold;
+  host_view_holder hold;
 };
 
 } // namespace detail
@@ -66,7 +66,7 @@ public:
                 location where = location::current())
       : state_(of.get_range(), size, offset, Mode, given) {
     state_.mark.serial = detail::next_serial();
-    state_.hold = detail::host_hold(detail::internals::state(of), state_.how, where);
+    state_.hold = detail::host_view_holder(detail::internals::state(of), state_.how, where);
     state_.template place<T>(detail::open_buffer(*detail::internals::state(of)));
   }
 

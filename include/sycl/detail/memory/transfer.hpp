@@ -43,11 +43,11 @@ byte_block block_of(const accessor<T, Dimensions, Mode, Target, Holder>& subject
 QUIESCE_API void copy_block(const byte_block& to, const byte_block& from);
 QUIESCE_API void fill_block(const byte_block& to, const void* pattern, std::size_t pattern_bytes);
 
-/// `Keeper` holds one of the two sides alive.
-template <class Keeper> struct copy_command {
+/// `KeepAlive` holds one of the two sides alive.
+template <class KeepAlive> struct copy_command {
   byte_block to;
   byte_block from;
-  Keeper keeper;
+  KeepAlive keep_alive;
 
   void operator()(const launch_context& /*in*/) const { copy_block(to, from); }
 };
@@ -68,8 +68,8 @@ struct prefetch_command {
   void operator()(const launch_context& /*in*/) const {}
 };
 
-template <class Keeper> struct for_gpus<copy_command<Keeper>> {
-  static void describe(copy_command<Keeper>& copy, gpu_work& work) {
+template <class KeepAlive> struct for_gpus<copy_command<KeepAlive>> {
+  static void describe(copy_command<KeepAlive>& copy, gpu_work& work) {
     work.to = &copy.to;
     work.from = &copy.from;
   }

@@ -267,12 +267,12 @@ private:
     return source(to);
   }
   QUIESCE_API void check_block(const detail::byte_block& block) const;
-  template <class Keeper = std::nullptr_t>
+  template <class KeepAlive = std::nullptr_t>
   void transfer(std::string_view name, const detail::byte_block& to, const detail::byte_block& from,
-                Keeper keeper = nullptr) {
+                KeepAlive keep_alive = nullptr) {
     check_block(to);
     check_block(from);
-    act<detail::copy_command<Keeper>>(kind::memory, name, to, from, std::move(keeper));
+    act<detail::copy_command<KeepAlive>>(kind::memory, name, to, from, std::move(keep_alive));
   }
   template <class T>
   void repeat(std::string_view name, const detail::byte_block& to, const T& value) {

@@ -117,7 +117,7 @@ struct reduction_variable {
   static constexpr std::size_t bytes = Extent * sizeof(slot);
   /// Whether a GPU thread keeps its partial results to itself.
   static constexpr bool in_registers = bytes <= 256;
-  /// The most items to fold into one partial result in a row, lest it drift.
+  /// The most items to fold into one partial result in a row, to keep rounding errors small.
   static constexpr std::size_t longest_chain = !may_round<T, Op> ? SIZE_MAX
                                                : sizeof(element_t<typename sums::type>) == 2 ? 16
                                                                                              : 512;

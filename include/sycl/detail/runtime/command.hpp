@@ -31,7 +31,7 @@ struct launch_context {
   const struct native_handles* native = nullptr;
 };
 
-/// Specialized, with `describe`, for the functions that a GPU can stand in for.
+/// Specialized, with `describe`, for the command bodies that a GPU can run.
 template <class Function> struct for_gpus {};
 
 /// A function of a `launch_context`, called once. A small and plain one needs no allocation.
@@ -77,7 +77,7 @@ public:
   void operator()(const launch_context& in) {
     if (run_) run_(held_ ? held_ : room_, in);
   }
-  /// It has at most `inline_bytes`, which are all there is to it.
+  /// It can be copied as plain bytes, and has at most `inline_bytes`.
   bool is_plain() const noexcept { return !held_; }
   std::size_t size() const noexcept { return size_; }
   std::span<std::byte> bytes() noexcept {
@@ -112,8 +112,8 @@ struct requirement {
   use_kind how;
 };
 
-/// An accessor's identity. Its two words differ by a mark, by which it is found among the bytes of
-/// a kernel that has captured it. Just before the mark of a buffer's accessor is its address.
+/// Identifies an accessor. Its two words differ by a magic number, so the library can find it among
+/// the bytes of a kernel that has captured it. A buffer accessor's pointer lies just before it.
 struct accessor_mark {
   static constexpr std::uint64_t bound = 0x9c1e'55a3'7b42'd0f1;
   static constexpr std::uint64_t placeholder = 0x4f6b'e2d9'18c7'a35d;

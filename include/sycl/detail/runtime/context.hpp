@@ -45,7 +45,7 @@ public:
     } else if constexpr (std::is_same_v<Param, info::context::devices>) {
       return get_devices();
     } else {
-      return Param::from(detail::facts_of(state_->devices.front()));
+      return Param::from(detail::info_of(state_->devices.front()));
     }
   }
 

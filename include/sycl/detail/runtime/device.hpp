@@ -21,7 +21,7 @@ QUIESCE_API device select_device(const std::function<int(const device&)>& score)
 /// The same for the selectors of the CPU. It does not look for GPUs, which would start CUDA.
 QUIESCE_API device select_cpu();
 template <class Selector> device select_with(const Selector& selector);
-QUIESCE_API const device_facts& facts_of(const device& subject);
+QUIESCE_API const device_info& info_of(const device& subject);
 QUIESCE_API std::string platform_version();
 
 template <class Param, class... Options>
@@ -53,15 +53,14 @@ public:
     } else if constexpr (std::is_same_v<Param, asked::sub_group_sizes>) {
       return {detail::sub_group_size};
     } else if constexpr (std::is_same_v<Param, asked::max_num_sub_groups>) {
-      return static_cast<std::uint32_t>(detail::facts_of(*this).group_size /
-                                        detail::sub_group_size);
+      return static_cast<std::uint32_t>(detail::info_of(*this).group_size / detail::sub_group_size);
     } else if constexpr (std::is_same_v<Param, asked::parent_device>) {
       detail::fail(errc::invalid, "this device has no parent, because it is not a sub-device");
     } else if constexpr (detail::is_one_of<Param, asked::execution_capabilities,
                                            asked::preferred_interop_user_sync>) {
       detail::fail(errc::invalid, "only a device of the OpenCL back end answers this query");
     } else {
-      return Param::from(detail::facts_of(*this));
+      return Param::from(detail::info_of(*this));
     }
   }
 

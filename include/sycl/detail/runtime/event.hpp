@@ -12,7 +12,7 @@ namespace detail {
 
 using quiesce::location;
 
-class error_box;
+class async_errors;
 struct command_record;
 
 /// A number that no other call gives.
@@ -22,7 +22,7 @@ struct event_state {
   std::uint64_t serial;
   quiesce::event task;
   /// Its queue's.
-  std::shared_ptr<error_box> errors;
+  std::shared_ptr<async_errors> errors;
   /// Null for a kernel or copy that is not timed and comes after no event.
   std::shared_ptr<command_record> record;
 };

@@ -96,7 +96,7 @@ public:
                                            asked::preferred_work_group_size_multiple>) {
       return detail::sub_group_size;
     } else {
-      return Param::from(detail::facts_of(on));
+      return Param::from(detail::info_of(on));
     }
   }
 

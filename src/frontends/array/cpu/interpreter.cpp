@@ -105,7 +105,7 @@ void interpreter::assign_buffers() {
   std::int64_t widest = 1;
   for (std::size_t i = 0; i < code.size(); ++i) {
     widest = std::max(widest, size_of(code[i].type));
-    for (std::size_t j = 0; j < facts_of(code[i].code).arity; ++j) {
+    for (std::size_t j = 0; j < info_of(code[i].code).arity; ++j) {
       const std::size_t value = code[i].values[j];
       const bool is_output =
           value == work_.value || (work_.output == sink::scatter && value == work_.offsets);
@@ -125,7 +125,7 @@ void interpreter::assign_buffers() {
     unused.pop_back();
     if (is_constant)
       fill(steps_[i].buffer, &work_.constants[code[i].source], capacity_, size_of(code[i].type));
-    for (std::size_t j = 0; j < facts_of(code[i].code).arity; ++j) {
+    for (std::size_t j = 0; j < info_of(code[i].code).arity; ++j) {
       const std::size_t value = code[i].values[j];
       if (last_reader[value] != i) continue;
       unused.push_back(steps_[value].buffer);

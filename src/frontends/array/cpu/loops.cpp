@@ -105,7 +105,7 @@ constexpr dtype stand_in(op code, dtype type) noexcept {
 
 template <op Code, class Function> constexpr auto loops_of() {
   return for_each_dtype([]<dtype Type>() {
-    using body = mapping<Function, type_of<stand_in(Code, Type)>, facts_of(Code).arity>;
+    using body = mapping<Function, type_of<stand_in(Code, Type)>, info_of(Code).arity>;
     if constexpr (!accepts(Code, Type)) {
       return versions{};
     } else if constexpr (calls_library(Code, Type)) {

@@ -10,7 +10,8 @@ namespace quiesce::arrays::cpu {
 
 /// Calls `body(first, last)` on ranges that cover `count` items, of `elements` each. A brief task
 /// never has enough work to be shared, and so never blocks.
-template <class Body> void spread(std::int64_t count, std::int64_t elements, const Body& body) {
+template <class Body>
+void parallel_ranges(std::int64_t count, std::int64_t elements, const Body& body) {
   constexpr std::int64_t worth_a_core = 16384;
   const std::int64_t grain = std::max<std::int64_t>(worth_a_core / elements, 1);
   if (count <= grain) return body(std::int64_t{0}, count);

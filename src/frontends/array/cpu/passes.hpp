@@ -14,8 +14,8 @@ void divide_fold(fold_plan& plan, bool innermost_stays) noexcept;
 /// Replaces each element with the fold of its row up to there.
 void scan(op code, dtype type, std::byte* elements, row_block rows);
 
-/// Sets `order` to the indices that sort each row of `keys`, which it spoils. All three hold 64-bit
-/// words, and `spare` twice as many as the others.
+/// Sets `order` to the indices that sort each row of `keys`, which it overwrites. All three hold
+/// 64-bit words, and `spare` twice as many as the others.
 void sort(std::byte* keys, std::byte* order, std::byte* spare, row_block rows);
 
 } // namespace quiesce::arrays::cpu

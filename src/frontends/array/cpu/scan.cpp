@@ -28,7 +28,7 @@ template <class T> void scan_rows(op code, std::byte* elements, row_block rows) 
 
 void scan(op code, dtype type, std::byte* elements, row_block rows) {
   constexpr auto scans = for_each_dtype([]<dtype Type>() { return &scan_rows<type_of<Type>>; });
-  spread(rows.count, rows.length, [&](std::int64_t first, std::int64_t last) {
+  parallel_ranges(rows.count, rows.length, [&](std::int64_t first, std::int64_t last) {
     scans[index_of(type)](code, elements + (first * rows.length * size_of(type)),
                           {last - first, rows.length});
   });

@@ -15,16 +15,16 @@ constexpr std::int64_t stride_of_work = 1024;
 
 void run_store(const kernel& work, const addresses& memory) {
   const std::int64_t count = product(work.shape);
-  spread((count + stride_of_work - 1) / stride_of_work, stride_of_work,
-         [&](std::int64_t first, std::int64_t last) {
-           first *= stride_of_work;
-           last = std::min(last * stride_of_work, count);
-           interpreter blocks(work, memory, last - first);
-           while (first < last) {
-             first += blocks.seek(first, last);
-             blocks.store();
-           }
-         });
+  parallel_ranges((count + stride_of_work - 1) / stride_of_work, stride_of_work,
+                  [&](std::int64_t first, std::int64_t last) {
+                    first *= stride_of_work;
+                    last = std::min(last * stride_of_work, count);
+                    interpreter blocks(work, memory, last - first);
+                    while (first < last) {
+                      first += blocks.seek(first, last);
+                      blocks.store();
+                    }
+                  });
 }
 
 /// On one core, so that the last of several values for an element stays.
@@ -105,20 +105,22 @@ void fold_along(const kernel& work, const addresses& memory) {
   const bool in_order =
       is_ordered_fold(plan.code, type) || (sums_floats && plan.folded < shortest_pairwise_sum);
   const std::int64_t pieces = plan.pieces();
-  spread(plan.kept * pieces, plan.piece, [&](std::int64_t first_item, std::int64_t last_item) {
-    interpreter blocks(work, memory, plan.piece);
-    for (std::int64_t item = first_item; item < last_item; ++item) {
-      const std::int64_t row = item / pieces;
-      const std::int64_t piece = item % pieces;
-      const std::int64_t first = (row * plan.folded) + (piece * plan.piece);
-      const std::int64_t last = std::min(first + plan.piece, (row + 1) * plan.folded);
-      std::byte* const result = blocks.output() + (((piece * plan.kept) + row) * size);
-      if (!in_order) fold_in_lanes(plan, combine, size, blocks, first, last, result);
-      // A lane can overflow where the running sum does not, as when huge terms alternate in sign.
-      if (in_order || (sums_floats && !is_finite(decode(result, type))))
-        folds_in_order[index_of(type)](plan, blocks, first, last, result);
-    }
-  });
+  parallel_ranges(
+      plan.kept * pieces, plan.piece, [&](std::int64_t first_item, std::int64_t last_item) {
+        interpreter blocks(work, memory, plan.piece);
+        for (std::int64_t item = first_item; item < last_item; ++item) {
+          const std::int64_t row = item / pieces;
+          const std::int64_t piece = item % pieces;
+          const std::int64_t first = (row * plan.folded) + (piece * plan.piece);
+          const std::int64_t last = std::min(first + plan.piece, (row + 1) * plan.folded);
+          std::byte* const result = blocks.output() + (((piece * plan.kept) + row) * size);
+          if (!in_order) fold_in_lanes(plan, combine, size, blocks, first, last, result);
+          // A lane can overflow where the running sum does not, as when huge terms alternate in
+          // sign.
+          if (in_order || (sums_floats && !is_finite(decode(result, type))))
+            folds_in_order[index_of(type)](plan, blocks, first, last, result);
+        }
+      });
 }
 
 constexpr std::int64_t widest_band = 4096;
@@ -130,24 +132,25 @@ void fold_across(const kernel& work, const addresses& memory) {
   // If each output's elements lie together, a band has to stay in the cache for all of them.
   const std::int64_t band = std::min(plan.kept, plan.folded <= 64 ? block_elements : widest_band);
   const std::int64_t bands = (plan.kept + band - 1) / band;
-  spread(bands * plan.pieces(), band * plan.piece, [&](std::int64_t item, std::int64_t last_item) {
-    interpreter blocks(work, memory, band);
-    for (; item < last_item; ++item) {
-      const std::int64_t piece = item / bands;
-      const std::int64_t left = item % bands * band;
-      const std::int64_t width = std::min(band, plan.kept - left);
-      std::byte* const totals = blocks.output() + (((piece * plan.kept) + left) * size);
-      fill(totals, &plan.identity, width, size);
-      const std::int64_t last_row = std::min((piece + 1) * plan.piece, plan.folded);
-      for (std::int64_t row = piece * plan.piece; row < last_row; ++row) {
-        const std::int64_t first = (row * plan.kept) + left;
-        for (std::int64_t done = 0, count = 0; done < width; done += count) {
-          count = blocks.seek(first + done, first + width);
-          combine(totals + (done * size), totals + (done * size), blocks.run(), nullptr, count);
+  parallel_ranges(
+      bands * plan.pieces(), band * plan.piece, [&](std::int64_t item, std::int64_t last_item) {
+        interpreter blocks(work, memory, band);
+        for (; item < last_item; ++item) {
+          const std::int64_t piece = item / bands;
+          const std::int64_t left = item % bands * band;
+          const std::int64_t width = std::min(band, plan.kept - left);
+          std::byte* const totals = blocks.output() + (((piece * plan.kept) + left) * size);
+          fill(totals, &plan.identity, width, size);
+          const std::int64_t last_row = std::min((piece + 1) * plan.piece, plan.folded);
+          for (std::int64_t row = piece * plan.piece; row < last_row; ++row) {
+            const std::int64_t first = (row * plan.kept) + left;
+            for (std::int64_t done = 0, count = 0; done < width; done += count) {
+              count = blocks.seek(first + done, first + width);
+              combine(totals + (done * size), totals + (done * size), blocks.run(), nullptr, count);
+            }
+          }
         }
-      }
-    }
-  });
+      });
 }
 
 } // namespace

@@ -55,7 +55,7 @@ void radix_sort(const sort_lane& lane) {
   std::vector<std::int64_t> table(static_cast<std::size_t>(chunks * digits));
   std::int64_t* const next = table.data();
   const auto for_each_key = [&](auto visit) {
-    spread(chunks, chunk, [&](std::int64_t first, std::int64_t last) {
+    parallel_ranges(chunks, chunk, [&](std::int64_t first, std::int64_t last) {
       for (std::int64_t i = first * chunk; i < std::min(last * chunk, lane.size); ++i)
         visit(i, next[(i / chunk * digits) + digit(lane.keys[i])]);
     });
@@ -69,16 +69,16 @@ void radix_sort(const sort_lane& lane) {
     lane.spare_order[place++] = lane.order[i];
   });
   const std::int64_t* const ends = next + ((chunks - 1) * digits);
-  spread(digits, std::max<std::int64_t>(lane.size / digits, 1),
-         [&](std::int64_t first, std::int64_t last) {
-           for (std::int64_t d = first; d < last; ++d) {
-             const std::int64_t start = d == 0 ? 0 : ends[d - 1];
-             const sort_lane bucket = lane.part(start, ends[d] - start);
-             std::copy_n(bucket.spare_keys, bucket.size, bucket.keys);
-             std::copy_n(bucket.spare_order, bucket.size, bucket.order);
-             radix_sort(bucket);
-           }
-         });
+  parallel_ranges(digits, std::max<std::int64_t>(lane.size / digits, 1),
+                  [&](std::int64_t first, std::int64_t last) {
+                    for (std::int64_t d = first; d < last; ++d) {
+                      const std::int64_t start = d == 0 ? 0 : ends[d - 1];
+                      const sort_lane bucket = lane.part(start, ends[d] - start);
+                      std::copy_n(bucket.spare_keys, bucket.size, bucket.keys);
+                      std::copy_n(bucket.spare_order, bucket.size, bucket.order);
+                      radix_sort(bucket);
+                    }
+                  });
 }
 
 } // namespace
@@ -88,7 +88,7 @@ void sort(std::byte* keys, std::byte* order, std::byte* spare, row_block rows) {
   const sort_lane all{
       reinterpret_cast<std::uint64_t*>(keys), reinterpret_cast<std::int64_t*>(order),
       reinterpret_cast<std::uint64_t*>(spare), reinterpret_cast<std::int64_t*>(spare) + size, size};
-  spread(rows.count, rows.length, [&](std::int64_t first, std::int64_t last) {
+  parallel_ranges(rows.count, rows.length, [&](std::int64_t first, std::int64_t last) {
     for (std::int64_t i = first; i < last; ++i) {
       const sort_lane row = all.part(i * rows.length, rows.length);
       std::iota(row.order, row.order + row.size, std::int64_t{0});

@@ -29,8 +29,8 @@ struct vector_function {
 
 using scalar_function = double (*)(double, double);
 
-/// For doubles, SLEEF overflows a little too early in these, so the C library has the last word on
-/// an infinity.
+/// For doubles, SLEEF overflows a little too early in these, so each infinity is computed again by
+/// the C library.
 constexpr scalar_function judge_of_overflow(op code) noexcept {
   if (code == op::exp) return [](double x, double) { return math::exp(x); };
   if (code == op::pow) return math::pow<double>;
@@ -124,7 +124,7 @@ template <class T>
   int beyond = 0;
   for (std::int64_t i = 0; i < (function.exact ? count : 0); ++i) beyond |= math::abs(a[i]) > limit;
   const scalar_function judge = sizeof(T) == 8 ? judge_of_overflow(function.code) : nullptr;
-  if (beyond == 0) return call(symbol, facts_of(function.code).arity == 2, judge, out, a, b, count);
+  if (beyond == 0) return call(symbol, info_of(function.code).arity == 2, judge, out, a, b, count);
   for (std::int64_t first = 0, last = 0; first < count; first = last + 1) {
     for (last = first; last < count && !(math::abs(a[last]) > limit);) ++last;
     call(symbol, false, judge, out + first, a + first, b, last - first);
@@ -150,7 +150,7 @@ void* find_symbol(const vector_function& function, bool is_double) {
   const auto in = [](void* library, const std::string& name) {
     return library ? dlsym(library, name.c_str()) : nullptr;
   };
-  const auto [name, arity, kinds] = facts_of(function.code);
+  const auto [name, arity, kinds] = info_of(function.code);
   const bool is_avx512 = vector_bytes() == 64;
   const int lanes = vector_bytes() / (is_double ? 8 : 4);
   void* const sleefs =

@@ -67,13 +67,13 @@ void trim(const fs::path& folder) {
   for (fs::directory_iterator each(folder, failed); !failed && each != fs::directory_iterator();
        each.increment(failed)) {
     const std::string name = each->path().filename();
-    struct stat facts{};
-    if (lstat(each->path().c_str(), &facts) != 0 || !S_ISREG(facts.st_mode)) continue;
+    struct stat status{};
+    if (lstat(each->path().c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
     if (is_ours(name, ".kernel")) {
-      const auto bytes = (static_cast<std::uintmax_t>(facts.st_size) + block - 1) / block * block;
-      kernels.push_back({std::max(facts.st_atime, facts.st_mtime), bytes, each->path()});
+      const auto bytes = (static_cast<std::uintmax_t>(status.st_size) + block - 1) / block * block;
+      kernels.push_back({std::max(status.st_atime, status.st_mtime), bytes, each->path()});
       total += bytes;
-    } else if (is_ours(name, ".part") && facts.st_mtime < std::time(nullptr) - longest_write) {
+    } else if (is_ours(name, ".part") && status.st_mtime < std::time(nullptr) - longest_write) {
       fs::remove(each->path(), ignored); // Its writer was killed.
     }
   }

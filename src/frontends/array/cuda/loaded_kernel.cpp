@@ -28,8 +28,8 @@ const loaded_kernel* loaded_kernel::find(launch& task, const device& place, std:
       cuda::check(cuda::api().cuLibraryGetKernel(&kernel.entry_, library, "run"),
                   "finding an array kernel");
     };
-    session& home = this_session();
-    kernel.compiled_ = home.rt.task().name("compile a kernel").in(home.tasks).run(load, caller);
+    global_state& state = globals();
+    kernel.compiled_ = state.rt.task().name("compile a kernel").in(state.tasks).run(load, caller);
     kernel.started_ = true;
   }
   task.after(kernel.compiled_);

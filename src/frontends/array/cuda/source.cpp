@@ -53,9 +53,9 @@ std::string formula_of(const instruction& each) {
                        each.code == op::search_right, spelling_of(each.from), source, b, a);
   default: break;
   }
-  const operation_facts& facts = facts_of(each.code);
-  return facts.arity == 1 ? fmt::format("math::{}(v{})", facts.name, a)
-                          : fmt::format("math::{}(v{}, v{})", facts.name, a, b);
+  const operation_info& info = info_of(each.code);
+  return info.arity == 1 ? fmt::format("math::{}(v{})", info.name, a)
+                         : fmt::format("math::{}(v{}, v{})", info.name, a, b);
 }
 
 /// The loads stand apart, so that a thread can start those of several elements before it computes.
@@ -74,7 +74,7 @@ std::string fetch_source(const kernel& work) {
 
 std::string combine_source(op code) {
   return fmt::format("value combine(value a, value b) {{ return math::{}(a, b); }}\n",
-                     facts_of(code).name);
+                     info_of(code).name);
 }
 
 } // namespace

@@ -21,8 +21,8 @@ struct term {
   std::list<expression*>::iterator entry;
 };
 
-/// How large a kernel an expression would make, at most.
-struct weight {
+/// An upper bound on the size of an expression's kernel.
+struct kernel_size {
   std::size_t instructions = 0;
   std::size_t arrays = 0;
   std::size_t bytes = 0;
@@ -56,7 +56,7 @@ struct expression {
   location where = caller;
   /// The storage that is deferred on it.
   storage* owner = nullptr;
-  arrays::weight weight;
+  arrays::kernel_size kernel_size;
   /// Another operation includes it already. A further one gets its result, to compute it less
   /// often.
   bool fused = false;

@@ -1,6 +1,7 @@
 #include "frontends/array/storage/foreign_streams.hpp"
 
 #include "frontends/array/storage/cuda_streams.hpp"
+#include "frontends/array/storage/storage.hpp"
 #include "frontends/array/storage/wait_for_access.hpp"
 
 namespace quiesce::arrays {
@@ -19,9 +20,9 @@ std::shared_ptr<const foreign_stream> note_stream(storage& store, foreign_stream
 
 std::byte* hand_over(const data<std::byte>& bytes, const device& gpu,
                      std::optional<CUstream_st*> stream) {
-  runtime& rt = this_session().rt;
+  runtime& rt = globals().rt;
   std::byte* base = nullptr;
-  take_turn(update(bytes), gpu, [&] {
+  wait_for_access(update(bytes), gpu, [&] {
     try {
       if (stream) {
         base = cuda::acquire(rt, update(bytes), gpu, *stream, caller).data();
@@ -50,18 +51,18 @@ void stream_list::add(const storage& store) {
   for (const auto& each : store.streams) add(each.lock());
 }
 
-std::vector<event> stream_list::record(session& home, location where) const {
+std::vector<event> stream_list::record(global_state& state, location where) const {
   if (!has_unowned_) {
     try {
-      std::vector<event> points{cuda::record(home.rt, gpu_, nullptr, where)};
+      std::vector<event> points{cuda::record(state.rt, gpu_, nullptr, where)};
       for (const auto& each : owned_)
-        points.push_back(cuda::record(home.rt, gpu_, each->handle, where));
+        points.push_back(cuda::record(state.rt, gpu_, each->handle, where));
       return points;
     } catch (const usage_error&) { // NOLINT(bugprone-empty-catch): one is being captured.
     }
   }
-  // It is in no group, since to call it off would let memory go that is still in use.
-  return {home.rt.task()
+  // It is in no group, since cancelling it would free memory that is still in use.
+  return {state.rt.task()
               .name("wait for another library's streams")
               .run([&gpu = gpu_] { gpu::wait_for_all_streams(gpu); }, where)};
 }

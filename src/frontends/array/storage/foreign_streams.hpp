@@ -34,7 +34,7 @@ public:
   void add(const storage& store);
 
   /// Events that end with the work that is on the streams now. Any thread may call it.
-  std::vector<event> record(session& home, location where) const;
+  std::vector<event> record(global_state& state, location where) const;
   /// Has later work on the streams wait for the work on `bytes`.
   void wait_for(const data<std::byte>& bytes) const;
 

@@ -6,27 +6,27 @@ namespace quiesce::arrays {
 namespace {
 
 /// Never destroyed: arrays may outlive any static, and the runtime finishes their tasks at exit.
-constinit session* current_session = nullptr;
+constinit global_state* current_state = nullptr;
 
 [[maybe_unused]] const int forgets_in_child =
-    pthread_atfork(nullptr, nullptr, [] { current_session = nullptr; });
+    pthread_atfork(nullptr, nullptr, [] { current_state = nullptr; });
 
 } // namespace
 
-session::session() : rt(default_runtime()), tasks(rt, caller) {}
+global_state::global_state() : rt(default_runtime()), tasks(rt, caller) {}
 
-session* running_session() noexcept { return current_session; }
+global_state* globals_if_started() noexcept { return current_state; }
 
-session& this_session() {
-  if (!current_session) current_session = new session;
-  return *current_session;
+global_state& globals() {
+  if (!current_state) current_state = new global_state;
+  return *current_state;
 }
 
 int ordinal_of(const device& gpu) { return std::stoi(gpu.name.substr(gpu.name.find(':') + 1)); }
 
 // The wait is timed, since the caller may be one of the tasks.
 void wait_for_room() {
-  const event others = this_session().tasks.finished();
+  const event others = globals().tasks.finished();
   blocking([&] { others.wait_for(std::chrono::seconds(5), caller); });
 }
 

@@ -1,6 +1,6 @@
 // What the arrays of one process share.
 //
-// Nothing in this folder locks. Its caller lets one thread in at a time (Python's GIL does), and
+// The arrays have no lock. Their caller lets one thread in at a time (Python's GIL does), and
 // lets others in only through `wait_hook`. Task bodies touch none of this state.
 #pragma once
 
@@ -15,8 +15,8 @@ namespace quiesce::arrays {
 
 class storage;
 
-struct session {
-  session();
+struct global_state {
+  global_state();
 
   runtime& rt;
   group tasks;
@@ -31,16 +31,16 @@ struct session {
   bool runs_inline = true;
 };
 
-/// Starts the default runtime on first use. A forked child gets a session of its own.
-session& this_session();
+/// Starts the default runtime on first use. A forked child gets a state of its own.
+global_state& globals();
 /// Null until then.
-session* running_session() noexcept;
+global_state* globals_if_started() noexcept;
 
 /// CUDA's number for a GPU.
 int ordinal_of(const device& gpu);
 inline bool is_gpu(const device& place) noexcept { return place.kind != device_kind::cpu; }
 
-/// The user's line on whose behalf this thread is here.
+/// The line of the user's program that this thread's call came from.
 inline constinit thread_local location caller{};
 
 /// Runs `wait`, which may block, and lets other threads in meanwhile.

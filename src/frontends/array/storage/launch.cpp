@@ -47,9 +47,9 @@ void launch::add_aliases() {
   }
 }
 
-/// A task that failed for want of room would spoil what it writes.
+/// A task that ran out of GPU memory would poison what it writes, so this throws before that.
 void launch::check_room() const {
-  const std::size_t anchored = home_.anchored[static_cast<std::size_t>(place_.index)];
+  const std::size_t anchored = state_.anchored[static_cast<std::size_t>(place_.index)];
   std::size_t needed = 0;
   for (const entry& each : entries_) {
     if (!each.store->lender && !each.store->anchor) needed += each.store->size;
@@ -69,7 +69,7 @@ launch::builder launch::start() {
   if (shares_ && is_gpu(place_)) {
     stream_list streams(place_);
     for (const entry& each : entries_) streams.add(*each.store);
-    for (event& point : streams.record(home_, where_)) after(std::move(point));
+    for (event& point : streams.record(state_, where_)) after(std::move(point));
   }
   access_list list;
   list.reserve(entries_.size());
@@ -87,8 +87,8 @@ launch::builder launch::start() {
         {store->lender ? store->address() : nullptr, store->memory.index(), range.first});
     if (store->lender) table_.lenders_.push_back(store->lender);
   }
-  builder task = home_.rt.task(std::move(list));
-  task.name(name_).in(home_.tasks).after(after_);
+  builder task = state_.rt.task(std::move(list));
+  task.name(name_).in(state_.tasks).after(after_);
   return task;
 }
 

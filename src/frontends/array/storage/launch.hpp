@@ -68,7 +68,7 @@ public:
   /// `body` takes the addresses. It is brief if it has few `elements` to work on.
   template <class Body> event on_cpu(std::int64_t elements, Body body) {
     auto task = start();
-    if (elements <= brief_elements && home_.runs_inline) task.brief();
+    if (elements <= brief_elements && state_.runs_inline) task.brief();
     return submitted(task.run([body = std::move(body), table = std::move(table_)](
                                   arguments given) mutable { body(table.resolve(given)); },
                               where_));
@@ -99,7 +99,7 @@ private:
   void add_aliases();
   void check_room() const;
 
-  session& home_ = this_session();
+  global_state& state_ = globals();
   const device& place_;
   std::string_view name_;
   location where_;

@@ -9,17 +9,18 @@
 namespace quiesce::arrays {
 namespace {
 
-/// A block that will not be refused is allocated as its task starts, so that the C library can
-/// hand the same warm memory to one after another. To run out of small ones is to run out of heap.
+/// A block that the system will not refuse is allocated as its task starts, so that the C library
+/// can reuse memory that is still in the cache. Small blocks count as such: if one fails, the whole
+/// heap is exhausted.
 bool may_be_refused(std::size_t bytes) noexcept {
   constexpr std::size_t small = std::size_t{32} << 10;
   constexpr std::size_t large = std::size_t{32} << 20;
   return bytes >= large || (bytes > small && memory_is_rationed());
 }
 
-void take_host_memory(session& home, const data<std::byte>& fresh) {
+void take_host_memory(global_state& state, const data<std::byte>& fresh) {
   try {
-    static_cast<void>(home.rt.acquire(write(fresh), caller));
+    static_cast<void>(state.rt.acquire(write(fresh), caller));
   } catch (const out_of_memory& refusal) {
     throw allocation_refused(refusal.what());
   }
@@ -28,11 +29,11 @@ void take_host_memory(session& home, const data<std::byte>& fresh) {
 } // namespace
 
 storage::storage(const device& where, std::size_t bytes)
-    : place(&where), size(bytes), home_(this_session()) {}
+    : place(&where), size(bytes), state_(globals()) {}
 
 storage::~storage() {
-  drop_recipe();
-  conceal();
+  drop_expression();
+  unexpose();
 }
 
 void storage::check_fits(const device& where, std::size_t size) {
@@ -48,42 +49,42 @@ storage_ref storage::make(const device& where, std::size_t size) {
 }
 
 void storage::allocate() {
-  data<std::byte> fresh = home_.rt.make<std::byte>(lender ? 0 : size, caller);
+  data<std::byte> fresh = state_.rt.make<std::byte>(lender ? 0 : size, caller);
   // No kernel ever writes an empty datum, so the view has to.
   const bool is_empty = lender || size == 0;
-  if (is_empty || (!is_gpu(*place) && may_be_refused(size))) take_host_memory(home_, fresh);
+  if (is_empty || (!is_gpu(*place) && may_be_refused(size))) take_host_memory(state_, fresh);
   memory = std::move(fresh);
   written = is_empty;
 }
 
 void storage::check_process() const {
-  if (&home_ == running_session()) return;
+  if (&state_ == globals_if_started()) return;
   throw usage_error("this array was made before the process was forked, and the child cannot use "
                     "it; pass it as an argument, which copies it, or make it in the child");
 }
 
-void storage::defer(std::unique_ptr<expression> recipe) {
+void storage::defer(std::unique_ptr<expression> expr) {
   // All entries are made first, so that nothing has changed if one cannot be.
   std::list<expression*> entries;
-  for (const term& each : recipe->terms()) {
-    if (each.view.store) entries.push_back(recipe.get());
+  for (const term& each : expr->terms()) {
+    if (each.view.store) entries.push_back(expr.get());
   }
-  among_deferred_ = home_.deferred.insert(home_.deferred.end(), this);
-  for (term& each : recipe->terms()) {
+  among_deferred_ = state_.deferred.insert(state_.deferred.end(), this);
+  for (term& each : expr->terms()) {
     if (!each.view.store) continue;
     each.entry = entries.begin();
     std::list<expression*>& readers = each.view.store->readers_;
     readers.splice(readers.end(), entries, each.entry);
   }
-  recipe->owner = this;
-  recipe_ = std::move(recipe);
+  expr->owner = this;
+  expression_ = std::move(expr);
 }
 
-void storage::drop_recipe() noexcept {
-  const std::unique_ptr<expression> recipe = std::move(recipe_);
-  if (!recipe) return;
-  home_.deferred.erase(among_deferred_);
-  for (const term& each : recipe->terms()) {
+void storage::drop_expression() noexcept {
+  const std::unique_ptr<expression> expr = std::move(expression_);
+  if (!expr) return;
+  state_.deferred.erase(among_deferred_);
+  for (const term& each : expr->terms()) {
     if (each.view.store) each.view.store->readers_.erase(each.entry);
   }
 }
@@ -95,10 +96,10 @@ void storage::replace_with(storage& other) {
     past->written = written;
     past->has_foreign_bytes = has_foreign_bytes;
     past->anchor = std::move(anchor);
-    if (recipe_) {
+    if (expression_) {
       past->among_deferred_ = among_deferred_;
-      *among_deferred_ = recipe_->owner = past.get();
-      past->recipe_ = std::move(recipe_);
+      *among_deferred_ = expression_->owner = past.get();
+      past->expression_ = std::move(expression_);
     }
     past->readers_.splice(past->readers_.end(), readers_);
     for (expression* const reader : past->readers_) {
@@ -107,8 +108,8 @@ void storage::replace_with(storage& other) {
       }
     }
   }
-  drop_recipe();
-  conceal();
+  drop_expression();
+  unexpose();
   anchor.reset();
   memory = std::move(other.memory);
   written = other.written;
@@ -117,15 +118,15 @@ void storage::replace_with(storage& other) {
 void storage::expose(std::byte* first) {
   has_foreign_bytes = true;
   if (address_ || size == 0) return;
-  among_exposed_ = home_.exposed.emplace(first, this);
-  home_.largest_exposed = std::max(home_.largest_exposed, size);
+  among_exposed_ = state_.exposed.emplace(first, this);
+  state_.largest_exposed = std::max(state_.largest_exposed, size);
   address_ = first;
 }
 
-void storage::conceal() noexcept {
+void storage::unexpose() noexcept {
   if (!std::exchange(address_, nullptr)) return;
-  home_.exposed.erase(among_exposed_);
-  if (home_.exposed.empty()) home_.largest_exposed = 0;
+  state_.exposed.erase(among_exposed_);
+  if (state_.exposed.empty()) state_.largest_exposed = 0;
 }
 
 std::vector<storage*> storage::aliases() const {
@@ -135,11 +136,11 @@ std::vector<storage*> storage::aliases() const {
     return reinterpret_cast<std::uintptr_t>(each->address_);
   };
   auto next = among_exposed_;
-  while (next != home_.exposed.begin() &&
-         start(std::prev(next)->second) + home_.largest_exposed > start(this)) {
+  while (next != state_.exposed.begin() &&
+         start(std::prev(next)->second) + state_.largest_exposed > start(this)) {
     --next;
   }
-  for (; next != home_.exposed.end() && start(next->second) < start(this) + size; ++next) {
+  for (; next != state_.exposed.end() && start(next->second) < start(this) + size; ++next) {
     storage* const other = next->second;
     if (other != this && other->is_shared() && start(other) + other->size > start(this))
       found.push_back(other);

@@ -42,23 +42,24 @@ class storage {
 public:
   /// Throws `out_of_memory` if the device could never hold so many bytes.
   static void check_fits(const device& where, std::size_t size);
-  /// It is neither yet.
+  /// The result is neither deferred nor backed by a datum yet.
   static storage_ref make(const device& where, std::size_t size);
   storage(const storage&) = delete;
 
-  /// Gives it a datum. Host memory for a large one is taken now, so that a refusal spoils nothing.
+  /// Gives it a datum. Host memory for a large one is taken now, so that a failed allocation
+  /// poisons nothing.
   void allocate();
   const data<std::byte>& bytes() const { return std::get<data<std::byte>>(memory); }
   /// Throws `usage_error` if it was made before a fork.
   void check_process() const;
 
-  expression* deferred() const noexcept { return recipe_.get(); }
-  void defer(std::unique_ptr<expression> recipe);
+  expression* deferred() const noexcept { return expression_.get(); }
+  void defer(std::unique_ptr<expression> expr);
   /// Ends the deferral. The expression stops being a reader.
-  void drop_recipe() noexcept;
+  void drop_expression() noexcept;
   /// The deferred expressions that read it, once for each mention.
   const std::list<expression*>& readers() const noexcept { return readers_; }
-  /// Whether anything but those refers to it.
+  /// Whether anything but its readers refers to it.
   bool is_named() const noexcept { return references_ > readers_.size(); }
   /// Takes the datum of `other`. The readers keep what it held, under another storage.
   void replace_with(storage& other);
@@ -92,11 +93,11 @@ private:
 
   storage(const device& where, std::size_t bytes);
   ~storage();
-  void conceal() noexcept;
+  void unexpose() noexcept;
 
-  session& home_;
+  global_state& state_;
   std::size_t references_ = 0;
-  std::unique_ptr<expression> recipe_;
+  std::unique_ptr<expression> expression_;
   std::list<storage*>::iterator among_deferred_;
   std::list<expression*> readers_;
   std::byte* address_ = nullptr;

@@ -5,30 +5,32 @@
 
 namespace quiesce::arrays {
 
-/// A task that does nothing but have its turn at `what`, on `place`. Any thread may call this.
+/// Submits an empty task on `place`, which ends once the access `what` is granted. Any thread may
+/// call this.
 template <class Access>
-event mark_turn(session& home, const Access& what, const device& place, const event& after,
-                location where) {
-  auto task = home.rt.task(what);
-  task.name("share an array").in(home.tasks).on(place).after(after).always().brief();
+event submit_sync_task(global_state& state, const Access& what, const device& place,
+                       const event& after, location where) {
+  auto task = state.rt.task(what);
+  task.name("share an array").in(state.tasks).on(place).after(after).always().brief();
   return is_gpu(place) ? task.cuda([](cuda::context&, auto) {}).submit(where)
                        : task.run([](auto) {}, where);
 }
 
 /// Calls `view`, which blocks until it has a view of `what` on `place`, and ends that view.
 ///
-/// A signal's handler runs inside a wait. If it used the same array, it would queue behind the view
-/// that the interrupted wait is to get. So a long wait is for a task, which ends by itself.
+/// Python's signal handlers run inside a wait. One that used the same array would queue behind the
+/// view that the interrupted wait has yet to get, and deadlock. So if the view does not come at
+/// once, this waits for a task instead, which ends by itself.
 template <class Access, class View>
-void take_turn(const Access& what, const device& place, const View& view) {
+void wait_for_access(const Access& what, const device& place, const View& view) {
   struct too_long {};
-  session& home = this_session();
+  global_state& state = globals();
   blocking([&] {
     try {
       const interruption impatient([] { throw too_long(); });
       return view();
     } catch (const too_long&) {
-      mark_turn(home, what, place, {}, caller).wait(caller);
+      submit_sync_task(state, what, place, {}, caller).wait(caller);
     }
     view();
   });

@@ -28,13 +28,13 @@ inline constexpr std::size_t dtype_count = 13;
 /// In the order in which one may be assigned to the next.
 enum class kind : std::uint8_t { boolean, unsigned_integer, signed_integer, real, complex };
 
-struct dtype_facts {
+struct dtype_info {
   std::string_view name;
   arrays::kind kind;
   std::int64_t size;
 };
 
-inline constexpr std::array<dtype_facts, dtype_count> all_dtypes{{
+inline constexpr std::array<dtype_info, dtype_count> all_dtypes{{
     {"bool", kind::boolean, 1},
     {"int8", kind::signed_integer, 1},
     {"int16", kind::signed_integer, 2},

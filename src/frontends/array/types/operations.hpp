@@ -56,17 +56,17 @@ inline constexpr unsigned numbers = ordered | complexes;
 enum class op : std::uint8_t { QUIESCE_ALL_OPERATIONS(QUIESCE_ENUMERATOR) };
 #undef QUIESCE_ENUMERATOR
 
-struct operation_facts {
+struct operation_info {
   std::string_view name;
   std::size_t arity;
   unsigned kinds;
 };
 
-#define QUIESCE_FACTS(name, arity, kinds) operation_facts{#name, arity, takes::kinds},
-inline constexpr std::array all_operations{QUIESCE_ALL_OPERATIONS(QUIESCE_FACTS)};
-#undef QUIESCE_FACTS
+#define QUIESCE_INFO(name, arity, kinds) operation_info{#name, arity, takes::kinds},
+inline constexpr std::array all_operations{QUIESCE_ALL_OPERATIONS(QUIESCE_INFO)};
+#undef QUIESCE_INFO
 
-constexpr const operation_facts& facts_of(op code) noexcept {
+constexpr const operation_info& info_of(op code) noexcept {
   return all_operations[static_cast<std::size_t>(code)];
 }
 
@@ -74,7 +74,7 @@ constexpr bool accepts(op code, dtype type) noexcept {
   const unsigned family = is_complex(type)    ? takes::complexes
                           : is_floating(type) ? takes::reals
                                               : takes::integers;
-  return (facts_of(code).kinds & family) != 0;
+  return (info_of(code).kinds & family) != 0;
 }
 
 /// The type that `code` gives for operands of `type`.

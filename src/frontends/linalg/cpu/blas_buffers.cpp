@@ -123,8 +123,9 @@ private:
     return slots() - std::min(pool, slots() / 2);
   }
 
-  /// Borrowing some buffers at once has OpenBLAS map those that it lacks, and it keeps them. That
-  /// would take them from under a caller, so it is done only while there is none.
+  /// Taking several buffers at once makes OpenBLAS map the missing ones, which it then keeps. A
+  /// caller inside BLAS would find none free meanwhile, so this is done only while there is no
+  /// caller.
   void grow(std::size_t wanted) noexcept {
     const auto has_room = [&] {
       return host::could_map(mapped_ == 0 ? buffer_bytes + spare_bytes
@@ -187,11 +188,11 @@ void require_blas_buffer() {
   if (is_openblas()) buffer_table::instance().require();
 }
 
-blas_turn::blas_turn() {
+blas_guard::blas_guard() {
   if (is_openblas()) buffer_table::instance().enter();
 }
 
-blas_turn::~blas_turn() {
+blas_guard::~blas_guard() {
   if (is_openblas()) buffer_table::instance().leave();
 }
 

@@ -2,7 +2,7 @@
 //
 // Each call of OpenBLAS borrows a buffer from one table for the process, and maps a new one if all
 // are in use. If the system refuses that, it tries again for ever; if the table is full, it
-// corrupts memory. So callers take turns, and where memory is rationed their buffers are mapped in
+// corrupts memory. So callers queue, and under a limit on memory their buffers are mapped in
 // advance. With another BLAS none of this does anything. Any thread may call any function.
 #pragma once
 
@@ -18,12 +18,12 @@ void require_blas_buffer();
 
 /// To be held around calls of BLAS and LAPACK, and around nothing that waits. It may throw as
 /// `require_blas_buffer` does.
-class blas_turn {
+class blas_guard {
 public:
-  blas_turn();
-  blas_turn(const blas_turn&) = delete;
-  blas_turn& operator=(const blas_turn&) = delete;
-  ~blas_turn();
+  blas_guard();
+  blas_guard(const blas_guard&) = delete;
+  blas_guard& operator=(const blas_guard&) = delete;
+  ~blas_guard();
 };
 
 } // namespace quiesce::linalg

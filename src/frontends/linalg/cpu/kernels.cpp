@@ -40,7 +40,7 @@ template <class T> matrix_view<T> band(matrix_view<T> a, bool of_rows, interval 
   return of_rows ? cut_out(a, range, {0, a.columns()}) : cut_out(a, {0, a.rows()}, range);
 }
 
-/// Calls `work`, with a turn at BLAS, on up to `most` ranges that make up `extent`. Each index
+/// Calls `work`, under a `blas_guard`, on up to `most` ranges that make up `extent`. Each index
 /// costs `products`.
 void in_pieces(std::size_t most, std::size_t extent, std::size_t products,
                const std::function<void(interval)>& work) {
@@ -50,14 +50,14 @@ void in_pieces(std::size_t most, std::size_t extent, std::size_t products,
   const std::size_t pieces =
       std::min({most, extent / thinnest, extent * products / fewest_products});
   if (pieces < 2) {
-    const blas_turn turn;
+    const blas_guard guard;
     return work({0, extent});
   }
   const auto edge = [&](std::size_t i) {
     return i == pieces ? extent : extent * i / pieces / 8 * 8;
   };
   parallel_for(pieces, [&](std::size_t first, std::size_t last) {
-    const blas_turn turn;
+    const blas_guard guard;
     for (std::size_t i = first; i < last; ++i) work({edge(i), edge(i + 1)});
   });
 }
@@ -129,7 +129,7 @@ void cpu_kernels<T>::symm(const symm_arguments<T>& how, input a, input b, output
     function(CblasColMajor, to_cblas(how.side_a), to_cblas(how.part), z.rows, z.columns,
              pass(how.alpha), x.data, x.ld, y.data, y.ld, pass(how.beta), z.data, z.ld);
   };
-  const blas_turn turn;
+  const blas_guard guard;
   call(how.hermitian ? version_for<T>(cblas_ssymm, cblas_dsymm, cblas_chemm, cblas_zhemm)
                      : version_for<T>(cblas_ssymm, cblas_dsymm, cblas_csymm, cblas_zsymm),
        a, b, c);
@@ -138,7 +138,7 @@ void cpu_kernels<T>::symm(const symm_arguments<T>& how, input a, input b, output
 template <class T> void cpu_kernels<T>::rank_k(const rank_k_arguments<T>& how, input a, output c) {
   const blas_matrix<const T> x = a;
   const blas_matrix<T> z = c;
-  const blas_turn turn;
+  const blas_guard guard;
   const auto call = [&](auto function, auto alpha, auto beta) {
     function(CblasColMajor, to_cblas(how.part), to_cblas(how.op_a), z.rows, x.depth(how.op_a),
              alpha, x.data, x.ld, beta, z.data, z.ld);
@@ -157,7 +157,7 @@ void cpu_kernels<T>::rank_2k(const rank_k_arguments<T>& how, input a, input b, o
   const blas_matrix<const T> x = a;
   const blas_matrix<const T> y = b;
   const blas_matrix<T> z = c;
-  const blas_turn turn;
+  const blas_guard guard;
   const auto call = [&](auto function, auto beta) {
     function(CblasColMajor, to_cblas(how.part), to_cblas(how.op_a), z.rows, x.depth(how.op_a),
              pass(how.alpha), x.data, x.ld, y.data, y.ld, beta, z.data, z.ld);
@@ -224,7 +224,7 @@ void cpu_kernels<T>::rescale(const safe_range<T>& range, const int* flags, outpu
 
 template <class T> void cpu_kernels<T>::potrf(const potrf_arguments& how, output a) {
   const blas_matrix<T> tile = a;
-  const blas_turn turn;
+  const blas_guard guard;
   const auto info = version_for<T>(LAPACKE_spotrf_work, LAPACKE_dpotrf_work, LAPACKE_cpotrf_work,
                                    LAPACKE_zpotrf_work)(
       LAPACK_COL_MAJOR, how.part == triangle::lower ? 'L' : 'U', tile.rows, tile.data, tile.ld);
@@ -241,7 +241,7 @@ template <class T> void cpu_kernels<T>::getrf(const tile_stack<T>& a, int* pivot
 
 template <class T> void cpu_kernels<T>::geqrt(output a, output t) {
   const blas_matrix<T> x = a;
-  const blas_turn turn;
+  const blas_guard guard;
   version_for<T>(LAPACKE_sgeqrt3_work, LAPACKE_dgeqrt3_work, LAPACKE_cgeqrt3_work,
                  LAPACKE_zgeqrt3_work)(LAPACK_COL_MAJOR, x.rows, x.columns, x.data, x.ld, t.data(),
                                        static_cast<int>(t.ld()));

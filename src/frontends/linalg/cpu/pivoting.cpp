@@ -75,7 +75,7 @@ template <class T> bool try_getrf(matrix_view<T> a, int* pivots) {
 /// LAPACK's own recursion divides by a subnormal pivot, so it needs no copy to go back to. It is
 /// only a little slower on so few columns.
 template <class T> void lapack_getrf(matrix_view<T> a, int* pivots) {
-  const blas_turn turn;
+  const blas_guard guard;
   if (a.rows() <= leaf_width && try_getrf(a, pivots)) return;
   const blas_matrix<T> x(a);
   version_for<T>(LAPACKE_sgetrf2_work, LAPACKE_dgetrf2_work, LAPACKE_cgetrf2_work,

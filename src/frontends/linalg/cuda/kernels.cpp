@@ -60,7 +60,7 @@ public:
     // For a small tile cuBLAS picks a kernel that fills the GPU alone, at some cost in throughput.
     // Told that there is one multiprocessor, it picks a more efficient one. On Hopper that gains up
     // to 14% for these sizes of float; on larger tiles it loses, and it halves complex double.
-    const bool shares_gpu = how.in_crowd && std::is_same_v<T, float> &&
+    const bool shares_gpu = how.has_concurrent_products && std::is_same_v<T, float> &&
                             std::min(c.rows(), c.columns()) >= 1024 &&
                             std::max(c.rows(), c.columns()) <= 2048;
     if (shares_gpu) cublas().cublasSetSmCountTarget(gpu_.cublas(), 1);

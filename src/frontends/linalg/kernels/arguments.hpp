@@ -15,7 +15,7 @@ template <class T> struct gemm_arguments {
   T alpha;
   T beta;
   /// Enough other products are ready to fill a GPU beside this one.
-  bool in_crowd = false;
+  bool has_concurrent_products = false;
 };
 
 /// For symm and hemm. If `hermitian`, the type is complex.
@@ -75,7 +75,7 @@ struct interval {
   friend bool operator==(const interval&, const interval&) = default;
 };
 
-/// They have to meet.
+/// They must intersect.
 inline interval overlap(interval x, interval y) noexcept {
   return {std::max(x.first, y.first), std::min(x.last, y.last)};
 }
@@ -129,7 +129,7 @@ struct window {
   }
 };
 
-/// Tile (i, j) of `a`, or its share of one triangle.
+/// Tile (i, j) of `a`, or its part of one triangle.
 template <class T>
 window window_of(const matrix<T>& a, std::size_t i, std::size_t j,
                  std::optional<triangle> part) noexcept {

@@ -35,8 +35,9 @@ template <class T> std::size_t last_above(long double least, matrix_view<T> x, s
   return i;
 }
 
-/// In units of eps, some times the smallest singular value that rounding leaves of a zero. Constant
-/// columns are the worst: they were measured at up to 9 for 100 rows, 20 for 10^4 and 170 for 10^6.
+/// In units of eps, a few times the smallest singular value that rounding leaves of a zero.
+/// Constant columns are the worst: they were measured at up to 9 for 100 rows, 20 for 10^4 and 170
+/// for 10^6.
 double roundings_in(std::size_t rows) noexcept {
   const auto length = static_cast<double>(rows);
   return std::min(4 + (4 * std::sqrt(length)), 100 + (length / 500));
@@ -92,7 +93,7 @@ template <class T> void rank_estimate<T>::weigh_matrix(matrix_view<T> x) {
   aim(x);
 }
 
-template <class T> void rank_estimate<T>::turn(matrix_view<T> x) {
+template <class T> void rank_estimate<T>::prepare_solve(matrix_view<T> x) {
   normalise(x);
   const long double root = std::sqrt(std::ranges::min(lengths_));
   scale_rows(x, [&](std::size_t) { return root; });

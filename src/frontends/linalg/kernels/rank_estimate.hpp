@@ -30,7 +30,7 @@ public:
   void normalise(matrix_view<T> x);
   void weigh_matrix(matrix_view<T> x);
   /// After R^-H.
-  void turn(matrix_view<T> x);
+  void prepare_solve(matrix_view<T> x);
   /// After R^-1. It throws `singular_matrix`, or else prepares for another R^-H.
   void judge(matrix_view<T> x);
 

@@ -53,9 +53,9 @@ void checks::same_layout(const operand& x, const operand& y) const {
 }
 
 void checks::both_spread_or_neither(const operand& x, const operand& y) const {
-  if (x.spread == y.spread) return;
+  if (x.distributed == y.distributed) return;
   refuse(fmt::format("{} is on a grid, but {} is not. grid::only makes a grid of one rank",
-                     (x.spread ? x : y).name, (x.spread ? y : x).name));
+                     (x.distributed ? x : y).name, (x.distributed ? y : x).name));
 }
 
 void checks::refuse(std::string_view reason) const {

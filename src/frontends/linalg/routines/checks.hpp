@@ -20,7 +20,7 @@ struct dimension {
 struct operand {
   template <class T>
   operand(std::string_view label, const matrix<T>& a, op how = op::none) noexcept
-      : name(label), address(&a), writable(a.writable()), spread(is_spread(a.grid())),
+      : name(label), address(&a), writable(a.writable()), distributed(is_distributed(a.grid())),
         rows{label, "rows", a.rows(), a.tile_height()},
         columns{label, "columns", a.columns(), a.tile_width()} {
     if (how != op::none) std::swap(rows, columns);
@@ -30,7 +30,7 @@ struct operand {
   const void* address;
   bool writable;
   /// It is on a grid of a runtime with several ranks.
-  bool spread;
+  bool distributed;
   dimension rows;
   dimension columns;
 };

@@ -88,8 +88,8 @@ template <class T> void submit_potrf(tile_tasks<T>& tasks, triangle part, matrix
   const gemm_arguments<T> product{op_a, lower ? adjoint : op::none, T(-1), T(1)};
 
   const std::size_t count = a.tiles_down();
-  const bool put_off = tasks.host().gpus == 0 && !is_spread(a.grid());
-  const share own = share_of(a, op_a);
+  const bool put_off = tasks.host().gpus == 0 && !is_distributed(a.grid());
+  const tile_set own = local_tiles_of(a, op_a);
   for (std::size_t k = 0; k < count; ++k) {
     const int panel = update_priority(count, k, k) + 1;
     for_each_in({own, own.at(k, k)}, {k, count}, {k, k + 1}, {}, [&](std::size_t i, std::size_t) {
@@ -97,7 +97,7 @@ template <class T> void submit_potrf(tile_tasks<T>& tasks, triangle part, matrix
       event finished = i == k ? tasks.potrf({part, k * a.tile_width()}, tile, panel)
                               : tasks.trsm(solve, input(k, k), tile, panel);
       // The last tile follows all the others, but only one rank has it.
-      if (k + 1 == count || is_spread(a.grid())) tasks.finish_after(std::move(finished), tile);
+      if (k + 1 == count || is_distributed(a.grid())) tasks.finish_after(std::move(finished), tile);
     });
 
     const auto update_tile = [&](std::size_t i, std::size_t j) {
@@ -119,11 +119,11 @@ template <class T> void submit_potrf(tile_tasks<T>& tasks, triangle part, matrix
   }
 }
 
-/// Data of this rank's, which is poisoned if the factorisation has failed. The last tile tells, as
-/// it follows all the others.
+/// Data of this rank's, which is poisoned if the factorisation has failed. The last tile shows
+/// that, since it depends on all the others.
 template <class T> data<int> outcome_of(tile_tasks<T>& tasks, const matrix<T>& factor) {
   const std::size_t last = factor.tiles_down() - 1;
-  const rank_integers outcome(tasks.in(), factor.grid(), last, last, tasks.where());
+  const collective_int outcome(tasks.in(), factor.grid(), last, last, tasks.where());
   if (outcome.is_root()) {
     // The first task leaves the tile on its GPU. The second waits until the GPU has confirmed it.
     const event usable =
@@ -155,7 +155,7 @@ template <class T> event potrf(scope in, triangle part, matrix<T>& a, location w
 
   tile_tasks<T> tasks(in, a.grid(), where);
   submit_potrf(tasks, part, a);
-  if (is_spread(a.grid()) && a.rows() > 0) conclude_with(tasks, outcome_of(tasks, a));
+  if (is_distributed(a.grid()) && a.rows() > 0) conclude_with(tasks, outcome_of(tasks, a));
   return tasks.finish();
 }
 

@@ -24,8 +24,8 @@ void assemble(tile_tasks<T>& tasks, const matrix<T>& a, const window& target, co
   } else if ((down.size() * across.size() > 1 || rows != target.rows) && tasks.is_local(b)) {
     last = tasks.fill(T(0), b);
   }
-  const share everything{stripes::all_if(true), stripes::all_if(true)};
-  for_each_in({tasks.is_local(b) ? everything : share_of(a)}, down, across, {},
+  const tile_set everything{cyclic_range::all_if(true), cyclic_range::all_if(true)};
+  for_each_in({tasks.is_local(b) ? everything : local_tiles_of(a)}, down, across, {},
               [&](std::size_t i, std::size_t j) {
                 const window source = window_of(a, i, j, target.part);
                 const window piece{overlap(source.rows, target.rows),
@@ -64,10 +64,10 @@ matrix<T> lend_whole(const scope& in, matrix_view<Element> whole, rank root, con
 template <class T>
 void submit_copy(tile_tasks<T>& tasks, std::optional<triangle> part, const matrix<T>& a,
                  matrix<T>& b) {
-  const share sources{share_of(a).down.recut(a.tile_height(), b.tile_height()),
-                      share_of(a).across.recut(a.tile_width(), b.tile_width())};
+  const tile_set sources{local_tiles_of(a).down.recut(a.tile_height(), b.tile_height()),
+                         local_tiles_of(a).across.recut(a.tile_width(), b.tile_width())};
   std::size_t first_source_column = 0;
-  for_each_in({share_of(b), sources}, {0, b.tiles_down()}, {0, b.tiles_across()}, {},
+  for_each_in({local_tiles_of(b), sources}, {0, b.tiles_down()}, {0, b.tiles_across()}, {},
               [&](std::size_t i, std::size_t j) {
                 const window target = window_of(b, i, j, part);
                 const std::size_t column = target.columns.first / a.tile_width();
@@ -79,8 +79,8 @@ void submit_copy(tile_tasks<T>& tasks, std::optional<triangle> part, const matri
 
 template <class T>
 void submit_mirror(tile_tasks<T>& tasks, op how, const matrix<T>& a, matrix<T>& b) {
-  for_each_in({share_of(b), share_of(a, how)}, {0, b.tiles_down()}, {0, b.tiles_across()}, {},
-              [&](std::size_t i, std::size_t j) {
+  for_each_in({local_tiles_of(b), local_tiles_of(a, how)}, {0, b.tiles_down()},
+              {0, b.tiles_across()}, {}, [&](std::size_t i, std::size_t j) {
                 const data<T, 2> target = b.transient_tile(i, j);
                 kernel_task<T> task("transpose", static_cast<double>(target.size()), 0);
                 task.reads(a.transient_tile(j, i)).writes(target);

@@ -23,9 +23,9 @@ std::exception_ptr unpack_error(const std::string& /*origin*/, unpacker& in) {
 
 // As the library is loaded, because an error may come before this rank has called anything.
 [[maybe_unused]] const bool errors_travel = [] {
-  detail::add_error_type({"not positive definite", pack_error<not_positive_definite>,
-                          unpack_error<not_positive_definite>});
-  detail::add_error_type(
+  quiesce::detail::add_error_type({"not positive definite", pack_error<not_positive_definite>,
+                                   unpack_error<not_positive_definite>});
+  quiesce::detail::add_error_type(
       {"singular matrix", pack_error<singular_matrix>, unpack_error<singular_matrix>});
   return true;
 }();

@@ -1,4 +1,4 @@
-// Making a grid, and the arithmetic of a rank's share.
+// Making a grid, and the arithmetic of which rows and columns a rank has.
 #include "frontends/linalg/routines/checks.hpp"
 #include "frontends/linalg/tasks/tile_tasks.hpp"
 
@@ -21,7 +21,7 @@ void require_tile(std::size_t tile) {
                     "automatic one");
 }
 
-std::size_t share_of(std::size_t extent, std::size_t tile, int place, int places) {
+std::size_t local_tiles_of(std::size_t extent, std::size_t tile, int place, int places) {
   require_tile(tile);
   if (place < 0) return 0;
   const std::size_t round = tile * static_cast<std::size_t>(places);
@@ -69,11 +69,11 @@ grid grid::reshaped(int rows, int columns, quiesce::rank first, location where) 
 }
 
 std::size_t grid::local_rows(std::size_t rows, std::size_t tile_height) const {
-  return share_of(rows, tile_height, row(), rows_);
+  return local_tiles_of(rows, tile_height, row(), rows_);
 }
 
 std::size_t grid::local_columns(std::size_t columns, std::size_t tile_width) const {
-  return share_of(columns, tile_width, column(), columns_);
+  return local_tiles_of(columns, tile_width, column(), columns_);
 }
 
 std::size_t grid::global_row(std::size_t local, std::size_t tile_height) const {

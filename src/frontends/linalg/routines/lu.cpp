@@ -6,24 +6,24 @@
 #include "frontends/linalg/tasks/panel.hpp"
 #include "frontends/linalg/tasks/row_swaps.hpp"
 
-namespace quiesce::detail {
+namespace quiesce::linalg::detail {
 
 struct pivot_record {
-  static std::shared_ptr<const pivot_record>& of(linalg::pivots& p) noexcept { return p.record_; }
-  static const pivot_record* of(const linalg::pivots& p) noexcept { return p.record_.get(); }
+  static std::shared_ptr<const pivot_record>& of(pivots& p) noexcept { return p.record_; }
+  static const pivot_record* of(const pivots& p) noexcept { return p.record_.get(); }
 
   struct panel_pivots {
-    linalg::interval rows;
+    interval rows;
     data<int> found;
   };
 
-  linalg::operand factorised;
-  std::vector<panel_pivots> panels{};      // NOLINT(readability-redundant-member-init)
-  std::vector<linalg::swap_block> swaps{}; // NOLINT(readability-redundant-member-init)
-  data<int> outcome{};                     // NOLINT(readability-redundant-member-init)
+  operand factorised;
+  std::vector<panel_pivots> panels{}; // NOLINT(readability-redundant-member-init)
+  std::vector<swap_block> swaps{};    // NOLINT(readability-redundant-member-init)
+  data<int> outcome{};                // NOLINT(readability-redundant-member-init)
 };
 
-} // namespace quiesce::detail
+} // namespace quiesce::linalg::detail
 
 namespace quiesce::linalg {
 namespace {
@@ -41,7 +41,7 @@ template <class T> data<int> submit_panel(tile_tasks<T>& tasks, matrix<T>& a, co
   if (auto task = panel_task(tasks, "getrf", products_of(which), a, which)) {
     const std::size_t size = which.rows.size() * which.columns.size();
     task->integers_out = rows;
-    // A copy in one piece, and some times what cuSOLVER 12 asks for.
+    // Room for a contiguous copy, and for several times the workspace that cuSOLVER 12 asks for.
     task->needs(gpu_need::cusolver, (task->outputs.size() > 1 ? size : 0) + (size / 64) + 16384);
     tasks.expect_ready(1);
     tasks.finish_after(tasks.run(*task, [](kernels<T>& device, const operands<T>& x) {

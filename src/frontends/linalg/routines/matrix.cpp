@@ -76,7 +76,7 @@ std::size_t matrix<T>::tile_side(const runtime& owner, const linalg::grid& ranks
                                  std::size_t extent, std::size_t tile) {
   if (tile != automatic_tile && tile != automatic_cpu_tile) return tile;
   const machine host = tile == automatic_tile ? describe(owner, ranks) : describe_cpu(owner, ranks);
-  return automatic_tile_side(host, sizeof(T), extent, hidden::all_ranks(ranks));
+  return automatic_tile_side(host, sizeof(T), extent, internals::all_ranks(ranks));
 }
 
 template <scalar T> const data<T, 2>& matrix<T>::tile(std::size_t i, std::size_t j) const {
@@ -109,7 +109,8 @@ template <scalar T> owner matrix<T>::owner_of(std::size_t i, std::size_t j) cons
 template <scalar T> data<T, 2> matrix<T>::make_tile(std::size_t i, std::size_t j) const {
   const window place = window_of(*this, i, j, {});
   runtime& rt = *layout_.maker;
-  if (!is_spread(grid())) return rt.make<T>(place.rows.size(), place.columns.size(), layout_.made);
+  if (!is_distributed(grid()))
+    return rt.make<T>(place.rows.size(), place.columns.size(), layout_.made);
   return rt.make<T>(place.rows.size(), place.columns.size(), owner_of(i, j), layout_.made);
 }
 
@@ -145,9 +146,9 @@ void matrix<T>::lay_out(runtime& owner, const linalg::grid& ranks, std::size_t r
   check_size(check, "the number of rows", rows);
   check_size(check, "the number of columns", columns);
   if (tile != automatic_cpu_tile) check_size(check, "the tile size", tile);
-  if (is_spread(ranks) && hidden::all_ranks(ranks) != owner.ranks()) {
+  if (is_distributed(ranks) && internals::all_ranks(ranks) != owner.ranks()) {
     check.refuse(fmt::format("the grid is for a runtime of {} ranks, but this one has {}",
-                             hidden::all_ranks(ranks), owner.ranks()));
+                             internals::all_ranks(ranks), owner.ranks()));
   }
   // Before any task on its tiles, which might take the room between our look and OpenBLAS's.
   map_blas_buffers(1);
@@ -161,7 +162,7 @@ void matrix<T>::lay_out(runtime& owner, const linalg::grid& ranks, std::size_t r
              .maker = &owner};
   layout_.tiles_down = divide_up(rows, tile_height());
   layout_.tiles_across = divide_up(columns, tile_width());
-  if (is_spread(ranks)) layout_.first_id = owner.reserve_ids(tiles_down() * tiles_across());
+  if (is_distributed(ranks)) layout_.first_id = owner.reserve_ids(tiles_down() * tiles_across());
   tiles_.reserve(ranks.local_rows(tiles_down(), 1) * ranks.local_columns(tiles_across(), 1));
 }
 
@@ -191,8 +192,8 @@ template <scalar T> template <class Element> void matrix<T>::borrow(matrix_view<
     const matrix_view<Element> memory(
         &local(i / ranks.down * tile_height(), j / ranks.across * tile_width()), place.rows.size(),
         place.columns.size(), local.ld());
-    loans_.push_back(is_spread(grid()) ? rt.borrow(memory, owner_of(i, j), layout_.made)
-                                       : rt.borrow(memory, layout_.made));
+    loans_.push_back(is_distributed(grid()) ? rt.borrow(memory, owner_of(i, j), layout_.made)
+                                            : rt.borrow(memory, layout_.made));
     tiles_.push_back(loans_.back());
   });
 }

@@ -9,12 +9,12 @@ namespace {
 
 /// This rank's tiles of a factor. They are of two kinds if it is mirrored, or if a sum of two
 /// products has one of each.
-struct factor_share {
-  factor_share(share only) noexcept : first(only), second(only) {}
-  factor_share(share one, share other) noexcept : first(one), second(other) {}
+struct factor_tiles {
+  factor_tiles(tile_set only) noexcept : first(only), second(only) {}
+  factor_tiles(tile_set one, tile_set other) noexcept : first(one), second(other) {}
 
-  share first;
-  share second;
+  tile_set first;
+  tile_set second;
 };
 
 /// Calls `submit(i, j, k, tile, priority)` for each of `depth` steps k of each tile (i, j) of C, or
@@ -30,18 +30,18 @@ struct factor_share {
 /// left alone with a tile's whole chain at the end.
 template <class T, class Submit>
 void for_each_product(tile_tasks<T>& tasks, const matrix<T>& c, std::optional<triangle> part,
-                      factor_share of_left, factor_share of_right, std::size_t depth,
+                      factor_tiles of_left, factor_tiles of_right, std::size_t depth,
                       std::size_t input_tile_bytes, const Submit& submit) {
   const rectangle tiles{c.tiles_down(), c.tiles_across()};
   const rectangle tile{c.tile_height(), c.tile_width()};
   const std::size_t bytes = std::max(input_tile_bytes, tile_bytes(c));
-  const rectangle block = is_spread(c.grid())
+  const rectangle block = is_distributed(c.grid())
                               ? product_block(tasks.host(), tiles, tile, bytes, shape_of(c.grid()))
                               : product_block(tasks.host(), tiles, tile, bytes);
   const auto step = [&](std::size_t top, std::size_t left, std::size_t k) {
     const std::size_t steps_left = depth - 1 - k;
     const int priority = tasks.host().gpus == 0 ? static_cast<int>(steps_left) : 0;
-    for_each_in({share_of(c), of_left.first.in_column(k), of_left.second.in_column(k),
+    for_each_in({local_tiles_of(c), of_left.first.in_column(k), of_left.second.in_column(k),
                  of_right.first.in_row(k), of_right.second.in_row(k)},
                 {top, std::min(top + block.down, tiles.down)},
                 {left, std::min(left + block.across, tiles.across)}, part,
@@ -94,8 +94,8 @@ event rank_k(scope in, const checks& check, rank_k_arguments<T> how, const matri
   }
   const op op_b = how.op_a == op::none ? mirror : op::none;
   for_each_product(
-      tasks, c, how.part, {share_of(a, how.op_a), share_of(other, how.op_a)},
-      {share_of(a, op_b), share_of(other, op_b)}, depth, tile_bytes(a),
+      tasks, c, how.part, {local_tiles_of(a, how.op_a), local_tiles_of(other, how.op_a)},
+      {local_tiles_of(a, op_b), local_tiles_of(other, op_b)}, depth, tile_bytes(a),
       [&](std::size_t i, std::size_t j, std::size_t k, const data<T, 2>& tile, int priority) {
         const auto of = [&](const matrix<T>& x, std::size_t row) -> auto& {
           return tasks.input(x, row, k, how.op_a);
@@ -135,8 +135,8 @@ event symmetric_product(scope in, const checks& check, symm_arguments<T> how, co
     return tasks.finish();
   }
   const op mirror = how.hermitian ? op::adjoint : op::transpose;
-  const factor_share of_a{share_of(a), share_of(a, mirror)};
-  const factor_share of_b = share_of(b);
+  const factor_tiles of_a{local_tiles_of(a), local_tiles_of(a, mirror)};
+  const factor_tiles of_b = local_tiles_of(b);
   for_each_product(
       tasks, c, {}, left ? of_a : of_b, left ? of_b : of_a, a.tiles_down(),
       std::max(tile_bytes(a), tile_bytes(b)),
@@ -175,13 +175,13 @@ event gemm(scope in, op op_a, op op_b, std::type_identity_t<T> alpha, const matr
     tasks.scale(beta, c);
     return tasks.finish();
   }
-  const bool in_crowd =
+  const bool has_concurrent_products =
       c.grid().local_rows(c.tiles_down(), 1) * c.grid().local_columns(c.tiles_across(), 1) >= 8;
   for_each_product(
-      tasks, c, {}, share_of(a, op_a), share_of(b, op_b), depth,
+      tasks, c, {}, local_tiles_of(a, op_a), local_tiles_of(b, op_b), depth,
       std::max(tile_bytes(a), tile_bytes(b)),
       [&](std::size_t i, std::size_t j, std::size_t k, const data<T, 2>& tile, int priority) {
-        return tasks.gemm({op_a, op_b, alpha, k == 0 ? beta : T(1), in_crowd},
+        return tasks.gemm({op_a, op_b, alpha, k == 0 ? beta : T(1), has_concurrent_products},
                           tasks.input(a, i, k, op_a), tasks.input(b, k, j, op_b), tile, priority);
       });
   return tasks.finish();

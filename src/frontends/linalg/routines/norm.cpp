@@ -133,7 +133,7 @@ class rank_totals {
 public:
   rank_totals(const scope& in, const grid& ranks, std::size_t size, location where)
       : in_(in), ranks_(ranks), size_(std::max<std::size_t>(size, 1)), where_(where),
-        first_id_(is_spread(ranks) ? in.owner().reserve_ids(places()) : 0) {}
+        first_id_(is_distributed(ranks) ? in.owner().reserve_ids(places()) : 0) {}
 
   /// This rank's, as zeros.
   data<double> start() const {
@@ -160,7 +160,7 @@ private:
   int places() const noexcept { return ranks_.rows() * ranks_.columns(); }
   int own_place() const noexcept { return (ranks_.row() * ranks_.columns()) + ranks_.column(); }
   data<double> of(int place) const {
-    if (!is_spread(ranks_)) return in_.owner().make<double>(size_, where_);
+    if (!is_distributed(ranks_)) return in_.owner().make<double>(size_, where_);
     return in_.owner().make<double>(size_, owner(ranks_.owner(0, 0) + place, first_id_ + place),
                                     where_);
   }
@@ -184,8 +184,8 @@ data<real_t<T>> submit_norm(const scope& in, const norm_arguments& how, const ma
   using real = real_t<T>;
   const grid& ranks = a.grid();
   runtime& rt = in.owner();
-  data<real> result = is_spread(ranks) ? rt.make<real>(1, owner(ranks.owner(0, 0)), where)
-                                       : rt.make<real>(1, where);
+  data<real> result = is_distributed(ranks) ? rt.make<real>(1, owner(ranks.owner(0, 0)), where)
+                                            : rt.make<real>(1, where);
   const std::size_t sums = how.kind == norm_kind::one ? a.columns() : a.rows();
   const rank_totals everyone(in, ranks, how.needs_sums() ? sums : 1, where);
   if (ranks.row() < 0) return result;

@@ -7,20 +7,18 @@
 #include "frontends/linalg/tasks/range_scaling.hpp"
 #include "frontends/linalg/tasks/reflections.hpp"
 
-namespace quiesce::detail {
+namespace quiesce::linalg::detail {
 
 template <class T> struct reflector_record {
-  static auto& of(linalg::reflectors<T>& q) noexcept { return q.record_; }
-  static const reflector_record* of(const linalg::reflectors<T>& q) noexcept {
-    return q.record_.get();
-  }
+  static auto& of(reflectors<T>& q) noexcept { return q.record_; }
+  static const reflector_record* of(const reflectors<T>& q) noexcept { return q.record_.get(); }
 
-  linalg::operand factorised;
+  operand factorised;
   std::size_t widest;
-  std::vector<linalg::reflector_block<T>> blocks{}; // NOLINT(readability-redundant-member-init)
+  std::vector<reflector_block<T>> blocks{}; // NOLINT(readability-redundant-member-init)
 };
 
-} // namespace quiesce::detail
+} // namespace quiesce::linalg::detail
 
 namespace quiesce::linalg {
 namespace {

@@ -20,8 +20,9 @@ singularity_check<T>::singularity_check(tile_tasks<T>& tasks, const matrix<T>& a
 
 template <class T> void singularity_check<T>::add_diagonal(interval stretch) {
   for (const interval each : diagonal_blocks(a_, stretch)) {
-    const int keeper = a_.grid().owner(each.first / a_.tile_height(), each.first / a_.tile_width());
-    const data<T, 2> elements = tasks_.template make<T>(keeper, 1, each.size());
+    const int owner_rank =
+        a_.grid().owner(each.first / a_.tile_height(), each.first / a_.tile_width());
+    const data<T, 2> elements = tasks_.template make<T>(owner_rank, 1, each.size());
     if (tasks_.is_local(elements)) {
       kernel_task<T> task("diagonal", static_cast<double>(each.size()), 0);
       tasks_.run(task.reads(tasks_.input(a_, each, each)).writes(elements),
@@ -46,8 +47,8 @@ template <class T> void singularity_check<T>::add_rank(double rcond) {
   const location where = tasks_.where();
   const grid& ranks = a_.grid();
   constexpr std::size_t count = rank_estimate<T>::vectors;
-  // The root has them in one tile, whose tasks also take the estimate in turn.
-  matrix<T> vectors(rt, is_spread(ranks) ? ranks.only(rank(ranks.owner(0, 0)), where) : ranks,
+  // The root has them in one tile, which also orders the tasks that use the estimate.
+  matrix<T> vectors(rt, is_distributed(ranks) ? ranks.only(rank(ranks.owner(0, 0)), where) : ranks,
                     order, count, std::max(order, count), where);
   const auto estimate = std::make_shared<rank_estimate<T>>(a_.rows(), rcond);
   const auto on_root = [&](void (rank_estimate<T>::*step)(matrix_view<T>), auto access) {
@@ -73,7 +74,7 @@ template <class T> void singularity_check<T>::add_rank(double rcond) {
   }
   // Rounding leaves one singular value far below the others, but `rcond` may fall among them.
   for (int round = 0; round < (rcond > 0 ? 2 : 1); ++round) {
-    apply(submit_trsm<T>, op::adjoint, &steps::turn);
+    apply(submit_trsm<T>, op::adjoint, &steps::prepare_solve);
     apply(submit_trsm<T>, op::none, &steps::judge);
   }
 }

@@ -22,7 +22,7 @@ public:
 private:
   tile_tasks<T>& tasks_;
   const matrix<T>& a_;
-  rank_integers outcome_;
+  collective_int outcome_;
 };
 
 } // namespace quiesce::linalg

@@ -16,10 +16,11 @@ public:
              matrix<T>& b, const substitution_step& step) noexcept
       : tasks_(tasks), how_(how), a_(a), b_(b), step_(step), left_(how.side_a == side::left),
         along_(left_ ? b.tile_height() : b.tile_width()), place_(step.found.first / along_),
-        // The loops go lane by lane within each position, so their shares are (lane, position).
-        of_b_(left_ ? share_of(b).transposed() : share_of(b)) {
+        // The loops go lane by lane within each position, so their tile sets are indexed by (lane,
+        // position).
+        of_b_(left_ ? local_tiles_of(b).transposed() : local_tiles_of(b)) {
     const bool by_columns = left_ == (how.op_a == op::none);
-    const share stored = by_columns ? share_of(a).transposed() : share_of(a);
+    const tile_set stored = by_columns ? local_tiles_of(a).transposed() : local_tiles_of(a);
     of_a_ = stored.in_row(step.found.first / (by_columns ? a.tile_width() : a.tile_height()));
   }
 
@@ -73,8 +74,8 @@ private:
   /// The length of B's tiles along a lane, and the one that has the found block.
   std::size_t along_;
   std::size_t place_;
-  share of_b_;
-  share of_a_ = of_b_;
+  tile_set of_b_;
+  tile_set of_a_ = of_b_;
 };
 
 /// Calls `submit(step, number, count)` for the steps of a substitution, or with `undo` for the same

@@ -6,25 +6,26 @@
 
 namespace quiesce::linalg {
 
-rank_integers::rank_integers(const scope& in, const grid& ranks, std::size_t i, std::size_t j,
-                             location where)
-    : in_(in), where_(where), spread_(is_spread(ranks)), count_(spread_ ? in.owner().ranks() : 1),
-      root_rank_(ranks.owner(i, j)),
-      place_(spread_ ? (in.owner().rank() + count_ - root_rank_) % count_ : 0),
-      first_id_(spread_ ? in.owner().reserve_ids(count_) : 0) {
+collective_int::collective_int(const scope& in, const grid& ranks, std::size_t i, std::size_t j,
+                               location where)
+    : in_(in), where_(where), distributed_(is_distributed(ranks)),
+      count_(distributed_ ? in.owner().ranks() : 1), root_rank_(ranks.owner(i, j)),
+      place_(distributed_ ? (in.owner().rank() + count_ - root_rank_) % count_ : 0),
+      first_id_(distributed_ ? in.owner().reserve_ids(count_) : 0) {
   root_ = at(0);
   own_ = at(place_);
 }
 
-data<int> rank_integers::at(int place) const {
+data<int> collective_int::at(int place) const {
   if (place == 0 && root_) return root_;
   runtime& rt = in_.owner();
-  return spread_ ? rt.make<int>(1, owner((root_rank_ + place) % count_, first_id_ + place), where_)
-                 : rt.make<int>(1, where_);
+  return distributed_
+             ? rt.make<int>(1, owner((root_rank_ + place) % count_, first_id_ + place), where_)
+             : rt.make<int>(1, where_);
 }
 
-// In both trees a place's parent is that place without its lowest bit.
-void rank_integers::combine() const {
+// In both trees, a rank's parent is its number, counted from the root, without the lowest set bit.
+void collective_int::combine() const {
   const auto submit = [&](const data<int>& from, const data<int>& to) {
     start_task(in_, "combine flags", read(from), update(to))
         .run([](std::span<const int> x, std::span<int> y) { y[0] |= x[0]; }, where_);
@@ -35,7 +36,7 @@ void rank_integers::combine() const {
   }
 }
 
-void rank_integers::broadcast() const {
+void collective_int::broadcast() const {
   const auto submit = [&](const data<int>& from, const data<int>& to) {
     start_task(in_, "pass on", read(from), write(to))
         .run([](std::span<const int> x, std::span<int> y) { y[0] = x[0]; }, where_);

@@ -9,10 +9,10 @@ namespace quiesce::linalg {
 
 /// Every rank makes it at the same point, and makes the same calls. For a matrix that is on no grid
 /// there is only this rank's integer.
-class rank_integers {
+class collective_int {
 public:
   /// The root is the owner of tile (i, j) on `ranks`. No integer has contents yet.
-  rank_integers(const scope& in, const grid& ranks, std::size_t i, std::size_t j, location where);
+  collective_int(const scope& in, const grid& ranks, std::size_t i, std::size_t j, location where);
 
   bool is_root() const noexcept { return place_ == 0; }
   const data<int>& at_root() const noexcept { return root_; }
@@ -28,7 +28,7 @@ private:
 
   scope in_;
   location where_;
-  bool spread_;
+  bool distributed_;
   int count_;
   int root_rank_;
   /// This rank, counted from the root.

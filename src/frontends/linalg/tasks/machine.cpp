@@ -15,21 +15,21 @@ machine describe(const runtime& owner) {
 }
 
 machine describe(const runtime& owner, const grid& ranks) {
-  return is_spread(ranks) ? hidden::each_rank(ranks) : describe(owner);
+  return is_distributed(ranks) ? internals::each_rank(ranks) : describe(owner);
 }
 
 machine describe_cpu(const runtime& owner, const grid& ranks) {
-  return {.threads = is_spread(ranks) ? hidden::each_rank(ranks).threads
-                                      : static_cast<std::size_t>(owner.threads())};
+  return {.threads = is_distributed(ranks) ? internals::each_rank(ranks).threads
+                                           : static_cast<std::size_t>(owner.threads())};
 }
 
 const device* pinned_device(const scope& in, const grid& ranks) {
-  if (!hidden::place(in) || is_spread(ranks)) return nullptr;
-  if (*hidden::place(in) == 0) return &in.owner().cpu();
+  if (!internals::place(in) || is_distributed(ranks)) return nullptr;
+  if (*internals::place(in) == 0) return &in.owner().cpu();
   const std::span<const device> all = in.owner().devices();
-  if (std::cmp_greater_equal(*hidden::place(in), all.size()))
+  if (std::cmp_greater_equal(*internals::place(in), all.size()))
     throw usage_error("a scope names a device that is not one of its runtime's");
-  const device& place = all[static_cast<std::size_t>(*hidden::place(in))];
+  const device& place = all[static_cast<std::size_t>(*internals::place(in))];
   if (place.kind != device_kind::cpu && (place.kind != device_kind::cuda || !has_cublas()))
     throw device_error("linear algebra cannot run on " + place.name + ": it needs CUDA and cuBLAS");
   return &place;

@@ -14,14 +14,14 @@ struct panel {
   std::size_t index;
   interval rows;
   interval columns;
-  /// Its stretch of the diagonal, which is shorter than `columns` at the end of a wide matrix.
+  /// Its part of the diagonal, which is shorter than `columns` at the end of a wide matrix.
   interval diagonal;
   int owner;
   /// How many panels the matrix has.
   std::size_t count;
 
-  /// The next panel, and the lane that it waits for, pass the other lanes, which go step by step.
-  /// All are above a solve's priorities.
+  /// Lookahead: the next panel, and the update that it waits for, go before the other lanes, which
+  /// go step by step. All are above a solve's priorities.
   int priority() const noexcept { return priority_of(index + 1) + 3; }
   int priority_of(std::size_t lane) const noexcept {
     return static_cast<int>(3 * (lane == index + 1 ? count + 1 : count - index));
@@ -48,7 +48,7 @@ template <class T> std::vector<panel> panels_of(const matrix<T>& a) {
 template <class T>
 std::optional<kernel_task<T>> panel_task(tile_tasks<T>& tasks, std::string_view name,
                                          double products, matrix<T>& a, const panel& which) {
-  const share own = share_of(a);
+  const tile_set own = local_tiles_of(a);
   const interval tiles = tiles_under(which.rows, a.tile_height());
   if (!own.across.has(which.index) || own.down.next(tiles.first) >= tiles.last) return {};
   kernel_task<T> task(name, products, which.priority());

@@ -19,7 +19,7 @@ private:
   void apply(const safe_range<T>& range, matrix<T>& a) const;
 
   tile_tasks<T>& tasks_;
-  rank_integers flags_;
+  collective_int flags_;
 };
 
 } // namespace quiesce::linalg

@@ -16,7 +16,7 @@ reflections<T>::reflections(tile_tasks<T>& tasks, reflection how, const matrix<T
   if (!left_) std::swap(ranks_.down, ranks_.across);
   chains_ = ranks_.down;
   const std::size_t ids = lanes() * ranks_.down * most_chains_;
-  first_id_ = is_spread(c.grid()) ? tasks.in().owner().reserve_ids(ids) : 0;
+  first_id_ = is_distributed(c.grid()) ? tasks.in().owner().reserve_ids(ids) : 0;
 }
 
 template <class T> void reflections<T>::expect_lanes(std::size_t count) noexcept {
@@ -39,7 +39,7 @@ block<T> reflections<T>::sum_of(std::size_t position, std::size_t lane, std::siz
   if (!sum) {
     runtime& rt = tasks_.in().owner();
     const rectangle size = left_ ? rectangle{widest_, width} : rectangle{width, widest_};
-    sum = is_spread(c_.grid())
+    sum = is_distributed(c_.grid())
               ? rt.make<T>(size.down, size.across,
                            owner(owner_of(position, lane), first_id_ + number), tasks_.where())
               : rt.make<T>(size.down, size.across, tasks_.where());
@@ -82,9 +82,9 @@ void reflections<T>::submit_top(const reflector_block<T>& q, std::size_t lane, i
 template <class T>
 void reflections<T>::submit(const reflector_block<T>& q, std::size_t lane, int priority,
                             bool is_last) {
-  // The shares are (position, lane).
-  const share of_c = share_of(c_, as_if_left());
-  const share of_v = share_of(v_).in_column(q.columns.first / v_.tile_width());
+  // The tile sets are indexed by (position, lane).
+  const tile_set of_c = local_tiles_of(c_, as_if_left());
+  const tile_set of_v = local_tiles_of(v_).in_column(q.columns.first / v_.tile_width());
   const std::size_t top = q.columns.first / v_.tile_height();
   const bool has_t = tasks_.is_local(q.t.tile);
   if (!of_c.across.has(lane) && !of_v.across.has(lane) && !has_t) return;

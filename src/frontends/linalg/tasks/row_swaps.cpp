@@ -52,8 +52,8 @@ void submit_swaps(tile_tasks<T>& tasks, const swap_block& swaps, direction way, 
   const std::size_t period = shape_of(ranks).down;
   const std::size_t visits = std::min(period, b.tiles_down() - top);
 
-  for (std::size_t turn = 0; turn < visits; ++turn) {
-    const std::size_t first = top + (way == direction::forward ? turn : visits - 1 - turn);
+  for (std::size_t visit = 0; visit < visits; ++visit) {
+    const std::size_t first = top + (way == direction::forward ? visit : visits - 1 - visit);
     if (!in_every_task && !ranks.is_local(first, lane)) continue;
     // An element that is swapped takes about as long as so many multiply-adds.
     constexpr double products_each = 32;

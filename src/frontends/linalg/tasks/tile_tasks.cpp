@@ -47,13 +47,13 @@ template <class T> struct task_plan {
 
 template <class T>
 tile_tasks<T>::tile_tasks(scope in, const grid& ranks, location where)
-    : in_(in), where_(where), rank_(in.owner().rank()), spread_(is_spread(ranks)),
+    : in_(in), where_(where), rank_(in.owner().rank()), distributed_(is_distributed(ranks)),
       pinned_(pinned_device(in, ranks)), host_(limited_to(in.owner(), ranks, pinned_)),
       own_(limited_to(in.owner(), {}, pinned_)) {
   map_blas_buffers(own_.threads);
   // Otherwise a task that needs the buffer fails. A GPU may not need it, and a rank that submits
   // nothing would leave the others waiting.
-  if (own_.gpus == 0 && !spread_) require_blas_buffer();
+  if (own_.gpus == 0 && !distributed_) require_blas_buffer();
 }
 
 template <class T>
@@ -80,7 +80,7 @@ block<T> tile_tasks<T>::output(matrix<T>& a, interval rows, interval columns, op
 }
 
 template <class T> void tile_tasks<T>::expect_ready(std::size_t tasks) noexcept {
-  // With two for each core, the one that ends last leaves the others idle for little of the time.
+  // Two pieces for each core, so that the last one to end leaves the other cores idle only briefly.
   pieces_ = std::min(own_.threads, divide_up(2 * own_.threads, std::max<std::size_t>(tasks, 1)));
 }
 
@@ -114,7 +114,7 @@ event tile_tasks<T>::run(const kernel_task<T>& task, typename kernel_task<T>::bo
   if (task.integers_out) list.push_back(write(task.integers_out));
 
   auto builder = start_task(in_, task.name, std::move(list));
-  if (spread_ && task.runner) builder.on(rank(*task.runner));
+  if (distributed_ && task.runner) builder.on(rank(*task.runner));
   if (!suits_gpu(task)) {
     builder.on(device_kind::cpu);
   } else if (pinned_) {
@@ -132,7 +132,7 @@ event tile_tasks<T>::run(const kernel_task<T>& task, typename kernel_task<T>::bo
       .submit(where_);
 }
 
-// Nearly all tasks are these, so they are spared what a list costs.
+// Nearly all tasks are products, so they avoid the cost of an `access_list`.
 template <class T>
 event tile_tasks<T>::gemm(const gemm_arguments<T>& how, const block<T>& a, const block<T>& b,
                           const block<T>& c, int priority) {
@@ -229,7 +229,7 @@ event tile_tasks<T>::copy(const copy_arguments& how, const tile& a, const tile& 
 }
 
 template <class T> event tile_tasks<T>::fill(T value, const tile& a) {
-  // Left to itself, a fill runs on the host, where its result is as likely to be wanted.
+  // Unless the call is pinned, a fill runs on the host, where its result is as likely to be wanted.
   if (pinned_ && value == T(0) && !std::signbit(std::real(value)) &&
       !std::signbit(std::imag(value))) {
     return run(kernel_task<T>("fill", 0, 0).writes(a),
@@ -270,7 +270,7 @@ template <class T> void tile_tasks<T>::ensure_contents(const tile& a) {
 template <class T> event tile_tasks<T>::finish() {
   if (last_.empty()) return {};
   // A shared task's own event would have a task that comes after it wait on other ranks too.
-  if (last_.size() == 1 && !spread_) return last_.front();
+  if (last_.size() == 1 && !distributed_) return last_.front();
   return start_task(in_, "join").after(last_).run([] {}, where_);
 }
 

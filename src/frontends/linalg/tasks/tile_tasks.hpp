@@ -21,7 +21,7 @@ template <class... Accesses>
 auto start_task(const scope& in, std::string_view name, Accesses... accesses) {
   auto task = in.owner().task(std::move(accesses)...);
   task.name(name);
-  if (hidden::members(in)) task.in(*hidden::members(in));
+  if (internals::members(in)) task.in(*internals::members(in));
   return task;
 }
 
@@ -47,16 +47,16 @@ public:
   void end_step() noexcept { received_.clear(); }
   bool is_local(const tile& a) const noexcept { return a.owner().value_or(rank_) == rank_; }
 
-  /// Data beside the matrices, which every rank makes at the same point. `keeper` owns it if the
-  /// call is on a grid.
-  template <class Element, class... Sizes> auto make(int keeper, Sizes... sizes) const {
+  /// Data beside the matrices, which every rank makes at the same point. `owner_rank` owns it if
+  /// the call is on a grid.
+  template <class Element, class... Sizes> auto make(int owner_rank, Sizes... sizes) const {
     runtime& rt = in_.owner();
-    return spread_ ? rt.make<Element>(sizes..., owner(keeper), where_)
-                   : rt.make<Element>(sizes..., where_);
+    return distributed_ ? rt.make<Element>(sizes..., owner(owner_rank), where_)
+                        : rt.make<Element>(sizes..., where_);
   }
 
-  /// Tells that from now on about so many tasks are ready at once on a rank. If those are too few
-  /// for its cores, each cuts its work into pieces for the others to help with.
+  /// From now on, about `tasks` tasks are ready at once on a rank. If that is too few for its
+  /// cores, each task splits its work in a parallel loop.
   void expect_ready(std::size_t tasks) noexcept;
   void expect_enough() noexcept { pieces_ = 1; }
 
@@ -97,10 +97,10 @@ private:
   scope in_;
   location where_;
   int rank_;
-  bool spread_;
+  bool distributed_;
   const device* pinned_;
   machine host_;
-  /// This rank's own, which decides only what the others need not know.
+  /// This rank's real machine. Only decisions that stay on this rank may depend on it.
   machine own_;
   std::size_t pieces_ = 1;
   std::vector<event> last_;

@@ -3,7 +3,7 @@
 
 #include <quiesce/linalg/routines.hpp>
 
-namespace quiesce::detail {
+namespace quiesce::linalg::detail {
 
 struct linalg_internals {
   static int all_ranks(const linalg::grid& ranks) noexcept { return ranks.all_ranks_; }
@@ -15,8 +15,8 @@ struct linalg_internals {
   static std::optional<int> place(const linalg::scope& in) noexcept { return in.place_; }
 };
 
-} // namespace quiesce::detail
+} // namespace quiesce::linalg::detail
 
 namespace quiesce::linalg {
-using hidden = detail::linalg_internals;
+using internals = detail::linalg_internals;
 }

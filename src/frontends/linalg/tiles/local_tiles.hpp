@@ -1,9 +1,9 @@
 // Loops over tiles that visit only what concerns this rank, without looking at the rest.
 //
-// A task concerns the ranks that own one of its tiles. In a loop over (i, j), the places at which
-// one operand's tile is this rank's are a set of rows times a set of columns: a share. A loop
-// visits the union of its operands' shares in the order of the full loop, so any two ranks submit
-// the tasks that they have in common in the same order. On one rank every share is everything.
+// A task concerns the ranks that own one of its tiles. In a loop over (i, j), the indices at which
+// one operand's tile is local are a set of rows times a set of columns: a `tile_set`. A loop visits
+// the union of its operands' sets in the order of the full loop, so any two ranks submit the tasks
+// that they have in common in the same order. On one rank every set has all tiles.
 #pragma once
 
 #include "frontends/linalg/kernels/arguments.hpp"
@@ -14,20 +14,20 @@
 
 namespace quiesce::linalg {
 
-/// Every so many indices of tiles.
-class stripes {
+/// The tile indices `first`, `first + period`, ... of a cyclic distribution.
+class cyclic_range {
 public:
   static constexpr std::size_t never = std::numeric_limits<std::size_t>::max();
 
   /// None if `first` is negative.
-  stripes(int first, int period) noexcept
+  cyclic_range(int first, int period) noexcept
       : first_(first < 0 ? never : static_cast<std::size_t>(first)),
         period_(static_cast<std::size_t>(period)) {}
-  static stripes all_if(bool condition) noexcept { return {condition ? 0 : -1, 1}; }
+  static cyclic_range all_if(bool condition) noexcept { return {condition ? 0 : -1, 1}; }
 
-  /// The tiles of `other_length` elements that these, of `length`, reach into.
-  stripes recut(std::size_t length, std::size_t other_length) const noexcept {
-    stripes result = *this;
+  /// The tiles of `other_length` elements that overlap these, which have `length` elements.
+  cyclic_range recut(std::size_t length, std::size_t other_length) const noexcept {
+    cyclic_range result = *this;
     result.length_ = length;
     result.other_length_ = other_length;
     return result;
@@ -50,32 +50,36 @@ private:
   std::size_t other_length_ = 1;
 };
 
-struct share {
-  stripes down;
-  stripes across;
+struct tile_set {
+  cyclic_range down;
+  cyclic_range across;
 
-  share transposed() const noexcept { return {across, down}; }
+  tile_set transposed() const noexcept { return {across, down}; }
   /// For an operand whose tile at (i, j) is (i, k), (k, j) or (k, l).
-  share in_column(std::size_t k) const noexcept { return {down, stripes::all_if(across.has(k))}; }
-  share in_row(std::size_t k) const noexcept { return {stripes::all_if(down.has(k)), across}; }
-  share at(std::size_t k, std::size_t l) const noexcept { return in_row(k).in_column(l); }
+  tile_set in_column(std::size_t k) const noexcept {
+    return {down, cyclic_range::all_if(across.has(k))};
+  }
+  tile_set in_row(std::size_t k) const noexcept {
+    return {cyclic_range::all_if(down.has(k)), across};
+  }
+  tile_set at(std::size_t k, std::size_t l) const noexcept { return in_row(k).in_column(l); }
 };
 
 /// This rank's tiles of op(a).
-template <class T> share share_of(const matrix<T>& a, op how = op::none) noexcept {
+template <class T> tile_set local_tiles_of(const matrix<T>& a, op how = op::none) noexcept {
   const grid& ranks = a.grid();
-  const share stored{{ranks.row(), ranks.rows()}, {ranks.column(), ranks.columns()}};
+  const tile_set stored{{ranks.row(), ranks.rows()}, {ranks.column(), ranks.columns()}};
   return how == op::none ? stored : stored.transposed();
 }
 
-/// Calls `visit(i, j)`, column by column, for the places in any of `shares`. If there is a `part`,
+/// Calls `visit(i, j)`, column by column, for the places in any of `sets`. If there is a `part`,
 /// only for those in that triangle of tiles. `backwards` starts with the last column.
 template <class Visit>
-void for_each_in(std::initializer_list<share> shares, interval rows, interval columns,
+void for_each_in(std::initializer_list<tile_set> sets, interval rows, interval columns,
                  std::optional<triangle> part, const Visit& visit, bool backwards = false) {
   const auto next_column = [&](std::size_t j) {
-    std::size_t found = stripes::never;
-    for (const share& each : shares) {
+    std::size_t found = cyclic_range::never;
+    for (const tile_set& each : sets) {
       if (each.down.next(rows.first) < rows.last) found = std::min(found, each.across.next(j));
     }
     return found;
@@ -86,8 +90,8 @@ void for_each_in(std::initializer_list<share> shares, interval rows, interval co
   if (backwards) std::ranges::reverse(found_columns);
   for (const std::size_t j : found_columns) {
     const auto next_row = [&](std::size_t i) {
-      std::size_t found = stripes::never;
-      for (const share& each : shares) {
+      std::size_t found = cyclic_range::never;
+      for (const tile_set& each : sets) {
         if (each.across.has(j)) found = std::min(found, each.down.next(i));
       }
       return found;
@@ -99,7 +103,7 @@ void for_each_in(std::initializer_list<share> shares, interval rows, interval co
 
 /// The same for this rank's tiles of `a`.
 template <class T, class Visit> void for_each_local(const matrix<T>& a, const Visit& visit) {
-  for_each_in({share_of(a)}, {0, a.tiles_down()}, {0, a.tiles_across()}, {}, visit);
+  for_each_in({local_tiles_of(a)}, {0, a.tiles_down()}, {0, a.tiles_across()}, {}, visit);
 }
 
 } // namespace quiesce::linalg

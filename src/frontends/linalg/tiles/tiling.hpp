@@ -28,7 +28,7 @@ inline rectangle shape_of(const grid& ranks) noexcept {
 }
 
 /// Whether the tiles of its matrices have owners.
-inline bool is_spread(const grid& ranks) noexcept { return hidden::all_ranks(ranks) > 1; }
+inline bool is_distributed(const grid& ranks) noexcept { return internals::all_ranks(ranks) > 1; }
 
 /// The squarest grid of so many ranks that has no more rows than columns.
 rectangle squarest(std::size_t ranks);

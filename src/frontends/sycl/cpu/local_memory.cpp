@@ -35,7 +35,7 @@ void begin_groups(std::size_t local_bytes) {
 
 void end_groups() { rethrow_item_failure(); }
 
-local_object next_local_object(membership self, std::size_t size, std::size_t alignment) {
+local_object next_local_object(group_member self, std::size_t size, std::size_t alignment) {
   if (!self.frame)
     fail(errc::feature_not_supported, "group_local_memory is only for nd_range kernels");
   local_arena& arena = per_thread<local_arena>::get();

@@ -1,9 +1,9 @@
 // Decides which item of a forked work-group runs next. It switches nothing itself.
 //
-// Within a sub-group the items take turns in order. When all have had one, those that stopped at a
-// sub-group's barrier go round again; if there are none, the next sub-group has its turn. So an
-// item passes a barrier only after every other one that it waits for has stopped or ended. There is
-// always a next item, so barriers that do not match cannot hang.
+// The items of a sub-group run round robin. After each round, those that stopped at a sub-group
+// barrier run again; if there are none, the next sub-group runs. So an item passes a barrier only
+// after every item that it waits for has stopped or ended. There is always a next item, so barriers
+// that do not match cannot hang.
 #pragma once
 
 #include <sycl/detail/cpu/fibers.hpp>
@@ -15,7 +15,7 @@
 
 namespace sycl::detail {
 
-class item_turns {
+class work_item_scheduler {
 public:
   /// The items before `running` have ended. `lanes` is a power of two, up to 64.
   void start(unsigned items, unsigned lanes, unsigned running) noexcept {
@@ -73,7 +73,7 @@ public:
 
 private:
   std::uint64_t own_bit() const noexcept { return std::uint64_t{1} << (current_ - base_); }
-  /// Catches up with the steps.
+  /// Leaves the steady state, and rebuilds the masks that `step_from` does not update.
   void unsteady() noexcept {
     if (!std::exchange(steady_, false)) return;
     sub_group_ = current_ >> shift_;

@@ -68,7 +68,7 @@ void attach(std::byte* image, std::span<const relocation> all, const auto& stora
 }
 
 /// Within a `catch`: what a body throws is an asynchronous error, and fails no task.
-void keep_error(error_box& errors, location where) noexcept {
+void keep_error(async_errors& errors, location where) noexcept {
   try {
     translated([] { throw; });
   } catch (...) {
@@ -87,7 +87,7 @@ struct plain_kernel {
   };
 
   kernel_launch launch;
-  error_box* errors;
+  async_errors* errors;
   location where;
   relocation_list relocations;
   std::array<std::byte, most_bytes> image;
@@ -158,7 +158,7 @@ private:
   std::unique_ptr<constant_table> constants_;
   std::vector<std::shared_ptr<text_log>> logs_;
   std::unique_ptr<gpu_clock::stopwatch> watch_;
-  error_box* errors_;
+  async_errors* errors_;
   location where_;
 };
 

@@ -18,10 +18,10 @@ namespace {
 class cuda_device final : public gpu_device {
 public:
   cuda_device(const quiesce::device& place, int ordinal)
-      : place_(place), ordinal_(ordinal), facts_(gpu_facts(place, ordinal)),
+      : place_(place), ordinal_(ordinal), info_(gpu_info(place, ordinal)),
         pool_(*this, place, ordinal), clock_(ordinal) {}
 
-  const device_facts& facts() const noexcept override { return facts_; }
+  const device_info& get_info() const noexcept override { return info_; }
 
   void* allocate(std::size_t bytes, usm::alloc kind) override {
     make_context();
@@ -90,7 +90,7 @@ private:
 
   const quiesce::device place_;
   const int ordinal_;
-  const device_facts facts_;
+  const device_info info_;
   usm_pool pool_;
   gpu_clock clock_;
   std::atomic<bool> has_context_{false};

@@ -10,6 +10,6 @@ namespace sycl::detail {
 /// 90 for `sm_90`.
 unsigned capability_of(int ordinal);
 /// Makes no context.
-device_facts gpu_facts(const quiesce::device& place, int ordinal);
+device_info gpu_info(const quiesce::device& place, int ordinal);
 
 } // namespace sycl::detail
