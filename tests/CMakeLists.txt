@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+include_directories(${CMAKE_CURRENT_SOURCE_DIR}) # For support/.
 set(QUIESCE_TEST_TIMEOUT 120 CACHE STRING "Seconds after which a test counts as hung")
 # The tests spend their time in the libraries, so compiling them quickly matters more.
 if(QUIESCE_SANITIZE MATCHES address)

@@ -1,5 +1,7 @@
-// What the engine's tests share: a runtime whose reports are checked, and ways to wait for a state.
+// What the engine's tests share: a runtime whose reports are checked, and small tasks and errors.
 #pragma once
+
+#include "support/waits.hpp"
 
 #include <quiesce/quiesce.hpp>
 
@@ -45,6 +47,18 @@ public:
     const std::lock_guard lock(mutex_);
     return !text_.empty();
   }
+  /// Until the reports that have not been taken have `part` in them, so many times.
+  void until_reported(const std::string& part, int times = 1,
+                      location where = location::current()) {
+    const auto is_there = [&] {
+      const std::lock_guard lock(mutex_);
+      int found = 0;
+      for (auto at = text_.find(part); at != std::string::npos; at = text_.find(part, at + 1))
+        ++found;
+      return found >= times;
+    };
+    until(is_there, where);
+  }
 
 private:
   std::mutex mutex_;
@@ -55,14 +69,6 @@ class checked_runtime : public report_log, public runtime {
 public:
   explicit checked_runtime(const options& settings = {}) : runtime(reporting_here(settings)) {}
 };
-
-/// Blocks until another thread has made `condition` true. The test's time limit ends a hang.
-template <class Condition> void until(Condition&& condition) {
-  while (!condition()) std::this_thread::sleep_for(50us);
-}
-inline void until_set(const std::atomic<bool>& flag) {
-  until([&flag] { return flag.load(); });
-}
 
 /// How reports spell a line of the calling file.
 inline std::string line_text(int line, location where = location::current()) {

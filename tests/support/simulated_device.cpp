@@ -2,7 +2,9 @@
 
 #include "engine/device/registry.hpp"
 #include "support/random_parts.hpp"
+#include "support/waits.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <cstring>
@@ -10,6 +12,7 @@
 #include <map>
 #include <mutex>
 #include <random>
+#include <set>
 #include <thread>
 
 namespace quiesce::sim {
@@ -34,10 +37,24 @@ struct operation {
 /// Runs queues of operations, each in order, in a seeded order among themselves.
 class hardware {
 public:
-  explicit hardware(std::uint64_t seed) : random_(seed), thread_([this] { run(); }) {}
+  explicit hardware(std::uint64_t seed) : random_(seed), thread_([this] { run(); }) {
+    const std::lock_guard lock(all().mutex);
+    all().members.insert(this);
+  }
   ~hardware() {
     stop();
     thread_.join();
+    const std::lock_guard lock(all().mutex);
+    all().members.erase(this);
+  }
+
+  /// Whether any hardware of the process runs an operation, or has one that may run.
+  static bool any_can_advance() {
+    const std::lock_guard lock(all().mutex);
+    return std::ranges::any_of(all().members, [](hardware* each) {
+      const std::lock_guard own(each->mutex_);
+      return each->running_ || !each->ready_queues().empty();
+    });
   }
 
   /// Without a stream, the operation is ordered with nothing.
@@ -57,13 +74,28 @@ public:
   std::atomic<bool> broken{false};
 
 private:
+  struct roster {
+    std::mutex mutex;
+    std::set<hardware*> members;
+  };
+  /// It is never destroyed, since a runtime may end during exit.
+  static roster& all() {
+    static roster& only = *new roster;
+    return only;
+  }
+
+  std::vector<std::size_t> ready_queues() const {
+    std::vector<std::size_t> ready;
+    for (const auto& [key, queue] : queues_) {
+      if (!broken && (!queue.front().may_run || queue.front().may_run())) ready.push_back(key);
+    }
+    return ready;
+  }
+
   void run() {
     std::unique_lock lock(mutex_);
     while (!stopped_) {
-      std::vector<std::size_t> ready;
-      for (const auto& [key, queue] : queues_) {
-        if (!broken && (!queue.front().may_run || queue.front().may_run())) ready.push_back(key);
-      }
+      const std::vector<std::size_t> ready = ready_queues();
       if (ready.empty()) {
         // Gates are plain flags, so they have to be polled.
         changed_.wait_for(lock, std::chrono::microseconds(queues_.empty() ? 1000000 : 100));
@@ -183,8 +215,9 @@ private:
       if (owner.hardware_.broken) throw device_error("simulated illegal address");
       // Only the poll that succeeds is counted, so that the number of calls does not depend on
       // time.
-      if (state->set) owner.call("reached");
-      return state->set;
+      const bool is_set = state->set;
+      is_set ? owner.call("reached") : void(++owner.machine_.fruitless_polls);
+      return is_set;
     }
 
     simulated_backend& owner;
@@ -260,11 +293,25 @@ void stream::enqueue(std::function<void()> work, const std::atomic<bool>* open) 
 void stream::synchronize() {
   std::atomic<bool> done{false};
   enqueue([&done] { done = true; });
-  while (!done) std::this_thread::yield();
+  testing::until_set(done);
 }
 
 machine::machine() { current_machine = this; }
 machine::~machine() { current_machine = nullptr; }
+
+void machine::until_stuck(location where) const {
+  const auto nothing_moves = [&] {
+    const std::uint64_t calls_before = calls;
+    if (hardware::any_can_advance()) return false;
+    // A device's thread polls each of its streams and copies in turn, and naps if none has ended.
+    const std::uint64_t enough = fruitless_polls + detail::stream_count + 2;
+    testing::until([&] { return fruitless_polls >= enough; }, where);
+    testing::until_asleep("quiesce-device", where);
+    testing::until_workers_sleep(where);
+    return calls == calls_before && !hardware::any_can_advance();
+  };
+  testing::until(nothing_moves, where);
+}
 
 } // namespace quiesce::sim
 

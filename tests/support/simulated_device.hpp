@@ -23,6 +23,10 @@ struct machine {
   machine(const machine&) = delete;
   ~machine();
 
+  /// Blocks until all that is left waits behind a gate or a held link, and the runtime has seen
+  /// that and done all that it can. Some work has to be held so.
+  void until_stuck(location where = location::current()) const;
+
   std::uint64_t seed = 1;
   /// What each device claims to have, and what its allocator really gives.
   std::size_t memory = std::size_t{1} << 30;
@@ -38,6 +42,8 @@ struct machine {
   std::atomic<std::uint64_t> allocations{0};
   std::atomic<std::uint64_t> copies_done{0};
   std::atomic<int> pinned{0};
+  /// Polls that found their work unfinished.
+  std::atomic<std::uint64_t> fruitless_polls{0};
 };
 
 /// A stream of the program's own. The device's memory is ordinary memory, so any can be lent to it.
