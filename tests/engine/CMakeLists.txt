@@ -8,7 +8,9 @@ quiesce_test(engine_test SOURCES
   schedule/cost_model_test.cpp schedule/scheduler_test.cpp
   submit/brief_test.cpp submit/parts_test.cpp submit/reduce_test.cpp
   wait/deadlock_test.cpp wait/interruption_test.cpp wait/waiting_test.cpp
+  ../support/manual_clock.cpp
   LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)
+target_link_options(engine_test PRIVATE LINKER:--wrap=clock_gettime)
 quiesce_compile_by_folder(engine_test)
 
 quiesce_test(catalog_test SOURCES device/catalog_test.cpp

@@ -63,7 +63,7 @@ TEST(Data, ViewsHoldBackConflictingTasksOnly) {
     rt.task(read(x)).run(nothing).wait();
     rt.wait();
     writer = rt.task(update(x)).run([](std::span<int> v) { ++v[0]; });
-    EXPECT_FALSE(writer.wait_for(10ms));
+    EXPECT_TRUE(stays_pending(writer));
     EXPECT_EQ(view[0], 1);
   }
   EXPECT_EQ(value_of(rt, x), 2);
@@ -74,8 +74,8 @@ TEST(Loan, LeavesTheResultInStridedMemoryAndThePaddingAlone) {
   std::vector<int> memory(6, 1);
   {
     const auto block = rt.borrow(matrix_view(memory.data(), 2, 2, 3));
-    rt.task(update(block)).run([](matrix_view<int> m) {
-      std::this_thread::sleep_for(5ms);
+    rt.task(update(block)).run([&rt](matrix_view<int> m) {
+      until_waiting(rt);
       for (std::size_t i = 0; i < 4; ++i) m(i % 2, i / 2) = 7;
     });
   }

@@ -50,7 +50,7 @@ TEST(ParallelFor, ABodyThatHasBeenBriefGetsHelpOnceItIsSlow) {
         covered += end - begin;
         if (round > 0) return;
         if (std::this_thread::get_id() != caller) helped = true;
-        begin == 0 ? std::this_thread::sleep_for(1ms) : until_set(helped);
+        begin == 0 ? take_time(1ms) : until_set(helped);
       });
     }
   });

@@ -226,7 +226,7 @@ TEST(ClusterDeadlock, ALongChainThatKeepsCrossingRanksIsNoStall) {
         for (int each = 0; each < rt.ranks(); ++each) ring.push_back(make_run(rt, each, 1, 0));
         for (std::size_t step = 0; step < 160; ++step) {
           rt.task(read(ring[step % ring.size()]), update(ring[(step + 1) % ring.size()]))
-              .run([](auto, auto) { std::this_thread::sleep_for(10ms); });
+              .run([](auto, auto) { take_time(10ms); });
         }
         rt.wait();
         EXPECT_EQ(rt.take_reports(), "");
@@ -235,15 +235,19 @@ TEST(ClusterDeadlock, ALongChainThatKeepsCrossingRanksIsNoStall) {
 }
 
 TEST(ClusterDeadlock, ASlowRankOrAnOpenPromiseGivesOnlyAStallReport) {
-  on_ranks(
-      2, {.stall = 0.2},
-      [](checked_runtime& rt) {
+  on_clusters(
+      2,
+      [](const cluster& ranks) {
+        checked_runtime rt{{.threads = 2, .stall = 0.25, .cluster = ranks}};
+        checked_runtime meeting{{.threads = 1, .cluster = ranks}};
         const data<int> x = make_run(rt, 0, 1, 0);
         promise gate(rt);
         rt.task(update(x)).after(gate.event()).run(nothing);
         rt.task(read(x)).on(rank(1)).run(nothing);
-        const std::jthread opener([&gate] {
-          std::this_thread::sleep_for(1200ms);
+        const std::jthread opener([&] {
+          // The second report comes well after the ranks would have begun to look for a deadlock.
+          rt.until_reported("stall:", 2);
+          meeting.wait();
           gate.complete();
         });
         rt.wait();

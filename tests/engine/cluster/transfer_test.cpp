@@ -1,5 +1,6 @@
 // Data gets to where it is needed, once, and within the budget.
 #include "engine/cluster/ranks.hpp"
+#include "support/head_start.hpp"
 #include "support/simulated_device.hpp"
 
 #include <map>
@@ -9,6 +10,19 @@ namespace {
 
 constexpr std::size_t large = 1000;
 constexpr std::size_t large_bytes = large * sizeof(int);
+
+/// When it returns, ranks 0 and 1 have heard what each other's tasks have sent so far, and have
+/// heard the answers to that. Messages between two ranks keep their order.
+void let_messages_arrive(runtime& rt) {
+  until_workers_sleep();
+  const data<int> token = make_run(rt, 0, 1, 0);
+  const data<int> echo = make_run(rt, 1, 1, 0);
+  for (int trip = 0; trip < 2; ++trip) {
+    rt.task(read(token), update(echo)).run(add_last);
+    rt.task(read(echo), update(token)).run(add_last);
+  }
+  value_of(rt, token);
+}
 
 /// The sum over all ranks.
 std::uint64_t total_of(runtime& rt, std::uint64_t own) {
@@ -138,7 +152,8 @@ TEST(Cluster, AfterOrdersTasksOnDifferentRanks) {
     const event first = rt.task().on(rank(0)).after(gate.event()).run(nothing);
     const event second = rt.task().on(rank(1)).after(first).run(nothing);
     const data<int> signal = make_run(rt, 1, 1, 0);
-    EXPECT_TRUE(rt.rank() != 1 || !second.wait_for(5ms));
+    let_messages_arrive(rt);
+    EXPECT_TRUE(rt.rank() != 1 || stays_pending(second));
     value_of(rt, signal);
     gate.complete();
     rt.wait();
@@ -195,15 +210,18 @@ TEST(Cluster, EarlyTilesReachARankThatIsFarBehindAndComputesOnADevice) {
       for (std::size_t i = 0; i < large; ++i) to.data()[i] += from.data()[i];
     };
     const auto set = [](auto from, auto to) { std::copy_n(from.data(), large, to.data()); };
-    if (rt.rank() == 1) std::this_thread::sleep_for(20ms);
+    head_start others(rt, rank(1));
+    group tiles(rt);
     const data<int> one = make_run(rt, 0, large, 0);
     const data<int> sum = rt.make<int>(large, owner(1));
     for (int i = 0; i < 10; ++i) {
       const data<int> tile = make_run(rt, 0, large, i);
-      sim::with_kernel(rt.task(read(one), update(tile)), add).submit();
+      sim::with_kernel(rt.task(read(one), update(tile)).in(tiles), add).submit();
       i == 0 ? sim::with_kernel(rt.task(read(tile), write(sum)), set).submit()
              : sim::with_kernel(rt.task(read(tile), update(sum)), add).submit();
     }
+    tiles.finished().wait();
+    others.end();
     EXPECT_EQ(rt.acquire(read(sum)).back(), 45 + (20 * 999));
   });
 }
@@ -212,16 +230,15 @@ TEST(Cluster, TenTimesTheBudgetGoesToASlowRankWithinTheBudget) {
   static constexpr std::size_t budget = 10 * large_bytes;
   on_ranks(2, {.receive_memory = budget}, [](runtime& rt) {
     const data<int> total = make_run(rt, 1, 1, 0);
+    promise gate(rt);
+    rt.task(update(total)).after(gate.event()).run(nothing);
     std::vector<data<int>> all(100);
     for (data<int>& each : all) each = make_run(rt, 0, large, 1);
     for (int pass = 0; pass < 2; ++pass) {
-      for (const data<int>& each : all) {
-        rt.task(read(each), update(total)).run([](auto from, auto to) {
-          std::this_thread::sleep_for(50us);
-          add_last(from, to);
-        });
-      }
+      for (const data<int>& each : all) rt.task(read(each), update(total)).run(add_last);
     }
+    let_messages_arrive(rt);
+    gate.complete();
     EXPECT_EQ(value_of(rt, total), 200 * 1000);
     EXPECT_LE(rt.traffic().peak_memory, budget);
   });
@@ -240,7 +257,8 @@ TEST(Cluster, DataThatATaskUpdatesCountsAgainstTheBudgetUntilItHasRun) {
         (add_last(from, to), ...);
       });
     }
-    EXPECT_TRUE(rt.rank() != 1 || !rt.wait_for(50ms));
+    let_messages_arrive(rt);
+    EXPECT_TRUE(rt.rank() != 1 || !rt.wait_for(0s));
     EXPECT_LE(rt.traffic().bytes_received, rt.rank() == 1 ? 4 * large_bytes : SIZE_MAX);
     gate.complete();
     until([&] { return rt.wait_for(1s); }); // A timed wait never makes the budget grow.
@@ -296,7 +314,9 @@ TEST(Cluster, AHundredThousandDataAllArriveRight) {
 TEST(Cluster, TheWaitIncludesTheConsumerOfALateTransfer) {
   on_ranks(2, {}, [](runtime& rt) {
     const data<int> x = make_run(rt, 0, large, 0);
-    rt.task(update(x)).run([](auto) { std::this_thread::sleep_for(20ms); });
+    const event consumer_waits =
+        rt.task().on(rank(1)).run([&rt] { until_waiting(rt, "runtime::wait"); });
+    rt.task(update(x)).after(consumer_waits).run(nothing);
     std::atomic<bool> consumed{false};
     rt.task(read(x)).on(rank(1)).run([&](auto) { consumed = true; });
     rt.wait();

@@ -123,12 +123,13 @@ TEST(Schedule, IsHostileAgainAfterWaitsOutsideTheRuntime) {
   EXPECT_THAT(rt.take_reports(), HasSubstr("out of turn"));
   for (int i = 0; i < 8; ++i) rt.task().run(nothing).wait();
   std::vector<int> order;
+  // These times are longer than its patience was, and far shorter than it should be again.
   for (int i = 0; i < 3; ++i) {
     rt.task().run([&order, i] {
-      std::this_thread::sleep_for(20ms);
+      take_time(20ms);
       order.push_back(i);
     });
-    std::this_thread::sleep_for(20ms);
+    take_time(20ms);
   }
   rt.wait();
   EXPECT_THAT(order, ElementsAre(2, 1, 0));

@@ -240,9 +240,7 @@ TEST(Device, PlacementLearnsWhichSideIsFasterWhateverItGuessedFirst) {
   for (const bool cpu_is_slow : {false, true}) {
     const sim::machine machine;
     checked_runtime rt{{.threads = 1, .devices = "cpu,sim:0"}};
-    const auto take = [](bool slow) {
-      return [slow] { std::this_thread::sleep_for(slow ? 50ms : 0ms); };
-    };
+    const auto take = [](bool slow) { return [slow] { take_time(slow ? 50ms : 0ms); }; };
     // The flop count makes the slow side the first guess.
     for (int i = 0; i < 100; ++i) {
       sim::with_kernel(rt.task().flops(cpu_is_slow ? 1 : 1e8).cpu(take(cpu_is_slow)),

@@ -39,7 +39,8 @@ TEST(DeviceFault, ABodyThatThrowsEndsOnlyAfterWhatItEnqueued) {
                           c.enqueue(nothing, &open);
                           throw planted_error("after enqueuing");
                         }).submit();
-  EXPECT_FALSE(failing.wait_for(20ms));
+  machine.until_stuck();
+  EXPECT_TRUE(stays_pending(failing));
   open = true;
   EXPECT_THROW(failing.wait(), planted_error);
 }

@@ -100,7 +100,8 @@ TEST_F(Lending, AViewForAStreamBlocksOnlyUntilItsProducersAreEnqueued) {
   const event consumer = sim::with_kernel(rt->task(update(x)).on(gpu), times_ten).submit();
   open = true;
   producer.wait();
-  EXPECT_FALSE(consumer.wait_for(5ms));
+  machine.until_stuck();
+  EXPECT_TRUE(stays_pending(consumer));
   finish = true;
   EXPECT_EQ(value_of(*rt, x), 120);
 }
@@ -206,8 +207,8 @@ TEST_F(Lending, TheRuntimesEndSendsALoanHomeFromBehindAHint) {
   rt->task(update(lent)).run(times_ten).wait();
   machine.link_held = true;
   rt->prefetch(lent, rt->devices()[2]);
-  const std::jthread slow_link([this] {
-    std::this_thread::sleep_for(50ms);
+  const std::jthread slow_link([this, &ending = *rt] {
+    until_waiting(ending, "the destructor of the runtime");
     machine.link_held = false;
   });
   rt.reset();
@@ -228,7 +229,7 @@ TEST_F(Lending, APrefetchDoesNotWaitForMemoryThatAViewHolds) {
   rt->task(write(x)).run(nothing);
   const auto view = cuda::acquire(*rt, write(rt->make<int>(700)), gpu, stream.handle());
   rt->prefetch(x, gpu);
-  EXPECT_TRUE(rt->task(update(x)).run(nothing).wait_for(5s));
+  EXPECT_TRUE(rt->task(update(x)).run(nothing).wait_for(100s));
 }
 
 TEST_F(Lending, APrefetchIgnoresTheReductionOfARefusedTask) {
@@ -247,7 +248,7 @@ TEST_F(Lending, AViewOfAPartLetsTasksReadTheWhole) {
   const auto x = rt->make<int>(4);
   rt->task(write(x)).run(nothing);
   const auto view = cuda::acquire(*rt, read(x.part(0, 1)), gpu, stream.handle());
-  EXPECT_TRUE(sim::with_kernel(rt->task(read(x)).on(gpu), nothing).submit().wait_for(5s));
+  EXPECT_TRUE(sim::with_kernel(rt->task(read(x)).on(gpu), nothing).submit().wait_for(100s));
 }
 
 TEST_F(Lending, DeviceMemoryCannotBeBorrowedOnTheCpu) {

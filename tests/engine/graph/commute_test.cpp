@@ -15,7 +15,7 @@ TEST(Commute, ALaterTaskPassesOneThatIsNotReady) {
   rt.task(commute(x)).run(increment).wait();
   const event reader = rt.task(read(x)).run(nothing);
   const event behind_reader = rt.task(commute(x)).run(increment);
-  EXPECT_FALSE(behind_reader.wait_for(5ms));
+  EXPECT_TRUE(stays_pending(behind_reader));
   EXPECT_EQ(reader.status(), status::pending);
   gate.complete();
   EXPECT_EQ(value_of(rt, x), 21);

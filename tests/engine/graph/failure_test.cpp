@@ -153,6 +153,7 @@ TEST(Group, WaitsForAndThrowsOnlyItsOwn) {
       [&] { rt.task().run([&] { rt.task().run([&] { grandchild = true; }); }); });
   mine.wait();
   EXPECT_TRUE(grandchild);
+  until_workers_sleep();
   EXPECT_FALSE(theirs.wait_for(1ms));
   gate.complete();
   EXPECT_NO_THROW(rt.wait());

@@ -81,7 +81,7 @@ TEST(Ordering, EmptyDataKeepsOrderBehindASlowProducer) {
   rt.task(write(none)).after(gate.event()).run([&](auto) { order.push_back(1); });
   rt.task(read(none), write(flat)).run([&](auto, auto) { order.push_back(2); });
   const event last = rt.task(read(flat)).run([&](auto) { order.push_back(3); });
-  EXPECT_FALSE(last.wait_for(10ms));
+  EXPECT_TRUE(stays_pending(last));
   gate.complete();
   last.wait();
   EXPECT_THAT(order, ::testing::ElementsAre(1, 2, 3));

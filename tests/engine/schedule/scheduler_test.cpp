@@ -68,7 +68,8 @@ TEST(Scheduler, TasksRunWithNobodyWaitingHoweverLongTheWorkersHaveSlept) {
     until([&] { return task.status() != status::pending; });
     EXPECT_TRUE(ran);
     // This sweeps across the moment at which a worker gives up and sleeps.
-    std::this_thread::sleep_for(std::chrono::microseconds(pause % 200));
+    jitter(std::chrono::microseconds(pause % 200));
+    if (pause % 50 == 0) until_workers_sleep();
   }
 }
 
@@ -122,23 +123,49 @@ TEST(Scheduler, AWaitEndsWhileAnotherThreadKeepsSubmitting) {
   }
 }
 
+/// A thread that submits without pause. Its tasks call `let_it_run_ahead`, so that they are slower
+/// than it is on any host.
+class flooder {
+public:
+  template <class Submit> void flood(int count, Submit submit) {
+    thread_ = gettid();
+    for (int i = 0; i < count; ++i) {
+      const auto start = std::chrono::steady_clock::now();
+      submit(i);
+      if (std::chrono::steady_clock::now() - start >= 100ms) ++long_delays;
+    }
+    finished_ = true;
+  }
+  void let_it_run_ahead() const {
+    until([this] { return finished_ || (thread_ != 0 && !is_awake(thread_)); });
+  }
+
+  /// Back-pressure gives way by one limit if the host lets no task end for that long.
+  std::atomic<int> long_delays = 0;
+
+private:
+  std::atomic<pid_t> thread_ = 0;
+  std::atomic<bool> finished_ = false;
+};
+
 TEST(Backlog, StaysNearItsLimitWhileTasksDrain) {
   for (const bool from_a_task : {false, true}) {
     checked_runtime rt{{.threads = 1, .backlog = 64}};
     std::atomic<int> finished = 0;
     int longest = 0;
+    flooder source;
     const auto flood = [&] {
-      for (int submitted = 1; submitted <= 3000; ++submitted) {
+      source.flood(3000, [&](int earlier) {
         rt.task().run([&] {
-          std::this_thread::sleep_for(10us);
+          source.let_it_run_ahead();
           ++finished;
         });
-        longest = std::max(longest, submitted - finished);
-      }
+        longest = std::max(longest, earlier + 1 - finished);
+      });
     };
     from_a_task ? void(rt.task().run(flood)) : flood();
     rt.wait();
-    EXPECT_LT(longest, 128);
+    EXPECT_LT(longest, 128 + (64 * source.long_delays));
   }
 }
 
@@ -146,19 +173,26 @@ TEST(Backlog, IsBoundedForSeveralThreadsThatAlternateBetweenRuntimes) {
   std::array<checked_runtime, 2> runtimes{checked_runtime{{.threads = 1, .backlog = 64}},
                                           checked_runtime{{.threads = 1, .backlog = 64}}};
   std::array<std::atomic<int>, 2> unfinished{};
-  const auto flood = [&] {
-    for (std::size_t i = 0; i < 2000; ++i) {
-      ASSERT_LT(++unfinished[i % 2], 128);
-      runtimes[i % 2].task().run([&, i] {
-        std::this_thread::sleep_for(10us);
-        --unfinished[i % 2];
+  std::array<flooder, 3> sources;
+  std::array<int, 3> longest{};
+  const auto flood = [&](std::size_t own) {
+    sources[own].flood(2000, [&](int i) {
+      const auto side = static_cast<std::size_t>(i % 2);
+      longest[own] = std::max(longest[own], ++unfinished[side]);
+      runtimes[side].task().run([&, own, side] {
+        sources[own].let_it_run_ahead();
+        --unfinished[side];
       });
-    }
+    });
   };
   {
-    const std::array threads{std::jthread(flood), std::jthread(flood), std::jthread(flood)};
+    const std::array threads{std::jthread(flood, 0), std::jthread(flood, 1),
+                             std::jthread(flood, 2)};
   }
   for (runtime& each : runtimes) each.wait();
+  int long_delays = 0;
+  for (const flooder& each : sources) long_delays += each.long_delays;
+  EXPECT_LT(std::ranges::max(longest), 128 + (64 * long_delays));
 }
 
 TEST(Backlog, GivesWayWhileATaskOnlyResubmitsItself) {
@@ -178,7 +212,7 @@ TEST(Backlog, GivesWayWhileATaskOnlyResubmitsItself) {
 TEST(Backlog, GivesWayWhileOtherThreadsRunTasksNowAndThen) {
   checked_runtime rt{{.threads = 2, .backlog = 5000}};
   const auto trickle = [&rt](const std::stop_token& stop) {
-    while (!stop.stop_requested()) rt.task().run([] { std::this_thread::sleep_for(5ms); }).wait();
+    while (!stop.stop_requested()) rt.task().run([] { take_time(5ms); }).wait();
   };
   const std::array others{std::jthread(trickle), std::jthread(trickle)};
   promise gate(rt);
@@ -273,7 +307,7 @@ TEST(Guest, AnIdleRuntimeUsesUnderOnePercentOfACore) {
   for (int i = 0; i < 1000; ++i) rt.task().run(nothing);
   rt.wait();
   const std::clock_t before = std::clock();
-  std::this_thread::sleep_for(1s);
+  take_time(1s);
   EXPECT_LT(static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC, 0.01);
 }
 

@@ -228,7 +228,9 @@ TEST(Parts, JoiningPoisonedCellsWaitsForTheirWriteBacks) {
     rt.task(update(x)).after(failed).run(nothing);
   }
   EXPECT_THROW(failed.wait(), planted_error);
-  EXPECT_FALSE(rt.task(write(x)).run(set_to(2)).wait_for(20ms));
+  const event overwrite = rt.task(write(x)).run(set_to(2));
+  machine.until_stuck();
+  EXPECT_TRUE(stays_pending(overwrite));
   machine.link_held = false;
   trimmed.wait();
   EXPECT_THAT(contents(rt, x), ::testing::Each(2));

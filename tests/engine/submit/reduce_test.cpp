@@ -220,7 +220,7 @@ TEST(Reduce, RoundsRunOnlySoFarAheadOfTheirMerges) {
   std::vector<event> all(100);
   for (event& each : all) each = rt.task(reduce(x).in_order()).run(add(1));
   all[15].wait();
-  EXPECT_FALSE(all[16].wait_for(20ms));
+  EXPECT_TRUE(stays_pending(all[16]));
   gate.complete();
   EXPECT_EQ(value_of(rt, x), 100);
 }

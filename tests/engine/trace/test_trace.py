@@ -7,9 +7,9 @@ import os
 import resource
 import signal
 import subprocess
-import time
 
 import pytest
+from waits import until
 
 
 def run(mode, settings, **options):
@@ -144,10 +144,7 @@ def hanging(path):
     command = [os.environ["QUIESCE_TEST_PROGRAM"], "hanging"]
     settings = os.environ | {"QUIESCE_TRACE": str(path)}
     with subprocess.Popen(command, env=settings, stdin=subprocess.PIPE):
-        deadline = time.monotonic() + 20
-        while not (path.exists() and b'"before"' in path.read_bytes()):
-            assert time.monotonic() < deadline, "the task never reached the file"
-            time.sleep(0.01)
+        until(lambda: path.exists() and b'"before"' in path.read_bytes(), "the file has the task")
         yield
 
 

@@ -1,6 +1,7 @@
 // The programs whose traces test_trace.py reads.
 #include "support/random_graph.hpp"
 #include "support/simulated_device.hpp"
+#include "support/waits.hpp"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,7 +27,7 @@ void diamond() {
   // It has ended before the rest is submitted, and still gets its arrows.
   rt.task(qs::write(x)).name("top").run(nothing).wait();
   rt.task(qs::read(x)).name("left").priority(2).run(nothing);
-  const auto slow = [](auto...) { std::this_thread::sleep_for(20ms); };
+  const auto slow = [](auto...) { qs::testing::take_time(20ms); };
   const qs::event right =
       qs::sim::with_kernel(rt.task(qs::read(x), qs::write(y)).name("right"), slow).submit();
   rt.task(qs::update(x), qs::read(y)).name("bottom").run(nothing);
@@ -107,7 +108,7 @@ void outliving() {
 
 void exiting() {
   qs::runtime rt{{.devices = "cpu"}};
-  rt.task().name("pending").run([] { std::this_thread::sleep_for(20ms); });
+  rt.task().name("pending").run([&rt] { qs::testing::until_waiting(rt, "exit"); });
   std::exit(0);
 }
 

@@ -1,20 +1,22 @@
 // The programs whose traces test_ranks.py reads. They run on four ranks.
+#include "support/waits.hpp"
+
 #include <quiesce/mpi.hpp>
 
-#include <chrono>
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdio>
-#include <thread>
+#include <fstream>
 
 namespace qs = quiesce;
-using namespace std::chrono_literals;
 
 namespace {
 
-qs::data<int> make_filled(qs::runtime& rt, std::size_t size, int rank, const char* name) {
+qs::data<int> make_filled(qs::runtime& rt, std::size_t size, int rank, const char* name,
+                          const qs::event& after = {}) {
   qs::data<int> made = rt.make<int>(size, qs::owner(rank));
-  rt.task(qs::write(made)).name(name).run([](std::span<int> x) {
-    std::this_thread::sleep_for(100ms); // The other ranks are waiting by then.
+  rt.task(qs::write(made)).name(name).after(after).run([](std::span<int> x) {
     std::ranges::fill(x, 1);
   });
   return made;
@@ -25,11 +27,13 @@ qs::event read_on(qs::runtime& rt, const qs::data<int>& x, int rank, const std::
 }
 
 void send_every_way(qs::runtime& rt) {
-  const auto large = make_filled(rt, 250'000, 1, "make large");
+  // Nothing is made before every rank has submitted the tasks that wait for it.
+  qs::promise all_submitted(rt);
+  const auto large = make_filled(rt, 250'000, 1, "make large", all_submitted.event());
   for (const int rank : {0, 2, 3}) read_on(rt, large, rank, "use large " + std::to_string(rank));
   read_on(rt, large, 2, "use large again");
 
-  const auto small = make_filled(rt, 4, 3, "make small");
+  const auto small = make_filled(rt, 4, 3, "make small", all_submitted.event());
   const qs::event used = read_on(rt, small, 2, "use small");
   rt.task().on(qs::rank(0)).after(used).name("follow").run([] {});
   rt.task(qs::write(small)).on(qs::rank(1)).name("write afar").run([](std::span<int>) {});
@@ -37,6 +41,8 @@ void send_every_way(qs::runtime& rt) {
   const auto viewed = rt.make<int>(1, qs::owner(2));
   if (const auto view = rt.acquire(qs::write(viewed), qs::rank(2))) (*view)[0] = 1;
   read_on(rt, viewed, 3, "use viewed");
+  MPI_Barrier(MPI_COMM_WORLD);
+  all_submitted.complete();
   rt.wait();
 }
 
@@ -59,6 +65,23 @@ void deadlock(qs::runtime& rt) {
   rt.wait();
 }
 
+int steps_in_the_trace() {
+  std::ifstream file("../0/run.json");
+  int steps = 0;
+  for (std::string line; std::getline(file, line);)
+    steps += line.find(R"("name":"step")") != std::string::npos ? 1 : 0;
+  return steps;
+}
+
+/// No rank ends its runtime, so the trace has only what was written as the job ran.
+[[noreturn]] void get_killed(const qs::runtime& rt, int steps) {
+  if (rt.rank() == 2) {
+    qs::testing::until([steps] { return steps_in_the_trace() == steps; });
+    std::raise(SIGKILL);
+  }
+  for (;;) pause();
+}
+
 } // namespace
 
 int main(int /*count*/, char** arguments) try {
@@ -67,9 +90,7 @@ int main(int /*count*/, char** arguments) try {
     qs::runtime rt{{.cluster = qs::mpi::world()}};
     if (mode == "deadlock") deadlock(rt);
     mode == "messages" ? send_every_way(rt) : pass_around(rt, mode == "long" ? 4000 : 100);
-    if (mode != "killed") continue;
-    std::this_thread::sleep_for(1s);
-    if (rt.rank() == 2) std::raise(SIGKILL);
+    if (mode == "killed") get_killed(rt, 100);
   }
 } catch (const qs::error& error) {
   std::printf("error: %s\n", error.what());

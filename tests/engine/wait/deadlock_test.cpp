@@ -11,6 +11,14 @@ template <class... Parts> auto deadlocks(const Parts&... parts) {
 }
 constexpr auto add_one = [](std::span<int> v) { ++v[0]; };
 
+/// A stall is reported only after a search for a cycle, so the report shows that there was one.
+constexpr double short_stall = 0.02;
+
+void expect_only_stalls(checked_runtime& rt) {
+  rt.wait();
+  EXPECT_THAT(rt.take_reports(), AllOf(HasSubstr("stall:"), Not(HasSubstr("deadlock:"))));
+}
+
 TEST(Deadlock, WaitingForATaskThatNeedsAHeldViewNamesEveryLine) {
   checked_runtime rt;
   const data<int> x = make_value(rt, 1);
@@ -75,15 +83,17 @@ TEST(Deadlock, ATaskWaitsForItselfItsSuccessorItsChildOrEverything) {
 }
 
 TEST(Deadlock, ACycleThatASubmissionClosesIsFound) {
-  checked_runtime rt;
+  checked_runtime rt{{.stall = short_stall}};
   const data<int> x = make_value(rt, 0);
-  const auto view = rt.acquire(read(x));
-  rt.task().run([&] {
-    until([&] { return rt.report().find("runtime::wait") != std::string::npos; });
-    std::this_thread::sleep_for(50ms); // The first searches find nothing.
-    rt.task(update(x)).name("late").run(add_one);
-  });
-  EXPECT_THAT([&] { rt.wait(); }, deadlocks("\"late\""));
+  {
+    const auto view = rt.acquire(read(x));
+    rt.task().run([&] {
+      rt.until_reported("runtime::wait"); // The first searches find nothing.
+      rt.task(update(x)).name("late").run(add_one);
+    });
+    EXPECT_THAT([&] { rt.wait(); }, deadlocks("\"late\""));
+  }
+  expect_only_stalls(rt);
 }
 
 TEST(Deadlock, ACycleAcrossTwoRuntimesIsFound) {
@@ -108,23 +118,32 @@ TEST(Deadlock, IsFoundAndToldBrieflyBehindManyTasks) {
 }
 
 TEST(Deadlock, AViewThatAnotherThreadWillDropIsNoProof) {
-  checked_runtime rt;
+  checked_runtime rt{{.stall = short_stall}};
   const data<int> x = make_value(rt, 0);
   auto view = rt.acquire(update(x));
-  const std::jthread keeper([moved = std::move(view)]() mutable {
+  const std::jthread keeper([&rt, moved = std::move(view)]() mutable {
     const auto own = std::move(moved);
-    std::this_thread::sleep_for(3s);
+    rt.until_reported("event::wait", 3);
     own[0] = 5;
   });
   rt.task(update(x)).run(add_one).wait();
   EXPECT_EQ(value_of(rt, x), 6);
+  expect_only_stalls(rt);
 }
 
 TEST(Deadlock, ATimedWaitIsNoProof) {
-  checked_runtime rt;
+  checked_runtime rt{{.stall = short_stall}};
   const data<int> x = make_value(rt, 0);
-  const auto view = rt.acquire(read(x));
-  EXPECT_FALSE(rt.task(update(x)).run(add_one).wait_for(300ms));
+  {
+    const auto view = rt.acquire(read(x));
+    const event task = rt.task(update(x)).run(add_one);
+    rt.take_reports();
+    until([&] {
+      EXPECT_FALSE(task.wait_for(100ms));
+      return rt.has_report();
+    });
+  }
+  expect_only_stalls(rt);
 }
 
 TEST(Deadlock, InADestructorItIsPrintedAndTheTasksAreCancelled) {

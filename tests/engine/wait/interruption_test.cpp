@@ -67,27 +67,29 @@ TEST(Interruption, ADeadlockIsStillProven) {
 }
 
 TEST(Interruption, TheWaiterRunsNoTaskAndADestructorWaitsOn) {
-  checked_runtime rt{{.threads = 1}};
-  std::thread::id runner = std::this_thread::get_id();
+  // A wait that is reported has lasted for more than two periods of the check.
+  checked_runtime rt{{.threads = 1, .stall = 0.12}};
+  const std::thread::id waiter = std::this_thread::get_id();
+  std::thread::id runner = waiter;
+  std::atomic<bool> interrupted = false;
   const interruption always(throw_planted);
   {
     group members(rt);
     const event slow = rt.task().in(members).run([&] {
-      std::this_thread::sleep_for(200ms);
       runner = std::this_thread::get_id();
+      if (runner != waiter) until_set(interrupted);
     });
-    try {
-      slow.wait();
-    } catch (const planted_error&) {
-      until([&] { return slow.status() == status::done; });
-    }
-    EXPECT_NE(runner, std::this_thread::get_id());
+    EXPECT_THROW(slow.wait(), planted_error);
+    interrupted = true;
+    until([&] { return slow.status() == status::done; });
+    EXPECT_NE(runner, waiter);
     rt.task().in(members).run([&] {
-      std::this_thread::sleep_for(120ms);
+      rt.until_reported("destructor of the group");
       runner = {};
     });
   }
   EXPECT_EQ(runner, std::thread::id());
+  EXPECT_THAT(rt.take_reports(), HasSubstr("stall"));
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 // Waits inside tasks, timed waits, and what is said about a wait that does not move.
 #include "support/checks.hpp"
+#include "support/manual_clock.hpp"
 #include "support/simulated_device.hpp"
 
 #include <cmath>
@@ -165,10 +166,16 @@ TEST(Stall, TheReportStaysShortBehindALongChain) {
 }
 
 TEST(Stall, ALongWaitThatKeepsMovingGetsNoReport) {
-  checked_runtime rt{{.threads = 1, .stall = 0.5}};
+  manual_clock clock;
+  checked_runtime rt{{.threads = 1, .stall = 100}};
   const data<int> x = make_value(rt, 0);
-  for (int i = 0; i < 600; ++i) {
-    rt.task(update(x)).run([](auto) { std::this_thread::sleep_for(2ms); });
+  for (int i = 0; i < 6; ++i) {
+    rt.task(update(x)).run([&](auto) {
+      until_waiting(rt, "runtime::wait");
+      clock.advance(40s);
+      // The waiter reads the clock up to three times in one look for stalls.
+      until([&, enough = clock.readings() + 4] { return clock.readings() >= enough; });
+    });
   }
   rt.wait();
   EXPECT_FALSE(rt.has_report());
