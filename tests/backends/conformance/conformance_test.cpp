@@ -19,8 +19,6 @@ using context = target::context;
 using integers = target::array<int>;
 using const_integers = target::array<const int>;
 
-constexpr std::chrono::microseconds slow = 30ms;
-
 // NOLINTNEXTLINE(readability-identifier-naming)
 class Conformance : public ::testing::Test {
 protected:
@@ -44,6 +42,30 @@ struct step {
 };
 
 constexpr operation add_one{fold::add, 1};
+
+/// Keeps one task's kernel from running until the test has submitted those that could overtake it.
+/// Until `open` the test must not wait for the device.
+class kernel_gate {
+public:
+  explicit kernel_gate(const target::environment& environment) : environment_(environment) {}
+
+  /// The body, held.
+  template <class Body> auto before(Body body) {
+    return [open = open_, body](context& c, auto... arguments) {
+      target::hold(c, *open);
+      body(c, arguments...);
+    };
+  }
+  void let_others_pass() const { target::let_others_pass(environment_); }
+  void open() {
+    let_others_pass();
+    *open_ = true;
+  }
+
+private:
+  const target::environment& environment_;
+  std::shared_ptr<std::atomic<bool>> open_ = std::make_shared<std::atomic<bool>>(false);
+};
 
 template <class Builder, class Body> event on_device(Builder&& builder, Body body) {
   return target::with_body(builder, std::move(body)).submit();
@@ -103,8 +125,11 @@ TEST_F(Conformance, InputsDroppedUnderADelayedKernelAreStillThere) {
   for (const bool check : {false, true}) {
     checked_runtime rt{{.devices = one, .device_memory = 3000 * sizeof(int), .check = check}};
     const auto seen = rt.make<int>(1000);
-    on_device(rt.task(read(make_values(rt, counting(1000))), write(seen)), {fold::assign}, slow);
+    kernel_gate gate(environment_);
+    on_device(rt.task(read(make_values(rt, counting(1000))), write(seen)),
+              gate.before(step{{fold::assign}}));
     for (int i = 0; i < 10; ++i) on_device(rt.task(scratch<int>(1000)), {fold::assign, -1});
+    gate.open();
     EXPECT_EQ(values_of(rt, seen), counting(1000));
   }
 }
@@ -113,11 +138,13 @@ TEST_F(Conformance, ASlowReaderSeesOldValuesWhileOthersFreeAndOverwrite) {
   checked_runtime rt{{.devices = one, .device_memory = 4 * sizeof(int)}};
   const auto seen = rt.make<int>(1);
   data<int> source = make_value(rt, 42);
-  on_device(rt.task(read(source), write(seen)), {fold::assign}, slow);
+  kernel_gate gate(environment_);
+  on_device(rt.task(read(source), write(seen)), gate.before(step{{fold::assign}}));
   for (int i = 0; i < 10; ++i) {
     on_device(rt.task(write(source)).priority(i), {fold::assign, -1});
     source = rt.make<int>(1);
   }
+  gate.open();
   EXPECT_EQ(value_of(rt, seen), 42);
 }
 
@@ -125,13 +152,17 @@ TEST_F(Conformance, ConsumersElsewhereSeeTheEndOfSlowWork) {
   checked_runtime rt{{.devices = two}};
   const data<int> x = make_value(rt, 0);
   const auto copies = std::array{rt.make<int>(1), rt.make<int>(1), rt.make<int>(1)};
-  on_device(rt.task(update(x)).on(rt.devices()[1]), add_one, slow);
+  kernel_gate first(environment_);
+  kernel_gate second(environment_);
+  on_device(rt.task(update(x)).on(rt.devices()[1]), first.before(step{add_one}));
   // At most one of these can be in the producer's stream.
   for (const data<int>& each : copies) {
     on_device(rt.task(read(x), write(each)).on(rt.devices()[1]), {fold::assign});
   }
-  on_device(rt.task(update(x)).on(rt.devices()[2]), add_one, slow);
+  on_device(rt.task(update(x)).on(rt.devices()[2]), second.before(step{add_one}));
   rt.task(update(x)).run([](std::span<int> v) { v[0] *= 10; });
+  first.open();
+  second.open();
   EXPECT_EQ(value_of(rt, x), 20);
   for (const data<int>& each : copies) EXPECT_EQ(value_of(rt, each), 1);
 }
@@ -140,8 +171,13 @@ TEST_F(Conformance, EmptyDataKeepsItsPlaceInAChain) {
   checked_runtime rt{{.devices = one}};
   const data<int> x = make_value(rt, 0);
   const auto none = rt.make<int>(0);
-  const event producer = on_device(rt.task(write(none), update(x)), add_one, slow);
-  on_device(rt.task(update(none)), add_one).wait();
+  kernel_gate gate(environment_);
+  const event producer = on_device(rt.task(write(none), update(x)), gate.before(step{add_one}));
+  const event consumer = on_device(rt.task(update(none)), add_one);
+  gate.let_others_pass();
+  EXPECT_EQ(consumer.status(), status::pending);
+  gate.open();
+  consumer.wait();
   EXPECT_EQ(producer.status(), status::done);
   EXPECT_EQ(value_of(rt, x), 1);
 }
@@ -229,15 +265,17 @@ TEST_F(Conformance, ALateStatusFailsItsTaskAndThoseEnqueuedBehindIt) {
   const auto leaving = [](int status) {
     return [status](context& c, integers) {
       const auto fail = [](int seen) { throw planted_error("status " + std::to_string(seen)); };
-      step{{fold::add, status}, slow / 10}(c, target::late_status(c, fail));
+      step{{fold::add, status}}(c, target::late_status(c, fail));
     };
   };
   // Later rounds reuse a status that was left set.
   for (int round = 1; round < 4; ++round) {
     const data<int> x = make_value(rt, 0);
-    const event sound = on_device(rt.task(update(x)), leaving(0));
+    kernel_gate gate(environment_);
+    const event sound = on_device(rt.task(update(x)), gate.before(leaving(0)));
     const event failing = on_device(rt.task(update(x)), leaving(round));
     const event behind = on_device(rt.task(update(x)), add_one);
+    gate.open();
     EXPECT_THAT([&] { value_of(rt, x); },
                 ThrowsMessage<planted_error>("status " + std::to_string(round)));
     EXPECT_THAT((std::array{sound.status(), failing.status(), behind.status()}),
@@ -295,8 +333,11 @@ TEST_F(Conformance, PrefetchEvictAndTrimMoveDataAndChangeNoResult) {
   const data<int> x = make_values(rt, std::vector(100, 0));
   rt.prefetch(x, place).wait();
   EXPECT_EQ(trips(), std::pair(1, 0));
-  on_device(rt.task(update(x)), add_one, slow / 10);
-  rt.evict(x, place).wait();
+  kernel_gate gate(environment_);
+  on_device(rt.task(update(x)), gate.before(step{add_one}));
+  const event evicted = rt.evict(x, place);
+  gate.open();
+  evicted.wait();
   EXPECT_THAT(values_of(rt, x), Each(1));
   EXPECT_EQ(trips(), std::pair(1, 1));
   on_device(rt.task(update(x)), add_one).wait();

@@ -65,6 +65,13 @@ struct target {
     mix_blocks_on_gpu<<<1, 1, 0, c.stream()>>>(kernel, a, b, out);
   }
 
+  // A real device does not say when it has nothing else to run, so the others get some time.
+  static void hold(context& c, const std::atomic<bool>& open) {
+    until_set(open);
+    dawdle(c, 30ms);
+  }
+  static void let_others_pass(const environment&) {}
+
   static array<int> scratch(context& c, std::size_t size) { return c.scratch<int>(size); }
   static array<int> late_status(context& c, std::function<void(int)> on_failure) {
     return {c.late_status(std::move(on_failure)), 1};

@@ -56,6 +56,13 @@ struct target {
              static_cast<int>(kernel.does), a, b, out);
   }
 
+  // A real device does not say when it has nothing else to run, so the others get some time.
+  static void hold(context& c, const std::atomic<bool>& open) {
+    until_set(open);
+    dawdle(c, 30ms);
+  }
+  static void let_others_pass(const environment&) {}
+
   static array<int> scratch(context& c, std::size_t size) { return c.scratch<int>(size); }
   static array<int> late_status(context& c, std::function<void(int)> on_failure) {
     return c.late_status(std::move(on_failure));

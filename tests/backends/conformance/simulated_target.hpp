@@ -28,7 +28,7 @@ struct target {
     });
   }
   static void dawdle(context& c, std::chrono::microseconds roughly) {
-    c.enqueue([roughly] { std::this_thread::sleep_for(roughly); });
+    c.enqueue([roughly] { jitter(roughly); });
   }
   static void mix(context& c, mix_kernel kernel, array<const std::uint64_t> a,
                   array<const std::uint64_t> b, array<std::uint64_t> out) {
@@ -38,6 +38,11 @@ struct target {
                   matrix_view<const word> b, matrix_view<word> out) {
     c.enqueue([=] { kernel(a, b, out); });
   }
+
+  /// Keeps what the body enqueues next from running until `open` is set.
+  static void hold(context& c, const std::atomic<bool>& open) { c.enqueue(nothing, &open); }
+  /// Gives the work that is not held every chance to overtake that which is.
+  static void let_others_pass(const environment& machine) { machine.until_stuck(); }
 
   static array<int> scratch(context& c, std::size_t size) {
     return {static_cast<int*>(c.services().scratch(size * sizeof(int))), size};

@@ -51,13 +51,15 @@ TEST_F(GpuFault, ARefusedLaunchFailsOnlyItsTask) {
     const data<int> only_there = make_value(rt, 1);
     const data<int> on_host = make_value(rt, 5);
     rt.task(update(only_there)).cuda(add_one{}).submit().wait();
+    std::atomic<bool> submitted = false;
     const event breaking = rt.task()
-                               .cuda([](cuda::context& c) {
-                                 target::dawdle(c, slow);
+                               .cuda([&submitted](cuda::context& c) {
+                                 target::hold(c, submitted);
                                  add_one{}(c, {nullptr, 1});
                                })
                                .submit();
     const event behind = rt.task().after(breaking).cuda([](cuda::context&) {}).submit();
+    submitted = true;
     EXPECT_THAT([&] { breaking.wait(); }, ThrowsMessage<device_error>(HasSubstr("ILLEGAL")));
     EXPECT_THROW(behind.wait(), device_error);
     EXPECT_THROW(value_of(rt, only_there), device_error);
@@ -78,8 +80,9 @@ TEST_F(GpuFault, AnIllegalAddressEndsEveryAffectedWaitWhileTheCpuGoesOn) {
   const data<int> x = make_value(rt, 0);
   for (int i = 0; i < 5; ++i) {
     rt.task(update(x))
-        .cuda([](cuda::context& c, device_span<int> v) {
+        .cuda([&rt](cuda::context& c, device_span<int> v) {
           c.cublas();
+          until_waiting(rt, "exit");
           target::dawdle(c, slow);
           add_one{}(c, v);
         })

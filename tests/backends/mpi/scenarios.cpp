@@ -1,5 +1,7 @@
 // Whole MPI programs, one for each name on the command line. test_jobs.py runs them and judges how
 // they end.
+#include "support/waits.hpp"
+
 #include <quiesce/mpi.hpp>
 
 #include <dlfcn.h>
@@ -10,7 +12,6 @@
 #include <cstdio>
 #include <fstream>
 #include <map>
-#include <thread>
 
 namespace qs = quiesce;
 
@@ -59,12 +60,22 @@ void exit_with_work_pending() {
   std::exit(0);
 }
 
-/// Rank 1 has nothing to do for many stall periods.
+/// Rank 0's task ends only once rank 1, which has nothing to do, has made three stall reports.
 void exit_behind_a_long_task() {
-  qs::runtime rt{{.stall = 0.05, .cluster = qs::mpi::world(), .report = [](std::string_view) {}}};
+  const auto tell_rank_0 = [](std::string_view text) {
+    static std::atomic<int> reports = 0;
+    if (text.find("of rank 1 waits in exit") != text.npos && ++reports == 3)
+      MPI_Send(nullptr, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+  };
+  qs::runtime rt{{.stall = 0.05, .cluster = qs::mpi::world(), .report = tell_rank_0}};
   const qs::data<int> made = rt.make<int>(1, qs::owner(0));
   rt.task(qs::write(made)).run([](std::span<int> v) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    qs::testing::until([] {
+      int has_come = 0;
+      MPI_Iprobe(1, 0, MPI_COMM_WORLD, &has_come, MPI_STATUS_IGNORE);
+      return has_come != 0;
+    });
+    MPI_Recv(nullptr, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     v[0] = 7;
   });
   rt.task(qs::read(made)).on(qs::rank(1)).run([](auto v) { std::printf("count %d\n", v[0]); });

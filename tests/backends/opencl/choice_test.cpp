@@ -140,12 +140,21 @@ TEST_F(OpenCl, AForkedChildIsToldThatItHasNoDevice) {
     target::apply(c, {fold::add, 1}, opencl::array<int>(), v);
   };
   rt.task(update(x)).opencl(slowly_add_one).submit().wait();
-  rt.task(update(x)).opencl(slowly_add_one).submit();
+  std::atomic<bool> launched = false;
+  std::atomic<bool> forked = false;
+  const auto across_the_fork = [&](opencl::context& c, opencl::array<int> v) {
+    slowly_add_one(c, v);
+    launched = true;
+    until_set(forked);
+  };
+  rt.task(update(x)).opencl(across_the_fork).submit();
+  until_set(launched);
   const pid_t child = fork();
   if (child == 0) {
     const device_finding found = detail::opencl_family().find().front();
     _exit(!found.usable && found.description.find("fork") != std::string::npos ? 0 : 1);
   }
+  forked = true;
   int status = -1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);

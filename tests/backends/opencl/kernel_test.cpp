@@ -218,7 +218,8 @@ TEST_F(OpenCl, AnArgumentOfAnotherTypeIsRefusedEvenIfItHasTheSize) {
   const data<int> x = make_value(rt, 0);
   for (int i = 0; i < 5; ++i) {
     rt.task(update(x))
-        .opencl([](context& c, array<int> v) {
+        .opencl([&rt](context& c, array<int> v) {
+          until_waiting(rt, "exit");
           target::dawdle(c, 20ms);
           c.launch(add, 1, 1, v);
         })
