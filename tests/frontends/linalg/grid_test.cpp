@@ -1,9 +1,9 @@
 // Grids, and the products, copies and Cholesky on one to six ranks, against BLAS and LAPACK.
 #include "frontends/linalg/on_grid.hpp"
+#include "support/head_start.hpp"
 
 #include <atomic>
 #include <barrier>
-#include <thread>
 
 namespace quiesce::linalg::test {
 namespace {
@@ -225,14 +225,17 @@ TEST_P(on_grid, ranks_with_different_machines_agree) {
 }
 
 TEST_P(on_grid, an_event_covers_this_ranks_tiles) {
-  std::barrier all_have_looked(std::ptrdiff_t{GetParam().rows} * GetParam().columns);
+  const std::ptrdiff_t ranks = std::ptrdiff_t{GetParam().rows} * GetParam().columns;
+  std::barrier all_have_submitted(ranks);
+  std::barrier all_have_looked(ranks);
   run([&](member& self) {
     matrix<wide> a = self.distribute(dense<wide>::dominant(order, 1));
     self.rt.wait();
     promise gate(self.rt);
     self.rt.task(update(a.tile(0, 0))).after(gate.event()).run([](auto) {});
     const event done = potrf(self.rt, triangle::lower, a);
-    EXPECT_FALSE(done.wait_for(std::chrono::milliseconds(20)));
+    all_have_submitted.arrive_and_wait();
+    EXPECT_TRUE(quiesce::testing::stays_pending(done));
     all_have_looked.arrive_and_wait();
     gate.complete();
     done.wait();
@@ -310,19 +313,15 @@ TEST_P(on_grid, a_product_is_right_with_one_rank_far_behind) {
   const auto b = dense<wide>::random(order, order, 2);
   dense<wide> c(order, order);
   reference_gemm(op::none, op::none, alpha, a, b, 0, c);
-  std::atomic<int> submitted{0};
   run([&](member& self) {
-    if (self.rt.rank() == self.root.value) {
-      while (submitted < self.root.value) std::this_thread::yield();
-      std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    }
+    quiesce::testing::head_start others(self.rt, self.root);
     matrix<wide> left(self.rt, self.ranks, order, order, tile);
     matrix<wide> right(self.rt, self.ranks, order, order, tile);
     matrix<wide> result(self.rt, self.ranks, order, order, tile);
     generate(self.rt, a.view(), left);
     generate(self.rt, b.view(), right);
     gemm(self.rt, op::none, op::none, alpha, left, right, 0, result);
-    ++submitted;
+    others.end();
     EXPECT_TRUE(self.holds(result, c));
   });
 }

@@ -1,17 +1,34 @@
 // Multiplies on `argv[1]` threads in each of two runtimes, and prints the result or the error. Its
-// own cblas_sgemm comes before the library's, to hold each caller's buffer for as long as a large
-// tile would.
+// own cblas_sgemm comes before the library's, to hold each caller's buffer until all the callers
+// that are let in have one.
+#include "support/waits.hpp"
+
 #include <quiesce/linalg.hpp>
 
 #include <dlfcn.h>
 
-#include <chrono>
+#include <atomic>
 #include <cstdio>
+#include <optional>
 #include <string>
-#include <thread>
 
 namespace qs = quiesce;
 namespace la = quiesce::linalg;
+
+namespace {
+
+std::atomic<bool> callers_may_go = false;
+
+/// Lets them go on an error too, or a runtime's destructor would wait for ever.
+struct release_callers {
+  ~release_callers() {
+    qs::testing::until_workers_sleep();
+    callers_may_go = true;
+    callers_may_go.notify_all();
+  }
+};
+
+} // namespace
 
 extern "C" {
 
@@ -23,7 +40,7 @@ void blas_memory_free(void*);
                                                 const float* b, int ldb, float beta, float* c,
                                                 int ldc) {
   void* const buffer = blas_memory_alloc(0);
-  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  callers_may_go.wait(false);
   blas_memory_free(buffer);
   reinterpret_cast<decltype(&cblas_sgemm)>(dlsym(RTLD_NEXT, "cblas_sgemm"))(
       order, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
@@ -61,8 +78,12 @@ private:
 
 int main(int /*argc*/, char** argv) try {
   product first(std::stoi(argv[1]));
-  product second(std::stoi(argv[1]));
-  std::printf("%g\n", first.sum() + second.sum());
+  std::optional<product> second;
+  {
+    const release_callers afterwards;
+    second.emplace(std::stoi(argv[1]));
+  }
+  std::printf("%g\n", first.sum() + second->sum());
 } catch (const qs::out_of_memory& refusal) {
   std::puts(refusal.what());
   return 1;

@@ -1,12 +1,14 @@
 """Random arrays in pairs, ours and NumPy's, and the comparison of results."""
 
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
 
 import numpy as np
 import quiesce.array as xp
+import waits
 from quiesce import _core
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -77,7 +79,8 @@ class Counter:
 
 
 def start_script(folder, source, **environment):
-    """Runs `source` in a process of its own, from a file called script.py."""
+    """Runs `source` in a process of its own, as script.py. It can import `waits`."""
+    shutil.copy(waits.__file__, folder)
     path = folder / "script.py"
     path.write_text("import quiesce, quiesce.array as xp\n" + textwrap.dedent(source))
     return subprocess.Popen(

@@ -68,9 +68,9 @@ def test_a_second_ctrl_c_abandons_the_running_task(tmp_path):
 @pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
 def test_a_child_of_multiprocessing_finishes_its_tasks(method, tmp_path):
     script = f"""
-        import multiprocessing, sys, threading, time
+        import multiprocessing, sys, threading, waits
         def submit(text):
-            quiesce.task(lambda: (time.sleep(0.1), print(text)))
+            quiesce.task(lambda: (waits.until_waiting("exit"), print(text)))
         def child():
             def late():
                 threading.main_thread().join()
@@ -91,10 +91,10 @@ def test_a_child_of_multiprocessing_finishes_its_tasks(method, tmp_path):
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_a_child_s_task_can_still_use_its_queue(method, tmp_path):
     script = f"""
-        import multiprocessing, time
+        import multiprocessing, waits
         def child(queue):
             queue.put("first")
-            quiesce.task(lambda: (time.sleep(0.1), queue.put("second")))
+            quiesce.task(lambda: (waits.until_waiting("exit"), queue.put("second")))
         if __name__ == "__main__":
             context = multiprocessing.get_context({method!r})
             queue = context.Queue()
@@ -106,12 +106,12 @@ def test_a_child_s_task_can_still_use_its_queue(method, tmp_path):
 
 def test_a_pending_task_still_has_its_log_its_folder_and_its_pools(tmp_path):
     script = f"""
-        import logging, pathlib, tempfile, time
+        import logging, pathlib, tempfile, waits
         logging.basicConfig(filename={str(tmp_path / "log")!r}, filemode="w", level=logging.INFO)
         folder = tempfile.TemporaryDirectory()
         def work():
             from concurrent.futures import ThreadPoolExecutor
-            time.sleep(0.2)
+            waits.until_waiting("exit")
             with ThreadPoolExecutor() as pool:
                 logging.info(pool.submit(pathlib.Path(folder.name).is_dir).result())
         quiesce.task(work)
@@ -122,10 +122,10 @@ def test_a_pending_task_still_has_its_log_its_folder_and_its_pools(tmp_path):
 
 def test_a_task_that_is_too_late_for_the_interpreter_is_named_and_fails_the_exit():
     script = """if True:
-        import atexit, time
+        import atexit, threading
         def late():
             import quiesce
-            quiesce.task(lambda: time.sleep(1000), name="too late")
+            quiesce.task(threading.Event().wait, name="too late")
         atexit.register(late)
     """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=100)

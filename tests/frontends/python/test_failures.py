@@ -62,13 +62,13 @@ def test_busy_arrays_are_freed_while_native_code_waits_with_the_gil(device, tmp_
 
 def test_a_script_may_end_with_work_pending(device, tmp_path):
     script = f"""
-        import time
+        import waits
         x = xp.ones(1_000_000, device={device!r})
         for _ in range(50):
             x += xp.cos(x)
         never_needed = x * 2
         def last(view):
-            time.sleep(0.1)
+            waits.until_waiting("exit")
             quiesce.task(lambda: print("child ran"))
         quiesce.task(last, quiesce.read(x.to_device("cpu")))
     """
@@ -146,12 +146,12 @@ def test_a_pool_reports_a_result_that_cannot_be_read(tmp_path):
 )
 def test_ctrl_c_ends_a_wait_and_loses_nothing(wait, tmp_path):
     script = f"""
-        import threading
+        import threading, waits
         gate = threading.Event()
         x = xp.zeros(3)
         future = quiesce.task(lambda view: (gate.wait(), view.fill(4)), quiesce.write(x))
         try:
-            threading.Timer(0.1, print, ["waiting"], dict(flush=True)).start()
+            waits.once_waiting(lambda: print("waiting", flush=True))
             {wait}
         except KeyboardInterrupt:
             print("interrupted", flush=True)
@@ -171,14 +171,14 @@ def test_ctrl_c_ends_a_wait_and_loses_nothing(wait, tmp_path):
 
 def test_a_signal_handler_may_use_the_array_that_is_waited_for(tmp_path):
     script = """
-        import numpy, signal, threading
+        import numpy, os, signal, threading, waits
         x, handling = xp.zeros(4), threading.Event()
         def save(*_):
             handling.set()
             print(numpy.asarray(x)[0])
         signal.signal(signal.SIGALRM, save)
         quiesce.task(lambda view: handling.wait() and view.fill(7), quiesce.update(x))
-        signal.setitimer(signal.ITIMER_REAL, 0.1)
+        waits.once_waiting(lambda: os.kill(os.getpid(), signal.SIGALRM))
         print(float(x[0, ...]))
     """
     assert run_script(tmp_path, script) == "7.0\n7.0\n"

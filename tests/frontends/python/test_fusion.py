@@ -7,6 +7,7 @@ import pytest
 import quiesce
 import quiesce.array as xp
 from oracle import LARGE, Counter, assert_same, ours, random_values, run_script
+from waits import until
 
 
 @pytest.fixture
@@ -140,8 +141,8 @@ def test_small_deferred_results_do_not_keep_large_inputs(device):
         x = xp.full(1 << 18, i, device=device)
         results.append(x[:LARGE].__iadd__(1) * 2 + 1)
     assert int(xp.sum(results[-1])) == 41 * LARGE
-    while quiesce._core.has_pending():  # A wait would compute the deferred results.
-        os.sched_yield()
+    # A wait would compute the deferred results.
+    until(lambda: not quiesce._core.has_pending(), "the tasks have ended")
     # A fill and an update for each, and nearly all of the results, which nobody has asked for.
     assert quiesce._core.usage(device)["tasks"] - before >= 3 * 20 - 3
     assert counter["tasks"] <= 3 * 20 + 5

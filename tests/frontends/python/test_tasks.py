@@ -13,6 +13,7 @@ import quiesce
 import quiesce.array as xp
 from oracle import LARGE, assert_same, finish_script, ours, run_script, start_script
 from quiesce import read, task, update, write
+from waits import once_waiting
 
 
 class Planted(Exception):
@@ -259,7 +260,7 @@ def test_a_failed_function_that_refers_to_its_array_does_not_keep_it():
 
 def test_a_future_returns_an_exit_like_any_exception(gate):
     future = task(lambda: gate.wait() and sys.exit(3))
-    threading.Timer(0.01, gate.set).start()
+    once_waiting(gate.set)
     assert future.exception().code == 3
 
 
@@ -271,7 +272,7 @@ def test_a_mask_that_changes_during_a_wait_is_used_as_it_was(gate):
         mask[...] = xp.arange(8) < 4
         gate.set()
 
-    threading.Timer(0.05, overwrite).start()
+    once_waiting(overwrite)
     assert list(np.asarray(x[mask])) in ([104, 105, 106, 107], [100, 101, 102, 103])
 
 

@@ -1,6 +1,8 @@
 // What the SYCL tests share.
 #pragma once
 
+#include "support/waits.hpp"
+
 #include <sycl/sycl.hpp>
 
 #include <gmock/gmock.h>
@@ -26,11 +28,6 @@ template <class... Parts> auto refuses(sycl::errc code, const Parts&... parts) {
 
 inline std::string line_text(int line, location where = location::current()) {
   return std::string(where.file) + ":" + std::to_string(line);
-}
-
-/// The test's time limit ends a hang.
-inline void until_set(const std::atomic<bool>& flag) {
-  while (!flag) std::this_thread::yield();
 }
 
 /// Holds back the commands that come after its event, without taking a core.

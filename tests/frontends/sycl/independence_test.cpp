@@ -65,8 +65,7 @@ TEST(SyclFree, WaitsForLaterCommandsThatMayUseItAndForNoEarlierOne) {
   later.open();
   sycl::event::wait({copy, read});
   EXPECT_THAT(results, ElementsAre(3, 4));
-  // The test's time limit ends a hang.
-  while (copied.is_mapped() || reached.is_mapped()) std::this_thread::yield();
+  until([&] { return !copied.is_mapped() && !reached.is_mapped(); });
   earlier.open();
 }
 
@@ -190,7 +189,7 @@ TEST(SyclBuffer, ACommandThatHasNoCoreKeepsNoMutexFromThoseThatHave) {
       });
     });
   }
-  while (started < cores) std::this_thread::yield();
+  until([&] { return started >= cores; });
   lock.unlock();
   queue.wait();
   EXPECT_EQ(count, cores + 1);

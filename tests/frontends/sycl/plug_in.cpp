@@ -1,13 +1,16 @@
 // A plug-in that waits for kernels in its constructor and its destructor, and that leaves commands
 // and an error pending. With PLUG_IN_LATE set, only its destructor submits. With PLUG_IN_STUCK set,
 // its last command never ends.
+#include "support/waits.hpp"
+
 #include <sycl/sycl.hpp>
 
 #include <unistd.h>
 
-#include <thread>
-
 namespace {
+
+using quiesce::testing::until;
+using quiesce::testing::until_waiting;
 
 struct own_error : std::exception {
   const char* what() const noexcept override { return "planted"; }
@@ -27,9 +30,10 @@ void print_a_sum(sycl::queue& queue) {
   });
   // A wait might run the kernel on this thread, which has the loader's lock already.
   const sycl::event end = queue.ext_oneapi_submit_barrier();
-  while (end.get_info<sycl::info::event::command_execution_status>() !=
-         sycl::info::event_command_status::complete)
-    std::this_thread::yield();
+  until([&end] {
+    return end.get_info<sycl::info::event::command_execution_status>() ==
+           sycl::info::event_command_status::complete;
+  });
 }
 
 struct state {
@@ -41,7 +45,7 @@ struct state {
     print_a_sum(queue);
     queue.submit([this](sycl::handler& h) {
       h.host_task([this] {
-        std::this_thread::sleep_for(std::chrono::milliseconds(50)); // It outlasts `dlclose`.
+        until_waiting(quiesce::default_runtime(), "exit"); // It outlasts `dlclose`.
         std::fprintf(stderr, "%s\n", word.c_str());
       });
     });
@@ -54,7 +58,7 @@ struct state {
     print_a_sum(queue);
     queue.submit([](sycl::handler& h) {
       h.host_task([] {
-        std::this_thread::sleep_for(std::chrono::milliseconds(50)); // It outlasts the destructor.
+        until_waiting(quiesce::default_runtime()); // It outlasts the destructor.
         std::puts("pending");
         throw own_error();
       });

@@ -238,7 +238,7 @@ TEST(SyclEvent, TellsItsStateItsWaitListAndItsTimes) {
     h.depends_on(closed.event());
     h.host_task([&] {
       seen = task.get_info<sycl::info::event::command_execution_status>();
-      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      take_time(std::chrono::milliseconds(2));
     });
   });
   EXPECT_THAT(task.get_wait_list(), ElementsAre(closed.event()));

@@ -1,5 +1,7 @@
 // SYCL programs whose point is their output, their exit or their environment. test_programs.py runs
 // the one that the argument names.
+#include "support/waits.hpp"
+
 #include <sycl/sycl.hpp>
 
 #include <dlfcn.h>
@@ -84,10 +86,12 @@ void globals() {
   }).join();
 }
 
+void until_exit_waits() { quiesce::testing::until_waiting(quiesce::default_runtime(), "exit"); }
+
 void pending_at_exit() {
   sycl::queue().submit([](sycl::handler& h) {
     h.host_task([] {
-      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      until_exit_waits();
       say(1);
     });
   });
@@ -95,9 +99,7 @@ void pending_at_exit() {
 
 void kernels_pending_at_exit() {
   sycl::queue queue{sycl::property::queue::in_order()};
-  queue.submit([](sycl::handler& h) {
-    h.host_task([] { std::this_thread::sleep_for(std::chrono::milliseconds(50)); });
-  });
+  queue.submit([](sycl::handler& h) { h.host_task([] { until_exit_waits(); }); });
   queue.single_task([] { sycl::ext::oneapi::experimental::printf("kernel %d\n", 1); });
   queue.submit([](sycl::handler& h) {
     h.single_task([out = sycl::stream(16, 16, h)] { out << "kernel " << 2 << sycl::endl; });

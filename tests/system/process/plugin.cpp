@@ -1,8 +1,9 @@
 // A shared library that uses runtimes of its own and of its host's, and is then unloaded.
+#include "support/waits.hpp"
+
 #include <quiesce/quiesce.hpp>
 
 #include <atomic>
-#include <thread>
 
 namespace qs = quiesce;
 
@@ -22,8 +23,9 @@ qs::group on_shared{qs::default_runtime()};
 
 void fail() { throw private_error(); }
 
-void fail_slowly() {
-  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+/// The host waits for nothing before `dlclose` returns, so any wait is part of the unloading.
+void fail_during_unloading(const qs::runtime& rt) {
+  qs::testing::until_waiting(rt);
   fail();
 }
 
@@ -31,7 +33,7 @@ struct farewell {
   qs::runtime* host = nullptr;
   ~farewell() {
     if (!host) return;
-    host->task().run([rt = host] { rt->task().run([] { fail_slowly(); }); });
+    host->task().run([rt = host] { rt->task().run([rt] { fail_during_unloading(*rt); }); });
   }
 } at_unloading;
 
@@ -41,12 +43,12 @@ struct farewell {
 extern "C" {
 
 void start_work(std::atomic<int>* finished) {
-  const auto count = [finished] {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  const auto count = [finished](const qs::runtime& rt) {
+    qs::testing::until_waiting(rt);
     ++*finished;
   };
-  own.task().run(count);
-  qs::default_runtime().task().in(on_shared).run(count);
+  own.task().run([count] { count(own); });
+  qs::default_runtime().task().in(on_shared).run([count] { count(qs::default_runtime()); });
 }
 
 void fail_after(qs::runtime* rt, const qs::event* gate) {
@@ -54,8 +56,9 @@ void fail_after(qs::runtime* rt, const qs::event* gate) {
 }
 
 void fail_in_own_group() {
-  qs::default_runtime().task().in(on_shared).run(
-      [] { qs::default_runtime().task().run([] { fail_slowly(); }); });
+  qs::default_runtime().task().in(on_shared).run([] {
+    qs::default_runtime().task().run([] { fail_during_unloading(qs::default_runtime()); });
+  });
 }
 
 void fail_in_own_runtime(qs::event* task) {
@@ -69,7 +72,7 @@ void fail_in_local_runtime(qs::event* task) {
 
 void fail_in_leaked_runtime(qs::runtime** made) {
   *made = new qs::runtime({.devices = "cpu"});
-  (*made)->task().run([] { fail_slowly(); });
+  (*made)->task().run([rt = *made] { fail_during_unloading(*rt); });
 }
 
 void fail_when_unloaded(qs::runtime* rt) { at_unloading.host = rt; }

@@ -1,4 +1,6 @@
 // Programs that end, or fork, at awkward moments. process_test.cpp says what each has to print.
+#include "support/waits.hpp"
+
 #include <quiesce/quiesce.hpp>
 
 #include <sys/wait.h>
@@ -12,6 +14,7 @@
 
 namespace qs = quiesce;
 using namespace std::chrono_literals;
+using qs::testing::until_waiting;
 
 namespace {
 
@@ -34,12 +37,15 @@ qs::data<int> data_after;
 thread_local qs::data<int> data_of_thread;
 thread_local qs::event event_of_thread;
 
+/// It moves only while exit waits for it, and outlasts several of the 5 ms after which exit decides
+/// whether to wait on.
 void submit_slow_chain(qs::runtime& rt) {
   const qs::data<int> x = rt.make<int>(1);
   rt.task(qs::write(x)).run([](std::span<int> v) { v[0] = 0; });
   for (int i = 0; i < 20; ++i) {
-    rt.task(qs::update(x)).run([](std::span<int> v) {
-      std::this_thread::sleep_for(1ms);
+    rt.task(qs::update(x)).run([&rt](std::span<int> v) {
+      until_waiting(rt, "exit");
+      qs::testing::take_time(1ms);
       ++v[0];
     });
   }
@@ -94,11 +100,18 @@ int task_is_in_a_timed_wait() {
   static struct witness {
     ~witness() { std::puts("destroyed"); }
   } global_state;
-  qs::default_runtime().task().run([] {
-    const qs::promise never(qs::default_runtime());
-    never.event().wait_for(100ms);
-    std::puts("woke");
-  });
+  // The task wakes only once exit has said that it is waiting for it. These two are never
+  // destroyed.
+  static std::atomic<qs::promise*> alarm = nullptr;
+  const auto wake = [](std::string_view text) {
+    static bool has_rung = false;
+    if (text.find("exit has waited") != text.npos && !std::exchange(has_rung, true))
+      alarm.load()->complete();
+  };
+  static auto* const rt = new qs::runtime({.stall = 0.05, .report = wake});
+  alarm = new qs::promise(*rt);
+  rt->task().run([] { std::puts(alarm.load()->event().wait_for(100s) ? "woke" : "timed out"); });
+  until_waiting(*rt, "event::wait_for");
   return 0;
 }
 
@@ -178,9 +191,12 @@ template <int Status> int task_exits_during_exit() {
 int runtimes_feed_each_other() {
   static qs::runtime* const other = new qs::runtime;
   static void (*const pass)(int) = [](int left) {
-    std::this_thread::sleep_for(2ms);
     if (left == 0) return void(std::puts("arrived"));
-    (left % 2 == 0 ? *other : qs::default_runtime()).task().run([left] { pass(left - 1); });
+    qs::runtime& next = left % 2 == 0 ? *other : qs::default_runtime();
+    next.task().run([&next, left] {
+      until_waiting(next, "exit");
+      pass(left - 1);
+    });
   };
   pass(20);
   return 0;

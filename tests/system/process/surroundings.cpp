@@ -1,4 +1,6 @@
 // Programs for the limits and variables that job scripts set. surroundings_test.cpp runs them.
+#include "support/waits.hpp"
+
 #include <quiesce/quiesce.hpp>
 
 #include <sched.h>
@@ -52,7 +54,7 @@ int run_out_of_threads() {
       ++finished;
     });
   }
-  while (!reported) rt.wait_for(std::chrono::milliseconds(300));
+  qs::testing::until([&] { return reported || rt.wait_for(std::chrono::milliseconds(300)); });
   gate.complete();
   rt.wait();
   std::printf("%d finished\n", finished.load());

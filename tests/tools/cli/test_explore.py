@@ -11,9 +11,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from waits import HANGING_COMMAND as BLOCK
 
 LOG_SEED = "echo $QUIESCE_SCHEDULE >> seeds"
-BLOCK = "sleep 600"
 LARGEST_SEED = 2**64 - 1
 
 
