@@ -67,6 +67,8 @@ target_include_directories(quiesce_random_graph PUBLIC . ${PROJECT_SOURCE_DIR}/i
 add_library(quiesce_simulated_device OBJECT support/simulated_device.cpp)
 target_link_libraries(quiesce_simulated_device PRIVATE quiesce_engine quiesce_random_graph)
 
+quiesce_python_test(no_sleeps support/test_no_sleeps.py)
+
 add_subdirectory(engine)
 
 add_subdirectory(backends/conformance)
