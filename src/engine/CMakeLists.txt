@@ -1,5 +1,7 @@
 # An object library, so that its tests can reach what libquiesce does not export.
 add_library(quiesce_engine OBJECT
+  api/dispatch.cpp api/event.cpp api/group.cpp api/parallel_for.cpp api/process.cpp api/runtime.cpp
+  api/settings.cpp api/unloading.cpp
   cluster/blocking_collective.cpp cluster/clock_sync.cpp cluster/cluster_context.cpp
   cluster/collectives.cpp cluster/comm_context.cpp cluster/contribution.cpp cluster/copy_cache.cpp
   cluster/distribute.cpp cluster/fingerprint.cpp cluster/global_deadlock.cpp cluster/inbound.cpp
@@ -7,24 +9,22 @@ add_library(quiesce_engine OBJECT
   cluster/peer_history.cpp cluster/progress_engine.cpp cluster/progress_thread.cpp
   cluster/protocols.cpp cluster/remote_errors.cpp cluster/traced_transport.cpp cluster/transfers.cpp
   cluster/wait_and_acquire.cpp
-  device/copy_queue.cpp device/device_catalog.cpp device/device_check.cpp device/device_set.cpp
-  device/driver.cpp device/launch.cpp device/lending.cpp device/registry.cpp device/stream_set.cpp
-  graph/error_log.cpp graph/error_summary.cpp graph/graph.cpp graph/ledger.cpp graph/node.cpp
-  graph/node_pool.cpp graph/part_table.cpp graph/partition.cpp graph/turns.cpp
+  debug/access_check.cpp debug/deterministic_scheduler.cpp debug/seeded_order.cpp
+  device/copy_queue.cpp device/cost_model.cpp device/device_catalog.cpp device/device_check.cpp
+  device/device_choice.cpp device/device_executor.cpp device/device_set.cpp device/device_trace.cpp
+  device/launch.cpp device/lending.cpp device/placement.cpp device/stream_set.cpp
+  graph/commute_locks.cpp graph/context.cpp graph/datum.cpp graph/error_log.cpp
+  graph/error_summary.cpp graph/graph.cpp graph/host_memory.cpp graph/loan_registry.cpp
+  graph/node.cpp graph/node_pool.cpp graph/part_table.cpp graph/partition.cpp graph/task_scope.cpp
   graph/unseen_errors.cpp
-  interfaces/element_type.cpp
-  memory/block_pool.cpp memory/directory.cpp memory/eviction.cpp memory/host_memory.cpp
-  memory/loan_registry.cpp memory/reservation.cpp
-  runtime/access_check.cpp runtime/core.cpp runtime/data.cpp runtime/event.cpp runtime/exit_wait.cpp
-  runtime/graph_edit.cpp runtime/group.cpp runtime/lifecycle.cpp runtime/loan.cpp
-  runtime/packing.cpp runtime/parallel_for.cpp runtime/parts.cpp runtime/process.cpp
-  runtime/reduction.cpp runtime/relay.cpp runtime/runtime.cpp runtime/settings.cpp
-  runtime/submit.cpp runtime/unloading.cpp runtime/uses.cpp runtime/view.cpp runtime/waits.cpp
-  schedule/back_pressure.cpp schedule/cost_model.cpp schedule/placement.cpp schedule/scheduler.cpp
-  schedule/seeded_order.cpp schedule/sequencer.cpp schedule/worker.cpp
-  trace/device_trace.cpp trace/trace_file.cpp trace/trace_spool.cpp trace/tracer.cpp
-  wait/break_deadlock.cpp wait/deadlock.cpp wait/device_spin.cpp wait/inspect.cpp wait/registry.cpp
-  wait/stall.cpp wait/thread_state.cpp wait/wait.cpp ../base/loader/plugins.cpp)
+  interfaces/element_type.cpp interfaces/packing.cpp
+  memory/block_pool.cpp memory/directory.cpp memory/eviction.cpp memory/reservation.cpp
+  schedule/back_pressure.cpp schedule/scheduler.cpp schedule/worker.cpp
+  submit/graph_edit.cpp submit/loan.cpp submit/parts.cpp submit/reduction.cpp submit/submit.cpp
+  submit/sync_node.cpp submit/uses.cpp submit/view.cpp
+  trace/trace_file.cpp trace/trace_spool.cpp trace/tracer.cpp
+  wait/break_deadlock.cpp wait/deadlock.cpp wait/device_spin.cpp wait/exit_wait.cpp wait/inspect.cpp
+  wait/registry.cpp wait/scope_wait.cpp wait/stall.cpp wait/wait.cpp ../base/threads/stack.cpp ../base/loader/plugins.cpp)
 target_include_directories(quiesce_engine PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(quiesce_engine PUBLIC quiesce_base quiesce_backends)
 target_compile_options(quiesce_engine PRIVATE -fno-semantic-interposition)

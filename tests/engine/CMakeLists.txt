@@ -2,10 +2,10 @@ quiesce_test(engine_test SOURCES
   api/data_test.cpp api/object_test.cpp api/parallel_for_test.cpp api/run_time_test.cpp
   api/teardown_test.cpp api/usage_test.cpp
   debug/access_check_test.cpp debug/deterministic_scheduler_test.cpp
-  device/device_test.cpp device/fault_test.cpp device/lending_test.cpp
+  device/cost_model_test.cpp device/device_test.cpp device/fault_test.cpp device/lending_test.cpp
   graph/commute_test.cpp graph/failure_test.cpp graph/ordering_test.cpp graph/taken_errors_test.cpp
   memory/books_test.cpp
-  schedule/cost_model_test.cpp schedule/scheduler_test.cpp
+  schedule/scheduler_test.cpp
   submit/brief_test.cpp submit/parts_test.cpp submit/reduce_test.cpp
   wait/deadlock_test.cpp wait/interruption_test.cpp wait/waiting_test.cpp
   ../support/manual_clock.cpp

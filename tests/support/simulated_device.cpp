@@ -1,6 +1,6 @@
 #include "support/simulated_device.hpp"
 
-#include "engine/device/registry.hpp"
+#include "engine/device/device_choice.hpp"
 #include "support/random_parts.hpp"
 #include "support/waits.hpp"
 

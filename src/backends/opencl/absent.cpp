@@ -1,5 +1,5 @@
 // Takes the place of the OpenCL back end in a build without it, to say so.
-#include "engine/device/registry.hpp"
+#include "engine/device/device_choice.hpp"
 
 namespace quiesce::detail {
 

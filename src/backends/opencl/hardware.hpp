@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/opencl/api.hpp"
-#include "engine/device/registry.hpp"
+#include "engine/device/device_choice.hpp"
 
 #include <mutex>
 

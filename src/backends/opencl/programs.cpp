@@ -1,7 +1,7 @@
 #include "backends/opencl/programs.hpp"
 
 #include "base/text/text.hpp"
-#include "engine/runtime/process.hpp"
+#include "engine/api/process.hpp"
 
 #include <fmt/core.h>
 

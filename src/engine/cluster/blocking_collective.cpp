@@ -1,7 +1,7 @@
 #include "engine/cluster/blocking_collective.hpp"
 
 #include "engine/cluster/message_node.hpp"
-#include "engine/runtime/waits.hpp"
+#include "engine/wait/scope_wait.hpp"
 
 namespace quiesce::detail {
 

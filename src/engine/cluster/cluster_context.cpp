@@ -1,9 +1,9 @@
 #include "engine/cluster/cluster_context.hpp"
 
 #include "engine/cluster/blocking_collective.hpp"
-#include "engine/runtime/core.hpp"
-#include "engine/runtime/exit_wait.hpp"
-#include "engine/runtime/waits.hpp"
+#include "engine/graph/context.hpp"
+#include "engine/wait/exit_wait.hpp"
+#include "engine/wait/scope_wait.hpp"
 
 #include <quiesce/error.hpp>
 

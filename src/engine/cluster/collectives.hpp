@@ -8,7 +8,7 @@
 
 #include "engine/cluster/comm_context.hpp"
 #include "engine/cluster/contribution.hpp"
-#include "engine/wait/thread_state.hpp"
+#include "engine/graph/thread_state.hpp"
 
 namespace quiesce::detail {
 

@@ -1,7 +1,7 @@
 #include "engine/cluster/comm_context.hpp"
 
 #include "engine/cluster/traced_transport.hpp"
-#include "engine/runtime/core.hpp"
+#include "engine/graph/context.hpp"
 
 namespace quiesce::detail {
 

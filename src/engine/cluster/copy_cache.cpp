@@ -1,6 +1,6 @@
 #include "engine/cluster/copy_cache.hpp"
 
-#include "engine/runtime/core.hpp"
+#include "engine/graph/context.hpp"
 
 namespace quiesce::detail {
 

@@ -1,7 +1,7 @@
 // Works out this rank's share of a task, and submits it.
 #include "engine/cluster/transfers.hpp"
-#include "engine/runtime/core.hpp"
-#include "engine/runtime/submit.hpp"
+#include "engine/graph/context.hpp"
+#include "engine/submit/submit.hpp"
 
 #include <quiesce/error.hpp>
 

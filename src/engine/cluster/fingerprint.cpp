@@ -3,8 +3,8 @@
 #include "engine/cluster/fingerprint.hpp"
 
 #include "engine/cluster/control_messages.hpp"
-#include "engine/runtime/access_check.hpp"
-#include "engine/runtime/data.hpp"
+#include "engine/debug/access_check.hpp"
+#include "engine/graph/datum_storage.hpp"
 
 #include <cstring>
 #include <memory>

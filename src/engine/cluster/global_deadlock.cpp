@@ -1,6 +1,6 @@
 #include "engine/cluster/global_deadlock.hpp"
 
-#include "engine/runtime/core.hpp"
+#include "engine/graph/context.hpp"
 #include "engine/wait/inspect.hpp"
 #include "engine/wait/stall.hpp"
 

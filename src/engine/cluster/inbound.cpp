@@ -1,8 +1,8 @@
 #include "engine/cluster/inbound.hpp"
 
 #include "engine/cluster/traced_transport.hpp"
+#include "engine/graph/context.hpp"
 #include "engine/graph/graph.hpp"
-#include "engine/runtime/core.hpp"
 
 #include <fmt/core.h>
 

@@ -11,7 +11,7 @@
 
 #include "engine/cluster/comm_context.hpp"
 #include "engine/cluster/copy_cache.hpp"
-#include "engine/wait/thread_state.hpp"
+#include "engine/graph/thread_state.hpp"
 
 #include <deque>
 #include <list>

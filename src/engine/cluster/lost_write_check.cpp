@@ -2,9 +2,9 @@
 #include "engine/cluster/lost_write_check.hpp"
 
 #include "engine/cluster/control_messages.hpp"
-#include "engine/runtime/core.hpp"
-#include "engine/runtime/data.hpp"
-#include "engine/runtime/view.hpp"
+#include "engine/graph/context.hpp"
+#include "engine/graph/datum_storage.hpp"
+#include "engine/submit/view.hpp"
 
 #include <quiesce/error.hpp>
 

@@ -1,10 +1,10 @@
 #include "engine/cluster/message_node.hpp"
 
 #include "engine/cluster/cluster_context.hpp"
+#include "engine/graph/context.hpp"
+#include "engine/graph/dispatch.hpp"
 #include "engine/graph/graph.hpp"
-#include "engine/runtime/core.hpp"
-#include "engine/runtime/lifecycle.hpp"
-#include "engine/runtime/view.hpp"
+#include "engine/submit/view.hpp"
 #include "engine/trace/tracer.hpp"
 
 namespace quiesce::detail {

@@ -1,7 +1,7 @@
 // Divides a machine's cores, GPUs and memory among the ranks on it.
 #pragma once
 
-#include "engine/device/registry.hpp"
+#include "engine/device/device_choice.hpp"
 
 #include <quiesce/detail/transport.hpp>
 

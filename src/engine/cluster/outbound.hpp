@@ -6,7 +6,7 @@
 #pragma once
 
 #include "engine/cluster/comm_context.hpp"
-#include "engine/wait/thread_state.hpp"
+#include "engine/graph/thread_state.hpp"
 
 #include <deque>
 #include <unordered_map>

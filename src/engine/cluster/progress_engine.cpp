@@ -1,7 +1,7 @@
 #include "engine/cluster/progress_engine.hpp"
 
-#include "engine/runtime/core.hpp"
-#include "engine/runtime/lifecycle.hpp"
+#include "engine/graph/context.hpp"
+#include "engine/graph/dispatch.hpp"
 #include "engine/wait/inspect.hpp"
 #include "engine/wait/stall.hpp"
 

@@ -1,7 +1,7 @@
 // The progress engine's own thread: when it polls, how long it sleeps, and when it looks for a
 // deadlock.
 #include "engine/cluster/progress_engine.hpp"
-#include "engine/runtime/core.hpp"
+#include "engine/graph/context.hpp"
 #include "engine/wait/inspect.hpp"
 #include "engine/wait/stall.hpp"
 

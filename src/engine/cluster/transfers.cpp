@@ -2,11 +2,11 @@
 
 #include "engine/cluster/message_node.hpp"
 #include "engine/interfaces/element_type.hpp"
-#include "engine/runtime/parts.hpp"
-#include "engine/runtime/relay.hpp"
-#include "engine/runtime/submit.hpp"
-#include "engine/runtime/uses.hpp"
-#include "engine/runtime/view.hpp"
+#include "engine/submit/parts.hpp"
+#include "engine/submit/submit.hpp"
+#include "engine/submit/sync_node.hpp"
+#include "engine/submit/uses.hpp"
+#include "engine/submit/view.hpp"
 #include "engine/trace/tracer.hpp"
 
 #include <quiesce/error.hpp>

@@ -1,12 +1,12 @@
 // `runtime::wait` and `runtime::acquire` as collective calls.
 #include "engine/cluster/blocking_collective.hpp"
 #include "engine/cluster/transfers.hpp"
+#include "engine/graph/context.hpp"
+#include "engine/graph/datum_storage.hpp"
 #include "engine/graph/error_summary.hpp"
-#include "engine/runtime/core.hpp"
-#include "engine/runtime/data.hpp"
-#include "engine/runtime/parts.hpp"
-#include "engine/runtime/view.hpp"
-#include "engine/runtime/waits.hpp"
+#include "engine/submit/parts.hpp"
+#include "engine/submit/view.hpp"
+#include "engine/wait/scope_wait.hpp"
 
 #include <quiesce/error.hpp>
 

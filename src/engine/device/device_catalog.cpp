@@ -1,7 +1,7 @@
 #include "engine/device/device_catalog.hpp"
 
 #include "engine/device/device_set.hpp"
-#include "engine/runtime/core.hpp"
+#include "engine/graph/context.hpp"
 
 namespace quiesce::detail {
 namespace {

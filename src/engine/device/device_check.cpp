@@ -1,6 +1,6 @@
 #include "engine/device/device_check.hpp"
 
-#include "engine/runtime/access_check.hpp"
+#include "engine/debug/access_check.hpp"
 
 #include <quiesce/error.hpp>
 

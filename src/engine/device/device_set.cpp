@@ -1,8 +1,8 @@
 // The device set's entry points. schedule/placement.cpp has its choice of a place.
 #include "engine/device/device_set.hpp"
 
-#include "engine/runtime/core.hpp"
-#include "engine/runtime/lifecycle.hpp"
+#include "engine/graph/context.hpp"
+#include "engine/graph/dispatch.hpp"
 
 #include <fmt/core.h>
 

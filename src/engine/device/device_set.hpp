@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/threads/thread_set.hpp"
-#include "engine/device/driver.hpp"
+#include "engine/device/device_executor.hpp"
 
 #include <quiesce/options.hpp>
 

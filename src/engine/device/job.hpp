@@ -1,9 +1,9 @@
 // What the devices keep for a task, from its placement until it has run.
 #pragma once
 
+#include "engine/device/cost_model.hpp"
 #include "engine/graph/node_pool.hpp"
 #include "engine/interfaces/backend.hpp"
-#include "engine/schedule/cost_model.hpp"
 
 #include <functional>
 #include <memory>

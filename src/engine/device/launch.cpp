@@ -1,10 +1,10 @@
 // The driver's staging and launching of jobs. driver.cpp has its loop and completions.
 #include "engine/device/device_check.hpp"
+#include "engine/device/device_executor.hpp"
 #include "engine/device/device_set.hpp"
-#include "engine/device/driver.hpp"
 #include "engine/graph/graph.hpp"
-#include "engine/runtime/reduction.hpp"
-#include "engine/runtime/view.hpp"
+#include "engine/submit/reduction.hpp"
+#include "engine/submit/view.hpp"
 
 #include <quiesce/error.hpp>
 

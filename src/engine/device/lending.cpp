@@ -4,9 +4,9 @@
 // our streams, for the program's to wait for. The second, when the view ends, has ours wait for the
 // program's. In between it counts as a body that is blocked.
 #include "engine/device/device_set.hpp"
-#include "engine/runtime/core.hpp"
-#include "engine/runtime/lifecycle.hpp"
-#include "engine/runtime/view.hpp"
+#include "engine/graph/context.hpp"
+#include "engine/graph/dispatch.hpp"
+#include "engine/submit/view.hpp"
 
 #include <quiesce/error.hpp>
 

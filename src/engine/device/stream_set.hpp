@@ -6,7 +6,7 @@
 #pragma once
 
 #include "engine/device/job.hpp"
-#include "engine/memory/residence.hpp"
+#include "engine/memory/replica_set.hpp"
 
 #include <deque>
 #include <optional>

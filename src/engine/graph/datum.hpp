@@ -6,9 +6,9 @@
 #pragma once
 
 #include "engine/graph/access_queue.hpp"
+#include "engine/graph/host_memory.hpp"
+#include "engine/graph/loan_registry.hpp"
 #include "engine/graph/node_pool.hpp"
-#include "engine/memory/host_memory.hpp"
-#include "engine/memory/loan_registry.hpp"
 
 #include <quiesce/packing.hpp>
 

@@ -2,7 +2,7 @@
 #include "engine/graph/error_log.hpp"
 
 #include "engine/graph/error_summary.hpp"
-#include "engine/wait/thread_state.hpp"
+#include "engine/graph/thread_state.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -4,7 +4,7 @@
 // errors, throws the first, and leaves the others for the program to ask for until the next wait.
 #pragma once
 
-#include "engine/graph/ledger.hpp"
+#include "engine/graph/task_scope.hpp"
 #include "engine/graph/unseen_errors.hpp"
 
 #include <map>

@@ -1,6 +1,6 @@
 #include "engine/graph/graph.hpp"
 
-#include "engine/runtime/core.hpp"
+#include "engine/graph/context.hpp"
 #include "engine/wait/wait.hpp"
 
 #include <mutex>

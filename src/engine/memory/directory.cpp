@@ -2,8 +2,8 @@
 // eviction.cpp finds room.
 #include "engine/memory/directory.hpp"
 
-#include "engine/runtime/reduction.hpp"
-#include "engine/runtime/view.hpp"
+#include "engine/submit/reduction.hpp"
+#include "engine/submit/view.hpp"
 
 #include <quiesce/error.hpp>
 

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "engine/memory/block_pool.hpp"
-#include "engine/memory/residence.hpp"
+#include "engine/memory/replica_set.hpp"
 
 #include <quiesce/device.hpp>
 

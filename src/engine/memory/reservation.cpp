@@ -6,7 +6,7 @@
 // move again.
 #include "engine/memory/directory.hpp"
 
-#include "engine/runtime/reduction.hpp"
+#include "engine/submit/reduction.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "engine/schedule/back_pressure.hpp"
 
-#include "engine/runtime/core.hpp"
+#include "engine/graph/context.hpp"
 
 #include <chrono>
 #include <thread>

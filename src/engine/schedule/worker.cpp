@@ -1,8 +1,8 @@
 #include "engine/schedule/worker.hpp"
 
 #include "engine/cluster/cluster_context.hpp"
-#include "engine/runtime/core.hpp"
-#include "engine/runtime/lifecycle.hpp"
+#include "engine/graph/context.hpp"
+#include "engine/graph/dispatch.hpp"
 #include "engine/wait/inspect.hpp"
 
 #include <array>

@@ -1,8 +1,8 @@
 // One thread of the scheduler: how it picks tasks, searches, sleeps and stands in for others.
 #pragma once
 
+#include "engine/graph/thread_state.hpp"
 #include "engine/schedule/scheduler.hpp"
-#include "engine/wait/thread_state.hpp"
 
 #include <condition_variable>
 

@@ -1,8 +1,8 @@
 // What a destructor does about a deadlock. All that comes after what the thread holds is stuck for
 // as long as this runs, so nobody else is moving those nodes along.
-#include "engine/runtime/core.hpp"
-#include "engine/runtime/lifecycle.hpp"
-#include "engine/runtime/view.hpp"
+#include "engine/graph/context.hpp"
+#include "engine/graph/dispatch.hpp"
+#include "engine/submit/view.hpp"
 #include "engine/wait/deadlock.hpp"
 #include "engine/wait/inspect.hpp"
 

@@ -1,7 +1,7 @@
 #include "engine/wait/deadlock.hpp"
 
-#include "engine/runtime/core.hpp"
-#include "engine/runtime/view.hpp"
+#include "engine/graph/context.hpp"
+#include "engine/submit/view.hpp"
 #include "engine/wait/inspect.hpp"
 
 #include <fmt/core.h>

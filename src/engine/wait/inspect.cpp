@@ -1,7 +1,7 @@
 #include "engine/wait/inspect.hpp"
 
 #include "engine/graph/datum.hpp"
-#include "engine/graph/ledger.hpp"
+#include "engine/graph/task_scope.hpp"
 
 #include <fmt/core.h>
 

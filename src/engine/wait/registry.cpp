@@ -1,7 +1,7 @@
 #include "engine/wait/registry.hpp"
 
-#include "engine/runtime/core.hpp"
-#include "engine/runtime/view.hpp"
+#include "engine/graph/context.hpp"
+#include "engine/submit/view.hpp"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 // No thread is set aside to watch them: the one that has waited longest does, between naps.
 #pragma once
 
-#include "engine/wait/thread_state.hpp"
+#include "engine/graph/thread_state.hpp"
 #include "engine/wait/wait.hpp"
 
 #include <condition_variable>

@@ -2,7 +2,7 @@
 
 #include "base/loader/call_stack.hpp"
 #include "engine/device/device_set.hpp"
-#include "engine/runtime/core.hpp"
+#include "engine/graph/context.hpp"
 #include "engine/wait/inspect.hpp"
 
 #include <fmt/core.h>

@@ -1,13 +1,13 @@
 #include "engine/wait/wait.hpp"
 
+#include "engine/debug/deterministic_scheduler.hpp"
 #include "engine/device/device_set.hpp"
-#include "engine/runtime/core.hpp"
-#include "engine/runtime/exit_wait.hpp"
-#include "engine/runtime/view.hpp"
-#include "engine/schedule/sequencer.hpp"
+#include "engine/graph/context.hpp"
+#include "engine/submit/view.hpp"
 #include "engine/trace/tracer.hpp"
 #include "engine/wait/deadlock.hpp"
 #include "engine/wait/device_spin.hpp"
+#include "engine/wait/exit_wait.hpp"
 #include "engine/wait/registry.hpp"
 #include "engine/wait/stall.hpp"
 

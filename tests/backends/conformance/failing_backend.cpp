@@ -1,6 +1,6 @@
 #include "backends/conformance/failing_backend.hpp"
 
-#include "engine/device/registry.hpp"
+#include "engine/device/device_choice.hpp"
 
 #include <quiesce/error.hpp>
 

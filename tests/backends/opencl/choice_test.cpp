@@ -1,7 +1,7 @@
 // Which OpenCL devices a runtime gets, and when the drivers are loaded.
 #include "backends/opencl/fixture.hpp"
 #include "backends/opencl/gpu_nodes.hpp"
-#include "engine/device/registry.hpp"
+#include "engine/device/device_choice.hpp"
 #include "support/scratch_folder.hpp"
 
 #include <dlfcn.h>

@@ -1,5 +1,5 @@
 // When a runtime looks for its default devices. This program adds a family of them.
-#include "engine/device/registry.hpp"
+#include "engine/device/device_choice.hpp"
 #include "support/checks.hpp"
 #include "support/simulated_device.hpp"
 

@@ -1,8 +1,8 @@
 // The parts of memory management that have no threads, each against a simple model.
-#include "engine/device/registry.hpp"
+#include "engine/device/device_choice.hpp"
+#include "engine/graph/loan_registry.hpp"
 #include "engine/memory/block_pool.hpp"
 #include "engine/memory/coherence.hpp"
-#include "engine/memory/loan_registry.hpp"
 #include "support/checks.hpp"
 #include "support/simulated_device.hpp"
 

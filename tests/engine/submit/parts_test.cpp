@@ -1,4 +1,4 @@
-#include "engine/runtime/core.hpp"
+#include "engine/graph/context.hpp"
 #include "support/checks.hpp"
 #include "support/random_parts.hpp"
 #include "support/simulated_device.hpp"

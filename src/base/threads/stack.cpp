@@ -1,0 +1,39 @@
+#include "engine/graph/thread_state.hpp"
+
+#include <pthread.h>
+
+namespace quiesce::detail {
+
+namespace {
+
+address_range own_stack() noexcept {
+  [[gnu::tls_model("initial-exec")]] thread_local constinit address_range known;
+  pthread_attr_t attributes;
+  if (known.high == 0 && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    void* low = nullptr;
+    std::size_t size = 0;
+    pthread_attr_getstack(&attributes, &low, &size);
+    pthread_attr_destroy(&attributes);
+    known.low = reinterpret_cast<std::uintptr_t>(low);
+    known.high = known.low + size;
+  }
+  return known;
+}
+
+} // namespace
+
+address_range used_stack() noexcept {
+  const address_range whole = own_stack();
+  const void* const here = __builtin_frame_address(0);
+  return whole.contains(here) ? address_range{reinterpret_cast<std::uintptr_t>(here), whole.high}
+                              : address_range{};
+}
+
+bool stack_is_ample() noexcept {
+  const address_range stack = own_stack();
+  const void* const here = __builtin_frame_address(0);
+  return stack.contains(here) &&
+         stack.high - reinterpret_cast<std::uintptr_t>(here) < (stack.high - stack.low) / 4;
+}
+
+} // namespace quiesce::detail

@@ -1,0 +1,155 @@
+#include "engine/device/device_choice.hpp"
+
+#include "base/text/text.hpp"
+#include "engine/graph/host_memory.hpp"
+
+#include <quiesce/error.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <fstream>
+
+namespace quiesce::detail {
+namespace {
+
+std::vector<backend_family>& families() {
+  // Never destroyed, since a runtime may start in another global's destructor.
+  static auto* const all = new std::vector<backend_family>{cuda_family(), opencl_family()};
+  return *all;
+}
+
+void add(device_choice& choice, const backend_family& family, const device_finding& found,
+         int ordinal) {
+  const int index = static_cast<int>(choice.devices.size()) + 1;
+  choice.devices.push_back(
+      {{found.kind, index, found.name, found.description, found.memory}, family.make(ordinal)});
+}
+
+/// Whether a list's entries, or the default if there are none, reach the device `name` by
+/// themselves.
+bool is_named(std::span<const std::string> entries, std::string_view name) {
+  return entries.empty() || std::ranges::any_of(entries, [name](const std::string& entry) {
+           return entry == name || entry == name.substr(0, name.find(':'));
+         });
+}
+
+/// Leaves out the GPUs that are in use under another name.
+void add_gpus(device_choice& choice, const backend_family& family,
+              std::span<const std::string> entries) {
+  int ordinal = 0;
+  for (const device_finding& found : family.find()) {
+    const bool taken = !found.same_as.empty() && is_named(entries, found.same_as);
+    if (found.usable && found.is_gpu && !taken) add(choice, family, found, ordinal);
+    ++ordinal;
+  }
+}
+
+/// Returns what is wrong with `entry`, which is one of `entries`, or nothing.
+std::string add_named(device_choice& choice, const std::string& entry,
+                      std::span<const std::string> entries) {
+  const std::size_t colon = entry.find(':');
+  const auto family = std::ranges::find(families(), entry.substr(0, colon), &backend_family::name);
+  if (family == families().end()) {
+    return fmt::format("\"{}\" is not a device; write a list such as cpu,cuda:0", entry);
+  }
+  const std::vector<device_finding> found = family->find();
+  if (!found.front().usable && found.size() == 1) {
+    return fmt::format("{} cannot be used: {}", entry, found.front().description);
+  }
+  if (colon == std::string::npos) {
+    if (std::ranges::none_of(found, &device_finding::is_gpu)) {
+      return fmt::format("{} alone means its GPUs, and it has none; name a device, such as {}",
+                         entry, found.front().name);
+    }
+    add_gpus(choice, *family, entries);
+    return {};
+  }
+  std::size_t ordinal = 0;
+  const char* const end = entry.data() + entry.size();
+  const auto parsed = std::from_chars(entry.data() + colon + 1, end, ordinal);
+  if (parsed.ec != std::errc{} || parsed.ptr != end) {
+    return fmt::format("\"{}\" needs a number after the colon", entry);
+  }
+  if (ordinal >= found.size()) {
+    return fmt::format("there is no {}; the last is {}", entry, found.back().name);
+  }
+  if (!found[ordinal].usable) {
+    return fmt::format("{} cannot be used: {}", entry, found[ordinal].description);
+  }
+  add(choice, *family, found[ordinal], static_cast<int>(ordinal));
+  return {};
+}
+
+bool may_have_default_devices(const backend_family& family) {
+  return family.by_default && (!family.worth_finding || family.worth_finding());
+}
+
+std::string cpu_model() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name")) return trimmed(line.substr(line.find(':') + 1));
+  }
+  return "CPU";
+}
+
+} // namespace
+
+void register_family(backend_family family) { families().push_back(std::move(family)); }
+
+device_choice choose_devices(const std::optional<std::string>& list, std::string_view setting) {
+  device_choice choice;
+  if (!list) {
+    for (const backend_family& family : families()) {
+      if (may_have_default_devices(family)) add_gpus(choice, family, {});
+    }
+    return choice;
+  }
+  choice.cpu_listed = false;
+  std::vector<std::string> entries;
+  for (std::size_t start = 0; start <= list->size();) {
+    const std::size_t comma = std::min(list->find(',', start), list->size());
+    entries.push_back(lower_case(trimmed(list->substr(start, comma - start))));
+    start = comma + 1;
+  }
+  for (const std::string& entry : entries) {
+    std::string problem;
+    if (entry == "cpu") {
+      choice.cpu_listed = true;
+    } else {
+      problem = add_named(choice, entry, entries);
+    }
+    if (choice.devices.size() > most_devices) {
+      problem = fmt::format("it names more than {} devices", most_devices);
+    }
+    if (!problem.empty()) throw usage_error(fmt::format("{}={}: {}", setting, *list, problem));
+  }
+  return choice;
+}
+
+device_choice choose_or_postpone(const std::optional<std::string>& list, std::string_view setting) {
+  if (list) return choose_devices(list, setting);
+  device_choice choice;
+  choice.postponed = std::ranges::any_of(families(), may_have_default_devices);
+  return choice;
+}
+
+device_finding find_cpu() {
+  static const auto* const model = new std::string(cpu_model());
+  return {"cpu", device_kind::cpu, true, *model, host_memory_size()};
+}
+
+} // namespace quiesce::detail
+
+namespace quiesce {
+
+std::vector<device_finding> find_devices() {
+  std::vector<device_finding> all{detail::find_cpu()};
+  for (const detail::backend_family& family : detail::families()) {
+    std::ranges::move(family.find(), std::back_inserter(all));
+  }
+  return all;
+}
+
+} // namespace quiesce

@@ -1,0 +1,69 @@
+// One atomic change to the graph: it holds the submission lock, and puts off what must not be done
+// under that until it ends.
+#pragma once
+
+#include "engine/graph/context.hpp"
+#include "engine/graph/dispatch.hpp"
+
+#include <mutex>
+#include <vector>
+
+namespace quiesce::detail {
+
+/// The caller keeps the runtime's core alive.
+class graph_edit {
+public:
+  explicit graph_edit(core& runtime) noexcept : owner(runtime), lock_(runtime.submission) {}
+  graph_edit(const graph_edit&) = delete;
+  ~graph_edit() {
+    unlock();
+    if (!ready.empty()) dispatch_submitted(ready, owner);
+  }
+
+  void unlock() noexcept {
+    if (lock_.owns_lock()) lock_.unlock();
+  }
+  void drop_later(handle<datum> unwanted) { dropped_.push_back(std::move(unwanted)); }
+
+  /// Counts a node on the calling task's fences where it can, and else on the open ones. A node
+  /// that `inherits` joins that task's group unless `group` is given. If this throws, nothing has
+  /// changed.
+  void count(node& subject, ledger* group, bool inherits);
+  /// Links a node whose edges are filled in, and gives the graph a reference to it. A task has to
+  /// have been counted; it is given its number among the runtime's tasks.
+  std::uint64_t link(node& subject) noexcept;
+
+  core& owner;
+  ready_list ready;
+
+private:
+  std::vector<handle<datum>> dropped_;
+  std::unique_lock<spin_lock> lock_;
+};
+
+/// A CPU task of the engine's own, with blank uses. Its body gets no arguments, and is moved under
+/// the submission lock.
+template <class Body>
+handle<node> make_chore(core& owner, std::string_view name, std::size_t uses, location where,
+                        Body body) {
+  using closure = bodies<cpu_context, Body, no_bodies>;
+  static_assert(std::is_nothrow_move_constructible_v<Body>);
+  auto task = handle<node>::adopt(
+      make_node(owner, node_kind::task,
+                {uses, 0, sizeof(closure), alignof(closure), name, owner.trace != nullptr}, where));
+  task->table = &body_table_of<closure>;
+  task->kinds = kind_bit(device_kind::cpu);
+  task->chore = true;
+  ::new (task->payload()) closure{{}, std::move(body)};
+  return task;
+}
+
+/// Counts and links it. The runtime must not have stopped.
+void link_chore(graph_edit& edit, node& chore, bool inherits_group = false) noexcept;
+
+inline void set_use(edge& use, datum& target, mode how) noexcept {
+  use.target = &target;
+  use.how = how;
+}
+
+} // namespace quiesce::detail

@@ -1,0 +1,213 @@
+// The start and the end of a loan.
+#include "engine/submit/loan.hpp"
+
+#include "engine/device/device_set.hpp"
+#include "engine/graph/datum_storage.hpp"
+#include "engine/graph/partition.hpp"
+#include "engine/submit/parts.hpp"
+#include "engine/submit/reduction.hpp"
+#include "engine/submit/sync_node.hpp"
+#include "engine/submit/uses.hpp"
+#include "engine/wait/inspect.hpp"
+#include "engine/wait/wait.hpp"
+
+#include <quiesce/error.hpp>
+#include <quiesce/runtime.hpp>
+
+#include <fmt/core.h>
+
+namespace quiesce::detail {
+namespace {
+
+region region_of(const shape& extent, const void* first, std::size_t ld) noexcept {
+  return {reinterpret_cast<std::uintptr_t>(first), extent.rows * extent.element_size,
+          extent.columns, ld * extent.element_size};
+}
+
+void mark_ended(datum& loan) noexcept {
+  loan.loan_ended = true;
+  loan.indirect = true;
+  loan.owner->unsettled_loans.erase(&loan);
+}
+
+/// Returns the relays that do it. Each cell has its own, which poison cancels and whose failure
+/// poisons that cell.
+std::vector<handle<node>> send_home(graph_edit& edit, datum& loan, location where) {
+  if (loan.home == host_place || !loan.writable || !edit.owner.unsettled_loans.contains(&loan))
+    return {};
+  std::vector<handle<node>> relays;
+  for (datum* const cell : cells_of(edit, loan)) {
+    if (cell->open_round) close_round(edit, *cell);
+    node& relay =
+        *relays.emplace_back(make_relay(edit.owner, "return of a loan to its device", 1, where));
+    set_use(relay.edges()[0], *cell, mode::update);
+    pin_to(relay, edit.owner.device_list.known()[static_cast<std::size_t>(loan.home)]);
+    edit.link(relay);
+  }
+  return relays;
+}
+
+/// For a loan of device memory that has ended: after its last use, the devices forget it.
+void disown(datum& loan, location where) {
+  graph_edit edit(*loan.owner);
+  if (edit.owner.stopped) return;
+  const std::span<datum* const> cells = cells_of(edit, loan);
+  const handle<node> relay = make_relay(edit.owner, "end of a loan", cells.size(), where);
+  relay->always = true;
+  state_of(*relay).stays = true;
+  for (edge* next = relay->edges(); datum* const cell : cells)
+    set_use(*next++, *cell, mode::update);
+  edit.link(*relay);
+}
+
+/// The view that follows every use so far; null if the loan has ended, or needed nothing to end
+/// now.
+handle<node> submit_end(datum& loan, location where) {
+  graph_edit edit(*loan.owner);
+  if (!loan.indirect && loan.home == host_place && is_idle(loan)) mark_ended(loan);
+  if (loan.loan_ended) return {};
+  send_home(edit, loan, where);
+  handle<node> view = make_view(edit, {&loan, mode::update}, "end of a loan", true, where);
+  state_of(*view).stays = loan.home != host_place;
+  edit.link(*view);
+  return view;
+}
+
+/// Marks the loan as ended, unless something has come after `last`.
+void try_to_end(datum& loan, const node& last) noexcept {
+  const std::lock_guard submission(loan.owner->submission);
+  for (const edge& use : last.uses()) {
+    const std::lock_guard lock(use.target->queue.lock);
+    if (use.later() || use.target->open_round) return;
+  }
+  mark_ended(loan);
+}
+
+bool used_by_running_task(const datum& loan) noexcept {
+  for (const frame* each = this_thread.frames; each; each = each->outer) {
+    for (const edge& use : each->task->uses()) {
+      if (use.target->whole == &loan) return true;
+    }
+  }
+  return false;
+}
+
+/// Then its memory probably ends with the task, so its end must not be deferred.
+bool made_by_running_task(const datum& loan) noexcept {
+  const node* const task = this_thread.current_task();
+  return task && task->owner == loan.owner.get() && task->sequence == loan.made_by;
+}
+
+void finish_loan(datum& loan, const char* call, bool in_destructor, location where) {
+  // A task that uses the loan may submit more that do, so this goes on until none is left.
+  while (const handle<node> view = submit_end(loan, where)) {
+    if ((in_destructor && used_by_running_task(loan) && defer(*view)) ||
+        !await_grant({.target = *view,
+                      .call = call,
+                      .where = where,
+                      .in_destructor = in_destructor,
+                      .may_defer = in_destructor && !made_by_running_task(loan)})) {
+      const std::lock_guard lock(loan.owner->submission);
+      mark_ended(loan);
+      break;
+    }
+    try_to_end(loan, *view);
+    close_view(*view, status::done);
+  }
+  if (loan.home != host_place) disown(loan, where);
+  loan.owner->loans.remove(&loan, loan.lent, loan.writable);
+}
+
+} // namespace
+
+void merge_into_loans(graph_edit& edit) noexcept {
+  for (datum* const loan : edit.owner.unsettled_loans) {
+    for (datum* const cell : cells_of(edit, *loan)) {
+      if (cell->open_round) close_round(edit, *cell);
+    }
+  }
+}
+
+void send_loans_home(core& owner) noexcept {
+  std::vector<handle<node>> relays;
+  {
+    graph_edit edit(owner);
+    for (datum* const loan : owner.unsettled_loans) {
+      std::ranges::move(send_home(edit, *loan, loan->made_at), std::back_inserter(relays));
+    }
+    owner.unsettled_loans.clear();
+  }
+  // One that is behind a hint or a cut has not been placed yet, and a closed device would refuse
+  // it. But views may outlive the runtime, so what is behind those is not waited for.
+  std::vector<handle<node>> held_back = nodes_behind(owner.host_views());
+  std::ranges::sort(held_back, {}, &handle<node>::get);
+  for (const handle<node>& relay : relays) {
+    if (std::ranges::binary_search(held_back, relay.get(), {}, &handle<node>::get)) continue;
+    wait({.target = *relay,
+          .call = "the destructor of the runtime made",
+          .where = owner.made_at,
+          .in_destructor = true});
+  }
+}
+
+void end_loan(datum* object, location where) {
+  if (!object) return;
+  object->owner->check_process();
+  finish_loan(*object, "loan::release", false, where);
+  if (const handle<failure> poison = poison_of(*object)) poison->deliver();
+}
+
+void drop_loan(datum* object) noexcept {
+  if (!object || object->owner->forked() || object->owner->abandoned) return;
+  finish_loan(*object, "the destructor of the loan made", true, object->made_at);
+}
+
+} // namespace quiesce::detail
+
+namespace quiesce {
+
+detail::handle<detail::datum> runtime::borrow_datum(const detail::shape& shape,
+                                                    const lent_memory& memory, location where) {
+  using namespace detail;
+  if (memory.elsewhere) {
+    auto stub = make_datum(shape, where);
+    stub->written = true;
+    stub->writable = memory.writable;
+    return stub;
+  }
+  const bool empty = shape.rows == 0 || shape.columns == 0;
+  if (!empty && !memory.first) {
+    throw usage_error(fmt::format("the loan at {} is of a null pointer", describe(where)));
+  }
+  if (!empty && (memory.ld < shape.rows || !addressable(memory.ld, shape))) {
+    throw usage_error(fmt::format("the loan at {} has {} rows and a leading dimension of {}, which "
+                                  "is too {}",
+                                  describe(where), shape.rows, memory.ld,
+                                  memory.ld < shape.rows ? "small" : "large"));
+  }
+  if (memory.home) check_device(*state_, *memory.home);
+  auto loan = make_datum(shape, where);
+  if (const node* const task = this_thread.current_task()) loan->made_by = task->sequence;
+  loan->borrowed = true;
+  loan->written = true;
+  loan->writable = memory.writable;
+  loan->type = memory.type;
+  if (memory.type) state_->keep_loaded(memory.type);
+  loan->home = memory.home && !empty ? memory.home->index : host_place;
+  const std::size_t ld = std::max(loan->ld, memory.ld);
+  loan->lent = region_of(shape, memory.first, ld);
+  if (loan->home == host_place) {
+    loan->host = const_cast<void*>(memory.first);
+    loan->ld = ld;
+  } else {
+    state_->devices->adopt(*loan, const_cast<void*>(memory.first), ld);
+  }
+  state_->loans.add(loan.get(), loan->lent, memory.writable, where);
+  if (loan->home != host_place) {
+    const std::lock_guard lock(state_->submission);
+    state_->unsettled_loans.insert(loan.get());
+  }
+  return loan;
+}
+
+} // namespace quiesce

@@ -1,0 +1,186 @@
+#include "engine/submit/reduction.hpp"
+
+#include "engine/graph/datum_storage.hpp"
+#include "engine/graph/partition.hpp"
+#include "engine/submit/parts.hpp"
+#include "engine/submit/sync_node.hpp"
+
+namespace quiesce::detail {
+namespace {
+
+constexpr std::size_t most_slots = 256;
+/// A round in order has one task, and its copy should not have to wait long to be freed.
+constexpr int in_order_priority = 1 << 30;
+/// From one milestone to the next. Twice as many rounds may hold copies.
+constexpr std::size_t merges_per_core = 4;
+
+/// How many devices need a private copy.
+std::size_t devices_for(const datum& model) noexcept {
+  return model.type ? 0 : model.owner->device_list.known().size() - 1;
+}
+
+/// Has a new round's tasks wait for an earlier merge into its first cell, unless that has ended.
+void hold_back(graph_edit& edit, datum& round, datum& cell) {
+  datum* const milestone = cell.milestones.front().get();
+  if (!milestone || this_thread.current_task() || is_idle(*milestone)) return;
+  const handle<node> relay = make_relay(edit.owner, "start of a reduction", 2, round.made_at);
+  relay->always = true;
+  set_use(relay->edges()[0], *milestone, mode::read);
+  set_use(relay->edges()[1], round, mode::write);
+  edit.link(*relay);
+  round.reduction->held_back = true;
+}
+
+/// Counts a merge, and returns the milestone that it is to write; or null.
+datum* next_milestone(graph_edit& edit, datum& cell) {
+  const auto period = merges_per_core * static_cast<std::size_t>(edit.owner.config.threads);
+  if (++cell.merges % period != 0) return nullptr;
+  auto& [older, newer] = cell.milestones;
+  edit.drop_later(std::exchange(older, std::move(newer)));
+  newer = handle<datum>::adopt(new datum(cell.owner, {}, cell.made_at));
+  return newer.get();
+}
+
+} // namespace
+
+reduction_round::reduction_round(datum& model, const rectangle& covered, const reducer& folding)
+    : area(covered), in_order(folding.in_order), model_(model), fold_(folding.fold),
+      op_(folding.op.begin(), folding.op.end()),
+      identity_(folding.identity.begin(), folding.identity.end()),
+      // Under a seed all tasks share a copy, so that one which assigns to it spoils the result.
+      slots_(in_order || model.owner->config.schedule
+                 ? 0
+                 : std::min(static_cast<std::size_t>(model.owner->config.threads), most_slots)) {
+  op_.push_back({});
+  while (on_devices_.size() < devices_for(model)) on_devices_.push_back(make_copy());
+}
+
+bool reduction_round::accepts(const rectangle& other, const reducer& folding) const noexcept {
+  if (held_back && this_thread.current_task()) return false;
+  if (devices() < devices_for(model_)) return false; // They were found after it had opened.
+  return !in_order && !folding.in_order && other == area && folding.fold == fold_ &&
+         std::ranges::equal(folding.op, std::span(op_).first(op_.size() - 1)) &&
+         std::ranges::equal(folding.identity, identity_);
+}
+
+handle<datum> reduction_round::make_copy() const {
+  auto copy = handle<datum>::adopt(new datum(model_.owner, model_.shape, model_.made_at));
+  copy->name = "a private copy for a reduction";
+  copy->type = model_.type;
+  copy->initial = identity_;
+  copy->written = true;
+  return copy;
+}
+
+reduction_round::slot* reduction_round::own_slot() noexcept {
+  const std::optional<std::size_t> seat = model_.owner->workers.own_seat();
+  return seat && !slots_.empty() ? &slots_[*seat % slots_.size()] : nullptr;
+}
+
+datum& reduction_round::lease() {
+  if (slot* const own = own_slot()) {
+    if (datum* const copy = own->copy.exchange(nullptr, std::memory_order_acq_rel)) return *copy;
+  }
+  {
+    const std::lock_guard lock(lock_);
+    if (!spare_.empty()) {
+      datum& copy = *spare_.back();
+      spare_.pop_back();
+      return copy;
+    }
+  }
+  const handle<datum> copy = make_copy();
+  void* const storage = host_buffer(*copy).data;
+  if (copy->type && identity_.empty()) {
+    copy->type->construct(storage);
+    copy->constructed = true;
+  }
+  const std::lock_guard lock(lock_);
+  spare_.reserve(on_host_.size() + 1);
+  on_host_.push_back(copy);
+  return *copy;
+}
+
+void reduction_round::give_back(datum& copy) noexcept {
+  slot* const own = own_slot();
+  if (datum* const displaced = own ? own->copy.exchange(&copy, std::memory_order_acq_rel) : &copy) {
+    const std::lock_guard lock(lock_);
+    spare_.push_back(displaced);
+  }
+}
+
+void reduction_round::merge_into(datum& cell, bool has_contents) {
+  const buffer into = host_buffer(cell);
+  if (!has_contents) fill_with(into, identity_);
+  const std::size_t element = into.element_size;
+  for (const auto* const copies : {&on_host_, &on_devices_}) {
+    for (const handle<datum>& copy : *copies) {
+      char* const from = static_cast<char*>(copy->host.load());
+      for (std::size_t column = 0; from && into.rows > 0 && column < into.columns; ++column) {
+        const std::size_t first =
+            ((cell.column - area.column + column) * area.rows) + cell.row - area.row;
+        fold_(op_.data(), static_cast<char*>(into.data) + (column * into.ld * element),
+              from + (first * element), into.rows);
+      }
+    }
+  }
+}
+
+datum& round_for(graph_edit& edit, datum& target, const reducer& folding, location where) {
+  const std::span<datum* const> cells = cells_of(edit, target);
+  if (datum* const open = cells.front()->open_round.get();
+      open && open->reduction->accepts(target.area(), folding)) {
+    return *open;
+  }
+  if (target.borrowed) edit.owner.unsettled_loans.insert(target.whole);
+  const auto round = handle<datum>::adopt(new datum(target.owner, target.shape, where));
+  round->type = target.type;
+  round->reduction = std::make_unique<reduction_round>(*round, target.area(), folding);
+  round->name = "the reduction into " + describe(target);
+  for (datum* const cell : cells) {
+    if (cell->open_round) close_round(edit, *cell);
+    cell->open_round = round;
+    cell->indirect = true;
+  }
+  hold_back(edit, *round, *cells.front());
+  return *round;
+}
+
+void close_round(graph_edit& edit, datum& cell) noexcept {
+  datum& model = *cell.open_round;
+  reduction_round& round = *model.reduction;
+  round.closed = true;
+  std::vector<datum*> cells{&cell};
+  if (cell.whole->cells && cell.bytes() > 0) cell.whole->cells->list(round.area, cells);
+
+  // It has no task if the only one was refused.
+  if (model.written) {
+    const auto merge = [&round, count = cells.size()] {
+      for (const edge& use : this_thread.current_task()->uses().first(count)) {
+        round.merge_into(*use.target, reads(use.how));
+      }
+    };
+    const std::size_t devices = round.devices();
+    datum* const milestone = next_milestone(edit, *cells.front());
+    const handle<node> task =
+        make_chore(edit.owner, "merge a reduction", cells.size() + devices + (milestone ? 2 : 1),
+                   model.made_at, merge);
+    task->priority = round.in_order ? in_order_priority : 0;
+    edge* next = task->edges();
+    for (datum* const each : cells) {
+      set_use(*next++, *each, std::exchange(each->written, true) ? mode::update : mode::write);
+    }
+    for (std::size_t i = 1; i <= devices; ++i) {
+      set_use(*next++, round.copy_on(static_cast<int>(i)), mode::read);
+    }
+    set_use(*next++, model, mode::update);
+    if (milestone) set_use(*next, *milestone, mode::write);
+    link_chore(edit, *task);
+  }
+  for (datum* const each : cells) {
+    edit.drop_later(std::move(each->open_round));
+    update_indirect(*each);
+  }
+}
+
+} // namespace quiesce::detail

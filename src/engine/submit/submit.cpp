@@ -1,0 +1,242 @@
+// Turns what the builder has gathered into a node of the graph.
+#include "engine/submit/submit.hpp"
+
+#include "engine/api/unloading.hpp"
+#include "engine/cluster/cluster_context.hpp"
+#include "engine/debug/deterministic_scheduler.hpp"
+#include "engine/submit/parts.hpp"
+#include "engine/submit/uses.hpp"
+
+#include <quiesce/error.hpp>
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace quiesce::detail {
+namespace {
+
+constexpr std::uint8_t cpu_only = kind_bit(device_kind::cpu);
+
+[[noreturn]] void refuse_task(location where, std::string_view reason) {
+  throw usage_error(fmt::format("the task at {} {}", describe(where), reason));
+}
+
+/// The kinds of device that are present, that the task has a body for, and that it may run on.
+[[gnu::noinline]] std::uint8_t usable_kinds(const task_settings& settings, const body_table& table,
+                                            std::span<const use> accesses, location where) {
+  for (const use& each : accesses) {
+    if (each.target->type && table.kinds != cpu_only) {
+      refuse_task(where,
+                  fmt::format("has a body for a device and names {}; objects stay in host memory",
+                              describe(*each.target)));
+    }
+  }
+  const device_catalog& catalog = settings.owner->device_list;
+  const bool stays_on_cpu = (settings.kinds & table.kinds) == cpu_only;
+  std::uint8_t present = 0;
+  for (const device& each : stays_on_cpu ? catalog.known() : catalog.all()) {
+    if (settings.device == any_device || settings.device == each.index) {
+      present |= kind_bit(each.kind);
+    }
+  }
+  const std::uint8_t usable = present & settings.kinds & table.kinds;
+  if (usable != 0) return usable;
+  if ((settings.kinds & table.kinds) == 0) {
+    refuse_task(where, "is pinned to a kind of device that it has no body for");
+  }
+  std::string names;
+  for (const device& each : catalog.all()) {
+    names += (names.empty() ? "" : ",") + each.name;
+  }
+  refuse_task(where, fmt::format("can run on none of the runtime's devices ({}); `quiesce devices` "
+                                 "says why one is off",
+                                 names));
+}
+
+void check_settings(const task_settings& settings, location where) {
+  if (settings.submitted) refuse_task(where, "comes from a builder that has been used already");
+  settings.owner->check_process();
+  if (settings.group && &settings.group->owner != settings.owner) {
+    refuse_task(where, "is put in a group of another runtime");
+  }
+  if (!(settings.flops >= 0) || !std::isfinite(settings.flops)) {
+    refuse_task(where, "has a flop count that is negative or not finite");
+  }
+}
+
+/// The group that the task will be in.
+const ledger* group_of(const task_settings& settings) noexcept {
+  const node* const parent = this_thread.current_task();
+  if (settings.group || !parent || parent->owner != settings.owner) return settings.group.get();
+  return parent->group_fence ? &ledger_of(*parent->group_fence) : nullptr;
+}
+
+/// False if the task's code is in a library that could be unloaded under it.
+[[gnu::noinline]] bool keep_code_loaded(const task_settings& settings, const body_table& table,
+                                        std::span<const use> accesses) noexcept {
+  const ledger* const group = group_of(settings);
+  // The operator of a reduction is needed until the merge, which no group waits for.
+  return (group && group->plugin.contains(&table) &&
+          std::ranges::count(accesses, mode::reduce, &use::how) == 0) ||
+         settings.owner->keep_loaded(&table);
+}
+
+template <class Visit> void for_each_source(const task_settings& settings, Visit&& visit) {
+  if (node* const first = internals::state(settings.first_after).get()) visit(*first);
+  for (const event& each : settings.more_after) {
+    if (node* const source = internals::state(each).get()) visit(*source);
+  }
+}
+
+/// A task that is not in the graph yet. If it never gets there, its closure is destroyed.
+class draft {
+public:
+  draft(const task_settings& settings, const body_table& table, std::uint8_t kinds,
+        std::span<const use> accesses, location where)
+      : settings_(settings), table_(table), accesses_(accesses), where_(where), kinds_(kinds) {
+    for_each_source(settings, [this](const node& source) {
+      if (inherited_pending(source)) refuse_forked();
+      ++afters_;
+    });
+  }
+  draft(const draft&) = delete;
+  ~draft() { discard(); }
+
+  /// Makes the node, or a new one with another number of uses, and moves the closure there.
+  node& make(std::size_t uses, void* closure) {
+    core& owner = *settings_.owner;
+    auto made = handle<node>::adopt(make_node(
+        owner, node_kind::task,
+        {uses, afters_, table_.size, table_.alignment, settings_.name, owner.trace != nullptr},
+        where_));
+    node& task = *made;
+    task.table = &table_;
+    task.priority = settings_.priority;
+    task.flops = static_cast<float>(std::min(settings_.flops, 1e30));
+    task.device = static_cast<std::int8_t>(settings_.device);
+    task.kinds = kinds_ & every_kind;
+    task.always = settings_.always;
+    task.brief = settings_.brief;
+    for (const use& each : accesses_) {
+      if (each.how == mode::commute) task.commutes = true;
+      if (each.how == mode::reduce) task.reduces = true;
+    }
+    // A task that commutes cannot follow its predecessors on a device before it has its turn.
+    task.path = owner.config.schedule ? route::held
+                : kinds_ == cpu_only  ? route::host
+                : task.commutes       ? route::deferred
+                                      : route::offered;
+    task.offered = task.path == route::offered;
+    table_.move(closure, task.payload());
+    discard();
+    task_ = std::move(made);
+    return task;
+  }
+  handle<node> take() noexcept { return std::move(task_); }
+
+private:
+  void discard() noexcept {
+    if (task_ && table_.destroy) table_.destroy(task_->payload());
+  }
+
+  const task_settings& settings_;
+  const body_table& table_;
+  std::span<const use> accesses_;
+  location where_;
+  std::uint8_t kinds_;
+  std::size_t afters_ = 0;
+  handle<node> task_;
+};
+
+/// Links a task whose uses are bound, and returns its number.
+std::uint64_t admit(graph_edit& edit, node& task, const task_settings& settings, bool direct) {
+  edit.count(task, settings.group.get(), true);
+  // Nothing can fail from here on.
+  if (!direct) note_writes(task);
+  edge* after = task.afters().data();
+  for_each_source(settings, [&](node& source) {
+    if (source.owner != task.owner && !source.ended()) task.owner->follows_others = true;
+    retain(&source);
+    (after++)->source = &source;
+  });
+  return edit.link(task);
+}
+
+/// The owner of the first datum that the task writes, else reads, else reduces into.
+int runner_of(std::span<const use> accesses) noexcept {
+  int reader = no_rank;
+  int reducer = no_rank;
+  for (const use& each : accesses) {
+    const int rank = each.target->whole->rank;
+    int& first = each.how == mode::reduce ? reducer : reader;
+    if (rank != no_rank && writes(each.how) && each.how != mode::reduce) return rank;
+    if (first == no_rank) first = rank;
+  }
+  return reader != no_rank ? reader : reducer;
+}
+
+} // namespace
+
+event submit(const task_settings& settings, std::span<const use> accesses, const body_table& table,
+             void* closure, location where) {
+  check_settings(settings, where);
+  core& owner = *settings.owner;
+  for (const use& each : accesses) check_handle(owner, each, "task", where);
+  if (settings.rank) check_rank(owner, *settings.rank, "task", where);
+  const bool stays = program_memory.contains(&table) || keep_code_loaded(settings, table, accesses);
+  const int runner = !owner.cluster  ? no_rank
+                     : settings.rank ? *settings.rank
+                                     : runner_of(accesses);
+  event task = runner != no_rank
+                   ? submit_to_cluster(settings, runner, accesses, table, closure, where)
+                   : internals::make<event>(submit_here(settings, accesses, table, closure, where));
+  if (!stays) finish_before_unloading(&table, task);
+  return task;
+}
+
+handle<node> submit_here(const task_settings& settings, std::span<const use> accesses,
+                         const body_table& table, void* closure, location where) {
+  core& owner = *settings.owner;
+  std::size_t uses = 0;
+  for (const use& each : accesses) uses += guess_uses(each);
+  const bool plain = table.kinds == cpu_only && settings.kinds == every_kind;
+  draft pending(settings, table, plain ? cpu_only : usable_kinds(settings, table, accesses, where),
+                accesses, where);
+
+  // It goes round again only if the guess at the number of uses was wrong.
+  std::uint64_t number = 0;
+  node* at_once = nullptr;
+  while (number == 0) {
+    node& task = pending.make(uses, closure);
+    closure = task.payload();
+    bool direct = uses == accesses.size() && !task.reduces;
+    if (direct) fill_direct(task, accesses);
+    graph_edit edit(owner);
+    if (owner.stopped) refuse_task(where, "was submitted to a runtime that has ended");
+    direct = direct && are_direct(task);
+    if (!direct) uses = bind_uses(edit, task, accesses);
+    if (uses != task.use_count) continue;
+    datum* const fragmented = direct || settings.always ? nullptr : due_for_joining(edit, accesses);
+    number = admit(edit, task, settings, direct);
+    if (fragmented) join_cells(edit, *fragmented);
+    edit.unlock();
+    if (number == 1 || this_thread.is_past_exit) watch_exit_again();
+    if (owner.sequencer) owner.sequencer->note_submission(task);
+    if (settings.brief) at_once = dispatch_all_but(task, edit.ready);
+  }
+  if (at_once) run_at_once(*at_once);
+  ++this_thread.submissions;
+  owner.pressure.pace(owner, number);
+  owner.returned.fetch_add(1, std::memory_order_release);
+  return pending.take();
+}
+
+void refuse(const char* reason) { throw usage_error(reason); }
+
+void fail_launch(const char* reason) {
+  throw device_error(fmt::format("a CUDA call or launch in {} failed: {}",
+                                 describe(*this_thread.current_task()), reason));
+}
+
+} // namespace quiesce::detail

@@ -1,0 +1,275 @@
+#include "engine/submit/view.hpp"
+
+#include "engine/cluster/cluster_context.hpp"
+#include "engine/debug/access_check.hpp"
+#include "engine/device/device_set.hpp"
+#include "engine/submit/sync_node.hpp"
+#include "engine/submit/uses.hpp"
+#include "engine/wait/registry.hpp"
+#include "engine/wait/wait.hpp"
+
+#include <quiesce/error.hpp>
+#include <quiesce/runtime.hpp>
+
+#include <fmt/core.h>
+
+#include <mutex>
+
+namespace quiesce::detail {
+namespace {
+
+enum class obstacle : std::uint8_t { none, leaving, pending };
+
+/// What a view would wait for. A use leaves its queue a moment after its event has ended.
+obstacle obstacle_to(const node& view) noexcept {
+  obstacle found = obstacle::none;
+  for (const edge& use : view.uses()) {
+    const std::lock_guard lock(use.target->queue.lock);
+    for (const edge* earlier = use.target->queue.first(); earlier; earlier = earlier->later()) {
+      if (!conflict(use.how, earlier->how)) continue;
+      if (!earlier->owner().ended()) return obstacle::pending;
+      found = obstacle::leaving;
+    }
+  }
+  return found;
+}
+
+/// A view whose turn has come at once and that has not been dispatched; or null.
+handle<node> link_if_free(core& owner, use what, location where) {
+  for (;; std::this_thread::yield()) {
+    graph_edit edit(owner);
+    handle<node> view = make_view(edit, what, "host view", false, where);
+    const obstacle found = obstacle_to(*view);
+    if (found == obstacle::leaving) continue;
+    if (found == obstacle::pending) return {};
+    const ready_list others = edit.ready;
+    edit.ready = {};
+    edit.link(*view);
+    edit.ready = others;
+    return view;
+  }
+}
+
+/// Ends a view that nobody waits for any more. False if its turn has come after all.
+bool give_up(node& view) noexcept {
+  ready_list ready;
+  {
+    const std::lock_guard lock(view.lock);
+    if (!withdraw_unless_ready(view, view.owner->has_devices(), ready)) return false;
+  }
+  end_access(view, status::cancelled, ready);
+  dispatch(ready);
+  return true;
+}
+
+/// Ends a view whose wait was interrupted. If its turn has come, only a copy is still to wait for.
+void drop_interrupted(const wait_request& request) {
+  if (inherited_pending(request.target) || give_up(request.target)) return;
+  wait_request rest = request;
+  rest.never_yields = true;
+  wait(rest);
+  if (!request.target.ended()) close_view(request.target, status::cancelled);
+}
+
+void open_on_host(node& view) {
+  if (view.cause) view.cause->deliver();
+  if (failure* const inherited = inherited_failure(view)) inherited->deliver();
+  const buffer storage = state_of(view).storage = host_argument(view);
+  if (view.owner->config.check && view.uses().front().how == mode::write) fill_stale(storage);
+}
+
+/// Makes a granted view usable; or ends it, and throws the error that the program gets instead.
+void open_view(node& view) {
+  try {
+    view.path == route::lent ? view.owner->devices->hand_over(view) : open_on_host(view);
+    retain(state_of(view).shown = view.uses().front().target->whole);
+  } catch (...) {
+    close_view(view, status::cancelled);
+    throw;
+  }
+}
+
+/// For the calls that are not collective.
+void check_own(const core& owner, use what, const char* user, location where) {
+  check_handle(owner, what, user, where);
+  if (!owner.is_elsewhere(*what.target->whole)) return;
+  throw usage_error(fmt::format("the {} at {} is not collective, and names {}, which rank {} owns",
+                                user, describe(where), describe(*what.target),
+                                what.target->whole->rank));
+}
+
+handle<node> acquire(core& owner, use what, const device& place, void* stream, const char* call,
+                     location where) {
+  check_device(owner, place);
+  check_own(owner, what, "acquire", where);
+  const bool on_host = place.index == host_place;
+  // A wrong stream has to be refused now: a view that fails later poisons what it writes.
+  if (!on_host) owner.devices->mark_foreign(place.index, stream);
+  handle<node> view;
+  {
+    graph_edit edit(owner);
+    view = make_view(edit, what, on_host ? "host view" : "device view", false, where);
+    if (!on_host) pin_to(*view, place);
+    state_of(*view).stream = stream;
+    note_writes(*view);
+    edit.link(*view);
+  }
+  await_grant({.target = *view, .call = call, .where = where});
+  if (view->ended()) view->cause->deliver(); // Its device failed, or a deadlock was broken.
+  open_view(*view);
+  return view;
+}
+
+} // namespace
+
+handle<node> make_access_node(core& owner, node_kind kind, std::string_view name, std::size_t uses,
+                              location where, std::size_t afters) {
+  auto result = handle<node>::adopt(make_node(owner, kind,
+                                              {.uses = uses,
+                                               .afters = afters,
+                                               .payload_size = sizeof(view_state),
+                                               .payload_alignment = alignof(view_state),
+                                               .name = name},
+                                              where));
+  ::new (result->payload()) view_state;
+  return result;
+}
+
+void end_access(node& subject, status outcome, ready_list& ready) noexcept {
+  node* const fence = subject.fence;
+  end(subject, outcome, subject.owner->has_devices(), ready);
+  release(&subject);
+  if (fence) count_down(*fence, ready);
+}
+
+handle<node> make_view(graph_edit& edit, use what, const char* name, bool ends_loan,
+                       location where) {
+  for (std::size_t uses = guess_uses(what);;) {
+    handle<node> view = make_access_node(edit.owner, node_kind::view, name, uses, where);
+    view->always = ends_loan;
+    uses = bind_uses(edit, *view, {&what, 1});
+    if (uses == view->use_count) return view;
+  }
+}
+
+bool defer(node& view) {
+  graph_edit edit(*view.owner);
+  const std::lock_guard lock(view.lock);
+  if (state_of(view).begun) return false;
+  edit.count(view, nullptr, false);
+  view.abandoned = true;
+  return true;
+}
+
+bool await_grant(const wait_request& request) {
+  for (;;) {
+    try {
+      const wait_end end = wait(request);
+      if (end == wait_end::reached) return true;
+      if (end == wait_end::abandoned || defer(request.target)) return false;
+    } catch (const deadlock_error&) {
+      if (give_up(request.target)) throw;
+    } catch (...) {
+      drop_interrupted(request);
+      throw;
+    }
+  }
+}
+
+bool begin_view(node& view, ready_list& ready) noexcept {
+  {
+    const std::lock_guard lock(view.lock);
+    state_of(view).begun = true;
+    if (!view.abandoned || view.always) return true;
+  }
+  end_access(view, status::cancelled, ready);
+  return false;
+}
+
+void grant_view(node& view, ready_list& ready) noexcept {
+  if (view.abandoned) return end_access(view, status::done, ready); // The deferred end of a loan.
+  bool watched = false;
+  {
+    const std::lock_guard lock(view.lock);
+    state_of(view).granted.store(true, std::memory_order_release);
+    watched = view.watched;
+  }
+  if (watched) wake_waiters(&view);
+}
+
+void close_view(node& view, status outcome) noexcept {
+  if (state_of(view).closed.exchange(true)) return;
+  if (state_of(view).shown) view.owner->remove_holding(view);
+  if (state_of(view).checked_as != 0) view.owner->cluster->views.close(view);
+  if (view.path == route::lent) return view.owner->devices->take_back(view);
+  ready_list ready;
+  end_access(view, outcome, ready);
+  dispatch(ready);
+}
+
+handle<node> acquire_here(core& owner, use what, location where) {
+  return acquire(owner, what, owner.device_list.cpu(), nullptr, "runtime::acquire", where);
+}
+
+handle<node> acquire_on(core& owner, use what, const device& place, void* stream, location where) {
+  if (place.kind == device_kind::cpu)
+    refuse("a view for a stream needs that stream's GPU, not the CPU");
+  return acquire(owner, what, place, stream, "cuda::acquire", where);
+}
+
+grant::grant(handle<node> state) noexcept
+    : state_(std::move(state)), target_(handle<datum>::adopt(state_of(*state_).shown)) {
+  state_of(*state_).holders.add(*this);
+  state_->owner->add_holding(*state_);
+}
+
+// In a forked child the list is left alone, since a thread that is not there may have its lock.
+void grant::join(const grant& other) noexcept {
+  state_ = other.state_;
+  target_ = other.target_;
+  if (state_ && !target_->owner->forked()) state_of(*state_).holders.add(*this);
+}
+
+void grant::leave() noexcept {
+  const handle<datum> target = std::move(target_);
+  const handle<node> view = std::move(state_);
+  if (!view || target->owner->forked()) return;
+  if (state_of(*view).holders.remove(*this)) return close_view(*view, status::done);
+  ++registry().dropped_copies;
+}
+
+buffer grant::storage() const noexcept { return state_of(*state_).storage; }
+
+} // namespace quiesce::detail
+
+namespace quiesce {
+
+detail::handle<detail::node> runtime::acquire_node(detail::use what, std::optional<int> viewer,
+                                                   location where) {
+  using namespace detail;
+  state_->check_process();
+  check_handle(*state_, what, "acquire", where);
+  if (viewer) check_rank(*state_, *viewer, "acquire", where);
+  if (state_->cluster && what.target->whole->rank != no_rank)
+    return collective_acquire(*state_->cluster, what, viewer, where);
+  return viewer.value_or(rank()) == rank() ? acquire_here(*state_, what, where) : handle<node>{};
+}
+
+detail::handle<detail::node> runtime::try_acquire_node(detail::use what, location where) {
+  using namespace detail;
+  state_->check_process();
+  check_own(*state_, what, "try_acquire", where);
+  handle<node> view = link_if_free(*state_, what, where);
+  if (!view) return {};
+  if (needs_feeding(*view) && !state_->devices->feed_host(*view, false)) {
+    close_view(*view, status::cancelled);
+    return {};
+  }
+  state_of(*view).granted = true;
+  open_view(*view);
+  const std::lock_guard lock(state_->submission);
+  note_writes(*view);
+  return view;
+}
+
+} // namespace quiesce
