@@ -17,9 +17,9 @@ namespace quiesce {
 namespace detail {
 
 /// For a stream of the program's own on one of the runtime's devices.
-QUIESCE_API handle<node> follow_stream(core& owner, const device& place, void* stream,
+QUIESCE_API handle<node> follow_stream(context& owner, const device& place, void* stream,
                                        location where);
-QUIESCE_API handle<node> acquire_on(core& owner, use what, const device& place, void* stream,
+QUIESCE_API handle<node> acquire_on(context& owner, use what, const device& place, void* stream,
                                     location where);
 
 template <class T>
@@ -45,7 +45,7 @@ public:
 private:
   friend class runtime;
 
-  detail::handle<detail::core> owner_;
+  detail::handle<detail::context> owner_;
   const void* first_ = nullptr;
 };
 
@@ -304,7 +304,7 @@ private:
   detail::handle<detail::node> try_acquire_node(detail::use what, location where);
   pinned_memory pin_bytes(const void* first, std::size_t bytes);
 
-  detail::handle<detail::core> state_;
+  detail::handle<detail::context> state_;
 };
 
 /// The runtime that libraries share. It starts on first use, with the environment's settings, and

@@ -143,7 +143,7 @@ private:
   template <class, class...> friend class task_builder;
   friend struct detail::internals;
 
-  task_builder(detail::core* owner, Accesses&&... accesses) : accesses_(std::move(accesses)...) {
+  task_builder(detail::context* owner, Accesses&&... accesses) : accesses_(std::move(accesses)...) {
     settings_.owner = owner;
   }
   template <class Rest, class Function>

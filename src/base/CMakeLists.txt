@@ -1,8 +1,8 @@
 # What every layer may use. It knows nothing of tasks.
 add_library(quiesce_base STATIC
   host/affinity.cpp host/cpu_count.cpp host/limits.cpp
-  loader/loaded_objects.cpp
-  threads/blas_threads.cpp threads/thread_set.cpp)
+  loader/loaded_objects.cpp loader/plugins.cpp
+  threads/blas_threads.cpp threads/stack.cpp threads/thread_set.cpp)
 target_include_directories(quiesce_base PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(quiesce_base PUBLIC fmt::fmt quiesce_boost_headers Threads::Threads ${CMAKE_DL_LIBS})
 if(QUIESCE_HAS_CUDA)

@@ -1,7 +1,8 @@
 # An object library, so that its tests can reach what libquiesce does not export.
 add_library(quiesce_engine OBJECT
-  api/dispatch.cpp api/event.cpp api/group.cpp api/parallel_for.cpp api/process.cpp api/runtime.cpp
-  api/settings.cpp api/unloading.cpp
+  api/acquire.cpp api/backends.cpp api/data.cpp api/dispatch.cpp api/event.cpp api/group.cpp
+  api/hints.cpp api/parallel_for.cpp api/process.cpp api/run_task.cpp api/runtime.cpp
+  api/runtime_impl.cpp api/settings.cpp api/task.cpp api/unloading.cpp
   cluster/blocking_collective.cpp cluster/clock_sync.cpp cluster/cluster_context.cpp
   cluster/collectives.cpp cluster/comm_context.cpp cluster/contribution.cpp cluster/copy_cache.cpp
   cluster/distribute.cpp cluster/fingerprint.cpp cluster/global_deadlock.cpp cluster/inbound.cpp
@@ -13,18 +14,19 @@ add_library(quiesce_engine OBJECT
   device/copy_queue.cpp device/cost_model.cpp device/device_catalog.cpp device/device_check.cpp
   device/device_choice.cpp device/device_executor.cpp device/device_set.cpp device/device_trace.cpp
   device/launch.cpp device/lending.cpp device/placement.cpp device/stream_set.cpp
-  graph/commute_locks.cpp graph/context.cpp graph/datum.cpp graph/error_log.cpp
-  graph/error_summary.cpp graph/graph.cpp graph/host_memory.cpp graph/loan_registry.cpp
-  graph/node.cpp graph/node_pool.cpp graph/part_table.cpp graph/partition.cpp graph/task_scope.cpp
-  graph/unseen_errors.cpp
-  interfaces/element_type.cpp interfaces/packing.cpp
+  graph/changed_read.cpp graph/commute_locks.cpp graph/context.cpp graph/datum.cpp
+  graph/datum_storage.cpp graph/error_log.cpp graph/error_summary.cpp graph/graph.cpp
+  graph/host_memory.cpp graph/loan_registry.cpp graph/node.cpp graph/node_pool.cpp
+  graph/part_table.cpp graph/partition.cpp graph/plugin_errors.cpp graph/reduction_epoch.cpp
+  graph/task_scope.cpp graph/unseen_errors.cpp
+  interfaces/element_type.cpp interfaces/packing.cpp interfaces/refuse.cpp
   memory/block_pool.cpp memory/directory.cpp memory/eviction.cpp memory/reservation.cpp
   schedule/back_pressure.cpp schedule/scheduler.cpp schedule/worker.cpp
-  submit/graph_edit.cpp submit/loan.cpp submit/parts.cpp submit/reduction.cpp submit/submit.cpp
-  submit/sync_node.cpp submit/uses.cpp submit/view.cpp
+  submit/graph_edit.cpp submit/loan.cpp submit/local_runtime.cpp submit/parts.cpp
+  submit/reduction.cpp submit/submit.cpp submit/sync_node.cpp submit/uses.cpp submit/view.cpp
   trace/trace_file.cpp trace/trace_spool.cpp trace/tracer.cpp
-  wait/break_deadlock.cpp wait/deadlock.cpp wait/device_spin.cpp wait/exit_wait.cpp wait/inspect.cpp
-  wait/registry.cpp wait/scope_wait.cpp wait/stall.cpp wait/wait.cpp ../base/threads/stack.cpp ../base/loader/plugins.cpp)
+  wait/break_deadlock.cpp wait/deadlock.cpp wait/exit_wait.cpp wait/inspect.cpp
+  wait/live_runtimes.cpp wait/registry.cpp wait/scope_wait.cpp wait/stall.cpp wait/wait.cpp)
 target_include_directories(quiesce_engine PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(quiesce_engine PUBLIC quiesce_base quiesce_backends)
 target_compile_options(quiesce_engine PRIVATE -fno-semantic-interposition)

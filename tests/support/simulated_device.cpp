@@ -1,6 +1,6 @@
 #include "support/simulated_device.hpp"
 
-#include "engine/device/device_choice.hpp"
+#include "engine/api/backends.hpp"
 #include "support/random_parts.hpp"
 #include "support/waits.hpp"
 

@@ -7,13 +7,13 @@
 
 namespace quiesce::detail {
 
-class core;
+class context;
 class datum;
 class ledger;
 struct node;
 
-QUIESCE_API void retain(core* object) noexcept;
-QUIESCE_API void release(core* object) noexcept;
+QUIESCE_API void retain(context* object) noexcept;
+QUIESCE_API void release(context* object) noexcept;
 QUIESCE_API void retain(datum* object) noexcept;
 QUIESCE_API void release(datum* object) noexcept;
 QUIESCE_API void retain(ledger* object) noexcept;

@@ -7,6 +7,6 @@ namespace quiesce::detail {
 
 /// Pins the library that holds `code`, and returns true; or, where it is too late for that, has
 /// its unloading wait for `task`.
-QUIESCE_API bool keep_loaded(const core& owner, const void* code, const event& task);
+QUIESCE_API bool keep_loaded(const context& owner, const void* code, const event& task);
 
 } // namespace quiesce::detail

@@ -39,7 +39,7 @@ struct body_table {
 };
 
 struct task_settings {
-  core* owner = nullptr;
+  context* owner = nullptr;
   std::string name;
   // Most tasks come after one event at most, and those need no allocation.
   event first_after;

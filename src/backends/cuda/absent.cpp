@@ -1,6 +1,5 @@
 // Takes the place of the CUDA back end in a build without it, to say so.
-#include "engine/device/device_choice.hpp"
-#include "engine/trace/tracer.hpp"
+#include "engine/interfaces/builtin_backends.hpp"
 
 namespace quiesce::detail {
 
@@ -15,8 +14,6 @@ backend_family cuda_family() {
 
 std::vector<std::pair<std::string, gpu_identity>> cuda_identities() { return {}; }
 
-bool profiler_attached() noexcept { return false; }
-void begin_profiler_range(const node&) {}
-void end_profiler_range() noexcept {}
+const profiler_hooks* cuda_profiler() noexcept { return nullptr; }
 
 } // namespace quiesce::detail

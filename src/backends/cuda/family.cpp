@@ -2,7 +2,7 @@
 #include "backends/cuda/gpu.hpp"
 #include "base/loader/cuda_api.hpp"
 #include "base/process/fork_generation.hpp"
-#include "engine/device/device_choice.hpp"
+#include "engine/interfaces/builtin_backends.hpp"
 
 #include <fmt/core.h>
 

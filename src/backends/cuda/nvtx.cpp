@@ -1,5 +1,5 @@
 // Shows each body as an NVTX range, on the thread that calls it.
-#include "engine/trace/tracer.hpp"
+#include "engine/interfaces/builtin_backends.hpp"
 
 #include <nvtx3/nvToolsExt.h>
 
@@ -7,13 +7,11 @@
 
 namespace quiesce::detail {
 
-// A profiler attaches through this variable; without it, NVTX would do nothing.
-bool profiler_attached() noexcept { return std::getenv("NVTX_INJECTION64_PATH") != nullptr; }
-
-void begin_profiler_range(const node& task) {
-  nvtxRangePushA((task.name().empty() ? describe(task.where()) : std::string(task.name())).c_str());
+const profiler_hooks* cuda_profiler() noexcept {
+  static constexpr profiler_hooks nvtx{[](const char* name) noexcept { nvtxRangePushA(name); },
+                                       []() noexcept { nvtxRangePop(); }};
+  // A profiler attaches through this variable; without it, NVTX would do nothing.
+  return std::getenv("NVTX_INJECTION64_PATH") ? &nvtx : nullptr;
 }
-
-void end_profiler_range() noexcept { nvtxRangePop(); }
 
 } // namespace quiesce::detail

@@ -1,5 +1,5 @@
 // Takes the place of the OpenCL back end in a build without it, to say so.
-#include "engine/device/device_choice.hpp"
+#include "engine/interfaces/builtin_backends.hpp"
 
 namespace quiesce::detail {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/opencl/api.hpp"
-#include "engine/device/device_choice.hpp"
+#include "engine/interfaces/builtin_backends.hpp"
 
 #include <mutex>
 

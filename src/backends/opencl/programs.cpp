@@ -1,7 +1,7 @@
 #include "backends/opencl/programs.hpp"
 
+#include "base/process/exit_flag.hpp"
 #include "base/text/text.hpp"
-#include "engine/api/process.hpp"
 
 #include <fmt/core.h>
 
@@ -48,7 +48,7 @@ void build(hardware& device, const kernel& code, entry& into) {
   const std::string options = fmt::format("-cl-kernel-arg-info {}", code.options);
   result = api().clBuildProgram(program.get(), 1, &device.id, options.c_str(), nullptr, nullptr);
   // The compiler has now made globals of its own, and pending work has to finish before they go.
-  [[maybe_unused]] static const bool watched = (detail::watch_exit_again(), true);
+  [[maybe_unused]] static const bool watched = (detail::renew_exit_handler(), true);
   if (result == CL_SUCCESS) {
     into.program = std::move(program);
     return;

@@ -1,17 +1,10 @@
 #include "base/loader/plugins.hpp"
 
 #include "base/loader/call_stack.hpp"
-#include "engine/graph/failure.hpp"
-
-#include <quiesce/error.hpp>
-
-#include <pthread.h>
 
 #include <array>
 #include <atomic>
 #include <future>
-#include <map>
-#include <mutex>
 #include <thread>
 #include <utility>
 
@@ -60,16 +53,6 @@ std::atomic<const void*>& heap_slot(const void* address) noexcept {
   static constinit std::array<std::atomic<const void*>, 509> slots{};
   return slots[reinterpret_cast<std::uintptr_t>(address) % slots.size()];
 }
-
-constinit std::mutex tracking;
-/// The code that threw each. It belongs to the mutex, and is never destroyed.
-auto& tracked_exceptions() {
-  static auto* const all = new std::map<std::exception_ptr*, const void*>;
-  return *all;
-}
-
-[[maybe_unused]] const int tracking_survives_fork =
-    pthread_atfork([] { tracking.lock(); }, [] { tracking.unlock(); }, [] { tracking.unlock(); });
 
 /// The library that holds `address`, unless there is nothing to pin.
 std::optional<loaded_object> library_to_pin(const void* address) {
@@ -136,27 +119,6 @@ const char* copy_unless_pinned(const char* text) noexcept {
       copied_texts.find([text](const std::string& each) { return each == text; });
   if (known) return known->c_str();
   return library_to_pin(text) ? copied_texts.add(text).c_str() : text;
-}
-
-std::shared_ptr<void> track_exception(std::exception_ptr& exception, const void* code) {
-  std::shared_ptr<void> ticket(&exception, [](std::exception_ptr* gone) {
-    const std::lock_guard lock(tracking);
-    tracked_exceptions().erase(gone);
-  });
-  const std::lock_guard lock(tracking);
-  tracked_exceptions().emplace(&exception, code);
-  return ticket;
-}
-
-void outlive_plugin(address_range plugin) noexcept {
-  std::vector<std::exception_ptr> replaced; // Their destructors are user code.
-  const std::lock_guard lock(tracking);
-  for (auto& [exception, code] : tracked_exceptions()) {
-    if (!plugin.contains(code)) continue;
-    code = nullptr;
-    replaced.push_back(
-        std::exchange(*exception, std::make_exception_ptr(error(message_of(*exception)))));
-  }
 }
 
 } // namespace quiesce::detail

@@ -7,9 +7,6 @@
 
 #include "base/loader/loaded_objects.hpp"
 
-#include <exception>
-#include <memory>
-
 namespace quiesce::detail {
 
 /// Empty until this library's globals have been made.
@@ -32,11 +29,5 @@ const char* copy_unless_pinned(const char* text) noexcept;
 inline const char* lasting_text(const char* text) noexcept {
   return program_memory.contains(text) ? text : copy_unless_pinned(text);
 }
-
-/// Follows an exception that `code` threw, until the result is dropped.
-std::shared_ptr<void> track_exception(std::exception_ptr& exception, const void* code);
-/// The plug-in is being unloaded, and all of its tasks have ended. Each exception of its own that
-/// lives on becomes an `error` with the same message.
-void outlive_plugin(address_range plugin) noexcept;
 
 } // namespace quiesce::detail

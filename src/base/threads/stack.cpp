@@ -1,4 +1,4 @@
-#include "engine/graph/thread_state.hpp"
+#include "base/threads/stack.hpp"
 
 #include <pthread.h>
 

@@ -3,6 +3,7 @@
 
 #include "engine/graph/context.hpp"
 #include "engine/graph/dispatch.hpp"
+#include "engine/graph/plugin_errors.hpp"
 #include "engine/wait/wait.hpp"
 
 #include <quiesce/error.hpp>
@@ -28,7 +29,7 @@ bool wait_for_node(node* subject, const char* call, location where, optional_dea
 /// A promise's count of `pending` is taken by whoever ends it. False if somebody has.
 bool end_promise(node& subject, status outcome, const std::exception_ptr& cause) noexcept {
   if (subject.pending.exchange(0) == 0) return false;
-  const auto owner = handle<core>::adopt(subject.owner);
+  const auto owner = handle<context>::adopt(subject.owner);
   owner->remove_holding(subject);
   if (cause) blame(subject, cause);
   if (outcome == status::failed) owner->errors.keep(subject.cause);
@@ -59,7 +60,7 @@ bool event::wait_for(std::chrono::duration<double> limit, location where) const 
 status event::status() const noexcept { return state_ ? state_->outcome.load() : status::done; }
 
 promise::promise(runtime& owner, location where) {
-  core& engine = *internals::state(owner);
+  context& engine = *internals::state(owner);
   engine.check_process();
   state_ = handle<node>::adopt(make_node(engine, node_kind::promise, {}, where));
   state_->pending = 1;

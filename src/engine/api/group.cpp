@@ -26,7 +26,7 @@ bool called_from_member(const ledger& members) noexcept {
 }
 
 void dissolve(ledger& members, location created, bool joins) noexcept {
-  core& owner = members.owner;
+  context& owner = members.owner;
   if (owner.forked() || owner.abandoned) return;
   const handle<node> fence = close_fence(members);
   if (joins && fence && !called_from_member(members)) {
@@ -42,7 +42,7 @@ void dissolve(ledger& members, location created, bool joins) noexcept {
 } // namespace
 
 group::group(runtime& owner, location where) : owner_(&owner), created_(where) {
-  core& engine = *internals::state(owner);
+  context& engine = *internals::state(owner);
   engine.check_process();
   state_ = handle<ledger>::adopt(
       new ledger(engine, ++engine.last_ledger,

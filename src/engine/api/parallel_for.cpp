@@ -128,20 +128,22 @@ private:
 
 /// Counts a helper as queued until it starts, or is cancelled.
 struct leave_queue {
-  void operator()(core* owner) const noexcept { --owner->queued_helpers; }
+  void operator()(context* owner) const noexcept { --runtime_of(*owner).queued_helpers; }
 };
-using queue_place = std::unique_ptr<core, leave_queue>;
+using queue_place = std::unique_ptr<context, leave_queue>;
 
 /// Submits helpers until the loop has `wanted` or too many are queued. `submitted` has the room.
 void recruit(const node& task, const std::shared_ptr<loop>& shared, std::size_t wanted,
              std::vector<handle<node>>& submitted) noexcept {
-  core& owner = *task.owner;
+  context& owner = *task.owner;
   const auto most = queued_helpers_per_core * static_cast<std::size_t>(owner.config.threads);
-  const auto may_submit = [&] { return submitted.size() < wanted && owner.queued_helpers < most; };
+  const auto may_submit = [&] {
+    return submitted.size() < wanted && runtime_of(owner).queued_helpers < most;
+  };
   if (!may_submit()) return;
   graph_edit edit(owner);
   while (may_submit()) {
-    ++owner.queued_helpers;
+    ++runtime_of(owner).queued_helpers;
     auto help = [state = shared, i = submitted.size(), place = queue_place(&owner)]() mutable {
       place.reset();
       for (bool more = state->take(i); more;) more = state->step();
@@ -163,7 +165,7 @@ void run_loop(std::size_t count, std::size_t grain, loop_body body, const void* 
         "the parallel_for at {} is not inside a task; put it in a task's body", describe(where)));
   }
   if (count == 0) return;
-  core& owner = *task->owner;
+  context& owner = *task->owner;
   grain = std::max<std::size_t>(grain, 1);
   const std::size_t helpers =
       std::min(static_cast<std::size_t>(owner.config.threads) - 1, (count - 1) / grain);

@@ -1,13 +1,13 @@
 #include "engine/api/process.hpp"
 
-#include "base/loader/call_stack.hpp"
-#include "engine/cluster/cluster_context.hpp"
-#include "engine/graph/context.hpp"
+#include "base/process/exit_flag.hpp"
+#include "engine/api/runtime_impl.hpp"
 #include "engine/wait/exit_wait.hpp"
+#include "engine/wait/live_runtimes.hpp"
 #include "engine/wait/scope_wait.hpp"
 #include "engine/wait/wait.hpp"
 
-#include <quiesce/error.hpp>
+#include <quiesce/exit.hpp>
 #include <quiesce/runtime.hpp>
 
 #include <pthread.h>
@@ -22,9 +22,7 @@ namespace {
 /// Never destroyed. A forked child starts a new one, and keeps the old one reachable.
 struct process_state {
   process_state* inherited = nullptr;
-  std::mutex mutex{};            // NOLINT(readability-redundant-member-init)
-  std::vector<core*> runtimes{}; // NOLINT(readability-redundant-member-init)
-  std::mutex default_mutex{};    // NOLINT(readability-redundant-member-init)
+  std::mutex default_mutex{}; // NOLINT(readability-redundant-member-init)
   std::atomic<runtime*> shared{nullptr};
 };
 
@@ -33,10 +31,8 @@ process_state*& process() {
   return state;
 }
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local bool exit_begun = false;
-
-void wait_with_ranks(core& runtime, node& target) {
-  runtime.cluster->progress.submitter = &this_thread;
+void wait_with_ranks(context& runtime, node& target) {
+  impl_of(runtime).cluster->progress.submitter = &this_thread;
   const exit_guard guard;
   wait({.target = target,
         .call = "exit, for the runtime made",
@@ -48,7 +44,7 @@ void wait_with_ranks(core& runtime, node& target) {
 template <class Finish> void for_pending_work(Finish finish) {
   exit_begun = true;
   for (bool first = true, again = true; std::exchange(again, false); first = false) {
-    for (const handle<core>& runtime : live_runtimes()) {
+    for (const handle<context>& runtime : live_runtimes()) {
       if (!runtime->has_foreign_children.exchange(false) && !first) continue;
       again = true;
       const handle<node> fence = close_fence(*runtime->tasks);
@@ -64,9 +60,9 @@ void early_exit_stage() { for_pending_work(wait_before_destructors); }
 void final_exit_stage() {
   for_pending_work(wait_at_exit);
   // The workers stay, asleep, for the destructors of globals that still have tasks to submit.
-  for (const handle<core>& runtime : live_runtimes()) {
-    runtime->close(!runtime->abandoned, true);
-    runtime->workers.note_exit();
+  for (const handle<context>& runtime : live_runtimes()) {
+    impl_of(*runtime).close(!runtime->abandoned, true);
+    runtime_of(*runtime).workers.note_exit();
   }
   this_thread.is_past_exit = true;
 }
@@ -99,9 +95,25 @@ void add_exit_handler(void (*stage)()) noexcept {
   if (added++ < 256) call_at_exit(stage);
 }
 
+/// Puts the early stage ahead of the destructors of the globals that exist by now. Past the final
+/// stage, it has that run once more.
+void watch_exit_again() noexcept {
+  std::exchange(this_thread.is_past_exit, false) ? call_at_exit(final_exit_stage)
+                                                 : add_exit_handler(early_exit_stage);
+}
+
+int end_before_exit(runtime& owner, int status, bool waits) {
+  runtime_impl& state = impl_of(*internals::state(owner));
+  if (state.forked()) return status;
+  const int result = finish_or_abandon(state, status, waits);
+  state.write_out();
+  return result;
+}
+
 void start_child() {
   ++fork_generation;
   process() = new process_state{process()};
+  forget_live_runtimes();
   forget_waiters();
   forget_exit();
   briefly_blocked_tasks = 0;
@@ -120,26 +132,12 @@ void start_child() {
 
 } // namespace
 
-void refuse_forked() {
-  throw usage_error("this runtime belongs to the process that forked this one, and its threads are "
-                    "not here; start a new runtime in the child");
-}
-
-std::vector<handle<core>> live_runtimes() {
-  std::vector<handle<core>> all;
-  const std::lock_guard lock(process()->mutex);
-  for (core* const each : process()->runtimes) all.push_back(handle<core>::share(each));
-  return all;
-}
-
-bool exiting() noexcept { return exit_begun || called_from_exit(); }
-
-void watch_exit(core& runtime) {
+void watch_exit(context& runtime) {
   watch_main_thread();
   // The drivers have just registered their own handlers, so ours will run before theirs.
   if (runtime.has_devices()) add_exit_handler(final_exit_stage);
-  const std::lock_guard lock(process()->mutex);
-  process()->runtimes.push_back(&runtime);
+  exit_handler_renewer = watch_exit_again;
+  add_live_runtime(runtime);
 }
 
 void watch_exit_before_drivers() noexcept {
@@ -147,19 +145,17 @@ void watch_exit_before_drivers() noexcept {
   [[maybe_unused]] static const bool added = (call_at_exit(final_exit_stage), true);
 }
 
-void forget_at_exit(core& runtime) noexcept {
-  const std::lock_guard lock(process()->mutex);
-  std::erase(process()->runtimes, &runtime);
-}
-
-void watch_exit_again() noexcept {
-  std::exchange(this_thread.is_past_exit, false) ? call_at_exit(final_exit_stage)
-                                                 : add_exit_handler(early_exit_stage);
-}
-
 } // namespace quiesce::detail
 
 namespace quiesce {
+
+int finish_before_exit(runtime& owner, int status) {
+  return detail::end_before_exit(owner, status, true);
+}
+
+int abandon_before_exit(runtime& owner, int status) {
+  return detail::end_before_exit(owner, status, false);
+}
 
 runtime& default_runtime() {
   detail::process_state& state = *detail::process();

@@ -1,11 +1,12 @@
 // The runtime's start and end, and its small members.
 #include <quiesce/runtime.hpp>
 
-#include "engine/cluster/cluster_context.hpp"
-#include "engine/debug/deterministic_scheduler.hpp"
-#include "engine/device/device_set.hpp"
+#include "base/process/exit_flag.hpp"
+#include "engine/api/process.hpp"
+#include "engine/api/runtime_impl.hpp"
 #include "engine/submit/loan.hpp"
 #include "engine/submit/sync_node.hpp"
+#include "engine/wait/live_runtimes.hpp"
 #include "engine/wait/scope_wait.hpp"
 #include "engine/wait/stall.hpp"
 
@@ -21,17 +22,17 @@ namespace {
 using namespace detail;
 
 /// Takes no more tasks, unless some have been submitted since the last fence was closed.
-bool try_to_stop(core& owner) noexcept {
+bool try_to_stop(context& owner) noexcept {
   graph_edit edit(owner);
   merge_into_loans(edit);
   owner.stopped = owner.tasks->settled();
   return owner.stopped;
 }
 
-void shut_down(const handle<core>& owner) noexcept;
+void shut_down(const handle<context>& owner) noexcept;
 
 /// For a runtime that ends in a task which it has to wait for.
-void shut_down_later(const handle<core>& owner) noexcept {
+void shut_down_later(const handle<context>& owner) noexcept {
   try {
     std::thread([owner] { shut_down(owner); }).detach();
   } catch (const std::exception&) {
@@ -39,9 +40,9 @@ void shut_down_later(const handle<core>& owner) noexcept {
   }
 }
 
-void shut_down(const handle<core>& owner) noexcept {
+void shut_down(const handle<context>& owner) noexcept {
   if (this_thread.employer == owner.get() && !exiting()) return shut_down_later(owner);
-  if (owner->cluster) owner->cluster->begin_finalize();
+  if (impl_of(*owner).cluster) impl_of(*owner).cluster->begin_finalize();
   while (!try_to_stop(*owner)) {
     const handle<node> fence = close_fence(*owner->tasks);
     const wait_end end = wait({.target = *fence,
@@ -52,21 +53,21 @@ void shut_down(const handle<core>& owner) noexcept {
     if (end == wait_end::abandoned) return;
     if (end == wait_end::own_task) return shut_down_later(owner);
   }
-  if (owner->cluster) owner->cluster->finish_finalize();
+  if (impl_of(*owner).cluster) impl_of(*owner).cluster->finish_finalize();
   send_loans_home(*owner);
   if (owner->abandoned) return;
   const blocking_scope blocked;
   while (owner->returned != owner->submitted) std::this_thread::yield();
-  if (owner->sequencer) owner->sequencer->stop();
-  owner->close(true, false);
-  forget_at_exit(*owner);
-  owner->workers.stop();
+  if (impl_of(*owner).sequencer) impl_of(*owner).sequencer->stop();
+  impl_of(*owner).close(true, false);
+  remove_live_runtime(*owner);
+  runtime_of(*owner).workers.stop();
 }
 
 } // namespace
 
 runtime::runtime(const options& settings, location where)
-    : state_(handle<core>::adopt(new core(settings, where))) {
+    : state_(handle<context>::adopt(new runtime_impl(settings, where))) {
   watch_exit(*state_);
 }
 
@@ -76,8 +77,8 @@ runtime::~runtime() {
 
 void runtime::wait(location where) {
   state_->check_process();
-  if (state_->cluster && !state_->cluster->is_finalizing())
-    return collective_wait(*state_->cluster, where);
+  if (impl_of(*state_).cluster && !impl_of(*state_).cluster->is_finalizing())
+    return collective_wait(*impl_of(*state_).cluster, where);
   wait_for_ledger(*state_->tasks, "runtime::wait", where, {});
 }
 
@@ -95,18 +96,19 @@ int runtime::ranks() const noexcept { return state_->ranks(); }
 
 cluster_usage runtime::traffic() const {
   state_->check_process();
-  return state_->cluster ? state_->cluster->progress.usage() : cluster_usage{};
+  return impl_of(*state_).cluster ? impl_of(*state_).cluster->progress.usage() : cluster_usage{};
 }
 
 int runtime::threads() const noexcept { return state_->config.threads; }
 
-const device& runtime::cpu() const noexcept { return state_->device_list.cpu(); }
-std::span<const device> runtime::devices() const { return state_->device_list.all(); }
+const device& runtime::cpu() const noexcept { return runtime_of(*state_).device_list.cpu(); }
+std::span<const device> runtime::devices() const { return runtime_of(*state_).device_list.all(); }
 
 device_usage runtime::usage(const device& place) const {
   check_device(*state_, place);
-  if (place.index != 0) return state_->devices->usage(place.index);
-  return {.tasks = state_->workers.run(), .flops = static_cast<double>(state_->workers.flops())};
+  if (place.index != 0) return runtime_of(*state_).devices->usage(place.index);
+  return {.tasks = runtime_of(*state_).workers.run(),
+          .flops = static_cast<double>(runtime_of(*state_).workers.flops())};
 }
 
 std::string runtime::report() const {
@@ -117,7 +119,7 @@ std::string runtime::report() const {
 pinned_memory runtime::pin_bytes(const void* first, std::size_t bytes) {
   state_->check_process();
   pinned_memory result;
-  if (bytes > 0 && devices().size() > 1 && state_->devices->pin(first, bytes)) {
+  if (bytes > 0 && devices().size() > 1 && runtime_of(*state_).devices->pin(first, bytes)) {
     result.owner_ = state_;
     result.first_ = first;
   }

@@ -1,4 +1,4 @@
-#include "engine/graph/settings.hpp"
+#include "engine/api/settings.hpp"
 
 #include "base/text/text.hpp"
 #include <quiesce/error.hpp>

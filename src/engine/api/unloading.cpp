@@ -1,6 +1,8 @@
 #include "engine/api/unloading.hpp"
 
-#include "engine/graph/context.hpp"
+#include "base/process/exit_flag.hpp"
+#include "engine/graph/plugin_errors.hpp"
+#include "engine/wait/live_runtimes.hpp"
 #include "engine/wait/scope_wait.hpp"
 
 #include <quiesce/detail/keep_loaded.hpp>
@@ -52,7 +54,7 @@ void finish_before_unloading(const void* code, event task) {
   }
 }
 
-bool keep_loaded(const core& owner, const void* code, const event& task) {
+bool keep_loaded(const context& owner, const void* code, const event& task) {
   if (owner.keep_loaded(code)) return true;
   finish_before_unloading(code, task);
   return false;
@@ -63,7 +65,7 @@ void before_unloading(const void* address) noexcept {
   const address_range plugin = plugin_holding(address);
   if (plugin.empty()) return;
   // It may have leaked a runtime, or handed one to its host.
-  for (const handle<core>& runtime : live_runtimes()) {
+  for (const handle<context>& runtime : live_runtimes()) {
     if (runtime->plugin != plugin || runtime->lost_its_plugin) continue;
     if (const handle<node> fence = close_fence(*runtime->tasks))
       wait_for_unloading(*fence, runtime->made_at);

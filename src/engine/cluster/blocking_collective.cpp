@@ -5,7 +5,7 @@
 
 namespace quiesce::detail {
 
-handle<node> make_completion_node(core& owner, const char* name, location where) {
+handle<node> make_completion_node(context& owner, const char* name, location where) {
   handle<node> result = make_message_node(owner, name, {}, where);
   retain(result.get());
   return result;

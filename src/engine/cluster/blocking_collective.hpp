@@ -22,7 +22,7 @@ collective_outcome finish_collective(cluster_context& cluster, contribution part
                                      location where, bool in_destructor = false);
 
 /// A message node for the progress engine to end. It has a second reference, for the graph.
-handle<node> make_completion_node(core& owner, const char* name, location where);
+handle<node> make_completion_node(context& owner, const char* name, location where);
 /// Only the progress engine ends such a node, and it always does.
 void wait_for_completion(node& target, const char* call, location where,
                          bool in_destructor) noexcept;

@@ -1,7 +1,7 @@
 #include "engine/cluster/cluster_context.hpp"
 
+#include "base/process/exit_flag.hpp"
 #include "engine/cluster/blocking_collective.hpp"
-#include "engine/graph/context.hpp"
 #include "engine/wait/exit_wait.hpp"
 #include "engine/wait/scope_wait.hpp"
 
@@ -16,10 +16,11 @@ std::atomic<std::uint32_t> last_number{0};
 
 } // namespace
 
-cluster_context::cluster_context(core& runtime, std::unique_ptr<transport> connection,
+cluster_context::cluster_context(local_runtime& runtime, std::unique_ptr<transport> connection,
                                  std::size_t budget)
     : owner(runtime), rank(connection->rank()), ranks(connection->ranks()), number(++last_number),
-      progress(runtime, std::move(connection), budget), views(runtime, rank, ranks) {}
+      progress(runtime, runtime.workers, std::move(connection), budget),
+      views(runtime, rank, ranks) {}
 
 void cluster_context::start() {
   progress.network().on_finalize([this] { return finalize_with_transport(); });
@@ -75,7 +76,7 @@ void cluster_context::finish_finalize() noexcept {
 }
 
 bool cluster_context::finalize_with_transport() noexcept {
-  const auto kept = handle<core>::share(&owner);
+  const auto kept = handle<context>::share(&owner);
   begin_finalize();
   const handle<node> fence = close_fence(*owner.tasks);
   if (owner.abandoned || (fence && wait({.target = *fence,

@@ -4,6 +4,7 @@
 
 #include "engine/cluster/lost_write_check.hpp"
 #include "engine/cluster/progress_engine.hpp"
+#include "engine/submit/local_runtime.hpp"
 
 #include <quiesce/event.hpp>
 
@@ -11,7 +12,8 @@ namespace quiesce::detail {
 
 class cluster_context {
 public:
-  cluster_context(core& runtime, std::unique_ptr<transport> connection, std::size_t budget);
+  cluster_context(local_runtime& runtime, std::unique_ptr<transport> connection,
+                  std::size_t budget);
   /// Call it once the runtime is fully constructed.
   void start();
 
@@ -33,7 +35,7 @@ public:
     cluster_context& cluster_;
   };
 
-  core& owner;
+  local_runtime& owner;
   const int rank;
   const int ranks;
   /// Unique in the process, to tell this runtime's events from another's.
@@ -53,8 +55,9 @@ private:
 };
 
 /// For a task with a rank or with owned data. Defined in distribute.cpp.
-event submit_to_cluster(const task_settings& settings, int runner, std::span<const use> accesses,
-                        const body_table& table, void* closure, location where);
+event submit_to_cluster(cluster_context& cluster, const task_settings& settings, int runner,
+                        std::span<const use> accesses, const body_table& table, void* closure,
+                        location where);
 
 /// `runtime::wait`, and `runtime::acquire` of owned data. The acquire returns null on the ranks
 /// that get no view.

@@ -26,7 +26,7 @@ struct deferred_work {
 
 class comm_context {
 public:
-  comm_context(core& runtime, transport& connection, peer_history& digest) noexcept
+  comm_context(context& runtime, transport& connection, peer_history& digest) noexcept
       : owner(runtime), network(connection), rank(connection.rank()), ranks(connection.ranks()),
         history(digest), errors_(rank) {}
 
@@ -61,7 +61,7 @@ public:
     return heard == last_heard.end() ? start : std::max(start, heard->second);
   }
 
-  core& owner;
+  context& owner;
   transport& network;
   const int rank;
   const int ranks;

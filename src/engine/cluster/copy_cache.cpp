@@ -118,8 +118,8 @@ void copy_cache::forget(int owner, std::uint64_t id) {
   }
 }
 
-handle<datum> make_received(core& owner, const shape& extent, location where) {
-  auto copy = handle<datum>::adopt(new datum(handle<core>::share(&owner), extent, where));
+handle<datum> make_received(context& owner, const shape& extent, location where) {
+  auto copy = handle<datum>::adopt(new datum(handle<context>::share(&owner), extent, where));
   copy->written = true;
   return copy;
 }

@@ -26,7 +26,7 @@ struct received_copy {
 };
 
 /// A datum for what another rank sends. It has no storage yet.
-handle<datum> make_received(core& owner, const shape& extent, location where);
+handle<datum> make_received(context& owner, const shape& extent, location where);
 
 class copy_cache {
 public:

@@ -27,10 +27,11 @@ bool overlap(const global_region& a, const global_region& b) noexcept {
 }
 
 template <class Visit>
-void for_each_earlier(const task_settings& settings, int runner, Visit&& visit) {
+void for_each_earlier(const cluster_context& cluster, const task_settings& settings, int runner,
+                      Visit&& visit) {
   const auto look = [&](const event& earlier) {
     const whereabouts at = internals::runs_at(earlier);
-    if (at.cluster == settings.owner->cluster->number && at.rank != runner) visit(earlier, at.rank);
+    if (at.cluster == cluster.number && at.rank != runner) visit(earlier, at.rank);
   };
   look(settings.first_after);
   for (const event& each : settings.more_after) look(each);
@@ -38,10 +39,10 @@ void for_each_earlier(const task_settings& settings, int runner, Visit&& visit) 
 
 class distributed_task {
 public:
-  distributed_task(const task_settings& settings, int runner, std::span<const use> accesses,
-                   location where)
-      : settings_(settings), runner_(runner), accesses_(accesses), where_(where),
-        transfers_(*settings.owner->cluster, settings.name, where),
+  distributed_task(cluster_context& cluster, const task_settings& settings, int runner,
+                   std::span<const use> accesses, location where)
+      : cluster_(cluster), settings_(settings), runner_(runner), accesses_(accesses), where_(where),
+        transfers_(cluster, settings.name, where),
         hash_(
             mix_hash(std::hash<std::string>{}(settings.name), static_cast<std::uint64_t>(runner))) {
     transfers_.group = settings.group;
@@ -75,7 +76,7 @@ public:
     }
     std::set<int> peers;
     for (const remote_access& each : remote_) peers.insert(each.rank);
-    for_each_earlier(settings_, runner_, [&](const event&, int rank) {
+    for_each_earlier(cluster_, settings_, runner_, [&](const event&, int rank) {
       peers.insert(rank);
       transfers_.expect_outcome(rank);
     });
@@ -99,7 +100,7 @@ public:
       if (each.rank == own && reads(each.access.how) && each.access.how != mode::reduce)
         each.sent = transfers_.send(*each.access.target, runner_);
     }
-    for_each_earlier(settings_, runner_, [&](const event& earlier, int rank) {
+    for_each_earlier(cluster_, settings_, runner_, [&](const event& earlier, int rank) {
       if (rank == own) transfers_.send_outcome(earlier, runner_);
     });
     for (const remote_access& each : remote_) {
@@ -117,7 +118,7 @@ private:
   /// ranks that this one comes after.
   std::uint64_t hash_with(int peer) const {
     std::uint64_t outcomes = 0;
-    for_each_earlier(settings_, runner_,
+    for_each_earlier(cluster_, settings_, runner_,
                      [&](const event&, int rank) { outcomes += rank == peer ? 1 : 0; });
     return mix_hash(hash_, outcomes);
   }
@@ -130,7 +131,7 @@ private:
     }
     if (remote.input) {
       transfers_.expect_again(*remote.input);
-      return *settings_.owner->cluster->placeholder;
+      return *cluster_.placeholder;
     }
     remote.input = transfers_.inputs();
     return transfers_.expect(*remote.access.target);
@@ -155,6 +156,7 @@ private:
     }
   }
 
+  const cluster_context& cluster_;
   const task_settings& settings_;
   const int runner_;
   std::span<const use> accesses_;
@@ -177,12 +179,12 @@ private:
 
 bool is_scratch(const datum& subject) noexcept { return subject.made_at.line == 0; }
 
-[[gnu::noinline]] handle<node> submit_distributed(const task_settings& settings, int runner,
+[[gnu::noinline]] handle<node> submit_distributed(cluster_context& cluster,
+                                                  const task_settings& settings, int runner,
                                                   std::span<const use> accesses,
                                                   const body_table& table, void* closure,
                                                   location where) {
-  cluster_context& cluster = *settings.owner->cluster;
-  distributed_task task(settings, runner, accesses, where);
+  distributed_task task(cluster, settings, runner, accesses, where);
   try {
     return runner == cluster.rank ? task.run_here(table, closure)
                                   : task.run_elsewhere(cluster.rank);
@@ -194,9 +196,9 @@ bool is_scratch(const datum& subject) noexcept { return subject.made_at.line == 
 
 } // namespace
 
-event submit_to_cluster(const task_settings& settings, int runner, std::span<const use> accesses,
-                        const body_table& table, void* closure, location where) {
-  cluster_context& cluster = *settings.owner->cluster;
+event submit_to_cluster(cluster_context& cluster, const task_settings& settings, int runner,
+                        std::span<const use> accesses, const body_table& table, void* closure,
+                        location where) {
   bool crosses = false;
   bool involves_us = runner == cluster.rank;
   const auto involve = [&](int rank) {
@@ -209,7 +211,7 @@ event submit_to_cluster(const task_settings& settings, int runner, std::span<con
       refuse_local_result(*each.target, runner, where);
     involve(whole.rank);
   }
-  for_each_earlier(settings, runner, [&](const event&, int rank) { involve(rank); });
+  for_each_earlier(cluster, settings, runner, [&](const event&, int rank) { involve(rank); });
   const whereabouts at{cluster.number, runner};
   if (!involves_us && !this_thread.current_task())
     return internals::make<event>(handle<node>{}, at);
@@ -217,7 +219,7 @@ event submit_to_cluster(const task_settings& settings, int runner, std::span<con
   const cluster_context::submit_guard guard(cluster, "task", where);
   return internals::make<event>(
       !involves_us ? handle<node>{}
-      : crosses    ? submit_distributed(settings, runner, accesses, table, closure, where)
+      : crosses    ? submit_distributed(cluster, settings, runner, accesses, table, closure, where)
                    : submit_here(settings, accesses, table, closure, where),
       at);
 }

@@ -3,7 +3,6 @@
 #include "engine/cluster/fingerprint.hpp"
 
 #include "engine/cluster/control_messages.hpp"
-#include "engine/debug/access_check.hpp"
 #include "engine/graph/datum_storage.hpp"
 
 #include <cstring>

@@ -125,9 +125,9 @@ void global_deadlock_detector::decide() {
     comm_.broadcast(decision_message{static_cast<std::uint64_t>(what)}, bytes_of(explanation));
 }
 
-std::optional<rank_snapshot> take_snapshot(core& owner, const thread_state* submitter,
+std::optional<rank_snapshot> take_snapshot(context& owner, const thread_state* submitter,
                                            bool explains) {
-  const std::uint64_t progress = owner.workers.retired() + owner.submitted;
+  const std::uint64_t progress = owner.retired() + owner.submitted;
   if (!owner.idle() || briefly_blocked_tasks > 0) return std::nullopt;
   const std::vector<blocked_thread> threads = blocked_threads();
   const auto own = std::ranges::find(threads, submitter, &blocked_thread::state);

@@ -40,7 +40,7 @@ enum class deadlock_action : std::uint8_t {
 struct thread_state;
 
 /// Empty unless the runtime is idle and the thread that submits to it is waiting for it.
-std::optional<rank_snapshot> take_snapshot(core& owner, const thread_state* submitter,
+std::optional<rank_snapshot> take_snapshot(context& owner, const thread_state* submitter,
                                            bool explains);
 
 class global_deadlock_detector {

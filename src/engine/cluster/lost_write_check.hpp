@@ -19,7 +19,7 @@ namespace quiesce::detail {
 
 class lost_write_check {
 public:
-  lost_write_check(core& runtime, int rank, int ranks) noexcept
+  lost_write_check(context& runtime, int rank, int ranks) noexcept
       : owner_(runtime), rank_(rank), ranks_(ranks) {}
 
   /// Every rank calls it, once all have been granted their view of `target`.
@@ -59,7 +59,7 @@ private:
   void compare(record& view, std::string& report);
   void compare_all(std::unique_lock<std::mutex> lock);
 
-  core& owner_;
+  context& owner_;
   const int rank_;
   const int ranks_;
   std::uint64_t opened_ = 0;

@@ -9,21 +9,21 @@
 
 namespace quiesce::detail {
 
-handle<node> make_message_node(core& owner, std::string_view name, node_layout layout,
+handle<node> make_message_node(context& owner, std::string_view name, node_layout layout,
                                location where) {
   layout.name = name;
   return handle<node>::adopt(make_node(owner, node_kind::message, layout, where));
 }
 
-void offer_send(node& send) noexcept {
+void offer_send(progress_engine& progress, node& send) noexcept {
   if (!send.cause) send.cause = handle<failure>::share(inherited_failure(send));
   if (!send.cause && group_cancelled(send))
     send.cause = ledger_of(*send.group_fence).cancellation();
-  send.owner->cluster->progress.offer(send);
+  progress.offer(send);
 }
 
 void end_message_node(node& message, ready_list& ready) noexcept {
-  core& owner = *message.owner;
+  local_runtime& owner = runtime_of(message);
   node* const fence = message.fence;
   node* const group_fence = message.group_fence;
   // A send is counted like a task. The other ranks may not know its error, so this rank's next wait

@@ -6,12 +6,14 @@
 
 namespace quiesce::detail {
 
+class progress_engine;
+
 /// The node has one reference.
-handle<node> make_message_node(core& owner, std::string_view name, node_layout layout,
+handle<node> make_message_node(context& owner, std::string_view name, node_layout layout,
                                location where);
 
 /// Hands a send to the progress engine, once its data is in host memory or will never be.
-void offer_send(node& send) noexcept;
+void offer_send(progress_engine& progress, node& send) noexcept;
 /// Retires a message node that the progress engine has finished with.
 void end_message_node(node& message, ready_list& ready) noexcept;
 

@@ -2,6 +2,7 @@
 
 #include "base/host/cpu_count.hpp"
 #include "base/host/limits.hpp"
+#include "engine/interfaces/builtin_backends.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,7 @@
 #include "engine/cluster/outbound.hpp"
 
 #include "engine/cluster/traced_transport.hpp"
+#include "engine/graph/arguments.hpp"
 #include "engine/graph/dispatch.hpp"
 
 #include <fmt/core.h>

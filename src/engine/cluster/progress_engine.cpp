@@ -14,10 +14,11 @@ constexpr int packets_at_once = 64;
 
 } // namespace
 
-progress_engine::progress_engine(core& owner, std::unique_ptr<transport> network,
-                                 std::size_t budget)
-    : submitter(&this_thread), owner_(owner), network_(std::move(network)), rank_(network_->rank()),
-      history_(rank_), state_(std::make_unique<protocols>(owner, *network_, history_, budget)) {}
+progress_engine::progress_engine(context& owner, const scheduler& workers,
+                                 std::unique_ptr<transport> network, std::size_t budget)
+    : submitter(&this_thread), owner_(owner), workers_(workers), network_(std::move(network)),
+      rank_(network_->rank()), history_(rank_),
+      state_(std::make_unique<protocols>(owner, *network_, history_, budget)) {}
 
 progress_engine::~progress_engine() = default;
 
@@ -50,8 +51,7 @@ void progress_engine::unlock() noexcept {
 
 void progress_engine::post(command action, bool urgent) {
   // A worker sends at once. Any other thread is probably submitting, so its messages go in batches.
-  const bool at_once =
-      urgent && (this_thread.employer == &owner_ || owner_.workers.busy_threads() == 0);
+  const bool at_once = urgent && (this_thread.employer == &owner_ || workers_.busy_threads() == 0);
   bool wakes = false;
   {
     const std::lock_guard guard(mutex_);
@@ -203,7 +203,7 @@ bool progress_engine::advance_finalize() {
   return true;
 }
 
-void progress_engine::list_waits(std::vector<activity>& waits) {
+void progress_engine::list_activities(std::vector<activity>& waits) {
   lock();
   if (state_) {
     state_->sending.list(waits);

@@ -2,20 +2,22 @@
 //
 // Whichever thread has its lock makes progress. That is the progress thread, which sleeps between
 // polls, or any worker that has nothing to do or has just produced data. Other threads queue
-// commands; only `leave`, `abandon_transport`, `stop`, `usage` and `list_waits` wait for the lock.
-// The lock is taken before a node's, and never with the submission lock.
+// commands; only `leave`, `abandon_transport`, `stop`, `usage` and `list_activities` wait for the
+// lock. The lock is taken before a node's, and never with the submission lock.
 #pragma once
 
 #include "base/threads/thread_set.hpp"
 #include "engine/cluster/protocols.hpp"
+#include "engine/schedule/scheduler.hpp"
 
 #include <condition_variable>
 
 namespace quiesce::detail {
 
-class progress_engine {
+class progress_engine final : public progress_source {
 public:
-  progress_engine(core& owner, std::unique_ptr<transport> network, std::size_t budget);
+  progress_engine(context& owner, const scheduler& workers, std::unique_ptr<transport> network,
+                  std::size_t budget);
   progress_engine(const progress_engine&) = delete;
   ~progress_engine();
   void start();
@@ -35,14 +37,14 @@ public:
   /// `closed` ends when every rank has called this, and the transport has been closed.
   void close(node& closed);
   /// Makes what progress it can, unless another thread has the lock. True if anything happened.
-  bool poll() noexcept;
+  bool poll() noexcept override;
   ///@}
 
   /// Makes no more calls to the transport, although that has not been closed.
   void abandon_transport() noexcept;
   /// After `close` has ended: stops the thread, and releases all data.
   void stop() noexcept;
-  void list_waits(std::vector<activity>& waits);
+  void list_activities(std::vector<activity>& waits) override;
   cluster_usage usage();
 
   int rank() const noexcept { return rank_; }
@@ -66,7 +68,8 @@ private:
   void run() noexcept;
   void check_for_deadlock() noexcept;
 
-  core& owner_;
+  context& owner_;
+  const scheduler& workers_;
   const std::unique_ptr<transport> network_;
   const int rank_;
   peer_history history_;

@@ -81,17 +81,17 @@ void progress_engine::run() noexcept {
       check_for_deadlock();
       watched = now;
     }
-    const bool spins = owner_.workers.busy_threads() == 0 &&
-                       (in_flight_ || (waiting_ && now - active < spin_time));
+    const bool spins =
+        workers_.busy_threads() == 0 && (in_flight_ || (waiting_ && now - active < spin_time));
     if (progressed || spins) {
       if (!progressed) std::this_thread::yield();
-      if (spins || owner_.workers.busy_threads() == 0) continue;
+      if (spins || workers_.busy_threads() == 0) continue;
     }
     std::unique_lock guard(mutex_);
     if (stopping_) return;
     if (has_commands_) continue;
     const clock::duration quiet = now - active;
-    const bool oversubscribed = !owner_.workers.has_free_core() && owner_.workers.has_work();
+    const bool oversubscribed = !workers_.has_free_core() && workers_.has_work();
     clock::duration sleep = std::clamp<clock::duration>(quiet / 8, shortest_sleep,
                                                         waiting_ ? longest_sleep : idle_sleep);
     if (oversubscribed) sleep = std::max<clock::duration>(sleep, oversubscribed_sleep);

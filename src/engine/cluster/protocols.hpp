@@ -10,7 +10,7 @@
 namespace quiesce::detail {
 
 struct protocols {
-  protocols(core& owner, transport& network, peer_history& history, std::size_t budget)
+  protocols(context& owner, transport& network, peer_history& history, std::size_t budget)
       : comm(owner, network, history), sending(comm), collective(comm),
         receiving(comm, budget, [this](int peer) { collective.find_divergence(peer); }),
         detector(comm) {}

@@ -25,10 +25,6 @@ struct raw_access {
   }
 };
 
-char* column_of(const buffer& storage, std::size_t column) noexcept {
-  return static_cast<char*>(storage.data) + (column * storage.ld * storage.element_size);
-}
-
 void check_size(const buffer& to, const buffer& from) {
   if (to.rows == from.rows) return;
   throw usage_error(
@@ -48,7 +44,8 @@ void copy_in(buffer to, const buffer& from, const object_type* type) {
   if (to.how == mode::resize) to = resize_storage(static_cast<datum*>(to.data), from.rows);
   check_size(to, from);
   for (std::size_t column = 0; column < to.columns && to.rows > 0; ++column) {
-    std::memcpy(column_of(to, column), column_of(from, column), to.rows * to.element_size);
+    std::memcpy(column_of(to, column).data(), column_of(from, column).data(),
+                to.rows * to.element_size);
   }
 }
 
@@ -147,7 +144,7 @@ handle<datum> transfers::packed(datum& object, bool despite_poison) {
 
 handle<node> transfers::add_send(datum* source, node* after, const send_request& request,
                                  handle<failure> cause, bool despite_poison) {
-  core& owner = cluster_.owner;
+  local_runtime& owner = cluster_.owner;
   handle<node> send;
   std::uint64_t number = 0;
   {
@@ -266,7 +263,7 @@ handle<node> transfers::receive_into(const use& access, int from, bool single_us
   op.push_back({});
   const auto fold = [fold = access.folding->fold, op](const buffer& to, const buffer& part) {
     for (std::size_t column = 0; column < to.columns; ++column) {
-      fold(op.data(), column_of(to, column), column_of(part, column), to.rows);
+      fold(op.data(), column_of(to, column).data(), column_of(part, column).data(), to.rows);
     }
   };
   const char* const name = "reduce from another rank";

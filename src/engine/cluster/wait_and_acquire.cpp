@@ -83,8 +83,8 @@ void cancel_view(node& view) noexcept {
 } // namespace
 
 void collective_wait(cluster_context& cluster, location where) {
-  core& owner = cluster.owner;
-  const auto kept = handle<core>::share(&owner);
+  context& owner = cluster.owner;
+  const auto kept = handle<context>::share(&owner);
   const cluster_context::submit_guard guard(cluster, "wait", where);
   cluster.progress.enter(static_cast<std::uint64_t>(call_kind::wait),
                          fmt::format("is in runtime::wait at {}", describe(where)));
@@ -114,7 +114,7 @@ void collective_wait(cluster_context& cluster, location where) {
 
 handle<node> collective_acquire(cluster_context& cluster, use what, std::optional<int> viewer,
                                 location where) {
-  core& owner = cluster.owner;
+  context& owner = cluster.owner;
   const cluster_context::submit_guard guard(cluster, "acquire", where);
   datum& target = *what.target;
   const int owner_rank = target.whole->rank;

@@ -1,20 +1,13 @@
 #include "engine/debug/access_check.hpp"
 
-#include <quiesce/error.hpp>
-
-#include <fmt/core.h>
+#include "engine/graph/changed_read.hpp"
+#include "engine/graph/datum_storage.hpp"
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 namespace quiesce::detail {
 namespace {
-
-std::span<char> column_of(const buffer& storage, std::size_t column) noexcept {
-  return {static_cast<char*>(storage.data) + (column * storage.ld * storage.element_size),
-          storage.rows * storage.element_size};
-}
 
 std::size_t hash_of(const buffer& storage, const object_type* type) {
   const std::hash<std::string_view> hash_text;
@@ -33,28 +26,6 @@ std::size_t hash_of(const buffer& storage, const object_type* type) {
 }
 
 } // namespace
-
-void fill_stale(const buffer& storage) noexcept {
-  constexpr auto pattern = std::bit_cast<std::array<char, 4>>(std::uint32_t{0xfffa5a5a});
-  if (storage.type || storage.rows == 0) return;
-  for (std::size_t column = 0; column < storage.columns; ++column) {
-    for (std::size_t i = 0; char& byte : column_of(storage, column)) {
-      byte = pattern[i++ % pattern.size()];
-    }
-  }
-  asm volatile("" : : "r"(storage.data) : "memory"); // The stores stay, even just before a free.
-}
-
-void refuse_changed_read(const node& task, const edge& use, bool through_argument) {
-  throw usage_error(fmt::format(
-      through_argument
-          ? fmt::runtime(
-                "QUIESCE_CHECK: {} changed {}, which it declared as read; declare it as update")
-          : fmt::runtime(
-                "QUIESCE_CHECK: while {} ran, {}, which it declared as read, was changed through "
-                "another pointer: by this task, by one beside it or by the program"),
-      describe(task), describe(*use.target)));
-}
 
 host_access_check::host_access_check(const node& task, std::span<buffer> arguments) : task_(task) {
   auto argument = arguments.begin();

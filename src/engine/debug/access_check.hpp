@@ -9,13 +9,6 @@
 
 namespace quiesce::detail {
 
-/// Fills storage whose contents nobody may rely on, unless it is an object. As `float` or `double`
-/// the pattern is a NaN.
-void fill_stale(const buffer& storage) noexcept;
-
-/// Throws the `usage_error` that names `task` and the datum of `use`.
-[[noreturn]] void refuse_changed_read(const node& task, const edge& use, bool through_argument);
-
 /// Surrounds a CPU body. The body gets a private copy of what it only reads, so that the task that
 /// changes it is the one that is named, and the other readers are not harmed. An object is not
 /// copied, and is checked only if it can be packed.

@@ -1,9 +1,8 @@
 #include "engine/debug/deterministic_scheduler.hpp"
 
-#include "engine/device/device_set.hpp"
 #include "engine/graph/context.hpp"
 #include "engine/graph/dispatch.hpp"
-#include "engine/wait/wait.hpp"
+#include "engine/graph/view_state.hpp"
 
 #include <quiesce/error.hpp>
 
@@ -19,8 +18,9 @@ constexpr auto longest_hold = 10s;
 
 } // namespace
 
-sequencer::sequencer(core& owner, std::uint64_t seed)
-    : owner_(owner), thorough_(seed == 0), order_(seed) {
+sequencer::sequencer(context& owner, const scheduler& workers, progress_source* devices,
+                     std::uint64_t seed)
+    : owner_(owner), workers_(workers), devices_(devices), thorough_(seed == 0), order_(seed) {
   if (!thread_.start("quiesce-order", [this] { run(); })) {
     throw error("no thread could be started to run QUIESCE_SCHEDULE");
   }
@@ -59,36 +59,36 @@ void sequencer::hold(node& task) noexcept {
   changed_.notify_one();
 }
 
-bool sequencer::holds_any() noexcept {
+bool sequencer::idle() {
   const std::lock_guard lock(mutex_);
-  return order_.has_ready();
+  return !order_.has_ready();
 }
 
-sequencer::demand::demand(sequencer* owner, node& target) : owner_(owner) {
-  if (!owner) return;
-  const std::lock_guard lock(owner->mutex_);
-  const node* const task =
-      this_thread.employer == &owner->owner_ ? this_thread.current_task() : nullptr;
-  entry_ = owner->waits_.insert(owner->waits_.end(), {&target, task});
-  owner->note_program_moved();
+void sequencer::begin_wait(node& target) {
+  const std::lock_guard lock(mutex_);
+  const node* const task = this_thread.employer == &owner_ ? this_thread.current_task() : nullptr;
+  waits_.push_back({&target, task, &this_thread});
+  note_program_moved();
   if (!task) {
-    owner->unasked_ = false;
-    owner->with_program_.lengthen();
-    owner->with_tasks_.lengthen();
+    unasked_ = false;
+    with_program_.lengthen();
+    with_tasks_.lengthen();
   }
-  owner->changed_.notify_one();
+  changed_.notify_one();
 }
 
-sequencer::demand::~demand() {
-  if (!owner_) return;
-  std::unique_lock lock(owner_->mutex_);
-  if (owner_->thorough_ && !entry_->task && reached(*entry_->target)) {
-    entry_->target = nullptr;
-    owner_->run_the_rest(lock);
+void sequencer::end_wait() noexcept {
+  std::unique_lock lock(mutex_);
+  // The thread's innermost wait: an interruption's check may wait too.
+  auto entry = std::prev(waits_.end());
+  while (entry->thread != &this_thread) --entry;
+  if (thorough_ && !entry->task && reached(*entry->target)) {
+    entry->target = nullptr;
+    run_the_rest(lock);
   }
-  if (!entry_->task) owner_->last_call_ = clock::now();
-  owner_->waits_.erase(entry_);
-  owner_->changed_.notify_one();
+  if (!entry->task) last_call_ = clock::now();
+  waits_.erase(entry);
+  changed_.notify_one();
 }
 
 /// Tasks that are stuck, or that keep submitting more, must not keep the wait from returning.
@@ -117,12 +117,12 @@ const sequencer::blocked* sequencer::asker() const noexcept {
 std::optional<int> sequencer::running_tasks() const {
   // Work passes from the workers to the devices and back, so it could slip between two looks; the
   // count of ended tasks shows if it has.
-  const std::uint64_t retired = owner_.workers.retired();
+  const std::uint64_t retired = workers_.retired();
   const auto look = [this] {
-    return owner_.workers.busy_threads() + (owner_.devices && !owner_.devices->idle() ? 1 : 0);
+    return workers_.busy_threads() + (devices_ && !devices_->idle() ? 1 : 0);
   };
   const int first = look();
-  if (owner_.workers.has_work() || look() != first || owner_.workers.retired() != retired) {
+  if (workers_.has_work() || look() != first || workers_.retired() != retired) {
     return std::nullopt;
   }
   // A thread whose wait is over is about to run.
@@ -162,7 +162,7 @@ bool sequencer::may_release(int running) noexcept {
     unasked_ = true;
   }
   if (!asker() && !unasked_) return false;
-  if (now - last_move_ >= with_tasks_.time && owner_.workers.has_free_core()) stuck_ = running;
+  if (now - last_move_ >= with_tasks_.time && workers_.has_free_core()) stuck_ = running;
   return running == stuck_;
 }
 

@@ -11,6 +11,7 @@
 
 #include "base/threads/thread_set.hpp"
 #include "engine/debug/seeded_order.hpp"
+#include "engine/schedule/scheduler.hpp"
 
 #include <chrono>
 #include <condition_variable>
@@ -19,12 +20,13 @@
 
 namespace quiesce::detail {
 
-class sequencer {
+class sequencer final : public progress_source {
 public:
   /// Hostile orders may block more tasks at once than the program's own order would.
   static constexpr int extra_cores = 256;
 
-  sequencer(core& owner, std::uint64_t seed);
+  /// `devices` is null if there are none.
+  sequencer(context& owner, const scheduler& workers, progress_source* devices, std::uint64_t seed);
   sequencer(const sequencer&) = delete;
   ~sequencer() { stop(); }
 
@@ -32,8 +34,11 @@ public:
   void note_submission(node& task) noexcept;
   /// For a task that is ready.
   void hold(node& task) noexcept;
-  bool holds_any() noexcept;
   void stop() noexcept;
+
+  bool idle() override;
+  void begin_wait(node& target) override;
+  void end_wait() noexcept override;
 
 private:
   using clock = std::chrono::steady_clock;
@@ -51,22 +56,9 @@ private:
     node* target;
     /// Null for one of the program's own threads.
     const node* task;
+    const thread_state* thread;
   };
 
-public:
-  /// Tells the sequencer, if there is one, that the calling thread is waiting for `target`.
-  class demand {
-  public:
-    demand(sequencer* owner, node& target);
-    demand(const demand&) = delete;
-    ~demand();
-
-  private:
-    sequencer* owner_;
-    std::list<blocked>::iterator entry_;
-  };
-
-private:
   void run() noexcept;
   /// How many tasks are running and not blocked in the runtime; nothing while that is changing.
   std::optional<int> running_tasks() const;
@@ -76,7 +68,9 @@ private:
   void note_program_moved() noexcept;
   void release(std::unique_lock<std::mutex>& lock);
 
-  core& owner_;
+  context& owner_;
+  const scheduler& workers_;
+  progress_source* const devices_;
   /// For seed 0: a wait returns only when all that was ready has run, as in a sequential program.
   const bool thorough_;
   /// Guards everything below.

@@ -13,12 +13,10 @@ device cpu_device() {
 
 } // namespace
 
-device_catalog::device_catalog(core& owner) : owner_(owner), cpu_(cpu_device()), all_{cpu_} {}
-
-// The graph keeps a second frontier if there is a device set, so that cannot come later.
-void device_catalog::open(device_choice choice) {
-  if (choice.postponed || !choice.devices.empty())
-    owner_.devices = std::make_unique<device_set>(owner_, choice.cpu_listed);
+device_catalog::device_catalog(const context& owner, device_set* devices, device_choice choice,
+                               search find_later)
+    : owner_(owner), devices_(devices), find_later_(std::move(find_later)), cpu_(cpu_device()),
+      all_{cpu_} {
   if (!choice.postponed) complete(std::move(choice));
 }
 
@@ -30,11 +28,9 @@ void device_catalog::close() noexcept {
 void device_catalog::find() const {
   if (owner_.forked()) return;
   // Outside the mutex, since it can take seconds. Each back end searches only once.
-  device_choice choice = choose_devices(std::nullopt, owner_.config.devices_setting);
+  device_choice choice = find_later_();
   const std::lock_guard lock(mutex_);
-  if (complete_) return;
-  if (!choice.devices.empty()) watch_exit_before_drivers();
-  complete(std::move(choice));
+  if (!complete_) complete(std::move(choice));
 }
 
 void device_catalog::complete(device_choice choice) const {
@@ -44,7 +40,7 @@ void device_catalog::complete(device_choice choice) const {
         std::min(each.identity.memory, owner_.config.device_memory.value_or(SIZE_MAX));
     all.push_back(each.identity);
   }
-  if (!choice.devices.empty()) owner_.devices->add(std::move(choice.devices));
+  if (!choice.devices.empty()) devices_->add(std::move(choice.devices));
   all_ = std::move(all);
   complete_ = true;
 }

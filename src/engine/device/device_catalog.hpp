@@ -4,6 +4,8 @@
 // Any thread may call any member. The list changes at most once, from the CPU alone to all devices.
 #pragma once
 
+#include "engine/device/device_choice.hpp"
+
 #include <quiesce/device.hpp>
 
 #include <atomic>
@@ -12,15 +14,16 @@
 
 namespace quiesce::detail {
 
-class core;
-struct device_choice;
+class device_set;
 
 class device_catalog {
 public:
-  explicit device_catalog(core& owner);
+  using search = std::function<device_choice()>;
 
-  /// Called once, as the runtime starts. It makes the runtime's device set if one may be needed.
-  void open(device_choice choice);
+  /// The devices go to `devices`, which is null if there can be none. If `choice` is postponed,
+  /// `find_later` makes it when it is needed.
+  device_catalog(const context& owner, device_set* devices, device_choice choice,
+                 search find_later);
   /// Devices that have not been looked for by now never will be.
   void close() noexcept;
 
@@ -40,7 +43,9 @@ private:
   void find() const;
   void complete(device_choice choice) const;
 
-  core& owner_;
+  const context& owner_;
+  device_set* const devices_;
+  const search find_later_;
   const device cpu_;
   /// Guards `all_` until the list is complete.
   mutable std::mutex mutex_;

@@ -1,6 +1,7 @@
 #include "engine/device/device_check.hpp"
 
-#include "engine/debug/access_check.hpp"
+#include "engine/graph/changed_read.hpp"
+#include "engine/graph/datum_storage.hpp"
 
 #include <quiesce/error.hpp>
 

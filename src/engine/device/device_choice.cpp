@@ -14,12 +14,6 @@
 namespace quiesce::detail {
 namespace {
 
-std::vector<backend_family>& families() {
-  // Never destroyed, since a runtime may start in another global's destructor.
-  static auto* const all = new std::vector<backend_family>{cuda_family(), opencl_family()};
-  return *all;
-}
-
 void add(device_choice& choice, const backend_family& family, const device_finding& found,
          int ordinal) {
   const int index = static_cast<int>(choice.devices.size()) + 1;
@@ -47,11 +41,11 @@ void add_gpus(device_choice& choice, const backend_family& family,
 }
 
 /// Returns what is wrong with `entry`, which is one of `entries`, or nothing.
-std::string add_named(device_choice& choice, const std::string& entry,
+std::string add_named(device_choice& choice, family_list families, const std::string& entry,
                       std::span<const std::string> entries) {
   const std::size_t colon = entry.find(':');
-  const auto family = std::ranges::find(families(), entry.substr(0, colon), &backend_family::name);
-  if (family == families().end()) {
+  const auto family = std::ranges::find(families, entry.substr(0, colon), &backend_family::name);
+  if (family == families.end()) {
     return fmt::format("\"{}\" is not a device; write a list such as cpu,cuda:0", entry);
   }
   const std::vector<device_finding> found = family->find();
@@ -96,12 +90,11 @@ std::string cpu_model() {
 
 } // namespace
 
-void register_family(backend_family family) { families().push_back(std::move(family)); }
-
-device_choice choose_devices(const std::optional<std::string>& list, std::string_view setting) {
+device_choice choose_devices(family_list families, const std::optional<std::string>& list,
+                             std::string_view setting) {
   device_choice choice;
   if (!list) {
-    for (const backend_family& family : families()) {
+    for (const backend_family& family : families) {
       if (may_have_default_devices(family)) add_gpus(choice, family, {});
     }
     return choice;
@@ -118,7 +111,7 @@ device_choice choose_devices(const std::optional<std::string>& list, std::string
     if (entry == "cpu") {
       choice.cpu_listed = true;
     } else {
-      problem = add_named(choice, entry, entries);
+      problem = add_named(choice, families, entry, entries);
     }
     if (choice.devices.size() > most_devices) {
       problem = fmt::format("it names more than {} devices", most_devices);
@@ -128,10 +121,11 @@ device_choice choose_devices(const std::optional<std::string>& list, std::string
   return choice;
 }
 
-device_choice choose_or_postpone(const std::optional<std::string>& list, std::string_view setting) {
-  if (list) return choose_devices(list, setting);
+device_choice choose_or_postpone(family_list families, const std::optional<std::string>& list,
+                                 std::string_view setting) {
+  if (list) return choose_devices(families, list, setting);
   device_choice choice;
-  choice.postponed = std::ranges::any_of(families(), may_have_default_devices);
+  choice.postponed = std::ranges::any_of(families, may_have_default_devices);
   return choice;
 }
 
@@ -141,15 +135,3 @@ device_finding find_cpu() {
 }
 
 } // namespace quiesce::detail
-
-namespace quiesce {
-
-std::vector<device_finding> find_devices() {
-  std::vector<device_finding> all{detail::find_cpu()};
-  for (const detail::backend_family& family : detail::families()) {
-    std::ranges::move(family.find(), std::back_inserter(all));
-  }
-  return all;
-}
-
-} // namespace quiesce

@@ -1,8 +1,9 @@
-// The device set's entry points. schedule/placement.cpp has its choice of a place.
+// The device set's entry points. placement.cpp has its choice of a place.
 #include "engine/device/device_set.hpp"
 
 #include "engine/graph/context.hpp"
 #include "engine/graph/dispatch.hpp"
+#include "engine/graph/view_state.hpp"
 
 #include <fmt/core.h>
 
@@ -10,8 +11,8 @@
 
 namespace quiesce::detail {
 
-device_set::device_set(core& runtime, bool cpu_listed)
-    : owner(runtime), cpu_competes_(cpu_listed && !runtime.config.schedule) {
+device_set::device_set(context& runtime, const scheduler& workers, bool cpu_listed)
+    : owner(runtime), workers_(workers), cpu_competes_(cpu_listed && !runtime.config.schedule) {
 #ifdef PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
   // It then spins before it sleeps. Waking a thread takes longer than the mutex is ever held.
   *mutex.native_handle() = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
@@ -113,6 +114,21 @@ int device_set::working_gpus() const noexcept {
   }));
 }
 
+void device_set::spin_for(const node& target, time_point deadline) noexcept {
+  using clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds longest{2};
+  const time_point give_up = std::min(clock::now() + longest, deadline);
+  const auto is_worth_it = [this] {
+    const int gpus = working_gpus();
+    return gpus > 0 && workers_.busy_threads() + gpus + spinning_waiters <= workers_.cores();
+  };
+  ++spinning_waiters;
+  while (!reached(target) && is_worth_it() && clock::now() < give_up) {
+    for (int i = 0; i < 64 && !reached(target); ++i) cpu_pause();
+  }
+  --spinning_waiters;
+}
+
 void device_set::nudge() noexcept {
   const std::lock_guard lock(mutex);
   for (const auto& each : drivers_) {
@@ -120,7 +136,7 @@ void device_set::nudge() noexcept {
   }
 }
 
-void device_set::list_running(std::vector<activity>& tasks) {
+void device_set::list_activities(std::vector<activity>& tasks) {
   const std::lock_guard lock(mutex);
   for (const auto& each : drivers_) {
     for (job* const work : each->committed_jobs()) {
@@ -129,7 +145,7 @@ void device_set::list_running(std::vector<activity>& tasks) {
   }
 }
 
-std::string device_set::describe_shortage() {
+std::string device_set::explain() {
   std::string text;
   const std::lock_guard lock(mutex);
   for (const auto& each : drivers_) {

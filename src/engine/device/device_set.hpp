@@ -6,14 +6,15 @@
 
 #include "base/threads/thread_set.hpp"
 #include "engine/device/device_executor.hpp"
+#include "engine/schedule/scheduler.hpp"
 
 #include <quiesce/options.hpp>
 
 namespace quiesce::detail {
 
-class device_set {
+class device_set final : public progress_source {
 public:
-  device_set(core& runtime, bool cpu_listed);
+  device_set(context& runtime, const scheduler& workers, bool cpu_listed);
   /// Called at most once, before any task or datum can be on a device.
   void add(std::vector<chosen_device> chosen);
 
@@ -45,20 +46,22 @@ public:
 
   device_usage usage(int place);
   bool pin(const void* first, std::size_t bytes) noexcept;
-  bool idle();
-  /// How many have work in hand. It takes no lock, and is only a hint.
-  int working_gpus() const noexcept;
-  /// Starts the thread of any driver that has work and could not get one.
-  void nudge() noexcept;
   /// Has a driver give back the pinned host memory that is pooled beyond the limit.
   void request_trim() noexcept;
-  /// A line for each device on which a task waits for memory that blocked bodies hold.
-  std::string describe_shortage();
-  /// Adds the tasks that are staged or launched.
-  void list_running(std::vector<activity>& tasks);
   /// Finishes what the devices have in hand, and closes them. Later tasks cannot use them.
   /// Loans are copied back, and with `keep_data` all data is.
   void stop(bool keep_data) noexcept;
+
+  void nudge() noexcept override;
+  bool idle() override;
+  /// The tasks that are staged or launched.
+  void list_activities(std::vector<activity>& tasks) override;
+  /// A line for each device on which a task waits for memory that blocked bodies hold.
+  std::string explain() override;
+  /// A thread that waits while a GPU works stays awake for a time, and so does the GPU's driver.
+  /// Waking the two takes tens of microseconds, which is much of a short kernel. It returns when
+  /// the target is reached, the time is up, no GPU has work, or the core is needed.
+  void spin_for(const node& target, time_point deadline) noexcept override;
 
   /// These are for the drivers, and need the mutex.
   ///@{
@@ -78,7 +81,7 @@ public:
   void leave(std::unique_lock<std::mutex>& lock) noexcept;
   ///@}
 
-  core& owner;
+  context& owner;
   std::mutex mutex;
   directory memory;
   thread_set threads;
@@ -93,6 +96,8 @@ private:
   };
 
   driver& driver_at(int place) noexcept { return *drivers_[static_cast<std::size_t>(place - 1)]; }
+  /// How many have work in hand. It takes no lock, and is only a hint.
+  int working_gpus() const noexcept;
   backend& open_engine(int place);
   void follow_programs_work(std::unique_lock<std::mutex>& lock, node& view);
   job& job_for(node& task);
@@ -105,6 +110,7 @@ private:
   void send_to_cpu(job& work, double seconds) noexcept;
   void hand_back(node& task, route path) noexcept;
 
+  const scheduler& workers_;
   std::vector<std::unique_ptr<driver>> drivers_;
   /// Once it is set, `drivers_` may be read without the mutex.
   std::atomic<bool> has_drivers_{false};

@@ -2,9 +2,12 @@
 #include "engine/device/device_check.hpp"
 #include "engine/device/device_executor.hpp"
 #include "engine/device/device_set.hpp"
+#include "engine/graph/arguments.hpp"
+#include "engine/graph/dispatch.hpp"
 #include "engine/graph/graph.hpp"
-#include "engine/submit/reduction.hpp"
-#include "engine/submit/view.hpp"
+#include "engine/graph/reduction_epoch.hpp"
+#include "engine/graph/view_state.hpp"
+#include "engine/trace/profiler_range.hpp"
 
 #include <quiesce/error.hpp>
 
@@ -180,7 +183,7 @@ void driver::call_body(job& next, buffer* buffers, bool timed) {
     const auto start =
         timed ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point{};
     try {
-      const profiler_range range(task, devices_.owner.profiled);
+      const profiler_range range(task);
       engine_->launch({next.stream, task.table->run[static_cast<std::size_t>(identity_.kind)],
                        task.payload(), join_arguments(task, buffers), lent});
     } catch (...) {
@@ -194,7 +197,7 @@ void driver::call_body(job& next, buffer* buffers, bool timed) {
 
 void driver::launch(lock_type& lock, job& next, const stream_tickets& after) {
   node& task = next.task;
-  buffer_array buffers(task.use_count);
+  buffer_array buffers = buffers_for(task);
   std::erase(staged_, &next);
   devices_.memory.begin_use(task, place_, buffers.data());
   const bool timed =

@@ -6,7 +6,7 @@
 #include "engine/device/device_set.hpp"
 #include "engine/graph/context.hpp"
 #include "engine/graph/dispatch.hpp"
-#include "engine/submit/view.hpp"
+#include "engine/graph/view_state.hpp"
 
 #include <quiesce/error.hpp>
 

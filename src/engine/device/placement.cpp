@@ -119,10 +119,10 @@ std::optional<double> device_set::cpu_seconds(const job& work) noexcept {
 
 /// Until a core would be free.
 double device_set::cpu_delay() const noexcept {
-  const int cores = owner.workers.cores();
+  const int cores = workers_.cores();
   if (cpu_jobs_ >= cores) return cpu_backlog_ / cores;
   // Cores that are busy with tasks that we did not place may stay so for any time.
-  return cpu_jobs_ > 0 || owner.workers.has_free_core() ? 0 : 1e-3;
+  return cpu_jobs_ > 0 || workers_.has_free_core() ? 0 : 1e-3;
 }
 
 void device_set::place(node& task) noexcept {

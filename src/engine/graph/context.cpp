@@ -1,88 +1,53 @@
 #include "engine/graph/context.hpp"
 
-#include "base/host/cpu_count.hpp"
-#include "base/threads/blas_threads.hpp"
-#include "engine/cluster/cluster_context.hpp"
-#include "engine/cluster/node_share.hpp"
-#include "engine/cluster/traced_transport.hpp"
-#include "engine/debug/deterministic_scheduler.hpp"
-#include "engine/device/device_set.hpp"
-#include "engine/trace/tracer.hpp"
+#include <quiesce/error.hpp>
 
-#include <fmt/core.h>
-
+#include <algorithm>
 #include <cstdio>
 
 namespace quiesce::detail {
 
-/// What the runtime may use, once the ranks on this machine have shared it out.
-struct core::resources {
-  explicit resources(const options& given)
-      : config(resolve(given)), choice(choose_or_postpone(config.devices, config.devices_setting)) {
-    if (const auto& connect = internals::state(given.cluster)) network = connect();
-    // The ranks on a machine share its GPUs out together.
-    if (network && choice.postponed) choice = choose_devices(std::nullopt, config.devices_setting);
-    const node_share share = network ? share_node(*network, choice, config.devices.has_value())
-                                     : node_share{usable_cores(), {}, 1};
-    if (config.threads == 0) config.threads = share.cores;
-    if (network) budget = config.receive_memory.value_or(default_receive_memory(share.ranks));
-  }
-
-  settings config;
-  device_choice choice;
-  std::unique_ptr<transport> network;
-  std::size_t budget = 0;
-};
-
-core::core(const options& given, location where) : core(resources(given), where) {}
-
-core::core(resources found, location where)
-    : config(std::move(found.config)), made_at{lasting_text(where.file), where.line},
-      plugin(plugin_holding(where.file)),
-      trace(found.network ? trace_cluster(found.network, config.trace, config.trace_setting, where)
-            : config.trace.empty() ? nullptr
-                                   : tracer::open(config.trace, config.trace_setting, where)),
-      profiled(profiler_attached()),
-      tasks(handle<ledger>::adopt(new ledger(*this, runtime_ledger, "all the runtime's tasks"))),
-      pressure(config.backlog),
-      workers(*this, config.threads + (config.schedule ? sequencer::extra_cores : 0)) {
-  if (trace) trace->note_threads(config.threads);
-  device_list.open(std::move(found.choice));
-  find_blas();
-  if (config.schedule) sequencer = std::make_unique<detail::sequencer>(*this, *config.schedule);
-  if (found.network) {
-    errors.serve_cluster();
-    cluster = std::make_unique<cluster_context>(*this, std::move(found.network), found.budget);
-    cluster->start();
-  }
+void refuse_forked() {
+  throw usage_error("this runtime belongs to the process that forked this one, and its threads are "
+                    "not here; start a new runtime in the child");
 }
 
-int core::rank() const noexcept { return cluster ? cluster->rank : 0; }
-int core::ranks() const noexcept { return cluster ? cluster->ranks : 1; }
-
-bool core::is_elsewhere(const datum& whole) const noexcept {
-  return whole.rank != no_rank && whole.rank != rank();
+context::context(context_setup setup)
+    : has_devices_(setup.has_devices), in_cluster_(setup.in_cluster), rank_(setup.rank),
+      ranks_(setup.ranks), config(std::move(setup.config)),
+      made_at{lasting_text(setup.made_at.file), setup.made_at.line},
+      plugin(plugin_holding(setup.made_at.file)), trace(std::move(setup.trace)),
+      profiler(setup.profiler),
+      tasks(handle<ledger>::adopt(new ledger(*this, runtime_ledger, "all the runtime's tasks"))) {
+  if (in_cluster_) errors.serve_cluster();
 }
 
-core::~core() { sequencer.reset(); }
+void retain(context* object) noexcept { ++object->references; }
 
-void retain(core* object) noexcept { ++object->references; }
-
-void release(core* object) noexcept {
+void release(context* object) noexcept {
   if (!object->forked() && --object->references == 0) delete object;
 }
 
-std::uint64_t core::backlog() const noexcept {
-  const std::uint64_t retired = workers.retired();
-  return std::max(submitted.load(), retired) - retired;
+bool context::idle() const { return std::ranges::all_of(sources_, &progress_source::idle); }
+
+int context::busy_threads() const noexcept {
+  int total = 0;
+  for (const progress_source* const each : sources_) total += each->busy_threads();
+  return total;
 }
 
-bool core::idle() const {
-  return !(sequencer && sequencer->holds_any()) && !workers.has_work() &&
-         workers.busy_threads() == 0 && (!devices || devices->idle());
+std::uint64_t context::retired() const noexcept {
+  std::uint64_t total = 0;
+  for (const progress_source* const each : sources_) total += each->retired();
+  return total;
 }
 
-void core::report(std::string_view text) const noexcept {
+std::uint64_t context::backlog() const noexcept {
+  const std::uint64_t ended = retired();
+  return std::max(submitted.load(), ended) - ended;
+}
+
+void context::report(std::string_view text) const noexcept {
   try {
     if (config.report && !lost_its_plugin) return config.report(text);
   } catch (...) {
@@ -91,34 +56,19 @@ void core::report(std::string_view text) const noexcept {
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
-void core::close(bool close_devices, bool keep_data) noexcept {
-  const std::lock_guard lock(closing_);
-  device_list.close();
-  if (close_devices && devices) devices->stop(keep_data);
-  write_out();
-}
-
-void core::write_out() noexcept {
-  if (const std::string text = errors.take_unseen(); !text.empty()) report(text);
-  if (const std::string problem = trace ? trace->flush() : ""; !problem.empty()) {
-    report(fmt::format("quiesce: {}\n", problem));
-  }
-}
-
-void core::add_holding(node& subject) {
+void context::add_holding(node& subject) {
   const std::lock_guard lock(activity_mutex_);
   holdings_.emplace(&subject, coarse_now());
 }
 
-void core::remove_holding(node& subject) noexcept {
+void context::remove_holding(node& subject) noexcept {
   const std::lock_guard lock(activity_mutex_);
   holdings_.erase(&subject);
 }
 
-std::vector<activity> core::activities() const {
+std::vector<activity> context::activities() const {
   std::vector<activity> all;
-  if (devices) devices->list_running(all);
-  if (cluster) cluster->progress.list_waits(all);
+  for (progress_source* const each : sources_) each->list_activities(all);
   const std::lock_guard lock(activity_mutex_);
   for (const auto& [subject, since] : holdings_) {
     all.push_back({handle<node>::share(subject), since, {}});
@@ -135,7 +85,7 @@ std::vector<activity> core::activities() const {
   return all;
 }
 
-std::vector<handle<node>> core::host_views() const {
+std::vector<handle<node>> context::host_views() const {
   std::vector<handle<node>> views;
   const std::lock_guard lock(activity_mutex_);
   for (const auto& [subject, since] : holdings_) {
@@ -144,7 +94,7 @@ std::vector<handle<node>> core::host_views() const {
   return views;
 }
 
-employment::employment(core& employer, role& duty) {
+employment::employment(context& employer, role& duty) {
   this_thread.employer = &employer;
   this_thread.duty = &duty;
   const std::lock_guard lock(employer.activity_mutex_);
@@ -152,7 +102,7 @@ employment::employment(core& employer, role& duty) {
 }
 
 employment::~employment() {
-  core& employer = *this_thread.employer;
+  context& employer = *this_thread.employer;
   this_thread.duty = nullptr;
   const std::lock_guard lock(employer.activity_mutex_);
   employer.employees_.erase(&this_thread);

@@ -1,19 +1,19 @@
-// Everything that one runtime has. Data, groups and promises count references to it, so it
-// outlives the `runtime` object; its threads and devices do not.
+// What every part of one runtime shares: its settings, its submission lock, its errors and its host
+// storage. Nodes and data point to it.
+//
+// It starts no thread, so it can be made and tested alone. `local_runtime` adds the workers and the
+// devices to it, and `runtime_impl` the rest. Data, groups and promises count references to it, so
+// it outlives the `runtime` object; its threads and devices do not.
 #pragma once
 
 #include "base/loader/plugins.hpp"
-#include "engine/api/process.hpp"
-#include "engine/device/device_catalog.hpp"
 #include "engine/graph/commute_locks.hpp"
 #include "engine/graph/error_log.hpp"
 #include "engine/graph/host_memory.hpp"
 #include "engine/graph/loan_registry.hpp"
+#include "engine/graph/progress_source.hpp"
 #include "engine/graph/settings.hpp"
 #include "engine/graph/task_scope.hpp"
-#include "engine/graph/thread_state.hpp"
-#include "engine/schedule/back_pressure.hpp"
-#include "engine/schedule/scheduler.hpp"
 
 #include <memory>
 #include <unordered_map>
@@ -21,17 +21,28 @@
 
 namespace quiesce::detail {
 
-class device_set;
-class cluster_context;
-class sequencer;
 class tracer;
+struct profiler_hooks;
 
-class core {
+/// What is fixed when a runtime starts.
+struct context_setup {
+  settings config;
+  location made_at;
+  bool has_devices = false;
+  bool in_cluster = false;
+  int rank = 0;
+  int ranks = 1;
+  std::shared_ptr<tracer> trace{}; // NOLINT(readability-redundant-member-init)
+  const profiler_hooks* profiler = nullptr;
+};
+
+[[noreturn]] void refuse_forked();
+
+class context {
 public:
-  /// Collective, if the options name a cluster.
-  core(const options& given, location where);
-  core(const core&) = delete;
-  ~core();
+  explicit context(context_setup setup);
+  context(const context&) = delete;
+  virtual ~context() = default;
 
   /// It was inherited through `fork`: its threads are not here, and its locks may be held for ever.
   bool forked() const noexcept { return generation_ != fork_generation; }
@@ -39,28 +50,33 @@ public:
   void check_process() const {
     if (forked()) refuse_forked();
   }
-  int rank() const noexcept;
-  int ranks() const noexcept;
+  /// False if there can only be the CPU. The graph then keeps no second frontier.
+  bool has_devices() const noexcept { return has_devices_; }
+  bool in_cluster() const noexcept { return in_cluster_; }
+  int rank() const noexcept { return rank_; }
+  int ranks() const noexcept { return ranks_; }
   /// Whether another rank owns it.
-  bool is_elsewhere(const datum& whole) const noexcept;
+  bool is_elsewhere(const datum& whole) const noexcept {
+    return whole.rank != no_rank && whole.rank != rank_;
+  }
   /// For code that the runtime is about to point to. False if it is too late to pin its library.
   /// Hold no lock.
   bool keep_loaded(const void* code) const noexcept {
     if (is_pinned(code) || (plugin.contains(code) && !lost_its_plugin)) return true;
     return this_thread.employer ? pin_library_from_worker(code) : pin_library(code);
   }
-  bool has_devices() const noexcept { return devices != nullptr; }
-  /// Nothing is running or ready, on the CPU or on a device.
-  bool idle() const;
-  /// Tasks that have been submitted and have not ended.
-  std::uint64_t backlog() const noexcept;
   /// Hands `text` to the sink.
   void report(std::string_view text) const noexcept;
-  /// Closes the devices, and reports the errors that nobody looked at. Exit and a destructor on
-  /// another thread may both call it. With `keep_data`, all data is copied back, not only loans.
-  void close(bool close_devices, bool keep_data) noexcept;
-  /// The part of that which leaves it working: reports those errors, and flushes the trace.
-  void write_out() noexcept;
+
+  /// In the order in which work passes through them. Set before any thread can read them.
+  std::span<progress_source* const> progress_sources() const noexcept { return sources_; }
+  void add_progress_source(progress_source& source) { sources_.push_back(&source); }
+  /// These three sum up the progress sources.
+  bool idle() const;
+  int busy_threads() const noexcept;
+  std::uint64_t retired() const noexcept;
+  /// Tasks that have been submitted and have not ended.
+  std::uint64_t backlog() const noexcept;
 
   /// A host view has been granted, or a promise made; or it has ended.
   void add_holding(node& subject);
@@ -69,6 +85,30 @@ public:
   std::vector<activity> activities() const;
   std::vector<handle<node>> host_views() const;
 
+  /// The end of a datum needs these of the layers above. Each is called only if the datum has been
+  /// through that layer.
+  ///@{
+  /// It is an object that has lost its last handle.
+  virtual void destroy_object_after_uses(datum& /*object*/) noexcept {}
+  /// It is `on_devices`, and has no handle or use left. This has to end in `free_datum`.
+  virtual void forget_on_devices(datum& subject) noexcept { free_datum(subject); }
+  /// It was `fetched` from another rank.
+  virtual void forget_remote_copies(const datum& /*whole*/) noexcept {}
+  /// `host` is over its limit, and only a device's thread may unlock pages.
+  virtual void trim_host_memory() noexcept {}
+  /// For the trace.
+  virtual void note_host_memory(std::ptrdiff_t /*change*/) noexcept {}
+  ///@}
+
+private:
+  const unsigned generation_ = fork_generation;
+  const bool has_devices_;
+  const bool in_cluster_;
+  const int rank_;
+  const int ranks_;
+  std::vector<progress_source*> sources_;
+
+public:
   const settings config;
   const location made_at;
   /// The plug-in that made it, if one did. Its work is finished before that is unloaded.
@@ -76,13 +116,9 @@ public:
   /// That has been unloaded, and with it the functions in `config`.
   std::atomic<bool> lost_its_plugin{false};
   /// Null unless `config.trace` is set, on this rank or another.
-  const std::unique_ptr<tracer> trace;
-  const bool profiled;
-  device_catalog device_list{*this};
-  /// Null if there can only be the CPU.
-  std::unique_ptr<device_set> devices;
-  /// Null if there is only one rank.
-  std::unique_ptr<cluster_context> cluster;
+  const std::shared_ptr<tracer> trace;
+  /// Null unless a profiler is attached.
+  const profiler_hooks* const profiler;
   const handle<ledger> tasks;
   /// Exit gave up on its work. Nothing waits for it, or frees what it holds.
   std::atomic<bool> abandoned{false};
@@ -92,8 +128,8 @@ public:
     double since = 0;
   } exit_progress;
 
-  /// Makes a submission atomic. It guards the ledgers' fences, `stopped`, `last_sequence`,
-  /// `unsettled_loans`, and some members of each datum.
+  /// Makes a submission atomic. It guards the ledgers' fences, `stopped`, `last_sequence`, and some
+  /// members of each datum.
   alignas(cache_line) spin_lock submission;
   bool stopped = false;
   std::uint64_t last_sequence = 0;
@@ -102,14 +138,8 @@ public:
   /// Submissions that have returned. A task may end its runtime before its submission has, so
   /// shutdown waits for this to catch up.
   std::atomic<std::uint64_t> returned{0};
-  back_pressure pressure;
-  /// The open loans that need the runtime's help to end: those with reductions, or of device
-  /// memory.
-  std::unordered_set<datum*> unsettled_loans;
 
   alignas(cache_line) turn_keeper turns;
-  /// The helpers of parallel loops that have been submitted and have not started.
-  std::atomic<std::size_t> queued_helpers{0};
 
   alignas(cache_line) std::atomic<std::size_t> references{1};
   std::atomic<std::uint64_t> last_ledger{runtime_ledger};
@@ -119,22 +149,14 @@ public:
   std::atomic<bool> follows_others{false};
   /// A task of another runtime has submitted one, since exit last looked.
   std::atomic<bool> has_foreign_children{false};
-  scheduler workers;
-  error_log errors;
+
+  alignas(cache_line) error_log errors;
   host_memory host;
   loan_registry loans;
-  /// Null unless `config.schedule` is set.
-  std::unique_ptr<detail::sequencer> sequencer;
 
 private:
   friend class employment;
 
-  struct resources;
-
-  core(resources found, location where);
-
-  const unsigned generation_ = fork_generation;
-  std::mutex closing_;
   mutable std::mutex activity_mutex_;
   std::unordered_set<thread_state*> employees_;
   std::unordered_map<node*, double> holdings_;
@@ -143,7 +165,7 @@ private:
 /// Makes the calling thread one of a runtime's own, for as long as it lives.
 class employment {
 public:
-  employment(core& employer, role& duty);
+  employment(context& employer, role& duty);
   employment(const employment&) = delete;
   ~employment();
 };

@@ -8,6 +8,7 @@
 #include "engine/graph/access_queue.hpp"
 #include "engine/graph/host_memory.hpp"
 #include "engine/graph/loan_registry.hpp"
+#include "engine/graph/memory_node.hpp"
 #include "engine/graph/node_pool.hpp"
 
 #include <quiesce/packing.hpp>
@@ -29,7 +30,7 @@ enum class datum_kind : std::uint8_t { whole, part, cell };
 
 class datum {
 public:
-  datum(handle<core> runtime, const detail::shape& extent, location where) noexcept;
+  datum(handle<context> runtime, const detail::shape& extent, location where) noexcept;
   /// A part, with no handle yet; or a cell, which keeps the storage of `of` alive.
   datum(datum& of, const rectangle& area, datum_kind which, location where) noexcept;
   datum(const datum&) = delete;
@@ -46,7 +47,7 @@ public:
   access_queue queue;
 
   // These two lines are read for every task and hardly ever written.
-  alignas(cache_line) const handle<core> owner;
+  alignas(cache_line) const handle<context> owner;
   /// The contents in host memory; null until they are first needed there.
   std::atomic<void*> host{nullptr};
   /// Counted. It is changed as a use that writes ends.
@@ -152,6 +153,8 @@ buffer host_buffer(datum& subject);
 /// Whether it has no use, and no copy on a device. Takes its lock.
 bool is_idle(datum& subject) noexcept;
 
+/// Runs the destructors of an object, or of the private copies of one.
+void destroy_objects(datum& subject) noexcept;
 /// For the thread that finds it orphaned and unused.
 void destroy(datum& subject) noexcept;
 /// Deletes a datum that the devices know nothing of.
@@ -167,44 +170,6 @@ inline buffer buffer_of(const datum& subject, void* address, std::size_t ld,
           how,
           subject.shape.element,
           subject.type};
-}
-
-/// Turns a buffer for each use into one for each argument.
-inline std::span<buffer> join_arguments(const node& subject, buffer* buffers) noexcept {
-  if (!subject.spans_cells) return {buffers, subject.use_count};
-  std::size_t count = 0;
-  rectangle first;
-  for (const edge& use : subject.uses()) {
-    const rectangle area = use.target->area();
-    if (!use.joined) {
-      first = area;
-      buffers[count++] = buffers[use.index];
-    }
-    buffers[count - 1].rows = area.row + area.rows - first.row;
-    buffers[count - 1].columns = area.column + area.columns - first.column;
-  }
-  return {buffers, count};
-}
-
-/// Room for a task's buffers, on the stack if they are few.
-class buffer_array {
-public:
-  explicit buffer_array(std::size_t count) {
-    if (count > inline_.size()) spilled_ = std::make_unique<buffer[]>(count);
-  }
-  buffer* data() noexcept { return spilled_ ? spilled_.get() : inline_.data(); }
-
-private:
-  std::array<buffer, 8> inline_;
-  std::unique_ptr<buffer[]> spilled_;
-};
-
-/// The host storage of a view's or a message's one access.
-inline buffer host_argument(const node& subject) {
-  buffer_array buffers(subject.use_count);
-  buffers.data()[0] = {}; // For g++, which cannot tell that there is always a use.
-  for (const edge& use : subject.uses()) buffers.data()[use.index] = host_buffer(*use.target);
-  return join_arguments(subject, buffers.data()).front();
 }
 
 } // namespace quiesce::detail

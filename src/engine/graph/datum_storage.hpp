@@ -1,4 +1,4 @@
-// What the rest of the engine needs of the making of data.
+// A datum's storage in host memory: making, filling, resizing and freeing it.
 #pragma once
 
 #include "engine/graph/datum.hpp"
@@ -13,5 +13,16 @@ void fill_with(const buffer& storage, std::span<const std::byte> value) noexcept
 
 /// For a task that resizes it, before its body: makes it empty, and returns what the body gets.
 buffer begin_resize(datum& subject) noexcept;
+
+void free_host(context& owner, const host_block& block) noexcept;
+
+inline std::span<char> column_of(const buffer& storage, std::size_t column) noexcept {
+  return {static_cast<char*>(storage.data) + (column * storage.ld * storage.element_size),
+          storage.rows * storage.element_size};
+}
+
+/// Fills storage whose contents nobody may rely on, unless it is an object. As `float` or `double`
+/// the pattern is a NaN.
+void fill_stale(const buffer& storage) noexcept;
 
 } // namespace quiesce::detail

@@ -1,12 +1,15 @@
 #include "engine/graph/graph.hpp"
 
 #include "engine/graph/context.hpp"
-#include "engine/wait/wait.hpp"
+#include "engine/graph/view_state.hpp"
 
 #include <mutex>
 
 namespace quiesce::detail {
 namespace {
+
+/// There is one for the process. The lock of the watched node orders it.
+constinit std::atomic<wake_callback> waker{nullptr};
 
 void grant_issued(edge& use, ready_list& ready) noexcept {
   if (node& waiting = use.owner(); waiting.offered) count_down_unissued(waiting, ready);
@@ -209,7 +212,50 @@ void end(node& subject, status outcome, bool chaining, ready_list& ready) noexce
     if (unissued) count_down_unissued(follower, ready);
   }
   for (const edge& after : subject.afters()) release(after.source);
-  if (watched) wake_waiters(&subject);
+  if (watched) waker.load(std::memory_order_relaxed)(&subject);
+}
+
+void mark_granted(node& view) noexcept {
+  bool watched = false;
+  {
+    const std::lock_guard lock(view.lock);
+    state_of(view).granted.store(true, std::memory_order_release);
+    watched = view.watched;
+  }
+  if (watched) waker.load(std::memory_order_relaxed)(&view);
+}
+
+handle<context> watch(node& target, wake_callback wake) noexcept {
+  const std::lock_guard lock(target.lock);
+  if (reached(target)) return {};
+  waker.store(wake, std::memory_order_relaxed);
+  target.watched = true;
+  return handle<context>::share(target.owner);
+}
+
+bool surely_precedes(node& task, const node& target) noexcept {
+  // All that comes after a task which has not started is pending, so none of it can go away.
+  std::array<node*, 32> frontier{&task};
+  std::size_t count = 1;
+  bool found = false;
+  const auto add = [&](node& later) {
+    // A view is left out, because its waiter may withdraw it at any time.
+    found = found || &later == &target;
+    if (later.kind == node_kind::task && count < frontier.size()) frontier[count++] = &later;
+  };
+  for (std::size_t i = 0; i < count && !found; ++i) {
+    node& each = *frontier[i];
+    const std::lock_guard lock(each.lock);
+    if (&each == &target || each.group_fence == &target) return true;
+    for (const edge* after = each.followers; after; after = after->next) add(after->owner());
+    for (const edge& use : each.uses()) {
+      const std::lock_guard queue(use.target->queue.lock);
+      if (use.linked && use.later() && conflict(use.how, use.later()->how)) {
+        add(use.later()->owner());
+      }
+    }
+  }
+  return found;
 }
 
 } // namespace quiesce::detail

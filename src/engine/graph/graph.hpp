@@ -37,4 +37,16 @@ failure* inherited_failure(const node& subject) noexcept;
 /// data and followers. The caller then drops the graph's reference to the node.
 void end(node& subject, status outcome, bool chaining, ready_list& ready) noexcept;
 
+/// The program may use a view's data from now on.
+void mark_granted(node& view) noexcept;
+
+/// The node is only a key, and may be gone.
+using wake_callback = void (*)(const node* target) noexcept;
+/// Has `wake` called when the target is reached, and returns the target's runtime; or returns null
+/// if it has been reached. All callers pass the same function.
+handle<context> watch(node& target, wake_callback wake) noexcept;
+
+/// A quick search, for a ready task that the caller holds. It may miss a distant dependence.
+bool surely_precedes(node& task, const node& target) noexcept;
+
 } // namespace quiesce::detail

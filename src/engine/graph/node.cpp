@@ -1,8 +1,8 @@
 #include "engine/graph/node.hpp"
 
 #include "base/loader/plugins.hpp"
-#include "base/process/fork_generation.hpp"
 #include "engine/graph/node_pool.hpp"
+#include "engine/graph/plugin_errors.hpp"
 
 #include <quiesce/error.hpp>
 
@@ -14,7 +14,7 @@
 
 namespace quiesce::detail {
 
-node* make_node(core& owner, node_kind kind, const node_layout& layout, location where) {
+node* make_node(context& owner, node_kind kind, const node_layout& layout, location where) {
   std::string_view name = layout.name.substr(0, 255);
   // Not in the middle of a UTF-8 character.
   while (!name.empty() && name.size() < layout.name.size() &&

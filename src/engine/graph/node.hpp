@@ -4,6 +4,7 @@
 // until the node has ended and its last event is gone.
 #pragma once
 
+#include "base/process/fork_generation.hpp"
 #include "base/sync/spin_lock.hpp"
 #include "engine/graph/failure.hpp"
 
@@ -104,7 +105,7 @@ struct alignas(16) node {
 
   const body_table* table = nullptr;
   /// Alive while the node is pending.
-  core* owner = nullptr;
+  context* owner = nullptr;
   node* next_ready = nullptr;
   edge* followers = nullptr;
   /// The fences that count this task: the runtime's, and its group's or null.
@@ -131,8 +132,9 @@ struct alignas(16) node {
   /// The device that it is pinned to, and the kinds that may run it.
   std::int8_t device = any_device;
   std::uint8_t kinds : kind_count = 0;
-  /// From here to `generation`, for which see process.hpp, all is constant once it is linked.
-  /// A task of the engine's own, which is not counted and whose cancellation is nobody's concern.
+  /// From here to `generation`, for which see `inherited_pending`, all is constant once it is
+  /// linked. A task of the engine's own, which is not counted and whose cancellation is nobody's
+  /// concern.
   bool chore : 1 = false;
   bool commutes : 1 = false;
   bool reduces : 1 = false;
@@ -180,7 +182,12 @@ struct node_layout {
 };
 
 /// A node with one reference, blank edges and no payload yet. Names are cut at 255 bytes.
-node* make_node(core& owner, node_kind kind, const node_layout& layout, location where);
+node* make_node(context& owner, node_kind kind, const node_layout& layout, location where);
+
+/// A node that was pending when the process forked never ends in the child.
+inline bool inherited_pending(const node& subject) noexcept {
+  return subject.generation != (fork_generation & 31U) && !subject.ended();
+}
 
 /// Records the node's own error, unless it has a cause already.
 void blame(node& subject, const std::exception_ptr& error) noexcept;

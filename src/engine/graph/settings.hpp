@@ -28,7 +28,4 @@ struct settings {
   std::function<void(std::string_view)> report;
 };
 
-/// Throws `usage_error`, which names the variable or the field.
-settings resolve(const options& given);
-
 } // namespace quiesce::detail

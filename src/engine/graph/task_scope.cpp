@@ -54,7 +54,8 @@ void retain(ledger* object) noexcept { ++object->references; }
 
 void release(ledger* object) noexcept {
   if (--object->references > 0) return;
-  const auto runtime = handle<core>::adopt(object->id == runtime_ledger ? nullptr : &object->owner);
+  const auto runtime =
+      handle<context>::adopt(object->id == runtime_ledger ? nullptr : &object->owner);
   delete object;
 }
 

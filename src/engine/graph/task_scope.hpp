@@ -15,7 +15,7 @@ inline constexpr std::uint64_t runtime_ledger = 1;
 /// `enter` and `close` need the runtime's submission lock.
 class ledger {
 public:
-  ledger(core& runtime, std::uint64_t number, std::string text) noexcept
+  ledger(context& runtime, std::uint64_t number, std::string text) noexcept
       : owner(runtime), id(number), title(std::move(text)) {}
 
   /// Makes sure that `enter` cannot fail.
@@ -44,7 +44,7 @@ public:
   handle<failure> cancellation() noexcept;
 
   /// A group's ledger counts a reference to it.
-  core& owner;
+  context& owner;
   const std::uint64_t id;
   /// What a wait on it waits for, in words.
   const std::string title;

@@ -1,10 +1,10 @@
 // What the engine knows about the calling thread.
 #pragma once
 
-#include "base/loader/loaded_objects.hpp"
+#include "base/threads/coarse_clock.hpp"
+#include "base/threads/stack.hpp"
 #include "engine/graph/node.hpp"
 
-#include <ctime>
 #include <functional>
 
 namespace quiesce::detail {
@@ -21,13 +21,6 @@ public:
 protected:
   ~role() = default;
 };
-
-/// Seconds on a clock that is cheap enough to read for every task, and ticks every few ms.
-inline double coarse_now() noexcept {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-  return static_cast<double>(now.tv_sec) + (static_cast<double>(now.tv_nsec) * 1e-9);
-}
 
 /// Something that others may be waiting for and that waits for no node: a running task, a host
 /// view or a promise.
@@ -49,7 +42,7 @@ struct frame {
 struct thread_state {
   role* duty = nullptr;
   /// The runtime that started this thread, if one did. That one outlives the thread.
-  core* employer = nullptr;
+  context* employer = nullptr;
   /// Innermost first. Other threads read it under `frames_lock`, which popping takes.
   std::atomic<frame*> frames{nullptr};
   spin_lock frames_lock;
@@ -110,12 +103,5 @@ private:
   role* duty_;
   bool brief_;
 };
-
-/// The part of the calling thread's stack that is in use; empty if that cannot be told. The unused
-/// part is left out because, without a limit on its size, the heap may grow into it.
-address_range used_stack() noexcept;
-
-/// Whether a task run from here would have at least three quarters of the thread's stack.
-bool stack_is_ample() noexcept;
 
 } // namespace quiesce::detail

@@ -4,13 +4,13 @@
 // goes to or from there.
 #pragma once
 
+#include "engine/graph/memory_node.hpp"
+
 #include <bit>
 #include <cstdint>
 #include <optional>
 
 namespace quiesce::detail {
-
-inline constexpr int host_place = 0;
 
 class coherence {
 public:

@@ -2,8 +2,8 @@
 // eviction.cpp finds room.
 #include "engine/memory/directory.hpp"
 
-#include "engine/submit/reduction.hpp"
-#include "engine/submit/view.hpp"
+#include "engine/graph/reduction_epoch.hpp"
+#include "engine/graph/view_state.hpp"
 
 #include <quiesce/error.hpp>
 

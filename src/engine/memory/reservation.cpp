@@ -6,7 +6,7 @@
 // move again.
 #include "engine/memory/directory.hpp"
 
-#include "engine/submit/reduction.hpp"
+#include "engine/graph/reduction_epoch.hpp"
 
 #include <algorithm>
 

@@ -9,7 +9,7 @@ namespace quiesce::detail {
 
 using namespace std::chrono_literals;
 
-void back_pressure::keep_short(core& owner, std::uint64_t backlog) noexcept {
+void back_pressure::keep_short(context& owner, std::uint64_t backlog) noexcept {
   constexpr std::uint64_t window_per_core = 2048;
   constexpr auto slowest_task = 2us;
   const std::uint64_t window = window_per_core * static_cast<std::uint64_t>(owner.config.threads);
@@ -28,7 +28,7 @@ void back_pressure::keep_short(core& owner, std::uint64_t backlog) noexcept {
   retry_short_at_ = 0;
 }
 
-void back_pressure::apply(core& owner) noexcept {
+void back_pressure::apply(context& owner) noexcept {
   constexpr auto patience = 100ms;
 
   // A task that submits a few children is how a backlog drains; only one that floods is delayed.
@@ -43,7 +43,7 @@ void back_pressure::apply(core& owner) noexcept {
   const std::uint64_t threshold =
       before <= limit_ ? limit_ : std::min(threshold_.load(), before + limit_);
   threshold_ = threshold;
-  const bool congested = before > threshold && gave_way_at_ != owner.workers.retired() + 1;
+  const bool congested = before > threshold && gave_way_at_ != owner.retired() + 1;
   const bool was_congested = congested_.exchange(congested);
   if (!congested) return in_task ? void() : keep_short(owner, before);
 
@@ -69,7 +69,7 @@ void back_pressure::apply(core& owner) noexcept {
     return;
   }
   threshold_ = after + limit_;
-  gave_way_at_ = owner.workers.retired() + 1;
+  gave_way_at_ = owner.retired() + 1;
 }
 
 } // namespace quiesce::detail

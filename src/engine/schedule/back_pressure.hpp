@@ -15,7 +15,7 @@
 
 namespace quiesce::detail {
 
-class core;
+class context;
 
 class back_pressure {
 public:
@@ -24,14 +24,14 @@ public:
         period_(std::bit_floor(std::clamp<std::uint64_t>(limit / 8, 1, 256))), threshold_(limit_) {}
 
   /// After the runtime's submission with this number.
-  void pace(core& owner, std::uint64_t number) noexcept {
+  void pace(context& owner, std::uint64_t number) noexcept {
     // Relaxed: a stale value costs one look more, or a few submissions more.
     if ((number & (period_ - 1)) == 0 || congested_.load(std::memory_order_relaxed)) apply(owner);
   }
 
 private:
-  void apply(core& owner) noexcept;
-  void keep_short(core& owner, std::uint64_t backlog) noexcept;
+  void apply(context& owner) noexcept;
+  void keep_short(context& owner, std::uint64_t backlog) noexcept;
 
   const std::uint64_t limit_;
   /// The backlog is looked at once in so many submissions, and at each while it is congested.

@@ -4,7 +4,7 @@
 
 namespace quiesce::detail {
 
-scheduler::scheduler(core& owner, int cores)
+scheduler::scheduler(context& owner, int cores)
     : owner_(owner), seats_(static_cast<std::size_t>(cores)), vacant_count_(cores) {
   for (seat& each : seats_) vacant_.push_back(&each);
 }

@@ -17,6 +17,7 @@
 #pragma once
 
 #include "base/threads/thread_set.hpp"
+#include "engine/graph/progress_source.hpp"
 #include "engine/schedule/shared_queues.hpp"
 #include "engine/schedule/work_deque.hpp"
 
@@ -37,9 +38,9 @@ struct seat {
   std::atomic<std::uint64_t> flops{0};
 };
 
-class scheduler {
+class scheduler final : public progress_source {
 public:
-  scheduler(core& owner, int cores);
+  scheduler(context& owner, int cores);
 
   int cores() const noexcept { return static_cast<int>(seats_.size()); }
   /// Queues a task whose data is in host memory.
@@ -48,17 +49,27 @@ public:
   void wake_if_needed() noexcept {
     if (has_work()) signal();
   }
+  /// Has workers poll `source` while they find no task. Call it before the first `push`.
+  void poll_when_idle(progress_source& source) noexcept { polled_ = &source; }
+
+  void nudge() noexcept override { wake_if_needed(); }
+  bool idle() override { return !has_work() && busy_threads() == 0; }
+  std::string explain() override {
+    return has_work() ? "  Tasks are ready, and wait for a core.\n" : "";
+  }
   bool has_free_core() const noexcept { return searching_.load() > 0 || vacant_count_.load() > 0; }
   /// Whether a task is queued.
   bool has_work() const noexcept;
   /// The threads that are running a task or looking for one, and are not blocked in the runtime.
-  int busy_threads() const noexcept { return cores() - vacant_count_.load() + standing_.load(); }
+  int busy_threads() const noexcept override {
+    return cores() - vacant_count_.load() + standing_.load();
+  }
   /// A thread has begun to wait, so searching workers should look at once.
-  void hurry() noexcept { hurried_.fetch_add(1, std::memory_order_relaxed); }
+  void hurry() noexcept override { hurried_.fetch_add(1, std::memory_order_relaxed); }
   /// The number of the calling thread's seat, if it has one.
   std::optional<std::size_t> own_seat() const noexcept;
   /// Tasks that have ended, on any thread.
-  std::uint64_t retired() const noexcept { return sum(&seat::retired); }
+  std::uint64_t retired() const noexcept override { return sum(&seat::retired); }
   void count_retired() noexcept { count(&seat::retired); }
   /// CPU bodies that have run.
   std::uint64_t run() const noexcept { return sum(&seat::run); }
@@ -86,7 +97,8 @@ private:
   seat* take_seat() noexcept;
   void vacate(seat& place) noexcept;
 
-  core& owner_;
+  context& owner_;
+  progress_source* polled_ = nullptr;
   std::vector<seat> seats_;
   inbox inbox_;
   ranked_queue ranked_;

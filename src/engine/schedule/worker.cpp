@@ -1,9 +1,7 @@
 #include "engine/schedule/worker.hpp"
 
-#include "engine/cluster/cluster_context.hpp"
 #include "engine/graph/context.hpp"
 #include "engine/graph/dispatch.hpp"
-#include "engine/wait/inspect.hpp"
 
 #include <array>
 #include <chrono>
@@ -191,7 +189,7 @@ node* worker::search() noexcept {
     const std::uint32_t hurried = pool_.hurried_.load(std::memory_order_relaxed);
     if (std::exchange(hurried_, hurried) != hurried) pause_ = {};
     if (now >= look_at || pause_ == clock::duration{} || !spins) {
-      if (pool_.owner_.cluster && !pool_.has_work()) pool_.owner_.cluster->progress.poll();
+      if (pool_.polled_ && !pool_.has_work()) pool_.polled_->poll();
       if (node* const task = look()) {
         if (--pool_.searching_ == 0 && pool_.vacant_count_.load() > 0) pool_.wake_if_needed();
         found_at_ = now;

@@ -31,7 +31,7 @@ std::uint64_t graph_edit::link(node& subject) noexcept {
   const bool counted = subject.kind == node_kind::task || subject.kind == node_kind::message;
   subject.sequence = ++owner.last_sequence;
   subject.references.store(2, std::memory_order_relaxed); // Only the caller has the node yet.
-  for (const edge& use : owner.cluster ? subject.uses() : std::span<edge>{}) {
+  for (const edge& use : owner.in_cluster() ? subject.uses() : std::span<edge>{}) {
     if (writes(use.how)) use.target->version = subject.sequence;
   }
   if (subject.traced) owner.trace->note_submission(subject);

@@ -2,18 +2,19 @@
 // under that until it ends.
 #pragma once
 
-#include "engine/graph/context.hpp"
 #include "engine/graph/dispatch.hpp"
+#include "engine/submit/local_runtime.hpp"
 
 #include <mutex>
 #include <vector>
 
 namespace quiesce::detail {
 
-/// The caller keeps the runtime's core alive.
+/// The caller keeps the runtime's context alive.
 class graph_edit {
 public:
-  explicit graph_edit(core& runtime) noexcept : owner(runtime), lock_(runtime.submission) {}
+  explicit graph_edit(context& runtime) noexcept
+      : owner(runtime_of(runtime)), lock_(runtime.submission) {}
   graph_edit(const graph_edit&) = delete;
   ~graph_edit() {
     unlock();
@@ -33,7 +34,7 @@ public:
   /// have been counted; it is given its number among the runtime's tasks.
   std::uint64_t link(node& subject) noexcept;
 
-  core& owner;
+  local_runtime& owner;
   ready_list ready;
 
 private:
@@ -44,7 +45,7 @@ private:
 /// A CPU task of the engine's own, with blank uses. Its body gets no arguments, and is moved under
 /// the submission lock.
 template <class Body>
-handle<node> make_chore(core& owner, std::string_view name, std::size_t uses, location where,
+handle<node> make_chore(context& owner, std::string_view name, std::size_t uses, location where,
                         Body body) {
   using closure = bodies<cpu_context, Body, no_bodies>;
   static_assert(std::is_nothrow_move_constructible_v<Body>);

@@ -1,8 +1,6 @@
-// The start and the end of a loan.
+// The end of a loan.
 #include "engine/submit/loan.hpp"
 
-#include "engine/device/device_set.hpp"
-#include "engine/graph/datum_storage.hpp"
 #include "engine/graph/partition.hpp"
 #include "engine/submit/parts.hpp"
 #include "engine/submit/reduction.hpp"
@@ -19,15 +17,10 @@
 namespace quiesce::detail {
 namespace {
 
-region region_of(const shape& extent, const void* first, std::size_t ld) noexcept {
-  return {reinterpret_cast<std::uintptr_t>(first), extent.rows * extent.element_size,
-          extent.columns, ld * extent.element_size};
-}
-
 void mark_ended(datum& loan) noexcept {
   loan.loan_ended = true;
   loan.indirect = true;
-  loan.owner->unsettled_loans.erase(&loan);
+  runtime_of(loan).unsettled_loans.erase(&loan);
 }
 
 /// Returns the relays that do it. Each cell has its own, which poison cancels and whose failure
@@ -128,14 +121,14 @@ void merge_into_loans(graph_edit& edit) noexcept {
   }
 }
 
-void send_loans_home(core& owner) noexcept {
+void send_loans_home(context& owner) noexcept {
   std::vector<handle<node>> relays;
   {
     graph_edit edit(owner);
-    for (datum* const loan : owner.unsettled_loans) {
+    for (datum* const loan : runtime_of(owner).unsettled_loans) {
       std::ranges::move(send_home(edit, *loan, loan->made_at), std::back_inserter(relays));
     }
-    owner.unsettled_loans.clear();
+    runtime_of(owner).unsettled_loans.clear();
   }
   // One that is behind a hint or a cut has not been placed yet, and a closed device would refuse
   // it. But views may outlive the runtime, so what is behind those is not waited for.
@@ -163,51 +156,3 @@ void drop_loan(datum* object) noexcept {
 }
 
 } // namespace quiesce::detail
-
-namespace quiesce {
-
-detail::handle<detail::datum> runtime::borrow_datum(const detail::shape& shape,
-                                                    const lent_memory& memory, location where) {
-  using namespace detail;
-  if (memory.elsewhere) {
-    auto stub = make_datum(shape, where);
-    stub->written = true;
-    stub->writable = memory.writable;
-    return stub;
-  }
-  const bool empty = shape.rows == 0 || shape.columns == 0;
-  if (!empty && !memory.first) {
-    throw usage_error(fmt::format("the loan at {} is of a null pointer", describe(where)));
-  }
-  if (!empty && (memory.ld < shape.rows || !addressable(memory.ld, shape))) {
-    throw usage_error(fmt::format("the loan at {} has {} rows and a leading dimension of {}, which "
-                                  "is too {}",
-                                  describe(where), shape.rows, memory.ld,
-                                  memory.ld < shape.rows ? "small" : "large"));
-  }
-  if (memory.home) check_device(*state_, *memory.home);
-  auto loan = make_datum(shape, where);
-  if (const node* const task = this_thread.current_task()) loan->made_by = task->sequence;
-  loan->borrowed = true;
-  loan->written = true;
-  loan->writable = memory.writable;
-  loan->type = memory.type;
-  if (memory.type) state_->keep_loaded(memory.type);
-  loan->home = memory.home && !empty ? memory.home->index : host_place;
-  const std::size_t ld = std::max(loan->ld, memory.ld);
-  loan->lent = region_of(shape, memory.first, ld);
-  if (loan->home == host_place) {
-    loan->host = const_cast<void*>(memory.first);
-    loan->ld = ld;
-  } else {
-    state_->devices->adopt(*loan, const_cast<void*>(memory.first), ld);
-  }
-  state_->loans.add(loan.get(), loan->lent, memory.writable, where);
-  if (loan->home != host_place) {
-    const std::lock_guard lock(state_->submission);
-    state_->unsettled_loans.insert(loan.get());
-  }
-  return loan;
-}
-
-} // namespace quiesce

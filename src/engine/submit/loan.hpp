@@ -8,6 +8,6 @@ namespace quiesce::detail {
 /// Submits the merges of their reductions, while there are workers to run them.
 void merge_into_loans(graph_edit& edit) noexcept;
 /// Once all tasks have ended: has the results of loans of device memory copied there.
-void send_loans_home(core& owner) noexcept;
+void send_loans_home(context& owner) noexcept;
 
 } // namespace quiesce::detail

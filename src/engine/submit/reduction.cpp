@@ -1,6 +1,5 @@
 #include "engine/submit/reduction.hpp"
 
-#include "engine/graph/datum_storage.hpp"
 #include "engine/graph/partition.hpp"
 #include "engine/submit/parts.hpp"
 #include "engine/submit/sync_node.hpp"
@@ -8,7 +7,6 @@
 namespace quiesce::detail {
 namespace {
 
-constexpr std::size_t most_slots = 256;
 /// A round in order has one task, and its copy should not have to wait long to be freed.
 constexpr int in_order_priority = 1 << 30;
 /// From one milestone to the next. Twice as many rounds may hold copies.
@@ -16,7 +14,7 @@ constexpr std::size_t merges_per_core = 4;
 
 /// How many devices need a private copy.
 std::size_t devices_for(const datum& model) noexcept {
-  return model.type ? 0 : model.owner->device_list.known().size() - 1;
+  return model.type ? 0 : runtime_of(model).device_list.known().size() - 1;
 }
 
 /// Has a new round's tasks wait for an earlier merge into its first cell, unless that has ended.
@@ -43,99 +41,17 @@ datum* next_milestone(graph_edit& edit, datum& cell) {
 
 } // namespace
 
-reduction_round::reduction_round(datum& model, const rectangle& covered, const reducer& folding)
-    : area(covered), in_order(folding.in_order), model_(model), fold_(folding.fold),
-      op_(folding.op.begin(), folding.op.end()),
-      identity_(folding.identity.begin(), folding.identity.end()),
-      // Under a seed all tasks share a copy, so that one which assigns to it spoils the result.
-      slots_(in_order || model.owner->config.schedule
-                 ? 0
-                 : std::min(static_cast<std::size_t>(model.owner->config.threads), most_slots)) {
-  op_.push_back({});
-  while (on_devices_.size() < devices_for(model)) on_devices_.push_back(make_copy());
-}
-
-bool reduction_round::accepts(const rectangle& other, const reducer& folding) const noexcept {
-  if (held_back && this_thread.current_task()) return false;
-  if (devices() < devices_for(model_)) return false; // They were found after it had opened.
-  return !in_order && !folding.in_order && other == area && folding.fold == fold_ &&
-         std::ranges::equal(folding.op, std::span(op_).first(op_.size() - 1)) &&
-         std::ranges::equal(folding.identity, identity_);
-}
-
-handle<datum> reduction_round::make_copy() const {
-  auto copy = handle<datum>::adopt(new datum(model_.owner, model_.shape, model_.made_at));
-  copy->name = "a private copy for a reduction";
-  copy->type = model_.type;
-  copy->initial = identity_;
-  copy->written = true;
-  return copy;
-}
-
-reduction_round::slot* reduction_round::own_slot() noexcept {
-  const std::optional<std::size_t> seat = model_.owner->workers.own_seat();
-  return seat && !slots_.empty() ? &slots_[*seat % slots_.size()] : nullptr;
-}
-
-datum& reduction_round::lease() {
-  if (slot* const own = own_slot()) {
-    if (datum* const copy = own->copy.exchange(nullptr, std::memory_order_acq_rel)) return *copy;
-  }
-  {
-    const std::lock_guard lock(lock_);
-    if (!spare_.empty()) {
-      datum& copy = *spare_.back();
-      spare_.pop_back();
-      return copy;
-    }
-  }
-  const handle<datum> copy = make_copy();
-  void* const storage = host_buffer(*copy).data;
-  if (copy->type && identity_.empty()) {
-    copy->type->construct(storage);
-    copy->constructed = true;
-  }
-  const std::lock_guard lock(lock_);
-  spare_.reserve(on_host_.size() + 1);
-  on_host_.push_back(copy);
-  return *copy;
-}
-
-void reduction_round::give_back(datum& copy) noexcept {
-  slot* const own = own_slot();
-  if (datum* const displaced = own ? own->copy.exchange(&copy, std::memory_order_acq_rel) : &copy) {
-    const std::lock_guard lock(lock_);
-    spare_.push_back(displaced);
-  }
-}
-
-void reduction_round::merge_into(datum& cell, bool has_contents) {
-  const buffer into = host_buffer(cell);
-  if (!has_contents) fill_with(into, identity_);
-  const std::size_t element = into.element_size;
-  for (const auto* const copies : {&on_host_, &on_devices_}) {
-    for (const handle<datum>& copy : *copies) {
-      char* const from = static_cast<char*>(copy->host.load());
-      for (std::size_t column = 0; from && into.rows > 0 && column < into.columns; ++column) {
-        const std::size_t first =
-            ((cell.column - area.column + column) * area.rows) + cell.row - area.row;
-        fold_(op_.data(), static_cast<char*>(into.data) + (column * into.ld * element),
-              from + (first * element), into.rows);
-      }
-    }
-  }
-}
-
 datum& round_for(graph_edit& edit, datum& target, const reducer& folding, location where) {
   const std::span<datum* const> cells = cells_of(edit, target);
   if (datum* const open = cells.front()->open_round.get();
-      open && open->reduction->accepts(target.area(), folding)) {
+      open && open->reduction->accepts(target.area(), folding, devices_for(target))) {
     return *open;
   }
   if (target.borrowed) edit.owner.unsettled_loans.insert(target.whole);
   const auto round = handle<datum>::adopt(new datum(target.owner, target.shape, where));
   round->type = target.type;
-  round->reduction = std::make_unique<reduction_round>(*round, target.area(), folding);
+  round->reduction =
+      std::make_unique<reduction_round>(*round, target.area(), folding, devices_for(target));
   round->name = "the reduction into " + describe(target);
   for (datum* const cell : cells) {
     if (cell->open_round) close_round(edit, *cell);

@@ -1,78 +1,20 @@
-// A round is the reductions into one area, with one operator, since that area was last used
-// otherwise.
-//
-// A datum with no storage stands for the round. Its tasks use that one and not the area, so they
-// wait for nothing on the area's account; their bodies get private copies. The next other access to
-// the area closes the round with a task that follows them all, and folds the copies into the area.
+// Opens and closes the rounds of reductions; graph/reduction_epoch.hpp says what one is.
 //
 // Rounds that ran far ahead of their merges would each hold their copies. So one merge in every few
 // also writes a milestone, another datum with no storage, and a new round waits for the last
 // milestone but one. A task's children never do, since that merge may be waiting for their parent.
 #pragma once
 
+#include "engine/graph/reduction_epoch.hpp"
 #include "engine/submit/graph_edit.hpp"
 
 #include <quiesce/reduce.hpp>
 
 namespace quiesce::detail {
 
-class reduction_round {
-public:
-  /// `model` is the datum that stands for it, and owns it.
-  reduction_round(datum& model, const rectangle& covered, const reducer& folding);
-
-  /// Whether another task may join.
-  bool accepts(const rectangle& other, const reducer& folding) const noexcept;
-
-  /// A private copy for a CPU body. Any thread may call these two.
-  datum& lease();
-  void give_back(datum& copy) noexcept;
-  /// The one for a device, whose tasks follow one another on one stream.
-  datum& copy_on(int place) const noexcept {
-    return *on_devices_[static_cast<std::size_t>(place - 1)];
-  }
-  std::size_t devices() const noexcept { return on_devices_.size(); }
-
-  /// Once all its tasks have ended: folds the copies into one cell of the area.
-  void merge_into(datum& cell, bool has_contents);
-
-  const rectangle area;
-  const bool in_order;
-  /// These two belong to the submission lock.
-  bool closed = false;
-  /// Its tasks wait for a milestone.
-  bool held_back = false;
-
-private:
-  struct alignas(cache_line) slot {
-    std::atomic<datum*> copy{nullptr};
-  };
-
-  handle<datum> make_copy() const;
-  slot* own_slot() noexcept;
-
-  datum& model_;
-  decltype(reducer::fold) fold_;
-  /// Never empty, so that even an operator without state has an address.
-  std::vector<std::byte> op_;
-  std::vector<std::byte> identity_;
-  /// Where each core left its copy.
-  std::vector<slot> slots_;
-  std::vector<handle<datum>> on_devices_;
-  /// The lock guards these two.
-  std::vector<handle<datum>> on_host_;
-  std::vector<datum*> spare_;
-  spin_lock lock_;
-};
-
 /// The open round that a task reducing into `target` joins, having been opened if need be.
 datum& round_for(graph_edit& edit, datum& target, const reducer& folding, location where);
 /// Closes the cell's open round.
 void close_round(graph_edit& edit, datum& cell) noexcept;
-
-/// What a use needs storage for on a device.
-inline datum& stored(const edge& use, int place) noexcept {
-  return use.how == mode::reduce ? use.target->reduction->copy_on(place) : *use.target;
-}
 
 } // namespace quiesce::detail

@@ -1,9 +1,7 @@
 // Turns what the builder has gathered into a node of the graph.
 #include "engine/submit/submit.hpp"
 
-#include "engine/api/unloading.hpp"
-#include "engine/cluster/cluster_context.hpp"
-#include "engine/debug/deterministic_scheduler.hpp"
+#include "base/process/exit_flag.hpp"
 #include "engine/submit/parts.hpp"
 #include "engine/submit/uses.hpp"
 
@@ -11,16 +9,10 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 namespace quiesce::detail {
 namespace {
 
 constexpr std::uint8_t cpu_only = kind_bit(device_kind::cpu);
-
-[[noreturn]] void refuse_task(location where, std::string_view reason) {
-  throw usage_error(fmt::format("the task at {} {}", describe(where), reason));
-}
 
 /// The kinds of device that are present, that the task has a body for, and that it may run on.
 [[gnu::noinline]] std::uint8_t usable_kinds(const task_settings& settings, const body_table& table,
@@ -32,7 +24,7 @@ constexpr std::uint8_t cpu_only = kind_bit(device_kind::cpu);
                               describe(*each.target)));
     }
   }
-  const device_catalog& catalog = settings.owner->device_list;
+  const device_catalog& catalog = runtime_of(*settings.owner).device_list;
   const bool stays_on_cpu = (settings.kinds & table.kinds) == cpu_only;
   std::uint8_t present = 0;
   for (const device& each : stays_on_cpu ? catalog.known() : catalog.all()) {
@@ -52,34 +44,6 @@ constexpr std::uint8_t cpu_only = kind_bit(device_kind::cpu);
   refuse_task(where, fmt::format("can run on none of the runtime's devices ({}); `quiesce devices` "
                                  "says why one is off",
                                  names));
-}
-
-void check_settings(const task_settings& settings, location where) {
-  if (settings.submitted) refuse_task(where, "comes from a builder that has been used already");
-  settings.owner->check_process();
-  if (settings.group && &settings.group->owner != settings.owner) {
-    refuse_task(where, "is put in a group of another runtime");
-  }
-  if (!(settings.flops >= 0) || !std::isfinite(settings.flops)) {
-    refuse_task(where, "has a flop count that is negative or not finite");
-  }
-}
-
-/// The group that the task will be in.
-const ledger* group_of(const task_settings& settings) noexcept {
-  const node* const parent = this_thread.current_task();
-  if (settings.group || !parent || parent->owner != settings.owner) return settings.group.get();
-  return parent->group_fence ? &ledger_of(*parent->group_fence) : nullptr;
-}
-
-/// False if the task's code is in a library that could be unloaded under it.
-[[gnu::noinline]] bool keep_code_loaded(const task_settings& settings, const body_table& table,
-                                        std::span<const use> accesses) noexcept {
-  const ledger* const group = group_of(settings);
-  // The operator of a reduction is needed until the merge, which no group waits for.
-  return (group && group->plugin.contains(&table) &&
-          std::ranges::count(accesses, mode::reduce, &use::how) == 0) ||
-         settings.owner->keep_loaded(&table);
 }
 
 template <class Visit> void for_each_source(const task_settings& settings, Visit&& visit) {
@@ -105,7 +69,7 @@ public:
 
   /// Makes the node, or a new one with another number of uses, and moves the closure there.
   node& make(std::size_t uses, void* closure) {
-    core& owner = *settings_.owner;
+    context& owner = *settings_.owner;
     auto made = handle<node>::adopt(make_node(
         owner, node_kind::task,
         {uses, afters_, table_.size, table_.alignment, settings_.name, owner.trace != nullptr},
@@ -163,41 +127,15 @@ std::uint64_t admit(graph_edit& edit, node& task, const task_settings& settings,
   return edit.link(task);
 }
 
-/// The owner of the first datum that the task writes, else reads, else reduces into.
-int runner_of(std::span<const use> accesses) noexcept {
-  int reader = no_rank;
-  int reducer = no_rank;
-  for (const use& each : accesses) {
-    const int rank = each.target->whole->rank;
-    int& first = each.how == mode::reduce ? reducer : reader;
-    if (rank != no_rank && writes(each.how) && each.how != mode::reduce) return rank;
-    if (first == no_rank) first = rank;
-  }
-  return reader != no_rank ? reader : reducer;
-}
-
 } // namespace
 
-event submit(const task_settings& settings, std::span<const use> accesses, const body_table& table,
-             void* closure, location where) {
-  check_settings(settings, where);
-  core& owner = *settings.owner;
-  for (const use& each : accesses) check_handle(owner, each, "task", where);
-  if (settings.rank) check_rank(owner, *settings.rank, "task", where);
-  const bool stays = program_memory.contains(&table) || keep_code_loaded(settings, table, accesses);
-  const int runner = !owner.cluster  ? no_rank
-                     : settings.rank ? *settings.rank
-                                     : runner_of(accesses);
-  event task = runner != no_rank
-                   ? submit_to_cluster(settings, runner, accesses, table, closure, where)
-                   : internals::make<event>(submit_here(settings, accesses, table, closure, where));
-  if (!stays) finish_before_unloading(&table, task);
-  return task;
+void refuse_task(location where, std::string_view reason) {
+  throw usage_error(fmt::format("the task at {} {}", describe(where), reason));
 }
 
 handle<node> submit_here(const task_settings& settings, std::span<const use> accesses,
                          const body_table& table, void* closure, location where) {
-  core& owner = *settings.owner;
+  local_runtime& owner = runtime_of(*settings.owner);
   std::size_t uses = 0;
   for (const use& each : accesses) uses += guess_uses(each);
   const bool plain = table.kinds == cpu_only && settings.kinds == every_kind;
@@ -221,8 +159,8 @@ handle<node> submit_here(const task_settings& settings, std::span<const use> acc
     number = admit(edit, task, settings, direct);
     if (fragmented) join_cells(edit, *fragmented);
     edit.unlock();
-    if (number == 1 || this_thread.is_past_exit) watch_exit_again();
-    if (owner.sequencer) owner.sequencer->note_submission(task);
+    if (number == 1 || this_thread.is_past_exit) renew_exit_handler();
+    if (owner.config.schedule) owner.note_submission(task);
     if (settings.brief) at_once = dispatch_all_but(task, edit.ready);
   }
   if (at_once) run_at_once(*at_once);
@@ -230,13 +168,6 @@ handle<node> submit_here(const task_settings& settings, std::span<const use> acc
   owner.pressure.pace(owner, number);
   owner.returned.fetch_add(1, std::memory_order_release);
   return pending.take();
-}
-
-void refuse(const char* reason) { throw usage_error(reason); }
-
-void fail_launch(const char* reason) {
-  throw device_error(fmt::format("a CUDA call or launch in {} failed: {}",
-                                 describe(*this_thread.current_task()), reason));
 }
 
 } // namespace quiesce::detail

@@ -9,4 +9,7 @@ namespace quiesce::detail {
 handle<node> submit_here(const task_settings& settings, std::span<const use> accesses,
                          const body_table& table, void* closure, location where);
 
+/// Throws `usage_error`: "the task at `where`", and then the reason.
+[[noreturn]] void refuse_task(location where, std::string_view reason);
+
 } // namespace quiesce::detail

@@ -10,12 +10,12 @@
 namespace quiesce::detail {
 
 /// With blank uses. It brings its data to the host unless it is pinned to a device.
-handle<node> make_relay(core& owner, std::string_view name, std::size_t uses, location where,
+handle<node> make_relay(context& owner, std::string_view name, std::size_t uses, location where,
                         std::size_t afters = 0);
 /// Has a view or a relay that is not linked yet take its data to a device.
 void pin_to(node& subject, const device& place) noexcept;
 /// Throws `usage_error` unless `place` is one of the runtime's devices.
-void check_device(const core& owner, const device& place);
+void check_device(const context& owner, const device& place);
 
 /// Its data is in place, or it has failed or been cancelled. A view that a device has finished with
 /// ends in the same way.

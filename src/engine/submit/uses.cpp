@@ -76,11 +76,12 @@ void refuse_handle(use what, const char* user, location where) {
                   subject, describe(*what.target)));
 }
 
-void check_rank(const core& owner, int rank, const char* user, location where) {
+void check_rank(const context& owner, int rank, const char* user, location where) {
   if (rank >= 0 && rank < owner.ranks()) return;
-  throw usage_error(fmt::format(
-      "the {} at {} names rank {}, but the runtime {}", user, describe(where), rank,
-      owner.cluster ? fmt::format("has ranks 0 to {}", owner.ranks() - 1) : "has only rank 0"));
+  throw usage_error(
+      fmt::format("the {} at {} names rank {}, but the runtime {}", user, describe(where), rank,
+                  owner.in_cluster() ? fmt::format("has ranks 0 to {}", owner.ranks() - 1)
+                                     : "has only rank 0"));
 }
 
 void merge_mentions(node& subject) {

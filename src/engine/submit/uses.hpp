@@ -8,7 +8,7 @@ namespace quiesce::detail {
 [[noreturn]] void refuse_handle(use what, const char* user, location where);
 
 /// What can be checked without the submission lock. Throws `usage_error`.
-inline void check_handle(const core& owner, use what, const char* user, location where) {
+inline void check_handle(const context& owner, use what, const char* user, location where) {
   if (!what.target || what.target->owner.get() != &owner ||
       (writes(what.how) && !what.target->writable)) {
     refuse_handle(what, user, where);
@@ -16,7 +16,7 @@ inline void check_handle(const core& owner, use what, const char* user, location
 }
 
 /// Throws `usage_error` unless the runtime has that rank.
-void check_rank(const core& owner, int rank, const char* user, location where);
+void check_rank(const context& owner, int rank, const char* user, location where);
 
 /// How many uses an access will probably take.
 inline std::size_t guess_uses(use what) noexcept {

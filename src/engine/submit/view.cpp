@@ -1,11 +1,9 @@
 #include "engine/submit/view.hpp"
 
-#include "engine/cluster/cluster_context.hpp"
-#include "engine/debug/access_check.hpp"
-#include "engine/device/device_set.hpp"
+#include "engine/graph/arguments.hpp"
+#include "engine/graph/datum_storage.hpp"
 #include "engine/submit/sync_node.hpp"
 #include "engine/submit/uses.hpp"
-#include "engine/wait/registry.hpp"
 #include "engine/wait/wait.hpp"
 
 #include <quiesce/error.hpp>
@@ -35,7 +33,7 @@ obstacle obstacle_to(const node& view) noexcept {
 }
 
 /// A view whose turn has come at once and that has not been dispatched; or null.
-handle<node> link_if_free(core& owner, use what, location where) {
+handle<node> link_if_free(context& owner, use what, location where) {
   for (;; std::this_thread::yield()) {
     graph_edit edit(owner);
     handle<node> view = make_view(edit, what, "host view", false, where);
@@ -81,7 +79,7 @@ void open_on_host(node& view) {
 /// Makes a granted view usable; or ends it, and throws the error that the program gets instead.
 void open_view(node& view) {
   try {
-    view.path == route::lent ? view.owner->devices->hand_over(view) : open_on_host(view);
+    view.path == route::lent ? runtime_of(view).devices->hand_over(view) : open_on_host(view);
     retain(state_of(view).shown = view.uses().front().target->whole);
   } catch (...) {
     close_view(view, status::cancelled);
@@ -90,7 +88,7 @@ void open_view(node& view) {
 }
 
 /// For the calls that are not collective.
-void check_own(const core& owner, use what, const char* user, location where) {
+void check_own(const context& owner, use what, const char* user, location where) {
   check_handle(owner, what, user, where);
   if (!owner.is_elsewhere(*what.target->whole)) return;
   throw usage_error(fmt::format("the {} at {} is not collective, and names {}, which rank {} owns",
@@ -98,13 +96,13 @@ void check_own(const core& owner, use what, const char* user, location where) {
                                 what.target->whole->rank));
 }
 
-handle<node> acquire(core& owner, use what, const device& place, void* stream, const char* call,
+handle<node> acquire(context& owner, use what, const device& place, void* stream, const char* call,
                      location where) {
   check_device(owner, place);
   check_own(owner, what, "acquire", where);
   const bool on_host = place.index == host_place;
   // A wrong stream has to be refused now: a view that fails later poisons what it writes.
-  if (!on_host) owner.devices->mark_foreign(place.index, stream);
+  if (!on_host) runtime_of(owner).devices->mark_foreign(place.index, stream);
   handle<node> view;
   {
     graph_edit edit(owner);
@@ -122,8 +120,8 @@ handle<node> acquire(core& owner, use what, const device& place, void* stream, c
 
 } // namespace
 
-handle<node> make_access_node(core& owner, node_kind kind, std::string_view name, std::size_t uses,
-                              location where, std::size_t afters) {
+handle<node> make_access_node(context& owner, node_kind kind, std::string_view name,
+                              std::size_t uses, location where, std::size_t afters) {
   auto result = handle<node>::adopt(make_node(owner, kind,
                                               {.uses = uses,
                                                .afters = afters,
@@ -188,88 +186,34 @@ bool begin_view(node& view, ready_list& ready) noexcept {
 
 void grant_view(node& view, ready_list& ready) noexcept {
   if (view.abandoned) return end_access(view, status::done, ready); // The deferred end of a loan.
-  bool watched = false;
-  {
-    const std::lock_guard lock(view.lock);
-    state_of(view).granted.store(true, std::memory_order_release);
-    watched = view.watched;
-  }
-  if (watched) wake_waiters(&view);
+  mark_granted(view);
 }
 
-void close_view(node& view, status outcome) noexcept {
-  if (state_of(view).closed.exchange(true)) return;
-  if (state_of(view).shown) view.owner->remove_holding(view);
-  if (state_of(view).checked_as != 0) view.owner->cluster->views.close(view);
-  if (view.path == route::lent) return view.owner->devices->take_back(view);
-  ready_list ready;
-  end_access(view, outcome, ready);
-  dispatch(ready);
+handle<node> acquire_here(context& owner, use what, location where) {
+  return acquire(owner, what, runtime_of(owner).device_list.cpu(), nullptr, "runtime::acquire",
+                 where);
 }
 
-handle<node> acquire_here(core& owner, use what, location where) {
-  return acquire(owner, what, owner.device_list.cpu(), nullptr, "runtime::acquire", where);
-}
-
-handle<node> acquire_on(core& owner, use what, const device& place, void* stream, location where) {
+handle<node> acquire_on(context& owner, use what, const device& place, void* stream,
+                        location where) {
   if (place.kind == device_kind::cpu)
     refuse("a view for a stream needs that stream's GPU, not the CPU");
   return acquire(owner, what, place, stream, "cuda::acquire", where);
 }
 
-grant::grant(handle<node> state) noexcept
-    : state_(std::move(state)), target_(handle<datum>::adopt(state_of(*state_).shown)) {
-  state_of(*state_).holders.add(*this);
-  state_->owner->add_holding(*state_);
-}
-
-// In a forked child the list is left alone, since a thread that is not there may have its lock.
-void grant::join(const grant& other) noexcept {
-  state_ = other.state_;
-  target_ = other.target_;
-  if (state_ && !target_->owner->forked()) state_of(*state_).holders.add(*this);
-}
-
-void grant::leave() noexcept {
-  const handle<datum> target = std::move(target_);
-  const handle<node> view = std::move(state_);
-  if (!view || target->owner->forked()) return;
-  if (state_of(*view).holders.remove(*this)) return close_view(*view, status::done);
-  ++registry().dropped_copies;
-}
-
-buffer grant::storage() const noexcept { return state_of(*state_).storage; }
-
-} // namespace quiesce::detail
-
-namespace quiesce {
-
-detail::handle<detail::node> runtime::acquire_node(detail::use what, std::optional<int> viewer,
-                                                   location where) {
-  using namespace detail;
-  state_->check_process();
-  check_handle(*state_, what, "acquire", where);
-  if (viewer) check_rank(*state_, *viewer, "acquire", where);
-  if (state_->cluster && what.target->whole->rank != no_rank)
-    return collective_acquire(*state_->cluster, what, viewer, where);
-  return viewer.value_or(rank()) == rank() ? acquire_here(*state_, what, where) : handle<node>{};
-}
-
-detail::handle<detail::node> runtime::try_acquire_node(detail::use what, location where) {
-  using namespace detail;
-  state_->check_process();
-  check_own(*state_, what, "try_acquire", where);
-  handle<node> view = link_if_free(*state_, what, where);
+handle<node> try_acquire_here(context& owner, use what, location where) {
+  check_own(owner, what, "try_acquire", where);
+  handle<node> view = link_if_free(owner, what, where);
   if (!view) return {};
-  if (needs_feeding(*view) && !state_->devices->feed_host(*view, false)) {
+  if (needs_feeding(*view) && !runtime_of(owner).devices->feed_host(*view, false)) {
     close_view(*view, status::cancelled);
     return {};
   }
   state_of(*view).granted = true;
   open_view(*view);
-  const std::lock_guard lock(state_->submission);
+  const std::lock_guard lock(owner.submission);
   note_writes(*view);
   return view;
 }
 
-} // namespace quiesce
+} // namespace quiesce::detail

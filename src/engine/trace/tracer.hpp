@@ -113,23 +113,4 @@ private:
   thread_set flusher_;
 };
 
-/// Shows a body as a range in NVIDIA's profilers. Defined by the CUDA back end, or its stand-in.
-bool profiler_attached() noexcept;
-void begin_profiler_range(const node& task);
-void end_profiler_range() noexcept;
-
-class profiler_range {
-public:
-  profiler_range(const node& task, bool attached) : attached_(attached) {
-    if (attached) begin_profiler_range(task);
-  }
-  profiler_range(const profiler_range&) = delete;
-  ~profiler_range() {
-    if (attached_) end_profiler_range();
-  }
-
-private:
-  bool attached_;
-};
-
 } // namespace quiesce::detail

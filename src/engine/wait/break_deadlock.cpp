@@ -2,7 +2,7 @@
 // as long as this runs, so nobody else is moving those nodes along.
 #include "engine/graph/context.hpp"
 #include "engine/graph/dispatch.hpp"
-#include "engine/submit/view.hpp"
+#include "engine/graph/view_state.hpp"
 #include "engine/wait/deadlock.hpp"
 #include "engine/wait/inspect.hpp"
 
@@ -53,7 +53,7 @@ bool detach(node& stuck, const node& target, failure& cause, ready_list& ready) 
 
 } // namespace
 
-bool break_deadlock(core& owner, const wait_request& request, const verdict& sentence) {
+bool break_deadlock(context& owner, const wait_request& request, const verdict& sentence) {
   const bool at_view = sentence.held->kind == node_kind::view;
   if (!at_view && request.may_defer) return false;
 

@@ -1,7 +1,7 @@
 #include "engine/wait/deadlock.hpp"
 
 #include "engine/graph/context.hpp"
-#include "engine/submit/view.hpp"
+#include "engine/graph/view_state.hpp"
 #include "engine/wait/inspect.hpp"
 
 #include <fmt/core.h>

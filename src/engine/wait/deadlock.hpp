@@ -16,6 +16,6 @@ bool resolve_deadlocks(const wait_request& own);
 /// For a destructor, which cannot throw. It reports the cycle, and cancels the tasks that wait for
 /// what the thread holds, so that the wait can go on and end. False if the wait has to be given up
 /// instead, because the target depends on a task that is running.
-bool break_deadlock(core& owner, const wait_request& request, const verdict& sentence);
+bool break_deadlock(context& owner, const wait_request& request, const verdict& sentence);
 
 } // namespace quiesce::detail

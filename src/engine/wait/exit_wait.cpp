@@ -1,8 +1,9 @@
 #include "engine/wait/exit_wait.hpp"
 
-#include "engine/graph/context.hpp"
-#include "engine/submit/view.hpp"
+#include "base/threads/thread_set.hpp"
+#include "engine/graph/view_state.hpp"
 #include "engine/wait/inspect.hpp"
+#include "engine/wait/live_runtimes.hpp"
 #include "engine/wait/scope_wait.hpp"
 #include "engine/wait/stall.hpp"
 #include "engine/wait/wait.hpp"
@@ -60,7 +61,7 @@ bool holds_back(const node& target) {
   for (const frame* each = this_thread.frames; each; each = each->outer) {
     held.push_back(handle<node>::share(each->task));
   }
-  for (const handle<core>& runtime : live_runtimes()) {
+  for (const handle<context>& runtime : live_runtimes()) {
     for (handle<node>& view : runtime->host_views()) {
       const auto is_here = [](const void* copy) { return used_stack().contains(copy); };
       if (std::ranges::any_of(state_of(*view).holders.addresses(), is_here)) {
@@ -75,13 +76,13 @@ bool holds_back(const node& target) {
 /// Work that is ready, and has no thread to run it, does not count. Nor does abandoned work.
 bool anything_runs() {
   return briefly_blocked_tasks > 0 ||
-         std::ranges::any_of(live_runtimes(), [](const handle<core>& each) {
+         std::ranges::any_of(live_runtimes(), [](const handle<context>& each) {
            if (each->abandoned || each->idle()) return false;
-           return each->workers.busy_threads() > 0 || !threads_are_refused();
+           return each->busy_threads() > 0 || !threads_are_refused();
          });
 }
 
-bool wait_while_moving(core& runtime, node& target, const patience& how) {
+bool wait_while_moving(context& runtime, node& target, const patience& how) {
   // One period without progress is all that it gets, however many stages and destructors ask.
   const double period = runtime.config.stall > 0 ? runtime.config.stall : 30;
   const blocking_scope blocked;
@@ -96,7 +97,7 @@ bool wait_while_moving(core& runtime, node& target, const patience& how) {
     }
     if (how.check) (*how.check)();
     const bool runs = anything_runs();
-    const std::uint64_t count = runtime.workers.retired() + runtime.submitted + 1;
+    const std::uint64_t count = runtime.retired() + runtime.submitted + 1;
     const double now = coarse_now();
     if (count != runtime.exit_progress.count || (runs && how.for_running())) {
       runtime.exit_progress = {count, now};
@@ -116,27 +117,13 @@ bool wait_while_moving(core& runtime, node& target, const patience& how) {
   return reached(target);
 }
 
-void abandon(core& runtime, node& target) noexcept {
+void abandon(context& runtime, node& target) noexcept {
   if (runtime.abandoned.exchange(true)) return;
   retain(&runtime);
   fail_exit();
   runtime.report(fmt::format("quiesce: the process is exiting, and abandons work that has not "
                              "finished.\n{}",
                              explain_wait(runtime, target)));
-}
-
-int end_before_exit(core& runtime, int status, bool waits) {
-  if (runtime.forked()) return status;
-  if (!is_success(status)) fail_exit(status);
-  if (const handle<node> fence = close_fence(*runtime.tasks); fence && !reached(*fence)) {
-    const auto always = []() noexcept { return true; };
-    const auto never = []() noexcept { return false; };
-    const patience how{is_success(status) ? +always : +never, !holds_back(*fence),
-                       this_thread.interrupt_check};
-    if (!waits || !wait_while_moving(runtime, *fence, how)) abandon(runtime, *fence);
-  }
-  runtime.write_out();
-  return runtime.abandoned && is_success(status) ? EXIT_FAILURE : status;
 }
 
 } // namespace
@@ -184,19 +171,20 @@ void fail_exit(int status) noexcept {
     on_exit(replace_success, nullptr);
 }
 
-void wait_before_destructors(core& runtime, node& target) noexcept {
+void wait_before_destructors(context& runtime, node& target) noexcept {
   const exit_guard guard;
   wait_while_moving(runtime, target, {.for_running = exit_succeeds, .for_idle = false});
 }
 
-bool leaves_exit_to_ranks(core& runtime) {
-  if (!runtime.cluster || runtime.abandoned || !exit_succeeds() || this_thread.frames) return false;
+bool leaves_exit_to_ranks(context& runtime) {
+  if (!runtime.in_cluster() || runtime.abandoned || !exit_succeeds() || this_thread.frames)
+    return false;
   return std::ranges::none_of(runtime.activities(), [](const activity& each) {
     return each.subject->kind == node_kind::view || each.subject->kind == node_kind::promise;
   });
 }
 
-bool wait_at_exit(core& runtime, node& target) noexcept {
+bool wait_at_exit(context& runtime, node& target) noexcept {
   const exit_guard guard;
   // What this thread holds will never be let go, so once all else is done there is no more to wait
   // for.
@@ -205,16 +193,16 @@ bool wait_at_exit(core& runtime, node& target) noexcept {
   return false;
 }
 
+int finish_or_abandon(context& runtime, int status, bool waits) {
+  if (!is_success(status)) fail_exit(status);
+  if (const handle<node> fence = close_fence(*runtime.tasks); fence && !reached(*fence)) {
+    const auto always = []() noexcept { return true; };
+    const auto never = []() noexcept { return false; };
+    const patience how{is_success(status) ? +always : +never, !holds_back(*fence),
+                       this_thread.interrupt_check};
+    if (!waits || !wait_while_moving(runtime, *fence, how)) abandon(runtime, *fence);
+  }
+  return runtime.abandoned && is_success(status) ? EXIT_FAILURE : status;
+}
+
 } // namespace quiesce::detail
-
-namespace quiesce {
-
-int finish_before_exit(runtime& owner, int status) {
-  return detail::end_before_exit(*detail::internals::state(owner), status, true);
-}
-
-int abandon_before_exit(runtime& owner, int status) {
-  return detail::end_before_exit(*detail::internals::state(owner), status, false);
-}
-
-} // namespace quiesce

@@ -26,14 +26,18 @@ void forget_exit() noexcept;
 void fail_exit(int status = 1) noexcept;
 
 /// Waits for `target` as far as that needs no help from the program's destructors.
-void wait_before_destructors(core& runtime, node& target) noexcept;
+void wait_before_destructors(context& runtime, node& target) noexcept;
 
 /// Whether only other ranks can hold up the runtime of an exit that succeeds. Their tasks may take
 /// any time, so it waits as it always does, and the ranks see to a deadlock between them.
-bool leaves_exit_to_ranks(core& runtime);
+bool leaves_exit_to_ranks(context& runtime);
 
 /// Waits for `target`, or until all is idle if the caller itself holds it back. If that is not
 /// enough, names the work that is left, abandons it, makes the exit fail, and returns false.
-bool wait_at_exit(core& runtime, node& target) noexcept;
+bool wait_at_exit(context& runtime, node& target) noexcept;
+
+/// For a program that is about to end with `status` and has not called `exit` yet. It waits as exit
+/// would if it `waits`, abandons what is left, and returns the status to end with.
+int finish_or_abandon(context& runtime, int status, bool waits);
 
 } // namespace quiesce::detail

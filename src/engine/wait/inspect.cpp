@@ -172,29 +172,4 @@ std::string describe_path(node& start, const std::vector<step>& path) {
   return text;
 }
 
-bool surely_precedes(node& task, const node& target) noexcept {
-  // All that comes after a task which has not started is pending, so none of it can go away.
-  std::array<node*, 32> frontier{&task};
-  std::size_t count = 1;
-  bool found = false;
-  const auto add = [&](node& later) {
-    // A view is left out, because its waiter may withdraw it at any time.
-    found = found || &later == &target;
-    if (later.kind == node_kind::task && count < frontier.size()) frontier[count++] = &later;
-  };
-  for (std::size_t i = 0; i < count && !found; ++i) {
-    node& each = *frontier[i];
-    const std::lock_guard lock(each.lock);
-    if (&each == &target || each.group_fence == &target) return true;
-    for (const edge* after = each.followers; after; after = after->next) add(after->owner());
-    for (const edge& use : each.uses()) {
-      const std::lock_guard queue(use.target->queue.lock);
-      if (use.linked && use.later() && conflict(use.how, use.later()->how)) {
-        add(use.later()->owner());
-      }
-    }
-  }
-  return found;
-}
-
 } // namespace quiesce::detail

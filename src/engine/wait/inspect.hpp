@@ -64,7 +64,4 @@ std::string describe_path(node& start, const std::vector<step>& path);
 /// `the main thread waits in event::wait at solver.cpp:12 for ...`
 std::string describe_wait(const blocked_thread& thread);
 
-/// A quick search, for a ready task that the caller holds. It may miss a distant dependence.
-bool surely_precedes(node& task, const node& target) noexcept;
-
 } // namespace quiesce::detail

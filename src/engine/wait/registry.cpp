@@ -1,7 +1,7 @@
 #include "engine/wait/registry.hpp"
 
-#include "engine/graph/context.hpp"
-#include "engine/submit/view.hpp"
+#include "engine/graph/view_state.hpp"
+#include "engine/wait/live_runtimes.hpp"
 
 #include <algorithm>
 
@@ -22,7 +22,7 @@ void forget_waiters() {
   fresh->inherited = std::exchange(current_registry(), fresh);
 }
 
-std::optional<std::uint64_t> waiter_of(const thread_state* thread, const core& runtime) {
+std::optional<std::uint64_t> waiter_of(const thread_state* thread, const context& runtime) {
   const std::lock_guard lock(registry().mutex);
   for (const auto& [id, each] : registry().by_id) {
     if (each->state == thread && each->owner.get() == &runtime) return id;
@@ -56,11 +56,11 @@ std::vector<const waiter*> waiters_holding(const node& view) {
 std::vector<blocked_thread> blocked_threads() {
   std::vector<handle<node>> views;
   std::vector<blocked_thread> all;
-  const std::vector<handle<core>> runtimes = live_runtimes();
+  const std::vector<handle<context>> runtimes = live_runtimes();
   const std::lock_guard lock(registry().mutex);
   // Under the lock, so that a view which is on a waiter's stack stays there.
   std::multimap<const waiter*, node*> held;
-  for (const handle<core>& runtime : runtimes) {
+  for (const handle<context>& runtime : runtimes) {
     for (handle<node>& view : runtime->host_views()) {
       for (const waiter* const holder : waiters_holding(*view)) held.emplace(holder, view.get());
       views.push_back(std::move(view));

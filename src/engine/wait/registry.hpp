@@ -24,7 +24,7 @@ struct verdict {
 /// Lives on the blocked thread's stack. The members that change belong to the registry's mutex.
 struct waiter {
   const wait_request& request;
-  handle<core> owner;
+  handle<context> owner;
   std::string thread;
   address_range stack;
   /// Only to be compared.
@@ -68,7 +68,7 @@ wait_registry& registry();
 struct blocked_thread {
   std::uint64_t id;
   handle<node> target;
-  handle<core> owner;
+  handle<context> owner;
   std::string thread;
   const thread_state* state;
   const char* call;
@@ -89,7 +89,7 @@ std::vector<blocked_thread> blocked_threads();
 std::vector<const waiter*> waiters_holding(const node& view);
 
 /// The number of the thread's wait, if it is blocked on that runtime.
-std::optional<std::uint64_t> waiter_of(const thread_state* thread, const core& runtime);
+std::optional<std::uint64_t> waiter_of(const thread_state* thread, const context& runtime);
 /// Has a wait throw `deadlock_error`, unless it is over or cannot throw.
 void interrupt_wait(std::uint64_t id, const std::string& explanation);
 

@@ -19,7 +19,7 @@ handle<node> close_fence(ledger& tasks) noexcept {
 bool wait_for_ledger(ledger& tasks, const char* call, location where, optional_deadline deadline) {
   tasks.owner.check_process();
   // One of the tasks may destroy the runtime or the group.
-  const auto runtime = handle<core>::share(&tasks.owner);
+  const auto runtime = handle<context>::share(&tasks.owner);
   const auto kept = handle<ledger>::share(&tasks);
   const handle<node> fence = close_fence(tasks);
   if (fence && wait({.target = *fence, .call = call, .where = where, .deadline = deadline}) !=

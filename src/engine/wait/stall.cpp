@@ -1,13 +1,14 @@
 #include "engine/wait/stall.hpp"
 
 #include "base/loader/call_stack.hpp"
-#include "engine/device/device_set.hpp"
-#include "engine/graph/context.hpp"
+#include "base/threads/thread_set.hpp"
 #include "engine/wait/inspect.hpp"
+#include "engine/wait/live_runtimes.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace quiesce::detail {
 namespace {
@@ -34,7 +35,7 @@ public:
         if (held->kind == node_kind::task) blocked.insert(held.get());
       }
     }
-    for (const handle<core>& runtime : live_runtimes()) {
+    for (const handle<context>& runtime : live_runtimes()) {
       for (activity& each : runtime->activities()) {
         if (!blocked.contains(each.subject.get())) roots_.push_back(std::move(each));
       }
@@ -84,7 +85,7 @@ public:
         .value_or(",\n    which waits its turn for a core, a device or a copy.\n");
   }
 
-  std::string summary(core& runtime) const {
+  std::string summary(context& runtime) const {
     std::string text = fmt::format("  Unfinished tasks: {}.\n", runtime.backlog());
     std::size_t running = 0;
     for (const activity& each : roots_) {
@@ -93,15 +94,15 @@ public:
       text +=
           fmt::format("  Running: {} {}.\n", describe(*each.subject), describe_state(each, now));
     }
-    if (runtime.devices) text += runtime.devices->describe_shortage();
-    if (runtime.workers.has_work()) text += "  Tasks are ready, and wait for a core.\n";
+    for (progress_source* const each : runtime.progress_sources() | std::views::reverse)
+      text += each->explain();
     text += describe_refusal();
     if (running == 0) text += "  Nothing is running.\n";
     if (running > most_listed) text += fmt::format("  And {} more.\n", running - most_listed);
     return text;
   }
 
-  std::string next_in_line(const core& runtime) const {
+  std::string next_in_line(const context& runtime) const {
     std::vector<handle<node>> starts(roots_.size());
     std::ranges::transform(roots_, starts.begin(), &activity::subject);
     std::string text;
@@ -145,7 +146,7 @@ std::vector<overdue_wait> take_overdue(double now) {
   for (const auto& [id, each] : registry().by_id) {
     if (each->report_period == 0 || each->reported) continue;
     const double period = each->owner->config.stall;
-    if (const std::uint64_t retired = each->owner->workers.retired(); retired != each->retired) {
+    if (const std::uint64_t retired = each->owner->retired(); retired != each->retired) {
       each->retired = retired;
       each->retired_since = now;
     }
@@ -157,7 +158,7 @@ std::vector<overdue_wait> take_overdue(double now) {
 }
 
 /// Each report doubles the time until the next, for every wait on that runtime.
-void postpone_reports(const core& runtime, double now) {
+void postpone_reports(const context& runtime, double now) {
   const std::lock_guard lock(registry().mutex);
   for (const auto& [id, each] : registry().by_id) {
     if (each->owner.get() != &runtime) continue;
@@ -172,11 +173,11 @@ void report_stalls() {
   const std::vector<overdue_wait> overdue = take_overdue(coarse_now());
   if (overdue.empty()) return;
   survey look;
-  std::unordered_set<const core*> reported;
+  std::unordered_set<const context*> reported;
   for (const auto& [id, runtime_moves] : overdue) {
     const auto thread = std::ranges::lower_bound(look.threads, id, {}, &blocked_thread::id);
     if (thread == look.threads.end() || thread->id != id) continue;
-    core& runtime = *thread->owner;
+    context& runtime = *thread->owner;
     if (reported.contains(&runtime)) continue;
     const double cutoff = look.now - runtime.config.stall;
     // The old roots first: a healthy run has none, so it pays for no walk.
@@ -195,7 +196,7 @@ void report_stalls() {
   }
 }
 
-std::string explain_wait(core& runtime, node& target) {
+std::string explain_wait(context& runtime, node& target) {
   survey look;
   return fmt::format("  It waited for {}{}{}{}", describe(target), look.ending(target),
                      look.summary(runtime), look.next_in_line(runtime));
@@ -219,7 +220,7 @@ std::string explain_waiter(std::uint64_t id) {
   return text;
 }
 
-std::string explain_runtime(core& runtime) {
+std::string explain_runtime(context& runtime) {
   survey look;
   std::string text;
   std::size_t waits = 0;

@@ -12,12 +12,12 @@ namespace quiesce::detail {
 void report_stalls();
 
 /// The chain that `target` hangs on, and the state of the runtime.
-std::string explain_wait(core& runtime, node& target);
+std::string explain_wait(context& runtime, node& target);
 
 /// One wait, by its number, and the chains from what this rank holds and awaits that it hangs on.
 std::string explain_waiter(std::uint64_t id);
 
 /// The state of the runtime, and the chain of each thread that is blocked on it.
-std::string explain_runtime(core& runtime);
+std::string explain_runtime(context& runtime);
 
 } // namespace quiesce::detail

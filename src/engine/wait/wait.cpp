@@ -1,12 +1,11 @@
 #include "engine/wait/wait.hpp"
 
-#include "engine/debug/deterministic_scheduler.hpp"
-#include "engine/device/device_set.hpp"
+#include "base/process/exit_flag.hpp"
 #include "engine/graph/context.hpp"
-#include "engine/submit/view.hpp"
+#include "engine/graph/graph.hpp"
+#include "engine/graph/view_state.hpp"
 #include "engine/trace/tracer.hpp"
 #include "engine/wait/deadlock.hpp"
-#include "engine/wait/device_spin.hpp"
 #include "engine/wait/exit_wait.hpp"
 #include "engine/wait/registry.hpp"
 #include "engine/wait/stall.hpp"
@@ -40,7 +39,8 @@ bool may_be_interrupted(const wait_request& request) noexcept {
 
 void hurry(node& target) noexcept {
   const std::lock_guard lock(target.lock);
-  if (!target.ended()) target.owner->workers.hurry();
+  if (target.ended()) return;
+  for (progress_source* const each : target.owner->progress_sources()) each->hurry();
 }
 
 /// Runs what the target needs, and spins briefly. True if it has been reached.
@@ -66,18 +66,32 @@ bool wait_awake(const wait_request& request) noexcept {
   return true;
 }
 
-/// Asks to be woken, and returns the target's runtime; or null if the target has been reached.
-handle<core> watch(node& target) noexcept {
-  const std::lock_guard lock(target.lock);
-  if (reached(target)) return {};
-  target.watched = true;
-  return handle<core>::share(target.owner);
+void wake_waiters(const node* target) noexcept {
+  wait_registry& all = registry();
+  const std::lock_guard lock(all.mutex);
+  const auto [first, last] = all.by_target.equal_range(target);
+  for (auto each = first; each != last; ++each) each->second->wake_up.notify_one();
 }
 
-std::string thread_name(const core& owner) {
+/// Tells the runtime's progress sources that the calling thread sleeps until `target` is reached.
+class announced_wait {
+public:
+  announced_wait(const context& owner, node& target) : sources_(owner.progress_sources()) {
+    for (progress_source* const each : sources_) each->begin_wait(target);
+  }
+  announced_wait(const announced_wait&) = delete;
+  ~announced_wait() {
+    for (progress_source* const each : sources_) each->end_wait();
+  }
+
+private:
+  std::span<progress_source* const> sources_;
+};
+
+std::string thread_name(const context& owner) {
   const std::string name =
       gettid() == getpid() ? "the main thread" : fmt::format("thread {}", gettid());
-  return owner.cluster ? fmt::format("{} of rank {}", name, owner.rank()) : name;
+  return owner.in_cluster() ? fmt::format("{} of rank {}", name, owner.rank()) : name;
 }
 
 /// Shows in the trace when a task on the CPU is waiting, and not working.
@@ -128,22 +142,20 @@ private:
 void patrol(std::unique_lock<std::mutex>& lock, const wait_request& own) noexcept {
   wait_registry& all = registry();
   if (std::exchange(all.patrolling, true)) return;
-  std::vector<handle<core>> runtimes;
+  std::vector<handle<context>> runtimes;
   // A cycle is closed only by a thread that blocks, by a submission, or when the copy of a view
   // that left it in doubt goes.
   std::uint64_t state = all.last_id + all.dropped_copies;
   for (const auto& [id, each] : all.by_id) {
-    if (std::ranges::find(runtimes, each->owner.get(), &handle<core>::get) != runtimes.end())
+    if (std::ranges::find(runtimes, each->owner.get(), &handle<context>::get) != runtimes.end())
       continue;
     runtimes.push_back(each->owner);
     state = (state * 0x9e3779b97f4a7c15) + each->owner->submitted.load();
   }
   const bool changed = state != all.searched_state;
   lock.unlock();
-  for (const handle<core>& runtime : runtimes) {
-    // In case a thread could not be started when it was needed.
-    runtime->workers.wake_if_needed();
-    if (runtime->devices) runtime->devices->nudge();
+  for (const handle<context>& runtime : runtimes) {
+    for (progress_source* const each : runtime->progress_sources()) each->nudge();
   }
   const bool found = changed && resolve_deadlocks(own);
   report_stalls();
@@ -187,7 +199,7 @@ bool sleep_until(waiter& self, optional_deadline until) {
 /// The check is user code, so the waiter leaves the registry for it.
 void sleep(waiter& self) {
   const optional_deadline deadline = self.request.deadline;
-  if (may_be_interrupted(self.request) && !self.owner->cluster) {
+  if (may_be_interrupted(self.request) && !self.owner->in_cluster()) {
     while (!deadline || *deadline - clock::now() > interrupt_period) {
       if (sleep_until(self, clock::now() + interrupt_period)) return;
       (*this_thread.interrupt_check)();
@@ -204,23 +216,19 @@ optional_deadline deadline_after(std::chrono::duration<double> limit) {
   return clock::now() + std::chrono::ceil<clock::duration>(clamped);
 }
 
-bool reached(const node& target) noexcept {
-  return target.ended() || (target.kind == node_kind::view &&
-                            state_of(target).granted.load(std::memory_order_acquire));
-}
-
 wait_end wait(const wait_request& request) {
   if (inherited_pending(request.target)) refuse_forked();
   const traced_wait shown(request);
   for (bool first = true; !wait_awake(request); first = false) {
     if (request.deadline && clock::now() >= *request.deadline) return wait_end::timed_out;
-    const handle<core> owner = watch(request.target);
+    const handle<context> owner = watch(request.target, wake_waiters);
     if (!owner) break;
     if (request.in_destructor && exiting() && !leaves_exit_to_ranks(*owner)) {
       return wait_at_exit(*owner, request.target) ? wait_end::reached : wait_end::abandoned;
     }
     if (first && owner->has_devices() && !this_thread.duty) {
-      spin_beside_devices(*owner, request);
+      for (progress_source* const each : owner->progress_sources())
+        each->spin_for(request.target, request.deadline.value_or(clock::time_point::max()));
       continue;
     }
 
@@ -229,10 +237,10 @@ wait_end wait(const wait_request& request) {
                 now};
     self.report_period = request.quiet ? 0 : self.owner->config.stall;
     self.report_at = now + self.report_period;
-    self.retired = self.owner->workers.retired();
+    self.retired = self.owner->retired();
     self.retired_since = now;
     {
-      const sequencer::demand asked(self.owner->sequencer.get(), request.target);
+      const announced_wait announced(*self.owner, request.target);
       const blocking_scope blocked(request.deadline ? blocking::briefly : blocking::until_woken);
       sleep(self);
     }
@@ -241,13 +249,6 @@ wait_end wait(const wait_request& request) {
     if (!break_deadlock(*self.owner, request, *self.sentence)) return wait_end::own_task;
   }
   return wait_end::reached;
-}
-
-void wake_waiters(const node* target) noexcept {
-  wait_registry& all = registry();
-  const std::lock_guard lock(all.mutex);
-  const auto [first, last] = all.by_target.equal_range(target);
-  for (auto each = first; each != last; ++each) each->second->wake_up.notify_one();
 }
 
 } // namespace quiesce::detail

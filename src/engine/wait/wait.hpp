@@ -2,7 +2,7 @@
 // deadlock can be proven and a stall explained.
 #pragma once
 
-#include "engine/graph/node.hpp"
+#include "engine/graph/view_state.hpp"
 
 #include <chrono>
 #include <optional>
@@ -16,7 +16,7 @@ using optional_deadline = std::optional<std::chrono::steady_clock::time_point>;
 optional_deadline deadline_after(std::chrono::duration<double> limit);
 
 struct wait_request {
-  /// The caller holds a reference. A view is reached when it is granted, the rest when they end.
+  /// The caller holds a reference.
   node& target;
   /// The public call that waits. In reports, " at " and the line follow it.
   const char* call;
@@ -47,11 +47,6 @@ enum class wait_end : std::uint8_t {
 
 /// Throws `deadlock_error`, `usage_error` in a forked child, and what an `interruption` throws.
 wait_end wait(const wait_request& request);
-
-bool reached(const node& target) noexcept;
-
-/// For a node that was `watched` when it was reached. It is only a key, and may be gone.
-void wake_waiters(const node* target) noexcept;
 
 /// For a new child process, which has none of the threads that were waiting.
 void forget_waiters();

@@ -1,6 +1,6 @@
 #include "backends/conformance/failing_backend.hpp"
 
-#include "engine/device/device_choice.hpp"
+#include "engine/api/backends.hpp"
 
 #include <quiesce/error.hpp>
 
@@ -98,7 +98,9 @@ private:
 };
 
 detail::chosen_device real_device() {
-  return std::move(detail::choose_devices(current_plan->real, "the fault plan").devices.front());
+  return std::move(
+      detail::choose_devices(detail::backend_families(), current_plan->real, "the fault plan")
+          .devices.front());
 }
 
 [[maybe_unused]] const bool registered = [] {

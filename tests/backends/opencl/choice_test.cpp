@@ -1,7 +1,8 @@
 // Which OpenCL devices a runtime gets, and when the drivers are loaded.
 #include "backends/opencl/fixture.hpp"
 #include "backends/opencl/gpu_nodes.hpp"
-#include "engine/device/device_choice.hpp"
+#include "engine/api/backends.hpp"
+#include "engine/interfaces/builtin_backends.hpp"
 #include "support/scratch_folder.hpp"
 
 #include <dlfcn.h>
@@ -19,7 +20,8 @@ bool loader_is_open() { return dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_NOLOAD) 
 
 std::vector<std::string> opencl_devices_for(const std::optional<std::string>& list) {
   std::vector<std::string> names;
-  for (const auto& each : detail::choose_devices(list, "the list").devices) {
+  for (const auto& each :
+       detail::choose_devices(detail::backend_families(), list, "the list").devices) {
     if (each.identity.kind == device_kind::opencl) names.push_back(each.identity.name);
   }
   return names;

@@ -1,4 +1,4 @@
-#include "engine/graph/context.hpp"
+#include "engine/submit/local_runtime.hpp"
 #include "support/checks.hpp"
 
 #include <latch>
@@ -107,7 +107,7 @@ void do_nothing(std::size_t /*begin*/, std::size_t /*end*/) {}
 
 TEST(ParallelFor, DismissedHelpersDoNotPileUpAndALoopGetsHelpLater) {
   checked_runtime rt{{.threads = 2}};
-  const detail::core& engine = *detail::internals::state<runtime>(rt);
+  const detail::local_runtime& engine = detail::runtime_of(*detail::internals::state<runtime>(rt));
   std::atomic<bool> busy{false};
   std::atomic<bool> done{false};
   rt.task().run([&] {

@@ -1,5 +1,5 @@
 // Misuse gets an error that names the cause, and changes nothing.
-#include "engine/graph/settings.hpp"
+#include "engine/api/settings.hpp"
 #include "support/checks.hpp"
 
 #include <cstdlib>

@@ -1,5 +1,5 @@
 // When a runtime looks for its default devices. This program adds a family of them.
-#include "engine/device/device_choice.hpp"
+#include "engine/api/backends.hpp"
 #include "support/checks.hpp"
 #include "support/simulated_device.hpp"
 
@@ -14,7 +14,9 @@ constinit std::atomic<int> searches{0};
     return std::vector<device_finding>{{"late:0", sim::kind, true, "found late", 1U << 30}};
   };
   const auto make = [](int) {
-    return std::move(detail::choose_devices("sim:0", "the test").devices.front().engine);
+    return std::move(detail::choose_devices(detail::backend_families(), "sim:0", "the test")
+                         .devices.front()
+                         .engine);
   };
   detail::register_family({"late", find, make});
   return true;

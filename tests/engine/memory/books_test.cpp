@@ -1,5 +1,5 @@
 // The parts of memory management that have no threads, each against a simple model.
-#include "engine/device/device_choice.hpp"
+#include "engine/api/backends.hpp"
 #include "engine/graph/loan_registry.hpp"
 #include "engine/memory/block_pool.hpp"
 #include "engine/memory/coherence.hpp"
@@ -65,7 +65,8 @@ protected:
   }
 
   sim::machine machine;
-  detail::device_choice choice = detail::choose_devices("sim:0", "test");
+  detail::device_choice choice =
+      detail::choose_devices(detail::backend_families(), "sim:0", "test");
   detail::block_pool pool{*choice.devices[0].engine};
 };
 

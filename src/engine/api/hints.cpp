@@ -1,0 +1,102 @@
+// The calls that move data, or order a device, without a task: prefetch, evict, flush and the like.
+#include "engine/api/runtime_impl.hpp"
+#include "engine/submit/parts.hpp"
+#include "engine/submit/sync_node.hpp"
+#include "engine/submit/uses.hpp"
+
+#include <quiesce/runtime.hpp>
+
+namespace quiesce::detail {
+namespace {
+
+/// Null if there is nothing to do.
+handle<node> submit_hint(datum& subject, const char* name, const device& place, int evicted_from,
+                         location where) {
+  context& owner = *subject.owner;
+  graph_edit edit(owner);
+  if (owner.stopped || subject.whole->loan_ended) return {};
+  const auto has_contents = [](const datum* cell) {
+    return cell->written || (cell->open_round && cell->open_round->written);
+  };
+  const std::span<datum* const> cells = cells_of(edit, subject);
+  if (!std::ranges::all_of(cells, has_contents)) return {};
+  handle<node> relay = make_relay(owner, name, cells.size(), where);
+  const use what{&subject, mode::read};
+  bind_uses(edit, *relay, {&what, 1});
+  if (place.index != host_place) pin_to(*relay, place);
+  state_of(*relay).evicted_from = evicted_from;
+  edit.link(*relay);
+  return relay;
+}
+
+} // namespace
+
+void flush_loan(datum* object, location where) noexcept {
+  if (!object || !object->writable || !object->owner->has_devices() || object->owner->forked())
+    return;
+  try {
+    const device& home =
+        runtime_of(*object).device_list.known()[static_cast<std::size_t>(object->home)];
+    submit_hint(*object, "flush", home, host_place, where);
+  } catch (const std::exception&) { // NOLINT(bugprone-empty-catch)
+    // Memory is short. The loan's end copies back anyway.
+  }
+}
+
+handle<node> follow_stream(context& owner, const device& place, void* stream, location where) {
+  check_device(owner, place);
+  if (place.index == host_place) refuse("the CPU has no streams; name the stream's GPU");
+  std::unique_ptr<marker> point = runtime_of(owner).devices->mark_foreign(place.index, stream);
+  handle<node> relay = make_relay(owner, "work on the program's stream", 0, where);
+  pin_to(*relay, place);
+  graph_edit edit(owner);
+  if (owner.stopped) refuse("this runtime has ended");
+  edit.count(*relay, nullptr, false);
+  state_of(*relay).followed = point.release();
+  edit.link(*relay);
+  return relay;
+}
+
+} // namespace quiesce::detail
+
+namespace quiesce {
+
+event runtime::hint(detail::use what, const device& place, bool wanted, location where) {
+  using namespace detail;
+  check_device(*state_, place);
+  check_handle(*state_, what, wanted ? "prefetch" : "evict", where);
+  const bool on_host = place.index == host_place;
+  if (const datum& whole = *what.target->whole; state_->is_elsewhere(whole)) {
+    if (!wanted && on_host) impl_of(*state_).cluster->progress.forget(whole.rank, whole.id);
+    return {};
+  }
+  if (!state_->has_devices() || what.target->type || (on_host && !wanted)) return {};
+  return internals::make<event>(
+      wanted ? submit_hint(*what.target, "prefetch", place, host_place, where)
+             : submit_hint(*what.target, "eviction", cpu(), place.index, where));
+}
+
+void runtime::anchor_datum(detail::use what, const device& place, location where) {
+  using namespace detail;
+  check_device(*state_, place);
+  check_handle(*state_, what, "anchor", where);
+  datum& subject = *what.target;
+  {
+    const std::lock_guard lock(state_->submission);
+    if (subject.whole != &subject || subject.cells)
+      refuse("data that is a part, or has parts, cannot be anchored");
+  }
+  if (place.index != host_place) runtime_of(*state_).devices->anchor(subject, place.index);
+}
+
+event runtime::trim(const device& place, location where) {
+  using namespace detail;
+  check_device(*state_, place);
+  if (place.index == host_place) return {};
+  handle<node> relay = make_relay(*state_, "return of device memory", 0, where);
+  retain(relay.get());
+  runtime_of(*state_).devices->give_memory_back(*relay, place.index);
+  return internals::make<event>(std::move(relay));
+}
+
+} // namespace quiesce

@@ -1,0 +1,97 @@
+#include "engine/api/runtime_impl.hpp"
+
+#include "base/host/cpu_count.hpp"
+#include "base/threads/blas_threads.hpp"
+#include "engine/api/backends.hpp"
+#include "engine/api/process.hpp"
+#include "engine/api/settings.hpp"
+#include "engine/cluster/node_share.hpp"
+#include "engine/cluster/traced_transport.hpp"
+#include "engine/interfaces/builtin_backends.hpp"
+
+#include <fmt/core.h>
+
+namespace quiesce::detail {
+namespace {
+
+device_choice find_default_devices(std::string_view setting) {
+  device_choice choice = choose_devices(backend_families(), std::nullopt, setting);
+  if (!choice.devices.empty()) watch_exit_before_drivers();
+  return choice;
+}
+
+} // namespace
+
+/// What the runtime may use, once the ranks on this machine have shared it out.
+struct runtime_impl::resources {
+  resources(const options& given, location where) : setup{resolve(given), where} {
+    settings& config = setup.config;
+    choice = choose_or_postpone(backend_families(), config.devices, config.devices_setting);
+    if (const auto& connect = internals::state(given.cluster)) network = connect();
+    // The ranks on a machine share its GPUs out together.
+    if (network && choice.postponed)
+      choice = choose_devices(backend_families(), std::nullopt, config.devices_setting);
+    const node_share share = network ? share_node(*network, choice, config.devices.has_value())
+                                     : node_share{usable_cores(), {}, 1};
+    if (config.threads == 0) config.threads = share.cores;
+    worker_slots = config.threads + (config.schedule ? sequencer::extra_cores : 0);
+    setup.has_devices = choice.postponed || !choice.devices.empty();
+    setup.profiler = cuda_profiler();
+    if (network) {
+      budget = config.receive_memory.value_or(default_receive_memory(share.ranks));
+      setup.in_cluster = true;
+      setup.rank = network->rank();
+      setup.ranks = network->ranks();
+      setup.trace = trace_cluster(network, config.trace, config.trace_setting, where);
+    } else if (!config.trace.empty()) {
+      setup.trace = tracer::open(config.trace, config.trace_setting, where);
+    }
+    find_later = [setting = config.devices_setting] { return find_default_devices(setting); };
+  }
+
+  context_setup setup;
+  int worker_slots = 0;
+  device_choice choice;
+  device_catalog::search find_later;
+  std::unique_ptr<transport> network;
+  std::size_t budget = 0;
+};
+
+runtime_impl::runtime_impl(const options& given, location where)
+    : runtime_impl(resources(given, where)) {}
+
+runtime_impl::runtime_impl(resources found)
+    : local_runtime(std::move(found.setup), found.worker_slots, std::move(found.choice),
+                    std::move(found.find_later)) {
+  if (trace) trace->note_threads(config.threads);
+  find_blas();
+  if (config.schedule) {
+    sequencer =
+        std::make_unique<detail::sequencer>(*this, workers, devices.get(), *config.schedule);
+    add_progress_source(*sequencer);
+  }
+  add_progress_source(workers);
+  if (devices) add_progress_source(*devices);
+  if (found.network) {
+    cluster = std::make_unique<cluster_context>(*this, std::move(found.network), found.budget);
+    add_progress_source(cluster->progress);
+    workers.poll_when_idle(cluster->progress);
+    cluster->start();
+  }
+}
+
+void runtime_impl::close(bool close_devices, bool keep_data) noexcept {
+  const std::lock_guard lock(closing_);
+  device_list.close();
+  if (close_devices && devices) devices->stop(keep_data);
+  write_out();
+}
+
+void runtime_impl::write_out() noexcept {
+  if (const std::string text = errors.take_unseen(); !text.empty()) report(text);
+  if (const std::string problem = trace ? trace->flush() : ""; !problem.empty()) {
+    report(fmt::format("quiesce: {}\n", problem));
+  }
+}
+
+} // namespace quiesce::detail

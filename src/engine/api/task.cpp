@@ -1,0 +1,82 @@
+// Checks what a task builder has gathered, and sends it to this process or to the ranks.
+#include "engine/api/runtime_impl.hpp"
+#include "engine/api/unloading.hpp"
+#include "engine/submit/submit.hpp"
+#include "engine/submit/uses.hpp"
+
+#include <quiesce/error.hpp>
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace quiesce::detail {
+namespace {
+
+void check_settings(const task_settings& settings, location where) {
+  if (settings.submitted) refuse_task(where, "comes from a builder that has been used already");
+  settings.owner->check_process();
+  if (settings.group && &settings.group->owner != settings.owner) {
+    refuse_task(where, "is put in a group of another runtime");
+  }
+  if (!(settings.flops >= 0) || !std::isfinite(settings.flops)) {
+    refuse_task(where, "has a flop count that is negative or not finite");
+  }
+}
+
+/// The group that the task will be in.
+const ledger* group_of(const task_settings& settings) noexcept {
+  const node* const parent = this_thread.current_task();
+  if (settings.group || !parent || parent->owner != settings.owner) return settings.group.get();
+  return parent->group_fence ? &ledger_of(*parent->group_fence) : nullptr;
+}
+
+/// False if the task's code is in a library that could be unloaded under it.
+[[gnu::noinline]] bool keep_code_loaded(const task_settings& settings, const body_table& table,
+                                        std::span<const use> accesses) noexcept {
+  const ledger* const group = group_of(settings);
+  // The operator of a reduction is needed until the merge, which no group waits for.
+  return (group && group->plugin.contains(&table) &&
+          std::ranges::count(accesses, mode::reduce, &use::how) == 0) ||
+         settings.owner->keep_loaded(&table);
+}
+
+/// The owner of the first datum that the task writes, else reads, else reduces into.
+int runner_of(std::span<const use> accesses) noexcept {
+  int reader = no_rank;
+  int reducer = no_rank;
+  for (const use& each : accesses) {
+    const int rank = each.target->whole->rank;
+    int& first = each.how == mode::reduce ? reducer : reader;
+    if (rank != no_rank && writes(each.how) && each.how != mode::reduce) return rank;
+    if (first == no_rank) first = rank;
+  }
+  return reader != no_rank ? reader : reducer;
+}
+
+} // namespace
+
+event submit(const task_settings& settings, std::span<const use> accesses, const body_table& table,
+             void* closure, location where) {
+  check_settings(settings, where);
+  context& owner = *settings.owner;
+  for (const use& each : accesses) check_handle(owner, each, "task", where);
+  if (settings.rank) check_rank(owner, *settings.rank, "task", where);
+  const bool stays = program_memory.contains(&table) || keep_code_loaded(settings, table, accesses);
+  const int runner = !owner.in_cluster() ? no_rank
+                     : settings.rank     ? *settings.rank
+                                         : runner_of(accesses);
+  event task = runner != no_rank
+                   ? submit_to_cluster(*impl_of(owner).cluster, settings, runner, accesses, table,
+                                       closure, where)
+                   : internals::make<event>(submit_here(settings, accesses, table, closure, where));
+  if (!stays) finish_before_unloading(&table, task);
+  return task;
+}
+
+void fail_launch(const char* reason) {
+  throw device_error(fmt::format("a CUDA call or launch in {} failed: {}",
+                                 describe(*this_thread.current_task()), reason));
+}
+
+} // namespace quiesce::detail

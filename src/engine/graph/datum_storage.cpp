@@ -1,0 +1,125 @@
+#include "engine/graph/datum_storage.hpp"
+
+#include "engine/graph/context.hpp"
+
+#include <quiesce/error.hpp>
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cstring>
+
+namespace quiesce::detail {
+namespace {
+
+host_block allocate_block(datum& subject, std::size_t bytes) {
+  const host_block block = subject.owner->host.allocate(bytes, subject.shape.alignment);
+  if (!block.address) {
+    throw out_of_memory(
+        fmt::format("{} needs {} of host memory, which the system refused; it has {}",
+                    describe(subject), describe_bytes(bytes), describe_bytes(host_memory_size())));
+  }
+  if (subject.owner->trace)
+    subject.owner->note_host_memory(static_cast<std::ptrdiff_t>(block.size));
+  return block;
+}
+
+[[gnu::noinline]] void* allocate_host(datum& subject) {
+  if (subject.kind == datum_kind::cell) {
+    const std::size_t offset =
+        (subject.row + (subject.column * subject.ld)) * subject.shape.element_size;
+    return subject.host = static_cast<char*>(host_buffer(*subject.whole).data) + offset;
+  }
+  if (subject.borrowed && subject.home == host_place) return nullptr; // It is empty.
+  const host_block block = allocate_block(subject, subject.bytes());
+  if (!subject.initial.empty())
+    fill_with(buffer_of(subject, block.address, subject.ld), subject.initial);
+  {
+    // Tasks on two of its cells may get here at the same time.
+    const std::lock_guard lock(subject.queue.lock);
+    if (!subject.host.load()) {
+      subject.storage = block;
+      subject.host = block.address;
+      return block.address;
+    }
+  }
+  free_host(*subject.owner, block);
+  return subject.host;
+}
+
+void set_size(datum& subject, std::size_t size) noexcept {
+  std::atomic_ref(subject.shape.rows).store(size, std::memory_order_relaxed); // For `shape_of`.
+  subject.ld = std::max<std::size_t>(size, 1);
+}
+
+} // namespace
+
+void free_host(context& owner, const host_block& block) noexcept {
+  if (!block.address) return;
+  if (owner.config.check)
+    fill_stale({block.address, block.size, 1, block.size, 1, mode::write, {}, nullptr});
+  owner.host.free(block);
+  if (owner.trace) owner.note_host_memory(-static_cast<std::ptrdiff_t>(block.size));
+}
+
+void fill_stale(const buffer& storage) noexcept {
+  constexpr auto pattern = std::bit_cast<std::array<char, 4>>(std::uint32_t{0xfffa5a5a});
+  if (storage.type || storage.rows == 0) return;
+  for (std::size_t column = 0; column < storage.columns; ++column) {
+    for (std::size_t i = 0; char& byte : column_of(storage, column)) {
+      byte = pattern[i++ % pattern.size()];
+    }
+  }
+  asm volatile("" : : "r"(storage.data) : "memory"); // The stores stay, even just before a free.
+}
+
+bool addressable(std::size_t rows, const shape& extent) noexcept {
+  std::ptrdiff_t bytes = 0;
+  return !__builtin_mul_overflow(rows, extent.element_size, &bytes) &&
+         !__builtin_mul_overflow(bytes, extent.columns, &bytes);
+}
+
+void fill_with(const buffer& storage, std::span<const std::byte> value) noexcept {
+  const std::size_t bytes = storage.rows * value.size();
+  for (std::size_t column = 0; column < storage.columns && bytes > 0; ++column) {
+    char* const first = static_cast<char*>(storage.data) + (column * storage.ld * value.size());
+    std::memcpy(first, value.data(), value.size());
+    for (std::size_t done = value.size(); done < bytes; done *= 2) {
+      std::memcpy(first + done, first, std::min(done, bytes - done));
+    }
+  }
+}
+
+buffer host_buffer(datum& subject) {
+  void* const address = subject.host.load(std::memory_order_acquire);
+  return buffer_of(subject, address ? address : allocate_host(subject), subject.ld);
+}
+
+buffer begin_resize(datum& subject) noexcept {
+  set_size(subject, 0);
+  return buffer_of(subject, &subject, 1, mode::resize);
+}
+
+buffer resize_storage(datum* object, std::size_t size) {
+  datum& subject = *object;
+  if (!addressable(size, subject.shape)) {
+    throw out_of_memory(
+        fmt::format("{} cannot have {} elements of {} bytes, which is more than can be "
+                    "addressed",
+                    describe(subject), size, subject.shape.element_size));
+  }
+  const std::size_t bytes = size * subject.shape.element_size;
+  // Growth is geometric, and an empty datum gives up a block that is far too large.
+  const bool too_large = subject.bytes() == 0 && size > 1 && bytes < subject.storage.size / 4;
+  if (bytes > subject.storage.size || too_large) {
+    const host_block block =
+        allocate_block(subject, std::max(bytes, subject.bytes() + (subject.bytes() / 2)));
+    if (subject.bytes() > 0) std::memcpy(block.address, subject.storage.address, subject.bytes());
+    free_host(*subject.owner, std::exchange(subject.storage, block));
+    subject.host = block.address;
+  }
+  set_size(subject, size);
+  return buffer_of(subject, subject.host, subject.ld);
+}
+
+} // namespace quiesce::detail

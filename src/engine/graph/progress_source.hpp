@@ -1,0 +1,46 @@
+// A part of a runtime that moves work along: the workers, the devices, the cluster or the
+// deterministic scheduler. Waits, reports and idle workers know them only through this.
+#pragma once
+
+#include "engine/graph/thread_state.hpp"
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+namespace quiesce::detail {
+
+/// Any thread may call any member. The defaults are for a source that has nothing to add.
+class progress_source {
+public:
+  using time_point = std::chrono::steady_clock::time_point;
+
+  /// Makes what progress it can on the calling thread. True if anything happened.
+  virtual bool poll() noexcept { return false; }
+  /// Tries again to start a thread that the system refused when it was needed.
+  virtual void nudge() noexcept {}
+
+  /// It has nothing running or ready.
+  virtual bool idle() { return true; }
+  /// Its threads that are running a task or looking for one. It takes no lock.
+  virtual int busy_threads() const noexcept { return 0; }
+  /// The tasks that it has counted as ended. It takes no lock.
+  virtual std::uint64_t retired() const noexcept { return 0; }
+  /// Adds what it is running or awaiting.
+  virtual void list_activities(std::vector<activity>& /*all*/) {}
+  /// Lines for a stall report that say what holds its work up.
+  virtual std::string explain() { return {}; }
+
+  /// A thread has begun to wait. The caller holds a node's lock.
+  virtual void hurry() noexcept {}
+  /// Keeps the waiting thread awake for as long as that is likely to pay.
+  virtual void spin_for(const node& /*target*/, time_point /*deadline*/) noexcept {}
+  /// These two surround the calling thread's sleep.
+  virtual void begin_wait(node& /*target*/) {}
+  virtual void end_wait() noexcept {}
+
+protected:
+  ~progress_source() = default;
+};
+
+} // namespace quiesce::detail

@@ -1,0 +1,50 @@
+// What a view or a relay has beside its node.
+#pragma once
+
+#include "engine/graph/datum.hpp"
+#include "engine/graph/holder_list.hpp"
+
+namespace quiesce::detail {
+
+class marker;
+
+/// The payload of a view or a relay. `begun` belongs to the node's lock.
+struct view_state {
+  holder_list holders;
+  std::atomic<bool> granted{false};
+  /// Somebody has begun to end it.
+  std::atomic<bool> closed{false};
+  /// Its turn has come, so it is too late to defer it.
+  bool begun = false;
+  /// It ends a loan of device memory: it moves nothing, but waits for the copies under way.
+  /// After such a relay, the devices forget the loan.
+  bool stays = false;
+  /// For a relay: the device that is to drop the data, or 0.
+  int evicted_from = 0;
+  /// For a relay: a point in the program's stream for its device to wait for. Owned.
+  marker* followed = nullptr;
+  /// For a view on a device: the program's stream.
+  void* stream = nullptr;
+  buffer storage{};
+  /// Once a view is open, its whole, with a reference for the program's `host_view` to take over.
+  datum* shown = nullptr;
+  /// If every rank has such a view to write, its number in the cluster's `lost_write_check`.
+  std::uint64_t checked_as = 0;
+};
+
+inline view_state& state_of(const node& view) noexcept {
+  return *static_cast<view_state*>(view.payload());
+}
+
+/// What the `cause` of a node that is ready makes of it.
+inline status outcome_of(const node& subject) noexcept {
+  return !subject.cause ? status::done : subject.at_fault() ? status::failed : status::cancelled;
+}
+
+/// What a wait waits for: a view is reached when it is granted, and the rest when they end.
+inline bool reached(const node& target) noexcept {
+  return target.ended() || (target.kind == node_kind::view &&
+                            state_of(target).granted.load(std::memory_order_acquire));
+}
+
+} // namespace quiesce::detail
