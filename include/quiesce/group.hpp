@@ -43,7 +43,7 @@ public:
 private:
   friend struct detail::internals;
 
-  detail::handle<detail::ledger> state_;
+  detail::handle<detail::task_scope> state_;
   runtime* owner_;
   location created_;
 };

@@ -5,8 +5,8 @@
  * touched afterwards.
  *
  * Mirrors ~runtime, shut_down, shut_down_later and try_to_stop; submit and enter_ledgers;
- * ledger::open, enter, close and settled; close_fence, end_fence and the guard in dispatch_all;
- * worker::execute, settle and count_child; scheduler::stop; thread_set; and the count of references
+ * task_scope::open, enter, close and settled; close_fence, end_fence and the guard in dispatch_all;
+ * worker::execute, flush_counts and count_child; scheduler::stop; thread_set; and the count of references
  * to the core.
  *
  * Memory is sequentially consistent, and a step has one access that another thread can race with.
@@ -15,7 +15,7 @@
  *
  * The other models are relied on: here the ready tasks are a set, a worker falls asleep in one step
  * if that is empty, and a wait is a step that blocks. Left out: groups, tasks that block, devices
- * and their threads, references to nodes and ledgers, back-pressure, the sequencer, exit, fork, and
+ * and their threads, references to nodes and task scopes, back-pressure, the deterministic scheduler, exit, fork, and
  * a thread that cannot be started.
  *
  * -DWORKERS=n       1 or 2
@@ -75,16 +75,16 @@ bool exited[WORKERS];
 /* For the checks only. */
 byte accepted, done;
 
-#define touch_core() assert(!freed)
+#define touch_context() assert(!freed)
 #define has_ended(task) (fence_of[task] != fence || (done & only(task)))
 
-inline retain_core() { atomic { touch_core(); references++ } }
+inline retain_core() { atomic { touch_context(); references++ } }
 
-inline release_core() { atomic { touch_core(); references--; freed = (references == 0) } }
+inline release_core() { atomic { touch_context(); references--; freed = (references == 0) } }
 
-inline lock_submission() { atomic { !submission -> touch_core(); submission = true } }
+inline lock_submission() { atomic { !submission -> touch_context(); submission = true } }
 
-inline unlock_submission() { touch_core(); submission = false }
+inline unlock_submission() { touch_context(); submission = false }
 
 /* ---- Fences ---- */
 
@@ -151,11 +151,11 @@ inline close_fence() {
   dispatch_fence()
 }
 
-inline settle() {
+inline flush_counts() {
   if
-  :: atomic { owed > 0 -> fence = owed_fence; count_down(owed); owed = 0; owed_fence = 0 };
+  :: atomic { uncounted > 0 -> fence = uncounted_fence; count_down(uncounted); uncounted = 0; uncounted_fence = 0 };
      dispatch_fence()
-  :: atomic { owed == 0 -> owed_fence = 0 }
+  :: atomic { uncounted == 0 -> uncounted_fence = 0 }
   fi
 }
 
@@ -163,7 +163,7 @@ inline count_child() {
   atomic {
     fence_of[CHILD] = fence_of[PARENT];
     if
-    :: owed_fence == fence_of[CHILD] && owed > 0 -> owed--
+    :: uncounted_fence == fence_of[CHILD] && uncounted > 0 -> uncounted--
 #ifdef BUG_CHILD_NOT_COUNTED
     :: else
 #else
@@ -175,11 +175,11 @@ inline count_child() {
 
 /* ---- Submitting ---- */
 
-/* A worker that is awake will look at the queue, so signal() may or may not fill another seat. */
+/* A worker that is awake will look at the queue, so signal() may or may not fill another slot. */
 inline push(task) {
-  atomic { touch_core(); ready = ready | only(task) };
+  atomic { touch_context(); ready = ready | only(task) };
   atomic {
-    touch_core();
+    touch_context();
     if
     :: stopping || phase[0] == awake || phase[WORKERS - 1] == awake
     :: !stopping && phase[0] != awake -> phase[0] = awake; list_of[0] = running
@@ -204,7 +204,7 @@ inline submit(task) {
      };
      atomic { submitted++; unlock_submission() };
      if :: atomic { held_back -> held_back = false } :: else -> push(task) fi;
-     atomic { touch_core(); returned++ }
+     atomic { touch_context(); returned++ }
   fi
 }
 
@@ -225,14 +225,14 @@ inline try_to_stop() {
 
 inline stop_workers() {
   atomic {
-    touch_core();
+    touch_context();
     stopping = true;
     for (i : 0 .. WORKERS - 1) { if :: phase[i] == asleep -> phase[i] = awake :: else fi };
     i = 0
   };
   do /* join_all */
   :: atomic {
-       touch_core();
+       touch_context();
        if
        :: list_of[0] == running -> i = 0
        :: list_of[0] != running && list_of[WORKERS - 1] == running -> i = WORKERS - 1
@@ -262,7 +262,7 @@ inline shut_down() {
 /* ---- Threads ---- */
 
 inline execute() {
-  if :: fence_of[task] != owed_fence -> settle() :: else fi;
+  if :: fence_of[task] != uncounted_fence -> flush_counts() :: else fi;
   if
   :: task == PARENT ->
      submit(CHILD);
@@ -277,16 +277,16 @@ inline execute() {
 #endif
   :: else
   fi;
-  atomic { touch_core(); assert(!(done & only(task))); done = done | only(task) };
-  atomic { touch_core(); owed_fence = fence_of[task]; owed++; task = 0 } /* count_retired */
+  atomic { touch_context(); assert(!(done & only(task))); done = done | only(task) };
+  atomic { touch_context(); uncounted_fence = fence_of[task]; uncounted++; task = 0 } /* count_retired */
 }
 
 inline take(which) {
-  atomic { ready & only(which) -> touch_core(); ready = ready & ~only(which); task = which }
+  atomic { ready & only(which) -> touch_context(); ready = ready & ~only(which); task = which }
 }
 
 active [WORKERS] proctype worker() {
-  byte task, owed_fence, owed, fence, awaited, i;
+  byte task, uncounted_fence, uncounted, fence, awaited, i;
   bool held_back, joins_other;
 
 end_unstarted:
@@ -294,21 +294,21 @@ end_unstarted:
   do
   :: if :: take(1) :: take(2) :: take(3) fi;
      execute()
-  :: atomic { !ready -> touch_core() };
+  :: atomic { !ready -> touch_context() };
 #ifndef BUG_SLEEPS_IN_DEBT
-     settle();
+     flush_counts();
 #endif
      if
-     :: atomic { stopping -> touch_core() }; break
+     :: atomic { stopping -> touch_context() }; break
      :: !stopping && ready
-     :: atomic { !stopping && !ready -> touch_core(); phase[_pid] = asleep };
-        atomic { phase[_pid] == awake -> touch_core() }
+     :: atomic { !stopping && !ready -> touch_context(); phase[_pid] = asleep };
+        atomic { phase[_pid] == awake -> touch_context() }
      fi
   od;
 
   /* The thread leaves the set, unless join_all has taken it, and joins the one that left before. */
   atomic {
-    touch_core();
+    touch_context();
     if
     :: list_of[_pid] == running ->
        joins_other = (list_of[WORKERS - 1 - _pid] == finished);
@@ -321,7 +321,7 @@ end_unstarted:
 }
 
 active proctype main() {
-  byte owed_fence, owed, fence, awaited, i;
+  byte uncounted_fence, uncounted, fence, awaited, i;
   bool held_back;
 
   submit(1);
@@ -339,7 +339,7 @@ active proctype main() {
 }
 
 active proctype other() {
-  byte owed_fence, owed, fence, awaited, i;
+  byte uncounted_fence, uncounted, fence, awaited, i;
   bool held_back;
 
 #if defined(FROM_OUTSIDE)

@@ -1,7 +1,7 @@
 /* How a thread that waits for a node is woken when the node is reached.
  *
  * Checks that every wait returns without help from a timer, and never before its node is reached;
- * and that while threads sleep, the oldest of them has a timer running for the patrol, or has been
+ * and that while threads sleep, the oldest of them has a timer running for the scan, or has been
  * notified so that it will start one.
  *
  * Mirrors wait(), watch(), sleep(), registration and wake_waiters() in wait.cpp, and the part of
@@ -9,10 +9,10 @@
  *
  * Memory is sequentially consistent, and a step has one access that another thread can race with.
  * There are two nodes, each ended by a thread of its own, and each waiter picks either. A waiter
- * may once wake for no reason, which also stands for its patrol and for a stale key.
+ * may once wake for no reason, which also stands for its scan and for a stale key.
  *
- * Left out: deadlines, verdicts of deadlock, what the patrol does, and waits during exit. Giving up
- * a seat meanwhile is in workers.pml.
+ * Left out: deadlines, verdicts of deadlock, what the scan does, and waits during exit. Giving up
+ * a slot meanwhile is in workers.pml.
  *
  * -DWAITERS=n   waiting threads
  * -DBUG_...     plants one mistake; CMakeLists.txt lists them

@@ -1,26 +1,26 @@
 /* How workers sleep and wake.
  *
  * Checks that whenever every thread is asleep, blocked or in user code, no task is queued while a
- * seat is vacant and nobody searches; that every task runs once; and that the pool ends up idle.
+ * slot is free and nobody searches; that every task runs once; and that the pool ends up idle.
  *
- * Mirrors scheduler::push, signal, fill_seat, take_seat, vacate, has_work and wake_if_needed;
- * worker::run, execute, stands_down, pick, take_from_inbox, steal, search, sleep, wake, step_aside,
+ * Mirrors scheduler::push, signal, fill_slot, take_slot, release_slot, has_work and wake_if_needed;
+ * worker::run, execute, backs_off, pick, take_from_inbox, steal, search, sleep, wake, hand_off,
  * resume, help and take_needed; inbox; work_deque; and the order of calls in wait().
  *
  * Memory is sequentially consistent, and a step has one access that another thread can race with.
  * Locking, unlocking and work on what the lock guards join the step next to them, which loses no
- * behaviour. So does `standing_`, which the protocol never reads.
+ * behaviour. So does `without_slot_`, which the protocol never reads.
  *
  * Left out: the ranked queue, which publishes a task as the inbox does; a full deque; the fair
- * turn's choice of the oldest task; a thread that cannot be started, and the patrol that makes up
- * for it; repeats of a search or a help() that found nothing; the sequencer; and fences and stop(),
+ * period's choice of the oldest task; a thread that cannot be started, and the scan that makes up
+ * for it; repeats of a search or a help() that found nothing; the deterministic scheduler; and fences and stop(),
  * which are in shutdown.pml.
  *
  * -DSEATS=n          cores
  * -DINDEPENDENT=n    n tasks come from outside, or
  * -DBLOCKING         1 and 2 come from outside, 1 waits for 2, and 3 comes after 1, or
  * -DCHILDREN         1 comes from outside, submits 2 and 3, and waits for 2
- * -DNAPS             with BLOCKING, 1 first blocks for a while, so it may have no seat to wait in
+ * -DNAPS             with BLOCKING, 1 first blocks for a while, so it may have no slot to wait in
  * -DWHOLE_DEQUE      each operation of a deque is one step, which leaves room for more threads
  * -DBUG_...          plants one mistake; CMakeLists.txt lists them
  */
@@ -28,36 +28,36 @@
 #if defined(INDEPENDENT)
 #define TASKS INDEPENDENT
 #define FROM_OUTSIDE INDEPENDENT
-#define THREADS SEATS
+#define THREADS SLOTS
 #elif defined(BLOCKING)
 #define TASKS 3
 #define FROM_OUTSIDE 2
-#define THREADS (SEATS + 1)
+#define THREADS (SLOTS + 1)
 #elif defined(CHILDREN)
 #define TASKS 3
 #define FROM_OUTSIDE 1
-#define THREADS (SEATS + 1)
+#define THREADS (SLOTS + 1)
 #endif
 #define AWAITED 2
-#define NO_SEAT SEATS
-#define SHARERS ((SEATS + 1) / 2)
+#define NO_SLOT SLOTS
+#define SHARERS ((SLOTS + 1) / 2)
 
 /* Tasks are numbered from 1, and 0 is null. */
 typedef work_deque { byte top; byte bottom; byte slots[TASKS] }
-work_deque deques[SEATS];
+work_deque deques[SLOTS];
 byte inbox[TASKS];
 byte inbox_size;
 
 byte searching;
-byte vacant_count = SEATS;
-byte standing;
+byte free_count = SLOTS;
+byte without_slot;
 
 /* Guarded by `mutex`. */
 bool mutex;
-byte vacant[SEATS];
+byte free_slots[SLOTS];
 byte sleepers[THREADS];
 byte sleeper_count;
-byte seat_of[THREADS] = NO_SEAT;
+byte slot_of[THREADS] = NO_SLOT;
 bool woken[THREADS];
 bool started[THREADS];
 
@@ -67,12 +67,12 @@ byte queued;
 bool ended[TASKS + 1];
 byte ended_count;
 
-#define seat seat_of[_pid]
-#define own deques[seat]
+#define slot slot_of[_pid]
+#define own deques[slot]
 
 inline come_to_rest() {
   moving--;
-  assert(moving > 0 || queued == 0 || vacant_count == 0 || searching > 0)
+  assert(moving > 0 || queued == 0 || free_count == 0 || searching > 0)
 }
 
 /* ---- Queues ---- */
@@ -153,17 +153,17 @@ inline look_at_deque() {
 
 /* ---- The scheduler ---- */
 
-inline take_seat(into) {
-  vacant_count--; into = vacant[vacant_count]; vacant[vacant_count] = 0
+inline take_slot(into) {
+  free_count--; into = free_slots[free_count]; free_slots[free_count] = 0
 }
 
-inline vacate() { vacant[vacant_count] = seat; seat = NO_SEAT; vacant_count++ }
+inline release_slot() { free_slots[free_count] = slot; slot = NO_SLOT; free_count++ }
 
-inline fill_seat() {
+inline fill_slot() {
   if
-  :: !mutex && (searching > 0 || vacant_count == 0)
-  :: d_step { !mutex && searching == 0 && vacant_count > 0 -> mutex = true };
-     d_step { take_seat(place) };
+  :: !mutex && (searching > 0 || free_count == 0)
+  :: d_step { !mutex && searching == 0 && free_count > 0 -> mutex = true };
+     d_step { take_slot(place) };
      d_step {
        searching++;
        if
@@ -174,14 +174,14 @@ inline fill_seat() {
           do :: started[i] -> i++; assert(i < THREADS) :: else -> break od;
           started[i] = true
        fi;
-       seat_of[i] = place; place = 0; i = 0; mutex = false
+       slot_of[i] = place; place = 0; i = 0; mutex = false
      }
   fi
 }
 
 inline signal() {
   if
-  :: vacant_count > 0 -> if :: searching == 0 -> fill_seat() :: else fi
+  :: free_count > 0 -> if :: searching == 0 -> fill_slot() :: else fi
   :: else
   fi
 }
@@ -189,8 +189,8 @@ inline signal() {
 inline wake_if_needed() {
   found = (inbox_size > 0);
   do
-  :: !found && next < SEATS -> look_at_deque()
-  :: d_step { !found && next == SEATS -> next = 0 }; break
+  :: !found && next < SLOTS -> look_at_deque()
+  :: d_step { !found && next == SLOTS -> next = 0 }; break
   :: d_step { found -> found = false; next = 0 }; signal(); break
   od
 }
@@ -206,7 +206,7 @@ inline inbox_push(item) {
 }
 
 inline push(item) {
-  if :: seat != NO_SEAT -> deque_push(item); signal() :: else -> inbox_push(item) fi
+  if :: slot != NO_SLOT -> deque_push(item); signal() :: else -> inbox_push(item) fi
 }
 
 /* ---- A worker ---- */
@@ -244,13 +244,13 @@ inline take_from_inbox() {
 
 /* The thread's own deque is empty, and the others come in either order. */
 inline steal() {
-#if SEATS > 2
+#if SLOTS > 2
   if :: backwards = true :: backwards = false fi;
 #endif
   do
-  :: !task && next < SEATS - 1 ->
-     deque_steal(deques[(seat + (backwards -> SEATS - 1 - next : 1 + next)) % SEATS], task)
-  :: d_step { task || next == SEATS - 1 -> next = 0; backwards = false }; break
+  :: !task && next < SLOTS - 1 ->
+     deque_steal(deques[(slot + (backwards -> SLOTS - 1 - next : 1 + next)) % SLOTS], task)
+  :: d_step { task || next == SLOTS - 1 -> next = 0; backwards = false }; break
   od
 }
 
@@ -269,7 +269,7 @@ inline search() {
      :: d_step { searching > 1 -> searching-- }
      :: d_step { searching == 1 -> searching-- };
 #ifndef BUG_FINDER_WAKES_NOBODY
-        if :: vacant_count > 0 -> wake_if_needed() :: else fi
+        if :: free_count > 0 -> wake_if_needed() :: else fi
 #endif
      fi
   fi
@@ -302,23 +302,23 @@ inline take_needed() {
   fi
 }
 
-inline step_aside() {
+inline hand_off() {
   if
-  :: d_step { seat == NO_SEAT -> standing-- }
-  :: d_step { seat != NO_SEAT && !mutex -> vacate() };
-#ifndef BUG_SILENT_STEP_ASIDE
+  :: d_step { slot == NO_SLOT -> without_slot-- }
+  :: d_step { slot != NO_SLOT && !mutex -> release_slot() };
+#ifndef BUG_SILENT_HAND_OFF
      wake_if_needed()
 #endif
   fi
 }
 
-/* blocking_scope: step_aside(), and then resume(). */
+/* blocking_scope: hand_off(), and then resume(). */
 inline block_until(condition) {
-  step_aside();
+  hand_off();
   atomic { come_to_rest() };
   d_step {
     condition && !mutex -> moving++;
-    if :: vacant_count > 0 -> take_seat(seat) :: else -> standing++ fi
+    if :: free_count > 0 -> take_slot(slot) :: else -> without_slot++ fi
   }
 }
 
@@ -327,7 +327,7 @@ inline wait_for_awaited() {
   :: ended[AWAITED]
   :: else ->
      if
-     :: seat != NO_SEAT -> take_needed()
+     :: slot != NO_SLOT -> take_needed()
      :: skip /* The stack is not ample, or the wait is timed. */
      fi;
      if
@@ -359,22 +359,22 @@ inline execute() {
 inline pick() {
   if
 #ifdef BLOCKING
-  :: task && seat != NO_SEAT
+  :: task && slot != NO_SLOT
 #endif
   :: true ->
 #ifdef BLOCKING
      if :: task -> push(task) :: else fi;
 #endif
      if
-     :: seat != NO_SEAT -> take_own_or_from_inbox()
-     :: skip /* It has no seat, or it stands down. */
+     :: slot != NO_SLOT -> take_own_or_from_inbox()
+     :: skip /* It has no slot, or it backs off. */
      fi
   fi
 }
 
 inline join_sleepers() {
   woken[_pid] = false; sleepers[sleeper_count] = _pid; sleeper_count++;
-  spare = (sleeper_count > SEATS)
+  spare = (sleeper_count > SLOTS)
 }
 
 inline leave_sleepers() {
@@ -396,14 +396,14 @@ end_unstarted:
      :: task ->
         execute();
         pick();
-        if :: !task && seat != NO_SEAT -> searching++; search() :: else fi
+        if :: !task && slot != NO_SLOT -> searching++; search() :: else fi
      :: else -> break
      od;
 
      /* worker::sleep */
      if
-     :: d_step { !mutex && seat == NO_SEAT -> standing--; join_sleepers() }
-     :: d_step { !mutex && seat != NO_SEAT -> mutex = true; vacate() };
+     :: d_step { !mutex && slot == NO_SLOT -> without_slot--; join_sleepers() }
+     :: d_step { !mutex && slot != NO_SLOT -> mutex = true; release_slot() };
         d_step { searching--; join_sleepers(); mutex = false }
      fi;
 #ifndef BUG_NO_SECOND_LOOK
@@ -425,7 +425,7 @@ active proctype submitter() {
   byte submitted, task, place, i;
 
   atomic {
-    do :: i < SEATS -> vacant[i] = i; i++ :: else -> break od;
+    do :: i < SLOTS -> free_slots[i] = i; i++ :: else -> break od;
     i = 0
   }
   do
@@ -437,5 +437,5 @@ active proctype submitter() {
 
   timeout;
   assert(ended_count == TASKS);
-  assert(queued == 0 && vacant_count == SEATS && searching == 0 && standing == 0)
+  assert(queued == 0 && free_count == SLOTS && searching == 0 && without_slot == 0)
 }

@@ -152,7 +152,7 @@ public:
   bool pin(const void*, std::size_t) noexcept override { return ++machine_.pinned > 0; }
   void unpin(const void*) noexcept override { --machine_.pinned; }
 
-  std::unique_ptr<detail::marker> copy(const detail::transfer& what) override {
+  std::unique_ptr<detail::device_event> copy(const detail::transfer& what) override {
     call("copy");
     auto end = std::make_unique<point>(*this);
     const auto move = [this, what, done = end->state] {
@@ -174,7 +174,7 @@ public:
     body_context device(*this, request);
     request.body(request.closure, static_cast<context*>(&device), request.buffers);
   }
-  std::unique_ptr<detail::marker> mark(std::size_t stream, bool) override {
+  std::unique_ptr<detail::device_event> mark(std::size_t stream, bool) override {
     call("mark");
     auto result = std::make_unique<point>(*this);
     const auto reach = [done = result->state] {
@@ -184,23 +184,23 @@ public:
     hardware_.add(stream, {reach, nullptr});
     return result;
   }
-  void wait(std::size_t stream, detail::marker& other) override {
+  void wait(std::size_t stream, detail::device_event& other) override {
     call("wait");
     hardware_.add(
         stream, {nullptr, [done = static_cast<point&>(other).state] { return done->set.load(); }});
   }
-  double seconds_between(detail::marker& start, detail::marker& end) override {
+  double seconds_between(detail::device_event& start, detail::device_event& end) override {
     call("seconds_between");
     return std::chrono::duration<double>(static_cast<point&>(end).state->time -
                                          static_cast<point&>(start).state->time)
         .count();
   }
-  std::unique_ptr<detail::marker> mark_foreign(void* foreign) override {
+  std::unique_ptr<detail::device_event> mark_foreign(void* foreign) override {
     auto result = std::make_unique<point>(*this);
     own_stream(foreign).enqueue([done = result->state] { done->set = true; });
     return result;
   }
-  void hand_over(detail::marker& other, void* foreign) override {
+  void hand_over(detail::device_event& other, void* foreign) override {
     own_stream(foreign).enqueue([done = static_cast<point&>(other).state] {
       while (!done->set) std::this_thread::yield();
     });
@@ -209,7 +209,7 @@ public:
   void drain() noexcept override { hardware_.stop(); }
 
 private:
-  struct point final : detail::marker {
+  struct point final : detail::device_event {
     explicit point(simulated_backend& device) : owner(device) {}
     bool reached() override {
       if (owner.hardware_.broken) throw device_error("simulated illegal address");

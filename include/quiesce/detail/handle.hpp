@@ -9,15 +9,15 @@ namespace quiesce::detail {
 
 class context;
 class datum;
-class ledger;
+class task_scope;
 struct node;
 
 QUIESCE_API void retain(context* object) noexcept;
 QUIESCE_API void release(context* object) noexcept;
 QUIESCE_API void retain(datum* object) noexcept;
 QUIESCE_API void release(datum* object) noexcept;
-QUIESCE_API void retain(ledger* object) noexcept;
-QUIESCE_API void release(ledger* object) noexcept;
+QUIESCE_API void retain(task_scope* object) noexcept;
+QUIESCE_API void release(task_scope* object) noexcept;
 QUIESCE_API void retain(node* object) noexcept;
 QUIESCE_API void release(node* object) noexcept;
 

@@ -44,7 +44,7 @@ struct task_settings {
   // Most tasks come after one event at most, and those need no allocation.
   event first_after;
   std::vector<event> more_after;
-  handle<ledger> group;
+  handle<task_scope> group;
   double flops = 0;
   int priority = 0;
   int device = any_device;

@@ -15,10 +15,10 @@ namespace {
 
 using event_pool = std::vector<unique_event>;
 
-class event_marker final : public detail::marker {
+class stream_event final : public detail::device_event {
 public:
   /// Without a pool, it may be made and destroyed on any thread.
-  event_marker(event_pool* pool, unsigned flags, CUstream stream) : pool_(pool) {
+  stream_event(event_pool* pool, unsigned flags, CUstream stream) : pool_(pool) {
     if (pool && !pool->empty()) {
       event_ = std::move(pool->back());
       pool->pop_back();
@@ -27,7 +27,7 @@ public:
     }
     check(api().cuEventRecord(event_.get(), stream), "recording an event");
   }
-  ~event_marker() override {
+  ~stream_event() override {
     if (pool_) pool_->push_back(std::move(event_));
   }
 
@@ -39,8 +39,8 @@ public:
     check(api().cuEventSynchronize(event_.get()), "running its work");
     return true;
   }
-  static CUevent event_of(detail::marker& point) noexcept {
-    return static_cast<event_marker&>(point).event_.get();
+  static CUevent event_of(detail::device_event& point) noexcept {
+    return static_cast<stream_event&>(point).event_.get();
   }
 
 private:
@@ -175,11 +175,11 @@ public:
     api().cuMemHostUnregister(const_cast<void*>(first));
   }
 
-  std::unique_ptr<detail::marker> copy(const detail::transfer& what) override {
+  std::unique_ptr<detail::device_event> copy(const detail::transfer& what) override {
     if (!is_direct(what)) return open_->copier.copy(what);
     CUstream stream = (what.to_device ? open_->upload : open_->download).get();
     enqueue_copy(what, stream);
-    return std::make_unique<event_marker>(&open_->plain_events, CU_EVENT_DISABLE_TIMING, stream);
+    return std::make_unique<stream_event>(&open_->plain_events, CU_EVENT_DISABLE_TIMING, stream);
   }
 
   void launch(const detail::launch_request& request) override {
@@ -202,31 +202,31 @@ public:
     context.fetch_statuses();
   }
 
-  std::unique_ptr<detail::marker> mark(std::size_t stream, bool timed) override {
-    return std::make_unique<event_marker>(timed ? &open_->timed_events : &open_->plain_events,
+  std::unique_ptr<detail::device_event> mark(std::size_t stream, bool timed) override {
+    return std::make_unique<stream_event>(timed ? &open_->timed_events : &open_->plain_events,
                                           timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING,
                                           open_->lanes[stream].stream.get());
   }
-  void wait(std::size_t stream, detail::marker& point) override {
-    check(api().cuStreamWaitEvent(open_->lanes[stream].stream.get(), event_marker::event_of(point),
+  void wait(std::size_t stream, detail::device_event& point) override {
+    check(api().cuStreamWaitEvent(open_->lanes[stream].stream.get(), stream_event::event_of(point),
                                   0),
           "ordering two streams");
   }
-  double seconds_between(detail::marker& start, detail::marker& end) override {
+  double seconds_between(detail::device_event& start, detail::device_event& end) override {
     float milliseconds = 0;
-    check(api().elapsed_time(&milliseconds, event_marker::event_of(start),
-                             event_marker::event_of(end)),
+    check(api().elapsed_time(&milliseconds, stream_event::event_of(start),
+                             stream_event::event_of(end)),
           "timing a task");
     return milliseconds * 1e-3;
   }
 
-  std::unique_ptr<detail::marker> mark_foreign(void* foreign) override {
+  std::unique_ptr<detail::device_event> mark_foreign(void* foreign) override {
     const context_scope current(primary_context(ordinal_));
-    return std::make_unique<event_marker>(nullptr, CU_EVENT_DISABLE_TIMING, own_stream(foreign));
+    return std::make_unique<stream_event>(nullptr, CU_EVENT_DISABLE_TIMING, own_stream(foreign));
   }
-  void hand_over(detail::marker& point, void* foreign) override {
+  void hand_over(detail::device_event& point, void* foreign) override {
     const context_scope current(primary_context(ordinal_));
-    check(api().cuStreamWaitEvent(own_stream(foreign), event_marker::event_of(point), 0),
+    check(api().cuStreamWaitEvent(own_stream(foreign), stream_event::event_of(point), 0),
           "ordering the program's stream");
   }
   void* seen_from_any_thread(void* foreign) const noexcept override {

@@ -45,9 +45,9 @@ struct staged_copier::progress {
   std::exception_ptr error;
 };
 
-class staged_copier::copy_marker final : public detail::marker {
+class staged_copier::copy_event final : public detail::device_event {
 public:
-  explicit copy_marker(std::shared_ptr<progress> state) noexcept : state_(std::move(state)) {}
+  explicit copy_event(std::shared_ptr<progress> state) noexcept : state_(std::move(state)) {}
 
   bool reached() override {
     if (state_->pieces_left > 0) return false;
@@ -130,7 +130,7 @@ staged_copier::~staged_copier() {
   threads_.join_all();
 }
 
-std::unique_ptr<detail::marker> staged_copier::copy(const detail::transfer& what) {
+std::unique_ptr<detail::device_event> staged_copier::copy(const detail::transfer& what) {
   const auto whole = std::make_shared<progress>();
   whole->what = what;
   whole->pieces_left = (what.bytes() + piece_size - 1) / piece_size;
@@ -142,7 +142,7 @@ std::unique_ptr<detail::marker> staged_copier::copy(const detail::transfer& what
     pieces_.push_back({whole, offset, std::min(piece_size, what.bytes() - offset)});
   }
   changed_.notify_all();
-  return std::make_unique<copy_marker>(whole);
+  return std::make_unique<copy_event>(whole);
 }
 
 void staged_copier::drain() noexcept {

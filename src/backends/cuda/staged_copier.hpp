@@ -20,13 +20,13 @@ public:
   staged_copier(const staged_copier&) = delete;
   ~staged_copier();
 
-  std::unique_ptr<detail::marker> copy(const detail::transfer& what);
+  std::unique_ptr<detail::device_event> copy(const detail::transfer& what);
   /// Blocks until every copy has ended, one way or the other.
   void drain() noexcept;
 
 private:
   struct progress;
-  class copy_marker;
+  class copy_event;
   class lane;
   /// A range of the packed bytes of a transfer.
   struct piece {

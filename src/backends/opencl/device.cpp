@@ -102,9 +102,9 @@ private:
   std::vector<status_slot*> slots_;
 };
 
-class copy_marker final : public detail::marker {
+class copy_event final : public detail::device_event {
 public:
-  explicit copy_marker(std::shared_ptr<command> copy) noexcept : copy_(std::move(copy)) {}
+  explicit copy_event(std::shared_ptr<command> copy) noexcept : copy_(std::move(copy)) {}
   bool reached() override { return copy_->finished(); }
 
 private:
@@ -133,13 +133,13 @@ public:
   bool pin(const void*, std::size_t) noexcept override { return false; }
   void unpin(const void*) noexcept override {}
 
-  std::unique_ptr<detail::marker> copy(const detail::transfer& what) override {
+  std::unique_ptr<detail::device_event> copy(const detail::transfer& what) override {
     const auto [target, offset] = open_->buffers.locate(what.device);
     std::shared_ptr<command> started = (what.to_device ? open_->upload : open_->download)
                                            .copy(what, target.buffer.get(), offset,
                                                  open_->queues.before_copy(target, what.to_device));
     (what.to_device ? target.upload : target.download) = started;
-    return std::make_unique<copy_marker>(std::move(started));
+    return std::make_unique<copy_event>(std::move(started));
   }
 
   void launch(const detail::launch_request& request) override {
@@ -154,13 +154,13 @@ public:
     if (thrown) std::rethrow_exception(thrown);
   }
 
-  std::unique_ptr<detail::marker> mark(std::size_t stream, bool) override {
+  std::unique_ptr<detail::device_event> mark(std::size_t stream, bool) override {
     return open_->queues.mark(stream);
   }
-  void wait(std::size_t stream, detail::marker& point) override {
+  void wait(std::size_t stream, detail::device_event& point) override {
     open_->queues.wait(stream, point);
   }
-  double seconds_between(detail::marker& start, detail::marker& end) override {
+  double seconds_between(detail::device_event& start, detail::device_event& end) override {
     return queue_set::seconds_between(start, end);
   }
   void drain() noexcept override {

@@ -4,7 +4,7 @@
 
 namespace quiesce::opencl {
 
-class queue_set::point final : public detail::marker {
+class queue_set::point final : public detail::device_event {
 public:
   point(queue_set& owner, std::size_t index)
       : stream(index), ticket(owner.lanes_[index].uses), event(owner.enqueue_marker(index)),
@@ -12,7 +12,7 @@ public:
 
   bool reached() override {
     if (reached_) return true;
-    // A marker behind a command that has failed may never end.
+    // An event behind a command that has failed may never end.
     while (checked_ < watched_.size() && has_finished(watched_[checked_].get())) ++checked_;
     if (checked_ < watched_.size() || !has_finished(event.get())) return false;
     watched_.clear();
@@ -98,11 +98,11 @@ command_list queue_set::before_copy(block& target, bool to_device) {
   return conflicts(target, to_device, known);
 }
 
-std::unique_ptr<detail::marker> queue_set::mark(std::size_t stream) {
+std::unique_ptr<detail::device_event> queue_set::mark(std::size_t stream) {
   return std::make_unique<point>(*this, stream);
 }
 
-void queue_set::wait(std::size_t stream, detail::marker& other) {
+void queue_set::wait(std::size_t stream, detail::device_event& other) {
   const auto& earlier = static_cast<point&>(other);
   cl_event event = earlier.event.get();
   check(api().clEnqueueBarrierWithWaitList(queue(stream), 1, &event, nullptr),
@@ -111,7 +111,7 @@ void queue_set::wait(std::size_t stream, detail::marker& other) {
   followed = std::max(followed, earlier.ticket);
 }
 
-double queue_set::seconds_between(detail::marker& start, detail::marker& end) {
+double queue_set::seconds_between(detail::device_event& start, detail::device_event& end) {
   const cl_ulong elapsed =
       static_cast<point&>(end).nanoseconds() - static_cast<point&>(start).nanoseconds();
   return 1e-9 * static_cast<double>(static_cast<cl_long>(elapsed));

@@ -17,7 +17,7 @@ public:
   /// Made on first use.
   cl_command_queue queue(std::size_t stream);
   void flush(std::size_t stream);
-  /// The stream's next marker fails if `work` does, which OpenCL does not promise by itself.
+  /// The stream's next event fails if `work` does, which OpenCL does not promise by itself.
   void watch(std::size_t stream, unique_event work);
 
   /// Makes the stream's next work wait for the conflicting uses of `target`, and notes its own. It
@@ -27,9 +27,9 @@ public:
   command_list before_copy(block& target, bool to_device);
 
   /// As in `detail::backend`.
-  std::unique_ptr<detail::marker> mark(std::size_t stream);
-  void wait(std::size_t stream, detail::marker& other);
-  static double seconds_between(detail::marker& start, detail::marker& end);
+  std::unique_ptr<detail::device_event> mark(std::size_t stream);
+  void wait(std::size_t stream, detail::device_event& other);
+  static double seconds_between(detail::device_event& start, detail::device_event& end);
   void drain() noexcept;
 
 private:

@@ -128,17 +128,17 @@ detail::handle<detail::datum> runtime::borrow_datum(const detail::shape& shape,
   loan->writable = memory.writable;
   loan->type = memory.type;
   if (memory.type) state_->keep_loaded(memory.type);
-  loan->home = memory.home && !empty ? memory.home->index : host_place;
+  loan->home = memory.home && !empty ? memory.home->index : host_memory_node;
   const std::size_t ld = std::max(loan->ld, memory.ld);
   loan->lent = region_of(shape, memory.first, ld);
-  if (loan->home == host_place) {
+  if (loan->home == host_memory_node) {
     loan->host = const_cast<void*>(memory.first);
     loan->ld = ld;
   } else {
     runtime_of(*state_).devices->adopt(*loan, const_cast<void*>(memory.first), ld);
   }
   state_->loans.add(loan.get(), loan->lent, memory.writable, where);
-  if (loan->home != host_place) {
+  if (loan->home != host_memory_node) {
     const std::lock_guard lock(state_->submission);
     runtime_of(*state_).unsettled_loans.insert(loan.get());
   }

@@ -10,14 +10,14 @@ namespace quiesce::detail {
 namespace {
 
 void end_fence(node& fence, ready_list& ready) noexcept {
-  ledger* const counted = &ledger_of(fence);
+  task_scope* const counted = &scope_of(fence);
   end(fence, status::done, false, ready);
   release(&fence);
   release(counted);
 }
 
-/// Whether the data of a task or a relay is in host memory, or not needed. If not, it is started
-/// later.
+/// Whether the data of a task or a sync node is in host memory, or not needed. If not, it is
+/// started later.
 bool is_fed(node& subject) noexcept {
   context& owner = *subject.owner;
   return !owner.has_devices() || !needs_feeding(subject) || will_not_run(subject) ||
@@ -32,7 +32,7 @@ bool is_fed(node& subject) noexcept {
   case route::lent: return grant_view(subject, ready);
   case route::launched:
     return subject.kind == node_kind::message ? end_message_node(subject, ready)
-                                              : finish_relay(subject, ready);
+                                              : finish_sync_node(subject, ready);
   case route::held:
   case route::host: break;
   }
@@ -51,12 +51,13 @@ bool advance(node& subject, ready_list& ready) noexcept {
     advance_access(subject, ready);
     return false;
   }
-  if (subject.commutes && subject.path != route::held && !owner.turns.take(subject)) return false;
+  if (subject.commutes && subject.path != route::held && !owner.commute_locks.take(subject))
+    return false;
   switch (subject.path) {
   case route::host: return is_fed(subject);
   case route::offered:
   case route::deferred: runtime_of(owner).devices->offer(subject); return false;
-  case route::held: impl_of(owner).sequencer->hold(subject); return false;
+  case route::held: impl_of(owner).deterministic->hold(subject); return false;
   case route::lent:
   case route::launched: break;
   }
@@ -71,7 +72,8 @@ bool advance(node& subject, ready_list& ready) noexcept {
   return false;
 }
 
-/// `alive` is a core that the caller keeps alive. `Keep` may take a task instead of the scheduler.
+/// `alive` is a runtime that the caller keeps alive. `Keep` may take a task instead of the
+/// scheduler.
 template <class Keep>
 void dispatch_all(ready_list& ready, const context* alive, Keep keep) noexcept {
   while (node* const subject = ready.pop()) {
@@ -91,7 +93,7 @@ void dispatch_all(ready_list& ready, const context* alive, Keep keep) noexcept {
 } // namespace
 
 void dispatch(ready_list& ready) noexcept {
-  dispatch_all(ready, this_thread.employer, [](node* task) { return task; });
+  dispatch_all(ready, this_thread.owner, [](node* task) { return task; });
 }
 
 void dispatch_submitted(ready_list& ready, context& owner) noexcept {
@@ -131,8 +133,8 @@ void run_at_once(node& brief) noexcept {
 void start_on_host(node& subject, ready_list& ready) noexcept {
   if (subject.kind == node_kind::view) {
     grant_view(subject, ready);
-  } else if (subject.kind == node_kind::relay) {
-    finish_relay(subject, ready);
+  } else if (subject.kind == node_kind::sync) {
+    finish_sync_node(subject, ready);
   } else if (subject.kind == node_kind::message) {
     offer_send(impl_of(*subject.owner).cluster->progress, subject);
   } else {

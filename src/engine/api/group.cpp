@@ -13,19 +13,19 @@ namespace {
 
 using namespace detail;
 
-ledger& ledger_in(const handle<ledger>& state) {
+task_scope& scope_in(const handle<task_scope>& state) {
   if (!state) throw usage_error("this group has been moved from");
   return *state;
 }
 
-bool called_from_member(const ledger& members) noexcept {
+bool called_from_member(const task_scope& members) noexcept {
   for (const frame* each = this_thread.frames; each; each = each->outer) {
-    if (each->task->group_fence && &ledger_of(*each->task->group_fence) == &members) return true;
+    if (each->task->group_fence && &scope_of(*each->task->group_fence) == &members) return true;
   }
   return false;
 }
 
-void dissolve(ledger& members, location created, bool joins) noexcept {
+void dissolve(task_scope& members, location created, bool joins) noexcept {
   context& owner = members.owner;
   if (owner.forked() || owner.abandoned) return;
   const handle<node> fence = close_fence(members);
@@ -44,9 +44,9 @@ void dissolve(ledger& members, location created, bool joins) noexcept {
 group::group(runtime& owner, location where) : owner_(&owner), created_(where) {
   context& engine = *internals::state(owner);
   engine.check_process();
-  state_ = handle<ledger>::adopt(
-      new ledger(engine, ++engine.last_ledger,
-                 fmt::format("the tasks of the group made at {}", describe(where))));
+  state_ = handle<task_scope>::adopt(
+      new task_scope(engine, ++engine.last_scope,
+                     fmt::format("the tasks of the group made at {}", describe(where))));
   // Only a global is sure to be destroyed before its plug-in is unloaded.
   if (!program_memory.contains(where.file) && !used_stack().contains(this))
     state_->plugin = plugin_holding(this);
@@ -66,29 +66,29 @@ group::~group() {
 }
 
 void group::detach() noexcept {
-  if (const handle<ledger> members = std::move(state_)) dissolve(*members, created_, false);
+  if (const handle<task_scope> members = std::move(state_)) dissolve(*members, created_, false);
 }
 
 event group::finished() {
-  ledger& members = ledger_in(state_);
+  task_scope& members = scope_in(state_);
   members.owner.check_process();
   return internals::make<event>(close_fence(members));
 }
 
-void group::wait(location where) { wait_for_ledger(ledger_in(state_), "group::wait", where, {}); }
+void group::wait(location where) { wait_for_scope(scope_in(state_), "group::wait", where, {}); }
 
 bool group::wait_for(std::chrono::duration<double> limit, location where) {
-  return wait_for_ledger(ledger_in(state_), "group::wait_for", where, deadline_after(limit));
+  return wait_for_scope(scope_in(state_), "group::wait_for", where, deadline_after(limit));
 }
 
 std::vector<std::exception_ptr> group::other_errors() {
-  const ledger& members = ledger_in(state_);
+  const task_scope& members = scope_in(state_);
   members.owner.check_process();
   return members.owner.errors.others(members);
 }
 
 void group::cancel(location where) {
-  ledger& members = ledger_in(state_);
+  task_scope& members = scope_in(state_);
   members.owner.check_process();
   const handle<node> fence = close_fence(members);
   if (!fence) return;

@@ -16,17 +16,17 @@ handle<node> submit_hint(datum& subject, const char* name, const device& place, 
   graph_edit edit(owner);
   if (owner.stopped || subject.whole->loan_ended) return {};
   const auto has_contents = [](const datum* cell) {
-    return cell->written || (cell->open_round && cell->open_round->written);
+    return cell->written || (cell->open_epoch && cell->open_epoch->written);
   };
   const std::span<datum* const> cells = cells_of(edit, subject);
   if (!std::ranges::all_of(cells, has_contents)) return {};
-  handle<node> relay = make_relay(owner, name, cells.size(), where);
+  handle<node> sync_node = make_sync_node(owner, name, cells.size(), where);
   const use what{&subject, mode::read};
-  bind_uses(edit, *relay, {&what, 1});
-  if (place.index != host_place) pin_to(*relay, place);
-  state_of(*relay).evicted_from = evicted_from;
-  edit.link(*relay);
-  return relay;
+  bind_uses(edit, *sync_node, {&what, 1});
+  if (place.index != host_memory_node) pin_to(*sync_node, place);
+  state_of(*sync_node).evicted_from = evicted_from;
+  edit.link(*sync_node);
+  return sync_node;
 }
 
 } // namespace
@@ -37,7 +37,7 @@ void flush_loan(datum* object, location where) noexcept {
   try {
     const device& home =
         runtime_of(*object).device_list.known()[static_cast<std::size_t>(object->home)];
-    submit_hint(*object, "flush", home, host_place, where);
+    submit_hint(*object, "flush", home, host_memory_node, where);
   } catch (const std::exception&) { // NOLINT(bugprone-empty-catch)
     // Memory is short. The loan's end copies back anyway.
   }
@@ -45,16 +45,17 @@ void flush_loan(datum* object, location where) noexcept {
 
 handle<node> follow_stream(context& owner, const device& place, void* stream, location where) {
   check_device(owner, place);
-  if (place.index == host_place) refuse("the CPU has no streams; name the stream's GPU");
-  std::unique_ptr<marker> point = runtime_of(owner).devices->mark_foreign(place.index, stream);
-  handle<node> relay = make_relay(owner, "work on the program's stream", 0, where);
-  pin_to(*relay, place);
+  if (place.index == host_memory_node) refuse("the CPU has no streams; name the stream's GPU");
+  std::unique_ptr<device_event> point =
+      runtime_of(owner).devices->mark_foreign(place.index, stream);
+  handle<node> sync_node = make_sync_node(owner, "work on the program's stream", 0, where);
+  pin_to(*sync_node, place);
   graph_edit edit(owner);
   if (owner.stopped) refuse("this runtime has ended");
-  edit.count(*relay, nullptr, false);
-  state_of(*relay).followed = point.release();
-  edit.link(*relay);
-  return relay;
+  edit.count(*sync_node, nullptr, false);
+  state_of(*sync_node).followed = point.release();
+  edit.link(*sync_node);
+  return sync_node;
 }
 
 } // namespace quiesce::detail
@@ -65,14 +66,14 @@ event runtime::hint(detail::use what, const device& place, bool wanted, location
   using namespace detail;
   check_device(*state_, place);
   check_handle(*state_, what, wanted ? "prefetch" : "evict", where);
-  const bool on_host = place.index == host_place;
+  const bool on_host = place.index == host_memory_node;
   if (const datum& whole = *what.target->whole; state_->is_elsewhere(whole)) {
     if (!wanted && on_host) impl_of(*state_).cluster->progress.forget(whole.rank, whole.id);
     return {};
   }
   if (!state_->has_devices() || what.target->type || (on_host && !wanted)) return {};
   return internals::make<event>(
-      wanted ? submit_hint(*what.target, "prefetch", place, host_place, where)
+      wanted ? submit_hint(*what.target, "prefetch", place, host_memory_node, where)
              : submit_hint(*what.target, "eviction", cpu(), place.index, where));
 }
 
@@ -86,17 +87,17 @@ void runtime::anchor_datum(detail::use what, const device& place, location where
     if (subject.whole != &subject || subject.cells)
       refuse("data that is a part, or has parts, cannot be anchored");
   }
-  if (place.index != host_place) runtime_of(*state_).devices->anchor(subject, place.index);
+  if (place.index != host_memory_node) runtime_of(*state_).devices->anchor(subject, place.index);
 }
 
 event runtime::trim(const device& place, location where) {
   using namespace detail;
   check_device(*state_, place);
-  if (place.index == host_place) return {};
-  handle<node> relay = make_relay(*state_, "return of device memory", 0, where);
-  retain(relay.get());
-  runtime_of(*state_).devices->give_memory_back(*relay, place.index);
-  return internals::make<event>(std::move(relay));
+  if (place.index == host_memory_node) return {};
+  handle<node> sync_node = make_sync_node(*state_, "return of device memory", 0, where);
+  retain(sync_node.get());
+  runtime_of(*state_).devices->give_memory_back(*sync_node, place.index);
+  return internals::make<event>(std::move(sync_node));
 }
 
 } // namespace quiesce

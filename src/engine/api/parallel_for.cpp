@@ -148,10 +148,10 @@ void recruit(const node& task, const std::shared_ptr<loop>& shared, std::size_t 
       place.reset();
       for (bool more = state->take(i); more;) more = state->step();
     };
-    node& helper =
-        *submitted.emplace_back(make_chore(owner, task.name(), 0, task.where(), std::move(help)));
+    node& helper = *submitted.emplace_back(
+        make_internal_task(owner, task.name(), 0, task.where(), std::move(help)));
     helper.priority = task.priority;
-    link_chore(edit, helper, true);
+    link_internal_task(edit, helper, true);
   }
 }
 

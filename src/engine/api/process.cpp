@@ -118,8 +118,8 @@ void start_child() {
   forget_exit();
   briefly_blocked_tasks = 0;
   // If a task forked, the child is not that task.
-  this_thread.duty = nullptr;
-  this_thread.employer = nullptr;
+  this_thread.role = nullptr;
+  this_thread.owner = nullptr;
   this_thread.frames = nullptr;
 }
 

@@ -35,10 +35,10 @@ namespace {
     }
     return status::failed;
   } else if (!task.cause) {
-    task.cause = ledger_of(*task.group_fence).cancellation();
+    task.cause = scope_of(*task.group_fence).cancellation();
   }
   // A group that was cancelled need not be told so.
-  if (!group_cancelled(task) && !task.chore) owner.errors.add_cancellation(task);
+  if (!group_cancelled(task) && !task.internal) owner.errors.add_cancellation(task);
   return status::cancelled;
 }
 
@@ -48,7 +48,7 @@ public:
   explicit host_arguments(const node& task) : task_(task), buffers_(buffers_for(task)) {}
   host_arguments(const host_arguments&) = delete;
   ~host_arguments() {
-    for (const auto& [round, copy] : leases_) round->give_back(*copy, worker());
+    for (const auto& [epoch, copy] : leases_) epoch->give_back(*copy, worker());
   }
 
   std::span<buffer> gather() {
@@ -62,28 +62,28 @@ public:
 
 private:
   std::optional<std::size_t> worker() const noexcept {
-    return runtime_of(task_).workers.own_seat();
+    return runtime_of(task_).workers.own_slot();
   }
 
   [[gnu::noinline]] buffer special(const edge& use) {
     if (use.how == mode::resize) return begin_resize(*use.target);
-    reduction_round& round = *use.target->reduction;
+    reduction_epoch& epoch = *use.target->reduction;
     leases_.reserve(leases_.size() + 1);
-    return host_buffer(*leases_.emplace_back(&round, &round.lease(worker())).second);
+    return host_buffer(*leases_.emplace_back(&epoch, &epoch.lease(worker())).second);
   }
 
   const node& task_;
   buffer_array buffers_;
-  std::vector<std::pair<reduction_round*, datum*>> leases_;
+  std::vector<std::pair<reduction_epoch*, datum*>> leases_;
 };
 
 void run_body(node& task) noexcept {
   const double start = task.traced ? trace_now() : 0;
   try {
     host_arguments storage(task);
-    const std::span<buffer> arguments = task.chore ? std::span<buffer>{} : storage.gather();
+    const std::span<buffer> arguments = task.internal ? std::span<buffer>{} : storage.gather();
     std::optional<host_access_check> check;
-    if (task.owner->config.check && !task.chore) check.emplace(task, arguments);
+    if (task.owner->config.check && !task.internal) check.emplace(task, arguments);
     const serial_blas_scope serial;
     const profiler_range range(task);
     task.table->run[static_cast<std::size_t>(device_kind::cpu)](task.payload(), nullptr, arguments);
@@ -114,7 +114,7 @@ double run_on_host(node& task, ready_list& ready, bool timed) noexcept {
       if (timed) taken = clock::now() - start;
       failed = !runs || task.cause;
       if (task.work) runtime_of(task).devices->finish_on_cpu(task, failed ? -1 : taken.count());
-      if (runs && !task.chore) runtime_of(task).workers.count_run(task.flops);
+      if (runs && !task.internal) runtime_of(task).workers.count_run(task.flops);
     }
     if (failed) outcome = record_failure(task);
     if (task.table->destroy) task.table->destroy(task.payload());

@@ -41,7 +41,7 @@ void shut_down_later(const handle<context>& owner) noexcept {
 }
 
 void shut_down(const handle<context>& owner) noexcept {
-  if (this_thread.employer == owner.get() && !exiting()) return shut_down_later(owner);
+  if (this_thread.owner == owner.get() && !exiting()) return shut_down_later(owner);
   if (impl_of(*owner).cluster) impl_of(*owner).cluster->begin_finalize();
   while (!try_to_stop(*owner)) {
     const handle<node> fence = close_fence(*owner->tasks);
@@ -58,7 +58,7 @@ void shut_down(const handle<context>& owner) noexcept {
   if (owner->abandoned) return;
   const blocking_scope blocked;
   while (owner->returned != owner->submitted) std::this_thread::yield();
-  if (impl_of(*owner).sequencer) impl_of(*owner).sequencer->stop();
+  if (impl_of(*owner).deterministic) impl_of(*owner).deterministic->stop();
   impl_of(*owner).close(true, false);
   remove_live_runtime(*owner);
   runtime_of(*owner).workers.stop();
@@ -79,11 +79,11 @@ void runtime::wait(location where) {
   state_->check_process();
   if (impl_of(*state_).cluster && !impl_of(*state_).cluster->is_finalizing())
     return collective_wait(*impl_of(*state_).cluster, where);
-  wait_for_ledger(*state_->tasks, "runtime::wait", where, {});
+  wait_for_scope(*state_->tasks, "runtime::wait", where, {});
 }
 
 bool runtime::wait_for(std::chrono::duration<double> limit, location where) {
-  return wait_for_ledger(*state_->tasks, "runtime::wait_for", where, deadline_after(limit));
+  return wait_for_scope(*state_->tasks, "runtime::wait_for", where, deadline_after(limit));
 }
 
 std::vector<std::exception_ptr> runtime::other_errors() {

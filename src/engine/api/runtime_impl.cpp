@@ -34,7 +34,7 @@ struct runtime_impl::resources {
     const node_share share = network ? share_node(*network, choice, config.devices.has_value())
                                      : node_share{usable_cores(), {}, 1};
     if (config.threads == 0) config.threads = share.cores;
-    worker_slots = config.threads + (config.schedule ? sequencer::extra_cores : 0);
+    worker_slots = config.threads + (config.schedule ? deterministic_scheduler::extra_cores : 0);
     setup.has_devices = choice.postponed || !choice.devices.empty();
     setup.profiler = cuda_profiler();
     if (network) {
@@ -66,9 +66,9 @@ runtime_impl::runtime_impl(resources found)
   if (trace) trace->note_threads(config.threads);
   find_blas();
   if (config.schedule) {
-    sequencer =
-        std::make_unique<detail::sequencer>(*this, workers, devices.get(), *config.schedule);
-    add_progress_source(*sequencer);
+    deterministic =
+        std::make_unique<deterministic_scheduler>(*this, workers, devices.get(), *config.schedule);
+    add_progress_source(*deterministic);
   }
   add_progress_source(workers);
   if (devices) add_progress_source(*devices);

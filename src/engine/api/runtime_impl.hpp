@@ -18,7 +18,7 @@ public:
   /// The part of that which leaves it working: reports those errors, and flushes the trace.
   void write_out() noexcept;
 
-  void note_submission(node& task) noexcept override { sequencer->note_submission(task); }
+  void note_submission(node& task) noexcept override { deterministic->note_submission(task); }
   void forget_remote_copies(const datum& whole) noexcept override {
     cluster->progress.forget(whole.rank, whole.id);
   }
@@ -26,7 +26,7 @@ public:
   /// Null if there is only one rank.
   std::unique_ptr<cluster_context> cluster;
   /// Null unless `config.schedule` is set.
-  std::unique_ptr<detail::sequencer> sequencer;
+  std::unique_ptr<deterministic_scheduler> deterministic;
 
 private:
   struct resources;

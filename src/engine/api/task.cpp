@@ -25,16 +25,16 @@ void check_settings(const task_settings& settings, location where) {
 }
 
 /// The group that the task will be in.
-const ledger* group_of(const task_settings& settings) noexcept {
+const task_scope* group_of(const task_settings& settings) noexcept {
   const node* const parent = this_thread.current_task();
   if (settings.group || !parent || parent->owner != settings.owner) return settings.group.get();
-  return parent->group_fence ? &ledger_of(*parent->group_fence) : nullptr;
+  return parent->group_fence ? &scope_of(*parent->group_fence) : nullptr;
 }
 
 /// False if the task's code is in a library that could be unloaded under it.
 [[gnu::noinline]] bool keep_code_loaded(const task_settings& settings, const body_table& table,
                                         std::span<const use> accesses) noexcept {
-  const ledger* const group = group_of(settings);
+  const task_scope* const group = group_of(settings);
   // The operator of a reduction is needed until the merge, which no group waits for.
   return (group && group->plugin.contains(&table) &&
           std::ranges::count(accesses, mode::reduce, &use::how) == 0) ||

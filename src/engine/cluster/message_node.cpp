@@ -17,8 +17,7 @@ handle<node> make_message_node(context& owner, std::string_view name, node_layou
 
 void offer_send(progress_engine& progress, node& send) noexcept {
   if (!send.cause) send.cause = handle<failure>::share(inherited_failure(send));
-  if (!send.cause && group_cancelled(send))
-    send.cause = ledger_of(*send.group_fence).cancellation();
+  if (!send.cause && group_cancelled(send)) send.cause = scope_of(*send.group_fence).cancellation();
   progress.offer(send);
 }
 

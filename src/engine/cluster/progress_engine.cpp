@@ -51,7 +51,7 @@ void progress_engine::unlock() noexcept {
 
 void progress_engine::post(command action, bool urgent) {
   // A worker sends at once. Any other thread is probably submitting, so its messages go in batches.
-  const bool at_once = urgent && (this_thread.employer == &owner_ || workers_.busy_threads() == 0);
+  const bool at_once = urgent && (this_thread.owner == &owner_ || workers_.busy_threads() == 0);
   bool wakes = false;
   {
     const std::lock_guard guard(mutex_);

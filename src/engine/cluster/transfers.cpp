@@ -122,7 +122,7 @@ handle<datum> transfers::packed(datum& object, bool despite_poison) {
   if (!despite_poison && (object.packed_in == 0 || (group && object.packed_in == group->id &&
                                                     group->cancelled_through == 0))) {
     const std::lock_guard lock(cluster_.owner.submission);
-    if (object.packed && !object.open_round && object.version < object.packed->version)
+    if (object.packed && !object.open_epoch && object.version < object.packed->version)
       return object.packed;
   }
   auto bytes = handle<datum>::adopt(new datum(object.owner, {0, 1, 1, 1}, where_));
@@ -320,7 +320,7 @@ handle<node> transfers::completion() {
   if (parts_.size() <= 1) return parts_.empty() ? handle<node>{} : internals::state(parts_.front());
   graph_edit edit(cluster_.owner);
   handle<node> all =
-      make_relay(cluster_.owner, "share of a task on another rank", 0, where_, parts_.size());
+      make_sync_node(cluster_.owner, "share of a task on another rank", 0, where_, parts_.size());
   for (edge& after : all->afters())
     retain(after.source = internals::state(parts_[after.index]).get());
   edit.link(*all);

@@ -50,7 +50,7 @@ public:
   /// A node that ends when all the sends and results have. Null if there are none.
   handle<node> completion();
 
-  handle<ledger> group;
+  handle<task_scope> group;
   int priority = 0;
   /// The caller tells the ranks of errors itself.
   bool quiet = false;

@@ -109,7 +109,7 @@ void collective_wait(cluster_context& cluster, location where) {
     result.errors.insert(result.errors.end(), more.errors.begin(), more.errors.end());
     if (!more.interruption) take_lost_writes(cluster, lost_writes, result.errors);
   }
-  owner.errors.deliver_together(own, std::move(result.errors));
+  owner.errors.deliver_collective(own, std::move(result.errors));
 }
 
 handle<node> collective_acquire(cluster_context& cluster, use what, std::optional<int> viewer,

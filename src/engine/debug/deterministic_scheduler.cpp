@@ -18,15 +18,15 @@ constexpr auto longest_hold = 10s;
 
 } // namespace
 
-sequencer::sequencer(context& owner, const scheduler& workers, progress_source* devices,
-                     std::uint64_t seed)
+deterministic_scheduler::deterministic_scheduler(context& owner, const scheduler& workers,
+                                                 progress_source* devices, std::uint64_t seed)
     : owner_(owner), workers_(workers), devices_(devices), thorough_(seed == 0), order_(seed) {
   if (!thread_.start("quiesce-order", [this] { run(); })) {
     throw error("no thread could be started to run QUIESCE_SCHEDULE");
   }
 }
 
-void sequencer::stop() noexcept {
+void deterministic_scheduler::stop() noexcept {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
@@ -35,8 +35,8 @@ void sequencer::stop() noexcept {
   thread_.join_all();
 }
 
-void sequencer::note_program_moved() noexcept {
-  if (this_thread.employer == &owner_) return;
+void deterministic_scheduler::note_program_moved() noexcept {
+  if (this_thread.owner == &owner_) return;
   const clock::time_point now = clock::now();
   const bool was_silent = now - std::exchange(last_call_, now) >= with_program_.time;
   if (!unasked_ || (!was_silent && order_.has_ready())) return;
@@ -46,27 +46,27 @@ void sequencer::note_program_moved() noexcept {
   if (was_silent && prompt) with_program_.shorten();
 }
 
-void sequencer::note_submission(node& task) noexcept {
+void deterministic_scheduler::note_submission(node& task) noexcept {
   const std::lock_guard lock(mutex_);
   order_.add_pending(task);
   note_program_moved();
 }
 
-void sequencer::hold(node& task) noexcept {
+void deterministic_scheduler::hold(node& task) noexcept {
   const std::lock_guard lock(mutex_);
   if (!order_.has_ready() && last_running_ == 0) last_move_ = clock::now();
   order_.add_ready(task);
   changed_.notify_one();
 }
 
-bool sequencer::idle() {
+bool deterministic_scheduler::idle() {
   const std::lock_guard lock(mutex_);
   return !order_.has_ready();
 }
 
-void sequencer::begin_wait(node& target) {
+void deterministic_scheduler::begin_wait(node& target) {
   const std::lock_guard lock(mutex_);
-  const node* const task = this_thread.employer == &owner_ ? this_thread.current_task() : nullptr;
+  const node* const task = this_thread.owner == &owner_ ? this_thread.current_task() : nullptr;
   waits_.push_back({&target, task, &this_thread});
   note_program_moved();
   if (!task) {
@@ -77,7 +77,7 @@ void sequencer::begin_wait(node& target) {
   changed_.notify_one();
 }
 
-void sequencer::end_wait() noexcept {
+void deterministic_scheduler::end_wait() noexcept {
   std::unique_lock lock(mutex_);
   // The thread's innermost wait: an interruption's check may wait too.
   auto entry = std::prev(waits_.end());
@@ -92,7 +92,7 @@ void sequencer::end_wait() noexcept {
 }
 
 /// Tasks that are stuck, or that keep submitting more, must not keep the wait from returning.
-void sequencer::run_the_rest(std::unique_lock<std::mutex>& lock) noexcept {
+void deterministic_scheduler::run_the_rest(std::unique_lock<std::mutex>& lock) noexcept {
   const std::uint64_t most = released_ + 10000;
   changed_.notify_all();
   last_move_ = clock::now();
@@ -109,12 +109,12 @@ void sequencer::run_the_rest(std::unique_lock<std::mutex>& lock) noexcept {
 }
 
 /// The first of the program's threads that is waiting.
-const sequencer::blocked* sequencer::asker() const noexcept {
+const deterministic_scheduler::blocked* deterministic_scheduler::asker() const noexcept {
   const auto first = std::ranges::find(waits_, nullptr, &blocked::task);
   return first == waits_.end() ? nullptr : &*first;
 }
 
-std::optional<int> sequencer::running_tasks() const {
+std::optional<int> deterministic_scheduler::running_tasks() const {
   // Work passes from the workers to the devices and back, so it could slip between two looks; the
   // count of ended tasks shows if it has.
   const std::uint64_t retired = workers_.retired();
@@ -130,7 +130,7 @@ std::optional<int> sequencer::running_tasks() const {
   return std::ranges::any_of(waits_, over) ? std::nullopt : std::optional(first);
 }
 
-void sequencer::release(std::unique_lock<std::mutex>& lock) {
+void deterministic_scheduler::release(std::unique_lock<std::mutex>& lock) {
   node& task =
       order_.take(asker() ? asker()->target : nullptr, [this](const node& running) -> node* {
         const auto found = std::ranges::find(waits_, &running, &blocked::task);
@@ -151,7 +151,7 @@ void sequencer::release(std::unique_lock<std::mutex>& lock) {
   releasing_ = false;
 }
 
-bool sequencer::may_release(int running) noexcept {
+bool deterministic_scheduler::may_release(int running) noexcept {
   const clock::time_point now = clock::now();
   if (running < stuck_ && now - last_move_ < prompt_reaction) with_tasks_.shorten();
   stuck_ = std::min(stuck_, running);
@@ -166,7 +166,7 @@ bool sequencer::may_release(int running) noexcept {
   return running == stuck_;
 }
 
-void sequencer::run() noexcept {
+void deterministic_scheduler::run() noexcept {
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     if (const std::optional<int> running = running_tasks(); running && may_release(*running)) {

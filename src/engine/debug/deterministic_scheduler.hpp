@@ -4,9 +4,9 @@
 // has come to rest. The choice then depends on the graph and the seed alone, never on timing.
 //
 // A correct program may wait in ways that the runtime cannot see: on a flag, a latch, a lock. So
-// when nothing has moved for a while, the sequencer goes on without being asked, or beside the task
-// that seems stuck. That takes a second at first, less each time that it turns out to help, and
-// more again with each wait that the runtime does see.
+// when nothing has moved for a while, the deterministic scheduler goes on without being asked, or
+// beside the task that seems stuck. That takes a second at first, less each time that it turns out
+// to help, and more again with each wait that the runtime does see.
 #pragma once
 
 #include "base/threads/thread_set.hpp"
@@ -20,15 +20,16 @@
 
 namespace quiesce::detail {
 
-class sequencer final : public progress_source {
+class deterministic_scheduler final : public progress_source {
 public:
   /// Hostile orders may block more tasks at once than the program's own order would.
   static constexpr int extra_cores = 256;
 
   /// `devices` is null if there are none.
-  sequencer(context& owner, const scheduler& workers, progress_source* devices, std::uint64_t seed);
-  sequencer(const sequencer&) = delete;
-  ~sequencer() { stop(); }
+  deterministic_scheduler(context& owner, const scheduler& workers, progress_source* devices,
+                          std::uint64_t seed);
+  deterministic_scheduler(const deterministic_scheduler&) = delete;
+  ~deterministic_scheduler() { stop(); }
 
   /// For a task that has just been linked, before it is dispatched.
   void note_submission(node& task) noexcept;

@@ -43,13 +43,13 @@ std::vector<handle<node>> seeded_order::predecessors_of(node& subject) {
     sweep();
     std::unique_lock lock(subject.lock);
     if (subject.ended()) return found;
-    const ledger* const counted = &ledger_of(subject);
-    const bool whole_runtime = counted->id == runtime_ledger;
+    const task_scope* const counted = &scope_of(subject);
+    const bool whole_runtime = counted->id == root_scope;
     lock.unlock();
     for (const auto& [sequence, task] : pending_) {
       const std::lock_guard member(task->lock);
       if (task->ended()) continue;
-      if (whole_runtime || (task->group_fence && &ledger_of(*task->group_fence) == counted)) {
+      if (whole_runtime || (task->group_fence && &scope_of(*task->group_fence) == counted)) {
         found.push_back(task);
       }
     }

@@ -1,4 +1,4 @@
-// The copies under way between the host and one device. It belongs to the device's driver.
+// The copies under way between the host and one device. It belongs to the device's executor.
 #pragma once
 
 #include "engine/memory/directory.hpp"
@@ -34,7 +34,7 @@ private:
 
   struct entry {
     copy_order order;
-    std::unique_ptr<marker> end;
+    std::unique_ptr<device_event> end;
     clock::time_point started;
   };
   struct lane {

@@ -10,7 +10,7 @@
 namespace quiesce::detail {
 namespace {
 
-void await(marker& point) {
+void await(device_event& point) {
   // To yield instead would give up a whole time slice at each look on a busy machine.
   while (!point.reached()) std::this_thread::sleep_for(std::chrono::microseconds(10));
 }

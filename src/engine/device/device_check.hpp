@@ -1,5 +1,5 @@
 // `QUIESCE_CHECK` for a device body. It copies what the task reads to the host before and after,
-// and blocks the driver meanwhile, so the device runs one task at a time.
+// and blocks the executor meanwhile, so the device runs one task at a time.
 #pragma once
 
 #include "engine/graph/node.hpp"

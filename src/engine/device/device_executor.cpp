@@ -1,4 +1,4 @@
-// The driver's thread: its loop, its rests, completions and the loss of the device.
+// The executor's thread: its loop, its sleeps, completions and the loss of the device.
 // launch.cpp has staging and launching, and lending.cpp the views on the device.
 #include "engine/device/device_executor.hpp"
 
@@ -17,9 +17,9 @@ namespace {
 using namespace std::chrono_literals;
 using clock = std::chrono::steady_clock;
 
-/// The driver spins for this long after anything has happened, and while a waiter spins. Then it
-/// naps, for a share of the time that it has been quiet, which bounds both the delay that it adds
-/// and the CPU that it takes.
+/// The executor spins for this long after anything has happened, and while a waiter spins. Then it
+/// sleeps between polls, for a share of the time that it has been quiet, which bounds both the
+/// delay that it adds and the CPU that it takes.
 constexpr auto spin_time = 100us;
 constexpr clock::duration short_nap = 60us;
 constexpr clock::duration longest_nap = 1ms;
@@ -27,12 +27,12 @@ constexpr std::uint32_t launches_between_polls = 64;
 
 } // namespace
 
-driver::driver(device_set& devices, chosen_device chosen)
-    : devices_(devices), identity_(std::move(chosen.identity)), place_(identity_.index),
-      engine_(std::move(chosen.engine)), memory_(devices.memory.on(place_)),
+device_executor::device_executor(device_set& devices, chosen_device chosen)
+    : devices_(devices), identity_(std::move(chosen.identity)), memory_node_(identity_.index),
+      engine_(std::move(chosen.engine)), memory_(devices.memory.on(memory_node_)),
       capacity_(identity_.memory), streams_(*engine_), copies_(*engine_, devices.owner.host) {}
 
-void driver::enqueue(job& next) {
+void device_executor::enqueue(job& next) {
   if (spare_entry_) {
     spare_entry_.value() = &next;
     queued_.insert(std::move(spare_entry_));
@@ -43,17 +43,17 @@ void driver::enqueue(job& next) {
   notify();
 }
 
-void driver::withdraw(job& queued) noexcept {
+void device_executor::withdraw(job& queued) noexcept {
   spare_entry_ = queued_.extract(&queued);
   if (starved_ == &queued) starved_ = nullptr;
   queued_seconds_ = queued_.empty() ? 0 : queued_seconds_ - queued.seconds;
 }
 
-bool driver::start_thread() noexcept {
+bool device_executor::start_thread() noexcept {
   return devices_.threads.start("quiesce-device", [this] { run(); });
 }
 
-void driver::notify() noexcept {
+void device_executor::notify() noexcept {
   if (!engine_) return;
   active_ = true;
   if (!has_work()) has_work_.store(true, std::memory_order_relaxed);
@@ -63,19 +63,19 @@ void driver::notify() noexcept {
   changed_.notify_all();
 }
 
-void driver::stop(bool keep_data) noexcept {
+void device_executor::stop(bool keep_data) noexcept {
   keep_data_ = keep_data;
   stopping_ = true;
   if (opened_) notify();
 }
 
-void driver::step_aside() noexcept {
+void device_executor::hand_off() noexcept {
   const std::lock_guard lock(devices_.mutex);
   driven_ = false;
   notify();
 }
 
-void driver::resume() noexcept {
+void device_executor::resume() noexcept {
   lock_type lock(devices_.mutex);
   ++claimants_;
   notify();
@@ -84,8 +84,8 @@ void driver::resume() noexcept {
   driven_ = true;
 }
 
-void driver::run() noexcept {
-  const employment hired(devices_.owner, *this);
+void device_executor::run() noexcept {
+  const thread_registration registered(devices_.owner, *this);
   prctl(PR_SET_TIMERSLACK, 5000);
   lock_type lock(devices_.mutex);
   started_ = false;
@@ -123,7 +123,7 @@ void driver::run() noexcept {
     }
     if (stopping_ && !in_flight()) {
       abandon_views();
-      if (devices_.memory.vacate(place_, keep_data_)) {
+      if (devices_.memory.vacate(memory_node_, keep_data_)) {
         active_ = false;
         has_work_ = false;
         if (!keeps_memory_) free_arenas(lock);
@@ -138,12 +138,12 @@ void driver::run() noexcept {
   devices_.leave(lock);
 }
 
-bool driver::in_flight() const noexcept {
+bool device_executor::in_flight() const noexcept {
   return !staged_.empty() || !streams_.empty() || !copies_.empty() || !memory_.orders.empty() ||
          !returned_.empty();
 }
 
-bool driver::step(lock_type& lock) {
+bool device_executor::step(lock_type& lock) {
   bool moved = memory_requests_.empty() ? stage() : give_memory_back(lock);
   moved = finish_views(lock) || moved;
   moved = launch_one(lock) || moved;
@@ -155,7 +155,7 @@ bool driver::step(lock_type& lock) {
   return moved;
 }
 
-void driver::rest(lock_type& lock, clock::duration quiet_for) {
+void device_executor::rest(lock_type& lock, clock::duration quiet_for) {
   const auto notified = [this] { return notified_.load(std::memory_order_relaxed); };
   const bool working = in_flight() || !queued_.empty();
   if (has_work() != working) has_work_.store(working, std::memory_order_relaxed);
@@ -171,7 +171,7 @@ void driver::rest(lock_type& lock, clock::duration quiet_for) {
     for (int i = 0; i < 256 && !lock.try_lock(); ++i) cpu_pause();
     if (!lock.owns_lock()) lock.lock();
   } else if (working || stopping_) {
-    // A trace shows a copy as ending when the driver sees that it has.
+    // A trace shows a copy as ending when the executor sees that it has.
     const clock::duration longest =
         trace_ && !copies_.empty() ? clock::duration(10us) : longest_nap;
     changed_.wait_for(lock, std::min({quiet_for / 8, std::max(quiet_for / 64, short_nap), longest}),
@@ -184,7 +184,7 @@ void driver::rest(lock_type& lock, clock::duration quiet_for) {
 
 /// Giving memory back makes the driver wait for the device, so it is done without the mutex, and
 /// for device memory only while no kernel runs. True if anything went.
-bool driver::trim(lock_type& lock) {
+bool device_executor::trim(lock_type& lock) {
   const bool host_too = devices_.owner.host.over_limit();
   const bool device_too = memory_.pool.wants_trim() && streams_.empty();
   if (device_too) free_arenas(lock);
@@ -196,19 +196,19 @@ bool driver::trim(lock_type& lock) {
   return device_too || host_too;
 }
 
-void driver::free_arenas(lock_type& lock) {
+void device_executor::free_arenas(lock_type& lock) {
   const std::vector<void*> arenas = memory_.pool.take_empty_arenas();
   lock.unlock();
   for (void* const arena : arenas) engine_->free(arena);
   lock.lock();
 }
 
-void driver::take_orders() {
+void device_executor::take_orders() {
   for (const copy_order& order : memory_.orders) copies_.add(order);
   memory_.orders.clear();
 }
 
-void driver::start_copies(lock_type& lock) {
+void device_executor::start_copies(lock_type& lock) {
   if (memory_.orders.empty()) return;
   take_orders();
   lock.unlock();
@@ -217,7 +217,7 @@ void driver::start_copies(lock_type& lock) {
 }
 
 /// Runs no user code, so a body may call it. True if anything has finished.
-bool driver::poll(lock_type& lock) {
+bool device_executor::poll(lock_type& lock) {
   launches_since_poll_ = 0;
   if (streams_.empty() && copies_.empty()) return false;
   std::vector<finished_copy> copies;
@@ -242,7 +242,7 @@ bool driver::poll(lock_type& lock) {
   return finished_.size() > known || !copies.empty();
 }
 
-void driver::record(std::span<job* const> jobs, std::span<const finished_copy> copies) {
+void device_executor::record(std::span<job* const> jobs, std::span<const finished_copy> copies) {
   for (const job* const done : jobs) {
     if (done->task.traced) trace_->note_run(*done);
   }
@@ -252,7 +252,7 @@ void driver::record(std::span<job* const> jobs, std::span<const finished_copy> c
   }
 }
 
-void driver::uncommit(job& done) noexcept {
+void device_executor::uncommit(job& done) noexcept {
   committed_.back()->committed_at = done.committed_at;
   committed_[done.committed_at] = committed_.back();
   committed_.pop_back();
@@ -260,8 +260,8 @@ void driver::uncommit(job& done) noexcept {
 }
 
 /// The device has finished with a launched job.
-void driver::account(job& done) noexcept {
-  devices_.memory.release(done.task, place_, true);
+void device_executor::account(job& done) noexcept {
+  devices_.memory.release(done.task, memory_node_, true);
   for (const auto& [address, bytes] : done.scratch) memory_.pool.free(address, bytes);
   if (done.measured >= 0)
     done.costs.learn(identity_.kind, done.size, done.measured, done.slow_launch);
@@ -271,7 +271,7 @@ void driver::account(job& done) noexcept {
   memory_.usage.flops += done.task.flops;
 }
 
-void driver::retire_finished(lock_type& lock) {
+void device_executor::retire_finished(lock_type& lock) {
   if (finished_.empty() && !devices_.has_news()) return;
   devices_.leave(lock);
   // One at a time, because a check may block, and another thread then goes on with the list.
@@ -297,7 +297,7 @@ void driver::retire_finished(lock_type& lock) {
   lock.lock();
 }
 
-void driver::lose(lock_type& lock, const std::exception_ptr& cause) noexcept {
+void device_executor::lose(lock_type& lock, const std::exception_ptr& cause) noexcept {
   if (lock.owns_lock()) lock.unlock();
   const std::string text = fmt::format("{} was lost: {}", identity_.name, message_of(cause));
   engine_->drain();
@@ -309,7 +309,7 @@ void driver::lose(lock_type& lock, const std::exception_ptr& cause) noexcept {
   for (const copy_order& order : std::exchange(memory_.orders, {})) {
     devices_.memory.finish_copy(order, false);
   }
-  devices_.memory.lose(place_, make_failure(error, identity_.name));
+  devices_.memory.lose(memory_node_, make_failure(error, identity_.name));
 
   const std::size_t known = finished_.size();
   streams_.abandon(finished_);

@@ -29,10 +29,10 @@ struct by_rank {
   bool operator()(const job* a, const job* b) const noexcept { return outranks(a->task, b->task); }
 };
 
-/// The public members need the devices' mutex, except for those of `role`.
-class driver final : public role {
+/// The public members need the devices' mutex, except for those of `execution_role`.
+class device_executor final : public execution_role {
 public:
-  driver(device_set& devices, chosen_device chosen);
+  device_executor(device_set& devices, chosen_device chosen);
 
   const device& identity() const noexcept { return identity_; }
   backend& engine() noexcept { return *engine_; }
@@ -56,7 +56,7 @@ public:
   /// For a view that it has lent.
   void take_back_view(job& view);
   /// See `device_set::give_memory_back`.
-  void request_memory(node& relay);
+  void request_memory(node& sync_node);
   /// There is something new to do.
   void notify() noexcept;
   /// Makes the thread write loans or all data back, free the device's memory and end.
@@ -68,7 +68,7 @@ public:
     return std::move(engine_);
   }
 
-  void step_aside() noexcept override;
+  void hand_off() noexcept override;
   void resume() noexcept override;
 
   link_costs upload;
@@ -114,7 +114,7 @@ private:
 
   device_set& devices_;
   const device identity_;
-  const int place_;
+  const int memory_node_;
   std::unique_ptr<backend> engine_;
   device_memory& memory_;
 

@@ -1,4 +1,4 @@
-// The device set's entry points. placement.cpp has its choice of a place.
+// The device set's entry points. placement.cpp has its choice of a device.
 #include "engine/device/device_set.hpp"
 
 #include "engine/graph/context.hpp"
@@ -23,36 +23,37 @@ void device_set::add(std::vector<chosen_device> chosen) {
   const std::lock_guard lock(mutex);
   for (chosen_device& each : chosen) {
     memory.add_device(*each.engine);
-    drivers_.push_back(std::make_unique<driver>(*this, std::move(each)));
+    executors_.push_back(std::make_unique<device_executor>(*this, std::move(each)));
   }
-  has_drivers_ = true;
+  has_executors_ = true;
 }
 
 void device_set::announce_orders() noexcept {
-  for (std::uint64_t places = memory.take_ordered(); places != 0; places &= places - 1) {
-    driver_at(std::countr_zero(places)).notify();
+  for (std::uint64_t memory_nodes = memory.take_ordered(); memory_nodes != 0;
+       memory_nodes &= memory_nodes - 1) {
+    executor_at(std::countr_zero(memory_nodes)).notify();
   }
 }
 
-void device_set::notify_others(const driver& except) noexcept {
-  for (const auto& each : drivers_) {
+void device_set::notify_others(const device_executor& except) noexcept {
+  for (const auto& each : executors_) {
     if (each.get() != &except && !each->idle()) each->notify();
   }
 }
 
 bool device_set::has_news() noexcept {
   announce_orders();
-  return !ready_.empty() || memory.has_aftermath();
+  return !ready_.empty() || memory.has_deferred();
 }
 
 void device_set::leave(std::unique_lock<std::mutex>& lock) noexcept {
   announce_orders();
   ready_list ready = std::exchange(ready_, {});
-  aftermath rest = memory.take_aftermath();
+  deferred_actions rest = memory.take_deferred();
   lock.unlock();
   while (node* const fed = rest.fed.pop()) start_on_host(*fed, ready);
   dispatch(ready);
-  // Last, because a datum may hold the last reference to the runtime's core, and so to us.
+  // Last, because a datum may hold the last reference to the runtime's context, and so to us.
   for (datum* const unwanted : rest.unwanted) free_datum(*unwanted);
 }
 
@@ -75,41 +76,41 @@ void device_set::forget(datum& subject) noexcept {
   leave(lock);
 }
 
-void device_set::evict_after(const node& relay, int place) noexcept {
+void device_set::evict_after(const node& sync_node, int memory_node) noexcept {
   std::unique_lock lock(mutex);
-  memory.evict_after(relay, place);
+  memory.evict_after(sync_node, memory_node);
   leave(lock);
 }
 
-void device_set::anchor(datum& subject, int place) noexcept {
+void device_set::anchor(datum& subject, int memory_node) noexcept {
   const std::lock_guard lock(mutex);
-  subject.anchored_on |= std::uint64_t{1} << place;
+  subject.anchored_on |= std::uint64_t{1} << memory_node;
 }
 
-device_usage device_set::usage(int place) {
+device_usage device_set::usage(int memory_node) {
   const std::lock_guard lock(mutex);
-  device_usage result = memory.on(place).usage;
-  result.peak_memory = memory.on(place).pool.peak();
+  device_usage result = memory.on(memory_node).usage;
+  result.peak_memory = memory.on(memory_node).pool.peak();
   return result;
 }
 
 bool device_set::pin(const void* first, std::size_t bytes) noexcept {
   std::unique_lock lock(mutex);
-  if (drivers_.front()->stopping()) return false;
+  if (executors_.front()->stopping()) return false;
   lock.unlock();
   return std::ranges::any_of(
-      drivers_, [&](const auto& each) { return owner.host.pin(first, bytes, each->engine()); });
+      executors_, [&](const auto& each) { return owner.host.pin(first, bytes, each->engine()); });
 }
 
 bool device_set::idle() {
   const std::lock_guard lock(mutex);
-  return std::ranges::all_of(drivers_, [](const auto& each) { return each->idle(); });
+  return std::ranges::all_of(executors_, [](const auto& each) { return each->idle(); });
 }
 
 int device_set::working_gpus() const noexcept {
-  if (!has_drivers_) return 0;
+  if (!has_executors_) return 0;
   // An OpenCL device may need the very cores that spinning would take.
-  return static_cast<int>(std::ranges::count_if(drivers_, [](const auto& each) {
+  return static_cast<int>(std::ranges::count_if(executors_, [](const auto& each) {
     return each->has_work() && each->identity().kind != device_kind::opencl;
   }));
 }
@@ -131,14 +132,14 @@ void device_set::spin_for(const node& target, time_point deadline) noexcept {
 
 void device_set::nudge() noexcept {
   const std::lock_guard lock(mutex);
-  for (const auto& each : drivers_) {
+  for (const auto& each : executors_) {
     if (!each->idle()) each->notify();
   }
 }
 
 void device_set::list_activities(std::vector<activity>& tasks) {
   const std::lock_guard lock(mutex);
-  for (const auto& each : drivers_) {
+  for (const auto& each : executors_) {
     for (job* const work : each->committed_jobs()) {
       tasks.push_back({handle<node>::share(&work->task), work->staged_at, each->identity().name});
     }
@@ -148,7 +149,7 @@ void device_set::list_activities(std::vector<activity>& tasks) {
 std::string device_set::explain() {
   std::string text;
   const std::lock_guard lock(mutex);
-  for (const auto& each : drivers_) {
+  for (const auto& each : executors_) {
     if (const job* const starved = each->starved()) {
       text += fmt::format(
           "  {} needs {} on {}, where views and bodies that are blocked hold {} of {}.\n",
@@ -162,20 +163,20 @@ std::string device_set::explain() {
 
 void device_set::request_trim() noexcept {
   const std::lock_guard lock(mutex);
-  if (!drivers_.front()->stopping()) drivers_.front()->notify();
+  if (!executors_.front()->stopping()) executors_.front()->notify();
 }
 
 void device_set::stop(bool keep_data) noexcept {
   {
     const std::lock_guard lock(mutex);
-    for (const auto& each : drivers_) each->stop(keep_data);
+    for (const auto& each : executors_) each->stop(keep_data);
   }
   threads.join_all();
   owner.host.close();
   std::vector<std::unique_ptr<backend>> engines;
-  engines.reserve(drivers_.size());
+  engines.reserve(executors_.size());
   const std::lock_guard lock(mutex);
-  for (const auto& each : drivers_) engines.push_back(each->close());
+  for (const auto& each : executors_) engines.push_back(each->close());
 }
 
 } // namespace quiesce::detail

@@ -1,6 +1,6 @@
 // A runtime's devices, as the rest of the engine sees them.
 //
-// One mutex guards placement, the directory and the drivers' queues. It is never held across user
+// One mutex guards placement, the directory and the executors' queues. It is never held across user
 // code or a wait. A task that has no device body and whose data is only on the host never takes it.
 #pragma once
 
@@ -20,7 +20,7 @@ public:
 
   /// These take the mutex, and then dispatch whatever has become ready.
   ///@{
-  /// For a task that is offered or deferred, and whose turn has come.
+  /// For a task that is offered or deferred, and is ready.
   void offer(node& task) noexcept;
   /// Whether the data of a ready host task or view is there. If not, and if it `waits`, it is
   /// started later.
@@ -30,23 +30,23 @@ public:
   /// Destroys a datum that has, or had, copies on devices.
   void forget(datum& subject) noexcept;
   /// See `directory::evict_after`.
-  void evict_after(const node& relay, int place) noexcept;
-  void anchor(datum& subject, int place) noexcept;
-  void disown(const node& relay) noexcept;
-  /// Ends `relay`, which is in no queue, once the device's memory has gone back to its driver.
-  void give_memory_back(node& relay, int place) noexcept;
+  void evict_after(const node& sync_node, int memory_node) noexcept;
+  void anchor(datum& subject, int memory_node) noexcept;
+  void disown(const node& sync_node) noexcept;
+  /// Ends `sync_node`, which is in no queue, once the device's memory has gone back to its driver.
+  void give_memory_back(node& sync_node, int memory_node) noexcept;
   /// The program has finished enqueueing work on a view that it was lent.
   void take_back(node& view) noexcept;
   ///@}
 
   /// These three work with the program's own streams and memory, and throw what the back end does.
-  std::unique_ptr<marker> mark_foreign(int place, void* stream);
+  std::unique_ptr<device_event> mark_foreign(int memory_node, void* stream);
   void hand_over(node& view);
   void adopt(datum& loan, void* address, std::size_t ld);
 
-  device_usage usage(int place);
+  device_usage usage(int memory_node);
   bool pin(const void* first, std::size_t bytes) noexcept;
-  /// Has a driver give back the pinned host memory that is pooled beyond the limit.
+  /// Has an executor give back the pinned host memory that is pooled beyond the limit.
   void request_trim() noexcept;
   /// Finishes what the devices have in hand, and closes them. Later tasks cannot use them.
   /// Loans are copied back, and with `keep_data` all data is.
@@ -58,23 +58,23 @@ public:
   void list_activities(std::vector<activity>& tasks) override;
   /// A line for each device on which a task waits for memory that blocked bodies hold.
   std::string explain() override;
-  /// A thread that waits while a GPU works stays awake for a time, and so does the GPU's driver.
+  /// A thread that waits while a GPU works stays awake for a time, and so does the GPU's executor.
   /// Waking the two takes tens of microseconds, which is much of a short kernel. It returns when
   /// the target is reached, the time is up, no GPU has work, or the core is needed.
   void spin_for(const node& target, time_point deadline) noexcept override;
 
-  /// These are for the drivers, and need the mutex.
+  /// These are for the executors, and need the mutex.
   ///@{
   void place(node& task) noexcept;
   /// Whether the CPU or another device could take the job.
-  bool has_other_place(job& work) noexcept;
+  bool can_run_elsewhere(job& work) noexcept;
   void fail(node& task, const std::exception_ptr& error) noexcept;
   /// Dispatches a node once the mutex is released.
   void send_on(node& subject, route path) noexcept {
     subject.path = path;
     ready_.push(subject);
   }
-  void notify_others(const driver& except) noexcept;
+  void notify_others(const device_executor& except) noexcept;
   void announce_orders() noexcept;
   bool has_news() noexcept;
   /// Releases the mutex, and does what was put off while it was held.
@@ -85,35 +85,37 @@ public:
   std::mutex mutex;
   directory memory;
   thread_set threads;
-  /// While there are any, drivers that have work do not nap.
+  /// While there are any, executors that have work do not sleep.
   std::atomic<int> spinning_waiters{0};
 
 private:
   struct forecast {
-    driver* device = nullptr;
+    device_executor* device = nullptr;
     /// The task's own time there, with its copies.
     double seconds = 0;
   };
 
-  driver& driver_at(int place) noexcept { return *drivers_[static_cast<std::size_t>(place - 1)]; }
+  device_executor& executor_at(int memory_node) noexcept {
+    return *executors_[static_cast<std::size_t>(memory_node - 1)];
+  }
   /// How many have work in hand. It takes no lock, and is only a hint.
   int working_gpus() const noexcept;
-  backend& open_engine(int place);
+  backend& open_engine(int memory_node);
   void follow_programs_work(std::unique_lock<std::mutex>& lock, node& view);
   job& job_for(node& task);
   forecast best_device(const job& work) noexcept;
   std::optional<double> cpu_seconds(const job& work) noexcept;
   double cpu_delay() const noexcept;
-  double copy_seconds(const node& task, int place) noexcept;
+  double copy_seconds(const node& task, int memory_node) noexcept;
   std::exception_ptr why_nowhere(const job& work);
-  void shed(driver& device) noexcept;
+  void shed(device_executor& device) noexcept;
   void send_to_cpu(job& work, double seconds) noexcept;
   void hand_back(node& task, route path) noexcept;
 
   const scheduler& workers_;
-  std::vector<std::unique_ptr<driver>> drivers_;
-  /// Once it is set, `drivers_` may be read without the mutex.
-  std::atomic<bool> has_drivers_{false};
+  std::vector<std::unique_ptr<device_executor>> executors_;
+  /// Once it is set, `executors_` may be read without the mutex.
+  std::atomic<bool> has_executors_{false};
   /// If not, it gets only the tasks that no device can run. A repeatable schedule must not depend
   /// on timings.
   const bool cpu_competes_;

@@ -8,7 +8,7 @@ device_trace::device_trace(tracer& runtime, backend& device, std::string name)
     : runtime_(runtime), device_(device), name_(std::move(name)),
       upload_lane_(runtime.add_lane(name_ + " upload")),
       download_lane_(runtime.add_lane(name_ + " download")) {
-  const std::shared_ptr<marker> origin = device.mark(0, true);
+  const std::shared_ptr<device_event> origin = device.mark(0, true);
   while (!origin->reached()) cpu_pause();
   streams_.fill({origin, trace_now()});
 }

@@ -1,5 +1,5 @@
 // One device's lanes in a trace, and the device's clock in terms of the trace's. It belongs to the
-// device's driver.
+// device's executor.
 #pragma once
 
 #include "engine/device/job.hpp"
@@ -23,7 +23,7 @@ public:
 private:
   /// Times are taken from the stream's last event, because drivers give them in single precision.
   struct reference {
-    std::shared_ptr<marker> event;
+    std::shared_ptr<device_event> event;
     double time = 0;
     double shown_until = 0;
     std::uint32_t lane = 0;

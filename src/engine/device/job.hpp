@@ -25,25 +25,25 @@ struct job final {
   /// In the cost model's units.
   double size;
 
-  int place = 0;
-  /// What it adds to that place's backlog.
+  int memory_node = 0;
+  /// What it adds to the backlog there.
   double seconds = 0;
   /// It is on a device to be timed there, although the CPU looks better.
   bool trial = false;
   double staged_at = 0;
-  /// Its place among its driver's jobs that are staged or launched.
+  /// Its index among its executor's jobs that are staged or launched.
   std::size_t committed_at = 0;
   /// The devices, as bits, that had no room for it.
   std::uint64_t refused = 0;
 
-  /// The rest is set at launch, and belongs to the device's driver. Tickets count from 1.
+  /// The rest is set at launch, and belongs to the device's executor. Tickets count from 1.
   std::size_t stream = 0;
   std::uint64_t ticket = 0;
-  std::unique_ptr<marker> start;
-  std::shared_ptr<marker> end;
+  std::unique_ptr<device_event> start;
+  std::shared_ptr<device_event> end;
   /// For a view: what the program's stream waits for, and then what the device's waits for.
-  std::unique_ptr<marker> handed_over;
-  std::unique_ptr<marker> handed_back;
+  std::unique_ptr<device_event> handed_over;
+  std::unique_ptr<device_event> handed_back;
   std::thread::id handed_to;
   std::vector<std::pair<void*, std::size_t>> scratch;
   std::vector<std::function<void()>> checks;

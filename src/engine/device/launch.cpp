@@ -1,4 +1,4 @@
-// The driver's staging and launching of jobs. driver.cpp has its loop and completions.
+// The executor's staging and launching of jobs. device_executor.cpp has its loop and completions.
 #include "engine/device/device_check.hpp"
 #include "engine/device/device_executor.hpp"
 #include "engine/device/device_set.hpp"
@@ -24,9 +24,9 @@ constexpr std::ptrdiff_t window = 16;
 
 } // namespace
 
-class driver::services final : public launch_services {
+class device_executor::services final : public launch_services {
 public:
-  services(driver& owner, job& running) noexcept : owner_(owner), running_(running) {}
+  services(device_executor& owner, job& running) noexcept : owner_(owner), running_(running) {}
 
   void* scratch(std::size_t bytes) override { return owner_.reserve_scratch(running_, bytes); }
   void on_completion(std::function<void()> check) override {
@@ -34,11 +34,11 @@ public:
   }
 
 private:
-  driver& owner_;
+  device_executor& owner_;
   job& running_;
 };
 
-bool driver::stage() {
+bool device_executor::stage() {
   bool moved = false;
   starved_ = nullptr;
   for (auto position = queued_.begin(); position != queued_.end();) {
@@ -54,30 +54,31 @@ bool driver::stage() {
   return moved;
 }
 
-driver::staging driver::place_again(job& queued) noexcept {
+device_executor::staging device_executor::place_again(job& queued) noexcept {
   withdraw(queued);
   devices_.place(queued.task);
   return staging::moved;
 }
 
-driver::staging driver::stage(job& next) {
+device_executor::staging device_executor::stage(job& next) {
   node& task = next.task;
-  if (will_not_run(task) || footprint(task, place_) > capacity_) return place_again(next);
+  if (will_not_run(task) || footprint(task, memory_node_) > capacity_) return place_again(next);
   // With work in hand, a prefetch does not push out what will be needed sooner.
   const bool ahead = staged_.size() >= 2 && outranks(staged_[1]->task, task);
   try {
-    const reservation result = devices_.memory.reserve(task, place_, ahead ? task.sequence : 0);
+    const reservation result =
+        devices_.memory.reserve(task, memory_node_, ahead ? task.sequence : 0);
     if (result == reservation::later) return staging::later;
     if (result == reservation::no_room) {
       // Beside a blocked body it may never fit, and the jobs that pass it must stay.
       if (open_bodies_ == 0 && take_back(&next)) return staging::moved;
       if (in_flight()) return staging::later;
       // The task's own copies may be what splits the free memory.
-      if (devices_.memory.evict_all(place_)) return staging::moved;
-      const std::uint64_t here = std::uint64_t{1} << place_;
+      if (devices_.memory.evict_all(memory_node_)) return staging::moved;
+      const std::uint64_t here = std::uint64_t{1} << memory_node_;
       next.refused |= here;
       // A prefetch that waited for room would hold up the writers of its data.
-      if (open_bodies_ == 0 || task.kind == node_kind::relay || devices_.has_other_place(next)) {
+      if (open_bodies_ == 0 || task.kind == node_kind::sync || devices_.can_run_elsewhere(next)) {
         return place_again(next);
       }
       next.refused &= ~here;
@@ -98,27 +99,27 @@ driver::staging driver::stage(job& next) {
 }
 
 /// Returns a staged job to the queue.
-void driver::unstage(job& staged) noexcept {
+void device_executor::unstage(job& staged) noexcept {
   std::erase(staged_, &staged);
   uncommit(staged);
-  devices_.memory.release(staged.task, place_, false);
+  devices_.memory.release(staged.task, memory_node_, false);
   enqueue(staged);
 }
 
 /// Gives up the least urgent prefetch.
-bool driver::take_back(const job* unless_ahead_of) noexcept {
+bool device_executor::take_back(const job* unless_ahead_of) noexcept {
   if (staged_.empty()) return false;
   job& last = *staged_.back();
   if (unless_ahead_of && outranks(last.task, unless_ahead_of->task)) return false;
-  if (directory::uploading(last.task, place_)) return false;
+  if (directory::uploading(last.task, memory_node_)) return false;
   unstage(last);
   return true;
 }
 
-stream_tickets driver::dependencies(const node& task) const noexcept {
+stream_tickets device_executor::dependencies(const node& task) const noexcept {
   stream_tickets after{};
   for (const edge& use : task.uses()) {
-    const device_copy& copy = stored(use, place_).copies->on(place_);
+    const device_copy& copy = stored(use, memory_node_).copies->on(memory_node_);
     const stream_tickets& earlier = writes(use.how) ? copy.last_use : copy.last_write;
     for (std::size_t i = 0; i < stream_count; ++i) after[i] = std::max(after[i], earlier[i]);
   }
@@ -130,9 +131,9 @@ stream_tickets driver::dependencies(const node& task) const noexcept {
   return after;
 }
 
-void driver::record_uses(const job& launched) noexcept {
+void device_executor::record_uses(const job& launched) noexcept {
   for (const edge& use : launched.task.uses()) {
-    device_copy& copy = stored(use, place_).copies->on(place_);
+    device_copy& copy = stored(use, memory_node_).copies->on(memory_node_);
     if (writes(use.how)) {
       copy.last_write = copy.last_use = {};
       copy.last_write[launched.stream] = launched.ticket;
@@ -141,7 +142,7 @@ void driver::record_uses(const job& launched) noexcept {
   }
 }
 
-bool driver::launch_one(lock_type& lock) {
+bool device_executor::launch_one(lock_type& lock) {
   job* chosen = nullptr;
   stream_tickets after{};
   // Every staged job is fed, whether or not an earlier one can go.
@@ -149,10 +150,10 @@ bool driver::launch_one(lock_type& lock) {
     node& task = each->task;
     std::exception_ptr no_room;
     try {
-      if (!devices_.memory.feed(task, place_) || chosen) continue;
+      if (!devices_.memory.feed(task, memory_node_) || chosen) continue;
     } catch (const out_of_memory&) {
       no_room = std::current_exception();
-      if (directory::uploading(task, place_)) continue;
+      if (directory::uploading(task, memory_node_)) continue;
     }
     if (no_room || will_not_run(task) || directory::needs_lost_data(task)) {
       unstage(*each);
@@ -171,7 +172,7 @@ bool driver::launch_one(lock_type& lock) {
 }
 
 /// What the back end throws outside the body is passed on.
-void driver::call_body(job& next, buffer* buffers, bool timed) {
+void device_executor::call_body(job& next, buffer* buffers, bool timed) {
   node& task = next.task;
   std::optional<device_access_check> check;
   if (devices_.owner.config.check) {
@@ -195,11 +196,11 @@ void driver::call_body(job& next, buffer* buffers, bool timed) {
   if (check) check->verify(next.stream);
 }
 
-void driver::launch(lock_type& lock, job& next, const stream_tickets& after) {
+void device_executor::launch(lock_type& lock, job& next, const stream_tickets& after) {
   node& task = next.task;
   buffer_array buffers = buffers_for(task);
   std::erase(staged_, &next);
-  devices_.memory.begin_use(task, place_, buffers.data());
+  devices_.memory.begin_use(task, memory_node_, buffers.data());
   const bool timed =
       task.kind == node_kind::task && (next.costs.count_run(identity_.kind) || trace_);
   take_orders();
@@ -223,7 +224,7 @@ void driver::launch(lock_type& lock, job& next, const stream_tickets& after) {
     } else if (task.kind == node_kind::view) {
       state_of(task).storage = join_arguments(task, buffers.data()).front();
       next.handed_over = engine_->mark(next.stream, false);
-    } else if (marker* const point = state_of(task).followed) {
+    } else if (device_event* const point = state_of(task).followed) {
       engine_->wait(next.stream, *point);
     }
   } catch (...) {
@@ -236,7 +237,8 @@ void driver::launch(lock_type& lock, job& next, const stream_tickets& after) {
   devices_.send_on(task, route::lent);
 }
 
-void driver::finish_launch(lock_type& lock, job& launched, const std::exception_ptr& fault) {
+void device_executor::finish_launch(lock_type& lock, job& launched,
+                                    const std::exception_ptr& fault) {
   node& task = launched.task;
   --open_bodies_;
   if (memory_.lost) { // While the body was blocked, or was waiting for scratch memory.
@@ -260,7 +262,7 @@ void driver::finish_launch(lock_type& lock, job& launched, const std::exception_
 }
 
 /// Called from the body, so it cannot let the loop make room: it goes on polling here instead.
-void* driver::reserve_scratch(job& running, std::size_t bytes) {
+void* device_executor::reserve_scratch(job& running, std::size_t bytes) {
   lock_type lock(devices_.mutex);
   running.scratch.reserve(running.scratch.size() + 1);
   while (!memory_.lost) {
@@ -268,7 +270,7 @@ void* driver::reserve_scratch(job& running, std::size_t bytes) {
       void* address = nullptr;
       const reservation result = bytes > capacity_
                                      ? reservation::no_room
-                                     : devices_.memory.reserve(bytes, place_, address);
+                                     : devices_.memory.reserve(bytes, memory_node_, address);
       if (result == reservation::made) {
         running.scratch.emplace_back(address, bytes);
         return address;
@@ -295,7 +297,7 @@ void* driver::reserve_scratch(job& running, std::size_t bytes) {
   throw out_of_memory(fmt::format("{} asked for {} of scratch memory on {}, where its data takes "
                                   "{} and the limit is {}",
                                   describe(running.task), describe_bytes(bytes), identity_.name,
-                                  describe_bytes(footprint(running.task, place_)),
+                                  describe_bytes(footprint(running.task, memory_node_)),
                                   describe_bytes(capacity_)));
 }
 

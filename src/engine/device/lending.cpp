@@ -1,6 +1,6 @@
 // What the devices do for a program that has streams and memory of its own there.
 //
-// A view on a device is a job that is launched in two halves. The first marks its place in one of
+// A view on a device is a job that is launched in two halves. The first records an event in one of
 // our streams, for the program's to wait for. The second, when the view ends, has ours wait for the
 // program's. In between it counts as a body that is blocked.
 #include "engine/device/device_set.hpp"
@@ -13,16 +13,17 @@
 namespace quiesce::detail {
 
 /// Needs the mutex, which keeps the back end from being closed.
-backend& device_set::open_engine(int place) {
-  driver& device = driver_at(place);
-  if (const handle<failure>& lost = memory.on(place).lost) std::rethrow_exception(lost->exception);
+backend& device_set::open_engine(int memory_node) {
+  device_executor& device = executor_at(memory_node);
+  if (const handle<failure>& lost = memory.on(memory_node).lost)
+    std::rethrow_exception(lost->exception);
   if (device.stopping()) throw device_error(device.identity().name + " has been closed");
   return device.engine();
 }
 
-std::unique_ptr<marker> device_set::mark_foreign(int place, void* stream) {
+std::unique_ptr<device_event> device_set::mark_foreign(int memory_node, void* stream) {
   const std::lock_guard lock(mutex);
-  return open_engine(place).mark_foreign(stream);
+  return open_engine(memory_node).mark_foreign(stream);
 }
 
 void device_set::adopt(datum& loan, void* address, std::size_t ld) {
@@ -31,9 +32,9 @@ void device_set::adopt(datum& loan, void* address, std::size_t ld) {
   memory.adopt(loan, address, ld);
 }
 
-void device_set::disown(const node& relay) noexcept {
+void device_set::disown(const node& sync_node) noexcept {
   std::unique_lock lock(mutex);
-  memory.disown(relay);
+  memory.disown(sync_node);
   leave(lock);
 }
 
@@ -46,7 +47,7 @@ void device_set::hand_over(node& view) {
 
 /// It may release the mutex.
 void device_set::follow_programs_work(std::unique_lock<std::mutex>& lock, node& view) {
-  backend& engine = driver_at(view.device).engine();
+  backend& engine = executor_at(view.device).engine();
   void* stream = state_of(view).stream;
   if (view.work->handed_to != std::this_thread::get_id())
     stream = engine.seen_from_any_thread(stream);
@@ -73,22 +74,22 @@ void device_set::take_back(node& view) noexcept {
     count_down(view, ready_);
     return leave(lock);
   }
-  driver_at(view.device).take_back_view(*view.work);
+  executor_at(view.device).take_back_view(*view.work);
 }
 
-void device_set::give_memory_back(node& relay, int place) noexcept {
+void device_set::give_memory_back(node& sync_node, int memory_node) noexcept {
   std::unique_lock lock(mutex);
-  driver_at(place).request_memory(relay);
+  executor_at(memory_node).request_memory(sync_node);
   leave(lock);
 }
 
-void driver::take_back_view(job& view) {
+void device_executor::take_back_view(job& view) {
   std::erase(lent_, &view);
   returned_.push_back(&view);
   notify();
 }
 
-bool driver::finish_views(lock_type& lock) {
+bool device_executor::finish_views(lock_type& lock) {
   if (returned_.empty()) return false;
   job& view = *returned_.back();
   returned_.pop_back();
@@ -103,7 +104,7 @@ bool driver::finish_views(lock_type& lock) {
 }
 
 /// The runtime is ending before these views. Their memory is never freed, so that it stays usable.
-void driver::abandon_views() noexcept {
+void device_executor::abandon_views() noexcept {
   for (job* const view : std::exchange(lent_, {})) {
     keeps_memory_ = true;
     account(*view);
@@ -111,23 +112,23 @@ void driver::abandon_views() noexcept {
   }
 }
 
-void driver::request_memory(node& relay) {
-  if (!opened_ || stopping_) return devices_.send_on(relay, route::launched);
-  memory_requests_.push_back(&relay);
+void device_executor::request_memory(node& sync_node) {
+  if (!opened_ || stopping_) return devices_.send_on(sync_node, route::launched);
+  memory_requests_.push_back(&sync_node);
   notify();
 }
 
 /// No job is staged meanwhile, so the device comes to rest.
-bool driver::give_memory_back(lock_type& lock) {
+bool device_executor::give_memory_back(lock_type& lock) {
   if (in_flight()) return false;
   try {
-    if (devices_.memory.evict_all(place_)) return true;
+    if (devices_.memory.evict_all(memory_node_)) return true;
   } catch (const out_of_memory&) {
-    for (node* const relay : memory_requests_) blame(*relay, std::current_exception());
+    for (node* const sync_node : memory_requests_) blame(*sync_node, std::current_exception());
   }
   const std::vector<node*> answered = std::exchange(memory_requests_, {});
   free_arenas(lock);
-  for (node* const relay : answered) devices_.send_on(*relay, route::launched);
+  for (node* const sync_node : answered) devices_.send_on(*sync_node, route::launched);
   return true;
 }
 

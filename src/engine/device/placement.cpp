@@ -23,22 +23,24 @@ constexpr double unknown_seconds = 1e-4;
 /// Estimates are rough, and a core that finishes late holds up a whole device.
 constexpr double shedding_margin = 2;
 
-bool may_run_on(const node& task, device_kind kind, int place) noexcept {
-  return (task.kinds & kind_bit(kind)) != 0 && (task.device == any_device || task.device == place);
+bool may_run_on(const node& task, device_kind kind, int memory_node) noexcept {
+  return (task.kinds & kind_bit(kind)) != 0 &&
+         (task.device == any_device || task.device == memory_node);
 }
 
-/// Whether every predecessor that is still running does so on `place`, where streams can order it.
-bool can_follow_on(const node& task, int place) noexcept {
+/// Whether every predecessor that is still running does so on `memory_node`, where streams can
+/// order it.
+bool can_follow_on(const node& task, int memory_node) noexcept {
   for (const edge& use : task.uses()) {
-    residence* const data = use.target->copies;
+    replica_set* const data = use.target->copies;
     for (int other = 1; data && other < static_cast<int>(data->copies.size()); ++other) {
       const device_copy& copy = data->on(other);
-      if (other != place && (writes(use.how) ? copy.users : copy.writers) > 0) return false;
+      if (other != memory_node && (writes(use.how) ? copy.users : copy.writers) > 0) return false;
     }
   }
-  return std::ranges::all_of(task.afters(), [place](const edge& after) {
+  return std::ranges::all_of(task.afters(), [memory_node](const edge& after) {
     const job* const source = running_source(after);
-    return !source || source->place == place;
+    return !source || source->memory_node == memory_node;
   });
 }
 
@@ -64,19 +66,20 @@ job& device_set::job_for(node& task) {
   return *task.work;
 }
 
-double device_set::copy_seconds(const node& task, int place) noexcept {
+double device_set::copy_seconds(const node& task, int memory_node) noexcept {
   double total = 0;
   for (const edge& use : task.uses()) {
     if (use.unqueued || !reads(use.how) || use.how == mode::reduce) continue;
-    residence* const data = use.target->copies;
-    if (data && (data->state.valid(place) || data->state.arriving(place))) continue;
+    replica_set* const data = use.target->copies;
+    if (data && (data->state.valid(memory_node) || data->state.arriving(memory_node))) continue;
     const std::size_t bytes = use.target->bytes();
-    double seconds = place == host_place ? 0 : driver_at(place).upload.seconds(bytes);
-    if (const auto step = data ? data->state.next_move(host_place) : std::nullopt) {
-      seconds += driver_at(step->from).download.seconds(bytes);
+    double seconds =
+        memory_node == host_memory_node ? 0 : executor_at(memory_node).upload.seconds(bytes);
+    if (const auto step = data ? data->state.next_move(host_memory_node) : std::nullopt) {
+      seconds += executor_at(step->from).download.seconds(bytes);
     }
     // Only a move to a device is an investment: it would have to be undone to use the device again.
-    total += place == host_place ? seconds : seconds / sharers(use);
+    total += memory_node == host_memory_node ? seconds : seconds / sharers(use);
   }
   return total;
 }
@@ -85,20 +88,21 @@ device_set::forecast device_set::best_device(const job& work) noexcept {
   const node& task = work.task;
   forecast best;
   double earliest = std::numeric_limits<double>::infinity();
-  for (const auto& each : drivers_) {
+  for (const auto& each : executors_) {
     const device& identity = each->identity();
-    const int place = identity.index;
-    if (!may_run_on(task, identity.kind, place) || memory.on(place).lost || each->stopping() ||
-        footprint(task, place) > each->capacity() || (work.refused >> place & 1U) != 0) {
+    const int memory_node = identity.index;
+    if (!may_run_on(task, identity.kind, memory_node) || memory.on(memory_node).lost ||
+        each->stopping() || footprint(task, memory_node) > each->capacity() ||
+        (work.refused >> memory_node & 1U) != 0) {
       continue;
     }
     const double seconds =
         work.costs.seconds(identity.kind, work.size, task.flops > 0).value_or(unknown_seconds) +
-        copy_seconds(task, place);
+        copy_seconds(task, memory_node);
     double finish = each->backlog() + seconds;
     // Elsewhere than its predecessors, it cannot start before they have finished.
-    if (drivers_.size() > 1 && !can_follow_on(task, place)) {
-      for (const auto& other : drivers_) finish = std::max(finish, other->committed() + seconds);
+    if (executors_.size() > 1 && !can_follow_on(task, memory_node)) {
+      for (const auto& other : executors_) finish = std::max(finish, other->committed() + seconds);
       finish += unknown_seconds;
     }
     if (finish < earliest) {
@@ -112,9 +116,9 @@ device_set::forecast device_set::best_device(const job& work) noexcept {
 /// Nothing if the CPU is not in the running.
 std::optional<double> device_set::cpu_seconds(const job& work) noexcept {
   const node& task = work.task;
-  if (!cpu_competes_ || !may_run_on(task, device_kind::cpu, host_place)) return std::nullopt;
+  if (!cpu_competes_ || !may_run_on(task, device_kind::cpu, host_memory_node)) return std::nullopt;
   const auto seconds = work.costs.seconds(device_kind::cpu, work.size, task.flops > 0);
-  return seconds ? std::optional(*seconds + copy_seconds(task, host_place)) : std::nullopt;
+  return seconds ? std::optional(*seconds + copy_seconds(task, host_memory_node)) : std::nullopt;
 }
 
 /// Until a core would be free.
@@ -138,7 +142,7 @@ void device_set::place(node& task) noexcept {
 
   job& work = job_for(task);
   const forecast best = best_device(work);
-  const bool has_cpu_body = may_run_on(task, device_kind::cpu, host_place);
+  const bool has_cpu_body = may_run_on(task, device_kind::cpu, host_memory_node);
   if (!best.device) {
     if (!has_cpu_body) return fail(task, why_nowhere(work));
     return send_to_cpu(work, cpu_seconds(work).value_or(0));
@@ -154,19 +158,19 @@ void device_set::place(node& task) noexcept {
     return send_to_cpu(work, 0);
   }
 
-  const int place = best.device->identity().index;
-  if (!settled && !can_follow_on(task, place)) return hand_back(task, route::deferred);
-  work.place = place;
+  const int memory_node = best.device->identity().index;
+  if (!settled && !can_follow_on(task, memory_node)) return hand_back(task, route::deferred);
+  work.memory_node = memory_node;
   work.seconds = best.seconds;
   best.device->enqueue(work);
   shed(*best.device);
 }
 
-bool device_set::has_other_place(job& work) noexcept {
-  return may_run_on(work.task, device_kind::cpu, host_place) || best_device(work).device;
+bool device_set::can_run_elsewhere(job& work) noexcept {
+  return may_run_on(work.task, device_kind::cpu, host_memory_node) || best_device(work).device;
 }
 
-void device_set::shed(driver& device) noexcept {
+void device_set::shed(device_executor& device) noexcept {
   while (job* const last = device.last_queued()) {
     const auto on_cpu = cpu_seconds(*last);
     // Its own time on the device was weighed when it was placed; only the wait is news.
@@ -178,7 +182,7 @@ void device_set::shed(driver& device) noexcept {
 }
 
 void device_set::send_to_cpu(job& work, double seconds) noexcept {
-  work.place = host_place;
+  work.memory_node = host_memory_node;
   work.seconds = seconds;
   ++cpu_jobs_;
   cpu_backlog_ += seconds;
@@ -191,11 +195,11 @@ void device_set::finish_on_cpu(node& task, double seconds) noexcept {
   const std::unique_ptr<job> work(std::exchange(task.work, nullptr));
   if (seconds >= 0) work->costs.learn(device_kind::cpu, work->size, seconds);
   cpu_backlog_ = --cpu_jobs_ == 0 ? 0 : cpu_backlog_ - work->seconds;
-  for (const auto& each : drivers_) shed(*each);
+  for (const auto& each : executors_) shed(*each);
   leave(lock);
 }
 
-/// Gives up the devices' count on a task that has no place, for now or for good.
+/// Gives up the devices' count on a task that is not placed, for now or for good.
 void device_set::hand_back(node& task, route path) noexcept {
   delete std::exchange(task.work, nullptr);
   task.path = path;
@@ -209,9 +213,9 @@ void device_set::fail(node& task, const std::exception_ptr& error) noexcept {
 
 std::exception_ptr device_set::why_nowhere(const job& work) {
   const node& task = work.task;
-  const driver* largest = nullptr;
+  const device_executor* largest = nullptr;
   std::exception_ptr lost;
-  for (const auto& each : drivers_) {
+  for (const auto& each : executors_) {
     const device& identity = each->identity();
     if (!may_run_on(task, identity.kind, identity.index)) continue;
     if (const auto& cause = memory.on(identity.index).lost) {

@@ -5,7 +5,7 @@
 namespace quiesce::detail {
 namespace {
 
-/// A stream is kept two tasks deep, or deeper if they are short, to outlast the driver's naps.
+/// A stream is kept two tasks deep, or deeper if they are short, to outlast the executor's sleeps.
 constexpr double queued_seconds = 2e-3;
 constexpr std::size_t most_queued = 512;
 /// Tasks shorter than this share events.

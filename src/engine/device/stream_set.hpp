@@ -1,8 +1,8 @@
 // The tasks that are enqueued on one device: which stream each takes, what it has to wait for
-// there, and when it has finished. It belongs to the device's driver.
+// there, and when it has finished. It belongs to the device's executor.
 //
 // Recording an event costs nearly as much as a launch. So one is recorded only when something needs
-// it: another stream, the cost model, or the driver, which polls the oldest of each stream.
+// it: another stream, the cost model, or the executor, which polls the oldest of each stream.
 #pragma once
 
 #include "engine/device/job.hpp"
@@ -36,7 +36,7 @@ public:
 private:
   struct point {
     std::uint64_t ticket;
-    std::shared_ptr<marker> event;
+    std::shared_ptr<device_event> event;
   };
   struct stream {
     std::deque<job*> jobs;

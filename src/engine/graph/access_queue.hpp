@@ -60,7 +60,7 @@ public:
     return granted;
   }
 
-  /// One holder leaves. Calls `grant` on each use whose turn that brings.
+  /// One holder leaves. Calls `grant` on each use that may now go ahead.
   template <class Grant> void leave(frontier_kind kind, Grant&& grant) noexcept {
     frontier& at = frontiers_[kind];
     if (--at.holders > 0 || !at.waiting) return;
@@ -118,7 +118,7 @@ private:
     edge& use = *at.waiting;
     if (!use.later()) seal();
     at.waiting = use.later();
-    __builtin_prefetch(at.waiting, 1); // It is read at the next turn.
+    __builtin_prefetch(at.waiting, 1); // It is read when the next holder leaves.
     ++at.holders;
     grant(use);
   }

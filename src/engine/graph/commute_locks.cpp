@@ -5,39 +5,39 @@
 namespace quiesce::detail {
 namespace {
 
-bool needs_turn(const edge& use) noexcept { return use.how == mode::commute && !use.unqueued; }
+bool needs_lock(const edge& use) noexcept { return use.how == mode::commute && !use.unqueued; }
 
 } // namespace
 
-bool turn_keeper::take_or_queue(node& task) noexcept {
+bool commute_lock_table::take_or_queue(node& task) noexcept {
   for (const edge& use : task.uses()) {
-    const node* const holder = needs_turn(use) ? use.target->turn.load() : nullptr;
+    const node* const holder = needs_lock(use) ? use.target->commute_holder.load() : nullptr;
     if (holder == &task) return true;
     if (holder) {
-      use.target->turn_waiters.push(task);
+      use.target->commute_waiters.push(task);
       return false;
     }
   }
   for (const edge& use : task.uses()) {
-    if (needs_turn(use)) use.target->turn = &task;
+    if (needs_lock(use)) use.target->commute_holder = &task;
   }
   return true;
 }
 
-bool turn_keeper::take(node& task) noexcept {
+bool commute_lock_table::take(node& task) noexcept {
   const std::lock_guard lock(lock_);
   return take_or_queue(task);
 }
 
-void turn_keeper::give_back(const node& task, ready_list& ready) noexcept {
+void commute_lock_table::give_back(const node& task, ready_list& ready) noexcept {
   const std::lock_guard lock(lock_);
   for (const edge& use : task.uses()) {
-    if (needs_turn(use)) use.target->turn = nullptr;
+    if (needs_lock(use)) use.target->commute_holder = nullptr;
   }
   for (const edge& use : task.uses()) {
     datum& freed = *use.target;
-    while (needs_turn(use) && !freed.turn.load() && !freed.turn_waiters.empty()) {
-      if (node& next = *freed.turn_waiters.pop(); take_or_queue(next)) ready.push(next);
+    while (needs_lock(use) && !freed.commute_holder.load() && !freed.commute_waiters.empty()) {
+      if (node& next = *freed.commute_waiters.pop(); take_or_queue(next)) ready.push(next);
     }
   }
 }

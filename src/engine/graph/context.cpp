@@ -17,8 +17,8 @@ context::context(context_setup setup)
       ranks_(setup.ranks), config(std::move(setup.config)),
       made_at{lasting_text(setup.made_at.file), setup.made_at.line},
       plugin(plugin_holding(setup.made_at.file)), trace(std::move(setup.trace)),
-      profiler(setup.profiler),
-      tasks(handle<ledger>::adopt(new ledger(*this, runtime_ledger, "all the runtime's tasks"))) {
+      profiler(setup.profiler), tasks(handle<task_scope>::adopt(
+                                    new task_scope(*this, root_scope, "all the runtime's tasks"))) {
   if (in_cluster_) errors.serve_cluster();
 }
 
@@ -73,9 +73,9 @@ std::vector<activity> context::activities() const {
   for (const auto& [subject, since] : holdings_) {
     all.push_back({handle<node>::share(subject), since, {}});
   }
-  for (thread_state* const employee : employees_) {
-    const std::lock_guard frames(employee->frames_lock);
-    for (const frame* each = employee->frames.load(std::memory_order_acquire); each;
+  for (thread_state* const thread : threads_) {
+    const std::lock_guard frames(thread->frames_lock);
+    for (const frame* each = thread->frames.load(std::memory_order_acquire); each;
          each = each->outer) {
       const auto same = [each](const activity& known) { return known.subject.get() == each->task; };
       if (each->task->offered && std::ranges::any_of(all, same)) continue; // Its device lists it.
@@ -94,18 +94,18 @@ std::vector<handle<node>> context::host_views() const {
   return views;
 }
 
-employment::employment(context& employer, role& duty) {
-  this_thread.employer = &employer;
-  this_thread.duty = &duty;
-  const std::lock_guard lock(employer.activity_mutex_);
-  employer.employees_.insert(&this_thread);
+thread_registration::thread_registration(context& owner, execution_role& role) {
+  this_thread.owner = &owner;
+  this_thread.role = &role;
+  const std::lock_guard lock(owner.activity_mutex_);
+  owner.threads_.insert(&this_thread);
 }
 
-employment::~employment() {
-  context& employer = *this_thread.employer;
-  this_thread.duty = nullptr;
-  const std::lock_guard lock(employer.activity_mutex_);
-  employer.employees_.erase(&this_thread);
+thread_registration::~thread_registration() {
+  context& owner = *this_thread.owner;
+  this_thread.role = nullptr;
+  const std::lock_guard lock(owner.activity_mutex_);
+  owner.threads_.erase(&this_thread);
 }
 
 } // namespace quiesce::detail

@@ -63,7 +63,7 @@ public:
   /// Hold no lock.
   bool keep_loaded(const void* code) const noexcept {
     if (is_pinned(code) || (plugin.contains(code) && !lost_its_plugin)) return true;
-    return this_thread.employer ? pin_library_from_worker(code) : pin_library(code);
+    return this_thread.owner ? pin_library_from_worker(code) : pin_library(code);
   }
   /// Hands `text` to the sink.
   void report(std::string_view text) const noexcept;
@@ -119,7 +119,7 @@ public:
   const std::shared_ptr<tracer> trace;
   /// Null unless a profiler is attached.
   const profiler_hooks* const profiler;
-  const handle<ledger> tasks;
+  const handle<task_scope> tasks;
   /// Exit gave up on its work. Nothing waits for it, or frees what it holds.
   std::atomic<bool> abandoned{false};
   /// When exit last saw it make progress. Only the exiting thread uses it.
@@ -128,8 +128,8 @@ public:
     double since = 0;
   } exit_progress;
 
-  /// Makes a submission atomic. It guards the ledgers' fences, `stopped`, `last_sequence`, and some
-  /// members of each datum.
+  /// Makes a submission atomic. It guards the task scopes' fences, `stopped`, `last_sequence`, and
+  /// some members of each datum.
   alignas(cache_line) spin_lock submission;
   bool stopped = false;
   std::uint64_t last_sequence = 0;
@@ -139,10 +139,10 @@ public:
   /// shutdown waits for this to catch up.
   std::atomic<std::uint64_t> returned{0};
 
-  alignas(cache_line) turn_keeper turns;
+  alignas(cache_line) commute_lock_table commute_locks;
 
   alignas(cache_line) std::atomic<std::size_t> references{1};
-  std::atomic<std::uint64_t> last_ledger{runtime_ledger};
+  std::atomic<std::uint64_t> last_scope{root_scope};
   /// For owned data.
   std::atomic<std::uint64_t> next_id{0};
   /// A task has come after a pending event of another runtime.
@@ -155,19 +155,19 @@ public:
   loan_registry loans;
 
 private:
-  friend class employment;
+  friend class thread_registration;
 
   mutable std::mutex activity_mutex_;
-  std::unordered_set<thread_state*> employees_;
+  std::unordered_set<thread_state*> threads_;
   std::unordered_map<node*, double> holdings_;
 };
 
 /// Makes the calling thread one of a runtime's own, for as long as it lives.
-class employment {
+class thread_registration {
 public:
-  employment(context& employer, role& duty);
-  employment(const employment&) = delete;
-  ~employment();
+  thread_registration(context& owner, execution_role& role);
+  thread_registration(const thread_registration&) = delete;
+  ~thread_registration();
 };
 
 } // namespace quiesce::detail

@@ -72,7 +72,7 @@ std::string describe(datum& subject) {
 void destroy_objects(datum& subject) noexcept {
   if (std::exchange(subject.constructed, false)) subject.type->destroy(subject.host.load());
   subject.reduction.reset();
-  subject.open_round = {}; // With no handle left, nobody else looks at it.
+  subject.open_epoch = {}; // With no handle left, nobody else looks at it.
 }
 
 bool is_idle(datum& subject) noexcept {

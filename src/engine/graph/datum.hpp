@@ -21,8 +21,8 @@
 namespace quiesce::detail {
 
 class partition;
-class reduction_round;
-struct residence;
+class reduction_epoch;
+struct replica_set;
 struct slab;
 struct trace_history;
 
@@ -73,8 +73,8 @@ public:
   const std::size_t column = 0;
   /// Null unless it is an object.
   const object_type* type = nullptr;
-  /// Set if it stands for a round of reductions.
-  std::unique_ptr<reduction_round> reduction;
+  /// Set if it stands for an epoch of reductions.
+  std::unique_ptr<reduction_epoch> reduction;
   /// How many cells it covered when that was last looked at. Relaxed: it is only a guess.
   std::atomic<std::size_t> cell_count{1};
   /// The owner of a whole, or `no_rank`.
@@ -109,8 +109,8 @@ public:
   std::uint64_t id = 0;
   std::size_t declared_rows = 0;
   padding_clearer clear_padding = nullptr;
-  /// These belong to the cluster's turn. Copies of it may be cached; an object's latest bytes, and
-  /// the group that they were packed in, or 0.
+  /// These belong to the cluster's submit guard. Copies of it may be cached; an object's latest
+  /// bytes, and the group that they were packed in, or 0.
   bool fetched = false;
   handle<datum> packed;
   std::uint64_t packed_in = 0;
@@ -119,28 +119,28 @@ public:
   /// On a cluster, the sequence number of its last writer.
   std::uint64_t version = 0;
   /// The reductions into it that have not been merged.
-  handle<datum> open_round;
+  handle<datum> open_epoch;
   /// The merges so far into areas that start here, and the last two milestones among them, the
-  /// older first. See reduction.hpp.
+  /// older first. See submit/reduction.hpp.
   std::size_t merges = 0;
   std::array<handle<datum>, 2> milestones;
   /// Null unless the runtime is traced.
   std::shared_ptr<trace_history> history;
 
-  // These belong to the runtime's lock of turns. `turn` is also read without it.
-  std::atomic<const node*> turn{nullptr};
-  ready_list turn_waiters;
+  // These belong to the runtime's commute lock table. `commute_holder` is also read without it.
+  std::atomic<const node*> commute_holder{nullptr};
+  ready_list commute_waiters;
 
   // These belong to the devices' mutex.
-  residence* copies = nullptr;
-  /// By place, storage that could hold all of it, if there is any.
+  replica_set* copies = nullptr;
+  /// By memory node, storage that could hold all of it, if there is any.
   std::vector<std::shared_ptr<slab>> whole_slabs;
   /// Tasks have used overlapping parts of it on a device.
   bool overlapping = false;
-  /// The places, as bits, where it is not needed after the use with this sequence number.
+  /// The memory nodes, as bits, where it is not needed after the use with this sequence number.
   std::uint64_t unwanted_on = 0;
   std::uint64_t unwanted_after = 0;
-  /// The places, as bits, from which it is never evicted.
+  /// The memory nodes, as bits, from which it is never evicted.
   std::uint64_t anchored_on = 0;
 };
 

@@ -30,7 +30,7 @@ host_block allocate_block(datum& subject, std::size_t bytes) {
         (subject.row + (subject.column * subject.ld)) * subject.shape.element_size;
     return subject.host = static_cast<char*>(host_buffer(*subject.whole).data) + offset;
   }
-  if (subject.borrowed && subject.home == host_place) return nullptr; // It is empty.
+  if (subject.borrowed && subject.home == host_memory_node) return nullptr; // It is empty.
   const host_block block = allocate_block(subject, subject.bytes());
   if (!subject.initial.empty())
     fill_with(buffer_of(subject, block.address, subject.ld), subject.initial);

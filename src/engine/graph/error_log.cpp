@@ -14,7 +14,7 @@ namespace {
 /// from events may never make a collective wait.
 constexpr std::size_t most_seen_kept = 1024;
 
-constexpr std::uint64_t no_ledger = 0;
+constexpr std::uint64_t no_scope = 0;
 
 std::atomic<std::uint64_t> last_log{0};
 
@@ -39,10 +39,10 @@ void failure::note_caught() noexcept {
 
 error_log::error_log() noexcept : number_(++last_log) {}
 
-std::uint64_t error_log::ledger_id(const node& task) noexcept {
-  if (!task.group_fence) return runtime_ledger;
-  const ledger& group = ledger_of(*task.group_fence);
-  return group.dissolved ? runtime_ledger : group.id;
+std::uint64_t error_log::scope_id(const node& task) noexcept {
+  if (!task.group_fence) return root_scope;
+  const task_scope& group = scope_of(*task.group_fence);
+  return group.dissolved ? root_scope : group.id;
 }
 
 error_log::entry error_log::entry_for(const node& task) noexcept {
@@ -53,7 +53,7 @@ error_log::entry error_log::entry_for(const node& task) noexcept {
 /// Of outside errors, the runtime's wait takes only what nobody on this rank has had. A group's
 /// says in any case that its work was not done.
 bool error_log::is_due(const failure& cause, std::uint64_t id, bool own) const noexcept {
-  if (id != runtime_ledger) return !own || !cause.delivered;
+  if (id != root_scope) return !own || !cause.delivered;
   return cause.taken_by != number_ && !cause.delivered && (own || !cause.seen || cause.remote);
 }
 
@@ -62,7 +62,7 @@ failure_list error_log::due_in(const account& errors, std::uint64_t id, const no
   failure_list due;
   const auto gather = [&](const std::vector<entry>& from, bool own) {
     for (const entry& each : from) {
-      const std::uint64_t at = id == runtime_ledger ? each.fence : each.group_fence;
+      const std::uint64_t at = id == root_scope ? each.fence : each.group_fence;
       if (fence && at <= fence->sequence && is_due(*each.cause, id, own)) due.push_back(each.cause);
     }
   };
@@ -73,14 +73,14 @@ failure_list error_log::due_in(const account& errors, std::uint64_t id, const no
   return due;
 }
 
-/// An outside error is left for its own ledger to deliver too.
+/// An outside error is left for its own task scope to deliver too.
 void error_log::mark_taken(failure& cause, std::uint64_t id) const noexcept {
-  if (id == runtime_ledger) cause.taken_by = number_;
-  if (cause.log == number_ && cause.ledger == id) cause.delivered = true;
+  if (id == root_scope) cause.taken_by = number_;
+  if (cause.log == number_ && cause.scope == id) cause.delivered = true;
 }
 
 void error_log::sweep(account& errors, std::uint64_t id, failure_list& swept) {
-  std::size_t seen_kept = id == no_ledger ? most_seen_kept : 0;
+  std::size_t seen_kept = id == no_scope ? most_seen_kept : 0;
   for (entry& each : std::exchange(errors.own, {})) {
     if (is_due(*each.cause, id, true) && (!each.cause->seen || seen_kept++ < most_seen_kept)) {
       errors.own.push_back(std::move(each));
@@ -132,9 +132,9 @@ void error_log::sweep_history(failure_list& swept) {
 void error_log::add(const node& task) {
   failure_list swept;
   std::unique_lock lock(mutex_);
-  const std::uint64_t id = ledger_id(task);
+  const std::uint64_t id = scope_id(task);
   task.cause->log = number_;
-  task.cause->ledger = id;
+  task.cause->scope = id;
   task.cause->sequence = task.sequence;
   account& errors = accounts_[id];
   if (errors.own.size() + errors.outside.size() >= errors.sweep_at) sweep(errors, id, swept);
@@ -147,8 +147,8 @@ void error_log::add(const node& task) {
 void error_log::add_cancellation(const node& task) {
   failure_list swept;
   std::unique_lock lock(mutex_);
-  const std::uint64_t id = ledger_id(task);
-  if (task.cause->log == number_ && task.cause->ledger == id) return;
+  const std::uint64_t id = scope_id(task);
+  if (task.cause->log == number_ && task.cause->scope == id) return;
   account& errors = accounts_[id];
   if (errors.own.size() + errors.outside.size() >= errors.sweep_at) sweep(errors, id, swept);
   if (entry added = entry_for(task); errors.in_outside.insert(added.key()).second) {
@@ -162,12 +162,12 @@ void error_log::add_cancellation(const node& task) {
 void error_log::keep(const handle<failure>& cause) {
   failure_list swept;
   const std::lock_guard lock(mutex_);
-  account& errors = accounts_[no_ledger];
-  if (errors.own.size() >= errors.sweep_at) sweep(errors, no_ledger, swept);
+  account& errors = accounts_[no_scope];
+  if (errors.own.size() >= errors.sweep_at) sweep(errors, no_scope, swept);
   errors.own.push_back({cause, 0, 0});
 }
 
-void error_log::deliver(const ledger& tasks, const node* fence) {
+void error_log::deliver(const task_scope& tasks, const node* fence) {
   failure_list taken;
   {
     failure_list swept;
@@ -181,7 +181,7 @@ void error_log::deliver(const ledger& tasks, const node* fence) {
       each->note_caught();
     }
     std::erase_if(errors.outside, [&](const entry& each) {
-      const bool told = tasks.id != runtime_ledger && fence && each.group_fence <= fence->sequence;
+      const bool told = tasks.id != root_scope && fence && each.group_fence <= fence->sequence;
       if (told) errors.in_outside.erase(each.key());
       return told; // `taken` has a reference.
     });
@@ -213,7 +213,7 @@ void error_log::note_unseen(failure_list errors) {
   unseen_.add(errors);
 }
 
-std::vector<std::exception_ptr> error_log::others(const ledger& tasks) {
+std::vector<std::exception_ptr> error_log::others(const task_scope& tasks) {
   std::vector<std::exception_ptr> all;
   const std::lock_guard lock(mutex_);
   const auto found = accounts_.find(tasks.id);
@@ -228,8 +228,8 @@ std::vector<std::exception_ptr> error_log::others(const ledger& tasks) {
 error_log::share error_log::share_up_to(const node* fence) {
   share own;
   const std::lock_guard lock(mutex_);
-  if (const auto found = accounts_.find(runtime_ledger); found != accounts_.end()) {
-    for (handle<failure>& each : due_in(found->second, runtime_ledger, fence)) {
+  if (const auto found = accounts_.find(root_scope); found != accounts_.end()) {
+    for (handle<failure>& each : due_in(found->second, root_scope, fence)) {
       (each->remote ? own.remote : own.due).push_back(std::move(each));
     }
   }
@@ -243,15 +243,15 @@ error_log::share error_log::share_up_to(const node* fence) {
   return own;
 }
 
-void error_log::deliver_together(const share& own, failure_list verdict) {
+void error_log::deliver_collective(const share& own, failure_list agreed) {
   // The verdict has room for only so many.
-  verdict.insert(verdict.end(), own.due.begin(), own.due.end());
-  drop_repeats(verdict);
+  agreed.insert(agreed.end(), own.due.begin(), own.due.end());
+  drop_repeats(agreed);
   for (const handle<failure>& each : own.caught) each->caught_everywhere = true;
-  for (const failure_list* const taken : {&own.remote, &std::as_const(verdict)}) {
+  for (const failure_list* const taken : {&own.remote, &std::as_const(agreed)}) {
     for (const handle<failure>& each : *taken) {
       each->caught_everywhere = true;
-      mark_taken(*each, runtime_ledger);
+      mark_taken(*each, root_scope);
     }
   }
   {
@@ -259,26 +259,26 @@ void error_log::deliver_together(const share& own, failure_list verdict) {
     const std::lock_guard lock(mutex_);
     if (overflow_ && overflow_->caught_everywhere) swept.push_back(std::move(overflow_));
     sweep_history(swept);
-    const auto found = accounts_.find(runtime_ledger);
-    if (found == accounts_.end() && verdict.empty()) return;
-    if (found != accounts_.end()) sweep(found->second, runtime_ledger, swept);
+    const auto found = accounts_.find(root_scope);
+    if (found == accounts_.end() && agreed.empty()) return;
+    if (found != accounts_.end()) sweep(found->second, root_scope, swept);
   }
-  throw_first(runtime_ledger, std::move(verdict));
+  throw_first(root_scope, std::move(agreed));
 }
 
-void error_log::dissolve(ledger& group) {
+void error_log::dissolve(task_scope& group) {
   decltype(accounts_)::node_type taken;
   {
     const std::lock_guard lock(mutex_);
     group.dissolved = true;
     taken = accounts_.extract(group.id);
     if (!taken) return;
-    account& heir = accounts_[runtime_ledger];
+    account& heir = accounts_[root_scope];
     for (const entry& each : taken.mapped().own) {
-      if (is_due(*each.cause, runtime_ledger, true)) heir.own.push_back(each);
+      if (is_due(*each.cause, root_scope, true)) heir.own.push_back(each);
     }
     for (const entry& each : taken.mapped().outside) {
-      if (is_due(*each.cause, runtime_ledger, false) && heir.in_outside.insert(each.key()).second)
+      if (is_due(*each.cause, root_scope, false) && heir.in_outside.insert(each.key()).second)
         heir.outside.push_back(each);
     }
   }

@@ -1,7 +1,8 @@
-// The errors that waits have yet to take, by ledger. Any thread may call any member.
+// The errors that waits have yet to take, by task scope. Any thread may call any member.
 //
-// A wait covers the tasks on its ledger's fences up to the one that it closed. It takes all their
-// errors, throws the first, and leaves the others for the program to ask for until the next wait.
+// A wait covers the tasks on its task scope's fences up to the one that it closed. It takes all
+// their errors, throws the first, and leaves the others for the program to ask for until the next
+// wait.
 #pragma once
 
 #include "engine/graph/task_scope.hpp"
@@ -29,11 +30,11 @@ public:
   void keep(const handle<failure>& cause);
 
   /// Takes the errors of the tasks up to `fence`, which may be null, and rethrows the first.
-  void deliver(const ledger& tasks, const node* fence);
-  /// What the ledger's last wait took and did not throw. They then count as seen.
-  std::vector<std::exception_ptr> others(const ledger& tasks);
+  void deliver(const task_scope& tasks, const node* fence);
+  /// What the task scope's last wait took and did not throw. They then count as seen.
+  std::vector<std::exception_ptr> others(const task_scope& tasks);
   /// The group has gone: its errors, later ones included, become the runtime's.
-  void dissolve(ledger& group);
+  void dissolve(task_scope& group);
   /// Empties the log, and returns the report of the errors that nobody looked at.
   std::string take_unseen();
 
@@ -50,8 +51,8 @@ public:
   void serve_cluster() noexcept { has_cluster_ = true; }
   /// It takes nothing, since the wait may yet end in a deadlock.
   share share_up_to(const node* fence);
-  /// Takes `own`. Then rethrows the first of `verdict`, which all ranks have, if there is one.
-  void deliver_together(const share& own, failure_list verdict);
+  /// Takes `own`. Then rethrows the first of `agreed`, which all ranks have, if there is one.
+  void deliver_collective(const share& own, failure_list agreed);
 
 private:
   struct entry {
@@ -72,7 +73,7 @@ private:
     std::size_t sweep_at = 16;
   };
 
-  static std::uint64_t ledger_id(const node& task) noexcept;
+  static std::uint64_t scope_id(const node& task) noexcept;
   static entry entry_for(const node& task) noexcept;
   bool is_due(const failure& cause, std::uint64_t id, bool own) const noexcept;
   failure_list due_in(const account& errors, std::uint64_t id, const node* fence) const;

@@ -38,13 +38,13 @@ struct failure {
   /// A datum that the tasks which this cancels have been withdrawn from, and still point to.
   handle<datum> kept{}; // NOLINT(readability-redundant-member-init)
   /// These four are set before another thread has the failure. The error log that keeps it and the
-  /// ledger whose wait delivers it, or 0; and its task's place in the order of submission.
+  /// task scope whose wait delivers it, or 0; and its task's place in the order of submission.
   std::uint64_t log = 0;
-  std::uint64_t ledger = 0;
+  std::uint64_t scope = 0;
   std::uint64_t sequence = UINT64_MAX;
   /// It was rebuilt from another rank's bytes.
   bool remote = false;
-  /// Its own ledger need not deliver it any more.
+  /// Its own task scope need not deliver it any more.
   std::atomic<bool> delivered{false};
   /// The last error log whose runtime's wait has taken it.
   std::atomic<std::uint64_t> taken_by{0};

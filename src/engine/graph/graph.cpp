@@ -199,7 +199,7 @@ void end(node& subject, status outcome, bool chaining, ready_list& ready) noexce
     watched = subject.watched;
   }
 
-  if (subject.commutes) subject.owner->turns.give_back(subject, ready);
+  if (subject.commutes) subject.owner->commute_locks.give_back(subject, ready);
   for (edge& use : subject.uses()) {
     if (!use.unqueued) leave_queue(use, chaining, ready);
   }

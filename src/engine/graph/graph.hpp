@@ -21,7 +21,7 @@ void issue(node& task, ready_list& ready) noexcept;
 /// Takes a use out of its queue, for a node that will not run and cannot become ready meanwhile.
 /// Needs the node's lock, and a handle to the datum's whole, which the use points to afterwards.
 void withdraw(edge& use, bool chaining, ready_list& ready) noexcept;
-/// The same for all of a view's uses, unless its turn has come. The view is then the caller's to
+/// The same for all of a view's uses, unless it is ready. The view is then the caller's to
 /// end.
 bool withdraw_unless_ready(node& view, bool chaining, ready_list& ready) noexcept;
 

@@ -3,6 +3,6 @@
 
 namespace quiesce::detail {
 
-inline constexpr int host_place = 0;
+inline constexpr int host_memory_node = 0;
 
 } // namespace quiesce::detail

@@ -89,7 +89,7 @@ std::string describe(const node& subject) {
   const std::string line = describe(subject.where());
   switch (subject.kind) {
   case node_kind::view:
-  case node_kind::relay:
+  case node_kind::sync:
   case node_kind::message: return fmt::format("the {} ({})", subject.name(), line);
   case node_kind::promise: return fmt::format("the promise ({})", line);
   case node_kind::fence: return std::string(subject.name());

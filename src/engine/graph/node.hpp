@@ -22,7 +22,8 @@ struct job;
 
 constexpr bool reads(mode how) noexcept { return (static_cast<unsigned>(how) & 1U) != 0; }
 constexpr bool writes(mode how) noexcept { return (static_cast<unsigned>(how) & 2U) != 0; }
-/// Whether a use has its turn alone. The others share theirs with neighbours of the same mode.
+/// Whether a use is granted alone. The others are granted together with neighbours of the same
+/// mode.
 constexpr bool exclusive(mode how) noexcept { return (static_cast<unsigned>(how) & 6U) == 2; }
 constexpr bool conflict(mode a, mode b) noexcept { return a != b || exclusive(a); }
 
@@ -64,11 +65,12 @@ enum class node_kind : std::uint8_t {
   /// The program's own access to a datum: a host view, or the end of a loan.
   view,
   /// The engine's own use of data, which runs no code and ends as soon as the data is in place.
-  relay,
-  /// A send to another rank, or something that is awaited from the others. The exchange ends it.
+  sync,
+  /// A send to another rank, or something that is awaited from the others. The progress engine ends
+  /// it.
   message,
   promise,
-  /// Ends when a batch of tasks has, and the fence before it. See ledger.hpp.
+  /// Ends when a batch of tasks has, and the fence before it. See task_scope.hpp.
   fence,
 };
 
@@ -81,11 +83,12 @@ enum class route : std::uint8_t {
   offered,
   /// It could not follow its predecessors on their device, and is placed again.
   deferred,
-  /// Under `QUIESCE_SCHEDULE`, the sequencer holds it, and then sends it on as one of the above.
+  /// Under `QUIESCE_SCHEDULE`, the deterministic scheduler holds it, and then sends it on as one of
+  /// the above.
   held,
   /// A view that the program has been given on a device.
   lent,
-  /// A device has run it, or the exchange is done with it: it only has to be retired.
+  /// A device has run it, or the progress engine is done with it: it only has to be retired.
   launched,
 };
 
@@ -135,7 +138,7 @@ struct alignas(16) node {
   /// From here to `generation`, for which see `inherited_pending`, all is constant once it is
   /// linked. A task of the engine's own, which is not counted and whose cancellation is nobody's
   /// concern.
-  bool chore : 1 = false;
+  bool internal : 1 = false;
   bool commutes : 1 = false;
   bool reduces : 1 = false;
   /// One of its uses is `joined`.
@@ -145,7 +148,7 @@ struct alignas(16) node {
   /// A `trace_record` follows its edges.
   bool traced : 1 = false;
   std::uint8_t generation : 5 = 0;
-  /// Nobody wants it any more: a task will not run, and a view ends as soon as its turn comes.
+  /// Nobody wants it any more: a task will not run, and a view ends as soon as it is ready.
   std::atomic<bool> abandoned{false};
   /// It has been enqueued on a device.
   bool issued = false;

@@ -1,6 +1,6 @@
 // The cells of one datum: strips of whole columns, each cut into runs of rows.
 //
-// It only keeps the books. It belongs to the runtime's submission lock.
+// It only tracks the cells, and belongs to the runtime's submission lock.
 #pragma once
 
 #include "engine/graph/part_table.hpp"

@@ -12,7 +12,7 @@ constexpr std::size_t most_slots = 256;
 
 } // namespace
 
-reduction_round::reduction_round(datum& model, const rectangle& covered, const reducer& folding,
+reduction_epoch::reduction_epoch(datum& model, const rectangle& covered, const reducer& folding,
                                  std::size_t devices)
     : area(covered), in_order(folding.in_order), model_(model), fold_(folding.fold),
       op_(folding.op.begin(), folding.op.end()),
@@ -25,7 +25,7 @@ reduction_round::reduction_round(datum& model, const rectangle& covered, const r
   while (on_devices_.size() < devices) on_devices_.push_back(make_copy());
 }
 
-bool reduction_round::accepts(const rectangle& other, const reducer& folding,
+bool reduction_epoch::accepts(const rectangle& other, const reducer& folding,
                               std::size_t devices) const noexcept {
   if (held_back && this_thread.current_task()) return false;
   if (on_devices_.size() < devices) return false; // They were found after it had opened.
@@ -34,7 +34,7 @@ bool reduction_round::accepts(const rectangle& other, const reducer& folding,
          std::ranges::equal(folding.identity, identity_);
 }
 
-handle<datum> reduction_round::make_copy() const {
+handle<datum> reduction_epoch::make_copy() const {
   auto copy = handle<datum>::adopt(new datum(model_.owner, model_.shape, model_.made_at));
   copy->name = "a private copy for a reduction";
   copy->type = model_.type;
@@ -43,11 +43,11 @@ handle<datum> reduction_round::make_copy() const {
   return copy;
 }
 
-reduction_round::slot* reduction_round::slot_of(std::optional<std::size_t> worker) noexcept {
+reduction_epoch::slot* reduction_epoch::slot_of(std::optional<std::size_t> worker) noexcept {
   return worker && !slots_.empty() ? &slots_[*worker % slots_.size()] : nullptr;
 }
 
-datum& reduction_round::lease(std::optional<std::size_t> worker) {
+datum& reduction_epoch::lease(std::optional<std::size_t> worker) {
   if (slot* const own = slot_of(worker)) {
     if (datum* const copy = own->copy.exchange(nullptr, std::memory_order_acq_rel)) return *copy;
   }
@@ -71,7 +71,7 @@ datum& reduction_round::lease(std::optional<std::size_t> worker) {
   return *copy;
 }
 
-void reduction_round::give_back(datum& copy, std::optional<std::size_t> worker) noexcept {
+void reduction_epoch::give_back(datum& copy, std::optional<std::size_t> worker) noexcept {
   slot* const own = slot_of(worker);
   if (datum* const displaced = own ? own->copy.exchange(&copy, std::memory_order_acq_rel) : &copy) {
     const std::lock_guard lock(lock_);
@@ -79,7 +79,7 @@ void reduction_round::give_back(datum& copy, std::optional<std::size_t> worker) 
   }
 }
 
-void reduction_round::merge_into(datum& cell, bool has_contents) {
+void reduction_epoch::merge_into(datum& cell, bool has_contents) {
   const buffer into = host_buffer(cell);
   if (!has_contents) fill_with(into, identity_);
   const std::size_t element = into.element_size;

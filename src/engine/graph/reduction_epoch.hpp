@@ -1,9 +1,9 @@
-// A round is the reductions into one area, with one operator, since that area was last used
+// An epoch is the reductions into one area, with one operator, since that area was last used
 // otherwise.
 //
-// A datum with no storage stands for the round. Its tasks use that one and not the area, so they
+// A datum with no storage stands for the epoch. Its tasks use that one and not the area, so they
 // wait for nothing on the area's account; their bodies get private copies. The next other access to
-// the area closes the round with a task that follows them all, and folds the copies into the area.
+// the area closes the epoch with a task that follows them all, and folds the copies into the area.
 #pragma once
 
 #include "engine/graph/datum.hpp"
@@ -14,10 +14,10 @@
 
 namespace quiesce::detail {
 
-class reduction_round {
+class reduction_epoch {
 public:
   /// `model` is the datum that stands for it, and owns it. Each of `devices` gets a copy.
-  reduction_round(datum& model, const rectangle& covered, const reducer& folding,
+  reduction_epoch(datum& model, const rectangle& covered, const reducer& folding,
                   std::size_t devices);
 
   /// Whether another task may join.
@@ -28,8 +28,8 @@ public:
   datum& lease(std::optional<std::size_t> worker);
   void give_back(datum& copy, std::optional<std::size_t> worker) noexcept;
   /// The one for a device, whose tasks follow one another on one stream.
-  datum& copy_on(int place) const noexcept {
-    return *on_devices_[static_cast<std::size_t>(place - 1)];
+  datum& copy_on(int memory_node) const noexcept {
+    return *on_devices_[static_cast<std::size_t>(memory_node - 1)];
   }
   std::size_t devices() const noexcept { return on_devices_.size(); }
 
@@ -66,8 +66,8 @@ private:
 };
 
 /// What a use needs storage for on a device.
-inline datum& stored(const edge& use, int place) noexcept {
-  return use.how == mode::reduce ? use.target->reduction->copy_on(place) : *use.target;
+inline datum& stored(const edge& use, int memory_node) noexcept {
+  return use.how == mode::reduce ? use.target->reduction->copy_on(memory_node) : *use.target;
 }
 
 } // namespace quiesce::detail

@@ -5,7 +5,7 @@
 
 namespace quiesce::detail {
 
-void ledger::open() {
+void task_scope::open() {
   const bool follows = last_ && !last_->ended();
   node* const fence = make_node(owner, node_kind::fence,
                                 {.afters = follows ? 1U : 0U,
@@ -14,7 +14,7 @@ void ledger::open() {
                                  .name = title},
                                 {});
   fence->sequence = last_ ? last_->sequence + 1 : 1;
-  *static_cast<ledger**>(fence->payload()) = this;
+  *static_cast<task_scope**>(fence->payload()) = this;
   retain(this);
   // One count keeps it open, and one stands for the fence before it.
   fence->pending = 1;
@@ -31,7 +31,7 @@ void ledger::open() {
   open_ = handle<node>::share(fence);
 }
 
-handle<node> ledger::close(ready_list& ready) noexcept {
+handle<node> task_scope::close(ready_list& ready) noexcept {
   if (open_) {
     last_ = std::move(open_);
     count_down(*last_, ready, std::exchange(credit_, 0) + 1);
@@ -39,23 +39,22 @@ handle<node> ledger::close(ready_list& ready) noexcept {
   return last_;
 }
 
-void ledger::cancel(const node& fence, handle<failure> cause) noexcept {
+void task_scope::cancel(const node& fence, handle<failure> cause) noexcept {
   const std::lock_guard lock(cancel_lock_);
   std::swap(cancellation_, cause);
   cancelled_through = std::max(cancelled_through.load(), fence.sequence);
 }
 
-handle<failure> ledger::cancellation() noexcept {
+handle<failure> task_scope::cancellation() noexcept {
   const std::lock_guard lock(cancel_lock_);
   return cancellation_;
 }
 
-void retain(ledger* object) noexcept { ++object->references; }
+void retain(task_scope* object) noexcept { ++object->references; }
 
-void release(ledger* object) noexcept {
+void release(task_scope* object) noexcept {
   if (--object->references > 0) return;
-  const auto runtime =
-      handle<context>::adopt(object->id == runtime_ledger ? nullptr : &object->owner);
+  const auto runtime = handle<context>::adopt(object->id == root_scope ? nullptr : &object->owner);
   delete object;
 }
 

@@ -10,12 +10,12 @@
 
 namespace quiesce::detail {
 
-inline constexpr std::uint64_t runtime_ledger = 1;
+inline constexpr std::uint64_t root_scope = 1;
 
 /// `enter` and `close` need the runtime's submission lock.
-class ledger {
+class task_scope {
 public:
-  ledger(context& runtime, std::uint64_t number, std::string text) noexcept
+  task_scope(context& runtime, std::uint64_t number, std::string text) noexcept
       : owner(runtime), id(number), title(std::move(text)) {}
 
   /// Makes sure that `enter` cannot fail.
@@ -43,7 +43,7 @@ public:
   /// The cause of the latest cancellation.
   handle<failure> cancellation() noexcept;
 
-  /// A group's ledger counts a reference to it.
+  /// A group's task scope counts a reference to it.
   context& owner;
   const std::uint64_t id;
   /// What a wait on it waits for, in words.
@@ -66,14 +66,14 @@ private:
   handle<failure> cancellation_;
 };
 
-/// A fence holds a reference to its ledger until it ends.
-inline ledger& ledger_of(const node& fence) noexcept {
-  return **static_cast<ledger**>(fence.payload());
+/// A fence holds a reference to its task scope until it ends.
+inline task_scope& scope_of(const node& fence) noexcept {
+  return **static_cast<task_scope**>(fence.payload());
 }
 
 inline bool group_cancelled(const node& task) noexcept {
   return task.group_fence &&
-         task.group_fence->sequence <= ledger_of(*task.group_fence).cancelled_through.load();
+         task.group_fence->sequence <= scope_of(*task.group_fence).cancelled_through.load();
 }
 
 } // namespace quiesce::detail

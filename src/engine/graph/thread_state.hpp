@@ -11,15 +11,15 @@ namespace quiesce::detail {
 
 /// A job that one thread at a time does for a runtime: working a core, or driving a device.
 /// Before user code blocks on such a thread, the job is passed to another.
-class role {
+class execution_role {
 public:
-  virtual void step_aside() noexcept = 0;
+  virtual void hand_off() noexcept = 0;
   virtual void resume() noexcept = 0;
   /// Runs one ready task that `target` depends on, if one is at hand.
   virtual bool help(const node& /*target*/) noexcept { return false; }
 
 protected:
-  ~role() = default;
+  ~execution_role() = default;
 };
 
 /// Something that others may be waiting for and that waits for no node: a running task, a host
@@ -40,9 +40,9 @@ struct frame {
 
 /// Trivially destructible, so that it stays usable while the thread ends.
 struct thread_state {
-  role* duty = nullptr;
+  execution_role* role = nullptr;
   /// The runtime that started this thread, if one did. That one outlives the thread.
-  context* employer = nullptr;
+  context* owner = nullptr;
   /// Innermost first. Other threads read it under `frames_lock`, which popping takes.
   std::atomic<frame*> frames{nullptr};
   spin_lock frames_lock;
@@ -88,19 +88,19 @@ inline constinit std::atomic<int> briefly_blocked_tasks{0};
 class blocking_scope {
 public:
   explicit blocking_scope(blocking how = blocking::until_woken) noexcept
-      : duty_(std::exchange(this_thread.duty, nullptr)), brief_(duty_ && how == blocking::briefly) {
+      : role_(std::exchange(this_thread.role, nullptr)), brief_(role_ && how == blocking::briefly) {
     if (brief_) ++briefly_blocked_tasks;
-    if (duty_) duty_->step_aside();
+    if (role_) role_->hand_off();
   }
   blocking_scope(const blocking_scope&) = delete;
   ~blocking_scope() {
-    if (duty_) duty_->resume();
+    if (role_) role_->resume();
     if (brief_) --briefly_blocked_tasks;
-    this_thread.duty = duty_;
+    this_thread.role = role_;
   }
 
 private:
-  role* duty_;
+  execution_role* role_;
   bool brief_;
 };
 

@@ -1,4 +1,4 @@
-// What a view or a relay has beside its node.
+// What a view or a sync node has beside its node.
 #pragma once
 
 #include "engine/graph/datum.hpp"
@@ -6,23 +6,23 @@
 
 namespace quiesce::detail {
 
-class marker;
+class device_event;
 
-/// The payload of a view or a relay. `begun` belongs to the node's lock.
+/// The payload of a view or a sync node. `begun` belongs to the node's lock.
 struct view_state {
   holder_list holders;
   std::atomic<bool> granted{false};
   /// Somebody has begun to end it.
   std::atomic<bool> closed{false};
-  /// Its turn has come, so it is too late to defer it.
+  /// It has become ready, so it is too late to defer it.
   bool begun = false;
   /// It ends a loan of device memory: it moves nothing, but waits for the copies under way.
-  /// After such a relay, the devices forget the loan.
+  /// After such a sync node, the devices forget the loan.
   bool stays = false;
-  /// For a relay: the device that is to drop the data, or 0.
+  /// For a sync node: the device that is to drop the data, or 0.
   int evicted_from = 0;
-  /// For a relay: a point in the program's stream for its device to wait for. Owned.
-  marker* followed = nullptr;
+  /// For a sync node: a point in the program's stream for its device to wait for. Owned.
+  device_event* followed = nullptr;
   /// For a view on a device: the program's stream.
   void* stream = nullptr;
   buffer storage{};

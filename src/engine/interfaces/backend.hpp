@@ -19,9 +19,9 @@ inline constexpr std::size_t stream_count = 6;
 inline constexpr std::size_t first_urgent_stream = 4;
 
 /// A point in a stream, or the end of a copy.
-class marker {
+class device_event {
 public:
-  virtual ~marker() = default;
+  virtual ~device_event() = default;
   virtual bool reached() = 0;
 };
 
@@ -85,23 +85,25 @@ public:
   virtual void unpin(const void* first) noexcept = 0;
 
   /// Starts a copy, which is ordered with no stream and no other copy.
-  virtual std::unique_ptr<marker> copy(const transfer& what) = 0;
+  virtual std::unique_ptr<device_event> copy(const transfer& what) = 0;
 
   /// Calls the body with this back end's context. What that throws fails only the task. A body may
   /// block, and another thread then calls the back end until it resumes.
   virtual void launch(const launch_request& request) = 0;
-  virtual std::unique_ptr<marker> mark(std::size_t stream, bool timed) = 0;
+  virtual std::unique_ptr<device_event> mark(std::size_t stream, bool timed) = 0;
   /// Later work on `stream` waits for `point`, which came from `mark`.
-  virtual void wait(std::size_t stream, marker& point) = 0;
-  /// For two timed markers that have been reached.
-  virtual double seconds_between(marker& start, marker& end) = 0;
+  virtual void wait(std::size_t stream, device_event& point) = 0;
+  /// For two timed events that have been reached.
+  virtual double seconds_between(device_event& start, device_event& end) = 0;
 
   /// These two are for a stream that is the program's own. Any thread may call them at any time,
   /// and what they throw fails only the caller. The result of `mark_foreign` is for `wait`, and may
   /// be destroyed on any thread. `hand_over` makes later work on `foreign` wait for `point`, which
   /// came from `mark`.
-  virtual std::unique_ptr<marker> mark_foreign(void* /*foreign*/) { refuse(no_foreign_streams); }
-  virtual void hand_over(marker& /*point*/, void* /*foreign*/) { refuse(no_foreign_streams); }
+  virtual std::unique_ptr<device_event> mark_foreign(void* /*foreign*/) {
+    refuse(no_foreign_streams);
+  }
+  virtual void hand_over(device_event& /*point*/, void* /*foreign*/) { refuse(no_foreign_streams); }
   /// A stream by which any thread can follow `foreign`, whose name may be local to one thread.
   virtual void* seen_from_any_thread(void* foreign) const noexcept { return foreign; }
   /// For when `mark_foreign` has refused a stream whose work has to be followed all the same. The

@@ -62,16 +62,19 @@ struct device_copy {
   bool lent() const noexcept { return shared && shared->lent; }
 };
 
-struct residence {
-  residence(datum& data, std::size_t places) : subject(data), state(true), copies(places) {}
+struct replica_set {
+  replica_set(datum& data, std::size_t memory_nodes)
+      : subject(data), state(true), copies(memory_nodes) {}
 
-  device_copy& on(int place) noexcept { return copies[static_cast<std::size_t>(place)]; }
+  device_copy& on(int memory_node) noexcept {
+    return copies[static_cast<std::size_t>(memory_node)];
+  }
 
   datum& subject;
   coherence state;
-  /// By place; the host's is not used.
+  /// By memory node; the host's is not used.
   std::vector<device_copy> copies;
-  /// Host tasks, views and relays to look at again when a copy of it ends.
+  /// Host tasks, views and sync nodes to look at again when a copy of it ends.
   std::vector<node*> waiting;
   /// Why its only copy is gone.
   handle<failure> lost;

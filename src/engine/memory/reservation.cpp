@@ -41,10 +41,10 @@ rectangle hull(const rectangle& a, const rectangle& b) noexcept {
 }
 
 /// One for each argument, except that arguments which share a cell share a need.
-std::vector<need> needs_of(const node& task, int place) {
+std::vector<need> needs_of(const node& task, int memory_node) {
   std::vector<need> needs;
   for (const edge& use : task.uses()) {
-    datum& cell = place == host_place ? *use.target : stored(use, place);
+    datum& cell = memory_node == host_memory_node ? *use.target : stored(use, memory_node);
     if (!use.joined) needs.push_back({cell.whole, cell.area(), {}});
     need& current = needs.back();
     current.area = hull(current.area, cell.area());
@@ -65,50 +65,51 @@ std::vector<need> needs_of(const node& task, int place) {
   return needs;
 }
 
-device_copy* copy_of(datum& subject, int place) noexcept {
-  return subject.copies && subject.copies->on(place).allocated ? &subject.copies->on(place)
-                                                               : nullptr;
+device_copy* copy_of(datum& subject, int memory_node) noexcept {
+  return subject.copies && subject.copies->on(memory_node).allocated
+             ? &subject.copies->on(memory_node)
+             : nullptr;
 }
 
-bool is_in_place(const node& task, int place) noexcept {
+bool is_in_place(const node& task, int memory_node) noexcept {
   const slab* previous = nullptr;
   for (const edge& use : task.uses()) {
-    const device_copy* const copy = copy_of(stored(use, place), place);
+    const device_copy* const copy = copy_of(stored(use, memory_node), memory_node);
     if (!copy || (use.joined && copy->shared.get() != previous)) return false;
     previous = copy->shared.get();
   }
   return true;
 }
 
-std::shared_ptr<slab>& whole_slab(datum& whole, int place) {
-  const auto index = static_cast<std::size_t>(place);
+std::shared_ptr<slab>& whole_slab(datum& whole, int memory_node) {
+  const auto index = static_cast<std::size_t>(memory_node);
   if (whole.whole_slabs.size() <= index) whole.whole_slabs.resize(index + 1);
   return whole.whole_slabs[index];
 }
 
 /// Whether it goes in a slab, as against memory of its own.
-bool is_shared(const need& wanted, int place) noexcept {
-  return wanted.cells.front() != wanted.whole || wanted.whole->home == place;
+bool is_shared(const need& wanted, int memory_node) noexcept {
+  return wanted.cells.front() != wanted.whole || wanted.whole->home == memory_node;
 }
 
-std::shared_ptr<slab> find_slab(const need& wanted, int place) {
+std::shared_ptr<slab> find_slab(const need& wanted, int memory_node) {
   for (datum* const cell : wanted.cells) {
-    const device_copy* const copy = copy_of(*cell, place);
+    const device_copy* const copy = copy_of(*cell, memory_node);
     if (copy && contains(copy->shared->area, wanted.area)) return copy->shared;
   }
-  return whole_slab(*wanted.whole, place);
+  return whole_slab(*wanted.whole, memory_node);
 }
 
 } // namespace
 
-std::size_t footprint(const node& task, int place) noexcept {
+std::size_t footprint(const node& task, int memory_node) noexcept {
   std::size_t total = 0;
-  const auto add = [&total, place](const datum& subject, std::size_t bytes) {
-    if (place != host_place && subject.home == place) return;
+  const auto add = [&total, memory_node](const datum& subject, std::size_t bytes) {
+    if (memory_node != host_memory_node && subject.home == memory_node) return;
     if (__builtin_add_overflow(total, bytes, &total)) total = SIZE_MAX;
   };
   if (task.spans_cells && std::ranges::any_of(task.uses(), &edge::unqueued)) {
-    for (const need& each : needs_of(task, host_place)) add(*each.whole, each.bytes());
+    for (const need& each : needs_of(task, host_memory_node)) add(*each.whole, each.bytes());
     return total;
   }
   for (const edge& use : task.uses()) {
@@ -117,9 +118,10 @@ std::size_t footprint(const node& task, int place) noexcept {
   return total;
 }
 
-void directory::attach(datum& subject, int place, const std::shared_ptr<slab>& shared, void* own) {
-  residence& data = residence_of(subject);
-  device_copy& copy = data.on(place);
+void directory::attach(datum& subject, int memory_node, const std::shared_ptr<slab>& shared,
+                       void* own) {
+  replica_set& data = replicas_of(subject);
+  device_copy& copy = data.on(memory_node);
   copy.allocated = true;
   copy.address = own;
   copy.ld = std::max<std::size_t>(subject.shape.rows, 1);
@@ -131,13 +133,13 @@ void directory::attach(datum& subject, int place, const std::shared_ptr<slab>& s
     copy.shared = shared;
     ++shared->members;
   }
-  on(place).residents.insert(&data);
+  on(memory_node).residents.insert(&data);
 }
 
-void directory::leave_slab(slab& shared, datum& whole, int place) noexcept {
+void directory::leave_slab(slab& shared, datum& whole, int memory_node) noexcept {
   if (--shared.members > 0 || shared.lent) return;
-  on(place).pool.free(shared.address, shared.bytes);
-  if (whole_slab(whole, place).get() == &shared) whole_slab(whole, place).reset();
+  on(memory_node).pool.free(shared.address, shared.bytes);
+  if (whole_slab(whole, memory_node).get() == &shared) whole_slab(whole, memory_node).reset();
 }
 
 void directory::adopt(datum& loan, void* address, std::size_t ld) {
@@ -148,18 +150,18 @@ void directory::adopt(datum& loan, void* address, std::size_t ld) {
 }
 
 /// Chooses among the slabs that exist, and evicts the cells that are in others.
-reservation directory::gather(std::span<need> needs, int place) {
+reservation directory::gather(std::span<need> needs, int memory_node) {
   reservation result = reservation::made;
   for (need& each : needs) {
-    if (!is_shared(each, place)) continue;
-    each.shared = find_slab(each, place);
+    if (!is_shared(each, memory_node)) continue;
+    each.shared = find_slab(each, memory_node);
     for (datum* const cell : each.cells) {
-      device_copy* const copy = copy_of(*cell, place);
+      device_copy* const copy = copy_of(*cell, memory_node);
       if (!copy || copy->shared == each.shared) continue;
       each.whole->overlapping = true;
       if (copy->pins > 0) return reservation::no_room;
-      if (!copy->evicting) evict(*cell->copies, place);
-      if (copy_of(*cell, place)) result = reservation::later;
+      if (!copy->evicting) evict(*cell->copies, memory_node);
+      if (copy_of(*cell, memory_node)) result = reservation::later;
     }
   }
   for (need& each : needs) {
@@ -170,25 +172,26 @@ reservation directory::gather(std::span<need> needs, int place) {
 
 /// What has storage is pinned, and the chosen slabs are held. On success all the rest is pinned
 /// too.
-reservation directory::allocate(std::span<need> needs, int place, std::uint64_t spare_before) {
+reservation directory::allocate(std::span<need> needs, int memory_node,
+                                std::uint64_t spare_before) {
   std::size_t planned = 0;
   for (const need& each : needs) planned += each.shared ? each.shared->bytes : each.bytes();
   std::vector<need*> missing;
   std::vector<std::size_t> sizes;
   for (need& each : needs) {
-    if (each.shared || copy_of(*each.cells.front(), place)) continue;
+    if (each.shared || copy_of(*each.cells.front(), memory_node)) continue;
     const auto covers_all = [&each](const need* other) {
       return other->whole == each.whole && other->area == each.whole->area();
     };
-    const bool generous = is_shared(each, place) && each.whole->overlapping;
+    const bool generous = is_shared(each, memory_node) && each.whole->overlapping;
     if (const auto other = generous ? std::ranges::find_if(missing, covers_all) : missing.end();
         other != missing.end()) {
       std::ranges::copy(std::exchange(each.cells, {}), std::back_inserter((*other)->cells));
       continue;
     }
     if (const std::size_t more = each.whole->bytes() - each.bytes();
-        generous && planned + more <= on(place).pool.limit() / 2 &&
-        each.whole->bytes() <= on(place).pool.largest_block()) {
+        generous && planned + more <= on(memory_node).pool.limit() / 2 &&
+        each.whole->bytes() <= on(memory_node).pool.largest_block()) {
       planned += more;
       each.area = each.whole->area();
     }
@@ -196,23 +199,23 @@ reservation directory::allocate(std::span<need> needs, int place, std::uint64_t 
     sizes.push_back(each.bytes());
   }
   std::vector<void*> addresses(missing.size());
-  if (const reservation result = make_room(place, sizes, addresses, spare_before);
+  if (const reservation result = make_room(memory_node, sizes, addresses, spare_before);
       result != reservation::made) {
     return result;
   }
   const auto attach_all = [&](const need& wanted, const std::shared_ptr<slab>& shared, void* own) {
     for (datum* const cell : wanted.cells) {
-      if (copy_of(*cell, place)) continue;
-      attach(*cell, place, shared, own);
-      cell->copies->on(place).pins = 1;
+      if (copy_of(*cell, memory_node)) continue;
+      attach(*cell, memory_node, shared, own);
+      cell->copies->on(memory_node).pins = 1;
     }
   };
   for (std::size_t i = 0; i < missing.size(); ++i) {
     const need& each = *missing[i];
     std::shared_ptr<slab> shared;
-    if (is_shared(each, place)) {
+    if (is_shared(each, memory_node)) {
       shared = std::make_shared<slab>(slab{addresses[i], each.area, each.area.rows, sizes[i]});
-      if (each.area == each.whole->area()) whole_slab(*each.whole, place) = shared;
+      if (each.area == each.whole->area()) whole_slab(*each.whole, memory_node) = shared;
     }
     attach_all(each, shared, addresses[i]);
   }
@@ -222,23 +225,23 @@ reservation directory::allocate(std::span<need> needs, int place, std::uint64_t 
   return reservation::made;
 }
 
-reservation directory::reserve(const node& task, int place, std::uint64_t spare_before) {
+reservation directory::reserve(const node& task, int memory_node, std::uint64_t spare_before) {
   const auto for_each_copy = [&](auto&& action) {
     for (const edge& use : task.uses()) {
-      datum& cell = stored(use, place);
-      if (!use.unqueued && copy_of(cell, place)) (this->*action)(*cell.copies, place);
+      datum& cell = stored(use, memory_node);
+      if (!use.unqueued && copy_of(cell, memory_node)) (this->*action)(*cell.copies, memory_node);
     }
   };
-  if (is_in_place(task, place)) {
+  if (is_in_place(task, memory_node)) {
     for_each_copy(&directory::pin);
     return reservation::made;
   }
-  std::vector<need> needs = needs_of(task, place);
+  std::vector<need> needs = needs_of(task, memory_node);
   // What a view holds cannot move to a larger slab, which other readers may need meanwhile.
   if (task.kind == node_kind::view && task.uses().front().how == mode::read) {
     needs.front().whole->overlapping = true;
   }
-  reservation result = gather(needs, place);
+  reservation result = gather(needs, memory_node);
   if (result != reservation::made) return result;
 
   for_each_copy(&directory::pin);
@@ -247,12 +250,12 @@ reservation directory::reserve(const node& task, int place, std::uint64_t spare_
   }
   std::exception_ptr error;
   try {
-    result = allocate(needs, place, spare_before);
+    result = allocate(needs, memory_node, spare_before);
   } catch (...) {
     error = std::current_exception();
   }
   for (const need& each : needs) {
-    if (each.shared) leave_slab(*each.shared, *each.whole, place);
+    if (each.shared) leave_slab(*each.shared, *each.whole, memory_node);
   }
   if (error || result != reservation::made) for_each_copy(&directory::unpin);
   if (error) std::rethrow_exception(error);

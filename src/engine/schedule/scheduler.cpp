@@ -5,14 +5,14 @@
 namespace quiesce::detail {
 
 scheduler::scheduler(context& owner, int cores)
-    : owner_(owner), seats_(static_cast<std::size_t>(cores)), vacant_count_(cores) {
-  for (seat& each : seats_) vacant_.push_back(&each);
+    : owner_(owner), slots_(static_cast<std::size_t>(cores)), free_count_(cores) {
+  for (worker_slot& each : slots_) free_slots_.push_back(&each);
 }
 
 void scheduler::push(node& task) noexcept {
   if (task.priority != 0) {
     ranked_.push(task);
-  } else if (seat* const own = worker::seat_in(*this); !own || !own->deque.push(&task)) {
+  } else if (worker_slot* const own = worker::slot_in(*this); !own || !own->deque.push(&task)) {
     if (!inbox_.push(task)) return; // Whoever made it non-empty sees to it.
   }
   signal();
@@ -20,18 +20,18 @@ void scheduler::push(node& task) noexcept {
 
 bool scheduler::has_work() const noexcept {
   return !inbox_.empty() || ranked_.best() != ranked_queue::nothing ||
-         std::ranges::any_of(seats_, [](const seat& each) { return !each.deque.empty(); });
+         std::ranges::any_of(slots_, [](const worker_slot& each) { return !each.deque.empty(); });
 }
 
 // Relaxed: the counts only pace submission and tell whether anything moves.
 std::uint64_t scheduler::sum(counter which) const noexcept {
   std::uint64_t total = (elsewhere_.*which).load(std::memory_order_relaxed);
-  for (const seat& each : seats_) total += (each.*which).load(std::memory_order_relaxed);
+  for (const worker_slot& each : slots_) total += (each.*which).load(std::memory_order_relaxed);
   return total;
 }
 
 void scheduler::count(counter which, std::uint64_t more) noexcept {
-  if (seat* const own = worker::seat_in(*this)) {
+  if (worker_slot* const own = worker::slot_in(*this)) {
     (own->*which)
         .store((own->*which).load(std::memory_order_relaxed) + more, std::memory_order_relaxed);
   } else {
@@ -39,37 +39,37 @@ void scheduler::count(counter which, std::uint64_t more) noexcept {
   }
 }
 
-std::optional<std::size_t> scheduler::own_seat() const noexcept {
-  const seat* const own = worker::seat_in(*this);
-  return own ? std::optional(static_cast<std::size_t>(own - seats_.data())) : std::nullopt;
+std::optional<std::size_t> scheduler::own_slot() const noexcept {
+  const worker_slot* const own = worker::slot_in(*this);
+  return own ? std::optional(static_cast<std::size_t>(own - slots_.data())) : std::nullopt;
 }
 
-seat* scheduler::take_seat() noexcept {
-  if (vacant_.empty() || stopping_) return nullptr;
-  seat* const place = vacant_.back();
-  vacant_.pop_back();
-  --vacant_count_;
-  return place;
+worker_slot* scheduler::take_slot() noexcept {
+  if (free_slots_.empty() || stopping_) return nullptr;
+  worker_slot* const slot = free_slots_.back();
+  free_slots_.pop_back();
+  --free_count_;
+  return slot;
 }
 
-void scheduler::vacate(seat& place) noexcept {
-  vacant_.push_back(&place);
-  ++vacant_count_;
+void scheduler::release_slot(worker_slot& slot) noexcept {
+  free_slots_.push_back(&slot);
+  ++free_count_;
 }
 
-void scheduler::fill_seat() noexcept {
+void scheduler::fill_slot() noexcept {
   std::unique_lock lock(mutex_);
   if (searching_.load() > 0) return;
-  seat* const place = take_seat();
-  if (!place) return;
+  worker_slot* const slot = take_slot();
+  if (!slot) return;
   ++searching_;
   if (!sleepers_.empty()) {
     worker* const sleeper = sleepers_.back();
     sleepers_.pop_back();
-    sleeper->wake(place);
-  } else if (!threads_.start("quiesce-worker", [this, place] { worker(*this, *place).run(); })) {
+    sleeper->wake(slot);
+  } else if (!threads_.start("quiesce-worker", [this, slot] { worker(*this, *slot).run(); })) {
     // The threads that we have carry on, and every blocked wait tries again from time to time.
-    vacate(*place);
+    release_slot(*slot);
     --searching_;
   }
 }

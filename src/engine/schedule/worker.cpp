@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 
 /// How long a worker looks for tasks before it sleeps; a few times what waking it costs.
 constexpr auto search_time = 100us;
-/// How long a thread sleeps before it ends, if there are more sleepers than seats.
+/// How long a thread sleeps before it ends, if there are more sleepers than slots.
 constexpr auto spare_lifetime = 1s;
 /// Every so many picks the oldest task goes first, so that a task that keeps submitting itself
 /// starves nobody.
@@ -24,7 +24,7 @@ constexpr std::uint32_t fairness_period = 128;
 /// into batches.
 constexpr double tiny_body_per_core = 60e-9;
 constexpr int most_contending = 5;
-constexpr int samples_to_stand_down = 4;
+constexpr int samples_to_back_off = 4;
 constexpr auto tiny_task = 600ns;
 /// For each worker that is searching, so that between them they look about this often.
 constexpr auto longest_pause = 10us;
@@ -37,27 +37,27 @@ constexpr auto crowded_time = 10ms;
 } // namespace
 
 void worker::run() noexcept {
-  const employment hired(pool_.owner_, *this);
+  const thread_registration registered(pool_.owner_, *this);
   current = this;
   do {
     node* task = search();
     while (task) {
       node* const successor = execute(*task);
-      task = stands_down(successor) ? nullptr : pick(successor);
-      if (!task && seat_) {
-        settle();
+      task = backs_off(successor) ? nullptr : pick(successor);
+      if (!task && slot_) {
+        flush_counts();
         ++pool_.searching_;
         task = search();
       }
     }
-    settle();
+    flush_counts();
   } while (sleep());
   current = nullptr;
 }
 
 node* worker::execute(node& task) noexcept {
   node* const fence = task.fence;
-  if (fence != owed_fence_) settle();
+  if (fence != uncounted_fence_) flush_counts();
   ready_list ready;
   // Few bodies are timed, unless the last one that was turned out tiny.
   if (picks_ % 4 == 0 && (tiny_samples_ > 0 || picks_ % 32 == 0)) {
@@ -68,21 +68,21 @@ node* worker::execute(node& task) noexcept {
     run_on_host(task, ready, false);
   }
 
-  if (fence != owed_fence_) settle(); // The task may have run others while it waited.
-  owed_fence_ = fence;
-  ++owed_;
+  if (fence != uncounted_fence_) flush_counts(); // The task may have run others while it waited.
+  uncounted_fence_ = fence;
+  ++uncounted_;
   pool_.count_retired();
   return ready.empty() ? nullptr : dispatch_keeping_one(ready, pool_.owner_);
 }
 
 /// Two workers get through tiny tasks more slowly than one, since they fight over the graph's cache
 /// lines. So while bodies are tiny, all workers but one go back to searching, with long pauses.
-bool worker::stands_down(node* successor) noexcept {
-  if (!seat_ || tiny_samples_ < samples_to_stand_down) return false;
+bool worker::backs_off(node* successor) noexcept {
+  if (!slot_ || tiny_samples_ < samples_to_back_off) return false;
   tiny_samples_ = 0;
-  // The one that stays is the one in the first seat that is getting through tasks.
+  // The one that stays is the one in the first slot that is getting through tasks.
   std::uint64_t ahead = 0;
-  for (const seat* each = pool_.seats_.data(); each != seat_; ++each) {
+  for (const worker_slot* each = pool_.slots_.data(); each != slot_; ++each) {
     ahead += each->retired.load(std::memory_order_relaxed); // A hint.
   }
   if (ahead - std::exchange(retired_ahead_, ahead) < 4) return false;
@@ -92,17 +92,17 @@ bool worker::stands_down(node* successor) noexcept {
   return true;
 }
 
-void worker::settle() noexcept {
-  node* const fence = std::exchange(owed_fence_, nullptr);
-  if (owed_ == 0) return;
+void worker::flush_counts() noexcept {
+  node* const fence = std::exchange(uncounted_fence_, nullptr);
+  if (uncounted_ == 0) return;
   ready_list ready;
-  count_down(*fence, ready, std::exchange(owed_, 0));
+  count_down(*fence, ready, std::exchange(uncounted_, 0));
   dispatch(ready);
 }
 
 void worker::count_child(node& fence) noexcept {
-  if (current && current->owed_fence_ == &fence && current->owed_ > 0) {
-    --current->owed_;
+  if (current && current->uncounted_fence_ == &fence && current->uncounted_ > 0) {
+    --current->uncounted_;
   } else {
     // Relaxed: the parent's own count keeps the fence from ending.
     fence.pending.fetch_add(1, std::memory_order_relaxed);
@@ -110,55 +110,55 @@ void worker::count_child(node& fence) noexcept {
 }
 
 node* worker::pick(node* successor) noexcept {
-  const bool fair_turn = ++picks_ % fairness_period == 0;
+  const bool oldest_first = ++picks_ % fairness_period == 0;
   if (successor) {
-    if (seat_ && !fair_turn && pool_.ranked_.best() < successor->priority &&
+    if (slot_ && !oldest_first && pool_.ranked_.best() < successor->priority &&
         successor->priority >= 0) {
       return successor;
     }
-    if (seat_ && successor->priority == 0 && pool_.ranked_.best() <= 0 && pool_.inbox_.empty() &&
-        seat_->deque.empty()) {
+    if (slot_ && successor->priority == 0 && pool_.ranked_.best() <= 0 && pool_.inbox_.empty() &&
+        slot_->deque.empty()) {
       return successor;
     }
     pool_.push(*successor);
   }
-  if (!seat_) return nullptr;
+  if (!slot_) return nullptr;
 
   node* task = pool_.ranked_.take_above(0);
-  if (!task && fair_turn) {
+  if (!task && oldest_first) {
     const bool inbox_first = picks_ % (2 * fairness_period) == 0;
-    if (!inbox_first) task = seat_->deque.steal();
+    if (!inbox_first) task = slot_->deque.steal();
     if (!task) pool_.inbox_.take({&task, 1}, 1);
   }
-  if (!task) task = seat_->deque.pop();
+  if (!task) task = slot_->deque.pop();
   return task ? task : take_from_inbox();
 }
 
 node* worker::take_from_inbox() noexcept {
   // The deque is empty, so the batch fits.
   std::array<node*, 32> batch;
-  const std::size_t count = pool_.inbox_.take(batch, (pool_.seats_.size() + 1) / 2);
+  const std::size_t count = pool_.inbox_.take(batch, (pool_.slots_.size() + 1) / 2);
   if (count == 0) return nullptr;
   for (std::size_t i = 0; i < count; ++i) {
     __builtin_prefetch(batch[i], 1);
     __builtin_prefetch(batch[i]->bytes() + cache_line, 1);
   }
-  for (std::size_t i = count - 1; i > 0; --i) seat_->deque.push(batch[i]);
+  for (std::size_t i = count - 1; i > 0; --i) slot_->deque.push(batch[i]);
   if (count > 1) pool_.signal();
   return batch[0];
 }
 
 node* worker::steal() noexcept {
-  for (std::size_t tries = pool_.seats_.size(); tries > 0; --tries) {
-    if (node* const task = pool_.seats_[next_victim_].deque.steal()) return task;
-    if (++next_victim_ == pool_.seats_.size()) next_victim_ = 0;
+  for (std::size_t tries = pool_.slots_.size(); tries > 0; --tries) {
+    if (node* const task = pool_.slots_[next_victim_].deque.steal()) return task;
+    if (++next_victim_ == pool_.slots_.size()) next_victim_ = 0;
   }
   return nullptr;
 }
 
 node* worker::look() noexcept {
   node* task = pool_.ranked_.take_above(0);
-  if (!task) task = seat_->deque.pop();
+  if (!task) task = slot_->deque.pop();
   if (!task) task = take_from_inbox();
   if (!task) task = steal();
   return task ? task : pool_.ranked_.take_above(ranked_queue::nothing);
@@ -183,7 +183,7 @@ node* worker::search() noexcept {
   const clock::time_point give_up = now + search_time + pause_;
   clock::time_point yield_at = now + yield_period;
   clock::time_point look_at = now + pause_;
-  // The sequencer waits for the workers to come to rest.
+  // The deterministic scheduler waits for the workers to come to rest.
   const bool spins = !pool_.owner_.config.schedule;
   while (!pool_.stopping_.load(std::memory_order_relaxed)) {
     const std::uint32_t hurried = pool_.hurried_.load(std::memory_order_relaxed);
@@ -191,7 +191,7 @@ node* worker::search() noexcept {
     if (now >= look_at || pause_ == clock::duration{} || !spins) {
       if (pool_.polled_ && !pool_.has_work()) pool_.polled_->poll();
       if (node* const task = look()) {
-        if (--pool_.searching_ == 0 && pool_.vacant_count_.load() > 0) pool_.wake_if_needed();
+        if (--pool_.searching_ == 0 && pool_.free_count_.load() > 0) pool_.wake_if_needed();
         found_at_ = now;
         return task;
       }
@@ -217,19 +217,19 @@ node* worker::search() noexcept {
   return nullptr;
 }
 
-/// Returns true with a seat and counted as searching, or false if the thread is to end.
+/// Returns true with a slot and counted as searching, or false if the thread is to end.
 bool worker::sleep() noexcept {
   std::unique_lock lock(pool_.mutex_);
-  if (seat_) {
-    pool_.vacate(*std::exchange(seat_, nullptr));
+  if (slot_) {
+    pool_.release_slot(*std::exchange(slot_, nullptr));
     --pool_.searching_;
   } else {
-    --pool_.standing_;
+    --pool_.without_slot_;
   }
   if (pool_.stopping_) return false;
   woken_ = false;
   pool_.sleepers_.push_back(this);
-  const bool spare = pool_.sleepers_.size() > pool_.seats_.size();
+  const bool spare = pool_.sleepers_.size() > pool_.slots_.size();
   lock.unlock();
   pool_.wake_if_needed(); // It may well wake this very thread.
   lock.lock();
@@ -240,58 +240,58 @@ bool worker::sleep() noexcept {
   } else if (!wake_up_.wait_for(lock, spare_lifetime, woken)) {
     std::erase(pool_.sleepers_, this);
   }
-  return seat_ != nullptr;
+  return slot_ != nullptr;
 }
 
-void worker::wake(seat* place) noexcept {
-  seat_ = place;
+void worker::wake(worker_slot* slot) noexcept {
+  slot_ = slot;
   woken_ = true;
   wake_up_.notify_one();
 }
 
-void worker::step_aside() noexcept {
-  settle();
-  if (!seat_) {
-    --pool_.standing_;
+void worker::hand_off() noexcept {
+  flush_counts();
+  if (!slot_) {
+    --pool_.without_slot_;
     return;
   }
   {
     const std::lock_guard lock(pool_.mutex_);
-    pool_.vacate(*std::exchange(seat_, nullptr));
+    pool_.release_slot(*std::exchange(slot_, nullptr));
   }
   pool_.wake_if_needed();
 }
 
 void worker::resume() noexcept {
-  // The task goes on even without a seat. Waiting for one could hang a correct program, in which
-  // the tasks that have the seats need a lock that this one holds.
+  // The task goes on even without a slot. Waiting for one could hang a correct program, in which
+  // the tasks that have the slots need a lock that this one holds.
   const std::lock_guard lock(pool_.mutex_);
-  seat_ = pool_.take_seat();
-  if (!seat_) ++pool_.standing_;
+  slot_ = pool_.take_slot();
+  if (!slot_) ++pool_.without_slot_;
 }
 
-/// Looks through the newest tasks of this seat, where a task's children are.
+/// Looks through the newest tasks of this slot, where a task's children are.
 node* worker::take_needed(const node& target) noexcept {
   std::array<node*, 16> passed;
   std::size_t count = 0;
   node* found = nullptr;
   while (!found && count < passed.size()) {
-    node* const task = seat_->deque.pop();
+    node* const task = slot_->deque.pop();
     if (!task) break;
     (surely_precedes(*task, target) ? found : passed[count++]) = task;
   }
   if (count == 0) return found;
-  while (count > 0) seat_->deque.push(passed[--count]);
+  while (count > 0) slot_->deque.push(passed[--count]);
   pool_.signal(); // Another thread may have seen the deque empty meanwhile.
   return found;
 }
 
 bool worker::help(const node& target) noexcept {
-  if (!seat_ || pool_.ranked_.best() > 0 || !stack_is_ample()) return false;
+  if (!slot_ || pool_.ranked_.best() > 0 || !stack_is_ample()) return false;
   node* const task = take_needed(target);
   if (!task) return false;
   if (node* const successor = execute(*task)) pool_.push(*successor);
-  if (owed_fence_ != this_thread.current_task()->fence) settle();
+  if (uncounted_fence_ != this_thread.current_task()->fence) flush_counts();
   return true;
 }
 

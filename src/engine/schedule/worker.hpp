@@ -9,22 +9,22 @@
 namespace quiesce::detail {
 
 /// Lives on its thread's stack.
-class worker final : public role {
+class worker final : public execution_role {
 public:
   /// The thread starts out counted as searching.
-  worker(scheduler& pool, seat& place) noexcept : pool_(pool), seat_(&place) {}
+  worker(scheduler& pool, worker_slot& slot) noexcept : pool_(pool), slot_(&slot) {}
   void run() noexcept;
-  /// Needs the scheduler's mutex. Without a seat, the thread ends.
-  void wake(seat* place) noexcept;
+  /// Needs the scheduler's mutex. Without a slot, the thread ends.
+  void wake(worker_slot* slot) noexcept;
 
-  /// The calling thread's seat in `pool`, if it has one.
-  static seat* seat_in(const scheduler& pool) noexcept {
-    return current && &current->pool_ == &pool ? current->seat_ : nullptr;
+  /// The calling thread's slot in `pool`, if it has one.
+  static worker_slot* slot_in(const scheduler& pool) noexcept {
+    return current && &current->pool_ == &pool ? current->slot_ : nullptr;
   }
   /// Counts a child on `fence`, which the calling task is counted on.
   static void count_child(node& fence) noexcept;
 
-  void step_aside() noexcept override;
+  void hand_off() noexcept override;
   void resume() noexcept override;
   bool help(const node& target) noexcept override;
 
@@ -33,7 +33,7 @@ private:
 
   /// Returns a successor that is now ready, for this thread to run next.
   node* execute(node& task) noexcept;
-  bool stands_down(node* successor) noexcept;
+  bool backs_off(node* successor) noexcept;
   node* pick(node* successor) noexcept;
   node* take_from_inbox() noexcept;
   node* steal() noexcept;
@@ -41,19 +41,19 @@ private:
   void adapt_pause(clock::time_point now) noexcept;
   node* search() noexcept;
   bool sleep() noexcept;
-  void settle() noexcept;
+  void flush_counts() noexcept;
   node* take_needed(const node& target) noexcept;
 
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local worker* current = nullptr;
 
   scheduler& pool_;
-  /// Null while its task is blocked, and after that if no seat was vacant.
-  seat* seat_;
-  /// Tasks that have ended but are still counted on `owed_fence_`. Counting down in batches keeps
-  /// the workers off a shared line. The debt is settled before the thread turns to anything that
-  /// the fence does not wait for anyway.
-  node* owed_fence_ = nullptr;
-  std::uint32_t owed_ = 0;
+  /// Null while its task is blocked, and after that if no slot was free.
+  worker_slot* slot_;
+  /// Tasks that have ended but are still counted on `uncounted_fence_`. Counting down in batches
+  /// keeps the workers off a shared line. They are counted down before the thread turns to anything
+  /// that the fence does not wait for anyway.
+  node* uncounted_fence_ = nullptr;
+  std::uint32_t uncounted_ = 0;
   std::uint32_t picks_ = 0;
   /// When it last found a task by searching, and `picks_` then.
   clock::time_point found_at_;

@@ -5,14 +5,14 @@
 
 namespace quiesce::detail {
 
-void graph_edit::count(node& subject, ledger* group, bool inherits) {
+void graph_edit::count(node& subject, task_scope* group, bool inherits) {
   const node* parent = this_thread.current_task();
   if (parent && (parent->owner != &owner || !parent->fence)) {
     owner.has_foreign_children = true;
     parent = nullptr;
   }
   node* const parents_group = parent && inherits ? parent->group_fence : nullptr;
-  if (parents_group && group == &ledger_of(*parents_group)) group = nullptr;
+  if (parents_group && group == &scope_of(*parents_group)) group = nullptr;
   if (!parent) owner.tasks->prepare();
   if (group) group->prepare();
 
@@ -43,9 +43,9 @@ std::uint64_t graph_edit::link(node& subject) noexcept {
   return number;
 }
 
-void link_chore(graph_edit& edit, node& chore, bool inherits_group) noexcept {
-  edit.count(chore, nullptr, inherits_group);
-  edit.link(chore);
+void link_internal_task(graph_edit& edit, node& task, bool inherits_group) noexcept {
+  edit.count(task, nullptr, inherits_group);
+  edit.link(task);
   edit.owner.returned.fetch_add(1, std::memory_order_release);
 }
 

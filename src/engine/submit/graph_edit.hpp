@@ -29,7 +29,7 @@ public:
   /// Counts a node on the calling task's fences where it can, and else on the open ones. A node
   /// that `inherits` joins that task's group unless `group` is given. If this throws, nothing has
   /// changed.
-  void count(node& subject, ledger* group, bool inherits);
+  void count(node& subject, task_scope* group, bool inherits);
   /// Links a node whose edges are filled in, and gives the graph a reference to it. A task has to
   /// have been counted; it is given its number among the runtime's tasks.
   std::uint64_t link(node& subject) noexcept;
@@ -45,8 +45,8 @@ private:
 /// A CPU task of the engine's own, with blank uses. Its body gets no arguments, and is moved under
 /// the submission lock.
 template <class Body>
-handle<node> make_chore(context& owner, std::string_view name, std::size_t uses, location where,
-                        Body body) {
+handle<node> make_internal_task(context& owner, std::string_view name, std::size_t uses,
+                                location where, Body body) {
   using closure = bodies<cpu_context, Body, no_bodies>;
   static_assert(std::is_nothrow_move_constructible_v<Body>);
   auto task = handle<node>::adopt(
@@ -54,13 +54,13 @@ handle<node> make_chore(context& owner, std::string_view name, std::size_t uses,
                 {uses, 0, sizeof(closure), alignof(closure), name, owner.trace != nullptr}, where));
   task->table = &body_table_of<closure>;
   task->kinds = kind_bit(device_kind::cpu);
-  task->chore = true;
+  task->internal = true;
   ::new (task->payload()) closure{{}, std::move(body)};
   return task;
 }
 
 /// Counts and links it. The runtime must not have stopped.
-void link_chore(graph_edit& edit, node& chore, bool inherits_group = false) noexcept;
+void link_internal_task(graph_edit& edit, node& task, bool inherits_group = false) noexcept;
 
 inline void set_use(edge& use, datum& target, mode how) noexcept {
   use.target = &target;

@@ -23,21 +23,22 @@ void mark_ended(datum& loan) noexcept {
   runtime_of(loan).unsettled_loans.erase(&loan);
 }
 
-/// Returns the relays that do it. Each cell has its own, which poison cancels and whose failure
+/// Returns the sync nodes that do it. Each cell has its own, which poison cancels and whose failure
 /// poisons that cell.
 std::vector<handle<node>> send_home(graph_edit& edit, datum& loan, location where) {
-  if (loan.home == host_place || !loan.writable || !edit.owner.unsettled_loans.contains(&loan))
+  if (loan.home == host_memory_node || !loan.writable ||
+      !edit.owner.unsettled_loans.contains(&loan))
     return {};
-  std::vector<handle<node>> relays;
+  std::vector<handle<node>> sync_nodes;
   for (datum* const cell : cells_of(edit, loan)) {
-    if (cell->open_round) close_round(edit, *cell);
-    node& relay =
-        *relays.emplace_back(make_relay(edit.owner, "return of a loan to its device", 1, where));
-    set_use(relay.edges()[0], *cell, mode::update);
-    pin_to(relay, edit.owner.device_list.known()[static_cast<std::size_t>(loan.home)]);
-    edit.link(relay);
+    if (cell->open_epoch) close_epoch(edit, *cell);
+    node& sync_node = *sync_nodes.emplace_back(
+        make_sync_node(edit.owner, "return of a loan to its device", 1, where));
+    set_use(sync_node.edges()[0], *cell, mode::update);
+    pin_to(sync_node, edit.owner.device_list.known()[static_cast<std::size_t>(loan.home)]);
+    edit.link(sync_node);
   }
-  return relays;
+  return sync_nodes;
 }
 
 /// For a loan of device memory that has ended: after its last use, the devices forget it.
@@ -45,23 +46,23 @@ void disown(datum& loan, location where) {
   graph_edit edit(*loan.owner);
   if (edit.owner.stopped) return;
   const std::span<datum* const> cells = cells_of(edit, loan);
-  const handle<node> relay = make_relay(edit.owner, "end of a loan", cells.size(), where);
-  relay->always = true;
-  state_of(*relay).stays = true;
-  for (edge* next = relay->edges(); datum* const cell : cells)
+  const handle<node> sync_node = make_sync_node(edit.owner, "end of a loan", cells.size(), where);
+  sync_node->always = true;
+  state_of(*sync_node).stays = true;
+  for (edge* next = sync_node->edges(); datum* const cell : cells)
     set_use(*next++, *cell, mode::update);
-  edit.link(*relay);
+  edit.link(*sync_node);
 }
 
 /// The view that follows every use so far; null if the loan has ended, or needed nothing to end
 /// now.
 handle<node> submit_end(datum& loan, location where) {
   graph_edit edit(*loan.owner);
-  if (!loan.indirect && loan.home == host_place && is_idle(loan)) mark_ended(loan);
+  if (!loan.indirect && loan.home == host_memory_node && is_idle(loan)) mark_ended(loan);
   if (loan.loan_ended) return {};
   send_home(edit, loan, where);
   handle<node> view = make_view(edit, {&loan, mode::update}, "end of a loan", true, where);
-  state_of(*view).stays = loan.home != host_place;
+  state_of(*view).stays = loan.home != host_memory_node;
   edit.link(*view);
   return view;
 }
@@ -71,7 +72,7 @@ void try_to_end(datum& loan, const node& last) noexcept {
   const std::lock_guard submission(loan.owner->submission);
   for (const edge& use : last.uses()) {
     const std::lock_guard lock(use.target->queue.lock);
-    if (use.later() || use.target->open_round) return;
+    if (use.later() || use.target->open_epoch) return;
   }
   mark_ended(loan);
 }
@@ -107,7 +108,7 @@ void finish_loan(datum& loan, const char* call, bool in_destructor, location whe
     try_to_end(loan, *view);
     close_view(*view, status::done);
   }
-  if (loan.home != host_place) disown(loan, where);
+  if (loan.home != host_memory_node) disown(loan, where);
   loan.owner->loans.remove(&loan, loan.lent, loan.writable);
 }
 
@@ -116,17 +117,17 @@ void finish_loan(datum& loan, const char* call, bool in_destructor, location whe
 void merge_into_loans(graph_edit& edit) noexcept {
   for (datum* const loan : edit.owner.unsettled_loans) {
     for (datum* const cell : cells_of(edit, *loan)) {
-      if (cell->open_round) close_round(edit, *cell);
+      if (cell->open_epoch) close_epoch(edit, *cell);
     }
   }
 }
 
 void send_loans_home(context& owner) noexcept {
-  std::vector<handle<node>> relays;
+  std::vector<handle<node>> sync_nodes;
   {
     graph_edit edit(owner);
     for (datum* const loan : runtime_of(owner).unsettled_loans) {
-      std::ranges::move(send_home(edit, *loan, loan->made_at), std::back_inserter(relays));
+      std::ranges::move(send_home(edit, *loan, loan->made_at), std::back_inserter(sync_nodes));
     }
     runtime_of(owner).unsettled_loans.clear();
   }
@@ -134,9 +135,9 @@ void send_loans_home(context& owner) noexcept {
   // it. But views may outlive the runtime, so what is behind those is not waited for.
   std::vector<handle<node>> held_back = nodes_behind(owner.host_views());
   std::ranges::sort(held_back, {}, &handle<node>::get);
-  for (const handle<node>& relay : relays) {
-    if (std::ranges::binary_search(held_back, relay.get(), {}, &handle<node>::get)) continue;
-    wait({.target = *relay,
+  for (const handle<node>& sync_node : sync_nodes) {
+    if (std::ranges::binary_search(held_back, sync_node.get(), {}, &handle<node>::get)) continue;
+    wait({.target = *sync_node,
           .call = "the destructor of the runtime made",
           .where = owner.made_at,
           .in_destructor = true});

@@ -18,11 +18,11 @@ local_runtime::local_runtime(context_setup setup, int worker_slots, device_choic
 void local_runtime::destroy_object_after_uses(datum& object) noexcept {
   graph_edit edit(*this);
   if (stopped || is_idle(object)) return;
-  const handle<node> task = make_chore(*this, "destroy an object", 1, object.made_at,
-                                       [&object] { destroy_objects(object); });
+  const handle<node> task = make_internal_task(*this, "destroy an object", 1, object.made_at,
+                                               [&object] { destroy_objects(object); });
   task->always = true;
   set_use(task->edges()[0], object, mode::write);
-  link_chore(edit, *task);
+  link_internal_task(edit, *task);
 }
 
 } // namespace quiesce::detail

@@ -23,22 +23,22 @@ void retire(graph_edit& edit, datum& cell) {
 }
 
 /// Readers of the new cells follow the old ones' writers. Only their writers follow the old ones'
-/// readers and copies under way, and they do so even if poison has cancelled the first relay.
+/// readers and copies under way, and they do so even if poison has cancelled the first sync node.
 void carry_over(graph_edit& edit, std::span<datum* const> from, std::span<datum* const> to,
                 const char* name, location where) noexcept {
   for (const bool last : {false, true}) {
-    const handle<node> relay = make_relay(edit.owner, name, from.size() + to.size(), where);
-    relay->always = last;
-    edge* next = relay->edges();
+    const handle<node> sync_node = make_sync_node(edit.owner, name, from.size() + to.size(), where);
+    sync_node->always = last;
+    edge* next = sync_node->edges();
     for (datum* const cell : from) set_use(*next++, *cell, last ? mode::write : mode::read);
     for (datum* const cell : to) set_use(*next++, *cell, last ? mode::read : mode::write);
-    edit.link(*relay);
+    edit.link(*sync_node);
   }
 }
 
 std::pair<datum*, datum*> cut_cell(graph_edit& edit, datum& old, const rectangle& first,
                                    const rectangle& second, location where) noexcept {
-  if (old.open_round) close_round(edit, old);
+  if (old.open_epoch) close_epoch(edit, old);
   const std::array cells{new datum(*old.whole, first, datum_kind::cell, where),
                          new datum(*old.whole, second, datum_kind::cell, where)};
   const bool idle = is_idle(old);
@@ -119,7 +119,7 @@ std::size_t start_of(std::size_t index, std::size_t pieces, std::size_t size) no
   return (index * (size / pieces)) + std::min(index, size % pieces);
 }
 
-/// Cuts in halves, so that a cell is not many relays away from the whole.
+/// Cuts in halves, so that a cell is not many sync nodes away from the whole.
 struct splitter {
   /// So many are cut off one by one. That spaces their records evenly in memory, and a sweep over
   /// them then runs several times as fast.
@@ -192,7 +192,7 @@ std::span<datum* const> find_cells(graph_edit& edit, datum& subject) {
 
 void update_indirect(datum& subject) noexcept {
   subject.indirect =
-      subject.loan_ended || subject.open_round || (subject.cells && subject.cells->is_cut());
+      subject.loan_ended || subject.open_epoch || (subject.cells && subject.cells->is_cut());
 }
 
 datum* due_for_joining(graph_edit& edit, std::span<const use> accesses) {
@@ -200,7 +200,7 @@ datum* due_for_joining(graph_edit& edit, std::span<const use> accesses) {
     datum& subject = *each.target;
     if (exclusive(each.how) && subject.cells && subject.cells->whole_uses >= whole_uses_to_join &&
         subject.covered.size() >= cells_to_join &&
-        std::ranges::none_of(subject.covered, [](datum* cell) { return bool(cell->open_round); })) {
+        std::ranges::none_of(subject.covered, [](datum* cell) { return bool(cell->open_epoch); })) {
       edit.drop_later(handle<datum>::share(&subject));
       return &subject;
     }

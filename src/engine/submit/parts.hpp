@@ -1,6 +1,6 @@
 // Cuts data into cells as parts need them, and joins the cells when only the whole is used again.
 //
-// Neither waits. Where a cell is in use, relays carry its order and its poison over to the new
+// Neither waits. Where a cell is in use, sync nodes carry its order and its poison over to the new
 // ones, and bring its contents to the host, whose storage they all share.
 #pragma once
 

@@ -7,9 +7,9 @@
 namespace quiesce::detail {
 namespace {
 
-/// A round in order has one task, and its copy should not have to wait long to be freed.
+/// An epoch in order has one task, and its copy should not have to wait long to be freed.
 constexpr int in_order_priority = 1 << 30;
-/// From one milestone to the next. Twice as many rounds may hold copies.
+/// From one milestone to the next. Twice as many epochs may hold copies.
 constexpr std::size_t merges_per_core = 4;
 
 /// How many devices need a private copy.
@@ -17,16 +17,17 @@ std::size_t devices_for(const datum& model) noexcept {
   return model.type ? 0 : runtime_of(model).device_list.known().size() - 1;
 }
 
-/// Has a new round's tasks wait for an earlier merge into its first cell, unless that has ended.
-void hold_back(graph_edit& edit, datum& round, datum& cell) {
+/// Has a new epoch's tasks wait for an earlier merge into its first cell, unless that has ended.
+void hold_back(graph_edit& edit, datum& epoch, datum& cell) {
   datum* const milestone = cell.milestones.front().get();
   if (!milestone || this_thread.current_task() || is_idle(*milestone)) return;
-  const handle<node> relay = make_relay(edit.owner, "start of a reduction", 2, round.made_at);
-  relay->always = true;
-  set_use(relay->edges()[0], *milestone, mode::read);
-  set_use(relay->edges()[1], round, mode::write);
-  edit.link(*relay);
-  round.reduction->held_back = true;
+  const handle<node> sync_node =
+      make_sync_node(edit.owner, "start of a reduction", 2, epoch.made_at);
+  sync_node->always = true;
+  set_use(sync_node->edges()[0], *milestone, mode::read);
+  set_use(sync_node->edges()[1], epoch, mode::write);
+  edit.link(*sync_node);
+  epoch.reduction->held_back = true;
 }
 
 /// Counts a merge, and returns the milestone that it is to write; or null.
@@ -41,60 +42,60 @@ datum* next_milestone(graph_edit& edit, datum& cell) {
 
 } // namespace
 
-datum& round_for(graph_edit& edit, datum& target, const reducer& folding, location where) {
+datum& epoch_for(graph_edit& edit, datum& target, const reducer& folding, location where) {
   const std::span<datum* const> cells = cells_of(edit, target);
-  if (datum* const open = cells.front()->open_round.get();
+  if (datum* const open = cells.front()->open_epoch.get();
       open && open->reduction->accepts(target.area(), folding, devices_for(target))) {
     return *open;
   }
   if (target.borrowed) edit.owner.unsettled_loans.insert(target.whole);
-  const auto round = handle<datum>::adopt(new datum(target.owner, target.shape, where));
-  round->type = target.type;
-  round->reduction =
-      std::make_unique<reduction_round>(*round, target.area(), folding, devices_for(target));
-  round->name = "the reduction into " + describe(target);
+  const auto epoch = handle<datum>::adopt(new datum(target.owner, target.shape, where));
+  epoch->type = target.type;
+  epoch->reduction =
+      std::make_unique<reduction_epoch>(*epoch, target.area(), folding, devices_for(target));
+  epoch->name = "the reduction into " + describe(target);
   for (datum* const cell : cells) {
-    if (cell->open_round) close_round(edit, *cell);
-    cell->open_round = round;
+    if (cell->open_epoch) close_epoch(edit, *cell);
+    cell->open_epoch = epoch;
     cell->indirect = true;
   }
-  hold_back(edit, *round, *cells.front());
-  return *round;
+  hold_back(edit, *epoch, *cells.front());
+  return *epoch;
 }
 
-void close_round(graph_edit& edit, datum& cell) noexcept {
-  datum& model = *cell.open_round;
-  reduction_round& round = *model.reduction;
-  round.closed = true;
+void close_epoch(graph_edit& edit, datum& cell) noexcept {
+  datum& model = *cell.open_epoch;
+  reduction_epoch& epoch = *model.reduction;
+  epoch.closed = true;
   std::vector<datum*> cells{&cell};
-  if (cell.whole->cells && cell.bytes() > 0) cell.whole->cells->list(round.area, cells);
+  if (cell.whole->cells && cell.bytes() > 0) cell.whole->cells->list(epoch.area, cells);
 
   // It has no task if the only one was refused.
   if (model.written) {
-    const auto merge = [&round, count = cells.size()] {
+    const auto merge = [&epoch, count = cells.size()] {
       for (const edge& use : this_thread.current_task()->uses().first(count)) {
-        round.merge_into(*use.target, reads(use.how));
+        epoch.merge_into(*use.target, reads(use.how));
       }
     };
-    const std::size_t devices = round.devices();
+    const std::size_t devices = epoch.devices();
     datum* const milestone = next_milestone(edit, *cells.front());
     const handle<node> task =
-        make_chore(edit.owner, "merge a reduction", cells.size() + devices + (milestone ? 2 : 1),
-                   model.made_at, merge);
-    task->priority = round.in_order ? in_order_priority : 0;
+        make_internal_task(edit.owner, "merge a reduction",
+                           cells.size() + devices + (milestone ? 2 : 1), model.made_at, merge);
+    task->priority = epoch.in_order ? in_order_priority : 0;
     edge* next = task->edges();
     for (datum* const each : cells) {
       set_use(*next++, *each, std::exchange(each->written, true) ? mode::update : mode::write);
     }
     for (std::size_t i = 1; i <= devices; ++i) {
-      set_use(*next++, round.copy_on(static_cast<int>(i)), mode::read);
+      set_use(*next++, epoch.copy_on(static_cast<int>(i)), mode::read);
     }
     set_use(*next++, model, mode::update);
     if (milestone) set_use(*next, *milestone, mode::write);
-    link_chore(edit, *task);
+    link_internal_task(edit, *task);
   }
   for (datum* const each : cells) {
-    edit.drop_later(std::move(each->open_round));
+    edit.drop_later(std::move(each->open_epoch));
     update_indirect(*each);
   }
 }

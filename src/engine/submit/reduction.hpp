@@ -1,7 +1,7 @@
-// Opens and closes the rounds of reductions; graph/reduction_epoch.hpp says what one is.
+// Opens and closes the epochs of reductions; graph/reduction_epoch.hpp says what one is.
 //
-// Rounds that ran far ahead of their merges would each hold their copies. So one merge in every few
-// also writes a milestone, another datum with no storage, and a new round waits for the last
+// Epochs that ran far ahead of their merges would each hold their copies. So one merge in every few
+// also writes a milestone, another datum with no storage, and a new epoch waits for the last
 // milestone but one. A task's children never do, since that merge may be waiting for their parent.
 #pragma once
 
@@ -12,9 +12,9 @@
 
 namespace quiesce::detail {
 
-/// The open round that a task reducing into `target` joins, having been opened if need be.
-datum& round_for(graph_edit& edit, datum& target, const reducer& folding, location where);
-/// Closes the cell's open round.
-void close_round(graph_edit& edit, datum& cell) noexcept;
+/// The open epoch that a task reducing into `target` joins, having been opened if need be.
+datum& epoch_for(graph_edit& edit, datum& target, const reducer& folding, location where);
+/// Closes the cell's open epoch.
+void close_epoch(graph_edit& edit, datum& cell) noexcept;
 
 } // namespace quiesce::detail

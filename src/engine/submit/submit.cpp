@@ -86,7 +86,8 @@ public:
       if (each.how == mode::commute) task.commutes = true;
       if (each.how == mode::reduce) task.reduces = true;
     }
-    // A task that commutes cannot follow its predecessors on a device before it has its turn.
+    // A task that commutes cannot follow its predecessors on a device before it has its commute
+    // locks.
     task.path = owner.config.schedule ? route::held
                 : kinds_ == cpu_only  ? route::host
                 : task.commutes       ? route::deferred

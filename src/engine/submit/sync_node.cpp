@@ -7,9 +7,9 @@
 
 namespace quiesce::detail {
 
-handle<node> make_relay(context& owner, std::string_view name, std::size_t uses, location where,
-                        std::size_t afters) {
-  return make_access_node(owner, node_kind::relay, name, uses, where, afters);
+handle<node> make_sync_node(context& owner, std::string_view name, std::size_t uses, location where,
+                            std::size_t afters) {
+  return make_access_node(owner, node_kind::sync, name, uses, where, afters);
 }
 
 void pin_to(node& subject, const device& place) noexcept {
@@ -29,14 +29,14 @@ void check_device(const context& owner, const device& place) {
   }
 }
 
-void finish_relay(node& relay, ready_list& ready) noexcept {
-  view_state& state = state_of(relay);
+void finish_sync_node(node& sync_node, ready_list& ready) noexcept {
+  view_state& state = state_of(sync_node);
   delete std::exchange(state.followed, nullptr);
-  if (!relay.cause) relay.cause = handle<failure>::share(inherited_failure(relay));
-  if (state.evicted_from != host_place)
-    runtime_of(relay).devices->evict_after(relay, state.evicted_from);
-  if (state.stays) runtime_of(relay).devices->disown(relay);
-  end_access(relay, outcome_of(relay), ready);
+  if (!sync_node.cause) sync_node.cause = handle<failure>::share(inherited_failure(sync_node));
+  if (state.evicted_from != host_memory_node)
+    runtime_of(sync_node).devices->evict_after(sync_node, state.evicted_from);
+  if (state.stays) runtime_of(sync_node).devices->disown(sync_node);
+  end_access(sync_node, outcome_of(sync_node), ready);
 }
 
 } // namespace quiesce::detail

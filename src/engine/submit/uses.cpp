@@ -44,21 +44,21 @@ void check_access(const node& subject, const use& access) {
   }
 }
 
-/// Needs every cut to have been made. Returns the rounds, in the order of their accesses.
-std::vector<datum*> open_rounds(graph_edit& edit, const node& subject,
+/// Needs every cut to have been made. Returns the epochs, in the order of their accesses.
+std::vector<datum*> open_epochs(graph_edit& edit, const node& subject,
                                 std::span<const use> accesses) {
-  std::vector<datum*> rounds;
+  std::vector<datum*> epochs;
   for (const use& each : accesses) {
     if (each.how == mode::resize && std::ranges::count(accesses, each.target, &use::target) > 1) {
       refuse_use(subject, "resizes", *each.target, "and so cannot name it twice");
     }
     if (each.how != mode::reduce) continue;
-    rounds.push_back(&round_for(edit, *each.target, *each.folding, subject.where()));
-    if (std::ranges::any_of(rounds, [](datum* round) { return round->reduction->closed; })) {
+    epochs.push_back(&epoch_for(edit, *each.target, *each.folding, subject.where()));
+    if (std::ranges::any_of(epochs, [](datum* epoch) { return epoch->reduction->closed; })) {
       refuse_use(subject, "reduces into", *each.target, "which overlaps another of its reductions");
     }
   }
-  return rounds;
+  return epochs;
 }
 
 } // namespace
@@ -125,19 +125,19 @@ std::size_t bind_uses(graph_edit& edit, node& subject, std::span<const use> acce
     }
     for (datum* const cell : cells_of(edit, target)) {
       cell->queue.prefetch_tail();
-      if (cell->indirect && cell->open_round) close_round(edit, *cell);
+      if (cell->indirect && cell->open_epoch) close_epoch(edit, *cell);
       ++count;
     }
   }
   if (count != subject.use_count) return count;
 
-  const std::vector<datum*> rounds =
-      reduces ? open_rounds(edit, subject, accesses) : std::vector<datum*>{};
-  auto next_round = rounds.begin();
+  const std::vector<datum*> epochs =
+      reduces ? open_epochs(edit, subject, accesses) : std::vector<datum*>{};
+  auto next_epoch = epochs.begin();
   edge* next = subject.edges();
   for (const use& each : accesses) {
     const std::span<datum* const> cells =
-        each.how == mode::reduce ? std::span(&*next_round++, 1) : cells_of(edit, *each.target);
+        each.how == mode::reduce ? std::span(&*next_epoch++, 1) : cells_of(edit, *each.target);
     subject.spans_cells = subject.spans_cells || cells.size() > 1;
     for (datum* const& cell : cells) {
       if (reads(each.how) && each.how != mode::reduce && !cell->written) {

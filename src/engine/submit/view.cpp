@@ -32,7 +32,7 @@ obstacle obstacle_to(const node& view) noexcept {
   return found;
 }
 
-/// A view whose turn has come at once and that has not been dispatched; or null.
+/// A view that was ready at once and that has not been dispatched; or null.
 handle<node> link_if_free(context& owner, use what, location where) {
   for (;; std::this_thread::yield()) {
     graph_edit edit(owner);
@@ -48,7 +48,7 @@ handle<node> link_if_free(context& owner, use what, location where) {
   }
 }
 
-/// Ends a view that nobody waits for any more. False if its turn has come after all.
+/// Ends a view that nobody waits for any more. False if it is ready after all.
 bool give_up(node& view) noexcept {
   ready_list ready;
   {
@@ -60,7 +60,7 @@ bool give_up(node& view) noexcept {
   return true;
 }
 
-/// Ends a view whose wait was interrupted. If its turn has come, only a copy is still to wait for.
+/// Ends a view whose wait was interrupted. If it is ready, only a copy is still to wait for.
 void drop_interrupted(const wait_request& request) {
   if (inherited_pending(request.target) || give_up(request.target)) return;
   wait_request rest = request;
@@ -100,7 +100,7 @@ handle<node> acquire(context& owner, use what, const device& place, void* stream
                      location where) {
   check_device(owner, place);
   check_own(owner, what, "acquire", where);
-  const bool on_host = place.index == host_place;
+  const bool on_host = place.index == host_memory_node;
   // A wrong stream has to be refused now: a view that fails later poisons what it writes.
   if (!on_host) runtime_of(owner).devices->mark_foreign(place.index, stream);
   handle<node> view;

@@ -1,7 +1,7 @@
 // The program's own use of a datum, as a node: behind a view, or the end of a loan.
 //
-// It is submitted like a task. When its turn has come and the data is in place it is granted, and
-// it ends when the program lets go.
+// It is submitted like a task. When earlier uses have ended and the data is in place it is granted,
+// and it ends when the program lets go.
 #pragma once
 
 #include "engine/graph/view_state.hpp"
@@ -11,7 +11,7 @@ namespace quiesce::detail {
 class graph_edit;
 struct wait_request;
 
-/// A view or a relay, with blank uses.
+/// A view or a sync node, with blank uses.
 handle<node> make_access_node(context& owner, node_kind kind, std::string_view name,
                               std::size_t uses, location where, std::size_t afters = 0);
 /// Ends one, and drops the graph's reference to it.
@@ -27,10 +27,10 @@ handle<node> try_acquire_here(context& owner, use what, location where);
 /// Returns false if the view was left to end a loan by itself, or exit has given up on it.
 bool await_grant(const wait_request& request);
 /// Leaves a view to end its loan by itself, and has the runtime's waits cover that as they would a
-/// child of the calling task. False if its turn has come after all.
+/// child of the calling task. False if it is ready after all.
 bool defer(node& view);
 
-/// For a view whose turn has come. False if it had been abandoned, and has now ended.
+/// For a view that is ready. False if it had been abandoned, and has now ended.
 bool begin_view(node& view, ready_list& ready) noexcept;
 void grant_view(node& view, ready_list& ready) noexcept;
 } // namespace quiesce::detail

@@ -24,7 +24,8 @@ struct trace_sources {
   std::vector<handle<node>> tasks;
   /// What the histories gave up then, so that it is not dropped under the submission lock.
   std::vector<handle<node>> forgotten;
-  /// The slices on other ranks that it depends on. The exchange adds them before the task can run.
+  /// The slices on other ranks that it depends on. The progress engine adds them before the task
+  /// can run.
   std::vector<trace_record> elsewhere;
 };
 
@@ -46,7 +47,8 @@ inline trace_record& record_of(const node& task) noexcept {
   return *reinterpret_cast<trace_record*>(task.edges() + task.use_count + task.after_count);
 }
 
-/// The tasks that have a datum's last two turns. It belongs to the submission lock.
+/// The last two groups of tasks that were granted a datum together. It belongs to the submission
+/// lock.
 struct trace_history {
   std::vector<handle<node>> before;
   std::vector<handle<node>> last;

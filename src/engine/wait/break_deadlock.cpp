@@ -18,7 +18,7 @@ std::vector<handle<node>> stuck_behind(const handle<node>& held) {
   std::vector<handle<node>> behind = nodes_behind({held});
   std::erase_if(behind, [](const handle<node>& each) {
     const bool ends_loan = each->kind == node_kind::view && each->always;
-    return ends_loan || each->kind == node_kind::fence || each->kind == node_kind::relay;
+    return ends_loan || each->kind == node_kind::fence || each->kind == node_kind::sync;
   });
   return behind;
 }
@@ -36,7 +36,7 @@ bool detach(node& stuck, const node& target, failure& cause, ready_list& ready) 
   if (stuck.kind != node_kind::task) return false;
   const std::lock_guard lock(stuck.lock);
   if (target.kind == node_kind::fence) {
-    if (!stuck.group_fence || &ledger_of(*stuck.group_fence) != &ledger_of(target)) return false;
+    if (!stuck.group_fence || &scope_of(*stuck.group_fence) != &scope_of(target)) return false;
     count_down(*std::exchange(stuck.group_fence, nullptr), ready);
     return true;
   }
@@ -53,27 +53,27 @@ bool detach(node& stuck, const node& target, failure& cause, ready_list& ready) 
 
 } // namespace
 
-bool break_deadlock(context& owner, const wait_request& request, const verdict& sentence) {
-  const bool at_view = sentence.held->kind == node_kind::view;
+bool break_deadlock(context& owner, const wait_request& request, const deadlock_verdict& verdict) {
+  const bool at_view = verdict.held->kind == node_kind::view;
   if (!at_view && request.may_defer) return false;
 
   const handle<failure> cause =
-      make_failure(std::make_exception_ptr(deadlock_error(sentence.explanation)), {});
+      make_failure(std::make_exception_ptr(deadlock_error(verdict.explanation)), {});
   cause->seen = true;
   ready_list ready;
   std::size_t cancelled = 0;
-  for (const handle<node>& stuck : stuck_behind(sentence.held)) {
+  for (const handle<node>& stuck : stuck_behind(verdict.held)) {
     if (!at_view && !detach(*stuck, request.target, *cause, ready)) continue;
     cancel(*stuck, cause);
     ++cancelled;
   }
   const bool broken = at_view || cancelled > 0;
   owner.report(fmt::format(
-      "quiesce: {}\nA destructor cannot throw, so {}.\n", sentence.explanation,
+      "quiesce: {}\nA destructor cannot throw, so {}.\n", verdict.explanation,
       !broken ? "it does not wait"
               : fmt::format("{}the tasks in its way are cancelled ({} in all)",
                             at_view ? "the view stops holding its data, and " : "", cancelled)));
-  if (at_view) close_view(*sentence.held, status::done);
+  if (at_view) close_view(*verdict.held, status::done);
   dispatch(ready);
   return broken;
 }

@@ -112,7 +112,7 @@ std::vector<waiter*> confirm(const cycle& steps) {
     waiter& blocked = *found->second;
     const bool still_held = each.to->kind != node_kind::view ||
                             std::ranges::count(waiters_holding(*each.to), &blocked) > 0;
-    if (blocked.sentence || reached(blocked.request.target) || !still_held) return {};
+    if (blocked.verdict || reached(blocked.request.target) || !still_held) return {};
     stuck.push_back(&blocked);
   }
   return stuck;
@@ -136,9 +136,9 @@ bool resolve(cycle steps) {
   const bool only_report = victim.owner->config.deadlock == on_deadlock::report && !deferred;
   std::unique_lock lock(registry().mutex);
   const std::vector<waiter*> stuck = confirm(steps);
-  if (stuck.empty()) return true; // Something has moved, so the next patrol has to look again.
+  if (stuck.empty()) return true; // Something has moved, so the next scan has to look again.
   if (!only_report) {
-    stuck.front()->sentence = {explanation, held};
+    stuck.front()->verdict = {explanation, held};
     stuck.front()->wake_up.notify_one();
     return true;
   }

@@ -9,13 +9,13 @@
 
 namespace quiesce::detail {
 
-/// Gives one waiter of each cycle a verdict, or reports the cycle. It gives up if the caller's
+/// Tells one waiter of each cycle to give way, or reports the cycle. It gives up if the caller's
 /// `own` wait ends meanwhile. True if another search is needed even though nothing else changes.
 bool resolve_deadlocks(const wait_request& own);
 
 /// For a destructor, which cannot throw. It reports the cycle, and cancels the tasks that wait for
 /// what the thread holds, so that the wait can go on and end. False if the wait has to be given up
 /// instead, because the target depends on a task that is running.
-bool break_deadlock(context& owner, const wait_request& request, const verdict& sentence);
+bool break_deadlock(context& owner, const wait_request& request, const deadlock_verdict& verdict);
 
 } // namespace quiesce::detail

@@ -13,7 +13,7 @@ namespace quiesce::detail {
 namespace {
 
 constexpr std::uint64_t no_end = std::numeric_limits<std::uint64_t>::max();
-/// Where N uses that share a turn are followed by M that share the next, only so many of the N get
+/// Where N uses that are granted together are followed by M more, only so many of the N get
 /// all M steps. A walk that has come by that often has seen the M, so at worst it misses a proof.
 constexpr std::size_t most_repeats = 64;
 
@@ -28,8 +28,8 @@ const char* verb_of(mode how) noexcept {
                                : "update";
 }
 
-/// To the uses that have their turn together with `first`.
-void add_turn(const edge* first, std::vector<step>& steps) {
+/// To the uses that are granted together with `first`.
+void add_next_granted(const edge* first, std::vector<step>& steps) {
   for (const edge* use = first; use && (use == first || !conflict(first->how, use->how));
        use = use->later()) {
     steps.push_back(step_to(*use));
@@ -68,8 +68,8 @@ graph_walker::graph_walker(const std::vector<blocked_thread>& threads, bool thro
 void graph_walker::add_data_steps(const edge& use, std::vector<step>& steps) {
   const std::lock_guard lock(use.target->queue.lock);
   if (!use.linked) return;
-  if (exclusive(use.how)) return add_turn(use.later(), steps);
-  if (use.how == mode::commute && use.target->turn == &use.owner()) {
+  if (exclusive(use.how)) return add_next_granted(use.later(), steps);
+  if (use.how == mode::commute && use.target->commute_holder == &use.owner()) {
     for (const edge* other = use.target->queue.first(); other && other->how == mode::commute;
          other = other->later()) {
       if (other != &use) steps.push_back(step_to(*other));
@@ -86,7 +86,7 @@ void graph_walker::add_data_steps(const edge& use, std::vector<step>& steps) {
   while (later && later->how == use.how && !in_run(*later)) later = later->later();
   if (!later || later->how != use.how) {
     shared_run found{sequence, {}};
-    add_turn(later, found.next);
+    add_next_granted(later, found.next);
     run = runs_
               .emplace(std::pair{use.target, later ? later->owner().sequence : no_end},
                        std::move(found))
@@ -147,9 +147,9 @@ std::string describe_wait(const blocked_thread& thread) {
 
 std::string describe_path(node& start, const std::vector<step>& path) {
   constexpr std::size_t shown_at_each_end = 8;
-  // A relay that only passes its data's order on would explain nothing.
+  // A sync node that only passes its data's order on would explain nothing.
   const auto passes_on = [&path](std::size_t i) {
-    return path[i].to->kind == node_kind::relay && i + 1 < path.size() &&
+    return path[i].to->kind == node_kind::sync && i + 1 < path.size() &&
            path[i + 1].why == step::reason::data;
   };
   std::vector<std::size_t> told;

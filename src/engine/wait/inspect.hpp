@@ -38,7 +38,8 @@ public:
   }
 
 private:
-  /// The uses from `first` on that share a turn, and the steps to those that have the next.
+  /// The uses from `first` on that are granted together, and the steps to those that are granted
+  /// next.
   struct shared_run {
     std::uint64_t first;
     std::vector<step> next;

@@ -35,8 +35,8 @@ void interrupt_wait(std::uint64_t id, const std::string& explanation) {
   const auto found = registry().by_id.find(id);
   if (found == registry().by_id.end()) return;
   waiter& blocked = *found->second;
-  if (blocked.sentence || blocked.request.in_destructor || blocked.request.never_yields) return;
-  blocked.sentence = {explanation, {}};
+  if (blocked.verdict || blocked.request.in_destructor || blocked.request.never_yields) return;
+  blocked.verdict = {explanation, {}};
   blocked.wake_up.notify_one();
 }
 
@@ -68,7 +68,7 @@ std::vector<blocked_thread> blocked_threads() {
   }
   for (const auto& [id, each] : registry().by_id) {
     const wait_request& request = each->request;
-    if (reached(request.target) || each->sentence) continue;
+    if (reached(request.target) || each->verdict) continue;
     all.push_back({id,
                    handle<node>::share(&request.target),
                    each->owner,

@@ -1,6 +1,6 @@
 // The threads of the process that are blocked on a node, whichever runtime it belongs to.
 //
-// No thread is set aside to watch them: the one that has waited longest does, between naps.
+// No thread is set aside to watch them: the one that has waited longest does, between sleeps.
 #pragma once
 
 #include "engine/graph/thread_state.hpp"
@@ -15,7 +15,7 @@
 namespace quiesce::detail {
 
 /// What a proven deadlock means for one of its waiters.
-struct verdict {
+struct deadlock_verdict {
   std::string explanation;
   /// What the waiter holds in the cycle: a running task or a host view.
   handle<node> held;
@@ -41,8 +41,8 @@ struct waiter {
   double retired_since = 0;
   /// It is part of a deadlock that has been reported, and goes on waiting.
   bool reported = false;
-  std::optional<verdict> sentence{}; // NOLINT(readability-redundant-member-init)
-  std::condition_variable wake_up{}; // NOLINT(readability-redundant-member-init)
+  std::optional<deadlock_verdict> verdict{}; // NOLINT(readability-redundant-member-init)
+  std::condition_variable wake_up{};         // NOLINT(readability-redundant-member-init)
 };
 
 struct wait_registry {
@@ -55,9 +55,9 @@ struct wait_registry {
   std::uint64_t searched_state = 0;
   /// Copies of views that have gone while others stay. It needs no mutex.
   std::atomic<std::uint64_t> dropped_copies{0};
-  bool patrolling = false;
-  std::chrono::steady_clock::time_point patrol_at;
-  std::chrono::steady_clock::duration patrol_period{};
+  bool scanning = false;
+  std::chrono::steady_clock::time_point scan_at;
+  std::chrono::steady_clock::duration scan_period{};
   /// In a forked child, the parent's; it is kept so that it is not counted as a leak.
   wait_registry* inherited = nullptr;
 };

@@ -5,7 +5,7 @@
 
 namespace quiesce::detail {
 
-handle<node> close_fence(ledger& tasks) noexcept {
+handle<node> close_fence(task_scope& tasks) noexcept {
   ready_list ready;
   handle<node> fence;
   {
@@ -16,11 +16,12 @@ handle<node> close_fence(ledger& tasks) noexcept {
   return fence;
 }
 
-bool wait_for_ledger(ledger& tasks, const char* call, location where, optional_deadline deadline) {
+bool wait_for_scope(task_scope& tasks, const char* call, location where,
+                    optional_deadline deadline) {
   tasks.owner.check_process();
   // One of the tasks may destroy the runtime or the group.
   const auto runtime = handle<context>::share(&tasks.owner);
-  const auto kept = handle<ledger>::share(&tasks);
+  const auto kept = handle<task_scope>::share(&tasks);
   const handle<node> fence = close_fence(tasks);
   if (fence && wait({.target = *fence, .call = call, .where = where, .deadline = deadline}) !=
                    wait_end::reached) {

@@ -27,9 +27,9 @@ using clock = std::chrono::steady_clock;
 /// Before sleeping. A task spins for less, since its core could be running another.
 constexpr auto thread_spin = 20us;
 constexpr auto task_spin = 5us;
-/// The patrol looks soon, in case the wait is a plain mistake, and then less often.
-constexpr clock::duration first_patrol = 5ms;
-constexpr clock::duration slowest_patrol = 100ms;
+/// The first scan comes soon, in case the wait is a plain mistake, and later ones less often.
+constexpr clock::duration first_scan = 5ms;
+constexpr clock::duration slowest_scan = 100ms;
 constexpr clock::duration interrupt_period = 50ms;
 
 bool may_be_interrupted(const wait_request& request) noexcept {
@@ -45,18 +45,19 @@ void hurry(node& target) noexcept {
 
 /// Runs what the target needs, and spins briefly. True if it has been reached.
 bool wait_awake(const wait_request& request) noexcept {
-  role* const duty = request.deadline || may_be_interrupted(request) ? nullptr : this_thread.duty;
+  execution_role* const role =
+      request.deadline || may_be_interrupted(request) ? nullptr : this_thread.role;
   clock::time_point give_up{};
   if (!reached(request.target)) hurry(request.target);
-  for (int round = 0; !reached(request.target); ++round) {
-    if (duty && duty->help(request.target)) {
-      round = -1;
-    } else if (round < 64) {
+  for (int spins = 0; !reached(request.target); ++spins) {
+    if (role && role->help(request.target)) {
+      spins = -1;
+    } else if (spins < 64) {
       cpu_pause();
     } else {
       const clock::time_point now = clock::now();
-      if (round == 64) {
-        give_up = std::min(now + (this_thread.duty ? task_spin : thread_spin),
+      if (spins == 64) {
+        give_up = std::min(now + (this_thread.role ? task_spin : thread_spin),
                            request.deadline.value_or(clock::time_point::max()));
       }
       if (now >= give_up) return false;
@@ -139,9 +140,9 @@ private:
 };
 
 /// Looks at every waiter of the process. Called with the mutex, which it releases meanwhile.
-void patrol(std::unique_lock<std::mutex>& lock, const wait_request& own) noexcept {
+void scan_waiters(std::unique_lock<std::mutex>& lock, const wait_request& own) noexcept {
   wait_registry& all = registry();
-  if (std::exchange(all.patrolling, true)) return;
+  if (std::exchange(all.scanning, true)) return;
   std::vector<handle<context>> runtimes;
   // A cycle is closed only by a thread that blocks, by a submission, or when the copy of a view
   // that left it in doubt goes.
@@ -162,7 +163,7 @@ void patrol(std::unique_lock<std::mutex>& lock, const wait_request& own) noexcep
   runtimes.clear();
   lock.lock();
   if (changed && !found) all.searched_state = state;
-  all.patrolling = false;
+  all.scanning = false;
 }
 
 /// Sleeps until the target is reached, the deadline has passed, or there is a verdict.
@@ -173,24 +174,24 @@ bool sleep_until(waiter& self, optional_deadline until) {
   const clock::time_point deadline = until.value_or(clock::time_point::max());
   std::unique_lock lock(all.mutex);
   const registration registered(self);
-  while (!reached(request.target) && !self.sentence) {
+  while (!reached(request.target) && !self.verdict) {
     const clock::time_point now = clock::now();
     if (now >= deadline) return false;
     if (all.by_id.begin()->second != &self) {
       until ? void(self.wake_up.wait_until(lock, deadline)) : self.wake_up.wait(lock);
       continue;
     }
-    // The time of the next patrol is shared, so that a run of short waits cannot put it off.
-    if (now < all.patrol_at) {
-      self.wake_up.wait_until(lock, std::min(deadline, all.patrol_at));
+    // The time of the next scan is shared, so that a run of short waits cannot put it off.
+    if (now < all.scan_at) {
+      self.wake_up.wait_until(lock, std::min(deadline, all.scan_at));
     } else if (all.by_id.size() == 1 && coarse_now() - self.since < 0.002) {
-      all.patrol_period = first_patrol;
-      all.patrol_at = now + first_patrol;
+      all.scan_period = first_scan;
+      all.scan_at = now + first_scan;
     } else {
-      patrol(lock, request);
+      scan_waiters(lock, request);
       const clock::time_point end = clock::now();
-      all.patrol_period = std::clamp(2 * all.patrol_period, first_patrol, slowest_patrol);
-      all.patrol_at = end + std::max(all.patrol_period, (end - now) / 2);
+      all.scan_period = std::clamp(2 * all.scan_period, first_scan, slowest_scan);
+      all.scan_at = end + std::max(all.scan_period, (end - now) / 2);
     }
   }
   return true;
@@ -226,7 +227,7 @@ wait_end wait(const wait_request& request) {
     if (request.in_destructor && exiting() && !leaves_exit_to_ranks(*owner)) {
       return wait_at_exit(*owner, request.target) ? wait_end::reached : wait_end::abandoned;
     }
-    if (first && owner->has_devices() && !this_thread.duty) {
+    if (first && owner->has_devices() && !this_thread.role) {
       for (progress_source* const each : owner->progress_sources())
         each->spin_for(request.target, request.deadline.value_or(clock::time_point::max()));
       continue;
@@ -244,9 +245,9 @@ wait_end wait(const wait_request& request) {
       const blocking_scope blocked(request.deadline ? blocking::briefly : blocking::until_woken);
       sleep(self);
     }
-    if (!self.sentence) continue;
-    if (!request.in_destructor) throw deadlock_error(self.sentence->explanation);
-    if (!break_deadlock(*self.owner, request, *self.sentence)) return wait_end::own_task;
+    if (!self.verdict) continue;
+    if (!request.in_destructor) throw deadlock_error(self.verdict->explanation);
+    if (!break_deadlock(*self.owner, request, *self.verdict)) return wait_end::own_task;
   }
   return wait_end::reached;
 }

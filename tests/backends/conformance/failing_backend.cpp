@@ -8,7 +8,7 @@ namespace quiesce::testing {
 namespace {
 
 using detail::backend;
-using detail::marker;
+using detail::device_event;
 
 fault_plan* current_plan = nullptr;
 
@@ -41,24 +41,24 @@ public:
   }
   void unpin(const void* first) noexcept override { real_->unpin(first); }
 
-  std::unique_ptr<marker> copy(const detail::transfer& what) override {
+  std::unique_ptr<device_event> copy(const detail::transfer& what) override {
     return std::make_unique<point>(*this, call("copy").copy(what));
   }
   void launch(const detail::launch_request& request) override { call("launch").launch(request); }
-  std::unique_ptr<marker> mark(std::size_t stream, bool timed) override {
+  std::unique_ptr<device_event> mark(std::size_t stream, bool timed) override {
     return std::make_unique<point>(*this, call("mark").mark(stream, timed));
   }
-  void wait(std::size_t stream, marker& other) override {
+  void wait(std::size_t stream, device_event& other) override {
     call("wait").wait(stream, unwrap(other));
   }
-  double seconds_between(marker& start, marker& end) override {
+  double seconds_between(device_event& start, device_event& end) override {
     return call("seconds_between").seconds_between(unwrap(start), unwrap(end));
   }
   void drain() noexcept override { real_->drain(); }
 
 private:
-  struct point final : marker {
-    point(failing_backend& device, std::unique_ptr<marker> wrapped)
+  struct point final : device_event {
+    point(failing_backend& device, std::unique_ptr<device_event> wrapped)
         : owner(device), real(std::move(wrapped)) {
       ++owner.plan_.outstanding;
     }
@@ -71,10 +71,10 @@ private:
     }
 
     failing_backend& owner;
-    std::unique_ptr<marker> real;
+    std::unique_ptr<device_event> real;
   };
 
-  static marker& unwrap(marker& wrapped) { return *static_cast<point&>(wrapped).real; }
+  static device_event& unwrap(device_event& wrapped) { return *static_cast<point&>(wrapped).real; }
 
   backend& call(const char* name) {
     if (plan_.how == fault_plan::manner::no_room) return *real_;

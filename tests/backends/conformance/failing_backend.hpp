@@ -29,7 +29,7 @@ struct fault_plan {
   const manner how;
 
   std::atomic<std::uint64_t> calls{0};
-  /// Back ends, arenas, blocks and markers that have not been given back.
+  /// Back ends, arenas, blocks and events that have not been given back.
   std::atomic<int> outstanding{0};
 };
 

@@ -118,11 +118,11 @@ TEST_F(OpenCl, FaultOfAWatchedCommandFailsTheNextMarker) {
   const auto end = api().library.find<decltype(clSetUserEventStatus)>("clSetUserEventStatus");
   cl_event work = create(device.context(), nullptr);
   queues.watch(0, opencl::unique_event(work));
-  const auto marker = queues.mark(0);
+  const auto device_event = queues.mark(0);
   queues.drain();
-  EXPECT_FALSE(marker->reached());
+  EXPECT_FALSE(device_event->reached());
   end(work, CL_OUT_OF_RESOURCES);
-  EXPECT_THAT([&] { marker->reached(); },
+  EXPECT_THAT([&] { device_event->reached(); },
               ThrowsMessage<device_error>(HasSubstr("OUT_OF_RESOURCES")));
 }
 

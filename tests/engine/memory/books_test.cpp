@@ -42,7 +42,7 @@ TEST(Coherence, AValidPlaceAlwaysHoldsTheLatestVersion) {
     } else if (choice == 2 && !state.moving()) {
       held[index] = ++latest;
       state.overwrite(place);
-    } else if (choice == 3 && place != detail::host_place && state.can_drop(place)) {
+    } else if (choice == 3 && place != detail::host_memory_node && state.can_drop(place)) {
       held[index] = 0;
       state.drop(place);
     }
