@@ -1,13 +1,13 @@
 /* How a runtime ends.
  *
  * Checks that every thread ends; that every accepted task runs once, before the runtime stops; that
- * a fence ends only after its tasks and the fence before it; and that the core is freed, and is not
+ * a fence ends only after its tasks and the fence before it; and that the context is freed, and is not
  * touched afterwards.
  *
- * Mirrors ~runtime, shut_down, shut_down_later and try_to_stop; submit and enter_ledgers;
+ * Mirrors ~runtime, shut_down, shut_down_later and try_to_stop; submit and graph_edit::count;
  * task_scope::open, enter, close and settled; close_fence, end_fence and the guard in dispatch_all;
  * worker::execute, flush_counts and count_child; scheduler::stop; thread_set; and the count of references
- * to the core.
+ * to the context.
  *
  * Memory is sequentially consistent, and a step has one access that another thread can race with.
  * Locking, unlocking and work on what the lock guards join the step next to them. Credit comes in

@@ -212,7 +212,7 @@ TEST(Reduce, TheStandardOperatorsHaveTheirIdentities) {
   EXPECT_EQ(value_of(rt, product), 4);
 }
 
-TEST(Reduce, RoundsRunOnlySoFarAheadOfTheirMerges) {
+TEST(Reduce, EpochsRunOnlySoFarAheadOfTheirMerges) {
   checked_runtime rt{{.threads = 2}};
   const data<int> x = make_value(rt, 0);
   promise gate(rt);
@@ -225,7 +225,7 @@ TEST(Reduce, RoundsRunOnlySoFarAheadOfTheirMerges) {
   EXPECT_EQ(value_of(rt, x), 100);
 }
 
-TEST(Reduce, AFailedMergeCancelsNoRoundThatWaitsForIt) {
+TEST(Reduce, AFailedMergeCancelsNoEpochThatWaitsForIt) {
   checked_runtime rt{{.threads = 1}};
   const data<int> x = make_value(rt, 0);
   promise gate(rt);
