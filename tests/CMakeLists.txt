@@ -103,6 +103,7 @@ if(QUIESCE_HAS_CLI)
   add_subdirectory(tools/cli)
 endif()
 
+add_subdirectory(system/layers)
 add_subdirectory(system/process)
 add_subdirectory(system/soak)
 add_subdirectory(system/stored)
