@@ -16,5 +16,20 @@ quiesce_compile_by_folder(engine_test)
 quiesce_test(catalog_test SOURCES device/catalog_test.cpp
   LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)
 
+# quiesce_layer_test(layer [folder ...]): a test that links only that layer, the graph and those
+# folders. It would not link if the layer needed more.
+function(quiesce_layer_test layer)
+  string(JOIN | folders interfaces graph ${layer} ${ARGN})
+  set(pattern "quiesce_engine\\.dir/(Unity/unity_in_)?(${folders})[_/]")
+  quiesce_test(${layer}_alone_test LIBRARIES quiesce_base
+    SOURCES ${layer}/${layer}_alone_test.cpp
+            "$<FILTER:$<TARGET_OBJECTS:quiesce_engine>,INCLUDE,${pattern}>")
+  target_include_directories(${layer}_alone_test PRIVATE ${PROJECT_SOURCE_DIR}/include)
+endfunction()
+quiesce_layer_test(graph)
+quiesce_layer_test(memory)
+quiesce_layer_test(schedule)
+quiesce_layer_test(wait trace)
+
 add_subdirectory(cluster)
 add_subdirectory(trace)
