@@ -20,10 +20,10 @@ quiesce_test(catalog_test SOURCES device/catalog_test.cpp
 # folders. It would not link if the layer needed more.
 function(quiesce_layer_test layer)
   string(JOIN | folders interfaces graph ${layer} ${ARGN})
-  set(pattern "quiesce_engine\\.dir/(Unity/unity_in_)?(${folders})[_/]")
-  quiesce_test(${layer}_alone_test LIBRARIES quiesce_base
-    SOURCES ${layer}/${layer}_alone_test.cpp
-            "$<FILTER:$<TARGET_OBJECTS:quiesce_engine>,INCLUDE,${pattern}>")
+  set(pattern "quiesce_engine\\.dir[/.]*(Unity/unity_in_)?(${folders})[_/]")
+  quiesce_test(${layer}_alone_test SOURCES ${layer}/${layer}_alone_test.cpp
+    LIBRARIES "$<FILTER:$<TARGET_OBJECTS:quiesce_engine>,INCLUDE,${pattern}>" quiesce_base)
+  add_dependencies(${layer}_alone_test quiesce_engine)
   target_include_directories(${layer}_alone_test PRIVATE ${PROJECT_SOURCE_DIR}/include)
 endfunction()
 quiesce_layer_test(graph)

@@ -70,7 +70,7 @@ def test_the_engine_calls_upwards_only_through_dispatch():
     levels = runpy.run_path(str(LINT))["ENGINE"]
     defined, needed = {}, []
     for file in Path(os.environ["QUIESCE_TEST_ENGINE_OBJECTS"]).read_text().split(";"):
-        folder = re.search(r"quiesce_engine\.dir/(?:Unity/unity_in_)?([a-z]+)", file)[1]
+        folder = re.search(r"quiesce_engine\.dir[/.]*(?:Unity/unity_in_)?([a-z]+)", file)[1]
         listing = subprocess.check_output(["nm", "--demangle", file], text=True, timeout=60)
         for kind, symbol in re.findall(r"^[0-9a-f ]+ ([TUBDR]) (.*)", listing, re.MULTILINE):
             if kind == "U":
