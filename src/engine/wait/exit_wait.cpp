@@ -8,9 +8,6 @@
 #include "engine/wait/stall.hpp"
 #include "engine/wait/wait.hpp"
 
-#include <quiesce/exit.hpp>
-#include <quiesce/runtime.hpp>
-
 #include <fmt/core.h>
 #include <unistd.h>
 
