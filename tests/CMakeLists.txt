@@ -69,6 +69,7 @@ target_link_libraries(quiesce_simulated_device PRIVATE quiesce_engine quiesce_ra
 
 quiesce_python_test(no_sleeps support/test_no_sleeps.py)
 
+add_subdirectory(base)
 add_subdirectory(engine)
 
 add_subdirectory(backends/conformance)

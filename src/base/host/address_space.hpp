@@ -5,17 +5,21 @@
 #include <sys/resource.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <fstream>
 
 namespace quiesce::host {
 
+/// The soft limit on `resource`, or `SIZE_MAX` if there is none.
+inline std::size_t ulimit_of(decltype(RLIMIT_AS) resource) noexcept {
+  rlimit limit{};
+  return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur
+                                                                             : SIZE_MAX;
+}
+
 /// Whether `ulimit -v` or `ulimit -d` is set.
 inline bool address_space_is_limited() noexcept {
-  const auto is_limited = [](auto resource) {
-    rlimit limit{};
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-  };
-  return is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA);
+  return ulimit_of(RLIMIT_AS) != SIZE_MAX || ulimit_of(RLIMIT_DATA) != SIZE_MAX;
 }
 
 /// The same, or a limit on what may be committed. Without one, Linux refuses only what is absurdly

@@ -1,6 +1,7 @@
 #include "base/host/limits.hpp"
 
-#include <sys/resource.h>
+#include "base/host/address_space.hpp"
+
 #include <sys/sysinfo.h>
 
 #include <algorithm>
@@ -87,13 +88,6 @@ std::size_t memory_used_in(const cgroup& group) {
                  cached("active_file") + cached("inactive_file"));
 }
 
-/// `SIZE_MAX` if there is none.
-std::size_t ulimit_of(decltype(RLIMIT_AS) resource) noexcept {
-  rlimit limit{};
-  return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur
-                                                                             : SIZE_MAX;
-}
-
 } // namespace
 
 std::optional<int> cgroup_cores(const fs::path& root) {
@@ -104,10 +98,13 @@ std::optional<int> cgroup_cores(const fs::path& root) {
   return tightest;
 }
 
-std::size_t shared_memory_limit(const fs::path& root) {
+std::size_t installed_memory() noexcept {
   struct sysinfo info{};
-  std::size_t most =
-      sysinfo(&info) == 0 ? (info.totalram + info.totalswap) * info.mem_unit : SIZE_MAX;
+  return sysinfo(&info) == 0 ? (info.totalram + info.totalswap) * info.mem_unit : SIZE_MAX;
+}
+
+std::size_t shared_memory_limit(const fs::path& root) {
+  std::size_t most = installed_memory();
   for (const cgroup& group : cgroups_with("memory", root)) {
     most = std::min(most, memory_limit_in(group).value_or(most));
   }

@@ -11,8 +11,11 @@ namespace quiesce::host {
 /// The tightest CPU quota, in whole cores rounded up, on the process's cgroup or one above it.
 std::optional<int> cgroup_cores(const std::filesystem::path& root = "/");
 
-/// The most bytes that this process and those beside it can hold together: physical memory and
-/// swap, or the tightest limit of a cgroup.
+/// Physical memory and swap, in bytes. Some machines grow theirs on demand.
+std::size_t installed_memory() noexcept;
+
+/// The most bytes that this process and those beside it can hold together: the installed memory, or
+/// the tightest limit of a cgroup.
 std::size_t shared_memory_limit(const std::filesystem::path& root = "/");
 
 /// The bytes that this process can still map under `ulimit -v` and `ulimit -d`, or `SIZE_MAX`.

@@ -1,5 +1,7 @@
 #include "base/threads/thread_set.hpp"
 
+#include "base/host/address_space.hpp"
+
 #include <fmt/core.h>
 #include <sys/resource.h>
 
@@ -24,15 +26,9 @@ constexpr auto refusal_lifetime = 2s;
 constinit std::atomic<int> last_result{0};
 constinit std::atomic<std::chrono::steady_clock::time_point> refused_at{};
 
-rlim_t limit_on(decltype(RLIMIT_AS) resource) noexcept {
-  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(resource, &limit);
-  return limit.rlim_cur;
-}
-
-std::string describe_limit(decltype(RLIMIT_AS) resource, rlim_t unit) {
-  const rlim_t limit = limit_on(resource);
-  return limit == RLIM_INFINITY ? "unlimited" : std::to_string(limit / unit);
+std::string describe_limit(decltype(RLIMIT_AS) resource, std::size_t unit) {
+  const std::size_t limit = host::ulimit_of(resource);
+  return limit == SIZE_MAX ? "unlimited" : std::to_string(limit / unit);
 }
 
 void* run_thread(void* body) noexcept {
@@ -46,8 +42,8 @@ int create_thread(pthread_t& thread, std::function<void()>* body) noexcept {
   pthread_attr_init(&attributes);
   std::size_t stack = 0;
   pthread_attr_getstacksize(&attributes, &stack);
-  if (limit_on(RLIMIT_STACK) == RLIM_INFINITY) {
-    const bool rationed = std::min(limit_on(RLIMIT_AS), limit_on(RLIMIT_DATA)) != RLIM_INFINITY;
+  if (host::ulimit_of(RLIMIT_STACK) == SIZE_MAX) {
+    const bool rationed = host::address_space_is_limited();
     stack = std::max(stack, rationed ? usual_stack : roomy_stack);
   }
   const auto create_with = [&](std::size_t size) {

@@ -1,26 +1,23 @@
 #include "frontends/sycl/cpu_info.hpp"
 
+#include "base/host/cpu_identity.hpp"
+#include "base/host/topology.hpp"
 #include "frontends/sycl/errors.hpp"
 
 #include <sycl/detail/runtime/device.hpp>
 
 #include <quiesce/runtime.hpp>
 
-#include <unistd.h>
-
-#include <fstream>
+#include <algorithm>
 
 namespace sycl::detail {
 namespace {
 
-/// From the first processor's entry; empty if it has none.
-std::string cpuinfo(std::string_view key) {
-  std::ifstream file("/proc/cpuinfo");
-  for (std::string line; std::getline(file, line) && !line.empty();) {
-    const std::size_t colon = line.find(": ");
-    if (line.starts_with(key) && colon != std::string::npos) return line.substr(colon + 2);
-  }
-  return {};
+cache_info cpu_caches() try {
+  static const auto found = quiesce::host::find_cache_sizes();
+  return {static_cast<std::uint32_t>(std::max<std::size_t>(64, found.line)), found.level_2};
+} catch (const std::system_error& failure) {
+  throw exception(errc::runtime, failure.what());
 }
 
 std::uint32_t vector_bytes() noexcept {
@@ -34,7 +31,8 @@ std::uint32_t vector_bytes() noexcept {
 device_info gather() {
   const quiesce::runtime& runtime = quiesce::default_runtime();
   const quiesce::device& cpu = runtime.cpu();
-  const std::string vendor = cpuinfo("vendor_id");
+  const quiesce::host::cpu_identity identity = quiesce::host::identify_cpu();
+  const std::string& vendor = identity.vendor;
   using enum info::fp_config;
   return {.type = info::device_type::cpu,
           .name = cpu.description,
@@ -45,15 +43,12 @@ device_info gather() {
                        : vendor == "AuthenticAMD" ? 0x1022U
                                                   : 0U,
           .compute_units = static_cast<std::uint32_t>(runtime.threads()),
-          .clock_megahertz =
-              static_cast<std::uint32_t>(std::strtoul(cpuinfo("cpu MHz").c_str(), nullptr, 10)),
-          .cache_line =
-              static_cast<std::uint32_t>(std::max(64L, sysconf(_SC_LEVEL1_DCACHE_LINESIZE))),
+          .clock_megahertz = identity.megahertz,
           .alignment_bits = 8 * 64,
           .vector_bytes = vector_bytes(),
           .memory = cpu.memory,
-          .cache = static_cast<std::uint64_t>(std::max(0L, sysconf(_SC_LEVEL2_CACHE_SIZE))),
           .local_memory = max_local_bytes,
+          .caches = cpu_caches,
           .group_size = max_group_size,
           .parameter_bytes = 32764,
           .local_kind = info::local_mem_type::global,

@@ -1,12 +1,13 @@
 #include "frontends/sycl/device_filter.hpp"
 
+#include "base/text/text.hpp"
+
 #include <sycl/detail/common/exception.hpp>
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <climits>
 #include <cstdlib>
@@ -15,19 +16,11 @@ namespace sycl::detail {
 namespace {
 
 using namespace std::string_view_literals;
+using quiesce::detail::split;
 
 constexpr std::array backends{"*"sv,    "quiesce"sv, "opencl"sv, "native_cpu"sv,
                               "host"sv, "cuda"sv,    "hip"sv,    "level_zero"sv};
 constexpr std::array types{"*"sv, "cpu"sv, "gpu"sv, "fpga"sv, "acc"sv};
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
-    end = text.find(separator);
-    parts.push_back(text.substr(0, end));
-  }
-  return parts;
-}
 
 bool is_among(const auto& names, std::string_view name) {
   return std::ranges::find(names, name) != names.end();
@@ -55,9 +48,7 @@ device_filter device_filter::from_environment() {
     const char* const given = std::getenv(name);
     if (!given || !*given) continue;
     filter.setting_ = fmt::format("{}={}", name, given);
-    std::string value = given;
-    for (char& each : value)
-      each = static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
+    const std::string value = quiesce::detail::lower_case(given);
     *name == 'O' ? filter.read_selector(value) : filter.read_filter(value);
     break;
   }

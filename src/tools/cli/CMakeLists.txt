@@ -6,7 +6,7 @@ add_library(quiesce_commands STATIC
   solve/system.cpp
   bench/bench.cpp bench/probe.cpp bench/problem.cpp bench/table.cpp bench/trial.cpp
   explore/child.cpp explore/explore.cpp explore/repeated_input.cpp explore/run.cpp
-  explore/shell_word.cpp explore/signal_watch.cpp explore/transcript.cpp
+  explore/signal_watch.cpp explore/transcript.cpp
   report/analysis.cpp report/graph.cpp report/limit.cpp report/page.cpp report/read_trace.cpp
   report/report.cpp report/tables.cpp report/trace.cpp report/units.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.css report/timeline.js)

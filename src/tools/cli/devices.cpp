@@ -1,4 +1,6 @@
 // `quiesce devices`: what the machine has, and what the current settings make of it.
+#include "base/text/bytes.hpp"
+#include "base/text/escape.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/settings.hpp"
@@ -14,10 +16,10 @@ namespace quiesce::cli {
 namespace {
 
 std::string row(std::string_view name, std::string_view text) {
-  return fmt::format("  {:<9} {}\n", name, io::one_line(text));
+  return fmt::format("  {:<9} {}\n", name, detail::one_line(text));
 }
 
-std::string size_of(std::size_t bytes) { return io::format_bytes(static_cast<double>(bytes)); }
+std::string size_of(std::size_t bytes) { return detail::format_bytes(static_cast<double>(bytes)); }
 
 std::string line_for(const device_finding& found) {
   if (!found.usable) return "off: " + found.description;
@@ -46,7 +48,7 @@ void devices() {
   std::string_view separator = " with ";
   for (const char* name : {"QUIESCE_THREADS", "QUIESCE_DEVICES", "QUIESCE_DEVICE_MEMORY"}) {
     if (const char* const value = std::getenv(name)) {
-      text += io::one_line(fmt::format("{}{}={}", std::exchange(separator, " "), name, value));
+      text += detail::one_line(fmt::format("{}{}={}", std::exchange(separator, " "), name, value));
     }
   }
   text += ":\n";

@@ -1,11 +1,12 @@
 // The command line of `quiesce`, and the one place where a failure becomes a message and a status.
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/invocation.hpp"
 #include "tools/cli/numbers.hpp"
 #include "tools/cli/ranks.hpp"
 #include "tools/io/error.hpp"
-#include "tools/io/words.hpp"
 
 #include <quiesce/error.hpp>
 
@@ -65,7 +66,7 @@ void add_file_options(CLI::App& command, file_job& job) {
 }
 
 method parse_method(const std::string& text) {
-  const auto found = std::ranges::find(method_names, io::lower_case(text));
+  const auto found = std::ranges::find(method_names, detail::lower_case(text));
   if (found != method_names.end()) return static_cast<method>(found - method_names.begin());
   throw io::error("--method: unknown method {}; use auto, cholesky, lu or qr", io::excerpt(text));
 }
@@ -98,7 +99,7 @@ void add_bench(CLI::App& command, bench_plan& plan) {
            operation_names() + ";\ns, d, c or z in front picks the precision (default: dgemm)",
            [&plan](const std::string& text) {
              plan.functions.clear();
-             for (const auto name : split(text, ',')) {
+             for (const auto name : detail::split(text, ',')) {
                plan.functions.push_back(function::parse(name));
              }
            });
@@ -295,7 +296,7 @@ int main(int argc, char** argv) {
   } catch (const std::bad_alloc&) {
     message = "out of memory";
   } catch (const std::exception& failure) {
-    message = quiesce::io::one_line(failure.what());
+    message = quiesce::detail::one_line(failure.what());
     known = cli::knowledge_from(failure);
   }
   const cli::ranks::verdict outcome = cli::ranks::conclude(status, known);

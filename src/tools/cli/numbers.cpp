@@ -1,6 +1,7 @@
 // Numbers, lists and ranges.
 #include "tools/cli/numbers.hpp"
 
+#include "base/text/text.hpp"
 #include "tools/io/error.hpp"
 #include "tools/io/words.hpp"
 
@@ -34,8 +35,8 @@ double parse_seconds(std::string_view flag, std::string_view text) {
 std::vector<std::size_t> parse_sizes(std::string_view flag, std::string_view text) {
   constexpr std::size_t longest = 1'000'000;
   std::vector<std::size_t> sizes;
-  for (const std::string_view item : split(text, ',')) {
-    const auto parts = split(item, ':');
+  for (const std::string_view item : detail::split(text, ',')) {
+    const auto parts = detail::split(item, ':');
     const auto bad_range = [&](std::string_view why) {
       return io::error("{}: the range {} {}", flag, io::excerpt(item), why);
     };
@@ -49,16 +50,6 @@ std::vector<std::size_t> parse_sizes(std::string_view flag, std::string_view tex
     for (std::size_t size = first; size <= last; size += step) sizes.push_back(size);
   }
   return sizes;
-}
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> pieces;
-  while (true) {
-    const std::size_t end = text.find(separator);
-    pieces.push_back(text.substr(0, end));
-    if (end == std::string_view::npos) return pieces;
-    text.remove_prefix(end + 1);
-  }
 }
 
 } // namespace quiesce::cli

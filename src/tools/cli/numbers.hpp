@@ -20,7 +20,4 @@ double parse_seconds(std::string_view flag, std::string_view text);
 /// Positive sizes and inclusive ranges between commas, such as `100,1000:4000:1000`.
 std::vector<std::size_t> parse_sizes(std::string_view flag, std::string_view text);
 
-/// Keeps empty pieces.
-std::vector<std::string_view> split(std::string_view text, char separator);
-
 } // namespace quiesce::cli

@@ -1,7 +1,7 @@
 // Narrows the runtime's choice of devices.
 #include "tools/cli/settings.hpp"
 
-#include "tools/cli/numbers.hpp"
+#include "base/text/text.hpp"
 #include "tools/cli/ranks.hpp"
 #include "tools/io/error.hpp"
 #include "tools/io/words.hpp"
@@ -65,8 +65,8 @@ options runtime_options(const resources& use) {
 
 bool cpu_is_left_out() {
   return !devices_variable().empty() &&
-         std::ranges::none_of(split(devices_variable(), ','), [](std::string_view name) {
-           return io::lower_case(io::take_word(name)) == "cpu";
+         std::ranges::none_of(detail::split(devices_variable(), ','), [](std::string_view name) {
+           return detail::lower_case(io::take_word(name)) == "cpu";
          });
 }
 

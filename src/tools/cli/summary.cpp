@@ -1,6 +1,7 @@
 // Lays a summary out as text, one fact a line, or as one JSON object.
 #include "tools/cli/summary.hpp"
 
+#include "base/text/escape.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/flops.hpp"
 #include "tools/io/error.hpp"
@@ -32,7 +33,7 @@ std::string text_of(const summary& facts) {
   const auto line = [&text](std::string_view label, const std::string& value) {
     text += fmt::format("{:<11}{}\n", label, value);
   };
-  line("problem:", io::one_line(facts.problem));
+  line("problem:", detail::one_line(facts.problem));
   line("method:",
        fmt::format("{}, {} double precision", facts.method, facts.complex ? "complex" : "real"));
   line("time:", fmt::format("{:.6f} s", facts.seconds));

@@ -2,6 +2,5 @@
 add_library(quiesce_io STATIC
   buffer.cpp error.cpp gzip.cpp host_memory.cpp input.cpp matrix_market.cpp npy.cpp npy_header.cpp
   output_file.cpp reader.cpp words.cpp writer.cpp)
-target_include_directories(quiesce_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(quiesce_io PUBLIC fmt::fmt PRIVATE quiesce_base ZLIB::ZLIB)
+target_link_libraries(quiesce_io PUBLIC quiesce_base PRIVATE ZLIB::ZLIB)
 quiesce_compile_by_folder(quiesce_io)

@@ -1,6 +1,8 @@
 // The error for a file that cannot be read or written, and how outside text gets into a message.
 #pragma once
 
+#include "base/text/escape.hpp"
+
 #include <fmt/core.h>
 
 #include <stdexcept>
@@ -8,10 +10,6 @@
 #include <string_view>
 
 namespace quiesce::io {
-
-/// `text` with control characters, line separators and invalid UTF-8 written as escapes. Applying
-/// it twice changes nothing more.
-std::string one_line(std::string_view text);
 
 /// The start of `text` in quotes, for showing a piece of a file.
 std::string excerpt(std::string_view text);
@@ -24,7 +22,8 @@ class error : public std::runtime_error {
 public:
   template <class... Values>
   explicit error(fmt::format_string<Values...> pattern, Values&&... values)
-      : std::runtime_error(one_line(fmt::format(pattern, std::forward<Values>(values)...))) {}
+      : std::runtime_error(
+            detail::one_line(fmt::format(pattern, std::forward<Values>(values)...))) {}
 };
 
 } // namespace quiesce::io

@@ -1,7 +1,6 @@
 // How much memory the process may still take.
 #pragma once
 
-#include <string>
 #include <string_view>
 
 namespace quiesce::io {
@@ -11,8 +10,5 @@ double available_memory();
 
 /// Throws "`what` needs ... of memory, but ..." unless `bytes` are available.
 void require_memory(double bytes, std::string_view what);
-
-/// Such as "1.5 GiB".
-std::string format_bytes(double bytes);
 
 } // namespace quiesce::io

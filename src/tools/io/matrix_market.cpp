@@ -1,6 +1,7 @@
 // Reads every kind of Matrix Market file, forgiving in spelling and strict in meaning.
 #include "tools/io/matrix_market.hpp"
 
+#include "base/text/text.hpp"
 #include "tools/io/error.hpp"
 #include "tools/io/scalar.hpp"
 #include "tools/io/words.hpp"
@@ -45,7 +46,7 @@ private:
              banner_example, excerpt(*line));
       }
       while (word.starts_with('%')) word.remove_prefix(1);
-      if (lower_case(word.empty() ? take_word(rest) : word) == "matrixmarket") return rest;
+      if (detail::lower_case(word.empty() ? take_word(rest) : word) == "matrixmarket") return rest;
     }
     fail("the file has no header such as '{}'", banner_example);
   }
@@ -56,7 +57,7 @@ private:
     const std::string_view word = take_word(line);
     std::string known;
     for (const auto& [spelling, meaning] : choices) {
-      if (lower_case(word) == spelling) return meaning;
+      if (detail::lower_case(word) == spelling) return meaning;
       known += fmt::format("{}{}", known.empty() ? "" : ", ", spelling);
     }
     if (word.empty()) fail("the header ends before the {}, which is one of: {}", what, known);

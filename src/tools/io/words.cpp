@@ -51,14 +51,6 @@ std::string_view take_word(std::string_view& line) {
   return word;
 }
 
-std::string lower_case(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return result;
-}
-
 std::optional<double> parse_real(std::string_view word) {
   double value = 0;
   if (parse_whole_word(word, value) == std::errc{}) return value;

@@ -3,15 +3,12 @@
 
 #include <cstddef>
 #include <optional>
-#include <string>
 #include <string_view>
 
 namespace quiesce::io {
 
 /// Removes the first word from `line` and returns it; it is empty if there is none.
 std::string_view take_word(std::string_view& line);
-
-std::string lower_case(std::string_view text);
 
 /// The nearest double to a decimal number such as `+1.5`, `1.0D+00` or `0.1-100`. What is too large
 /// gives infinity; `nan` and `inf` give those.

@@ -1,15 +1,15 @@
 // Joins a format to an output file.
 #include "tools/io/writer.hpp"
 
+#include "base/text/text.hpp"
 #include "tools/io/error.hpp"
 #include "tools/io/matrix_market.hpp"
 #include "tools/io/npy.hpp"
-#include "tools/io/words.hpp"
 
 namespace quiesce::io {
 
 writer::writer(const std::string& path) : file_(path) {
-  const std::string name = lower_case(path);
+  const std::string name = detail::lower_case(path);
   if (name.ends_with(".npy")) {
     format_ = format::npy;
   } else if (name.ends_with(".mtx.gz")) {

@@ -9,8 +9,8 @@ add_executable(quiesce_wrapper
   attribute_text.cpp capture_check.cpp clang_sources.cpp gpu_build.cpp kernel_check.cpp main.cpp
   places.cpp process.cpp request.cpp)
 set_target_properties(quiesce_wrapper PROPERTIES OUTPUT_NAME quiesce-c++)
-target_include_directories(quiesce_wrapper PRIVATE
-  ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(quiesce_wrapper PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(quiesce_wrapper PRIVATE quiesce_base)
 target_compile_options(quiesce_wrapper PRIVATE -O1)
 install(TARGETS quiesce_wrapper)
 set_property(GLOBAL PROPERTY _quiesce_wrapper ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/quiesce-c++)

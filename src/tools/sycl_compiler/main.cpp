@@ -1,4 +1,5 @@
 // quiesce-c++: runs a C++ compiler with its arguments, plus what SYCL on Quiesce needs.
+#include "base/process/spawn.hpp"
 #include "tools/sycl_compiler/clang_sources.hpp"
 #include "tools/sycl_compiler/gpu_build.hpp"
 
@@ -72,7 +73,7 @@ int build(const request& asked) {
   if (asked.last != request::stage::preprocess && !found.empty() &&
       fs::canonical(found).filename().string().find("clang") != std::string::npos)
     return build_with_clang(asked, quiesce, start, command);
-  become(command);
+  quiesce::detail::exec(command);
 }
 
 } // namespace

@@ -18,8 +18,6 @@ struct redirection {
 
 /// Returns the status as a shell would. Throws if the program cannot be started.
 int run(const words& command, const redirection& streams = {});
-/// As `run`, but the program takes this process's place.
-[[noreturn]] void become(const words& command);
 
 /// Empty if it is not on the path.
 fs::path find_program(const std::string& name);

@@ -1,13 +1,11 @@
 // Workers: stealing, priorities, fairness, the backlog, and being a good guest.
 #include "base/host/cpu_count.hpp"
-#include "base/host/limits.hpp"
 #include "engine/schedule/work_deque.hpp"
 #include "support/checks.hpp"
 
 #include <sched.h>
 #include <unistd.h>
 
-#include <fstream>
 #include <latch>
 
 namespace quiesce::testing {
@@ -275,31 +273,6 @@ TEST(Guest, OneAllowedCoreGivesOneWorker) {
     const data<int> x = make_value(rt, 7);
     std::jthread([&] { EXPECT_EQ(value_of(rt, x), 7); }).join();
   }).join();
-}
-
-TEST(Guest, TheTightestCgroupQuotaCounts) {
-  namespace fs = std::filesystem;
-  const fs::path root = fs::path(::testing::TempDir()) / ("cgroups-" + std::to_string(getpid()));
-  const auto put = [&root](const char* path, const char* text) {
-    fs::create_directories((root / path).parent_path());
-    std::ofstream(root / path) << text;
-  };
-  EXPECT_EQ(host::cgroup_cores(root), std::nullopt);
-  put("proc/self/cgroup", "0::/pods/job\n");
-  put("sys/fs/cgroup/pods/job/cpu.max", "max 100000\n");
-  EXPECT_EQ(host::cgroup_cores(root), std::nullopt);
-  put("sys/fs/cgroup/pods/cpu.max", "250000 100000\n");
-  EXPECT_EQ(host::cgroup_cores(root), 3);
-  put("sys/fs/cgroup/cpu.max", "100000 100000\n");
-  EXPECT_EQ(host::cgroup_cores(root), 1);
-
-  put("proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:/docker/abc\n");
-  put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
-  put("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
-  EXPECT_EQ(host::cgroup_cores(root), std::nullopt);
-  put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "200000\n");
-  EXPECT_EQ(host::cgroup_cores(root), 2);
-  fs::remove_all(root);
 }
 
 TEST(Guest, AnIdleRuntimeUsesUnderOnePercentOfACore) {

@@ -5,6 +5,7 @@
 #include <sycl/detail/common/range.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -80,13 +81,20 @@ enum class event_command_status { submitted, running, complete };
 
 namespace detail {
 
+struct cache_info {
+  std::uint32_t line;
+  std::uint64_t size;
+};
+
 struct device_info {
   info::device_type type;
   std::string name, vendor, version, driver;
-  std::uint32_t vendor_id, compute_units, clock_megahertz, cache_line, alignment_bits;
+  std::uint32_t vendor_id, compute_units, clock_megahertz, alignment_bits;
   /// The bytes in a vector register.
   std::uint32_t vector_bytes;
-  std::uint64_t memory, cache, local_memory;
+  std::uint64_t memory, local_memory;
+  /// A function, since the CPU's take milliseconds to find.
+  std::function<cache_info()> caches;
   std::size_t group_size, parameter_bytes;
   info::local_mem_type local_kind;
   bool host_unified, corrects_errors;
@@ -105,6 +113,9 @@ template <class T> struct descriptor {
 template <auto Member> struct from_member;
 template <class T, T device_info::* Member> struct from_member<Member> : descriptor<T> {
   static T from(const device_info& device) { return device.*Member; }
+};
+template <class T, T cache_info::* Member> struct from_member<Member> : descriptor<T> {
+  static T from(const device_info& device) { return device.caches().*Member; }
 };
 template <auto Value> struct fixed : descriptor<decltype(Value)> {
   static auto from(const device_info& /*device*/) noexcept { return Value; }
@@ -201,8 +212,8 @@ struct max_constant_buffer_size : detail::from_member<&detail::device_info::memo
 struct max_constant_args : detail::fixed<std::uint32_t{INT32_MAX}> {};
 struct mem_base_addr_align : detail::from_member<&detail::device_info::alignment_bits> {};
 struct global_mem_cache_type : detail::fixed<info::global_mem_cache_type::read_write> {};
-struct global_mem_cache_line_size : detail::from_member<&detail::device_info::cache_line> {};
-struct global_mem_cache_size : detail::from_member<&detail::device_info::cache> {};
+struct global_mem_cache_line_size : detail::from_member<&detail::cache_info::line> {};
+struct global_mem_cache_size : detail::from_member<&detail::cache_info::size> {};
 struct local_mem_type : detail::from_member<&detail::device_info::local_kind> {};
 struct local_mem_size : detail::from_member<&detail::device_info::local_memory> {};
 struct error_correction_support : detail::from_member<&detail::device_info::corrects_errors> {};

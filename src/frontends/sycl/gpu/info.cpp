@@ -32,6 +32,7 @@ device_info gpu_info(const quiesce::device& place, int ordinal) {
   int driver = 0;
   cuda::check(sycl_api().cuDriverGetVersion(&driver), "asking for the driver's version");
   const unsigned capability = capability_of(ordinal);
+  const cache_info caches{128, ask(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)};
   using enum info::fp_config;
   return {.type = info::device_type::gpu,
           .name = place.description,
@@ -41,12 +42,11 @@ device_info gpu_info(const quiesce::device& place, int ordinal) {
           .vendor_id = 0x10de,
           .compute_units = ask(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
           .clock_megahertz = ask(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000,
-          .cache_line = 128,
           .alignment_bits = 8 * usm_alignment,
           .vector_bytes = 4,
           .memory = place.memory,
-          .cache = ask(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
           .local_memory = ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+          .caches = [caches] { return caches; },
           .group_size = ask(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
           .parameter_bytes = max_gpu_kernel_bytes,
           .local_kind = info::local_mem_type::local,

@@ -1,4 +1,5 @@
 // `quiesce bench`: runs every combination of the plan's functions, sizes and tiles.
+#include "base/text/escape.hpp"
 #include "tools/cli/bench/table.hpp"
 #include "tools/cli/bench/trial.hpp"
 #include "tools/cli/commands.hpp"
@@ -42,7 +43,7 @@ void start_gpus(runtime& rt, bool factorises) {
         context.cublas();
         if (factorises) context.cusolver();
       } catch (const device_error& missing) {
-        print_aside(fmt::format("quiesce: warning: {}\n", io::one_line(missing.what())));
+        print_aside(fmt::format("quiesce: warning: {}\n", detail::one_line(missing.what())));
       }
     };
     if (gpu.kind == device_kind::cuda) rt.task().name("start").on(gpu).cuda(load).submit();

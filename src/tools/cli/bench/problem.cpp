@@ -1,10 +1,10 @@
 // The table of operations: names, sizes, operands and operation counts.
 #include "tools/cli/bench/problem.hpp"
 
+#include "base/text/text.hpp"
 #include "tools/cli/dense.hpp"
 #include "tools/cli/flops.hpp"
 #include "tools/io/error.hpp"
-#include "tools/io/words.hpp"
 
 #include <array>
 
@@ -43,7 +43,7 @@ const signature& signature_of(operation op) { return signatures[static_cast<std:
 } // namespace
 
 function function::parse(std::string_view name) {
-  std::string wanted = io::lower_case(name);
+  std::string wanted = detail::lower_case(name);
   // LAPACK's name for the real ones.
   if (wanted.ends_with("ormqr")) wanted.replace(wanted.size() - 5, 2, "un");
   for (std::size_t i = 0; i < signatures.size(); ++i) {

@@ -1,10 +1,10 @@
 // Starts, watches and kills a process group.
 #include "tools/cli/explore/child.hpp"
 
+#include "base/process/spawn.hpp"
 #include "tools/io/error.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include <cerrno>
@@ -14,14 +14,6 @@
 
 namespace quiesce::cli {
 namespace {
-
-std::vector<char*> null_terminated(std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (std::string& text : texts) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 /// The system's own words mislead in the common mistakes.
 std::string why_not_started(const std::string& program, int code) {
@@ -52,31 +44,15 @@ channel::channel() {
 }
 
 child::child(invocation what, const std::array<int, 3>& streams) {
-  const std::vector<char*> words = null_terminated(what.words);
-  const std::vector<char*> environment = null_terminated(what.environment);
-
-  // The command ignores these for its own sake, which the program would inherit.
-  sigset_t restored;
-  sigemptyset(&restored);
-  sigaddset(&restored, SIGPIPE);
-  sigaddset(&restored, SIGXFSZ);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigdefault(&attributes, &restored);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
-
-  posix_spawn_file_actions_t actions;
-  int code = posix_spawn_file_actions_init(&actions);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (code == 0) code = posix_spawn_file_actions_adddup2(&actions, streams[stream], stream);
-  }
-  if (code == 0) {
-    code = posix_spawnp(&id_, words[0], &actions, &attributes, words.data(), environment.data());
-  }
-  posix_spawn_file_actions_destroy(&actions);
-  posix_spawnattr_destroy(&attributes);
-  if (code != 0) {
-    throw io::error("{}: cannot run: {}", what.words[0], why_not_started(what.words[0], code));
+  try {
+    // The command ignores these signals for its own sake, which the program would inherit.
+    id_ = detail::spawn(what.words, {.streams = {streams[0], streams[1], streams[2]},
+                                     .environment = std::move(what.environment),
+                                     .own_group = true,
+                                     .default_signals = {SIGPIPE, SIGXFSZ}});
+  } catch (const std::system_error& failure) {
+    throw io::error("{}: cannot run: {}", what.words[0],
+                    why_not_started(what.words[0], failure.code().value()));
   }
 }
 

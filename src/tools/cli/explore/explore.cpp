@@ -1,8 +1,8 @@
 // `quiesce explore`: runs a program under one seed after another, and explains the first bad run.
+#include "base/text/escape.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/explore/run.hpp"
-#include "tools/cli/explore/shell_word.hpp"
 #include "tools/cli/progress_bar.hpp"
 #include "tools/io/error.hpp"
 
@@ -51,10 +51,11 @@ std::string replay_command(const explore_plan& plan, std::uint64_t seed,
                            const repeated_input& input) {
   std::string text = fmt::format("QUIESCE_SCHEDULE={}", seed);
   for (const auto& [name, value] : inherited_variables()) {
-    if (name.starts_with("QUIESCE_")) text += fmt::format(" {}={}", name, shell_word(value));
+    if (name.starts_with("QUIESCE_"))
+      text += fmt::format(" {}={}", name, detail::shell_word(value));
   }
-  for (const std::string& word : plan.command) text += ' ' + shell_word(word);
-  if (const auto path = input.as_file()) text += " < " + shell_word(*path);
+  for (const std::string& word : plan.command) text += ' ' + detail::shell_word(word);
+  if (const auto path = input.as_file()) text += " < " + detail::shell_word(*path);
   return text;
 }
 

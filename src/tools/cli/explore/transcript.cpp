@@ -1,7 +1,8 @@
 // Keeps the ends of a stream, and picks from them the lines to show.
 #include "tools/cli/explore/transcript.hpp"
 
-#include "tools/cli/numbers.hpp"
+#include "base/text/escape.hpp"
+#include "base/text/text.hpp"
 #include "tools/io/error.hpp"
 
 #include <algorithm>
@@ -20,7 +21,7 @@ std::string in_quotes(std::string_view text) {
     if (c == '\\' || c == '"') escaped += '\\';
     escaped += c;
   }
-  return fmt::format("\"{}\"", io::one_line(escaped));
+  return fmt::format("\"{}\"", detail::one_line(escaped));
 }
 
 } // namespace
@@ -66,12 +67,12 @@ std::string transcript::show_line(std::size_t start, std::size_t focus) const {
 }
 
 std::vector<std::string> transcript::last_lines(std::size_t count) const {
-  std::vector<std::string_view> lines = split(tail_, '\n');
+  std::vector<std::string_view> lines = detail::split(tail_, '\n');
   if (lines.back().empty()) lines.pop_back();
   const std::size_t first = lines.size() - std::min(lines.size(), count);
   std::vector<std::string> shown;
   if (first > 0 || size_ > tail_.size()) shown.emplace_back("...");
-  for (std::size_t i = first; i < lines.size(); ++i) shown.push_back(io::one_line(lines[i]));
+  for (std::size_t i = first; i < lines.size(); ++i) shown.push_back(detail::one_line(lines[i]));
   return shown;
 }
 

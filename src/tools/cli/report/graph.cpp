@@ -1,4 +1,5 @@
 // The task graph in Graphviz's language.
+#include "base/text/escape.hpp"
 #include "tools/cli/report/drawings.hpp"
 #include "tools/cli/report/units.hpp"
 #include "tools/io/error.hpp"
@@ -16,7 +17,7 @@ constexpr std::size_t most_merged_nodes = 200;
 /// For the inside of a quoted label, where Graphviz also reads backslashes and HTML's entities.
 std::string dot_text(std::string_view text) {
   std::string result;
-  for (const char each : io::one_line(text)) {
+  for (const char each : detail::one_line(text)) {
     if (each == '"' || each == '\\') result += '\\';
     result += each;
     if (each == '&') result += "amp;";

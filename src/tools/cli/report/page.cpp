@@ -1,4 +1,5 @@
 // The page: its tables as plain HTML, and the slices as JSON for timeline.js to draw.
+#include "base/text/escape.hpp"
 #include "page_parts.hpp"
 #include "tools/cli/report/drawings.hpp"
 #include "tools/io/error.hpp"
@@ -22,12 +23,7 @@ std::string html_text(std::string_view text) {
 
 /// A JSON string that cannot end the script element around it.
 std::string script_text(std::string_view text) {
-  std::string result = "\"";
-  for (const char each : io::one_line(text)) {
-    const bool special = std::string_view("<\"\\").find(each) != std::string_view::npos;
-    result += special ? fmt::format("\\u{:04x}", int{each}) : std::string(1, each);
-  }
-  return result + '"';
+  return detail::json_string(detail::one_line(text), "<");
 }
 
 void write_table(const io::byte_sink& out, const report_table& table) {

@@ -1,11 +1,11 @@
 // `quiesce report`: prints where a traced run's time went, and may draw it.
+#include "base/text/text.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/report/drawings.hpp"
 #include "tools/cli/report/units.hpp"
 #include "tools/cli/stage.hpp"
 #include "tools/io/error.hpp"
-#include "tools/io/words.hpp"
 
 #include <filesystem>
 
@@ -14,7 +14,7 @@ namespace {
 
 bool names_a_graph(const report_job& job) {
   const std::string ending =
-      io::lower_case(std::filesystem::path(*job.output).extension().string());
+      detail::lower_case(std::filesystem::path(*job.output).extension().string());
   const bool is_graph = ending == ".dot" || ending == ".gv";
   if (!is_graph && ending != ".html" && ending != ".htm")
     throw io::error("{}: cannot tell the format; the name must end in .html or .dot", *job.output);

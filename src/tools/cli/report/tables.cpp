@@ -1,5 +1,6 @@
 #include "tools/cli/report/tables.hpp"
 
+#include "base/text/escape.hpp"
 #include "tools/cli/report/units.hpp"
 #include "tools/io/error.hpp"
 
@@ -127,9 +128,9 @@ report_text put_in_words(const trace& run, const analysis& facts) {
                         : fmt::format("; {} did not succeed, {}\"{}\"", show_count(facts.failed),
                                       facts.failed > 1 ? "such as " : "", facts.failed_name);
   report_text text{
-      io::one_line(fmt::format("{}: {} in {}{}.", run.file, show_count(facts.tasks, "task"),
-                               show_time(facts.span), failed)),
-      io::one_line(likeliest_limit(facts)),
+      detail::one_line(fmt::format("{}: {} in {}{}.", run.file, show_count(facts.tasks, "task"),
+                                   show_time(facts.span), failed)),
+      detail::one_line(likeliest_limit(facts)),
       {}};
   if (facts.tasks == 0) return text;
   text.tables = {devices_table(run, facts), path_table(facts),
@@ -138,7 +139,7 @@ report_text put_in_words(const trace& run, const analysis& facts) {
   if (report_table memory = memory_table(run); !memory.rows.empty())
     text.tables.push_back(std::move(memory));
   for (report_table& table : text.tables) {
-    for (report_row& row : table.rows) row.name = io::one_line(row.name);
+    for (report_row& row : table.rows) row.name = detail::one_line(row.name);
   }
   return text;
 }
