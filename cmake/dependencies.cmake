@@ -108,12 +108,14 @@ if(QUIESCE_CLI)
   find_package(CLI11 QUIET)
   find_package(nlohmann_json 3.9 QUIET)
   find_package(ZLIB QUIET)
+  find_package(ICU QUIET COMPONENTS uc)
 endif()
 quiesce_part(CLI "The quiesce command"
   QUIESCE_HAS_LINALG "it needs the linear algebra"
   CLI11_FOUND "CLI11 was not found (libcli11-dev)"
   nlohmann_json_FOUND "nlohmann-json was not found (nlohmann-json3-dev)"
-  ZLIB_FOUND "zlib was not found (zlib1g-dev)")
+  ZLIB_FOUND "zlib was not found (zlib1g-dev)"
+  ICU_FOUND "ICU was not found (libicu-dev)")
 
 if(QUIESCE_PYTHON)
   find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)

@@ -1,4 +1,4 @@
-// Buffering, line ends and text encodings.
+// Buffering and line ends.
 #include "tools/io/input.hpp"
 
 #include "tools/io/descriptor.hpp"
@@ -18,42 +18,6 @@ namespace {
 constexpr std::size_t read_size = std::size_t{1} << 16U;
 /// Keeps a file with no line ends from being read into memory whole.
 constexpr std::size_t longest_line = std::size_t{1} << 24U;
-
-/// Appends one UTF-16 unit. Halves of surrogate pairs, which only comments hold, are not joined.
-void append_utf8(std::string& text, unsigned unit) {
-  const auto put = [&](unsigned byte) { text += static_cast<char>(byte); };
-  if (unit < 0x80) {
-    put(unit);
-    return;
-  }
-  if (unit < 0x800) {
-    put(0xc0U | (unit >> 6U));
-  } else {
-    put(0xe0U | (unit >> 12U));
-    put(0x80U | ((unit >> 6U) & 0x3fU));
-  }
-  put(0x80U | (unit & 0x3fU));
-}
-
-input from_utf16(input text, bool big_endian) {
-  const auto units = std::make_shared<input>(std::move(text));
-  return {units->name(), [units, big_endian, ready = std::string()](std::span<char> out) mutable {
-            if (ready.empty()) {
-              const std::string_view bytes = units->take(read_size);
-              if (bytes.size() % 2 != 0) {
-                throw error("{}: truncated: it ends within a UTF-16 character", units->name());
-              }
-              for (std::size_t i = 0; i < bytes.size(); i += 2) {
-                const unsigned high = static_cast<unsigned char>(bytes[big_endian ? i : i + 1]);
-                const unsigned low = static_cast<unsigned char>(bytes[big_endian ? i + 1 : i]);
-                append_utf8(ready, (high << 8U) | low);
-              }
-            }
-            const std::size_t count = ready.copy(out.data(), out.size());
-            ready.erase(0, count);
-            return count;
-          }};
-}
 
 } // namespace
 
@@ -119,19 +83,6 @@ std::optional<std::string_view> input::take_line() {
   }
   throw error("{}:{}: the line is longer than {} MiB", name_, line_number_ + 1,
               longest_line >> 20U);
-}
-
-input decode_text(input text) {
-  if (text.peek(3) == "\xef\xbb\xbf") {
-    text.take(3);
-  } else if (text.peek(4) == std::string_view("\xff\xfe\0\0", 4) ||
-             text.peek(4) == std::string_view("\0\0\xfe\xff", 4)) {
-    throw error("{}: the text is UTF-32; save it as UTF-8", text.name());
-  } else if (text.peek(2) == "\xff\xfe" || text.peek(2) == "\xfe\xff") {
-    const bool big_endian = text.take(2)[0] == '\xfe';
-    return from_utf16(std::move(text), big_endian);
-  }
-  return text;
 }
 
 } // namespace quiesce::io

@@ -49,7 +49,4 @@ private:
   std::size_t line_number_ = 0;
 };
 
-/// `text` without its byte order mark, and as UTF-8 if the mark says that it is UTF-16.
-input decode_text(input text);
-
 } // namespace quiesce::io

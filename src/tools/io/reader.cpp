@@ -1,6 +1,7 @@
 // Recognises a file's format.
 #include "tools/io/reader.hpp"
 
+#include "tools/io/encoding.hpp"
 #include "tools/io/error.hpp"
 #include "tools/io/gzip.hpp"
 #include "tools/io/matrix_market.hpp"

@@ -1,4 +1,5 @@
 // The Matrix Market reader, and the text and gzip layers under it.
+#include "tools/io/encoding.hpp"
 #include "tools/io/samples.hpp"
 
 #include <gmock/gmock.h>
@@ -79,6 +80,35 @@ std::string as_utf16(std::string_view text, bool big_endian) {
   return bytes;
 }
 
+std::string as_utf32(std::string_view text) {
+  std::string bytes("\xff\xfe\0\0", 4);
+  for (const char c : text) bytes += std::string{c, '\0', '\0', '\0'};
+  return bytes;
+}
+
+std::string decoded(std::string_view bytes) {
+  input text = decode_text(input::from_memory("f", bytes));
+  std::string all;
+  for (std::string_view part; !(part = text.take(1000)).empty();) all += part;
+  return all;
+}
+
+TEST(encoding, keeps_characters_whole_across_its_buffers) {
+  std::string units = "\xfe\xff";
+  std::string text;
+  for (int i = 0; i < 50'000; ++i) {
+    units.append("\x22\x12\xd8\x3d\xde\x00", 6);
+    text += "\u2212\U0001f600";
+  }
+  EXPECT_TRUE(decoded(units) == text);
+  EXPECT_TRUE(decoded("\xef\xbb\xbf" + text) == text);
+}
+
+TEST(encoding, drops_no_stray_byte) {
+  EXPECT_EQ(decoded("1\xe9"), "1\xe9");
+  EXPECT_EQ(decoded("\xef\xbb\xbf" + std::string("1\xe9")), "1\ufffd");
+}
+
 TEST(matrix_market, reads_files_however_they_are_saved) {
   const std::string plain = sparse("% note\n2 1 2\n1 1 3\n2 1 4\n");
   const std::vector<std::string> files{
@@ -89,7 +119,12 @@ TEST(matrix_market, reads_files_however_they_are_saved) {
       "%" + std::string(200'000, 'x') + "\n" + plain,
       as_utf16(plain, false),
       as_utf16(plain, true),
+      as_utf32(plain),
+      "% \xe9t\xe9\n" + plain + "% caf\xe9",
+      "\xef\xbb\xbf% \xe9t\xe9\n" + plain + "% caf\xe9",
+      as_utf16("%", true) + "\xd8\x3d" + as_utf16("\n" + plain, true).substr(2), // Half a pair.
       gzipped(plain),
+      gzipped(as_utf16(plain, true)),
       gzipped(as_utf16(plain, false)),
       gzipped(plain.substr(0, 20)) + gzipped("") + gzipped(plain.substr(20)) + std::string(9, '\0'),
   };
@@ -114,7 +149,8 @@ TEST(matrix_market, names_the_line_and_the_cause) {
       {"1 2\n3 4\n", "f:1: not a Matrix Market or .npy file"},
       {"% only this\n", "f:1: the file has no header"},
       {"PK\x03\x04", "f: this is a zip or .npz archive"},
-      {std::string("\xff\xfe\0\0", 4), "f: the text is UTF-32"},
+      {std::string("\xff\xfe\0\0", 4), "f:1: the file has no header"},
+      {"\xdd\x73\x66\x73%", "f: cannot decode the text"}, // The mark of UTF-EBCDIC.
       {"\xff\xfe%", "f: truncated"},
       {std::string(20'000'000, '%'), "f:1: the line is longer than"},
       {mtx("array real", ""), "f:1: the header ends before the symmetry"},

@@ -1,5 +1,6 @@
 // Reads the trace's JSON as a stream of events, so that the text is never in memory whole.
 #include "tools/cli/report/trace.hpp"
+#include "tools/io/encoding.hpp"
 #include "tools/io/error.hpp"
 #include "tools/io/gzip.hpp"
 
@@ -307,7 +308,7 @@ private:
 
 trace read_trace(io::input file) {
   std::string name = file.name();
-  byte_cursor bytes(io::decompress(std::move(file)));
+  byte_cursor bytes(io::decode_text(io::decompress(std::move(file))));
   if (bytes.at_end()) throw io::error("{}: the file is empty", name);
   trace_builder builder(bytes);
   event_picker picker(bytes, builder);
