@@ -1,7 +1,9 @@
 # Everything but the command line is a library, so that tests can reach the benchmark's check.
 add_library(quiesce_commands STATIC
-  devices.cpp input_check.cpp invocation.cpp multiply.cpp numbers.cpp progress_bar.cpp settings.cpp
-  stage.cpp summary.cpp
+  devices.cpp multiply.cpp numbers.cpp
+  ranks/invocation.cpp ranks/settings.cpp
+  terminal/progress_bar.cpp terminal/stage.cpp
+  matrices/input_check.cpp matrices/summary.cpp
   solve/accuracy.cpp solve/condition.cpp solve/rescaling.cpp solve/scaling.cpp solve/solve.cpp
   solve/system.cpp
   bench/bench.cpp bench/probe.cpp bench/problem.cpp bench/table.cpp bench/trial.cpp
@@ -17,10 +19,10 @@ target_include_directories(quiesce_commands PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(quiesce_commands PUBLIC quiesce_io quiesce::linalg quiesce::quiesce
                       PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 if(QUIESCE_HAS_MPI)
-  target_sources(quiesce_commands PRIVATE ranks_mpi.cpp)
+  target_sources(quiesce_commands PRIVATE ranks/ranks_mpi.cpp)
   target_link_libraries(quiesce_commands PRIVATE quiesce::mpi)
 else()
-  target_sources(quiesce_commands PRIVATE ranks_absent.cpp)
+  target_sources(quiesce_commands PRIVATE ranks/ranks_absent.cpp)
 endif()
 quiesce_compile_by_folder(quiesce_commands)
 

@@ -2,8 +2,8 @@
 #include "base/text/bytes.hpp"
 #include "base/text/escape.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/console.hpp"
-#include "tools/cli/settings.hpp"
+#include "tools/cli/ranks/settings.hpp"
+#include "tools/cli/terminal/console.hpp"
 #include "tools/io/error.hpp"
 #include "tools/io/host_memory.hpp"
 

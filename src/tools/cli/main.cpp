@@ -2,10 +2,10 @@
 #include "base/text/escape.hpp"
 #include "base/text/text.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/console.hpp"
-#include "tools/cli/invocation.hpp"
 #include "tools/cli/numbers.hpp"
-#include "tools/cli/ranks.hpp"
+#include "tools/cli/ranks/invocation.hpp"
+#include "tools/cli/ranks/ranks.hpp"
+#include "tools/cli/terminal/console.hpp"
 #include "tools/io/error.hpp"
 
 #include <quiesce/error.hpp>

@@ -1,11 +1,11 @@
 // `quiesce multiply`: C = A B, with vectors treated as NumPy's @ treats them.
 #include "tools/cli/commands.hpp"
-#include "tools/cli/file_run.hpp"
-#include "tools/cli/flops.hpp"
-#include "tools/cli/operand.hpp"
-#include "tools/cli/settings.hpp"
-#include "tools/cli/stopwatch.hpp"
-#include "tools/cli/summary.hpp"
+#include "tools/cli/matrices/file_run.hpp"
+#include "tools/cli/matrices/flops.hpp"
+#include "tools/cli/matrices/operand.hpp"
+#include "tools/cli/matrices/summary.hpp"
+#include "tools/cli/ranks/settings.hpp"
+#include "tools/cli/terminal/stopwatch.hpp"
 
 #include <quiesce/linalg.hpp>
 

@@ -6,8 +6,8 @@ list(JOIN quiesce_sycl_flags " " flags)
 configure_file(settings.hpp.in wrapper_settings.hpp @ONLY)
 
 add_executable(quiesce_wrapper
-  attribute_text.cpp capture_check.cpp clang_sources.cpp gpu_build.cpp kernel_check.cpp main.cpp
-  places.cpp process.cpp request.cpp)
+  attribute_text.cpp capture_check.cpp clang_sources.cpp gpu_build.cpp installation.cpp
+  kernel_check.cpp main.cpp process.cpp request.cpp)
 set_target_properties(quiesce_wrapper PROPERTIES OUTPUT_NAME quiesce-c++)
 target_include_directories(quiesce_wrapper PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(quiesce_wrapper PRIVATE quiesce_base)

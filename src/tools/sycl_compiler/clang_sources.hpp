@@ -1,7 +1,7 @@
 // The files that clang reads for a request, and the versions of them that it is shown.
 #pragma once
 
-#include "tools/sycl_compiler/places.hpp"
+#include "tools/sycl_compiler/installation.hpp"
 
 #include <map>
 

@@ -5,7 +5,7 @@
 // linker then keeps only what the kernels reach, and what is left is checked.
 #pragma once
 
-#include "tools/sycl_compiler/places.hpp"
+#include "tools/sycl_compiler/installation.hpp"
 
 namespace quiesce::wrapper {
 

@@ -3,10 +3,10 @@
 #include "tools/cli/bench/table.hpp"
 #include "tools/cli/bench/trial.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/console.hpp"
-#include "tools/cli/ranks.hpp"
-#include "tools/cli/settings.hpp"
-#include "tools/cli/stage.hpp"
+#include "tools/cli/ranks/ranks.hpp"
+#include "tools/cli/ranks/settings.hpp"
+#include "tools/cli/terminal/console.hpp"
+#include "tools/cli/terminal/stage.hpp"
 #include "tools/io/error.hpp"
 
 #include <algorithm>

@@ -2,8 +2,8 @@
 #include "tools/cli/bench/problem.hpp"
 
 #include "base/text/text.hpp"
-#include "tools/cli/dense.hpp"
-#include "tools/cli/flops.hpp"
+#include "tools/cli/matrices/dense.hpp"
+#include "tools/cli/matrices/flops.hpp"
 #include "tools/io/error.hpp"
 
 #include <array>

@@ -1,7 +1,7 @@
 // The elements of a benchmark's operand that this rank holds, laid out as for ScaLAPACK.
 #pragma once
 
-#include "tools/cli/dense.hpp"
+#include "tools/cli/matrices/dense.hpp"
 
 #include <quiesce/linalg/matrix.hpp>
 

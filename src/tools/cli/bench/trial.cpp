@@ -2,7 +2,7 @@
 #include "tools/cli/bench/trial.hpp"
 
 #include "tools/cli/bench/random.hpp"
-#include "tools/cli/stopwatch.hpp"
+#include "tools/cli/terminal/stopwatch.hpp"
 
 namespace quiesce::cli {
 

@@ -1,9 +1,9 @@
 // `quiesce explore`: runs a program under one seed after another, and explains the first bad run.
 #include "base/text/escape.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/console.hpp"
 #include "tools/cli/explore/run.hpp"
-#include "tools/cli/progress_bar.hpp"
+#include "tools/cli/terminal/console.hpp"
+#include "tools/cli/terminal/progress_bar.hpp"
 #include "tools/io/error.hpp"
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 #include "tools/cli/explore/run.hpp"
 
 #include "tools/cli/explore/signal_watch.hpp"
-#include "tools/cli/stopwatch.hpp"
+#include "tools/cli/terminal/stopwatch.hpp"
 #include "tools/io/error.hpp"
 
 #include <sys/ioctl.h>

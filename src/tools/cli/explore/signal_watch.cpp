@@ -1,7 +1,7 @@
 // Handlers rather than a signalfd, because a BLAS may start threads that do not block signals.
 #include "tools/cli/explore/signal_watch.hpp"
 
-#include "tools/cli/stopwatch.hpp"
+#include "tools/cli/terminal/stopwatch.hpp"
 #include "tools/io/error.hpp"
 
 #include <sys/eventfd.h>

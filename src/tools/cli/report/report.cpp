@@ -1,10 +1,10 @@
 // `quiesce report`: prints where a traced run's time went, and may draw it.
 #include "base/text/text.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/console.hpp"
 #include "tools/cli/report/drawings.hpp"
 #include "tools/cli/report/units.hpp"
-#include "tools/cli/stage.hpp"
+#include "tools/cli/terminal/console.hpp"
+#include "tools/cli/terminal/stage.hpp"
 #include "tools/io/error.hpp"
 
 #include <filesystem>

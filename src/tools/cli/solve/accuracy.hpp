@@ -1,8 +1,8 @@
 // Judges a solution by its residual and by the matrix's condition.
 #pragma once
 
+#include "tools/cli/matrices/summary.hpp"
 #include "tools/cli/solve/condition.hpp"
-#include "tools/cli/summary.hpp"
 
 namespace quiesce::cli {
 

@@ -1,11 +1,11 @@
 // `quiesce solve`: picks a method for A X = B, and refuses a matrix that is singular.
 #include "tools/cli/commands.hpp"
-#include "tools/cli/flops.hpp"
-#include "tools/cli/operand.hpp"
-#include "tools/cli/settings.hpp"
+#include "tools/cli/matrices/flops.hpp"
+#include "tools/cli/matrices/operand.hpp"
+#include "tools/cli/ranks/settings.hpp"
 #include "tools/cli/solve/accuracy.hpp"
 #include "tools/cli/solve/rescaling.hpp"
-#include "tools/cli/stopwatch.hpp"
+#include "tools/cli/terminal/stopwatch.hpp"
 
 namespace quiesce::cli {
 namespace {

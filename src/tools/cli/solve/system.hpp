@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tools/cli/commands.hpp"
-#include "tools/cli/solve/held.hpp"
+#include "tools/cli/solve/root_matrix.hpp"
 
 namespace quiesce::cli {
 

@@ -1,7 +1,7 @@
 // Shows what the command is doing, once it has run for long enough that somebody may wonder.
 #pragma once
 
-#include "tools/cli/progress_bar.hpp"
+#include "tools/cli/terminal/progress_bar.hpp"
 #include "tools/io/input.hpp"
 
 #include <quiesce/runtime.hpp>

@@ -1,7 +1,7 @@
 // A matrix whose elements rank 0 holds, and whose size every rank knows.
 #pragma once
 
-#include "tools/cli/file_run.hpp"
+#include "tools/cli/matrices/file_run.hpp"
 
 #include <cmath>
 #include <complex>

@@ -1,8 +1,8 @@
 // Narrows the runtime's choice of devices.
-#include "tools/cli/settings.hpp"
+#include "tools/cli/ranks/settings.hpp"
 
 #include "base/text/text.hpp"
-#include "tools/cli/ranks.hpp"
+#include "tools/cli/ranks/ranks.hpp"
 #include "tools/io/error.hpp"
 #include "tools/io/words.hpp"
 

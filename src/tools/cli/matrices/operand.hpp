@@ -1,8 +1,8 @@
 // What `solve` and `multiply` share: operands from files, and the check of a result.
 #pragma once
 
-#include "tools/cli/dense.hpp"
-#include "tools/cli/stage.hpp"
+#include "tools/cli/matrices/dense.hpp"
+#include "tools/cli/terminal/stage.hpp"
 #include "tools/io/error.hpp"
 #include "tools/io/reader.hpp"
 #include "tools/io/scalar.hpp"

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "tools/cli/commands.hpp"
-#include "tools/cli/dense.hpp"
-#include "tools/cli/input_check.hpp"
-#include "tools/cli/ranks.hpp"
-#include "tools/cli/stage.hpp"
+#include "tools/cli/matrices/dense.hpp"
+#include "tools/cli/matrices/input_check.hpp"
+#include "tools/cli/ranks/ranks.hpp"
+#include "tools/cli/terminal/stage.hpp"
 #include "tools/io/reader.hpp"
 #include "tools/io/writer.hpp"
 

@@ -1,6 +1,6 @@
-#include "tools/cli/invocation.hpp"
+#include "tools/cli/ranks/invocation.hpp"
 
-#include "tools/cli/ranks.hpp"
+#include "tools/cli/ranks/ranks.hpp"
 #include "tools/io/error.hpp"
 
 #include <filesystem>

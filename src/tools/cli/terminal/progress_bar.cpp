@@ -1,5 +1,5 @@
 // Redraws with carriage returns and spaces alone, which every terminal understands.
-#include "tools/cli/progress_bar.hpp"
+#include "tools/cli/terminal/progress_bar.hpp"
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>

@@ -1,6 +1,6 @@
 // The ranks of an MPI job. MPI's default handler ends the job if a call fails.
-#include "tools/cli/launcher.hpp"
-#include "tools/cli/ranks.hpp"
+#include "tools/cli/ranks/launcher.hpp"
+#include "tools/cli/ranks/ranks.hpp"
 
 #include <quiesce/mpi.hpp>
 

@@ -1,8 +1,8 @@
-#include "tools/cli/input_check.hpp"
+#include "tools/cli/matrices/input_check.hpp"
 
-#include "tools/cli/file_run.hpp"
-#include "tools/cli/invocation.hpp"
-#include "tools/cli/launcher.hpp"
+#include "tools/cli/matrices/file_run.hpp"
+#include "tools/cli/ranks/invocation.hpp"
+#include "tools/cli/ranks/launcher.hpp"
 #include "tools/io/descriptor.hpp"
 #include "tools/io/error.hpp"
 

@@ -1,6 +1,6 @@
 // The ranks in a build without MPI: there is one.
-#include "tools/cli/launcher.hpp"
-#include "tools/cli/ranks.hpp"
+#include "tools/cli/ranks/launcher.hpp"
+#include "tools/cli/ranks/ranks.hpp"
 #include "tools/io/error.hpp"
 
 namespace quiesce::cli::ranks {

@@ -1,7 +1,7 @@
-#include "tools/cli/stage.hpp"
+#include "tools/cli/terminal/stage.hpp"
 
-#include "tools/cli/ranks.hpp"
-#include "tools/cli/stopwatch.hpp"
+#include "tools/cli/ranks/ranks.hpp"
+#include "tools/cli/terminal/stopwatch.hpp"
 
 #include <fmt/core.h>
 #include <sys/stat.h>

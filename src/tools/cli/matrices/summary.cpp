@@ -1,9 +1,9 @@
 // Lays a summary out as text, one fact a line, or as one JSON object.
-#include "tools/cli/summary.hpp"
+#include "tools/cli/matrices/summary.hpp"
 
 #include "base/text/escape.hpp"
-#include "tools/cli/console.hpp"
-#include "tools/cli/flops.hpp"
+#include "tools/cli/matrices/flops.hpp"
+#include "tools/cli/terminal/console.hpp"
 #include "tools/io/error.hpp"
 
 #include <quiesce/runtime.hpp>

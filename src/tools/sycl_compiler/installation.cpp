@@ -1,4 +1,4 @@
-#include "tools/sycl_compiler/places.hpp"
+#include "tools/sycl_compiler/installation.hpp"
 
 #include "wrapper_settings.hpp"
 

@@ -1,8 +1,8 @@
 // Where the command's results are printed. Rank 0 speaks for all.
 #pragma once
 
-#include "tools/cli/launcher.hpp"
-#include "tools/cli/ranks.hpp"
+#include "tools/cli/ranks/launcher.hpp"
+#include "tools/cli/ranks/ranks.hpp"
 #include "tools/io/output_file.hpp"
 
 #include <sys/stat.h>
