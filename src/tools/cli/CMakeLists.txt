@@ -4,13 +4,13 @@ add_library(quiesce_commands STATIC
   ranks/invocation.cpp ranks/settings.cpp
   terminal/progress_bar.cpp terminal/stage.cpp
   matrices/input_check.cpp matrices/summary.cpp
-  solve/accuracy.cpp solve/condition.cpp solve/rescaling.cpp solve/scaling.cpp solve/solve.cpp
-  solve/system.cpp
+  solve/accuracy.cpp solve/condition.cpp solve/inputs.cpp solve/rescaling.cpp solve/scaling.cpp
+  solve/solve.cpp solve/system.cpp
   bench/bench.cpp bench/probe.cpp bench/problem.cpp bench/table.cpp bench/trial.cpp
   explore/child.cpp explore/explore.cpp explore/repeated_input.cpp explore/run.cpp
   explore/signal_watch.cpp explore/transcript.cpp
   report/analysis.cpp report/graph.cpp report/limit.cpp report/page.cpp report/read_trace.cpp
-  report/report.cpp report/tables.cpp report/trace.cpp report/units.cpp)
+  report/report.cpp report/tables.cpp report/trace.cpp report/trace_builder.cpp report/units.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.css report/timeline.js)
 file(READ report/page.css page_style)
 file(READ report/timeline.js page_script)
@@ -26,7 +26,7 @@ else()
 endif()
 quiesce_compile_by_folder(quiesce_commands)
 
-add_executable(quiesce_cli blas_pool.cpp main.cpp)
+add_executable(quiesce_cli blas_pool.cpp command_line.cpp main.cpp)
 set_target_properties(quiesce_cli PROPERTIES OUTPUT_NAME quiesce)
 target_compile_definitions(quiesce_cli PRIVATE QUIESCE_VERSION="${PROJECT_VERSION}")
 # Optimising CLI11 would double the time to compile it, for code that runs once.

@@ -1,7 +1,7 @@
-// `quiesce devices`: what the machine has, and what the current settings make of it.
+#include "tools/cli/devices.hpp"
+
 #include "base/text/bytes.hpp"
 #include "base/text/escape.hpp"
-#include "tools/cli/commands.hpp"
 #include "tools/cli/ranks/settings.hpp"
 #include "tools/cli/terminal/console.hpp"
 #include "tools/io/error.hpp"

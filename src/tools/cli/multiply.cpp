@@ -1,5 +1,5 @@
-// `quiesce multiply`: C = A B, with vectors treated as NumPy's @ treats them.
-#include "tools/cli/commands.hpp"
+#include "tools/cli/multiply.hpp"
+
 #include "tools/cli/matrices/file_run.hpp"
 #include "tools/cli/matrices/flops.hpp"
 #include "tools/cli/matrices/operand.hpp"

@@ -1,8 +1,8 @@
-// `quiesce bench`: runs every combination of the plan's functions, sizes and tiles.
+#include "tools/cli/bench/bench.hpp"
+
 #include "base/text/escape.hpp"
 #include "tools/cli/bench/table.hpp"
 #include "tools/cli/bench/trial.hpp"
-#include "tools/cli/commands.hpp"
 #include "tools/cli/ranks/ranks.hpp"
 #include "tools/cli/ranks/settings.hpp"
 #include "tools/cli/terminal/console.hpp"

@@ -1,6 +1,6 @@
-// `quiesce explore`: runs a program under one seed after another, and explains the first bad run.
+#include "tools/cli/explore/explore.hpp"
+
 #include "base/text/escape.hpp"
-#include "tools/cli/commands.hpp"
 #include "tools/cli/explore/run.hpp"
 #include "tools/cli/terminal/console.hpp"
 #include "tools/cli/terminal/progress_bar.hpp"

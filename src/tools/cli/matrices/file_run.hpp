@@ -2,8 +2,8 @@
 // the files while there is no runtime, so that the others never wait for it inside one.
 #pragma once
 
-#include "tools/cli/commands.hpp"
 #include "tools/cli/matrices/dense.hpp"
+#include "tools/cli/matrices/file_job.hpp"
 #include "tools/cli/matrices/input_check.hpp"
 #include "tools/cli/ranks/ranks.hpp"
 #include "tools/cli/terminal/stage.hpp"

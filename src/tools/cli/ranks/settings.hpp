@@ -1,11 +1,19 @@
 // Turns `-t`, `-g` and `-P` into the settings of a runtime.
 #pragma once
 
-#include "tools/cli/commands.hpp"
-
 #include <quiesce/options.hpp>
 
+#include <optional>
+
 namespace quiesce::cli {
+
+/// `-t`, `-g` and `-P`. What is not given is left to the runtime and its environment variables.
+struct resources {
+  std::optional<int> threads;
+  std::optional<int> gpus;
+  /// 0 leaves it to the library.
+  int grid_rows = 0;
+};
 
 /// Takes the first `use.gpus` of the GPUs that the runtime would use; throws if there are fewer, if
 /// the grid does not fit the ranks, or if a runtime could not start. So a rank that cannot take

@@ -1,6 +1,6 @@
-// `quiesce report`: prints where a traced run's time went, and may draw it.
+#include "tools/cli/report/report.hpp"
+
 #include "base/text/text.hpp"
-#include "tools/cli/commands.hpp"
 #include "tools/cli/report/drawings.hpp"
 #include "tools/cli/report/units.hpp"
 #include "tools/cli/terminal/console.hpp"

@@ -1,9 +1,11 @@
-// `quiesce solve`: picks a method for A X = B, and refuses a matrix that is singular.
-#include "tools/cli/commands.hpp"
+#include "tools/cli/solve/solve.hpp"
+
 #include "tools/cli/matrices/flops.hpp"
 #include "tools/cli/matrices/operand.hpp"
 #include "tools/cli/ranks/settings.hpp"
 #include "tools/cli/solve/accuracy.hpp"
+#include "tools/cli/solve/inputs.hpp"
+#include "tools/cli/solve/methods.hpp"
 #include "tools/cli/solve/rescaling.hpp"
 #include "tools/cli/terminal/stopwatch.hpp"
 
@@ -19,24 +21,6 @@ constexpr int most_rescalings = 4;
 /// A singular matrix comes near the limit in any scaling, and by chance may pass it in one. So
 /// after one failure, the condition number has to be lower by this factor.
 constexpr double margin_after_failure = 100;
-
-outline open_files(const file_job& job, files& opened) {
-  if (job.output) opened.output = std::make_unique<io::writer>(*job.output);
-  opened.a = io::open_matrix(opened.a_check.watch(opened.a_read.open(job.a)));
-  const io::reader& a = *opened.a;
-  if (a.shape().rows != a.shape().columns && job.how != method::automatic &&
-      job.how != method::qr) {
-    throw io::error("{} is not square, so only --method qr can solve it", describe(a));
-  }
-  if (!job.b) return {a.shape(), {a.shape().rows, 1, true}, a.is_complex()};
-  opened.b = io::open_matrix(opened.b_check.watch(opened.b_read.open(*job.b)));
-  const io::reader& b = *opened.b;
-  if (b.shape().rows != a.shape().rows) {
-    throw io::error("the shapes do not match: {} has {} rows, but {} has {}", describe(a),
-                    a.shape().rows, describe(b), b.shape().rows);
-  }
-  return {a.shape(), b.shape(), a.is_complex() || b.is_complex()};
-}
 
 template <class T> dense<T> times_ones(const dense<T>& a) {
   dense<T> b({a.shape().rows, 1, true});
@@ -74,21 +58,7 @@ private:
   void describe_and_require_memory() {
     facts_.problem = fmt::format("A = {}, B = {}", describe(*opened_.a),
                                  opened_.b ? describe(*opened_.b) : "A times a vector of ones");
-    const auto bytes = [&](const io::shape& size) {
-      return tiled_bytes(size, sizeof(T), job_.tile);
-    };
-    // A and its factors. B and X, and for QR another of each; on several ranks, their copies.
-    const double of_each = (is_square() && job_.how != method::qr ? 1 : 2) + spread_share();
-    // The vectors that scale A and estimate its condition, and what a panel takes beside its tiles:
-    // 32 columns, and on several ranks the others' tiles.
-    const auto [shorter, longer] = std::minmax(sizes_.a.rows, sizes_.a.columns);
-    const std::size_t panel = ranks::count() == 1 ? 32 : 32 + (job_.tile > 0 ? job_.tile : 2048);
-    const double vectors =
-        shorter == 0 ? 0 : io::shape{longer, 14 + std::min(shorter, panel)}.bytes(sizeof(T));
-    io::require_memory((bytes(sizes_.a) * (1 + ranks::node_share())) +
-                           ((bytes(sizes_.b) + bytes(x_size_)) * of_each) + vectors,
-                       fmt::format("solving {}{}", describe(*opened_.a),
-                                   opened_.b ? " for " + describe(*opened_.b) : ""));
+    require_memory_to_solve(job_, sizes_, opened_, sizeof(T));
   }
 
   void choose_and_scale(held<T>& a, held<T>& b) {
@@ -112,14 +82,7 @@ private:
   }
 
   /// Of the present method, for real elements.
-  double flops_with(std::size_t right_sides) const {
-    const auto [rows, columns, sides] =
-        std::array{static_cast<double>(sizes_.a.rows), static_cast<double>(sizes_.a.columns),
-                   static_cast<double>(right_sides)};
-    return how_ == method::cholesky ? flops::posv(rows, sides)
-           : how_ == method::lu     ? flops::gesv(rows, sides)
-                                    : flops::gels(rows, columns, sides);
-  }
+  double flops_with(std::size_t right_sides) const { return flops_of(how_, sizes_.a, right_sides); }
   static gauge gauge_of(const runtime& rt, double real_flops) {
     return flops_gauge(rt, real_flops * flops::factor(io::is_complex<T>));
   }
@@ -235,11 +198,7 @@ private:
 
   void name_method() {
     facts_.method_name = name_of(how_);
-    facts_.method = how_ == method::cholesky           ? "Cholesky (posv)"
-                    : how_ == method::lu               ? "LU with partial pivoting (gesv)"
-                    : is_square()                      ? "QR (gels)"
-                    : sizes_.a.rows > sizes_.a.columns ? "least squares by QR (gels)"
-                                                       : "least squares of least norm by QR (gels)";
+    facts_.method = title_of(how_, sizes_.a);
     facts_.flops = flops_with(sizes_.b.columns);
   }
 
@@ -305,7 +264,7 @@ private:
 void solve(const file_job& job) {
   const options settings = runtime_options(job.use);
   files opened;
-  const outline sizes = from_rank_0(ranks::own() == 0 ? open_files(job, opened) : outline{});
+  const outline sizes = from_rank_0(ranks::own() == 0 ? open_system(job, opened) : outline{});
   if (sizes.complex) {
     solve_run<std::complex<double>>(job, sizes, opened).run(settings);
   } else {

@@ -2,7 +2,6 @@
 // waits.
 #pragma once
 
-#include "tools/cli/commands.hpp"
 #include "tools/cli/solve/root_matrix.hpp"
 
 namespace quiesce::cli {
