@@ -25,10 +25,10 @@ void reserve_standard_streams() {
   }
 }
 
-ranks::knowledge knowledge_from(const std::exception& failure) {
-  if (dynamic_cast<const divergence_error*>(&failure)) return ranks::knowledge::symptom;
-  return dynamic_cast<const remote_error*>(&failure) ? ranks::knowledge::hearsay
-                                                     : ranks::knowledge::cause;
+ranks::failure_origin origin_of(const std::exception& failure) {
+  if (dynamic_cast<const divergence_error*>(&failure)) return ranks::failure_origin::divergence;
+  return dynamic_cast<const remote_error*>(&failure) ? ranks::failure_origin::remote
+                                                     : ranks::failure_origin::local;
 }
 
 } // namespace
@@ -42,7 +42,7 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
 
   int status = cli::status_failed;
-  auto known = cli::ranks::knowledge::cause;
+  auto origin = cli::ranks::failure_origin::local;
   std::string message;
   try {
     cli::request command;
@@ -60,15 +60,16 @@ int main(int argc, char** argv) {
     }
     command.run();
     status = 0;
-    known = cli::ranks::knowledge::none;
+    origin = cli::ranks::failure_origin::none;
   } catch (const std::bad_alloc&) {
     message = "out of memory";
   } catch (const std::exception& failure) {
     message = quiesce::detail::one_line(failure.what());
-    known = cli::knowledge_from(failure);
+    origin = cli::origin_of(failure);
   }
-  const cli::ranks::verdict outcome = cli::ranks::conclude(status, known);
-  if (outcome.status != 0 && outcome.speaks) std::fprintf(stderr, "quiesce: %s\n", message.c_str());
+  const cli::ranks::job_status outcome = cli::ranks::conclude(status, origin);
+  if (outcome.status != 0 && outcome.reports)
+    std::fprintf(stderr, "quiesce: %s\n", message.c_str());
   cli::ranks::leave();
   return outcome.status;
 }

@@ -12,7 +12,7 @@
 namespace quiesce::cli {
 namespace {
 
-outline open_files(const file_job& job, files& opened) {
+operand_shapes open_files(const file_job& job, files& opened) {
   opened.output = std::make_unique<io::writer>(job.output.value());
   opened.a = io::open_matrix(opened.a_check.watch(opened.a_read.open(job.a)));
   opened.b = io::open_matrix(opened.b_check.watch(opened.b_read.open(job.b.value())));
@@ -27,7 +27,7 @@ outline open_files(const file_job& job, files& opened) {
 }
 
 template <class T>
-void multiply_as(const file_job& job, const options& settings, const outline& sizes,
+void multiply_as(const file_job& job, const options& settings, const operand_shapes& sizes,
                  const files& opened) {
   const io::shape size_c{sizes.a.rows, sizes.b.columns};
   const std::size_t tile = job.tile;
@@ -81,7 +81,8 @@ void multiply_as(const file_job& job, const options& settings, const outline& si
 void multiply(const file_job& job) {
   const options settings = runtime_options(job.use);
   files opened;
-  const outline sizes = from_rank_0(ranks::own() == 0 ? open_files(job, opened) : outline{});
+  const operand_shapes sizes =
+      from_rank_0(ranks::own() == 0 ? open_files(job, opened) : operand_shapes{});
   (sizes.complex ? multiply_as<std::complex<double>> : multiply_as<double>)(job, settings, sizes,
                                                                             opened);
 }

@@ -34,7 +34,7 @@ std::string why_not_started(const std::string& program, int code) {
 
 } // namespace
 
-channel::channel() {
+pipe_ends::pipe_ends() {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) {
     throw io::error("cannot make a pipe: {}", io::system_reason());

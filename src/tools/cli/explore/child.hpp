@@ -20,8 +20,8 @@ struct invocation {
 };
 
 /// A pipe. A child inherits only the end that it is handed.
-struct channel {
-  channel();
+struct pipe_ends {
+  pipe_ends();
 
   io::descriptor read_end;
   io::descriptor write_end;

@@ -64,7 +64,7 @@ repeated_input::repeated_input() {
 
 io::descriptor repeated_input::restart() {
   if (source_ == source::stream) {
-    channel pipe;
+    pipe_ends pipe;
     fcntl(pipe.write_end.get(), F_SETFL, O_NONBLOCK);
     to_run_ = std::move(pipe.write_end);
     fed_ = 0;

@@ -33,8 +33,8 @@ bool collect(const io::descriptor& pipe, transcript& into) {
 run_result run(invocation what, repeated_input& input, const run_limits& limits,
                const std::function<void(double)>& on_tick) {
   run_result result{std::nullopt, transcript(limits.output), transcript(0)};
-  channel output;
-  channel errors;
+  pipe_ends output;
+  pipe_ends errors;
   // Declared first, so that the program has been killed by the time that it lets a signal through.
   const signal_watch signals;
   const child program(std::move(what),

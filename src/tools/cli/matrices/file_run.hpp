@@ -40,7 +40,7 @@ void write_result(io::writer& output, const io::shape& size, const dense<T>& res
 }
 
 /// All that the other ranks need to know of the files.
-struct outline {
+struct operand_shapes {
   io::shape a;
   io::shape b;
   bool complex = false;

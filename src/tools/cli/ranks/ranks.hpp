@@ -35,19 +35,20 @@ class failed_elsewhere : public std::exception {};
 /// Waits for the others. Throws `failed_elsewhere` if one of them has called `conclude` instead.
 void checkpoint();
 
-/// How well a rank can explain the outcome, from the best.
-enum class knowledge : std::uint8_t { cause, hearsay, symptom, none };
+/// Where a rank's failure came from. The earlier kinds explain the job's failure better.
+enum class failure_origin : std::uint8_t { local, remote, divergence, none };
 
-struct verdict {
+struct job_status {
   int status = 0;
   /// This rank is the one to explain it.
-  bool speaks = false;
+  bool reports = false;
 };
 
-/// Every rank calls it once, at the end. They all get the status of the first that knows best.
-verdict conclude(int status, knowledge known);
+/// Every rank calls it once, at the end. They all get the status of the first that can explain
+/// best.
+job_status conclude(int status, failure_origin origin);
 
-/// Ends MPI. No rank returns before all have called it, so none is killed before it has spoken.
+/// Ends MPI. No rank returns before all have called it, so none is killed before it has reported.
 void leave();
 
 } // namespace quiesce::cli::ranks

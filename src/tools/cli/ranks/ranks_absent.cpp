@@ -16,7 +16,7 @@ int on_this_node() noexcept { return 1; }
 quiesce::cluster cluster() { return {}; }
 void broadcast(std::span<std::byte> /*bytes*/) {}
 void checkpoint() {}
-verdict conclude(int status, knowledge /*known*/) { return {status, true}; }
+job_status conclude(int status, failure_origin /*origin*/) { return {status, true}; }
 void leave() {}
 
 } // namespace quiesce::cli::ranks

@@ -20,8 +20,8 @@ bool joined = false;
 int own_rank = 0;
 int all_ranks = 1;
 int node_ranks = 1;
-/// The verdict that a checkpoint has already met.
-std::optional<verdict> settled;
+/// The status that a checkpoint has already met.
+std::optional<job_status> settled;
 
 /// MPI's own wait would spin on a core for as long as rank 0 reads or writes a file.
 void sleep_until_done(MPI_Request& request) {
@@ -32,11 +32,11 @@ void sleep_until_done(MPI_Request& request) {
   }
 }
 
-verdict agree(int status, knowledge known) {
+job_status agree(int status, failure_origin origin) {
   if (!joined) return {status, true};
-  // The least of these has the best knowledge, then the lowest rank.
+  // The least of these has the best explanation, then the lowest rank.
   std::int64_t claim =
-      (static_cast<std::int64_t>(known) << 40) | (std::int64_t{own_rank} << 8) | status;
+      (static_cast<std::int64_t>(origin) << 40) | (std::int64_t{own_rank} << 8) | status;
   const std::int64_t own_claim = claim;
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(&own_claim, &claim, 1, MPI_INT64_T, MPI_MIN, MPI_COMM_WORLD, &request);
@@ -106,13 +106,15 @@ void broadcast(std::span<std::byte> bytes) {
 }
 
 void checkpoint() {
-  const verdict outcome = agree(0, knowledge::none);
+  const job_status outcome = agree(0, failure_origin::none);
   if (outcome.status == 0) return;
   settled = outcome;
   throw failed_elsewhere();
 }
 
-verdict conclude(int status, knowledge known) { return settled ? *settled : agree(status, known); }
+job_status conclude(int status, failure_origin origin) {
+  return settled ? *settled : agree(status, origin);
+}
 
 void leave() {
   if (!joined) return;

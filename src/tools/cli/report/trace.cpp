@@ -18,7 +18,7 @@ void classify(lane& row) {
   row.device = is_of_device ? row.group.substr(0, row.group.rfind(' ')) : "cpu";
 }
 
-/// Drops the lanes without slices, and returns the new place of each.
+/// Drops the lanes without slices, and returns the new index of each.
 std::vector<index> order_lanes(trace& run) {
   std::vector<index> places(run.lanes.size(), none);
   std::vector<index> order;

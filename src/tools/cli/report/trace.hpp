@@ -12,7 +12,7 @@
 namespace quiesce::cli::reporting {
 
 using nanoseconds = std::int64_t;
-/// A place in one of the trace's lists.
+/// A position in one of the trace's lists.
 using index = std::uint32_t;
 inline constexpr index none = ~index{0};
 

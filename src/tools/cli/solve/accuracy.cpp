@@ -36,14 +36,14 @@ bool is_singular(const io::shape& size, double condition) {
 
 template <class T>
 accuracy judge(linear_system<T>& s, const scaling& scales, const conditioning& condition,
-               const held<T>& y, held<T> b) {
+               const root_matrix<T>& y, root_matrix<T> b) {
   const bool tall = s.rows() > s.columns();
   std::vector<long double> lengths_of_b(b.columns_here());
   for (std::size_t j = 0; j < b.columns_here(); ++j) lengths_of_b[j] = length_of(b.column(j));
-  held<T>& r = b;
+  root_matrix<T>& r = b;
   s.multiply(linalg::op::none, y, -1, r);
   // At a least-squares solution this is zero, where the residual is not.
-  held<T> gradient(tall ? y.size : io::shape{});
+  root_matrix<T> gradient(tall ? y.size : io::shape{});
   if (tall) s.multiply(linalg::op::adjoint, r, 0, gradient);
 
   long double residual = 0;
@@ -82,8 +82,9 @@ accuracy judge(linear_system<T>& s, const scaling& scales, const conditioning& c
 }
 
 template accuracy judge(linear_system<double>&, const scaling&, const conditioning&,
-                        const held<double>&, held<double>);
+                        const root_matrix<double>&, root_matrix<double>);
 template accuracy judge(linear_system<std::complex<double>>&, const scaling&, const conditioning&,
-                        const held<std::complex<double>>&, held<std::complex<double>>);
+                        const root_matrix<std::complex<double>>&,
+                        root_matrix<std::complex<double>>);
 
 } // namespace quiesce::cli

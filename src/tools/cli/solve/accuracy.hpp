@@ -13,6 +13,6 @@ bool is_singular(const io::shape& size, double condition);
 /// result. Its figures are those of the worst column, and its residual is not finite if `y` is not.
 template <class T>
 accuracy judge(linear_system<T>& s, const scaling& scales, const conditioning& condition,
-               const held<T>& y, held<T> b);
+               const root_matrix<T>& y, root_matrix<T> b);
 
 } // namespace quiesce::cli

@@ -32,7 +32,7 @@ struct weights {
 template <class T, class Apply>
 std::array<long double, 3> norms_of(std::size_t size, const Apply& apply, const weights& before,
                                     const weights& after) {
-  held<T> x({size, 3 * vectors});
+  root_matrix<T> x({size, 3 * vectors});
   std::mt19937_64 engine;
   for (T& each : x.memory.elements()) each = (static_cast<double>(engine()) * 0x1p-63) - 1;
   std::array<long double, 3> norms{};
@@ -70,12 +70,12 @@ double product_of(long double norm, long double norm_of_inverse) {
 } // namespace
 
 template <class T> conditioning estimate_condition(linear_system<T>& s, const scaling& scales) {
-  const auto product = [&s](op how, const held<T>& x) {
-    held<T> y({how == op::none ? s.rows() : s.columns(), x.size.columns});
+  const auto product = [&s](op how, const root_matrix<T>& x) {
+    root_matrix<T> y({how == op::none ? s.rows() : s.columns(), x.size.columns});
     s.multiply(how, x, 0, y);
     return y;
   };
-  const auto solution = [&s](op how, const held<T>& b) { return s.solve(how, b); };
+  const auto solution = [&s](op how, const root_matrix<T>& b) { return s.solve(how, b); };
   const auto forward =
       norms_of<T>(s.columns(), product, {scales.columns, true}, {scales.rows, true});
   const auto inverse =

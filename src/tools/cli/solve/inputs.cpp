@@ -4,7 +4,7 @@
 
 namespace quiesce::cli {
 
-outline open_system(const file_job& job, files& opened) {
+operand_shapes open_system(const file_job& job, files& opened) {
   if (job.output) opened.output = std::make_unique<io::writer>(*job.output);
   opened.a = io::open_matrix(opened.a_check.watch(opened.a_read.open(job.a)));
   const io::reader& a = *opened.a;
@@ -22,7 +22,7 @@ outline open_system(const file_job& job, files& opened) {
   return {a.shape(), b.shape(), a.is_complex() || b.is_complex()};
 }
 
-void require_memory_to_solve(const file_job& job, const outline& sizes, const files& opened,
+void require_memory_to_solve(const file_job& job, const operand_shapes& sizes, const files& opened,
                              std::size_t element_size) {
   const auto bytes = [&](const io::shape& size) {
     return tiled_bytes(size, element_size, job.tile);

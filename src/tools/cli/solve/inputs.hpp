@@ -6,10 +6,10 @@
 namespace quiesce::cli {
 
 /// Reads the headers, and throws if the shapes do not suit each other or the method.
-outline open_system(const file_job& job, files& opened);
+operand_shapes open_system(const file_job& job, files& opened);
 
 /// Throws unless this machine has room for all that solving takes.
-void require_memory_to_solve(const file_job& job, const outline& sizes, const files& opened,
+void require_memory_to_solve(const file_job& job, const operand_shapes& sizes, const files& opened,
                              std::size_t element_size);
 
 } // namespace quiesce::cli

@@ -58,14 +58,14 @@ std::optional<scaling> as_factors(const exponents& rows, const exponents& column
 /// Turns `sizes` into about |S^-1| |S| times them, over its largest element. Returns the most that
 /// an element grew by. Random signs stand in for taking the magnitudes of the inverse.
 template <class T>
-double power_step(linear_system<T>& s, const held<T>& elements, std::vector<double>& sizes) {
+double power_step(linear_system<T>& s, const root_matrix<T>& elements, std::vector<double>& sizes) {
   constexpr std::size_t vectors = 8;
   std::vector<double> sums(sizes.size());
   for (std::size_t j = 0; j < sizes.size(); ++j) {
     const std::span<const T> column = elements.column(j);
     for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += std::abs(column[i]) * sizes[j];
   }
-  held<T> x({s.rows(), vectors});
+  root_matrix<T> x({s.rows(), vectors});
   std::mt19937_64 engine;
   for (std::size_t j = 0; j < x.columns_here(); ++j) {
     std::ranges::transform(sums, x.column(j).begin(), [&](double sum) {
@@ -89,7 +89,7 @@ double power_step(linear_system<T>& s, const held<T>& elements, std::vector<doub
 
 /// For each row of `y`, about its largest share of a column. A row of zeros counts as the least of
 /// the others.
-template <class T> std::vector<double> sizes_in(const held<T>& y, std::size_t rows) {
+template <class T> std::vector<double> sizes_in(const root_matrix<T>& y, std::size_t rows) {
   std::vector<double> sizes(rows);
   const auto size_of = [](T value) { return clamped(std::abs(value)); };
   for (std::size_t j = 0; j < y.columns_here(); ++j) {
@@ -114,8 +114,8 @@ long double spread_of(const std::vector<double>& sizes, const std::vector<double
 } // namespace
 
 template <class T>
-std::optional<scaling> better_scaling(linear_system<T>& s, const held<T>& elements,
-                                      const held<T>& b, const scaling& so_far) {
+std::optional<scaling> better_scaling(linear_system<T>& s, const root_matrix<T>& elements,
+                                      const root_matrix<T>& b, const scaling& so_far) {
   const std::vector<double> ones(elements.columns_here(), 1.0);
   std::vector<double> sizes = ones;
   const double present = power_step(s, elements, sizes);
@@ -143,9 +143,9 @@ std::optional<scaling> rows_as_given(matrix_view<const T> s, const scaling& so_f
   return as_factors(rows, levelling(s, false, rows), so_far);
 }
 
-template <class T> void refine(linear_system<T>& s, const held<T>& b, held<T>& y) {
+template <class T> void refine(linear_system<T>& s, const root_matrix<T>& b, root_matrix<T>& y) {
   for (int step = 0; step < 2; ++step) {
-    held<T> r(b.size);
+    root_matrix<T> r(b.size);
     std::ranges::copy(b.memory.elements(), r.memory.elements().begin());
     s.multiply(linalg::op::none, y, -1, r);
     r = s.solve(linalg::op::none, r);
@@ -156,10 +156,10 @@ template <class T> void refine(linear_system<T>& s, const held<T>& b, held<T>& y
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define QUIESCE_INSTANTIATE(T)                                                                     \
-  template std::optional<scaling> better_scaling(linear_system<T>&, const held<T>&,                \
-                                                 const held<T>&, const scaling&);                  \
+  template std::optional<scaling> better_scaling(linear_system<T>&, const root_matrix<T>&,         \
+                                                 const root_matrix<T>&, const scaling&);           \
   template std::optional<scaling> rows_as_given(matrix_view<const T>, const scaling&);             \
-  template void refine(linear_system<T>&, const held<T>&, held<T>&);
+  template void refine(linear_system<T>&, const root_matrix<T>&, root_matrix<T>&);
 // NOLINTEND(bugprone-macro-parentheses)
 QUIESCE_INSTANTIATE(double)
 QUIESCE_INSTANTIATE(std::complex<double>)

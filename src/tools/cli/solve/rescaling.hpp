@@ -18,8 +18,8 @@ inline constexpr double modest_condition = 1e6;
 /// `s` has the LU factors of `elements`. Every rank calls it, and rank 0 gets the factors by which
 /// the solution for `b` would gain at least three digits, if there are any.
 template <class T>
-std::optional<scaling> better_scaling(linear_system<T>& s, const held<T>& elements,
-                                      const held<T>& b, const scaling& so_far);
+std::optional<scaling> better_scaling(linear_system<T>& s, const root_matrix<T>& elements,
+                                      const root_matrix<T>& b, const scaling& so_far);
 
 /// The factors that give the rows of S the user's units back, and so give LU the pivots that LAPACK
 /// would choose. There are none if the rows are nearly in those units.
@@ -28,6 +28,6 @@ std::optional<scaling> rows_as_given(matrix_view<const T> s, const scaling& so_f
 
 /// Improves `y` by iterative refinement, which makes its error independent of the scaling. Every
 /// rank calls it.
-template <class T> void refine(linear_system<T>& s, const held<T>& b, held<T>& y);
+template <class T> void refine(linear_system<T>& s, const root_matrix<T>& b, root_matrix<T>& y);
 
 } // namespace quiesce::cli

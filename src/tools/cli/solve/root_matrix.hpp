@@ -8,10 +8,11 @@
 
 namespace quiesce::cli {
 
-template <class T> struct held {
-  held(const io::shape& whole, dense<T> elements) : size(whole), memory(std::move(elements)) {}
+template <class T> struct root_matrix {
+  root_matrix(const io::shape& whole, dense<T> elements)
+      : size(whole), memory(std::move(elements)) {}
   /// Zeros.
-  explicit held(const io::shape& whole) : held(whole, on_rank_0<T>(whole)) {}
+  explicit root_matrix(const io::shape& whole) : root_matrix(whole, on_rank_0<T>(whole)) {}
 
   /// Only for rank 0.
   std::span<T> column(std::size_t j) { return memory.elements().subspan(j * size.rows, size.rows); }

@@ -34,20 +34,20 @@ template <class T> dense<T> times_ones(const dense<T>& a) {
 
 template <class T> class solve_run {
 public:
-  solve_run(const file_job& job, const outline& sizes, const files& opened)
+  solve_run(const file_job& job, const operand_shapes& sizes, const files& opened)
       : job_(job), sizes_(sizes), opened_(opened),
         x_size_{sizes.a.columns, sizes.b.columns, sizes.b.vector},
         name_(opened.a ? opened.a->name() : job.a) {}
 
   void run(const options& settings) {
     if (ranks::own() == 0) describe_and_require_memory();
-    held<T> a(sizes_.a, load<T>(opened_.a.get(), sizes_.a, opened_.a_read, "A"));
-    held<T> b(sizes_.b, job_.b ? load<T>(opened_.b.get(), sizes_.b, opened_.b_read, "B")
-                               : times_ones(a.memory));
+    root_matrix<T> a(sizes_.a, load<T>(opened_.a.get(), sizes_.a, opened_.a_read, "A"));
+    root_matrix<T> b(sizes_.b, job_.b ? load<T>(opened_.b.get(), sizes_.b, opened_.b_read, "B")
+                                      : times_ones(a.memory));
     require_same_operands(job_, opened_);
     if (ranks::own() == 0) choose_and_scale(a, b);
     how_ = from_rank_0(how_);
-    held<T> x = compute(settings, a, std::move(b));
+    root_matrix<T> x = compute(settings, a, std::move(b));
     if (ranks::own() == 0) conclude(x);
   }
 
@@ -61,7 +61,7 @@ private:
     require_memory_to_solve(job_, sizes_, opened_, sizeof(T));
   }
 
-  void choose_and_scale(held<T>& a, held<T>& b) {
+  void choose_and_scale(root_matrix<T>& a, root_matrix<T>& b) {
     const stage doing("scaling");
     how_ = is_square() ? job_.how : method::qr;
     auto scaled = scaled_by::largest_elements;
@@ -117,12 +117,12 @@ private:
   }
 
   /// Factorises, solves, and estimates the condition.
-  held<T> solve_with(runtime& rt, const linalg::grid& grid, linear_system<T>& s, const held<T>& b,
-                     const stopwatch& clock) {
+  root_matrix<T> solve_with(runtime& rt, const linalg::grid& grid, linear_system<T>& s,
+                            const root_matrix<T>& b, const stopwatch& clock) {
     factorise(rt, s);
     std::optional<stage> doing(std::in_place, "solving",
                                gauge_of(rt, flops_with(sizes_.b.columns) - flops_with(0)));
-    held<T> y = s.solve(linalg::op::none, b);
+    root_matrix<T> y = s.solve(linalg::op::none, b);
     if (rescalings_ > 0) refine(s, b, y);
     facts_.seconds = clock.seconds();
     facts_.tasks = tasks_of(rt, grid);
@@ -134,8 +134,8 @@ private:
   }
 
   /// Factors with which another attempt may do better. Only rank 0 gets them.
-  std::optional<scaling> next_scaling(runtime& rt, linear_system<T>& s, const held<T>& a,
-                                      const held<T>& b) {
+  std::optional<scaling> next_scaling(runtime& rt, linear_system<T>& s, const root_matrix<T>& a,
+                                      const root_matrix<T>& b) {
     if (!is_square() || how_ == method::cholesky || rescalings_ == most_rescalings ||
         !from_rank_0(rt, singular_ || rescalings_ > 0 || condition_.of_s > modest_condition))
       return {};
@@ -148,7 +148,7 @@ private:
     return rows_as_given(a.memory.view(), scales_);
   }
 
-  void rescale(const scaling& by, held<T>& a, held<T>& b) {
+  void rescale(const scaling& by, root_matrix<T>& a, root_matrix<T>& b) {
     apply_scaling(by, a.memory.view());
     for (std::size_t j = 0; j < b.columns_here(); ++j)
       exponents_[j] += scale_right_side(b.column(j), by);
@@ -157,7 +157,7 @@ private:
   }
 
   /// Gives the solution of the scaled system.
-  held<T> compute(const options& settings, held<T>& a, held<T> b) try {
+  root_matrix<T> compute(const options& settings, root_matrix<T>& a, root_matrix<T> b) try {
     runtime rt(settings);
     const linalg::grid grid(rt, job_.use.grid_rows);
     // An empty operand may still be too long to cut into tiles.
@@ -165,12 +165,12 @@ private:
       facts_.tasks = tasks_of(rt, grid);
       facts_.quality = accuracy();
       if (sizes_.a.rows > 0) facts_.quality->misfit = length_of(b.memory.elements()) > 0 ? 1 : 0;
-      return held<T>(x_size_);
+      return root_matrix<T>(x_size_);
     }
     const stopwatch clock;
     for (;; ++rescalings_) {
       std::optional<linear_system<T>> s(std::in_place, rt, grid, a, job_.tile);
-      std::optional<held<T>> y;
+      std::optional<root_matrix<T>> y;
       std::exception_ptr refusal;
       try {
         y = solve_with(rt, grid, *s, b, clock);
@@ -209,7 +209,7 @@ private:
                        quality.misfit > 0 ? "least-squares problem" : "matrix", quality.condition);
   }
 
-  void conclude(held<T>& x) {
+  void conclude(root_matrix<T>& x) {
     accuracy& quality = *facts_.quality;
     if (singular_) {
       if (unstable_) throw io::error("{}: {}", name_, instability);
@@ -238,7 +238,7 @@ private:
   }
 
   const file_job& job_;
-  const outline& sizes_;
+  const operand_shapes& sizes_;
   const files& opened_;
   io::shape x_size_;
   std::string name_;
@@ -264,7 +264,8 @@ private:
 void solve(const file_job& job) {
   const options settings = runtime_options(job.use);
   files opened;
-  const outline sizes = from_rank_0(ranks::own() == 0 ? open_system(job, opened) : outline{});
+  const operand_shapes sizes =
+      from_rank_0(ranks::own() == 0 ? open_system(job, opened) : operand_shapes{});
   if (sizes.complex) {
     solve_run<std::complex<double>>(job, sizes, opened).run(settings);
   } else {

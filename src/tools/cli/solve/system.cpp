@@ -6,7 +6,7 @@ using linalg::op;
 using linalg::triangle;
 
 template <class T>
-linear_system<T>::linear_system(runtime& rt, const linalg::grid& grid, const held<T>& s,
+linear_system<T>::linear_system(runtime& rt, const linalg::grid& grid, const root_matrix<T>& s,
                                 std::size_t tile)
     : rt_(rt), grid_(grid), tile_(tile), s_(lend(rt, grid, s.size, s.memory.view(), tile)) {}
 
@@ -41,8 +41,8 @@ template <class T> double linear_system<T>::largest_in_u() {
   return rt_.acquire(read(largest))[0];
 }
 
-template <class T> held<T> linear_system<T>::solve(op how, const held<T>& b) {
-  held<T> x({how == op::none ? columns() : rows(), b.size.columns, b.size.vector});
+template <class T> root_matrix<T> linear_system<T>::solve(op how, const root_matrix<T>& b) {
+  root_matrix<T> x({how == op::none ? columns() : rows(), b.size.columns, b.size.vector});
   const auto given = lend(rt_, grid_, b.size, b.memory.view(), tile_);
   overwrite(rt_, grid_, x.size, x.memory.view(), tile_, old_contents::unused,
             [&](linalg::matrix<T>& result) {
@@ -62,7 +62,7 @@ template <class T> held<T> linear_system<T>::solve(op how, const held<T>& b) {
 }
 
 template <class T>
-void linear_system<T>::multiply(op how, const held<T>& x, double beta, held<T>& y) {
+void linear_system<T>::multiply(op how, const root_matrix<T>& x, double beta, root_matrix<T>& y) {
   const auto factor = lend(rt_, grid_, x.size, x.memory.view(), tile_);
   const auto product = [&](linalg::matrix<T>& result) {
     linalg::gemm(rt_, how, op::none, 1, s_, factor, beta, result);

@@ -9,7 +9,7 @@ namespace quiesce::cli {
 template <class T> class linear_system {
 public:
   /// `s` is not empty.
-  linear_system(runtime& rt, const linalg::grid& grid, const held<T>& s, std::size_t tile);
+  linear_system(runtime& rt, const linalg::grid& grid, const root_matrix<T>& s, std::size_t tile);
 
   std::size_t rows() const noexcept { return s_.rows(); }
   std::size_t columns() const noexcept { return s_.columns(); }
@@ -21,9 +21,9 @@ public:
   /// After LU, the largest magnitude in U. It is near 1 if the elimination was stable.
   double largest_in_u();
   /// The pseudo-inverse of op(S), times B. Throws `singular_matrix`.
-  held<T> solve(linalg::op how, const held<T>& b);
+  root_matrix<T> solve(linalg::op how, const root_matrix<T>& b);
   /// Y = op(S) X + beta Y.
-  void multiply(linalg::op how, const held<T>& x, double beta, held<T>& y);
+  void multiply(linalg::op how, const root_matrix<T>& x, double beta, root_matrix<T>& y);
 
 private:
   runtime& rt_;

@@ -1,4 +1,4 @@
-// Where the command's results are printed. Rank 0 speaks for all.
+// Where the command's results are printed. Rank 0 prints for all.
 #pragma once
 
 #include "tools/cli/ranks/launcher.hpp"
