@@ -43,7 +43,7 @@ pipe_ends::pipe_ends() {
   write_end = io::descriptor(ends[1]);
 }
 
-child::child(invocation what, const std::array<int, 3>& streams) {
+child::child(program_call what, const std::array<int, 3>& streams) {
   try {
     // The command ignores these signals for its own sake, which the program would inherit.
     id_ = detail::spawn(what.words, {.streams = {streams[0], streams[1], streams[2]},

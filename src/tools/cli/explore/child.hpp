@@ -12,7 +12,7 @@
 
 namespace quiesce::cli {
 
-struct invocation {
+struct program_call {
   /// The program, then its arguments. A name without a slash is looked up in `PATH`.
   std::vector<std::string> words;
   /// Each is NAME=value.
@@ -36,7 +36,7 @@ public:
   };
 
   /// `streams` become its standard input, output and error. Throws if it cannot be started.
-  child(invocation what, const std::array<int, 3>& streams);
+  child(program_call what, const std::array<int, 3>& streams);
   child(const child&) = delete;
   child& operator=(const child&) = delete;
   ~child();

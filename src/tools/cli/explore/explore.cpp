@@ -32,14 +32,14 @@ variables inherited_variables() {
   return all;
 }
 
-invocation invocation_for(const explore_plan& plan, std::uint64_t seed) {
+program_call call_for(const explore_plan& plan, std::uint64_t seed) {
   variables all = inherited_variables();
   all["QUIESCE_SCHEDULE"] = std::to_string(seed);
   // Short, so that a run that hangs late still reports in time.
   if (std::string& stall = all["QUIESCE_STALL"]; stall.empty()) {
     stall = fmt::format("{:g}", std::min(plan.timeout / 4, 5.0));
   }
-  invocation result{.words = plan.command, .environment = {}};
+  program_call result{.words = plan.command, .environment = {}};
   for (const auto& [name, value] : all) {
     result.environment.push_back(fmt::format("{}={}", name, value));
   }
@@ -119,7 +119,7 @@ void explore(const explore_plan& plan) {
   std::optional<transcript> first_output;
   for (int finished = 0; finished < plan.runs; ++finished) {
     const std::uint64_t seed = plan.first_seed + finished;
-    run_result result = run(invocation_for(plan, seed), input, limits, [&](double seconds) {
+    run_result result = run(call_for(plan, seed), input, limits, [&](double seconds) {
       bar.show(static_cast<double>(finished) / plan.runs,
                fmt::format("{}/{}, seed {}, {:.0f} s", finished, plan.runs, seed, seconds));
     });

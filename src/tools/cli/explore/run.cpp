@@ -30,7 +30,7 @@ bool collect(const io::descriptor& pipe, transcript& into) {
 
 } // namespace
 
-run_result run(invocation what, repeated_input& input, const run_limits& limits,
+run_result run(program_call what, repeated_input& input, const run_limits& limits,
                const std::function<void(double)>& on_tick) {
   run_result result{std::nullopt, transcript(limits.output), transcript(0)};
   pipe_ends output;

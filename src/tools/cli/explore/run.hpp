@@ -24,7 +24,7 @@ struct run_result {
 
 /// `on_tick` is given the seconds so far, at the start and several times a second. The program's
 /// process group is killed before this returns or throws, or a signal ends the command.
-run_result run(invocation what, repeated_input& input, const run_limits& limits,
+run_result run(program_call what, repeated_input& input, const run_limits& limits,
                const std::function<void(double)>& on_tick);
 
 } // namespace quiesce::cli
