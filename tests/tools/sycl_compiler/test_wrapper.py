@@ -145,7 +145,7 @@ def test_kernels_and_reductions_are_vectorised_at_the_default_level():
         source = f"""#include <sycl/sycl.hpp>
             void f(sycl::queue& q, float* a, float* b, size_t n, size_t g) {{ {launch} }}"""
         built = wrapper("-fopt-info-vec", "-S", "-o", os.devnull, "-xc++", "-", source=source)
-        assert re.search(r"launch\.hpp.*loop vectorized", built.stderr), launch
+        assert re.search(r"launch/cpu\.hpp.*loop vectorized", built.stderr), launch
 
 
 def test_it_does_not_reorder_the_system_s_headers_if_ours_are_among_them(tmp_path):
