@@ -23,6 +23,10 @@ quiesce_test(linalg_test
   LIBRARIES quiesce::linalg quiesce_local_cluster quiesce_lapacke fmt::fmt)
 target_precompile_headers(linalg_test PRIVATE places.hpp)
 
+add_test(NAME linalg.ptx_is_up_to_date COMMAND ${CMAKE_COMMAND} -DCHECK=ON
+         -P ${PROJECT_SOURCE_DIR}/src/frontends/linalg/cuda/make_ptx.cmake)
+set_tests_properties(linalg.ptx_is_up_to_date PROPERTIES TIMEOUT 30)
+
 if(LAPACK_LIBRARIES MATCHES openblas)
   add_executable(many_callers many_callers.cpp)
   set_target_properties(many_callers PROPERTIES ENABLE_EXPORTS ON)
