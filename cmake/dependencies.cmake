@@ -86,12 +86,12 @@ endif()
 # The static library is preferred, so that SYCL programs need no Boost where they run.
 if(QUIESCE_SYCL)
   find_library(QUIESCE_BOOST_CONTEXT_LIBRARY NAMES libboost_context.a boost_context)
-  find_path(QUIESCE_HWLOC_INCLUDE_DIR hwloc/distances.h) # Version 2 brought this header.
+  find_path(QUIESCE_HWLOC_INCLUDE_DIR hwloc/levelzero.h) # Version 2.5 brought this header.
   find_library(QUIESCE_HWLOC_LIBRARY hwloc)
 endif()
 quiesce_part(SYCL "SYCL"
   QUIESCE_BOOST_CONTEXT_LIBRARY "Boost.Context was not found (libboost-context-dev)"
-  QUIESCE_HWLOC_INCLUDE_DIR "the headers of hwloc, 2.0 or later, were not found (libhwloc-dev)"
+  QUIESCE_HWLOC_INCLUDE_DIR "the headers of hwloc, 2.5 or later, were not found (libhwloc-dev)"
   QUIESCE_HWLOC_LIBRARY "the hwloc library was not found (libhwloc-dev)")
 if(QUIESCE_HAS_SYCL)
   add_library(quiesce_hwloc INTERFACE IMPORTED)

@@ -5,7 +5,6 @@
 #include <cerrno>
 #include <memory>
 #include <system_error>
-#include <thread>
 
 namespace quiesce::host {
 namespace {
@@ -21,12 +20,10 @@ unique_topology load_caches() {
   hwloc_topology_set_all_types_filter(made, HWLOC_TYPE_FILTER_KEEP_NONE);
   hwloc_topology_set_type_filter(made, HWLOC_OBJ_L1CACHE, HWLOC_TYPE_FILTER_KEEP_ALL);
   hwloc_topology_set_type_filter(made, HWLOC_OBJ_L2CACHE, HWLOC_TYPE_FILTER_KEEP_ALL);
-  // On x86 it moves the calling thread from core to core to ask each, which is the only way where
-  // /sys shows no caches. So that thread is not one of the program's.
-  int failure = 0;
-  std::thread([&] { failure = hwloc_topology_load(made) == 0 ? 0 : errno; }).join();
-  if (failure != 0)
-    throw std::system_error(failure, std::generic_category(), "hwloc cannot load the topology");
+  // On x86 it would otherwise move the calling thread from core to core, to ask each.
+  hwloc_topology_set_flags(made, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
+  if (hwloc_topology_load(made) != 0)
+    throw std::system_error(errno, std::generic_category(), "hwloc cannot load the topology");
   return topology;
 }
 

@@ -9,7 +9,7 @@
 
 namespace quiesce::host {
 
-/// Those of the first core that the process may use, in bytes. What is unknown is 0.
+/// Those of the first core that the process may use, in bytes. What /sys does not show is 0.
 struct cache_sizes {
   std::size_t line = 0;
   std::size_t level_2 = 0;
