@@ -3,10 +3,13 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 
 namespace quiesce::linalg::test {
 namespace {
 
+/// A test may ask for its runtime from several threads.
+std::mutex runtimes_mutex;
 std::map<std::string, runtime> runtimes;
 
 class stop_runtimes : public testing::Environment {
@@ -28,6 +31,7 @@ bool has_gpu() {
 runtime& runtime_for(const place& where) {
   options settings{.threads = 3, .devices = where.devices};
   if (where.device_memory > 0) settings.device_memory = where.device_memory;
+  const std::scoped_lock lock(runtimes_mutex);
   return runtimes.try_emplace(where.name, settings).first->second;
 }
 
