@@ -12,6 +12,7 @@ import re
 import shlex
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -59,6 +60,14 @@ def units_by_file(compiled: Iterable[Path]) -> dict[Path, str]:
     }
 
 
+def may_have_unused_using(source: str) -> bool:
+    """Whether the code has a using-declaration whose name it never mentions unqualified."""
+    code = re.sub(r'"(?:\\.|[^"\\\n])*"|//.*|/\*(?s:.*?)\*/', "", source)
+    declarations = re.findall(r"\busing (?!namespace|enum)[\w:,\s]+;", code)
+    names = re.findall(r"::(\w+)[,;]", "".join(declarations))
+    return not all(re.search(rf"(?<![\w.])(?<!::|->){name}\b", code) for name in names)
+
+
 def jobs_for(file: str, flags: dict[Path, list[str]], units: dict[Path, str]) -> Iterator[Job]:
     path = Path(file).resolve()
     unit = units.get(path)
@@ -66,8 +75,8 @@ def jobs_for(file: str, flags: dict[Path, list[str]], units: dict[Path, str]) ->
         yield file, flags.get(path), ""
         return
     yield unit, flags[Path(unit)], "-bugprone-suspicious-include"
-    # This check looks only at the file that it is given, and not at those of a unit.
-    if re.search(r"\busing [\w:]+::\w+[,;]", path.read_text()):
+    # This check looks only at the file that it is given, so it takes a second parse.
+    if may_have_unused_using(path.read_text()):
         yield file, flags[Path(unit)], "-*,misc-unused-using-decls"
 
 
@@ -91,6 +100,9 @@ def main() -> int:
     files = sys.argv[2:]
     jobs = list({job[0]: job for file in files for job in jobs_for(file, flags, units)}.values())
     jobs += [(file, GPU_PASS, "") for file in FOR_GPUS if FOR_GPUS[0] in files]
+    # The units of many files start first, so that no core is left alone with one at the end.
+    members = Counter(units.values())
+    jobs.sort(key=lambda job: -members[job[0]])
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         passed = list(pool.map(lambda job: check(*job), jobs))
     print(f"clang-tidy: {passed.count(False)} of {len(jobs)} units have findings")
