@@ -2,12 +2,30 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 include_directories(${CMAKE_CURRENT_SOURCE_DIR}) # For support/.
 set(QUIESCE_TEST_TIMEOUT 120 CACHE STRING "Seconds after which a test counts as hung")
+# Tests that take seconds have a COST, so that they start first and the many short ones fill the end.
 # The tests spend their time in the libraries, so compiling them quickly matters more.
 if(QUIESCE_SANITIZE MATCHES address)
   set(quiesce_test_level -O0)
+  # So it does for these, which leave the heavy work to the engine, the arrays and BLAS.
+  foreach(target quiesce_linalg quiesce_commands quiesce_cli _core nanobind-static)
+    if(TARGET ${target})
+      target_compile_options(${target} PRIVATE -O0)
+    endif()
+  endforeach()
 else()
   set(quiesce_test_level -O1)
 endif()
+
+add_library(quiesce_test_main OBJECT support/gtest_main.cpp)
+target_link_libraries(quiesce_test_main PUBLIC GTest::gmock)
+target_compile_options(quiesce_test_main PRIVATE -O0)
+
+# quiesce_skipped_test(name need): stands in for tests that cannot be built here, so that they are
+# not left out unseen.
+function(quiesce_skipped_test name need)
+  add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/support/skip.sh ${need})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 60 SKIP_RETURN_CODE 77)
+endfunction()
 
 # quiesce_test(name SOURCES ... [LIBRARIES ...] [TIMEOUT seconds] [PREFIX text]): one program, one
 # test per case.
@@ -18,7 +36,7 @@ function(quiesce_test name)
   endif()
   add_executable(${name} ${arg_SOURCES})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
-  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} quiesce_test_main)
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${quiesce_test_level}>)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX "${arg_PREFIX}"
                        PROPERTIES TIMEOUT ${arg_TIMEOUT})
@@ -36,16 +54,31 @@ find_program(QUIESCE_TEST_PYTHON python3 PATHS /usr/bin VALIDATOR quiesce_has_te
 
 # quiesce_python_test(name file [VARIABLE=value ...]): one pytest file as one test.
 function(quiesce_python_test name file)
-  set(skipped 77) # tools/cli/conftest.py also ends with this when every test in a file is skipped.
-  if(QUIESCE_TEST_PYTHON)
-    add_test(NAME ${name} COMMAND ${QUIESCE_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
-                                  ${CMAKE_CURRENT_SOURCE_DIR}/${file})
-  else()
-    add_test(NAME ${name}
-             COMMAND sh -c "echo 'No Python here has NumPy, SciPy and pytest' && exit ${skipped}")
+  if(NOT QUIESCE_TEST_PYTHON)
+    quiesce_skipped_test(${name} scipy)
+    return()
   endif()
-  set_tests_properties(${name} PROPERTIES
-    TIMEOUT 300 SKIP_RETURN_CODE ${skipped} ENVIRONMENT "${ARGN}")
+  add_test(NAME ${name} COMMAND ${QUIESCE_TEST_PYTHON} -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 COST 10 SKIP_RETURN_CODE 77
+    ENVIRONMENT "QUIESCE_TEST_SANITIZER=${QUIESCE_SANITIZE};${ARGN}")
+endfunction()
+
+# quiesce_package_test(name file [VARIABLE=value ...]): the same for a file that imports quiesce.
+# The interpreter that the package was built for runs it, and needs NumPy 2 and pytest.
+set(quiesce_package_environment PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+if(QUIESCE_SANITIZE MATCHES "address|thread")
+  # The interpreter has no sanitizer, so its library is preloaded. That looks for the C++ library as
+  # it starts. The interpreter leaks, and NumPy asks malloc for sizes that it expects to be refused.
+  string(SUBSTRING ${CMAKE_MATCH_0} 0 1 initial)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=lib${initial}san.so
+                  OUTPUT_VARIABLE sanitizer_library OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(quiesce_package_asan_options detect_leaks=0:allocator_may_return_null=1)
+  list(APPEND quiesce_package_environment LD_PRELOAD=${sanitizer_library}:libstdc++.so.6
+       ASAN_OPTIONS=${quiesce_package_asan_options} TSAN_OPTIONS=allocator_may_return_null=1)
+endif()
+function(quiesce_package_test name file)
+  set(QUIESCE_TEST_PYTHON ${Python_EXECUTABLE})
+  quiesce_python_test(${name} ${file} ${quiesce_package_environment} ${ARGN})
 endfunction()
 
 # quiesce_mpi_test(name ranks target [argument ...]): a program under mpiexec, on this machine alone.
@@ -53,12 +86,26 @@ set(quiesce_mpi_environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
   OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo UCX_TLS=sm,self)
+if(QUIESCE_SANITIZE MATCHES address)
+  list(APPEND quiesce_mpi_environment
+       LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/backends/mpi/open_mpi.supp)
+endif()
 function(quiesce_mpi_test name ranks target)
   add_test(NAME ${name}
            COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}> ${ARGN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "${quiesce_mpi_environment}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 COST 10 ENVIRONMENT "${quiesce_mpi_environment}")
 endfunction()
 set(quiesce_mpi_environment ${quiesce_mpi_environment} PARENT_SCOPE)
+
+find_program(QUIESCE_TEST_LLVM_TOOL llvm-cxxfilt-22)
+set(quiesce_has_clang_cuda $<AND:$<BOOL:${QUIESCE_TEST_LLVM_TOOL}>,$<BOOL:${QUIESCE_HAS_CUDA}>>)
+
+foreach(part CUDA OPENCL MPI LINALG SYCL CLI PYTHON)
+  if(QUIESCE_${part} AND NOT QUIESCE_HAS_${part})
+    string(TOLOWER ${part} need)
+    quiesce_skipped_test(not_built.${need} ${need})
+  endif()
+endforeach()
 
 add_library(quiesce_local_cluster OBJECT support/local_cluster.cpp)
 target_include_directories(quiesce_local_cluster PUBLIC . ${PROJECT_SOURCE_DIR}/include)
@@ -78,6 +125,8 @@ if(QUIESCE_HAS_OPENCL)
 endif()
 if(QUIESCE_HAS_NVCC)
   add_subdirectory(backends/cuda)
+elseif(QUIESCE_HAS_CUDA)
+  quiesce_skipped_test(not_built.cuda_test nvcc)
 endif()
 if(QUIESCE_HAS_MPI)
   add_subdirectory(backends/mpi)
@@ -106,6 +155,7 @@ endif()
 
 add_subdirectory(system/layers)
 add_subdirectory(system/process)
+add_subdirectory(system/skips)
 add_subdirectory(system/soak)
 add_subdirectory(system/stored)
 if(NOT QUIESCE_SANITIZE)

@@ -4,7 +4,7 @@
 function(add_model_test name)
   add_test(NAME model.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${ARGN}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(model.${name} PROPERTIES TIMEOUT 180 SKIP_RETURN_CODE 77)
+  set_tests_properties(model.${name} PROPERTIES TIMEOUT 180 COST 5 SKIP_RETURN_CODE 77)
 endfunction()
 
 # model_holds(model case CHECKS safety|termination ... SWITCHES ...)

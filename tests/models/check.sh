@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Searches every state of a model with spin. Exits with 77 if spin or gcc is missing.
+# Searches every state of a model with spin. It skips if spin or gcc is missing.
 #
 #   check.sh safety MODEL.pml [-DSWITCH...]       no assertion fails and no thread is left stuck
 #   check.sh termination MODEL.pml [-DSWITCH...]  no run goes on for ever, however unfair it is
@@ -26,10 +26,7 @@ model=$(realpath -e "${2:?no model is given}")
 shift 2
 
 for program in spin gcc; do
-  if ! command -v $program >/dev/null; then
-    echo "skipped: $program is not installed"
-    exit 77
-  fi
+  command -v $program >/dev/null || exec "$(dirname "$0")/../support/skip.sh" $program
 done
 
 work=$(mktemp -d)

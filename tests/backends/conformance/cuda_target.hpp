@@ -40,7 +40,7 @@ struct target {
     try {
       const runtime probe({.threads = 1, .devices = name()});
     } catch (const usage_error& absent) {
-      GTEST_SKIP() << absent.what();
+      GTEST_SKIP() << "needs gpu: " << absent.what();
     }
   }
 

@@ -10,7 +10,8 @@ namespace {
 class Handles : public ::testing::Test { // NOLINT(readability-identifier-naming)
 protected:
   void SetUp() override {
-    if (const device_finding gpu = find_devices()[1]; !gpu.usable) GTEST_SKIP() << gpu.description;
+    if (const device_finding gpu = find_devices()[1]; !gpu.usable)
+      GTEST_SKIP() << "needs gpu: " << gpu.description;
   }
 };
 

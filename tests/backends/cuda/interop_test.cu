@@ -165,7 +165,7 @@ class Interop : public ::testing::Test { // NOLINT(readability-identifier-naming
 protected:
   void SetUp() override {
     if (const device_finding found = find_devices()[1]; !found.usable) {
-      GTEST_SKIP() << found.description;
+      GTEST_SKIP() << "needs gpu: " << found.description;
     }
     ok(cudaSetDevice(0));
     ok(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
@@ -558,7 +558,7 @@ TEST_F(Interop, TrimGivesMemoryBackToTheDriverAndLosesNothing) {
     ok(cudaMemGetInfo(&available, &total));
     return available;
   };
-  if (free_memory() < 2 * bytes) GTEST_SKIP() << "the GPU has less than 4 GiB free";
+  if (free_memory() < 2 * bytes) GTEST_SKIP() << "needs gpu-memory: 4 GiB have to be free";
   checked_runtime rt{{.devices = "cpu,cuda:0"}};
   const auto kept = rt.make<unsigned>(1);
   rt.acquire(write(kept))[0] = 1;

@@ -1,7 +1,7 @@
 # The simulated device needs the engine's insides, so the transport is linked in beside them.
 add_executable(mpi_test on_mpi.cpp)
 target_link_libraries(mpi_test PRIVATE cluster_cases quiesce_engine quiesce_local_cluster
-  quiesce_random_graph quiesce_simulated_device quiesce_mpi_transport GTest::gtest_main)
+  quiesce_random_graph quiesce_simulated_device quiesce_mpi_transport quiesce_test_main)
 foreach(ranks 1 2 3 4)
   quiesce_mpi_test(mpi.${ranks} ${ranks} mpi_test --gtest_brief=1)
 endforeach()

@@ -9,7 +9,8 @@ void on_clusters(int fewest, const std::function<void(const cluster&)>& program,
   const cluster world = mpi::world();
   int ranks = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  if (ranks < fewest) GTEST_SKIP() << "it needs " << fewest << " ranks";
+  ASSERT_LE(fewest, 4) << "no job has so many ranks";
+  if (ranks < fewest) GTEST_SKIP() << "not applicable: it is for " << fewest << " ranks or more";
   program(with_delays(world, 1));
   if (!once) program(world);
 }

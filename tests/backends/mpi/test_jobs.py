@@ -102,7 +102,8 @@ def test_a_rank_that_leaves_early_gives_the_others_an_error(scenario):
 
 
 @pytest.mark.skipif(
-    "QUIESCE_TEST_HUGE" not in os.environ, reason="it needs 9 GB: set QUIESCE_TEST_HUGE"
+    "QUIESCE_TEST_HUGE" not in os.environ,
+    reason="not applicable: it takes 9 GB, so it runs only with QUIESCE_TEST_HUGE",
 )
 def test_data_of_several_gigabytes_arrives_whole():
     result = job("huge-data", limit=280)
@@ -114,13 +115,13 @@ def test_data_of_several_gigabytes_arrives_whole():
 def two_hosts(tmp_path):
     """Two network namespaces joined by a virtual cable, and a launch agent that enters them."""
     if "Open" not in run([MPIEXEC, "--version"]).stdout:
-        pytest.skip("the options are Open MPI's")
+        pytest.skip("needs open-mpi: the options are its own")
     names = [f"quiesce{os.getpid()}{side}" for side in "ab"]
     if not shutil.which("ip") or run(["ip", "netns", "add", names[0]]).returncode != 0:
-        pytest.skip("network namespaces cannot be made here")
+        pytest.skip("needs network-namespaces: none can be made")
     try:
         if run(["ip", "-n", names[0], "link"]).returncode != 0:
-            pytest.skip("network namespaces cannot be entered here, as in a chroot")
+            pytest.skip("needs network-namespaces: none can be entered, as in a chroot")
         steps = [
             f"netns add {names[1]}",
             f"-n {names[0]} link add cable type veth peer name cable netns {names[1]}",

@@ -143,7 +143,8 @@ bool a_failed_gate_fails_later_commands() {
 }
 
 TEST_F(OpenCl, FaultOfACommandLosesTheDeviceWhileTheCpuGoesOn) {
-  if (!a_failed_gate_fails_later_commands()) GTEST_SKIP() << "this driver goes on after a failure";
+  if (!a_failed_gate_fails_later_commands())
+    GTEST_SKIP() << "not applicable: this driver goes on after a failure";
   in_a_new_process([this] {
     gate held;
     checked_runtime rt{{.devices = one}};

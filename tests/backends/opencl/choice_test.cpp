@@ -126,7 +126,7 @@ TEST(OpenClNodes, TellNvidiasGpusFromOthers) {
 TEST_F(OpenCl, AGpuThatCudaDrivesIsNotUsedTwice) {
   const device_finding found = target::finding();
   if (detail::cuda_identities().empty() || found.description.find("NVIDIA") == std::string::npos) {
-    GTEST_SKIP() << one << " is not a GPU that CUDA drives";
+    GTEST_SKIP() << "not applicable: " << one << " is not a GPU that CUDA drives";
   }
   EXPECT_THAT(found.same_as, ::testing::StartsWith("cuda:"));
   EXPECT_THAT(opencl_devices_for(std::nullopt), Not(::testing::Contains(one)));

@@ -138,7 +138,7 @@ TEST(Loan, MemoryCanBeBorrowedAgainOnceADeferredEndHasBeenWaitedFor) {
 
 TEST(History, MillionsOfUpdatesAndReadsLeaveMemoryFlat) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  GTEST_SKIP() << "a sanitizer's allocator keeps no such figures";
+  GTEST_SKIP() << "not applicable: a sanitizer's allocator keeps no such figures";
 #endif
   checked_runtime rt{{.threads = 2}};
   const data<int> x = make_value(rt, 0);

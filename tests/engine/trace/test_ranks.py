@@ -136,7 +136,7 @@ def test_clocks_are_lined_up(tmp_path):
         return ["unshare", "--time", "--fork", f"--monotonic={seconds}"]
 
     if subprocess.run([*shifted(1), "true"], capture_output=True, check=False).returncode != 0:
-        pytest.skip("time namespaces cannot be made here")
+        pytest.skip("needs time-namespaces")
     trace = traced(tmp_path, "ring", prefixes={0: shifted(5000), 3: shifted(90000)})
     assert trace.count("step") == 100
     assert trace.slices[-1]["ts"] - trace.slices[0]["ts"] < 60e6

@@ -218,7 +218,7 @@ def test_a_trace_can_be_thrown_away(tmp_path):
 def test_bodies_are_nvtx_ranges():
     listener = os.environ.get("QUIESCE_TEST_NVTX")
     if not listener:
-        pytest.skip("the CUDA back end is not built")
+        pytest.skip("needs cuda")
     lines = run("diamond", {"NVTX_INJECTION64_PATH": listener}).stdout.splitlines()
     assert {b"push top", b"push right", b"push bottom"} <= set(lines)
     assert lines.count(b"pop") == 6

@@ -103,7 +103,9 @@ TEST_F(GpuSource, NvrtcWorksFromTheToolkitsFolderAlone) {
   const auto [status, output] = quiesce::testing::run_process(
       fmt::format("env -u LD_LIBRARY_PATH '{}' --inhibit-cache '{}' --gtest_filter='*.AGpuThat*'",
                   loader.dli_fname, fs::read_symlink("/proc/self/exe").native()));
-  if (status == 127) GTEST_SKIP() << "other libraries need the loader's cache: " << output;
+  if (status == 127)
+    GTEST_SKIP() << "needs standard-libdirs: the loader finds a library only through its cache: "
+                 << output;
   EXPECT_THAT(output, HasSubstr("[  PASSED  ] 1 test"));
 }
 

@@ -21,7 +21,14 @@ quiesce_test(linalg_test
     ${PROJECT_SOURCE_DIR}/src/frontends/linalg/kernels/swap_plan.cpp
     ${PROJECT_SOURCE_DIR}/src/frontends/linalg/tiles/tiling.cpp
   LIBRARIES quiesce::linalg quiesce_local_cluster quiesce_lapacke fmt::fmt)
-target_precompile_headers(linalg_test PRIVATE places.hpp)
+# Each group is compiled as one unit. They cannot be merged, since each has its own `tile` or `testing`.
+set_target_properties(linalg_test PROPERTIES UNITY_BUILD ${QUIESCE_UNITY} UNITY_BUILD_MODE GROUP)
+set_source_files_properties(cholesky_test.cpp composition_test.cpp copy_test.cpp factors.cpp lu_test.cpp
+  matrix_test.cpp multiply_test.cpp norm_test.cpp places.cpp qr_test.cpp range_test.cpp triangular_test.cpp
+  PROPERTIES UNITY_GROUP one_rank)
+set_source_files_properties(grid_factors_test.cpp grid_test.cpp PROPERTIES UNITY_GROUP grid)
+set_source_files_properties(dense.cpp local_tiles_test.cpp tiling_test.cpp PROPERTIES UNITY_GROUP tiling)
+set_source_files_properties(blas_buffers_test.cpp blas_threads_test.cpp PROPERTIES UNITY_GROUP blas)
 
 add_test(NAME linalg.ptx_is_up_to_date COMMAND ${CMAKE_COMMAND} -DCHECK=ON
          -P ${PROJECT_SOURCE_DIR}/src/frontends/linalg/cuda/make_ptx.cmake)
@@ -32,7 +39,8 @@ if(LAPACK_LIBRARIES MATCHES openblas)
   set_target_properties(many_callers PROPERTIES ENABLE_EXPORTS ON)
   target_link_libraries(many_callers PRIVATE quiesce::linalg quiesce_lapacke ${CMAKE_DL_LIBS})
   target_sources(linalg_test PRIVATE blas_buffers_test.cpp)
-  set_source_files_properties(blas_buffers_test.cpp PROPERTIES
-    COMPILE_DEFINITIONS MANY_CALLERS="$<TARGET_FILE:many_callers>" SKIP_PRECOMPILE_HEADERS ON)
+  target_compile_definitions(linalg_test PRIVATE MANY_CALLERS="$<TARGET_FILE:many_callers>")
   add_dependencies(linalg_test many_callers)
+else()
+  quiesce_skipped_test(not_built.many_callers openblas)
 endif()

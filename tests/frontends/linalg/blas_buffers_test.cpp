@@ -19,7 +19,7 @@ TEST(BlasBuffers, ServeMoreWorkersThanTheTableHasSlots) {
 
 TEST(BlasBuffers, UnderALimitOnMemoryAProductEndsWithItsResultOrAnError) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  GTEST_SKIP() << "the sanitizer needs more address space";
+  GTEST_SKIP() << "not applicable: the sanitizer needs more address space";
 #endif
   // With the smaller limits, OpenBLAS's own second thread gets no buffer.
   const auto within = [](char option, int mebibytes) {

@@ -32,7 +32,7 @@ TEST(BlasThreads, AreOneInsideTasksAndTheApplicationsOutside) {
   EXPECT_EQ(openblas_get_num_threads(), 3);
   openblas_set_num_threads(original);
 #else
-  GTEST_SKIP() << "the BLAS is not OpenBLAS";
+  GTEST_SKIP() << "needs openblas";
 #endif
 }
 

@@ -129,7 +129,7 @@ TEST(composition_tasks, a_task_may_call_a_routine_and_wait_for_it) {
 }
 
 TEST(composition_Gpu, a_factorisation_gathers_tiles_from_two_devices) {
-  if (!has_gpu()) GTEST_SKIP() << "there is no CUDA GPU";
+  if (!has_gpu()) GTEST_SKIP() << "needs gpu";
   runtime& rt = runtime_for(gpu_places[1]);
   auto memory = dense<double>::dominant(70, 1);
   dense<wide> expected = memory.widened();

@@ -132,7 +132,7 @@ TEST(lu_kernel, divides_by_a_subnormal_pivot) {
 }
 
 TEST(lu_Gpu, runs_with_room_for_a_quarter_of_the_matrix) {
-  if (!has_gpu()) GTEST_SKIP() << "there is no CUDA GPU";
+  if (!has_gpu()) GTEST_SKIP() << "needs gpu";
   constexpr std::size_t n = 1024;
   constexpr std::size_t room = n * n * sizeof(double) / 4;
   runtime rt({.devices = "cuda:0", .device_memory = room});

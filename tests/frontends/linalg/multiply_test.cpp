@@ -208,7 +208,7 @@ TEST_P(multiply, herk_and_her2k_with_every_triangle_op_and_shape) {
 }
 
 TEST(multiply_Gpu, gemm_runs_with_room_for_exactly_three_tiles) {
-  if (!has_gpu()) GTEST_SKIP() << "there is no CUDA GPU";
+  if (!has_gpu()) GTEST_SKIP() << "needs gpu";
   constexpr std::size_t tile = 128;
   constexpr std::size_t room = 3 * tile * tile * sizeof(double);
   runtime rt({.devices = "cuda:0", .device_memory = room});
@@ -221,7 +221,7 @@ TEST(multiply_Gpu, gemm_runs_with_room_for_exactly_three_tiles) {
 }
 
 TEST(multiply_Gpu, gemm_copies_each_tile_once_if_all_fit) {
-  if (!has_gpu()) GTEST_SKIP() << "there is no CUDA GPU";
+  if (!has_gpu()) GTEST_SKIP() << "needs gpu";
   runtime& rt = runtime_for(gpu_places.front());
   const device_usage before = gpu_usage(rt);
   constexpr std::size_t n = 256;

@@ -59,8 +59,7 @@ struct member {
 class on_grid : public gtest::TestWithParam<layout> {
 protected:
   void SetUp() override {
-    if (std::string_view(GetParam().devices) != "cpu" && !has_gpu())
-      GTEST_SKIP() << "there is no CUDA GPU";
+    if (std::string_view(GetParam().devices) != "cpu" && !has_gpu()) GTEST_SKIP() << "needs gpu";
   }
 
   static void run(const std::function<void(member&)>& program, const options& given = {}) {

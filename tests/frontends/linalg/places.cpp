@@ -50,7 +50,7 @@ device_usage gpu_usage(const runtime& owner) {
 
 void on_each_place::SetUp() {
   const std::string_view devices = GetParam().devices;
-  if (devices != "cpu" && !has_gpu()) GTEST_SKIP() << "there is no CUDA GPU";
+  if (devices != "cpu" && !has_gpu()) GTEST_SKIP() << "needs gpu";
   if (!devices.starts_with("cpu")) gpu_tasks_before_ = gpu_usage(rt()).tasks;
 }
 

@@ -15,14 +15,14 @@ pytest.register_assert_rewrite("oracle")
 @pytest.fixture(params=["cpu", "cuda:0"])
 def device(request):
     if request.param not in xp.__array_namespace_info__().devices():
-        pytest.skip("there is no GPU")
+        pytest.skip("needs gpu")
     return request.param
 
 
 @pytest.fixture
 def gpu():
     if "cuda:0" not in xp.__array_namespace_info__().devices():
-        pytest.skip("there is no GPU")
+        pytest.skip("needs gpu")
     return "cuda:0"
 
 

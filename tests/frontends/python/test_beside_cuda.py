@@ -26,7 +26,7 @@ CPU_WORK = """
 def test_work_on_the_cpu_does_not_start_cuda(tmp_path):
     mock = os.environ.get("QUIESCE_TEST_MOCK_CUDA")
     if mock is None:
-        pytest.skip("ctest sets QUIESCE_TEST_MOCK_CUDA")
+        pytest.skip("needs ctest: it sets QUIESCE_TEST_MOCK_CUDA")
     path = os.pathsep.join([mock, os.environ.get("LD_LIBRARY_PATH", mock)])
     environment = {"LD_LIBRARY_PATH": path, "QUIESCE_DEVICES": ""}
     assert run_script(tmp_path, CPU_WORK, **environment) == ""

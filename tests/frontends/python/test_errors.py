@@ -95,6 +95,7 @@ def test_devices_do_not_mix(gpu):
             call(here, there)
 
 
+@pytest.mark.limits_memory
 def test_running_out_of_host_memory_loses_nothing(tmp_path):
     script = """
         import resource
@@ -130,6 +131,7 @@ def test_running_out_of_device_memory_loses_nothing(gpu, tmp_path):
     assert lines == ["refused"] * 3 + [f"{5 * 2**20 - 1} {5 * 2**20 - 1}"]
 
 
+@pytest.mark.limits_memory
 def test_a_limit_on_memory_loses_no_modest_array_and_hangs_no_product(tmp_path):
     script = """
         import resource

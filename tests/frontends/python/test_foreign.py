@@ -297,7 +297,7 @@ def read_before_it_is_replaced(raw, device):
 
 def on_a_gpu(raw, device, lent):
     if device == "cpu":
-        pytest.skip("CuPy needs a GPU")
+        pytest.skip("not applicable: CuPy has no arrays on the CPU")
     cupy = pytest.importorskip("cupy")
     if not lent:
         return xp.from_dlpack(cupy.asarray(raw).view(bool))

@@ -1,10 +1,8 @@
 """The package under `ulimit -v` and `ulimit -d`."""
 
 import os
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -19,10 +17,9 @@ print(threads, child.exitcode, os.environ.get("OPENBLAS_NUM_THREADS"))
 """
 
 
+@pytest.mark.limits_memory
 @pytest.mark.parametrize(("limit", "threads"), [("-v 180000", None), ("-d 100000", "2")])
 def test_fork_and_exit_need_no_room_for_the_threads_of_blas(limit, threads):
-    if re.search(r"/lib[at]san\.", Path("/proc/self/maps").read_text()):
-        pytest.skip("a sanitizer needs more address space")
     environment = {k: v for k, v in os.environ.items() if not k.endswith("_NUM_THREADS")}
     result = subprocess.run(
         ["sh", "-c", f'ulimit {limit}; exec "$0" -c "$1"', sys.executable, SCRIPT],

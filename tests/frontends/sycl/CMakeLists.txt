@@ -12,8 +12,7 @@ target_link_libraries(sycl_plug_in PRIVATE quiesce::sycl)
 target_compile_options(sycl_plug_in PRIVATE -O0 $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
 add_dependencies(sycl_scenarios sycl_plug_in)
 quiesce_python_test(sycl.programs test_programs.py QUIESCE_TEST_PLUG_IN=$<TARGET_FILE:sycl_plug_in>
-  QUIESCE_TEST_SCENARIOS=$<TARGET_FILE:sycl_scenarios> QUIESCE_TEST_SANITIZER=${QUIESCE_SANITIZE}
-  QUIESCE_TEST_GPUS=$<BOOL:${QUIESCE_SYCL_GPU}>
+  QUIESCE_TEST_SCENARIOS=$<TARGET_FILE:sycl_scenarios> QUIESCE_TEST_GPUS=$<BOOL:${QUIESCE_SYCL_GPU}>
   QUIESCE_TEST_COMMAND=$<$<BOOL:${QUIESCE_HAS_CLI}>:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/quiesce>)
 
 if(NOT QUIESCE_SANITIZE)

@@ -41,7 +41,7 @@ TEST(SyclUsmBudget, SharedMemoryCountsWhetherOrNotTheDriverSeesIt) {
 class SyclGpu : public ::testing::Test { // NOLINT(readability-identifier-naming)
 protected:
   void SetUp() override {
-    if (!on_a_gpu()) GTEST_SKIP() << "it needs a GPU, and a build with QUIESCE_SYCL_GPU";
+    if (!on_a_gpu()) GTEST_SKIP() << "needs sycl-gpu: a GPU, and a build with QUIESCE_SYCL_GPU";
   }
 
   sycl::queue queue{sycl::property::queue::in_order()};

@@ -115,7 +115,8 @@ TEST(SyclGroup, ACollectiveThatTheFirstItemNeverReachesWorks) {
 }
 
 TEST(SyclGroup, ItemsThatEndEarlyAreNotWaitedFor) {
-  if (on_a_gpu()) GTEST_SKIP() << "SYCL leaves it undefined, and only the CPU allows it";
+  if (on_a_gpu())
+    GTEST_SKIP() << "not applicable: SYCL leaves it undefined, and only the CPU allows it";
   expect_in_every_size(
       [](item self, int i) {
         return i % 3 == 0 ? 0 : sycl::reduce_over_group(self.get_group(), 1, sycl::plus<>());
@@ -141,7 +142,8 @@ TEST(SyclGroup, LocalObjectsJointAlgorithmsAndCopiesWork) {
 }
 
 TEST(SyclGroup, AnItemHasRoomForALargePrivateArray) {
-  if (on_a_gpu()) GTEST_SKIP() << "a GPU would reserve it for every thread that it can run";
+  if (on_a_gpu())
+    GTEST_SKIP() << "not applicable: a GPU would reserve it for every thread that it can run";
   const auto kernel = [](item self, int i) {
     std::array<volatile int, 100'000> large;
     large.front() = i;

@@ -87,7 +87,7 @@ def test_a_deadlock_in_a_buffers_destructor_is_explained_and_ends():
 
 
 @pytest.mark.skipif(
-    bool(SANITIZER), reason="the sanitizers cannot follow threads in a forked child"
+    bool(SANITIZER), reason="not applicable: the sanitizers cannot follow threads in a forked child"
 )
 def test_a_forked_child_is_refused_the_old_queue_and_can_make_its_own():
     refusal, *rest = output("forked")
@@ -110,7 +110,9 @@ def test_a_plug_in_that_submits_only_from_its_destructors_outlasts_its_commands(
     assert result.stderr.count("planted") == result.stderr.count("plug_in.cpp:") == 2
 
 
-@pytest.mark.skipif(bool(SANITIZER), reason="a sanitizer's library has to be loaded first")
+@pytest.mark.skipif(
+    bool(SANITIZER), reason="not applicable: a sanitizer's library has to be loaded first"
+)
 def test_a_failing_exit_abandons_the_commands_of_a_library_that_submitted_before_main():
     result = run("failing", LD_PRELOAD=PLUG_IN, PLUG_IN_STUCK="1", QUIESCE_STALL="0.2")
     assert result.returncode == 3, result.stderr
@@ -121,7 +123,7 @@ def test_work_on_the_cpu_alone_does_not_load_cuda():
     assert output("cpu-alone") == ["1", "0"]
 
 
-@pytest.mark.skipif(not COMMAND, reason="the quiesce command is not built")
+@pytest.mark.skipif(not COMMAND, reason="needs cli")
 def test_explore_finds_a_missing_depends_on():
     assert run("ordered", [COMMAND, "explore", "--"]).returncode == 0
     found = run("unordered", [COMMAND, "explore", "--"])

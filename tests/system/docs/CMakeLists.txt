@@ -69,6 +69,5 @@ endif()
 
 quiesce_python_test(docs.links test_links.py)
 if(QUIESCE_HAS_PYTHON)
-  set(QUIESCE_TEST_PYTHON ${Python_EXECUTABLE})
-  quiesce_python_test(docs.python test_python.py PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  quiesce_package_test(docs.python test_python.py)
 endif()

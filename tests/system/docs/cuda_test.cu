@@ -27,7 +27,7 @@ bool has_gpu(const qs::runtime& rt) {
 
 TEST(Manual, ACudaBody) {
   qs::runtime rt;
-  if (!has_gpu(rt)) GTEST_SKIP() << "there is no GPU";
+  if (!has_gpu(rt)) GTEST_SKIP() << "needs gpu";
   const auto x = rt.make<double>(n);
   const auto y = rt.make<double>(n);
   for (const auto& each : {x, y}) std::ranges::fill(rt.acquire(qs::write(each)), 1.0);
@@ -37,7 +37,7 @@ TEST(Manual, ACudaBody) {
 
 TEST(Manual, InsideACudaProgram) {
   qs::runtime rt;
-  if (!has_gpu(rt)) GTEST_SKIP() << "there is no GPU";
+  if (!has_gpu(rt)) GTEST_SKIP() << "needs gpu";
   float* pointer = nullptr;
   cudaStream_t stream = nullptr;
   ASSERT_EQ(cudaMalloc(&pointer, n * sizeof(float)), cudaSuccess);

@@ -8,7 +8,7 @@ namespace {
 
 TEST(Manual, ANativeCommand) {
   sycl::queue queue;
-  if (!queue.get_device().is_gpu()) GTEST_SKIP() << "SYCL has no GPU";
+  if (!queue.get_device().is_gpu()) GTEST_SKIP() << "needs sycl-gpu";
   sycl::buffer<float> buffer(2);
   sycl::host_accessor{buffer}[1] = 5;
 #include "sycl_gpu_1.inc"

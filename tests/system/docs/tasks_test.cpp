@@ -110,10 +110,10 @@ TEST(Manual, StarPusCallsInOurs) {
 }
 
 TEST(Manual, AnOpenClBody) {
-  const char* const device = std::getenv("QUIESCE_TEST_OPENCL");
+  const char* const named = std::getenv("QUIESCE_TEST_OPENCL");
+  const char* const device = named ? named : "opencl:0";
   const auto is_there = [device](const qs::device_finding& each) { return each.name == device; };
-  if (!device || std::ranges::none_of(qs::find_devices(), is_there))
-    GTEST_SKIP() << "QUIESCE_TEST_OPENCL names no device";
+  if (std::ranges::none_of(qs::find_devices(), is_there)) GTEST_SKIP() << "needs opencl";
   qs::runtime rt{{.devices = device}};
   const auto x = make(rt, {1.0F, 2.0F});
   const auto y = make(rt, {10.0F, 20.0F});

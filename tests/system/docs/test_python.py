@@ -18,6 +18,6 @@ def test_a_block(name):
     if "needs a GPU" in BLOCKS[name]:
         pytest.importorskip("cupy")
         if "cuda:0" not in xp.__array_namespace_info__().devices():
-            pytest.skip("there is no GPU")
+            pytest.skip("needs gpu")
     exec(compile(BLOCKS[name], name, "exec"), {})
     quiesce.wait()

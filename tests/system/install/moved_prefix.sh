@@ -3,7 +3,7 @@
 # with find_package and once with pkg-config.
 set -euxo pipefail
 cmake=$1 compiler=$2 build=$3 examples=$4 has_linalg=$5 has_command=$6 has_mpi=$7 has_sycl=$8
-mpiexec=${9-}
+has_clang_cuda=$9 mpiexec=${10-}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -55,9 +55,11 @@ for program in "${programs[@]}"; do run "${program%%:*}" "user/${program%%:*}"; 
 # Those who do not want MPI get no search for it, and do not load it.
 if grep '^MPI' user/CMakeCache.txt || ldd user/axpy | grep libmpi; then exit 1; fi
 
-if [ "$has_sycl" = ON ] && [ -n "${QUIESCE_TEST_SYCL_GPU_TOOLS-}" ]; then
+if [ "$has_sycl" = ON ] && [ "$has_clang_cuda" = 1 ]; then
   "$cmake" -B user -S . -DQUIESCE_SYCL_GPU='sm_80;sm_90'
   "$cmake" --build user --target sycl_dot
   grep -c -- '-arch sm_90' user/sycl_dot
   user/sycl_dot
+elif [ "$has_sycl" = ON ]; then
+  "$(dirname "$0")/../../support/skip.sh" clang-cuda || [ $? = 77 ]
 fi

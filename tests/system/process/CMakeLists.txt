@@ -22,5 +22,7 @@ if(OpenMP_CXX_FOUND AND NOT QUIESCE_SANITIZE)
   add_dependencies(process_test process_surroundings)
   target_compile_definitions(process_test PRIVATE
     QUIESCE_SURROUNDINGS="$<TARGET_FILE:process_surroundings>")
+elseif(NOT QUIESCE_SANITIZE)
+  quiesce_skipped_test(not_built.process_surroundings openmp)
 endif()
 quiesce_compile_by_folder(process_test)

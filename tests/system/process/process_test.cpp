@@ -86,7 +86,7 @@ TEST(Exit, HandlesInGlobalsAndThreadLocalsEndCleanly) {
 
 TEST(Fork, TheParentGoesOnAndTheChildStartsAfresh) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  GTEST_SKIP() << "the sanitizers do not support new threads after a threaded process has forked";
+  GTEST_SKIP() << "not applicable: the sanitizers allow no new thread in a forked child";
 #endif
   EXPECT_THAT(scenario("forks_while_busy"), FieldsAre(0, "50 children\n"));
 }

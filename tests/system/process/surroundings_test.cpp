@@ -28,7 +28,7 @@ std::string last_core() {
 
 TEST(Surroundings, ARaisedStackLimitNeverShrinksATasksStack) {
   if (rlimit limit{}; getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_max != RLIM_INFINITY)
-    GTEST_SKIP() << "the limit on the stack cannot be lifted";
+    GTEST_SKIP() << "needs unlimited-stack: the hard limit is finite";
   EXPECT_THAT(run_under("ulimit -s unlimited;", "fill_40_MiB"), FieldsAre(0, "filled\n"));
   EXPECT_THAT(run_under("ulimit -s unlimited; ulimit -v 1000000;", "fill_6_MiB"),
               FieldsAre(0, "filled\n"));

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 def gpu(quiesce):
     in_use = quiesce("devices", devices=None).split("In use")[1]
     if "cuda:0" not in in_use:
-        pytest.skip("there is no GPU")
+        pytest.skip("needs gpu")
 
 
 def gpu_tasks(report):

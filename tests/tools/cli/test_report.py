@@ -167,7 +167,7 @@ def test_a_run_without_tasks(quiesce):
 def drawn(path):
     """The first line of each node's label as Graphviz draws it, and the edges between those."""
     if not shutil.which("dot"):
-        pytest.skip("Graphviz is absent")
+        pytest.skip("needs graphviz")
     picture = ElementTree.fromstring(subprocess.check_output(["dot", "-Tsvg", path]))
     parts = {kind: picture.findall(f".//{{*}}g[@class='{kind}']") for kind in ("node", "edge")}
     labels = {each.findtext("{*}title"): each.findtext("{*}text") for each in parts["node"]}

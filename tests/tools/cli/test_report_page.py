@@ -34,7 +34,7 @@ const range = () => element("range").textContent;
 @pytest.fixture
 def browse(quiesce):
     """Returns the value of a function's body in the page of a trace."""
-    browser = shutil.which("chromium") or pytest.skip("Chromium is absent")
+    browser = shutil.which("chromium") or pytest.skip("needs chromium")
 
     def run(trace, body):
         quiesce("report", trace.save(), "-o", "page.html")

@@ -1,7 +1,6 @@
 """`quiesce solve` agrees with LAPACK, and its report is true."""
 
 import json
-import re
 import resource
 from pathlib import Path
 
@@ -211,11 +210,9 @@ def test_a_sparse_matrix_whose_rows_and_columns_have_unrelated_units(quiesce, ki
     assert "singular" in quiesce.refusal("solve", "a.npy")
 
 
+@pytest.mark.limits_memory
 @pytest.mark.parametrize("limit", [resource.RLIMIT_AS, resource.RLIMIT_DATA])
 def test_a_limit_on_memory_gives_the_answer_or_a_refusal(quiesce, definite, limit):
-    if re.search(rb"__[at]san_init", Path(quiesce.path).read_bytes()):
-        pytest.skip("the sanitizer needs more address space")
-
     def within(mebibytes):
         return {"preexec_fn": lambda: resource.setrlimit(limit, (mebibytes << 20,) * 2)}
 

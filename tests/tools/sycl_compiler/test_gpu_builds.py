@@ -1,16 +1,14 @@
 """quiesce-c++ --gpu: programs that are compiled and linked for GPUs, and run on the CPU."""
 
 import os
-import shutil
 import subprocess
 
 import pytest
 
 WRAPPER = os.environ["QUIESCE_TEST_WRAPPER"]
 needs_the_tools = pytest.mark.skipif(
-    "QUIESCE_TEST_SYCL_GPU_TOOLS" not in os.environ
-    and not (shutil.which("llvm-cxxfilt-22") and shutil.which("nvcc")),
-    reason="it needs clang 22 and the CUDA toolkit",
+    os.environ["QUIESCE_TEST_CLANG_CUDA"] != "1",
+    reason="needs clang-cuda: clang 22 and the CUDA toolkit",
 )
 
 
