@@ -4,19 +4,38 @@ import os
 import shutil
 from pathlib import Path
 
-from manual import blocks
+import pytest
+from manual import ROOT, blocks
 
 
-def test_pip_installs_from_git_and_from_a_wheel(run, repository, tmp_path):
+@pytest.fixture
+def settings(build, tmp_path):
+    """They make pip's build quick."""
+    cache = os.environ["QUIESCE_TEST_CACHE"]
+    if not cache or not build.is_relative_to(ROOT):
+        return {"SKBUILD_CMAKE_BUILD_TYPE": "None"}
+    # The objects are in the cache if the compiler, its flags and the relative paths are the same.
+    return {
+        "CXX": os.environ["QUIESCE_TEST_COMPILER"],
+        "SKBUILD_CMAKE_ARGS": "-DQUIESCE_WERROR=" + os.environ["QUIESCE_TEST_WERROR"],
+        "SKBUILD_BUILD_DIR": build.relative_to(ROOT),
+        "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
+        "CCACHE_DIR": cache,
+        "CCACHE_READONLY": 1,
+        "CCACHE_BASEDIR": tmp_path,
+        "TMPDIR": tmp_path,
+    }
+
+
+def test_pip_installs_from_git_and_from_a_wheel(run, repository, settings, tmp_path):
     python = os.environ["QUIESCE_TEST_BUILD_PYTHON"]
     commit = run("git", "-C", repository, "rev-parse", "HEAD").strip()
     source = f"git+{repository.as_uri()}@{commit}"
 
     def pip(*arguments):
         options = ["--no-index", "--no-deps", "--no-build-isolation", "--cache-dir", "cache"]
-        # Without optimisation it compiles in half the time.
-        settings = {"SKBUILD_CMAKE_BUILD_TYPE": "None", "CMAKE_BUILD_PARALLEL_LEVEL": 2}
-        return run(python, "-m", "pip", *arguments, *options, PIP_NO_CACHE_DIR="", **settings)
+        environment = settings | {"PIP_NO_CACHE_DIR": "", "CMAKE_BUILD_PARALLEL_LEVEL": 2}
+        return run(python, "-m", "pip", *arguments, *options, **environment)
 
     pip("install", "--target", "from_git", source)
     pip("wheel", "--wheel-dir", "wheels", source)  # It takes the one that pip has just cached.
