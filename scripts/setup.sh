@@ -6,6 +6,35 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 say() { echo "quiesce: $*" >&2; }
 
+# step TITLE LOG COMMAND...: prints one line. The command's output goes to build/LOG, and is shown
+# only if it fails.
+step() {
+  local title=$1 log=$root/build/$2 start=$SECONDS
+  shift 2
+  mkdir -p "$(dirname "$log")"
+  printf 'quiesce: %s ... ' "$title" >&2
+  if "$@" >"$log" 2>&1; then
+    echo "$((SECONDS - start)) s" >&2
+  else
+    echo failed >&2
+    tail -n 100 "$log" >&2
+    say "all of its output is in $log"
+    return 1
+  fi
+}
+
+apt_install() {
+  local as_root=()
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  "${as_root[@]}" apt-get update || echo "apt-get update failed; trying the lists at hand"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$@"
+}
+
+# make_environment FOLDER REQUIREMENT...: a virtual environment with those packages.
+make_environment() {
+  python3 -m venv "$1" && "$1/bin/python" -m pip install --disable-pip-version-check "${@:2}"
+}
+
 # A need is PACKAGE:KIND:WHAT. It is met by whatever provides it, from a package or not.
 is_met() {
   local kind=${1#*:} what=${1##*:}
@@ -18,7 +47,7 @@ is_met() {
 }
 
 install_missing() {
-  local need missing=() as_root=()
+  local need missing=()
   for need in "$@"; do
     is_met "$need" || missing+=("${need%%:*}")
   done
@@ -27,14 +56,11 @@ install_missing() {
     say "please install the equivalents of these Debian packages: ${missing[*]}"
     return 1
   fi
-  if [ "$(id -u)" != 0 ]; then
-    command -v sudo >/dev/null || { say "please run as root: apt-get install ${missing[*]}"; return 1; }
-    as_root=(sudo)
+  if [ "$(id -u)" != 0 ] && ! command -v sudo >/dev/null; then
+    say "please run as root: apt-get install ${missing[*]}"
+    return 1
   fi
-  say "installing ${missing[*]}"
-  "${as_root[@]}" apt-get update -qq >&2 || say "apt-get update failed; trying the lists at hand"
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  step "installing ${missing[*]}" install.log apt_install "${missing[@]}"
 }
 
 install_for_build() {
@@ -55,7 +81,6 @@ install_for_sycl_gpus() {
   command -v nvcc >/dev/null || [ -d /usr/local/cuda ] || return 0
   install_missing clang-22:command:clang++-22 clang-tools-22:file:/usr/lib/llvm-22/bin/clang-linker-wrapper \
     llvm-22:command:llvm-cxxfilt-22 || { say "without clang 22, SYCL runs on the CPU only"; return 0; }
-  export QUIESCE_TEST_SYCL_GPU_TOOLS=1
   if command -v nvidia-smi >/dev/null; then
     sycl_gpus=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader |
       sed -n 's/^\([0-9]*\)\.\([0-9]\)$/sm_\1\2/p' | sort -u | paste -sd';') || true
@@ -73,10 +98,9 @@ install_for_python() {
     python=
   done
   if [ -z "$python" ]; then
-    say "installing nanobind, scikit-build-core, NumPy and pytest in build/python"
     python=$root/build/python/bin/python
-    python3 -m venv "$root/build/python"
-    "$python" -m pip install -q --disable-pip-version-check nanobind scikit-build-core 'numpy>=2' pytest >&2
+    step "installing nanobind, scikit-build-core, NumPy and pytest in build/python" install.log \
+      make_environment "$root/build/python" nanobind scikit-build-core 'numpy>=2' pytest
   fi
   install_missing python3-dev:file:"$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h"
 }
@@ -88,33 +112,24 @@ install_for_tests() {
     pkgconf:command:pkg-config python3-numpy:module:numpy python3-scipy:module:scipy \
     python3-pytest:module:pytest openmpi-bin:command:mpiexec libopenmpi-dev:command:mpicxx \
     iproute2:command:ip spin:command:spin git:command:git graphviz:command:dot \
-    dpkg-dev:command:dpkg-shlibdeps file:command:file \
+    dpkg-dev:command:dpkg-shlibdeps file:command:file ccache:command:ccache \
     pocl-opencl-icd:file:/etc/OpenCL/vendors/pocl.icd
   # Ubuntu's Chromium is a snap, which a test cannot count on.
   grep -q ^ID=ubuntu /etc/os-release || install_missing chromium:command:chromium
   install_for_python
-  # With PoCL there, a test that finds no OpenCL device has to fail rather than skip.
-  export QUIESCE_TEST_OPENCL=${QUIESCE_TEST_OPENCL:-opencl:0}
 }
 
 configure() {
   local options=()
-  if [ "$1" = release ]; then
-    options=(-DQUIESCE_PYTHON=ON -DPython_EXECUTABLE="$python")
-    [ -z "${sycl_gpus:-}" ] || options+=(-DQUIESCE_SYCL_GPU="$sycl_gpus")
-  fi
-  cmake -S "$root" --preset "$1" "${options[@]}"
+  [ "$1" = run ] || options+=(-DPython_EXECUTABLE="$python")
+  [[ $1 != release || -z ${sycl_gpus:-} ]] || options+=(-DQUIESCE_SYCL_GPU="$sycl_gpus")
+  step "configuring build/$1" "$1/configure.log" cmake -S "$root" --preset "$1" "${options[@]}"
 }
 
-# build PRESET [TARGET...]: the output is shown only if it fails.
+# build PRESET [TARGET...]
 build() {
-  local preset=$1 log="$root/build/$1/build.log"
-  shift
-  mkdir -p "$root/build/$preset"
-  [ -e "$root/build/$preset/build.ninja" ] || say "building in build/$preset, which takes a few minutes"
-  if ! { configure "$preset" && ninja -C "$root/build/$preset" -j "$(nproc)" "$@"; } >"$log" 2>&1; then
-    tail -n 100 "$log" >&2
-    say "the build failed; all of its output is in $log"
-    return 1
-  fi
+  local title="building in build/$1"
+  [ -e "$root/build/$1/.ninja_log" ] || title+=", which takes a few minutes"
+  configure "$1"
+  step "$title" "$1/build.log" ninja -C "$root/build/$1" -j "$(nproc)" "${@:2}"
 }
