@@ -30,10 +30,13 @@ ENGINE = {
 BUILT_ON = {"frontends/python": {"frontends/array"}}
 # What the engine leaves to the back ends and front ends.
 VENDOR_HEADER = re.compile(
-    r"(cuda|cublas|cusolver|nvrtc|nvtx|CL/|mpi\.h|cblas|lapack|Python\.h|nanobind|base/.*cuda)"
+    r"(^|/)(cuda|cublas|cusolver|nvrtc|nvtx|CL/|mpi\.h|cblas|lapack|Python\.h|nanobind)"
+)
+# Base is linked into each library, so only libquiesce has the copy of these that the engine updates.
+ENGINE_STATE = re.compile(
+    r"base/(process/(exit_flag|fork_generation)|threads/(blas_threads|thread_set))"
 )
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)[">]', re.MULTILINE)
-SUFFIXES = {".cpp", ".hpp", ".h", ".cu", ".cuh", ".in"}
 
 
 class Include(NamedTuple):
@@ -46,7 +49,7 @@ class Include(NamedTuple):
 
 def includes_under(root: Path) -> Iterator[Include]:
     for file in sorted([*(root / "src").rglob("*"), *(root / "include").rglob("*")]):
-        if file.suffix not in SUFFIXES:
+        if not file.is_file():
             continue
         text = file.read_text(encoding="utf-8")
         for match in INCLUDE.finditer(text):
@@ -79,7 +82,9 @@ def allowed_in(part: str) -> set[str] | None:
     whole_api = {"public API", "API detail"}
     if part in whole_api:
         return whole_api
-    if part in {"base", "front-end API"}:
+    if part == "base":
+        return set()
+    if part == "front-end API":
         return {"public API"}
     if layer == "engine" and name in ENGINE:
         lower = {f"engine/{each}" for each, level in ENGINE.items() if level < ENGINE[name]}
@@ -96,15 +101,18 @@ def fault_of(include: Include) -> str | None:
     allowed = allowed_in(source)
     if allowed is None:
         return "its folder is in no layer; add that to scripts/layers.py and docs/architecture.md"
-    if source.startswith("engine/") and VENDOR_HEADER.match(include.name):
-        return "the engine includes no vendor's header; leave that to a back end"
-    if include.target is None:
+    is_neutral = source.startswith("engine/") or (source == "base" and "cuda" not in include.source)
+    if is_neutral and VENDOR_HEADER.search(include.name):
+        return "this layer includes no vendor's header; leave that to a back end"
+    if include.target is None or include.target == "include/quiesce/error.hpp":
         return None
     target = part_of(include.target)
     is_tool = source.startswith("tools/")
+    is_above_api = is_tool or source.startswith("front")
+    if is_above_api and ENGINE_STATE.search(include.target):
+        return "it skips the public API, and would get a private copy of the engine's state"
     if target == source or target in allowed or (is_tool and target.startswith("tools/")):
         return None
-    is_above_api = is_tool or source.startswith("front")
     if is_above_api and target.startswith(("engine/", "backends/", "API detail")):
         return "it skips the public API; give that what is needed"
     return f"it points up or sideways: {source} may not include {target}"
@@ -138,8 +146,8 @@ def main() -> int:
     root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).resolve().parents[1]
     includes = list(includes_under(root))
     faults = [(each, fault) for each in includes if (fault := fault_of(each))]
-    if not faults:
-        faults = [(each, "it is part of a circle among folders") for each in circle_in(includes)]
+    allowed = [each for each in includes if not fault_of(each)]
+    faults += [(each, "it is part of a circle among folders") for each in circle_in(allowed)]
     for each, fault in faults:
         print(f"{each.source}:{each.line}: error: including {each.name}: {fault}")
     print(f"layers: {len(faults)} of {len(includes)} includes break the rules")

@@ -12,15 +12,6 @@
 #include <fmt/core.h>
 
 namespace quiesce::detail {
-namespace {
-
-device_choice find_default_devices(std::string_view setting) {
-  device_choice choice = choose_devices(backend_families(), std::nullopt, setting);
-  if (!choice.devices.empty()) watch_exit_before_drivers();
-  return choice;
-}
-
-} // namespace
 
 /// What the runtime may use, once the ranks on this machine have shared it out.
 struct runtime_impl::resources {
@@ -46,7 +37,7 @@ struct runtime_impl::resources {
     } else if (!config.trace.empty()) {
       setup.trace = tracer::open(config.trace, config.trace_setting, where);
     }
-    find_later = [setting = config.devices_setting] { return find_default_devices(setting); };
+    find_later = {backend_families, watch_exit_before_drivers};
   }
 
   context_setup setup;
@@ -62,7 +53,7 @@ runtime_impl::runtime_impl(const options& given, location where)
 
 runtime_impl::runtime_impl(resources found)
     : local_runtime(std::move(found.setup), found.worker_slots, std::move(found.choice),
-                    std::move(found.find_later)) {
+                    found.find_later) {
   if (trace) trace->note_threads(config.threads);
   find_blas();
   if (config.schedule) {

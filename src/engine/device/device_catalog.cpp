@@ -15,8 +15,7 @@ device cpu_device() {
 
 device_catalog::device_catalog(const context& owner, device_set* devices, device_choice choice,
                                search find_later)
-    : owner_(owner), devices_(devices), find_later_(std::move(find_later)), cpu_(cpu_device()),
-      all_{cpu_} {
+    : owner_(owner), devices_(devices), find_later_(find_later), cpu_(cpu_device()), all_{cpu_} {
   if (!choice.postponed) complete(std::move(choice));
 }
 
@@ -28,9 +27,12 @@ void device_catalog::close() noexcept {
 void device_catalog::find() const {
   if (owner_.forked()) return;
   // Outside the mutex, since it can take seconds. Each back end searches only once.
-  device_choice choice = find_later_();
+  device_choice choice =
+      choose_devices(find_later_.families(), std::nullopt, owner_.config.devices_setting);
   const std::lock_guard lock(mutex_);
-  if (!complete_) complete(std::move(choice));
+  if (complete_) return;
+  if (!choice.devices.empty()) find_later_.on_devices_found();
+  complete(std::move(choice));
 }
 
 void device_catalog::complete(device_choice choice) const {

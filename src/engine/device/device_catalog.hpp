@@ -18,7 +18,11 @@ class device_set;
 
 class device_catalog {
 public:
-  using search = std::function<device_choice()>;
+  struct search {
+    family_list (*families)() = nullptr;
+    /// Called if the search has started a driver whose devices are taken.
+    void (*on_devices_found)() noexcept = nullptr;
+  };
 
   /// The devices go to `devices`, which is null if there can be none. If `choice` is postponed,
   /// `find_later` makes it when it is needed.

@@ -85,8 +85,7 @@ public:
   std::vector<activity> activities() const;
   std::vector<handle<node>> host_views() const;
 
-  /// The end of a datum needs these of the layers above. Each is called only if the datum has been
-  /// through that layer.
+  /// What a datum's storage and its end need of the layers above.
   ///@{
   /// It is an object that has lost its last handle.
   virtual void destroy_object_after_uses(datum& /*object*/) noexcept {}

@@ -228,7 +228,7 @@ void mark_granted(node& view) noexcept {
 handle<context> watch(node& target, wake_callback wake) noexcept {
   const std::lock_guard lock(target.lock);
   if (reached(target)) return {};
-  waker.store(wake, std::memory_order_relaxed);
+  if (waker.load(std::memory_order_relaxed) != wake) waker.store(wake, std::memory_order_relaxed);
   target.watched = true;
   return handle<context>::share(target.owner);
 }

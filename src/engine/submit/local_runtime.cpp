@@ -10,8 +10,7 @@ local_runtime::local_runtime(context_setup setup, int worker_slots, device_choic
     : context(std::move(setup)), workers(*this, worker_slots),
       devices(has_devices() ? std::make_unique<device_set>(*this, workers, choice.cpu_listed)
                             : nullptr),
-      device_list(*this, devices.get(), std::move(choice), std::move(find_later)),
-      pressure(config.backlog) {}
+      device_list(*this, devices.get(), std::move(choice), find_later), pressure(config.backlog) {}
 
 /// A destructor is user code, which may block. So if tasks still use the object, it runs in a task
 /// of its own after them, and not wherever the last of them is retired.

@@ -7,7 +7,7 @@
 namespace quiesce::detail {
 namespace {
 
-/// An epoch in order has one task, and its copy should not have to wait long to be freed.
+/// An `in_order` epoch has one task, and its copy should not have to wait long to be freed.
 constexpr int in_order_priority = 1 << 30;
 /// From one milestone to the next. Twice as many epochs may hold copies.
 constexpr std::size_t merges_per_core = 4;
