@@ -8,7 +8,7 @@ quiesce_test(engine_test SOURCES
   schedule/scheduler_test.cpp
   submit/brief_test.cpp submit/parts_test.cpp submit/reduce_test.cpp
   wait/deadlock_test.cpp wait/interruption_test.cpp wait/waiting_test.cpp
-  ../support/manual_clock.cpp
+  ../support/manual_clock.cpp ../support/waits_test.cpp
   LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)
 target_link_options(engine_test PRIVATE LINKER:--wrap=clock_gettime)
 quiesce_compile_by_folder(engine_test)

@@ -306,7 +306,7 @@ void machine::until_stuck(location where) const {
     // A device's thread polls each of its streams and copies in turn, and naps if none has ended.
     const std::uint64_t enough = fruitless_polls + detail::stream_count + 2;
     testing::until([&] { return fruitless_polls >= enough; }, where);
-    testing::until_asleep("quiesce-device", where);
+    testing::until_asleep(testing::device_thread, where);
     testing::until_workers_sleep(where);
     return calls == calls_before && !hardware::any_can_advance();
   };

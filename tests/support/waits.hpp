@@ -45,6 +45,9 @@ inline void until_waiting(const runtime& rt, const std::string& call = "",
   until([&] { return rt.report().find(" waits in " + call) != std::string::npos; }, where);
 }
 
+inline constexpr const char* worker_thread = "quiesce-worker";
+inline constexpr const char* device_thread = "quiesce-device";
+
 /// Whether a thread of this process, by its `gettid`, has `name` and wants a core.
 inline bool is_awake(pid_t thread, const std::string& name = "") {
   std::string line; // "id (name) state ...", or nothing if the thread has ended.
@@ -68,7 +71,7 @@ inline void until_asleep(const std::string& name, location where = location::cur
 
 /// Until every task that could run on the CPU has ended or is blocked, in every runtime.
 inline void until_workers_sleep(location where = location::current()) {
-  until_asleep("quiesce-worker", where);
+  until_asleep(worker_thread, where);
 }
 
 /// Whether an event is still pending once the workers have done all that they can.
