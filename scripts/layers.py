@@ -32,7 +32,7 @@ BUILT_ON = {"frontends/python": {"frontends/array"}}
 VENDOR_HEADER = re.compile(
     r"(^|/)(cuda|cublas|cusolver|nvrtc|nvtx|CL/|mpi\.h|cblas|lapack|Python\.h|nanobind)"
 )
-# Base is linked into each library, so only libquiesce has the copy of these that the engine updates.
+# Each library has its own copy of these, and the engine updates only that of libquiesce.
 ENGINE_STATE = re.compile(
     r"base/(process/(exit_flag|fork_generation)|threads/(blas_threads|thread_set))"
 )
