@@ -22,6 +22,8 @@ struct device {
   std::string description;
   /// Bytes that the runtime may use there, after any cap.
   std::size_t memory = 0;
+  /// The number in its name. For a CUDA device that is CUDA's own, as `cudaSetDevice` takes it.
+  int ordinal = 0;
 };
 
 /// What a device has done since its runtime started.
@@ -35,6 +37,8 @@ struct device_usage {
   std::size_t peak_memory = 0;
   /// The sum of what those tasks gave to `flops()`.
   double flops = 0;
+  /// The bytes of device and shared memory that the program now holds from `runtime::allocate`.
+  std::size_t allocated = 0;
 };
 
 /// One line of `find_devices`: a device that could be used, or a back end that is off.

@@ -1,7 +1,8 @@
 // Clusters over MPI. docs/mpi.md is its manual. Link to quiesce::mpi.
 #pragma once
 
-#include <quiesce/quiesce.hpp> // IWYU pragma: export
+#include <quiesce/error_type.hpp> // IWYU pragma: export
+#include <quiesce/quiesce.hpp>    // IWYU pragma: export
 
 #include <mpi.h>
 

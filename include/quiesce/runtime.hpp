@@ -1,10 +1,11 @@
 // The runtime: it owns the threads and devices, makes data and takes tasks.
 #pragma once
 
-#include <quiesce/detail/unload_notice.hpp>
+#include <quiesce/allocation.hpp>
 #include <quiesce/host_view.hpp>
 #include <quiesce/options.hpp>
 #include <quiesce/packing.hpp>
+#include <quiesce/plugin.hpp>
 #include <quiesce/task.hpp>
 
 #include <chrono>
@@ -216,6 +217,36 @@ public:
   /// meanwhile.
   event trim(const device& place, location where = location::current());
 
+  /// Memory on a CUDA device, whose address the program may keep and pass on. It counts against the
+  /// same budget as the data of tasks. If there is no room, the runtime empties its caches; then it
+  /// waits for the work that the device has started, and evicts data; then it throws
+  /// `out_of_memory`. `limit` bounds that wait. With a limit of zero nothing is evicted.
+  [[nodiscard]] allocation allocate(std::size_t bytes, const device& place,
+                                    allocation_kind kind = allocation_kind::device,
+                                    std::optional<std::chrono::duration<double>> limit = {},
+                                    location where = location::current());
+  /// Gives back to the driver the freed allocations that are too large, or too many, to keep for
+  /// reuse. If there are any, the driver waits for the work on the device.
+  void trim_cache(const device& place);
+  /// Copies between any two of host memory and the memory of CUDA devices, through `place`. It runs
+  /// on the calling thread, is ordered with no task or stream, and returns when the copy is done.
+  void copy(const void* from, void* to, std::size_t bytes, const device& place) {
+    copy_bytes({static_cast<const std::byte*>(from), bytes, 1},
+               {static_cast<std::byte*>(to), bytes, 1}, place);
+  }
+  /// The same for two views of one shape.
+  template <class T>
+  void copy(std::type_identity_t<matrix_view<const T>> from, matrix_view<T> to,
+            const device& place) {
+    static_assert(std::is_trivially_copyable_v<T>,
+                  "only trivially copyable elements can be copied as bytes");
+    copy_bytes({reinterpret_cast<const std::byte*>(from.data()), from.rows() * sizeof(T),
+                from.columns(), from.ld() * sizeof(T)},
+               {reinterpret_cast<std::byte*>(to.data()), to.rows() * sizeof(T), to.columns(),
+                to.ld() * sizeof(T)},
+               place);
+  }
+
   /// Waits for all tasks submitted so far, and their descendants. Then takes all their errors that
   /// have not been delivered, and rethrows that of the task which was submitted first; the errors
   /// of a live group's tasks are left to that group. On a cluster it is collective, and every rank
@@ -302,6 +333,8 @@ private:
   detail::handle<detail::node> acquire_node(detail::use what, std::optional<int> viewer,
                                             location where);
   detail::handle<detail::node> try_acquire_node(detail::use what, location where);
+  void copy_bytes(matrix_view<const std::byte> from, matrix_view<std::byte> to,
+                  const device& place);
   pinned_memory pin_bytes(const void* first, std::size_t bytes);
 
   detail::handle<detail::context> state_;

@@ -1,6 +1,7 @@
 # An object library, so that its tests can reach what libquiesce does not export.
 add_library(quiesce_engine OBJECT
-  api/acquire.cpp api/backends.cpp api/data.cpp api/dispatch.cpp api/event.cpp api/group.cpp
+  api/acquire.cpp api/allocate.cpp api/backends.cpp api/data.cpp api/dispatch.cpp api/event.cpp
+  api/group.cpp
   api/hints.cpp api/parallel_for.cpp api/process.cpp api/run_task.cpp api/runtime.cpp
   api/runtime_impl.cpp api/settings.cpp api/task.cpp api/unloading.cpp
   cluster/blocking_collective.cpp cluster/clock_sync.cpp cluster/cluster_context.cpp
@@ -11,6 +12,7 @@ add_library(quiesce_engine OBJECT
   cluster/protocols.cpp cluster/remote_errors.cpp cluster/traced_transport.cpp cluster/transfers.cpp
   cluster/wait_and_acquire.cpp
   debug/access_check.cpp debug/deterministic_scheduler.cpp debug/seeded_order.cpp
+  device/allocations.cpp
   device/copy_queue.cpp device/cost_model.cpp device/device_catalog.cpp device/device_check.cpp
   device/device_choice.cpp device/device_executor.cpp device/device_set.cpp device/device_trace.cpp
   device/launch.cpp device/lending.cpp device/placement.cpp device/stream_set.cpp
@@ -20,6 +22,7 @@ add_library(quiesce_engine OBJECT
   graph/part_table.cpp graph/partition.cpp graph/plugin_errors.cpp graph/reduction_epoch.cpp
   graph/task_scope.cpp graph/unseen_errors.cpp
   interfaces/element_type.cpp interfaces/packing.cpp interfaces/refuse.cpp
+  memory/allocation_cache.cpp
   memory/block_pool.cpp memory/directory.cpp memory/eviction.cpp memory/reservation.cpp
   schedule/back_pressure.cpp schedule/scheduler.cpp schedule/worker.cpp
   submit/graph_edit.cpp submit/loan.cpp submit/local_runtime.cpp submit/parts.cpp

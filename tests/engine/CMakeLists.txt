@@ -2,7 +2,8 @@ quiesce_test(engine_test SOURCES
   api/data_test.cpp api/object_test.cpp api/parallel_for_test.cpp api/run_time_test.cpp
   api/teardown_test.cpp api/usage_test.cpp
   debug/access_check_test.cpp debug/deterministic_scheduler_test.cpp
-  device/cost_model_test.cpp device/device_test.cpp device/fault_test.cpp device/lending_test.cpp
+  device/allocation_test.cpp device/cost_model_test.cpp device/device_test.cpp device/fault_test.cpp
+  device/lending_test.cpp
   graph/commute_test.cpp graph/failure_test.cpp graph/ordering_test.cpp graph/taken_errors_test.cpp
   memory/books_test.cpp
   schedule/scheduler_test.cpp

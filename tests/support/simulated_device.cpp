@@ -124,6 +124,45 @@ private:
   std::thread thread_;
 };
 
+class simulated_memory final : public detail::addressable_memory {
+public:
+  explicit simulated_memory(machine& shared) noexcept : machine_(shared) {}
+
+  void* allocate(std::size_t bytes, allocation_kind kind) override {
+    const std::lock_guard lock(mutex_);
+    if (kind == allocation_kind::device && machine_.allocated + bytes > machine_.allocatable)
+      return nullptr;
+    void* const address = ::operator new(bytes, std::align_val_t{256});
+    // Filling a whole arena would cost more than the test.
+    std::memset(address, stale_pattern, std::min<std::size_t>(bytes, 65536));
+    sizes_[address] = bytes;
+    counter(kind) += bytes;
+    ++machine_.allocations;
+    return address;
+  }
+  void free(void* address, allocation_kind kind) noexcept override {
+    const std::lock_guard lock(mutex_);
+    counter(kind) -= sizes_.extract(address).mapped();
+    ::operator delete(address, std::align_val_t{256});
+  }
+  std::size_t free_bytes() override {
+    const std::size_t whole = std::min(machine_.memory, machine_.allocatable.load());
+    return whole - std::min(whole, machine_.allocated.load());
+  }
+  void copy(matrix_view<const std::byte> from, matrix_view<std::byte> to) override {
+    for (std::size_t j = 0; j < to.columns(); ++j) std::memcpy(&to(0, j), &from(0, j), to.rows());
+  }
+
+private:
+  std::atomic<std::size_t>& counter(allocation_kind kind) const noexcept {
+    return kind == allocation_kind::device ? machine_.allocated : machine_.allocated_on_host;
+  }
+
+  machine& machine_;
+  std::mutex mutex_;
+  std::map<void*, std::size_t> sizes_;
+};
+
 class simulated_backend final : public detail::backend {
 public:
   simulated_backend(machine& shared, int ordinal)
@@ -136,19 +175,10 @@ public:
   }
   void* allocate(std::size_t bytes) override {
     call("allocate");
-    if (machine_.allocated + bytes > machine_.allocatable) return nullptr;
-    void* const address = ::operator new(bytes, std::align_val_t{256});
-    // Filling a whole arena would cost more than the test.
-    std::memset(address, stale_pattern, std::min<std::size_t>(bytes, 65536));
-    sizes_[address] = bytes;
-    machine_.allocated += bytes;
-    ++machine_.allocations;
-    return address;
+    return memory_->allocate(bytes, allocation_kind::device);
   }
-  void free(void* address) noexcept override {
-    machine_.allocated -= sizes_.extract(address).mapped();
-    ::operator delete(address, std::align_val_t{256});
-  }
+  void free(void* address) noexcept override { memory_->free(address, allocation_kind::device); }
+  std::shared_ptr<detail::addressable_memory> addressable() override { return memory_; }
   bool pin(const void*, std::size_t) noexcept override { return ++machine_.pinned > 0; }
   void unpin(const void*) noexcept override { --machine_.pinned; }
 
@@ -259,7 +289,7 @@ private:
 
   machine& machine_;
   int ordinal_;
-  std::map<void*, std::size_t> sizes_;
+  std::shared_ptr<simulated_memory> memory_ = std::make_shared<simulated_memory>(machine_);
   hardware hardware_;
 };
 

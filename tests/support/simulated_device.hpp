@@ -39,6 +39,8 @@ struct machine {
 
   std::atomic<std::uint64_t> calls{0};
   std::atomic<std::size_t> allocated{0};
+  /// Host and shared allocations. As on a GPU, untouched shared memory does not show as used.
+  std::atomic<std::size_t> allocated_on_host{0};
   std::atomic<std::uint64_t> allocations{0};
   std::atomic<std::uint64_t> copies_done{0};
   std::atomic<int> pinned{0};

@@ -18,7 +18,7 @@ _DEFAULT_STREAM, _THREAD_STREAM, _NO_STREAM = 1, 2, -1
 
 
 def dlpack_device(device: str) -> tuple[int, int]:
-    return (CPU, 0) if device == "cpu" else (_CUDA, int(device.partition(":")[2]))
+    return (CPU, 0) if device == "cpu" else (_CUDA, _core.device_ordinal(device))
 
 
 def _device_named(kind: int, number: int) -> str:

@@ -1,6 +1,7 @@
 #include "backends/cuda/gpu.hpp"
 
 #include "backends/cuda/block_copy.hpp"
+#include "backends/cuda/gpu_memory.hpp"
 #include "backends/cuda/library_handles.hpp"
 #include "backends/cuda/staged_copier.hpp"
 #include "backends/cuda/status_pool.hpp"
@@ -137,8 +138,9 @@ bool discard_capture(CUstream stream) noexcept {
 
 class gpu final : public detail::backend {
 public:
-  explicit gpu(int ordinal) noexcept : ordinal_(ordinal) {}
+  explicit gpu(int ordinal) : ordinal_(ordinal), memory_(std::make_shared<gpu_memory>(ordinal)) {}
   ~gpu() override {
+    memory_->close();
     if (!open_) return;
     const context_scope current(open_->context);
     open_.reset();
@@ -148,7 +150,7 @@ public:
     ignore_captures();
     CUcontext context = primary_context(ordinal_);
     check(api().cuCtxSetCurrent(context), "selecting the device");
-    if (!open_) open_ = std::make_unique<open_device>(context);
+    if (!open_) open_ = std::make_unique<open_device>(context, *memory_);
     return open_->available;
   }
 
@@ -160,6 +162,7 @@ public:
     return from_device_pointer(address);
   }
   void free(void* address) noexcept override { device_deleter{}(address); }
+  std::shared_ptr<detail::addressable_memory> addressable() override { return memory_; }
 
   bool pin(const void* first, std::size_t bytes) noexcept override {
     try {
@@ -310,15 +313,14 @@ private:
   }
 
   struct open_device {
-    explicit open_device(CUcontext primary) : context(primary), copier(primary) {
+    open_device(CUcontext primary, gpu_memory& memory) : context(primary), copier(primary) {
       int least = 0;
       int greatest = 0;
       check(api().cuCtxGetStreamPriorityRange(&least, &greatest), "asking for stream priorities");
       for (std::size_t i = 0; i < lanes.size(); ++i) {
         lanes[i].stream = make_stream(i < detail::first_urgent_stream ? least : greatest);
       }
-      std::size_t total = 0;
-      check(api().cuMemGetInfo(&available, &total), "asking for free memory");
+      available = memory.initially_free();
       // Libraries load kernels and keep workspaces in memory of their own.
       available -= std::min(available / 8, std::size_t{2} << 30);
     }
@@ -335,6 +337,7 @@ private:
   };
 
   int ordinal_;
+  std::shared_ptr<gpu_memory> memory_;
   std::unique_ptr<open_device> open_;
 };
 

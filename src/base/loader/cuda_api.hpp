@@ -30,12 +30,14 @@ struct driver_api {
   QUIESCE_IMPORT(library, cuCtxGetStreamPriorityRange);
   QUIESCE_IMPORT(library, cuMemGetInfo);
   QUIESCE_IMPORT(library, cuMemAlloc);
+  QUIESCE_IMPORT(library, cuMemAllocManaged);
   QUIESCE_IMPORT(library, cuMemFree);
   QUIESCE_IMPORT(library, cuMemHostAlloc);
   QUIESCE_IMPORT(library, cuMemFreeHost);
   QUIESCE_IMPORT(library, cuMemHostRegister);
   QUIESCE_IMPORT(library, cuMemHostUnregister);
   QUIESCE_IMPORT(library, cuPointerGetAttributes);
+  QUIESCE_IMPORT(library, cuMemcpyAsync);
   QUIESCE_IMPORT(library, cuMemcpyHtoDAsync);
   QUIESCE_IMPORT(library, cuMemcpyDtoHAsync);
   QUIESCE_IMPORT(library, cuMemcpy2DAsync);

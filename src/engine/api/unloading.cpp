@@ -5,8 +5,7 @@
 #include "engine/wait/live_runtimes.hpp"
 #include "engine/wait/scope_wait.hpp"
 
-#include <quiesce/detail/keep_loaded.hpp>
-#include <quiesce/detail/unload_notice.hpp>
+#include <quiesce/runtime.hpp>
 
 namespace quiesce::detail {
 namespace {
@@ -54,13 +53,18 @@ void finish_before_unloading(const void* code, event task) {
   }
 }
 
-bool keep_loaded(const context& owner, const void* code, const event& task) {
-  if (owner.keep_loaded(code)) return true;
-  finish_before_unloading(code, task);
+} // namespace quiesce::detail
+
+namespace quiesce {
+
+bool keep_loaded(runtime& owner, const void* code, const event& task) {
+  if (detail::internals::state(owner)->keep_loaded(code)) return true;
+  detail::finish_before_unloading(code, task);
   return false;
 }
 
 void before_unloading(const void* address) noexcept {
+  using namespace detail;
   if (is_pinned(address) || exiting()) return;
   const address_range plugin = plugin_holding(address);
   if (plugin.empty()) return;
@@ -76,4 +80,4 @@ void before_unloading(const void* address) noexcept {
   outlive_plugin(plugin);
 }
 
-} // namespace quiesce::detail
+} // namespace quiesce

@@ -1,8 +1,9 @@
 #include "engine/cluster/remote_errors.hpp"
 
+#include "base/loader/plugins.hpp"
 #include "engine/cluster/control_messages.hpp"
-#include <quiesce/detail/error_type.hpp>
 #include <quiesce/error.hpp>
+#include <quiesce/error_type.hpp>
 
 #include <fmt/core.h>
 
@@ -47,13 +48,29 @@ known_types& types() {
   return *instance;
 }
 
+/// False also if the program's function throws, which leaves the error to the next type.
+bool describes(const error_type& type, const std::exception& error, packer& out) noexcept try {
+  return type.describe(error, out);
+} catch (...) {
+  return false;
+}
+
+/// Null if this rank does not know the type, or cannot make the error.
+std::exception_ptr rebuild_error(const std::string& name, const std::string& origin,
+                                 unpacker& in) noexcept try {
+  const std::lock_guard lock(types().mutex);
+  const auto type = std::ranges::find(types().all, name, &error_type::name);
+  return type == types().all.end() ? nullptr : type->rebuild(origin, in);
+} catch (...) {
+  return nullptr;
+}
+
 void describe_error(const std::exception& error, packer& out) {
   const std::lock_guard lock(types().mutex);
   for (const error_type& type : std::views::reverse(types().all)) {
-    if (packer details; type.describe(error, details)) {
+    if (packer details; describes(type, error, details)) {
       // For a rank that does not know the type.
-      out(std::string(type.name),
-          std::string(std::string_view(error.what()).substr(0, longest_message)));
+      out(type.name, std::string(std::string_view(error.what()).substr(0, longest_message)));
       return out.write(details.take());
     }
   }
@@ -61,9 +78,13 @@ void describe_error(const std::exception& error, packer& out) {
 
 } // namespace
 
-void add_error_type(const error_type& type) {
+void add_error_type(error_type type, location where) {
+  if (!pin_library(where.file))
+    refuse("an error type is registered by a library that is being unloaded");
+  type.name.insert(0, "registered "); // So that it cannot take the name of one of ours.
   const std::lock_guard lock(types().mutex);
-  types().all.push_back(type);
+  std::erase_if(types().all, [&](const error_type& each) { return each.name == type.name; });
+  types().all.push_back(std::move(type));
 }
 
 void error_codec::remember(const handle<failure>& cause, std::vector<handle<failure>>& dropped) {
@@ -111,15 +132,8 @@ handle<failure> error_codec::decode(std::span<const std::byte> bytes,
   std::string name;
   std::string message;
   in(rank, number, origin, name, message);
-  std::exception_ptr error;
-  {
-    const std::lock_guard lock(types().mutex);
-    const auto type = std::ranges::find_if(
-        types().all, [&](const error_type& each) { return name == each.name; });
-    error = type != types().all.end()
-                ? type->rebuild(origin, in)
-                : std::make_exception_ptr(remote_error(origin + ": " + message));
-  }
+  std::exception_ptr error = rebuild_error(name, origin, in);
+  if (!error) error = std::make_exception_ptr(remote_error(origin + ": " + message));
   handle<failure> cause = make_failure(error, origin);
   cause->seen = true;
   cause->remote = true;

@@ -1,4 +1,5 @@
-// Turns errors into bytes and back. Quiesce's own keep their type; the rest become `remote_error`.
+// Turns errors into bytes and back. Quiesce's own keep their type, and so do those that were given
+// to `register_error`. The rest become `remote_error`.
 #pragma once
 
 #include "engine/graph/failure.hpp"

@@ -18,7 +18,8 @@ void add(device_choice& choice, const backend_family& family, const device_findi
          int ordinal) {
   const int index = static_cast<int>(choice.devices.size()) + 1;
   choice.devices.push_back(
-      {{found.kind, index, found.name, found.description, found.memory}, family.make(ordinal)});
+      {{found.kind, index, found.name, found.description, found.memory, ordinal},
+       family.make(ordinal)});
 }
 
 /// Whether a list's entries, or the default if there are none, reach the device `name` by

@@ -200,6 +200,7 @@ void device_executor::free_arenas(lock_type& lock) {
   const std::vector<void*> arenas = memory_.pool.take_empty_arenas();
   lock.unlock();
   for (void* const arena : arenas) engine_->free(arena);
+  devices_.free_blocks(memory_node_, memory_.freed_allocations.take_all());
   lock.lock();
 }
 

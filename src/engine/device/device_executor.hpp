@@ -56,7 +56,11 @@ public:
   /// For a view that it has lent.
   void take_back_view(job& view);
   /// See `device_set::give_memory_back`.
-  void request_memory(node& sync_node);
+  void request_memory(node& sync_node, std::function<void()> then);
+  /// Starts opening the device, if no task has done so.
+  void open() noexcept {
+    if (!opened_ && !stopping_) notify();
+  }
   /// There is something new to do.
   void notify() noexcept;
   /// Makes the thread write loans or all data back, free the device's memory and end.
@@ -76,6 +80,10 @@ public:
 
 private:
   class services;
+  struct memory_request {
+    node* sync_node;
+    std::function<void()> then;
+  };
   using lock_type = std::unique_lock<std::mutex>;
 
   bool start_thread() noexcept;
@@ -128,7 +136,7 @@ private:
   /// Views that the program has, and those that it has ended.
   std::vector<job*> lent_;
   std::vector<job*> returned_;
-  std::vector<node*> memory_requests_;
+  std::vector<memory_request> memory_requests_;
   double queued_seconds_ = 0;
   double committed_seconds_ = 0;
   std::condition_variable changed_;

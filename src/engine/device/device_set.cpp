@@ -22,7 +22,7 @@ device_set::device_set(context& runtime, const scheduler& workers, bool cpu_list
 void device_set::add(std::vector<chosen_device> chosen) {
   const std::lock_guard lock(mutex);
   for (chosen_device& each : chosen) {
-    memory.add_device(*each.engine);
+    memory.add_device(*each.engine, each.identity.memory);
     executors_.push_back(std::make_unique<device_executor>(*this, std::move(each)));
   }
   has_executors_ = true;
@@ -91,6 +91,7 @@ device_usage device_set::usage(int memory_node) {
   const std::lock_guard lock(mutex);
   device_usage result = memory.on(memory_node).usage;
   result.peak_memory = memory.on(memory_node).pool.peak();
+  result.allocated = memory.on(memory_node).allocated();
   return result;
 }
 
@@ -172,6 +173,7 @@ void device_set::stop(bool keep_data) noexcept {
     for (const auto& each : executors_) each->stop(keep_data);
   }
   threads.join_all();
+  close_allocations();
   owner.host.close();
   std::vector<std::unique_ptr<backend>> engines;
   engines.reserve(executors_.size());

@@ -34,7 +34,9 @@ public:
   void anchor(datum& subject, int memory_node) noexcept;
   void disown(const node& sync_node) noexcept;
   /// Ends `sync_node`, which is in no queue, once the device's memory has gone back to its driver.
-  void give_memory_back(node& sync_node, int memory_node) noexcept;
+  /// If the device is open, it calls `then` at that point, without the mutex and before it stages
+  /// another task.
+  void give_memory_back(node& sync_node, int memory_node, std::function<void()> then = {}) noexcept;
   /// The program has finished enqueueing work on a view that it was lent.
   void take_back(node& view) noexcept;
   ///@}
@@ -43,6 +45,18 @@ public:
   std::unique_ptr<device_event> mark_foreign(int memory_node, void* stream);
   void hand_over(node& view);
   void adopt(datum& loan, void* address, std::size_t ld);
+
+  /// The program's allocations; see allocations.cpp. The device has `addressable` memory, and the
+  /// sizes are multiples of the alignment. Call these without the mutex.
+  ///@{
+  /// Null if there is no room, even with the caches emptied. It evicts nothing.
+  void* allocate(int memory_node, std::size_t bytes, allocation_kind kind, bool last_resort);
+  /// See `allocation::reset`.
+  bool deallocate(int memory_node, const allocated_block& block) noexcept;
+  void trim_cache(int memory_node);
+  /// Gives blocks that have left the cache back to the driver.
+  void free_blocks(int memory_node, std::span<const allocated_block> blocks) noexcept;
+  ///@}
 
   device_usage usage(int memory_node);
   bool pin(const void* first, std::size_t bytes) noexcept;
@@ -101,6 +115,9 @@ private:
   /// How many have work in hand. It takes no lock, and is only a hint.
   int working_gpus() const noexcept;
   backend& open_engine(int memory_node);
+  void* allocate_from_driver(int memory_node, std::size_t bytes, allocation_kind kind,
+                             bool last_resort);
+  void close_allocations() noexcept;
   void follow_programs_work(std::unique_lock<std::mutex>& lock, node& view);
   job& job_for(node& task);
   forecast best_device(const job& work) noexcept;
@@ -116,6 +133,8 @@ private:
   std::vector<std::unique_ptr<device_executor>> executors_;
   /// Once it is set, `executors_` may be read without the mutex.
   std::atomic<bool> has_executors_{false};
+  /// The runtime has ended, but not the process, so freed allocations go straight to the driver.
+  std::atomic<bool> caches_closed_{false};
   /// If not, it gets only the tasks that no device can run. A repeatable schedule must not depend
   /// on timings.
   const bool cpu_competes_;

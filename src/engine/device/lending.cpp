@@ -77,9 +77,10 @@ void device_set::take_back(node& view) noexcept {
   executor_at(view.device).take_back_view(*view.work);
 }
 
-void device_set::give_memory_back(node& sync_node, int memory_node) noexcept {
+void device_set::give_memory_back(node& sync_node, int memory_node,
+                                  std::function<void()> then) noexcept {
   std::unique_lock lock(mutex);
-  executor_at(memory_node).request_memory(sync_node);
+  executor_at(memory_node).request_memory(sync_node, std::move(then));
   leave(lock);
 }
 
@@ -112,9 +113,9 @@ void device_executor::abandon_views() noexcept {
   }
 }
 
-void device_executor::request_memory(node& sync_node) {
+void device_executor::request_memory(node& sync_node, std::function<void()> then) {
   if (!opened_ || stopping_) return devices_.send_on(sync_node, route::launched);
-  memory_requests_.push_back(&sync_node);
+  memory_requests_.push_back({&sync_node, std::move(then)});
   notify();
 }
 
@@ -124,11 +125,17 @@ bool device_executor::give_memory_back(lock_type& lock) {
   try {
     if (devices_.memory.evict_all(memory_node_)) return true;
   } catch (const out_of_memory&) {
-    for (node* const sync_node : memory_requests_) blame(*sync_node, std::current_exception());
+    for (const memory_request& each : memory_requests_)
+      blame(*each.sync_node, std::current_exception());
   }
-  const std::vector<node*> answered = std::exchange(memory_requests_, {});
+  std::vector<memory_request> answered = std::exchange(memory_requests_, {});
   free_arenas(lock);
-  for (node* const sync_node : answered) devices_.send_on(*sync_node, route::launched);
+  lock.unlock();
+  for (memory_request& each : answered) {
+    if (each.then) std::exchange(each.then, nullptr)();
+  }
+  lock.lock();
+  for (const memory_request& each : answered) devices_.send_on(*each.sync_node, route::launched);
   return true;
 }
 

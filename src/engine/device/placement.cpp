@@ -230,6 +230,14 @@ std::exception_ptr device_set::why_nowhere(const job& work) {
   }
   if (!largest) return lost;
   const std::size_t bytes = footprint(task, largest->identity().index);
+  if (const device_memory& there = memory.on(largest->identity().index);
+      there.allocated() > 0 && bytes <= largest->capacity()) {
+    return std::make_exception_ptr(out_of_memory(
+        fmt::format("{} needs {} on {}, where the program's allocations hold {} of {}; free some, "
+                    "give it smaller data or let it run on the CPU",
+                    describe(task), describe_bytes(bytes), largest->identity().name,
+                    describe_bytes(there.allocated()), describe_bytes(there.pool.budget()))));
+  }
   return std::make_exception_ptr(out_of_memory(fmt::format(
       "{} needs {} on {}, {} {}; give it smaller data or let it run on the CPU", describe(task),
       describe_bytes(bytes), largest->identity().name,

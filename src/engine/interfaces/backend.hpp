@@ -5,6 +5,7 @@
 // lost: the engine then calls `drain`, and enqueues nothing more.
 #pragma once
 
+#include <quiesce/allocation.hpp>
 #include <quiesce/detail/submission.hpp>
 
 #include <functional>
@@ -58,13 +59,30 @@ struct launch_request {
   launch_services& services;
 };
 
+/// The memory of a device whose addresses the program can use. Any thread may call any member at
+/// any time, even after the back end has gone. Each may block, and what it throws fails only the
+/// caller.
+class addressable_memory {
+public:
+  virtual ~addressable_memory() = default;
+
+  /// Aligned to 256 bytes; null if there is no room.
+  virtual void* allocate(std::size_t bytes, allocation_kind kind) = 0;
+  /// It also takes what `backend::allocate` gave, as device memory.
+  virtual void free(void* address, allocation_kind kind) noexcept = 0;
+  /// What the driver says is free on the device.
+  virtual std::size_t free_bytes() = 0;
+  /// Returns when the copy is done. The views have one shape, and may be in any kind of memory.
+  virtual void copy(matrix_view<const std::byte> from, matrix_view<std::byte> to) = 0;
+};
+
 class backend {
 public:
   /// Gives back everything. It may run on any thread.
   virtual ~backend() = default;
 
   /// Starts the device if need be, binds the calling thread to it for good, and returns the bytes
-  /// that may be allocated.
+  /// that may be allocated, counting those that `addressable` has given out.
   virtual std::size_t enter() = 0;
 
   /// Aligned to 256 bytes; null if there is no room.
@@ -78,6 +96,9 @@ public:
   virtual std::size_t largest_block() const noexcept { return SIZE_MAX; }
   /// No enqueued work uses the block any more. Any thread may call it, and it makes no driver call.
   virtual void decommit(void* /*first*/) noexcept {}
+
+  /// Null if the device has none. It makes no driver call.
+  virtual std::shared_ptr<addressable_memory> addressable() { return nullptr; }
 
   /// Page-locks host memory for all devices of this kind, or returns false. These two may be called
   /// from any thread at any time, and leave its current device as it was.

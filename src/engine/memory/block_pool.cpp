@@ -26,7 +26,7 @@ bool block_pool::allocate(std::span<const std::size_t> sizes, std::span<void*> a
   std::size_t total = 0;
   std::size_t padded_total = 0;
   for (const std::size_t size : sizes) {
-    if (size > limit_ - used_ - total) return false;
+    if (size > limit() - used_ - total) return false;
     total += size;
     padded_total += padded(size);
   }
@@ -70,7 +70,7 @@ char* block_pool::take(std::size_t size) {
 }
 
 bool block_pool::grow(std::size_t size) {
-  const std::size_t room = std::max(limit_ + alignment_allowance, reserved_) - reserved_;
+  const std::size_t room = std::max(limit() + alignment_allowance, reserved_) - reserved_;
   const auto now = std::chrono::steady_clock::now();
   if (size <= room && now >= ask_again_) {
     // A whole number of blocks like this one, since most programs have one size of tile.
@@ -85,11 +85,19 @@ bool block_pool::grow(std::size_t size) {
 }
 
 void* block_pool::allocate_apart(std::size_t size) {
-  if (size > limit_ - used_ || !add_arena(padded(size))) return nullptr;
+  if (size > limit() - used_ || !add_arena(padded(size))) return nullptr;
   char* const first = take(padded(size));
   if (first) used_ += size;
   peak_ = std::max(peak_, used_);
   return first;
+}
+
+bool block_pool::set_aside(std::size_t bytes, bool last_resort) noexcept {
+  const std::size_t left = budget_ - set_aside_;
+  const std::size_t arenas = reserved_ - std::min(reserved_, alignment_allowance);
+  if (bytes > left - std::min(left, last_resort ? used_ : std::max(used_, arenas))) return false;
+  set_aside_ += bytes;
+  return true;
 }
 
 bool block_pool::add_arena(std::size_t size) {
@@ -121,7 +129,7 @@ void block_pool::free(void* address, std::size_t size) noexcept {
     }
   }
   add_gap(first, size);
-  if (reserved_ > limit_ + alignment_allowance && is_empty(first)) wants_trim_ = true;
+  if (reserved_ > limit() + alignment_allowance && is_empty(first)) wants_trim_ = true;
 }
 
 bool block_pool::is_empty(char* arena) const noexcept {

@@ -2,8 +2,10 @@
 // are slow and freeing one stalls the device, so arenas go back only when they are in the way.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <set>
 #include <span>
@@ -21,7 +23,8 @@ public:
 
   /// The limit applies to the sizes asked for. Alignment may add up to 64 KiB to it.
   void set_limit(std::size_t bytes) noexcept { limit_ = bytes; }
-  std::size_t limit() const noexcept { return limit_; }
+  /// That limit, or what the program's allocations leave of the budget if that is less.
+  std::size_t limit() const noexcept { return std::min(limit_, budget_ - set_aside_); }
   std::size_t largest_block() const noexcept;
   std::size_t used() const noexcept { return used_; }
   std::size_t peak() const noexcept { return peak_; }
@@ -35,8 +38,21 @@ public:
   /// the limit until the next trim. Null if that fails.
   void* allocate_apart(std::size_t size);
 
+  /// The most that the blocks and the program's allocations may take together. The allocations may
+  /// go beyond the limit, which leaves room for libraries.
+  void set_budget(std::size_t bytes) noexcept { budget_ = bytes; }
+  std::size_t budget() const noexcept { return budget_; }
+  /// Takes bytes of the budget for an allocation, or returns false. The arenas' free ranges count
+  /// as used, unless this is the `last_resort`; the total may then exceed the budget until they go.
+  bool set_aside(std::size_t bytes, bool last_resort) noexcept;
+  void put_back(std::size_t bytes) noexcept { set_aside_ -= bytes; }
+  std::size_t bytes_set_aside() const noexcept { return set_aside_; }
+  /// Whether allocations have lowered the limit.
+  bool is_squeezed() const noexcept { return limit() < limit_; }
+
   /// Whether arenas that hold no block are in the way.
   bool wants_trim() const noexcept { return wants_trim_; }
+  void request_trim() noexcept { wants_trim_ = true; }
   /// Gives those up, for the caller to free.
   std::vector<void*> take_empty_arenas();
 
@@ -53,6 +69,8 @@ private:
 
   backend& source_;
   std::size_t limit_ = 0;
+  std::size_t budget_ = SIZE_MAX;
+  std::size_t set_aside_ = 0;
   std::size_t used_ = 0;
   std::size_t reserved_ = 0;
   std::size_t peak_ = 0;

@@ -6,8 +6,10 @@
 // called by that device's executor.
 #pragma once
 
+#include "engine/memory/allocation_cache.hpp"
 #include "engine/memory/block_pool.hpp"
 #include "engine/memory/replica_set.hpp"
+#include "engine/memory/shared_budget.hpp"
 
 #include <quiesce/device.hpp>
 
@@ -26,9 +28,21 @@ struct copy_order {
 };
 
 struct device_memory {
-  explicit device_memory(backend& source) : pool(source) {}
+  device_memory(backend& source, std::size_t budget)
+      : pool(source), addressable(source.addressable()), oversubscription(budget) {
+    pool.set_budget(budget);
+  }
+
+  /// The bytes of device and shared memory that the program holds.
+  std::size_t allocated() const noexcept {
+    return pool.bytes_set_aside() - freed_allocations.device_bytes();
+  }
 
   block_pool pool;
+  /// These two need no mutex. The first is null if the program cannot allocate there.
+  const std::shared_ptr<addressable_memory> addressable;
+  allocation_cache freed_allocations;
+  shared_budget oversubscription;
   std::unordered_set<replica_set*> residents;
   /// The copies that no task has pinned.
   std::map<eviction_key, replica_set*> evictable;
@@ -54,7 +68,7 @@ struct need;
 
 class directory {
 public:
-  void add_device(backend& source) { devices_.emplace_back(source); }
+  void add_device(backend& source, std::size_t budget) { devices_.emplace_back(source, budget); }
   device_memory& on(int memory_node) noexcept {
     return devices_[static_cast<std::size_t>(memory_node - 1)];
   }

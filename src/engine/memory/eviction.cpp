@@ -139,6 +139,11 @@ reservation directory::make_room(int memory_node, std::span<const std::size_t> s
   std::size_t wanted = 0;
   for (const std::size_t size : sizes) wanted += size;
   while (!memory.pool.allocate(sizes, addresses)) {
+    // Cached allocations go before any copy if they lower the limit, and else after the last.
+    if (memory.freed_allocations.device_bytes() > 0 &&
+        (memory.pool.is_squeezed() || memory.evictable.empty())) {
+      memory.pool.request_trim();
+    }
     if (memory.pool.wants_trim()) return reservation::later;
     const std::size_t free_soon = memory.pool.limit() - memory.pool.used() + memory.leaving;
     if (memory.leaving > 0 && free_soon >= wanted) return reservation::later;

@@ -30,7 +30,7 @@ template <class Record> nb::object make_capsule(const raw_view& source, std::uin
   Record& record = made->record;
   record.contents = {view.size() == 0 ? nullptr : view.first,
                      on_gpu ? dlpack::device_type::cuda : dlpack::device_type::cpu,
-                     on_gpu ? arrays::ordinal_of(*view.place) : 0,
+                     view.place->ordinal,
                      static_cast<std::int32_t>(view.rank()),
                      type_codes[static_cast<std::size_t>(kind_of(view.type))],
                      static_cast<std::uint8_t>(8 * size_of(view.type)),

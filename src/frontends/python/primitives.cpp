@@ -205,6 +205,7 @@ void bind_primitives(nb::module_& module) {
   define(module, "tiled_least_squares", call_tiled<tiled_least_squares, any, any, any>);
 
   define(module, "as_dtype", +[](any type) { return from_dtype(to_dtype(type)); });
+  define(module, "device_ordinal", +[](any name) { return to_device(name).ordinal; });
   define(module, "as_device", +[](any name) { return std::string_view(to_device(name).name); });
   define(
       module, "promote", +[](any type, any other) {

@@ -7,7 +7,7 @@ set(common_sources
 add_library(quiesce_sycl SHARED ${common_sources})
 if(QUIESCE_HAS_CUDA)
   target_sources(quiesce_sycl PRIVATE gpu/clock.cpp gpu/commands.cpp
-    gpu/cuda_device.cpp gpu/info.cpp gpu/kernels.cpp gpu/transfers.cpp gpu/usm_pool.cpp)
+    gpu/cuda_device.cpp gpu/info.cpp gpu/kernels.cpp gpu/transfers.cpp gpu/usm.cpp)
   target_link_libraries(quiesce_sycl PRIVATE quiesce_cuda_headers ${CMAKE_DL_LIBS})
 else()
   target_sources(quiesce_sycl PRIVATE gpu/absent.cpp)

@@ -4,6 +4,8 @@
 #include <sycl/detail/memory/transfer.hpp>
 #include <sycl/detail/queue/usm.hpp>
 
+#include <quiesce/allocation.hpp>
+
 namespace sycl::detail {
 
 /// Never destroyed. Any thread may call any member.
@@ -11,10 +13,10 @@ class gpu_device {
 public:
   virtual const device_info& get_info() const noexcept = 0;
 
-  /// Null if there is no room. The memory is aligned to `usm_alignment`.
-  virtual void* allocate(std::size_t bytes, usm::alloc kind) = 0;
+  /// Empty if there is no room. The memory is aligned to `usm_alignment`.
+  virtual quiesce::allocation allocate(std::size_t bytes, usm::alloc kind) = 0;
   /// No command may still use it.
-  virtual void release(void* first, std::size_t bytes, usm::alloc kind) noexcept = 0;
+  virtual void release(quiesce::allocation memory) noexcept = 0;
   /// Whether the address is in device or shared memory.
   virtual bool holds(const void* address) const = 0;
   /// Returns when the copy is done. At most one side has gaps.
@@ -30,7 +32,7 @@ protected:
   ~gpu_device() = default;
 };
 
-inline constexpr std::size_t usm_alignment = 256;
+inline constexpr std::size_t usm_alignment = quiesce::allocation::alignment;
 
 struct gpu_search {
   std::vector<gpu_device*> usable;

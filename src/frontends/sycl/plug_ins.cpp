@@ -4,8 +4,7 @@
 
 #include <sycl/detail/runtime/unloading.hpp>
 
-#include <quiesce/detail/keep_loaded.hpp>
-#include <quiesce/detail/unload_notice.hpp>
+#include <quiesce/plugin.hpp>
 
 namespace sycl::detail {
 namespace {
@@ -17,13 +16,12 @@ constinit std::atomic<bool> any_is_unpinned{false};
 
 void keep_submitter_loaded(quiesce::runtime& runtime, const quiesce::event& task,
                            quiesce::location where) {
-  if (!quiesce::detail::keep_loaded(*quiesce::detail::internals::state(runtime), where.file, task))
-    any_is_unpinned = true;
+  if (!quiesce::keep_loaded(runtime, where.file, task)) any_is_unpinned = true;
 }
 
 void before_unloading(const void* address) noexcept {
   if (!any_is_unpinned) return;
-  quiesce::detail::before_unloading(address);
+  quiesce::before_unloading(address);
   async_errors::outlive(quiesce::detail::object_holding(address)->memory);
 }
 

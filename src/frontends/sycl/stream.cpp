@@ -102,10 +102,12 @@ text_log* open_stream(command_group& group, std::size_t total_size) {
   const std::size_t capacity = std::clamp(
       std::min(total_size, largest_log) * log_bytes_per_character, smallest_log, largest_log);
   const std::size_t bytes = sizeof(text_log) + capacity + sizeof(text_record);
-  void* const memory = translated([&] { return gpu->allocate(bytes, usm::alloc::host); });
-  if (!memory) group.refuse(errc::memory_allocation, "has a stream for which there is no memory");
-  const std::shared_ptr<text_log> log(::new (memory) text_log{0, capacity}, [=](text_log* used) {
-    gpu->release(used, bytes, usm::alloc::host);
+  quiesce::allocation memory = translated([&] { return gpu->allocate(bytes, usm::alloc::host); });
+  if (!memory.data())
+    group.refuse(errc::memory_allocation, "has a stream for which there is no memory");
+  auto* const made = ::new (memory.data()) text_log{0, capacity};
+  const std::shared_ptr<text_log> log(made, [gpu, memory = std::move(memory)](text_log*) mutable {
+    gpu->release(std::move(memory));
   });
   return group.logs.emplace_back(log).get();
 }

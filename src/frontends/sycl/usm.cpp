@@ -25,11 +25,22 @@ struct allocation {
   std::uint64_t number;
   /// The serial of the command that allocated it, or 0.
   std::uint64_t made_in;
+  /// Owns `block`, unless that is the CPU's, from `malloc`.
+  quiesce::allocation on_gpu;
 
-  void release() const noexcept {
+  /// A function that frees the block.
+  std::function<void()> take_block() {
     gpu_device* const gpu = gpu_of(place);
-    gpu ? gpu->release(block.data(), block.size(), kind) : std::free(block.data());
+    if (!gpu) return [first = block.data()] { std::free(first); };
+    return [gpu, memory = std::make_shared<quiesce::allocation>(std::move(on_gpu))] {
+      gpu->release(std::move(*memory));
+    };
   }
+};
+
+struct pointer_info {
+  usm::alloc kind;
+  device place;
 };
 
 struct allocation_list {
@@ -37,7 +48,7 @@ struct allocation_list {
 };
 
 /// Of the context's allocation that has the address.
-std::optional<allocation> find(const void* address, const context& in) {
+std::optional<pointer_info> find(const void* address, const context& in) {
   const auto wanted = reinterpret_cast<std::uintptr_t>(address);
   const process_wide<allocation_list> all;
   auto found = all->by_address.upper_bound(wanted);
@@ -48,7 +59,7 @@ std::optional<allocation> find(const void* address, const context& in) {
       asked.owner_before(block.owner)) {
     return std::nullopt;
   }
-  return block;
+  return pointer_info{block.kind, block.place};
 }
 
 } // namespace
@@ -68,25 +79,28 @@ void* allocate_usm(std::size_t alignment, std::size_t count, std::size_t unit,
   const device place = kind == usm::alloc::host ? internals::state(in)->devices.front() : on;
   void* first = nullptr;
   std::size_t room = bytes;
+  quiesce::allocation on_gpu;
   if (gpu_device* const gpu = gpu_of(place)) {
     if (alignment > usm_alignment) room += alignment;
-    first = translated([&] { return gpu->allocate(room, kind); });
+    on_gpu = translated([&] { return gpu->allocate(room, kind); });
+    first = on_gpu.data();
   } else {
     // glibc's aligned allocations leave scraps, which keep a freed block from being used again.
     room += alignment;
     first = std::malloc(room);
   }
   if (!first) return nullptr;
-  const allocation made{bytes,
-                        kind,
-                        place,
-                        internals::state(in),
-                        {static_cast<std::byte*>(first), room},
-                        announce_allocation(),
-                        running_command::serial()};
+  allocation made{bytes,
+                  kind,
+                  place,
+                  internals::state(in),
+                  {static_cast<std::byte*>(first), room},
+                  announce_allocation(),
+                  running_command::serial(),
+                  std::move(on_gpu)};
   std::align(alignment, bytes, first, room);
   process_wide<allocation_list>()->by_address.insert_or_assign(
-      reinterpret_cast<std::uintptr_t>(first), made);
+      reinterpret_cast<std::uintptr_t>(first), std::move(made));
   return first;
 }
 
@@ -95,7 +109,7 @@ void* allocate_usm(std::size_t alignment, std::size_t count, std::size_t unit,
 void free(void* first, const context& in, detail::location where) {
   using namespace detail;
   if (!first) return;
-  const auto entry =
+  auto entry =
       process_wide<allocation_list>()->by_address.extract(reinterpret_cast<std::uintptr_t>(first));
   if (!entry) {
     throw exception(in, errc::invalid,
@@ -104,22 +118,21 @@ void free(void* first, const context& in, detail::location where) {
                                 describe(where), first));
   }
   translated([&] {
-    const allocation& freed = entry.mapped();
+    allocation& freed = entry.mapped();
     // A command may hand its block on to those that were queued behind it already.
     const bool handed_on = freed.made_in != 0 && freed.made_in != running_command::serial();
-    after_users_of(
-        handed_on ? usm_users::before_all : freed.number, freed.block, [freed] { freed.release(); },
-        "sycl::free", where);
+    after_users_of(handed_on ? usm_users::before_all : freed.number, freed.block,
+                   freed.take_block(), "sycl::free", where);
   });
 }
 
 usm::alloc get_pointer_type(const void* address, const context& in) {
-  const std::optional<detail::allocation> found = detail::find(address, in);
+  const std::optional<detail::pointer_info> found = detail::find(address, in);
   return found ? found->kind : usm::alloc::unknown;
 }
 
 device get_pointer_device(const void* address, const context& in) {
-  const std::optional<detail::allocation> found = detail::find(address, in);
+  const std::optional<detail::pointer_info> found = detail::find(address, in);
   if (!found)
     detail::fail(errc::invalid, "the pointer is not into a USM allocation of this context");
   return found->place;

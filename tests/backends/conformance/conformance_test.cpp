@@ -652,5 +652,44 @@ TEST_F(Conformance, RandomGraphsOnTwoDevicesUnderACapMatchASequentialRun) {
   }
 }
 
+// The program's own allocations.
+
+/// A template, so that a device whose bodies get no addresses compiles only the refusal.
+template <class Integers> void use_allocations_beside_data(const std::string& name) {
+  constexpr std::size_t size = std::size_t{1} << 18;
+  constexpr std::size_t bytes = size * sizeof(int);
+  checked_runtime rt{{.devices = name, .device_memory = 3 * bytes}};
+  const device& place = rt.devices()[1];
+  if constexpr (!std::is_same_v<Integers, device_span<int>>) {
+    EXPECT_THROW(static_cast<void>(rt.allocate(bytes, place)), usage_error);
+  } else {
+    const std::array all{make_values(rt, counting(size)), make_values(rt, counting(size)),
+                         make_values(rt, counting(size))};
+    for (const allocation_kind kind :
+         {allocation_kind::device, allocation_kind::shared, allocation_kind::host}) {
+      for (const data<int>& each : all) on_device(rt.task(update(each)), add_one);
+      rt.wait();
+      const std::uint64_t evictions = rt.usage(place).evictions;
+      const allocation held = rt.allocate(2 * bytes, place, kind);
+      EXPECT_EQ(rt.usage(place).evictions > evictions, kind != allocation_kind::host);
+      EXPECT_EQ(reinterpret_cast<std::uintptr_t>(held.data()) % allocation::alignment, 0U);
+      int* const first = static_cast<int*>(held.data());
+      rt.copy(counting(size).data(), first, bytes, place);
+      on_device(rt.task(), [first](context& c) { step{add_one}(c, Integers(first, size)); }).wait();
+      for (const data<int>& each : all) on_device(rt.task(update(each)), add_one);
+      rt.wait();
+      std::vector<int> corner(6);
+      rt.copy(matrix_view(first + 5, 2, 3, 100), matrix_view(corner.data(), 2, 3), place);
+      EXPECT_THAT(corner, ElementsAre(6, 7, 106, 107, 206, 207));
+    }
+    for (const data<int>& each : all)
+      EXPECT_EQ(values_of(rt, each).back(), static_cast<int>(size) + 5);
+  }
+}
+
+TEST_F(Conformance, AllocationsOfEveryKindShareTheBudgetWithDataAndKeepTheirContents) {
+  use_allocations_beside_data<integers>(one);
+}
+
 } // namespace
 } // namespace quiesce::testing

@@ -1,6 +1,8 @@
 // Errors, divergence, deadlocks and stalls across ranks.
 #include "engine/cluster/ranks.hpp"
 
+#include <quiesce/error_type.hpp>
+
 namespace quiesce::testing {
 namespace {
 
@@ -31,6 +33,50 @@ TEST(ClusterError, ReachesEveryRankThatNeedsTheResultAndTheWaitOnce) {
     rt.task(write(y)).on(rank(0)).run([](std::span<int> v) { v[0] = 3; });
     EXPECT_EQ(value_of(rt, y), 3);
     rt.wait();
+  });
+}
+
+struct diverged : std::runtime_error {
+  explicit diverged(int at) : std::runtime_error("diverged"), step(at) {}
+  int step;
+};
+struct diverged_badly : diverged {
+  using diverged::diverged;
+};
+
+TEST(ClusterError, ARegisteredTypeArrivesAsItselfUnlessItsFunctionsThrow) {
+  // The name is that of one of the engine's own types, which it must not replace.
+  register_error<diverged>(
+      "usage",
+      [](packer& out, const diverged& error) {
+        if (error.step == -1) throw planted_error("in pack");
+        out(error.step);
+      },
+      [](unpacker& in) {
+        int step = 0;
+        in(step);
+        if (step == -2) throw planted_error("in unpack");
+        return diverged(step);
+      });
+  on_ranks(2, {}, [](runtime& rt) {
+    const auto failing_with = [&rt](auto error) {
+      rt.task().on(rank(0)).run([error] { throw decltype(error)(error); });
+      rt.wait();
+    };
+    EXPECT_THAT([&] { failing_with(diverged(7)); },
+                ::testing::Throws<diverged>(::testing::Field(&diverged::step, 7)));
+    EXPECT_THROW(failing_with(usage_error("ours")), usage_error);
+    const auto expect_remote = [&](auto error) {
+      if (rt.rank() == 0) {
+        EXPECT_THROW(failing_with(error), diverged);
+      } else {
+        EXPECT_THAT([&] { failing_with(error); },
+                    ThrowsMessage<remote_error>(HasSubstr("diverged")));
+      }
+    };
+    expect_remote(diverged(-1));
+    expect_remote(diverged(-2));
+    expect_remote(diverged_badly(7));
   });
 }
 

@@ -1,7 +1,6 @@
 // What only a GPU has: its limits, its memory, and CUDA's own calls. Cases with `Fault` in their
 // names provoke errors on purpose.
 #include "frontends/sycl/checks.hpp"
-#include "frontends/sycl/gpu/usm_budget.hpp"
 
 #include <quiesce/runtime.hpp>
 
@@ -21,22 +20,6 @@ namespace {
 
 using sycl::errc;
 using sycl::handler;
-
-TEST(SyclUsmBudget, SharedMemoryCountsWhetherOrNotTheDriverSeesIt) {
-  sycl::detail::usm_budget budget(900);
-  EXPECT_EQ(budget.room(1000), 900U);
-  EXPECT_EQ(budget.room(800), 800U);
-  budget.add(300, true);
-  EXPECT_EQ(budget.room(800), 500U); // Untouched.
-  EXPECT_EQ(budget.room(500), 500U); // Resident.
-  EXPECT_EQ(budget.room(200), 200U); // Buffers have taken some.
-  budget.add(150, true);
-  EXPECT_EQ(budget.room(200), 50U);
-  EXPECT_EQ(budget.room(850), 400U); // They have given it back.
-  budget.add(400, false);
-  budget.remove(450, true);
-  EXPECT_EQ(budget.room(450), 450U);
-}
 
 class SyclGpu : public ::testing::Test { // NOLINT(readability-identifier-naming)
 protected:
@@ -373,6 +356,33 @@ TEST_F(SyclGpu, UsmBeyondTheMemoryIsRefusedAndWhatIsFreedComesBack) {
   };
   EXPECT_EXIT(beyond_the_cap(), ::testing::ExitedWithCode(0),
               "shared USM are refused.*bytes of buffers at once");
+  unsetenv("QUIESCE_DEVICE_MEMORY");
+}
+
+TEST_F(SyclGpu, UsmAndBuffersShareTheCapAndEachMakesRoomForTheOther) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  setenv("QUIESCE_DEVICE_MEMORY", "64M", 1);
+  const auto in_turn = [this] {
+    constexpr std::size_t bytes = 40 << 20;
+    sycl::buffer<char> first(bytes);
+    sycl::buffer<char> second(bytes);
+    queue.fill(sycl::accessor(first, sycl::write_only, sycl::no_init), 'x').wait();
+    void* const usm = sycl::malloc_device(bytes, queue);
+    const bool evicted = default_runtime().usage(default_runtime().devices()[1]).evictions > 0;
+    if (!usm || !evicted) std::exit(1);
+    // The buffer's command is on another queue, so only the pending free holds it back.
+    gate closed(queue);
+    queue.memset(usm, 0, bytes);
+    sycl::free(usm, queue);
+    sycl::queue other;
+    other.fill(sycl::accessor(second, sycl::write_only, sycl::no_init), 'y');
+    closed.open();
+    other.wait_and_throw();
+    const bool kept = sycl::host_accessor(first)[bytes - 1] == 'x' &&
+                      sycl::host_accessor(second)[bytes - 1] == 'y';
+    std::exit(kept ? 0 : 2);
+  };
+  EXPECT_EXIT(in_turn(), ::testing::ExitedWithCode(0), "");
   unsetenv("QUIESCE_DEVICE_MEMORY");
 }
 

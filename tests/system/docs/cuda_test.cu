@@ -53,4 +53,17 @@ TEST(Manual, InsideACudaProgram) {
   cudaFree(pointer);
 }
 
+TEST(Manual, MemoryThatYouHold) {
+  qs::runtime rt;
+  if (!has_gpu(rt)) GTEST_SKIP() << "there is no GPU";
+  const qs::device& gpu = rt.devices()[1];
+  std::vector<float> host(2 * n, 1);
+  const std::size_t bytes = host.size() * sizeof(float);
+#include "devices_3.inc"
+  std::vector<float> found(2 * n);
+  ASSERT_EQ(cudaMemcpy(found.data(), x.data(), bytes, cudaMemcpyDeviceToHost), cudaSuccess);
+  EXPECT_EQ(found.front(), 3);
+  EXPECT_EQ(found.back(), 1);
+}
+
 } // namespace

@@ -21,6 +21,23 @@ bool every_rank_gets_the_square() {
   return rt.ranks() == 2 && first == 9;
 }
 
+struct diverged : std::runtime_error {
+  explicit diverged(int at) : std::runtime_error("diverged"), step(at) {}
+  int step;
+};
+
+bool every_rank_gets_the_error() {
+#include "mpi_2.inc"
+  qs::runtime rt{{.cluster = qs::mpi::world()}};
+  rt.task().on(qs::rank(0)).run([] { throw diverged(7); });
+  try {
+    rt.wait();
+  } catch (const diverged& error) {
+    return error.step == 7;
+  }
+  return false;
+}
+
 bool rank_0_gets_the_solution() {
 #include "linear_algebra_4.inc"
   return std::ranges::all_of(x,
@@ -31,5 +48,6 @@ bool rank_0_gets_the_solution() {
 
 int main() {
   const bool squared = every_rank_gets_the_square();
-  return rank_0_gets_the_solution() && squared ? 0 : 1;
+  const bool caught = every_rank_gets_the_error();
+  return rank_0_gets_the_solution() && squared && caught ? 0 : 1;
 }

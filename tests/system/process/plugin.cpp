@@ -37,6 +37,16 @@ struct farewell {
   }
 } at_unloading;
 
+/// The host's function, which is given one of the plug-in's to run in a task.
+using callback_taker = std::function<void(void (*)())>;
+
+struct last_callback {
+  const callback_taker* host = nullptr;
+  ~last_callback() {
+    if (host) (*host)(fail);
+  }
+} callback_at_unloading;
+
 } // namespace
 
 #pragma GCC visibility push(default)
@@ -76,6 +86,10 @@ void fail_in_leaked_runtime(qs::runtime** made) {
 }
 
 void fail_when_unloaded(qs::runtime* rt) { at_unloading.host = rt; }
+
+void give_callback(const callback_taker* host) { (*host)(fail); }
+
+void give_callback_when_unloaded(const callback_taker* host) { callback_at_unloading.host = host; }
 
 void fail_own_promise(qs::event* failed) {
   qs::promise open(own);

@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <thread>
 
 namespace quiesce::testing {
 namespace {
@@ -86,6 +87,36 @@ TEST_F(Unloading, ARuntimeThatItNeverEndsHasItsWorkFinished) {
 TEST_F(Unloading, ItsDestructorSubmitsToTheHostWithoutWaiting) {
   visit("fail_when_unloaded", &rt);
   EXPECT_THAT([&] { rt.wait(); }, throws_its_error);
+}
+
+TEST_F(Unloading, TheHostKeepsItLoadedForATaskThatCallsIt) {
+  promise gate(rt);
+  const std::function<void(void (*)())> take = [&](void (*callback)()) {
+    const event task = rt.task().after(gate.event()).run([callback] { callback(); });
+    EXPECT_TRUE(keep_loaded(rt, reinterpret_cast<const void*>(callback), task));
+  };
+  visit("give_callback", &take);
+  EXPECT_TRUE(is_loaded());
+  gate.complete();
+  EXPECT_THAT([&] { rt.wait(); }, throws_its_error);
+}
+
+TEST_F(Unloading, ItWaitsForATaskOfTheHostsThatCameTooLateToKeepItLoaded) {
+  promise gate(rt);
+  event task;
+  std::jthread opener;
+  const std::function<void(void (*)())> take = [&](void (*callback)()) {
+    task = rt.task().after(gate.event()).run([callback] { EXPECT_ANY_THROW(callback()); });
+    EXPECT_FALSE(keep_loaded(rt, reinterpret_cast<const void*>(callback), task));
+    opener = std::jthread([&](const std::stop_token& stop) {
+      while (!stop.stop_requested() && rt.report().find("dlclose") == std::string::npos)
+        std::this_thread::yield();
+      gate.complete();
+    });
+  };
+  visit("give_callback_when_unloaded", &take);
+  EXPECT_EQ(task.status(), status::done);
+  EXPECT_FALSE(is_loaded());
 }
 
 TEST_F(Unloading, APromiseKeepsTheErrorThatItWasGiven) {

@@ -15,7 +15,7 @@ const loaded_kernel* loaded_kernel::find(launch& task, const device& place, std:
   const status so_far = kernel.compiled_.status();
   if (kernel.started_ && so_far == status::done) return &kernel;
   if (!kernel.started_ || so_far != status::pending) {
-    const auto load = [&kernel, text = source(), ordinal = ordinal_of(place)] {
+    const auto load = [&kernel, text = source(), ordinal = place.ordinal] {
       const int architecture =
           (10 * cuda::attribute_of(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) +
           cuda::attribute_of(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);

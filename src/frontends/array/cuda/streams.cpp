@@ -1,7 +1,6 @@
 // What the arrays do with streams, which may be another library's.
 #include "base/loader/cuda_resources.hpp"
 #include "frontends/array/storage/cuda_streams.hpp"
-#include "frontends/array/storage/global_state.hpp"
 
 #include <map>
 #include <mutex>
@@ -10,7 +9,7 @@ namespace quiesce::arrays::gpu {
 namespace {
 
 cuda::context_scope select(const device& place) {
-  return cuda::context_scope(cuda::primary_context(ordinal_of(place)));
+  return cuda::context_scope(cuda::primary_context(place.ordinal));
 }
 
 } // namespace
@@ -49,7 +48,7 @@ CUstream_st* spare_stream(const device& place) {
   static auto* const streams = new std::map<int, cuda::unique_stream>;
   const cuda::context_scope current = select(place);
   const std::lock_guard lock(*mutex);
-  cuda::unique_stream& stream = (*streams)[ordinal_of(place)];
+  cuda::unique_stream& stream = (*streams)[place.ordinal];
   if (!stream) stream = cuda::make_stream();
   return stream.get();
 }

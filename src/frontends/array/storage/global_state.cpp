@@ -22,8 +22,6 @@ global_state& globals() {
   return *current_state;
 }
 
-int ordinal_of(const device& gpu) { return std::stoi(gpu.name.substr(gpu.name.find(':') + 1)); }
-
 // The wait is timed, since the caller may be one of the tasks.
 void wait_for_room() {
   const event others = globals().tasks.finished();

@@ -36,8 +36,6 @@ global_state& globals();
 /// Null until then.
 global_state* globals_if_started() noexcept;
 
-/// CUDA's number for a GPU.
-int ordinal_of(const device& gpu);
 inline bool is_gpu(const device& place) noexcept { return place.kind != device_kind::cpu; }
 
 /// The line of the user's program that this thread's call came from.

@@ -5,7 +5,7 @@
 #include "frontends/linalg/routines/checks.hpp"
 #include "frontends/linalg/tiles/local_tiles.hpp"
 
-#include <quiesce/detail/keep_loaded.hpp>
+#include <quiesce/plugin.hpp>
 
 #include <memory>
 
@@ -118,7 +118,7 @@ event generate_tiles(scope in, std::type_identity_t<tile_generator<T>> set, matr
                        a.tile(i, j));
   });
   event done = tasks.finish();
-  quiesce::detail::keep_loaded(*quiesce::detail::internals::state(in.owner()), where.file, done);
+  keep_loaded(in.owner(), where.file, done);
   return done;
 }
 

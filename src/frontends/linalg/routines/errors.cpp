@@ -1,5 +1,5 @@
 // The errors of the factorisations, and how they keep their type from one rank to another.
-#include <quiesce/detail/error_type.hpp>
+#include <quiesce/error_type.hpp>
 #include <quiesce/linalg/factorisations.hpp>
 #include <quiesce/packing.hpp>
 
@@ -8,25 +8,20 @@
 namespace quiesce::linalg {
 namespace {
 
-template <class Error> bool pack_error(const std::exception& error, packer& out) {
-  const auto* const failure = dynamic_cast<const Error*>(&error);
-  if (failure) out(failure->column());
-  return failure != nullptr;
-}
-
-template <class Error>
-std::exception_ptr unpack_error(const std::string& /*origin*/, unpacker& in) {
-  std::size_t column = 0;
-  in(column);
-  return std::make_exception_ptr(Error(column));
+template <class Error> void register_with_column(const char* name) {
+  register_error<Error>(
+      name, [](packer& out, const Error& error) { out(error.column()); },
+      [](unpacker& in) {
+        std::size_t column = 0;
+        in(column);
+        return Error(column);
+      });
 }
 
 // As the library is loaded, because an error may come before this rank has called anything.
 [[maybe_unused]] const bool errors_travel = [] {
-  quiesce::detail::add_error_type({"not positive definite", pack_error<not_positive_definite>,
-                                   unpack_error<not_positive_definite>});
-  quiesce::detail::add_error_type(
-      {"singular matrix", pack_error<singular_matrix>, unpack_error<singular_matrix>});
+  register_with_column<not_positive_definite>("quiesce::linalg::not_positive_definite");
+  register_with_column<singular_matrix>("quiesce::linalg::singular_matrix");
   return true;
 }();
 

@@ -1,5 +1,6 @@
 #include "frontends/sycl/gpu/commands.hpp"
 
+#include "frontends/sycl/cleanup.hpp"
 #include "frontends/sycl/command_task.hpp"
 #include "frontends/sycl/errors.hpp"
 #include "frontends/sycl/gpu/kernels.hpp"
@@ -163,7 +164,8 @@ private:
 };
 
 /// The runtime would fail a task whose data can never fit, but the commands after it would go on.
-void check_buffers(const command_group& group, const quiesce::device& place) {
+/// Returns the bytes that the buffers take.
+std::size_t check_buffers(const command_group& group, const quiesce::device& place) {
   if (group.requirements.size() > UINT16_MAX)
     group.refuse(errc::invalid, fmt::format("has more than {} accessors", UINT16_MAX));
   std::vector<std::pair<std::uintptr_t, std::size_t>> ranges;
@@ -187,6 +189,7 @@ void check_buffers(const command_group& group, const quiesce::device& place) {
                  fmt::format("needs {} bytes of buffers at once, and {} has {}", total, place.name,
                              place.memory));
   }
+  return total;
 }
 
 /// The runtime learns how long commands of one name take for each unit of this.
@@ -199,12 +202,17 @@ double size_of(const gpu_work& work) noexcept {
 
 } // namespace
 
-quiesce::event submit_to_gpu(command_group& group, const quiesce::device& place, int ordinal,
-                             std::unique_ptr<gpu_clock::stopwatch> watch) {
-  if (!group.requirements.empty()) check_buffers(group, place);
+quiesce::event submit_to_gpu(command_group& group, const quiesce::device& place,
+                             std::size_t usm_bytes, std::unique_ptr<gpu_clock::stopwatch> watch) {
+  // If the buffers do not fit beside the USM, earlier calls of `sycl::free` may yet make room. But
+  // those may wait for a running command, and so for what that submits.
+  const bool awaits_frees = !group.requirements.empty() &&
+                            check_buffers(group, place) + usm_bytes > place.memory &&
+                            running_command::serial() == 0;
   const gpu_work work = group.body.work();
   const auto submit = [&, size = size_of(work)](auto&& closure) {
     return submit_as_task(group, [&](auto& task) {
+      if (awaits_frees) task.after(cleanup_group().finished());
       return task.on(place)
           .flops(size)
           .cuda(std::forward<decltype(closure)>(closure))
@@ -215,7 +223,7 @@ quiesce::event submit_to_gpu(command_group& group, const quiesce::device& place,
   std::optional<kernel_launch> launch;
   std::vector<relocation> relocations;
   if (group.kind == command_kind::basic_kernel || group.kind == command_kind::group_kernel) {
-    launch = plan_launch(group, work, ordinal);
+    launch = plan_launch(group, work, place.ordinal);
     if (group.body.is_plain() && !watch && !group.constants && group.logs.empty()) {
       plain_kernel closure{*launch, group.queue.errors.get(), group.where, {}, {}};
       detach_accessors(group, closure.relocations);

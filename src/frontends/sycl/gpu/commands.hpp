@@ -9,7 +9,8 @@
 
 namespace sycl::detail {
 
-quiesce::event submit_to_gpu(command_group& group, const quiesce::device& place, int ordinal,
-                             std::unique_ptr<gpu_clock::stopwatch> watch);
+/// `usm_bytes` is how much of the GPU's memory USM holds.
+quiesce::event submit_to_gpu(command_group& group, const quiesce::device& place,
+                             std::size_t usm_bytes, std::unique_ptr<gpu_clock::stopwatch> watch);
 
 } // namespace sycl::detail

@@ -3,7 +3,7 @@
 #include "frontends/sycl/gpu/info.hpp"
 #include "frontends/sycl/gpu/kernels.hpp"
 #include "frontends/sycl/gpu/transfers.hpp"
-#include "frontends/sycl/gpu/usm_pool.hpp"
+#include "frontends/sycl/gpu/usm.hpp"
 #include "frontends/sycl/gpu_device.hpp"
 
 #include <quiesce/runtime.hpp>
@@ -17,34 +17,27 @@ namespace {
 
 class cuda_device final : public gpu_device {
 public:
-  cuda_device(const quiesce::device& place, int ordinal)
-      : place_(place), ordinal_(ordinal), info_(gpu_info(place, ordinal)),
-        pool_(*this, place, ordinal), clock_(ordinal) {}
+  cuda_device(quiesce::runtime& runtime, const quiesce::device& place)
+      : runtime_(runtime), place_(place), info_(gpu_info(place)), usm_(*this, runtime, place_),
+        clock_(place.ordinal) {}
 
   const device_info& get_info() const noexcept override { return info_; }
 
-  void* allocate(std::size_t bytes, usm::alloc kind) override {
+  quiesce::allocation allocate(std::size_t bytes, usm::alloc kind) override {
     make_context();
-    return pool_.allocate(bytes, kind);
+    return usm_.allocate(bytes, kind);
   }
-  void release(void* first, std::size_t bytes, usm::alloc kind) noexcept override {
-    pool_.release(first, bytes, kind);
-  }
+  void release(quiesce::allocation memory) noexcept override { usm_.release(std::move(memory)); }
   bool holds(const void* address) const override {
     return kind_of_memory(address) >= memory_kind::device;
   }
   void copy_now(const byte_block& to, const byte_block& from) const override {
-    const cuda::context_scope current(cuda::primary_context(ordinal_));
-    cuda::unique_stream stream = take_stream();
-    enqueue_copy(to, from, stream.get());
-    cuda::check(cuda::api().cuStreamSynchronize(stream.get()), "copying");
-    const std::lock_guard lock(streams_mutex_);
-    idle_streams_.push_back(std::move(stream));
+    blocking_copy(to, from, runtime_, place_);
   }
 
   std::size_t largest_group(gpu_kernel& kernel) override {
     if (!kernel.entry) return 0;
-    const std::size_t threads = load(kernel, ordinal_).most_items;
+    const std::size_t threads = load(kernel, place_.ordinal).most_items;
     return kernel.form == kernel_form::hierarchical ? max_group_size : threads;
   }
 
@@ -65,7 +58,7 @@ public:
 
   quiesce::event submit(command_group& group, std::shared_ptr<command_record> record) override {
     make_context();
-    return submit_to_gpu(group, place_, ordinal_,
+    return submit_to_gpu(group, place_, usm_.bytes_held(),
                          record && record->timed
                              ? std::make_unique<gpu_clock::stopwatch>(clock_, std::move(record))
                              : nullptr);
@@ -76,26 +69,16 @@ private:
   /// plug-in's constructor holds the loader's lock.
   void make_context() {
     if (has_context_) return;
-    cuda::primary_context(ordinal_);
+    cuda::primary_context(place_.ordinal);
     has_context_ = true;
   }
-  /// Unlike CUDA's per-thread stream, it does not wait for the program's default one.
-  cuda::unique_stream take_stream() const {
-    const std::lock_guard lock(streams_mutex_);
-    if (idle_streams_.empty()) return cuda::make_stream();
-    cuda::unique_stream idle = std::move(idle_streams_.back());
-    idle_streams_.pop_back();
-    return idle;
-  }
 
+  quiesce::runtime& runtime_;
   const quiesce::device place_;
-  const int ordinal_;
   const device_info info_;
-  usm_pool pool_;
+  gpu_usm usm_;
   gpu_clock clock_;
   std::atomic<bool> has_context_{false};
-  mutable std::mutex streams_mutex_;
-  mutable std::vector<cuda::unique_stream> idle_streams_;
 };
 
 /// Code runs on the later GPUs of its generation, unless it is for one alone, as `sm_90a` is.
@@ -123,12 +106,12 @@ std::string why_the_runtime_has_none() {
 
 gpu_search find_gpus(std::string_view architectures) {
   gpu_search found;
-  for (const quiesce::device& each : quiesce::default_runtime().devices()) {
+  quiesce::runtime& runtime = quiesce::default_runtime();
+  for (const quiesce::device& each : runtime.devices()) {
     if (each.kind != quiesce::device_kind::cuda) continue;
-    const int ordinal = std::stoi(each.name.substr(each.name.find(':') + 1));
-    if (const unsigned capability = capability_of(ordinal);
+    if (const unsigned capability = capability_of(each.ordinal);
         has_code_for(architectures, capability)) {
-      found.usable.push_back(new cuda_device(each, ordinal));
+      found.usable.push_back(new cuda_device(runtime, each));
     } else {
       found.why_none = fmt::format("the program was built for {}, and {} ({}) needs --gpu sm_{}",
                                    architectures, each.name, each.description, capability);

@@ -12,7 +12,8 @@ unsigned capability_of(int ordinal) {
          attribute_of(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 }
 
-device_info gpu_info(const quiesce::device& place, int ordinal) {
+device_info gpu_info(const quiesce::device& place) {
+  const int ordinal = place.ordinal;
   const auto ask = [ordinal](CUdevice_attribute which) { return attribute_of(ordinal, which); };
   std::vector aspects{aspect::gpu,
                       aspect::fp16,

@@ -10,6 +10,6 @@ namespace sycl::detail {
 /// 90 for `sm_90`.
 unsigned capability_of(int ordinal);
 /// Makes no context.
-device_info gpu_info(const quiesce::device& place, int ordinal);
+device_info gpu_info(const quiesce::device& place);
 
 } // namespace sycl::detail

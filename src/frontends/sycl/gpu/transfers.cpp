@@ -1,45 +1,47 @@
 #include "frontends/sycl/gpu/transfers.hpp"
 
-#include <climits>
+#include "base/loader/cuda_copy.hpp"
 
 namespace sycl::detail {
 namespace {
 
+using cuda::copy_bytes;
 using cuda::to_device_pointer;
+/// A column of the view is a row of a block.
+using byte_view = quiesce::matrix_view<std::byte>;
 
 /// The driver takes this much from pageable memory without waiting for the stream.
 constexpr std::size_t seed_bytes = std::size_t{32} << 10;
 
 bool has_gaps(const byte_block& block) noexcept { return block.rows * block.planes > 1; }
 
-struct rows_at {
-  std::byte* first;
-  std::size_t step;
-};
-
-void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes, CUstream stream) {
-  if (bytes == 0) return;
-  cuda::check(
-      sycl_api().cuMemcpyAsync(to_device_pointer(to), to_device_pointer(from), bytes, stream),
-      "starting a copy");
+/// Calls `copy(to, from)` with pairs of views that cover the copy. At most one side has gaps.
+template <class Copy> void for_each_piece(const byte_block& to, const byte_block& from, Copy copy) {
+  if (!has_gaps(to) && !has_gaps(from))
+    return copy(byte_view(to.first, from.size(), 1), byte_view(from.first, from.size(), 1));
+  const bool gathers = has_gaps(from);
+  const byte_block& spread = gathers ? from : to;
+  const auto move = [&](std::byte* there, std::size_t done, std::size_t bytes, std::size_t rows) {
+    const byte_view apart(there, bytes, rows, spread.row_step);
+    const byte_view packed((gathers ? to : from).first + done, bytes, rows, spread.row_bytes);
+    copy(gathers ? packed : apart, gathers ? apart : packed);
+    return bytes * rows;
+  };
+  // The source may end within a row of the target.
+  for (std::size_t plane = 0, done = 0; done < from.size(); ++plane) {
+    std::byte* const first = spread.first + (plane * spread.plane_step);
+    const std::size_t rows = std::min(spread.rows, (from.size() - done) / spread.row_bytes);
+    done += move(first, done, spread.row_bytes, rows);
+    if (rows < spread.rows)
+      done += move(first + (rows * spread.row_step), done, from.size() - done, 1);
+  }
 }
 
-void copy_rows(rows_at to, rows_at from, std::size_t row_bytes, std::size_t rows, CUstream stream) {
-  // The engines take no pitch of 2 GiB or more.
-  if (rows < 2 || to.step > INT_MAX || from.step > INT_MAX) {
-    for (std::size_t row = 0; row < rows; ++row)
-      copy_bytes(to.first + (row * to.step), from.first + (row * from.step), row_bytes, stream);
-    return;
-  }
-  CUDA_MEMCPY2D copy{};
-  copy.WidthInBytes = row_bytes;
-  copy.Height = rows;
-  copy.srcMemoryType = copy.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
-  copy.srcDevice = to_device_pointer(from.first);
-  copy.dstDevice = to_device_pointer(to.first);
-  copy.srcPitch = from.step;
-  copy.dstPitch = to.step;
-  cuda::check(cuda::api().cuMemcpy2DAsync(&copy, stream), "starting a copy");
+void enqueue_pieces(const byte_block& to, const byte_block& from, CUstream stream) {
+  for_each_piece(to, from, [stream](byte_view target, byte_view source) {
+    cuda::copy_columns(target.data(), target.ld(), source.data(), source.ld(), target.rows(),
+                       target.columns(), stream);
+  });
 }
 
 /// Sets the row if the pattern repeats a `Word` that the row is aligned to.
@@ -93,41 +95,26 @@ memory_kind kind_of_memory(const void* address) {
                                         : memory_kind::pageable;
 }
 
-void enqueue_copy(const byte_block& to, const byte_block& from, CUstream stream) {
-  if (!has_gaps(to) && !has_gaps(from))
-    return copy_bytes(to.first, from.first, from.size(), stream);
-  const bool gathers = has_gaps(from);
-  const byte_block& spread = gathers ? from : to;
-  const auto move = [&](std::byte* there, std::size_t done, std::size_t bytes, std::size_t rows) {
-    const rows_at apart{there, spread.row_step};
-    const rows_at packed{(gathers ? to : from).first + done, spread.row_bytes};
-    copy_rows(gathers ? packed : apart, gathers ? apart : packed, bytes, rows, stream);
-    return bytes * rows;
-  };
-  // The source may end within a row of the target.
-  for (std::size_t plane = 0, done = 0; done < from.size(); ++plane) {
-    std::byte* const first = spread.first + (plane * spread.plane_step);
-    const std::size_t rows = std::min(spread.rows, (from.size() - done) / spread.row_bytes);
-    done += move(first, done, spread.row_bytes, rows);
-    if (rows < spread.rows)
-      done += move(first + (rows * spread.row_step), done, from.size() - done, 1);
-  }
+void blocking_copy(const byte_block& to, const byte_block& from, quiesce::runtime& runtime,
+                   const quiesce::device& place) {
+  for_each_piece(to, from,
+                 [&](byte_view target, byte_view source) { runtime.copy(source, target, place); });
 }
 
 void enqueue_copy(const byte_block& to, const byte_block& from, cuda::context& gpu) {
   if (from.size() == 0) return;
-  if (!has_gaps(to) || !has_gaps(from)) return enqueue_copy(to, from, gpu.stream());
+  if (!has_gaps(to) || !has_gaps(from)) return enqueue_pieces(to, from, gpu.stream());
   const byte_block packed = block_of(gpu.scratch<std::byte>(from.size()).data(), from.size());
-  enqueue_copy(packed, from, gpu.stream());
-  enqueue_copy(to, packed, gpu.stream());
+  enqueue_pieces(packed, from, gpu.stream());
+  enqueue_pieces(to, packed, gpu.stream());
 }
 
 void enqueue_fill(const byte_block& to, std::span<const std::byte> pattern, cuda::context& gpu) {
   if (to.size() == 0) return;
   fill_row({to.first, to.row_bytes}, pattern, gpu);
   const auto repeat_first_rows = [&](std::size_t offset, std::size_t rows) {
-    copy_rows({to.first + offset, to.row_step}, {to.first, to.row_step}, to.row_bytes, rows,
-              gpu.stream());
+    cuda::copy_columns(to.first + offset, to.row_step, to.first, to.row_step, to.row_bytes, rows,
+                       gpu.stream());
   };
   for (std::size_t done = 1; done < to.rows; done *= 2)
     repeat_first_rows(done * to.row_step, std::min(done, to.rows - done));

@@ -1,11 +1,11 @@
-// Enqueues copies and fills. A context of the GPU is current.
+// Copies and fills on a GPU.
 #pragma once
 
 #include "frontends/sycl/gpu/api.hpp"
 
 #include <sycl/detail/memory/transfer.hpp>
 
-#include <quiesce/cuda.hpp>
+#include <quiesce/runtime.hpp>
 
 namespace sycl::detail {
 
@@ -13,8 +13,10 @@ enum class memory_kind { pageable, pinned, device, shared };
 
 memory_kind kind_of_memory(const void* address);
 
-/// At most one side has gaps.
-void enqueue_copy(const byte_block& to, const byte_block& from, CUstream stream);
+/// On the calling thread. At most one side has gaps.
+void blocking_copy(const byte_block& to, const byte_block& from, quiesce::runtime& runtime,
+                   const quiesce::device& place);
+
 void enqueue_copy(const byte_block& to, const byte_block& from, cuda::context& gpu);
 void enqueue_fill(const byte_block& to, std::span<const std::byte> pattern, cuda::context& gpu);
 /// It does nothing unless the block is shared memory.

@@ -1,15 +1,16 @@
-// Decides whether a GPU has room for more USM. Oversubscribed shared memory can hang a GPU, and the
-// driver does not refuse it: it takes no room until it is touched, and so does not show as used.
+// Decides whether a device has room for another of the program's allocations. Oversubscribed shared
+// memory can hang a GPU, and the driver does not refuse it: it takes no room until it is touched,
+// and so does not show as used.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 
-namespace sycl::detail {
+namespace quiesce::detail {
 
-class usm_budget {
+class shared_budget {
 public:
-  explicit usm_budget(std::size_t cap) noexcept : cap_(cap) {}
+  explicit shared_budget(std::size_t cap) noexcept : cap_(cap) {}
 
   /// The most that one more allocation may have, given what the driver calls free.
   std::size_t room(std::size_t free_now) noexcept {
@@ -23,11 +24,11 @@ public:
 
 private:
   std::size_t cap_;
-  /// What USM could have in all: the last estimate, moved only as far as the driver proves it
-  /// wrong.
+  /// What allocations could have in all: the last estimate, moved only as far as the driver proves
+  /// it wrong.
   std::size_t whole_ = 0;
   std::size_t device_ = 0;
   std::size_t shared_ = 0;
 };
 
-} // namespace sycl::detail
+} // namespace quiesce::detail
