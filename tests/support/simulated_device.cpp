@@ -48,13 +48,14 @@ public:
     all().members.erase(this);
   }
 
-  /// Whether any hardware of the process runs an operation, or has one that may run.
-  static bool any_can_advance() {
+  /// All that there is in the process.
+  static std::set<hardware*> each() {
     const std::lock_guard lock(all().mutex);
-    return std::ranges::any_of(all().members, [](hardware* each) {
-      const std::lock_guard own(each->mutex_);
-      return each->running_ || !each->ready_queues().empty();
-    });
+    return all().members;
+  }
+  bool can_advance() {
+    const std::lock_guard lock(mutex_);
+    return running_ || !ready_queues().empty();
   }
 
   /// Without a stream, the operation is ordered with nothing.
@@ -72,6 +73,9 @@ public:
   }
 
   std::atomic<bool> broken{false};
+  /// The thread that the runtime has for this device, and how often it found work unfinished.
+  std::atomic<pid_t> runtimes_thread{0};
+  std::atomic<std::uint64_t> fruitless_polls{0};
 
 private:
   struct roster {
@@ -171,6 +175,7 @@ public:
 
   std::size_t enter() override {
     call("enter");
+    hardware_.runtimes_thread = gettid();
     return machine_.memory;
   }
   void* allocate(std::size_t bytes) override {
@@ -246,7 +251,7 @@ private:
       // Only the poll that succeeds is counted, so that the number of calls does not depend on
       // time.
       const bool is_set = state->set;
-      is_set ? owner.call("reached") : void(++owner.machine_.fruitless_polls);
+      is_set ? owner.call("reached") : void(++owner.hardware_.fruitless_polls);
       return is_set;
     }
 
@@ -330,15 +335,30 @@ machine::machine() { current_machine = this; }
 machine::~machine() { current_machine = nullptr; }
 
 void machine::until_stuck(location where) const {
+  const auto any_can_advance = [] {
+    return std::ranges::any_of(hardware::each(), &hardware::can_advance);
+  };
   const auto nothing_moves = [&] {
     const std::uint64_t calls_before = calls;
-    if (hardware::any_can_advance()) return false;
-    // A device's thread polls each of its streams and copies in turn, and naps if none has ended.
-    const std::uint64_t enough = fruitless_polls + detail::stream_count + 2;
-    testing::until([&] { return fruitless_polls >= enough; }, where);
-    testing::until_asleep(testing::device_thread, where);
+    if (any_can_advance()) return false;
+    // The runtime polls each of a device's streams, and its copies, in turn.
+    std::map<const hardware*, std::uint64_t> enough;
+    for (const hardware* const device : hardware::each())
+      enough[device] = device->fruitless_polls + detail::stream_count + 2;
+    const auto is_polled = [](const auto& each) {
+      return each.first->fruitless_polls >= each.second;
+    };
+    const auto is_polled_or_idle = [&](const auto& each) {
+      return is_polled(each) || !testing::is_awake(each.first->runtimes_thread);
+    };
+    testing::until(
+        [&] {
+          return std::ranges::any_of(enough, is_polled) &&
+                 std::ranges::all_of(enough, is_polled_or_idle);
+        },
+        where);
     testing::until_workers_sleep(where);
-    return calls == calls_before && !hardware::any_can_advance();
+    return calls == calls_before && !any_can_advance();
   };
   testing::until(nothing_moves, where);
 }

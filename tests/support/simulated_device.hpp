@@ -44,8 +44,6 @@ struct machine {
   std::atomic<std::uint64_t> allocations{0};
   std::atomic<std::uint64_t> copies_done{0};
   std::atomic<int> pinned{0};
-  /// Polls that found their work unfinished.
-  std::atomic<std::uint64_t> fruitless_polls{0};
 };
 
 /// A stream of the program's own. The device's memory is ordinary memory, so any can be lent to it.

@@ -45,33 +45,31 @@ inline void until_waiting(const runtime& rt, const std::string& call = "",
   until([&] { return rt.report().find(" waits in " + call) != std::string::npos; }, where);
 }
 
-inline constexpr const char* worker_thread = "quiesce-worker";
-inline constexpr const char* device_thread = "quiesce-device";
-
-/// Whether a thread of this process, by its `gettid`, has `name` and wants a core.
-inline bool is_awake(pid_t thread, const std::string& name = "") {
-  std::string line; // "id (name) state ...", or nothing if the thread has ended.
-  std::getline(std::ifstream("/proc/self/task/" + std::to_string(thread) + "/stat"), line);
-  return line.find("(" + name) != std::string::npos && line.at(line.rfind(')') + 2) != 'S';
+/// Whether a thread of this process, by its `gettid`, wants a core, and has `text` in its status.
+inline bool is_awake(pid_t thread, const std::string& text = "") {
+  std::string status; // It stays empty if the thread has ended.
+  std::getline(std::ifstream("/proc/self/task/" + std::to_string(thread) + "/status"), status,
+               '\0');
+  const auto has = [&status](const std::string& part) { return status.find(part) != status.npos; };
+  return has("State:") && !has("State:\tS") && has(text);
 }
 
-/// Until the threads with that name, other than the caller, are all idle or blocked.
-inline void until_asleep(const std::string& name, location where = location::current()) {
-  const auto all_asleep = [&name] {
+inline bool is_awake_worker(pid_t thread) { return is_awake(thread, "Name:\tquiesce-worker"); }
+
+/// Until every task that could run on the CPU has ended or is blocked, in every runtime. No task
+/// may be polling meanwhile: on a crowded host such a thread is hardly ever seen asleep.
+inline void until_workers_sleep(location where = location::current()) {
+  const auto all_asleep = [] {
     pid_t thread = 0;
     for (const auto& entry : std::filesystem::directory_iterator("/proc/self/task")) {
       thread = std::stoi(entry.path().filename());
-      if (thread != gettid() && is_awake(thread, name)) return false;
+      if (thread != gettid() && is_awake_worker(thread)) return false;
     }
-    return thread == gettid() || !is_awake(thread); // The newest may not have its name yet.
+    // The newest thread may be a worker that has yet to take its name, unless it has slept before.
+    return thread == gettid() || !is_awake(thread, "\nvoluntary_ctxt_switches:\t0\n");
   };
-  // During one pass, a thread can wake another that has been looked at, and then fall asleep.
+  // During one pass, a worker can wake another that has been looked at, and then fall asleep.
   until([&] { return all_asleep() && all_asleep(); }, where);
-}
-
-/// Until every task that could run on the CPU has ended or is blocked, in every runtime.
-inline void until_workers_sleep(location where = location::current()) {
-  until_asleep(worker_thread, where);
 }
 
 /// Whether an event is still pending once the workers have done all that they can.

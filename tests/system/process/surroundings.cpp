@@ -44,7 +44,9 @@ int count_cores() {
 int run_out_of_threads() {
   std::atomic<bool> reported = false;
   qs::runtime rt{{.threads = 2, .stall = 0.1, .report = [&](std::string_view text) {
-                    if (!reported.exchange(true)) std::fwrite(text.data(), 1, text.size(), stdout);
+                    // On a slow host, the first reports come before the threads have run out.
+                    if (text.find("refuses") != text.npos && !reported.exchange(true))
+                      std::fwrite(text.data(), 1, text.size(), stdout);
                   }}};
   qs::promise gate(rt);
   std::atomic<int> finished = 0;
