@@ -1,5 +1,6 @@
 #include "engine/schedule/back_pressure.hpp"
 
+#include "base/threads/coarse_clock.hpp"
 #include "engine/graph/context.hpp"
 
 #include <chrono>
@@ -29,7 +30,7 @@ void back_pressure::keep_short(context& owner, std::uint64_t backlog) noexcept {
 }
 
 void back_pressure::apply(context& owner) noexcept {
-  constexpr auto patience = 100ms;
+  constexpr double patience = 0.1; // Seconds.
 
   // A task that submits a few children is how a backlog drains; only one that floods is delayed.
   // Each delayed task needs a thread to stand in for it, so their number is bounded too.
@@ -52,11 +53,11 @@ void back_pressure::apply(context& owner) noexcept {
 
   // Making room for a run of submissions at once saves sleeping for each.
   const auto has_room = [&] { return owner.backlog() <= threshold_ - (limit_ / 8); };
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+  const double deadline = coarse_now() + patience;
   delayed_tasks_ += in_task ? 1 : 0;
   {
     const blocking_scope blocked(blocking::briefly);
-    for (auto nap = 50us; !has_room() && std::chrono::steady_clock::now() < deadline;
+    for (auto nap = 50us; !has_room() && coarse_now() < deadline;
          nap = std::min<std::chrono::microseconds>(2 * nap, 2ms)) {
       std::this_thread::sleep_for(nap);
     }
