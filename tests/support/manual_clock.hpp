@@ -1,4 +1,4 @@
-// Stops the clock by which the engine tells a stall, so that only the test moves it.
+// Stops the clock of the stall period and of back-pressure, so that only the test moves it.
 //
 // That is CLOCK_MONOTONIC_COARSE. The program needs the engine's objects, and has to be linked with
 // --wrap=clock_gettime.

@@ -2,6 +2,7 @@
 #include "base/host/cpu_count.hpp"
 #include "engine/schedule/work_deque.hpp"
 #include "support/checks.hpp"
+#include "support/manual_clock.hpp"
 
 #include <sched.h>
 #include <unistd.h>
@@ -128,25 +129,30 @@ public:
   template <class Submit> void flood(int count, Submit submit) {
     thread_ = gettid();
     for (int i = 0; i < count; ++i) {
-      const auto start = std::chrono::steady_clock::now();
       submit(i);
-      if (std::chrono::steady_clock::now() - start >= 100ms) ++long_delays;
+      ++submitted_;
     }
     finished_ = true;
   }
-  void let_it_run_ahead() const {
-    until([this] { return finished_ || (thread_ != 0 && !is_awake(thread_)); });
+  /// Until it has finished, or is in a submission that has made it sleep.
+  void let_it_run_ahead() {
+    until([this] {
+      const int now_at = submitted_;
+      if (finished_ || held_at_ == now_at) return true;
+      if (!is_awake(thread_)) held_at_ = now_at;
+      return held_at_ == now_at;
+    });
   }
-
-  /// Back-pressure gives way by one limit if the host lets no task end for that long.
-  std::atomic<int> long_delays = 0;
 
 private:
   std::atomic<pid_t> thread_ = 0;
+  std::atomic<int> submitted_ = 0;
+  std::atomic<int> held_at_ = -1;
   std::atomic<bool> finished_ = false;
 };
 
 TEST(Backlog, StaysNearItsLimitWhileTasksDrain) {
+  const manual_clock stopped; // Or back-pressure would give way whenever the host held a worker up.
   for (const bool from_a_task : {false, true}) {
     checked_runtime rt{{.threads = 1, .backlog = 64}};
     std::atomic<int> finished = 0;
@@ -163,11 +169,12 @@ TEST(Backlog, StaysNearItsLimitWhileTasksDrain) {
     };
     from_a_task ? void(rt.task().run(flood)) : flood();
     rt.wait();
-    EXPECT_LT(longest, 128 + (64 * source.long_delays));
+    EXPECT_LT(longest, 128);
   }
 }
 
 TEST(Backlog, IsBoundedForSeveralThreadsThatAlternateBetweenRuntimes) {
+  const manual_clock stopped;
   std::array<checked_runtime, 2> runtimes{checked_runtime{{.threads = 1, .backlog = 64}},
                                           checked_runtime{{.threads = 1, .backlog = 64}}};
   std::array<std::atomic<int>, 2> unfinished{};
@@ -188,9 +195,7 @@ TEST(Backlog, IsBoundedForSeveralThreadsThatAlternateBetweenRuntimes) {
                              std::jthread(flood, 2)};
   }
   for (runtime& each : runtimes) each.wait();
-  int long_delays = 0;
-  for (const flooder& each : sources) long_delays += each.long_delays;
-  EXPECT_LT(std::ranges::max(longest), 128 + (64 * long_delays));
+  EXPECT_LT(std::ranges::max(longest), 128);
 }
 
 TEST(Backlog, GivesWayWhileATaskOnlyResubmitsItself) {
