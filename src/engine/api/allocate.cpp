@@ -1,4 +1,5 @@
 // The calls on memory whose address the program holds: allocate, free and copy.
+#include "base/text/bytes.hpp"
 #include "engine/api/runtime_impl.hpp"
 #include "engine/submit/sync_node.hpp"
 

@@ -1,5 +1,6 @@
 #include "engine/device/device_choice.hpp"
 
+#include "base/host/cpu_identity.hpp"
 #include "base/text/text.hpp"
 #include "engine/graph/host_memory.hpp"
 
@@ -9,7 +10,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <fstream>
 
 namespace quiesce::detail {
 namespace {
@@ -81,14 +81,6 @@ bool may_have_default_devices(const backend_family& family) {
   return family.by_default && (!family.worth_finding || family.worth_finding());
 }
 
-std::string cpu_model() {
-  std::ifstream info("/proc/cpuinfo");
-  for (std::string line; std::getline(info, line);) {
-    if (line.starts_with("model name")) return trimmed(line.substr(line.find(':') + 1));
-  }
-  return "CPU";
-}
-
 } // namespace
 
 device_choice choose_devices(family_list families, const std::optional<std::string>& list,
@@ -102,11 +94,8 @@ device_choice choose_devices(family_list families, const std::optional<std::stri
   }
   choice.cpu_listed = false;
   std::vector<std::string> entries;
-  for (std::size_t start = 0; start <= list->size();) {
-    const std::size_t comma = std::min(list->find(',', start), list->size());
-    entries.push_back(lower_case(trimmed(list->substr(start, comma - start))));
-    start = comma + 1;
-  }
+  for (const std::string_view entry : split(*list, ','))
+    entries.push_back(lower_case(trimmed(entry)));
   for (const std::string& entry : entries) {
     std::string problem;
     if (entry == "cpu") {
@@ -131,8 +120,8 @@ device_choice choose_or_postpone(family_list families, const std::optional<std::
 }
 
 device_finding find_cpu() {
-  static const auto* const model = new std::string(cpu_model());
-  return {"cpu", device_kind::cpu, true, *model, host_memory_size()};
+  static const auto* const model = new std::string(host::identify_cpu().model);
+  return {"cpu", device_kind::cpu, true, model->empty() ? "CPU" : *model, host_memory_size()};
 }
 
 } // namespace quiesce::detail

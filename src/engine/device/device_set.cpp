@@ -1,6 +1,7 @@
 // The device set's entry points. placement.cpp has its choice of a device.
 #include "engine/device/device_set.hpp"
 
+#include "base/text/bytes.hpp"
 #include "engine/graph/context.hpp"
 #include "engine/graph/dispatch.hpp"
 #include "engine/graph/view_state.hpp"

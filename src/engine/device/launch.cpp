@@ -1,4 +1,5 @@
 // The executor's staging and launching of jobs. device_executor.cpp has its loop and completions.
+#include "base/text/bytes.hpp"
 #include "engine/device/device_check.hpp"
 #include "engine/device/device_executor.hpp"
 #include "engine/device/device_set.hpp"

@@ -4,6 +4,7 @@
 // therefore compared with the CPU twice: when it is placed, as if it went first; and whenever it is
 // the last of a queue, which the CPU then takes if it would finish well before the device got
 // there.
+#include "base/text/bytes.hpp"
 #include "engine/device/device_set.hpp"
 #include "engine/graph/context.hpp"
 #include "engine/graph/dispatch.hpp"

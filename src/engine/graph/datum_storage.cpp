@@ -1,5 +1,6 @@
 #include "engine/graph/datum_storage.hpp"
 
+#include "base/text/bytes.hpp"
 #include "engine/graph/context.hpp"
 
 #include <quiesce/error.hpp>

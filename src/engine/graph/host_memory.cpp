@@ -5,14 +5,10 @@
 #include "engine/graph/node_pool.hpp"
 #include "engine/interfaces/backend.hpp"
 
-#include <fmt/core.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <cmath>
 #include <cstdlib>
 
 namespace quiesce::detail {
@@ -28,15 +24,6 @@ constexpr std::uint8_t locking_trip = 2;
 std::size_t host_memory_size() noexcept {
   static const std::size_t size = host::memory_limit();
   return size;
-}
-
-std::string describe_bytes(std::size_t bytes) {
-  constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  if (bytes < 1024) return fmt::format("{} bytes", bytes);
-  const int power = (static_cast<int>(std::bit_width(bytes)) - 1) / 10;
-  const double scaled = std::ldexp(static_cast<double>(bytes), -10 * power);
-  return fmt::format("{:.1f} {} ({} bytes)", scaled, units[static_cast<std::size_t>(power - 1)],
-                     bytes);
 }
 
 host_block host_memory::allocate(std::size_t bytes, std::size_t alignment) noexcept {

@@ -10,7 +10,6 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
-#include <string>
 #include <vector>
 
 namespace quiesce::detail {
@@ -28,9 +27,6 @@ struct host_block {
 
 /// Physical memory and swap, or the limit of a cgroup or of `ulimit` if that is less.
 std::size_t host_memory_size() noexcept;
-
-/// `1.5 GiB (1610612736 bytes)`, or `512 bytes`.
-std::string describe_bytes(std::size_t bytes);
 
 /// Any thread may call any member.
 class host_memory {

@@ -28,23 +28,6 @@ constexpr std::size_t buffer_limit = std::size_t{256} * 1024;
 /// A file stays open after its last runtime, for a later one to go on with, unless there are more.
 constexpr std::size_t most_open_files = 16;
 
-/// The length of the UTF-8 character that `text` starts with, or 0 if it starts with none.
-std::size_t character_length(std::string_view text) noexcept {
-  const auto byte = [text](std::size_t i) { return static_cast<unsigned char>(text[i]); };
-  const unsigned lead = byte(0);
-  if (lead < 0x80) return 1;
-  const std::size_t length = lead < 0xc2 || lead > 0xf4 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  if (length == 0 || length > text.size()) return 0;
-  // The second byte's range rules out long forms, surrogates and what lies beyond U+10FFFF.
-  const unsigned low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-  const unsigned high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-  if (byte(1) < low || byte(1) > high) return 0;
-  for (std::size_t i = 2; i < length; ++i) {
-    if ((byte(i) & 0xc0) != 0x80) return 0;
-  }
-  return length;
-}
-
 constinit std::atomic<std::uint32_t> last_number{0};
 constinit std::mutex files_mutex;
 
@@ -52,24 +35,6 @@ constinit std::mutex files_mutex;
     [] { files_mutex.lock(); }, [] { files_mutex.unlock(); }, [] { files_mutex.unlock(); });
 
 } // namespace
-
-std::string json_string(std::string_view text) {
-  std::string result = "\"";
-  while (!text.empty()) {
-    const std::size_t length = character_length(text);
-    if (length == 0) {
-      result += "\\ufffd";
-    } else if (text[0] == '"' || text[0] == '\\') {
-      result += {'\\', text[0]};
-    } else if (static_cast<unsigned char>(text[0]) < 0x20) {
-      result += fmt::format("\\u{:04x}", static_cast<int>(text[0]));
-    } else {
-      result += text.substr(0, length);
-    }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  return result + '"';
-}
 
 double trace_now() noexcept {
   using microseconds = std::chrono::duration<double, std::micro>;

@@ -17,9 +17,6 @@
 
 namespace quiesce::detail {
 
-/// `text` as a JSON string. Bytes that are not UTF-8 become U+FFFD.
-std::string json_string(std::string_view text);
-
 /// Microseconds on the clock of all traces.
 double trace_now() noexcept;
 

@@ -1,5 +1,6 @@
 #include "engine/trace/tracer.hpp"
 
+#include "base/text/escape.hpp"
 #include "engine/graph/datum.hpp"
 
 #include <fmt/format.h>
