@@ -4,7 +4,7 @@
 #include "backends/cuda/gpu_memory.hpp"
 #include "backends/cuda/library_handles.hpp"
 #include "backends/cuda/staged_copier.hpp"
-#include "backends/cuda/status_pool.hpp"
+#include "backends/cuda/status_slot.hpp"
 
 #include <fmt/core.h>
 

@@ -3,7 +3,7 @@
 #include "backends/opencl/copier.hpp"
 #include "backends/opencl/kernel_cache.hpp"
 #include "backends/opencl/queue_set.hpp"
-#include "backends/opencl/status_pool.hpp"
+#include "backends/opencl/status_slot.hpp"
 
 #include <quiesce/opencl.hpp>
 
