@@ -1,6 +1,7 @@
-// Integers that a body's kernels leave a status in, each with a pinned twin that the host reads.
+// Integers that a body's kernels leave a status in, each with a pinned copy that the host reads.
 #pragma once
 
+#include "base/containers/object_pool.hpp"
 #include "base/loader/cuda_resources.hpp"
 
 #include <vector>
@@ -12,36 +13,35 @@ struct status_slot {
   int* host;
 };
 
-/// It belongs to the thread that drives the device, and outlives its slots.
-class status_pool {
+/// Cuts slots from large blocks. It belongs to the thread that drives the device, and outlives its
+/// slots.
+class status_slots {
 public:
   /// The slot comes back when the last copy of the result has gone.
   std::shared_ptr<const status_slot> take() {
-    if (free_.empty()) grow();
-    const status_slot slot = free_.back();
-    free_.pop_back();
-    return {new status_slot(slot), [this](const status_slot* used) {
-              free_.push_back(*used);
-              delete used;
-            }};
+    return pool_.take([this] { return std::make_unique<status_slot>(cut_slot()); });
   }
 
 private:
-  void grow() {
+  status_slot cut_slot() {
     constexpr std::size_t count = 1024;
-    CUdeviceptr address = 0;
-    check(api().cuMemAlloc(&address, count * sizeof(int)), "allocating status words");
-    unique_device_memory device(from_device_pointer(address));
-    blocks_.emplace_back(std::move(device), make_pinned(count * sizeof(int)));
-    const auto& [on_device, on_host] = blocks_.back();
-    for (std::size_t i = 0; i < count; ++i) {
-      free_.push_back(
-          {static_cast<int*>(on_device.get()) + i, static_cast<int*>(on_host.get()) + i});
+    if (unused_ == 0) {
+      CUdeviceptr address = 0;
+      check(api().cuMemAlloc(&address, count * sizeof(int)), "allocating status words");
+      unique_device_memory device(from_device_pointer(address));
+      blocks_.emplace_back(std::move(device), make_pinned(count * sizeof(int)));
+      unused_ = count;
     }
+    --unused_;
+    const auto& [on_device, on_host] = blocks_.back();
+    return {static_cast<int*>(on_device.get()) + unused_,
+            static_cast<int*>(on_host.get()) + unused_};
   }
 
   std::vector<std::pair<unique_device_memory, unique_pinned>> blocks_;
-  std::vector<status_slot> free_;
+  /// In the last block.
+  std::size_t unused_ = 0;
+  detail::object_pool<status_slot> pool_;
 };
 
 } // namespace quiesce::cuda

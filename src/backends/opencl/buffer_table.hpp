@@ -15,14 +15,14 @@
 namespace quiesce::opencl {
 
 /// For each stream, a count of its uses of buffers.
-using tickets = std::array<std::uint64_t, detail::stream_count>;
+using use_counts = std::array<std::uint64_t, detail::stream_count>;
 
 /// A buffer and its latest uses, which belong to the thread that drives the device.
 struct block {
   unique_buffer buffer;
   std::size_t size = 0;
-  tickets last_write{};
-  tickets last_use{};
+  use_counts last_write{};
+  use_counts last_use{};
   /// At first, `upload` is the command that makes the driver find memory for it.
   std::shared_ptr<command> upload;
   std::shared_ptr<command> download;

@@ -4,6 +4,7 @@
 #include "backends/opencl/kernel_cache.hpp"
 #include "backends/opencl/queue_set.hpp"
 #include "backends/opencl/status_slot.hpp"
+#include "base/containers/object_pool.hpp"
 
 #include <quiesce/opencl.hpp>
 
@@ -29,7 +30,8 @@ struct open_device {
   buffer_table buffers{device};
   queue_set queues{device};
   kernel_cache kernels{device};
-  status_pool statuses;
+  /// The queues outlive it, since a slot is unmapped in one when it is destroyed.
+  detail::object_pool<status_slot> statuses;
   copier upload{device};
   copier download{device};
 };
@@ -48,7 +50,8 @@ public:
   _cl_device_id* native_device() const noexcept override { return open_.device.id; }
 
   array<int> late_status(std::function<void(int)> on_failure) override {
-    const std::shared_ptr<status_slot> slot = open_.statuses.take(open_.context);
+    const std::shared_ptr<status_slot> slot =
+        open_.statuses.take([this] { return std::make_unique<status_slot>(open_.context); });
     request_.services.on_completion([slot, on_failure = std::move(on_failure)] {
       if (slot->value() != 0) on_failure(slot->value());
     });

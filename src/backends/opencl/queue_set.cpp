@@ -59,7 +59,7 @@ unique_event queue_set::enqueue_marker(std::size_t stream) {
   return owned;
 }
 
-command_list queue_set::conflicts(block& target, bool writes, tickets& known) {
+command_list queue_set::conflicts(block& target, bool writes, use_counts& known) {
   command_list earlier;
   const auto add_copy = [&earlier](std::shared_ptr<command>& copy) {
     if (copy && copy->finished()) copy.reset();
@@ -67,7 +67,7 @@ command_list queue_set::conflicts(block& target, bool writes, tickets& known) {
   };
   add_copy(target.upload);
   if (writes) add_copy(target.download);
-  const tickets& needed = writes ? target.last_use : target.last_write;
+  const use_counts& needed = writes ? target.last_use : target.last_write;
   for (std::size_t i = 0; i < lanes_.size(); ++i) {
     if (needed[i] <= std::max(known[i], lanes_[i].finished)) continue;
     earlier.push_back(std::make_shared<command>());
@@ -80,7 +80,7 @@ command_list queue_set::conflicts(block& target, bool writes, tickets& known) {
 void queue_set::use(std::size_t stream, block& target, bool writes) {
   lane& own = lanes_[stream];
   own.follows[stream] = own.uses;
-  tickets known = own.follows;
+  use_counts known = own.follows;
   follow(queue(stream), conflicts(target, writes, known));
   own.follows = known;
   ++own.uses;
@@ -94,7 +94,7 @@ void queue_set::use(std::size_t stream, block& target, bool writes) {
 }
 
 command_list queue_set::before_copy(block& target, bool to_device) {
-  tickets known{};
+  use_counts known{};
   return conflicts(target, to_device, known);
 }
 

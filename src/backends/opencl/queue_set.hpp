@@ -41,12 +41,12 @@ private:
     std::uint64_t uses = 0;
     std::uint64_t finished = 0;
     /// The uses in other streams that its later work follows.
-    tickets follows{};
+    use_counts follows{};
   };
 
   unique_event enqueue_marker(std::size_t stream);
   /// Adds to `known` the uses in streams that the result covers.
-  command_list conflicts(block& target, bool writes, tickets& known);
+  command_list conflicts(block& target, bool writes, use_counts& known);
 
   hardware& device_;
   std::array<lane, detail::stream_count> lanes_;

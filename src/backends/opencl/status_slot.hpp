@@ -48,22 +48,4 @@ private:
   cl_command_queue mapped_in_ = nullptr;
 };
 
-/// It belongs to the thread that drives the device. It outlives its slots, and the queues outlive
-/// it.
-class status_pool {
-public:
-  /// The slot comes back when the last copy of the result has gone.
-  std::shared_ptr<status_slot> take(cl_context context) {
-    if (free_.empty()) free_.push_back(std::make_unique<status_slot>(context));
-    status_slot* const slot = free_.back().release();
-    free_.pop_back();
-    return {slot, [this](status_slot* used) { free_.emplace_back(used); }};
-  }
-  /// Enqueues the unmapping of the slots.
-  void clear() noexcept { free_.clear(); }
-
-private:
-  std::vector<std::unique_ptr<status_slot>> free_;
-};
-
 } // namespace quiesce::opencl
