@@ -2,12 +2,12 @@
 
 #include "base/loader/cuda_api.hpp"
 
-#include <array>
 #include <fmt/core.h>
+
+#include <array>
 #include <optional>
 
 namespace quiesce::cuda {
-
 namespace {
 
 /// The number of the page-locked range that holds `address`, or 0.

@@ -7,8 +7,8 @@ namespace quiesce::opencl {
 class queue_set::point final : public detail::device_event {
 public:
   point(queue_set& owner, std::size_t index)
-      : stream(index), ticket(owner.lanes_[index].uses), event(owner.enqueue_marker(index)),
-        lane_(owner.lanes_[index]), watched_(std::exchange(lane_.watched, {})) {}
+      : stream(index), use_count(owner.streams_[index].uses), event(owner.enqueue_marker(index)),
+        state_(owner.streams_[index]), watched_(std::exchange(state_.watched, {})) {}
 
   bool reached() override {
     if (reached_) return true;
@@ -16,7 +16,7 @@ public:
     while (checked_ < watched_.size() && has_finished(watched_[checked_].get())) ++checked_;
     if (checked_ < watched_.size() || !has_finished(event.get())) return false;
     watched_.clear();
-    lane_.finished = std::max(lane_.finished, ticket);
+    state_.finished = std::max(state_.finished, use_count);
     return reached_ = true;
   }
 
@@ -29,18 +29,18 @@ public:
   }
 
   const std::size_t stream;
-  const std::uint64_t ticket;
+  const std::uint64_t use_count;
   const unique_event event;
 
 private:
-  lane& lane_;
+  stream_state& state_;
   std::vector<unique_event> watched_;
   std::size_t checked_ = 0;
   bool reached_ = false;
 };
 
 cl_command_queue queue_set::queue(std::size_t stream) {
-  unique_queue& queue = lanes_[stream].queue;
+  unique_queue& queue = streams_[stream].queue;
   if (!queue) queue = device_.make_queue(CL_QUEUE_PROFILING_ENABLE);
   return queue.get();
 }
@@ -48,7 +48,7 @@ cl_command_queue queue_set::queue(std::size_t stream) {
 void queue_set::flush(std::size_t stream) { check(api().clFlush(queue(stream)), "starting work"); }
 
 void queue_set::watch(std::size_t stream, unique_event work) {
-  lanes_[stream].watched.push_back(std::move(work));
+  streams_[stream].watched.push_back(std::move(work));
 }
 
 unique_event queue_set::enqueue_marker(std::size_t stream) {
@@ -68,17 +68,17 @@ command_list queue_set::conflicts(block& target, bool writes, use_counts& known)
   add_copy(target.upload);
   if (writes) add_copy(target.download);
   const use_counts& needed = writes ? target.last_use : target.last_write;
-  for (std::size_t i = 0; i < lanes_.size(); ++i) {
-    if (needed[i] <= std::max(known[i], lanes_[i].finished)) continue;
+  for (std::size_t i = 0; i < streams_.size(); ++i) {
+    if (needed[i] <= std::max(known[i], streams_[i].finished)) continue;
     earlier.push_back(std::make_shared<command>());
     earlier.back()->enqueued(enqueue_marker(i));
-    known[i] = lanes_[i].uses;
+    known[i] = streams_[i].uses;
   }
   return earlier;
 }
 
 void queue_set::use(std::size_t stream, block& target, bool writes) {
-  lane& own = lanes_[stream];
+  stream_state& own = streams_[stream];
   own.follows[stream] = own.uses;
   use_counts known = own.follows;
   follow(queue(stream), conflicts(target, writes, known));
@@ -107,8 +107,8 @@ void queue_set::wait(std::size_t stream, detail::device_event& other) {
   cl_event event = earlier.event.get();
   check(api().clEnqueueBarrierWithWaitList(queue(stream), 1, &event, nullptr),
         "ordering two queues");
-  std::uint64_t& followed = lanes_[stream].follows[earlier.stream];
-  followed = std::max(followed, earlier.ticket);
+  std::uint64_t& followed = streams_[stream].follows[earlier.stream];
+  followed = std::max(followed, earlier.use_count);
 }
 
 double queue_set::seconds_between(detail::device_event& start, detail::device_event& end) {
@@ -118,7 +118,7 @@ double queue_set::seconds_between(detail::device_event& start, detail::device_ev
 }
 
 void queue_set::drain() noexcept {
-  for (const lane& each : lanes_) {
+  for (const stream_state& each : streams_) {
     if (each.queue) api().clFinish(each.queue.get());
   }
 }

@@ -34,7 +34,7 @@ public:
 
 private:
   class point;
-  struct lane {
+  struct stream_state {
     unique_queue queue;
     std::vector<unique_event> watched;
     /// Its uses of buffers are counted; so many are known to have finished.
@@ -49,7 +49,7 @@ private:
   command_list conflicts(block& target, bool writes, use_counts& known);
 
   hardware& device_;
-  std::array<lane, detail::stream_count> lanes_;
+  std::array<stream_state, detail::stream_count> streams_;
 };
 
 } // namespace quiesce::opencl

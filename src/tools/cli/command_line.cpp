@@ -12,11 +12,11 @@
 #include "tools/io/error.hpp"
 
 #include <CLI/CLI.hpp>
+
 #include <limits>
 #include <span>
 
 namespace quiesce::cli {
-
 namespace {
 
 /// CLI11's own conversions would read 010 as 8, so every option arrives as text.

@@ -3,8 +3,9 @@
 
 #include "tools/io/input.hpp"
 
-#include <algorithm>
 #include <fmt/core.h>
+
+#include <algorithm>
 #include <iterator>
 
 namespace quiesce::cli::reporting {

@@ -3,7 +3,6 @@
 #include "tools/io/error.hpp"
 
 namespace quiesce::cli::reporting {
-
 namespace {
 
 /// In microseconds: thirty years, which leaves room to add two times in nanoseconds.
