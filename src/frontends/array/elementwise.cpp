@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <unordered_map>
 
@@ -262,7 +263,8 @@ void assign(const array& target, const input& value) {
     return;
   }
   if (!broadcasts_to(source.shape, target.shape)) {
-    const auto* const extra = source.shape.end() - std::min(source.rank(), target.rank());
+    const auto extra =
+        source.shape.end() - std::min(std::ssize(source.shape), std::ssize(target.shape));
     dims rest;
     std::copy(extra, source.shape.end(), std::back_inserter(rest));
     if (product(rest) == source.size() && broadcasts_to(rest, target.shape))

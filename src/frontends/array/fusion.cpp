@@ -3,6 +3,8 @@
 #include "frontends/array/kernel_builder.hpp"
 #include "frontends/array/types/errors.hpp"
 
+#include <algorithm>
+
 namespace quiesce::arrays {
 namespace {
 

@@ -4,8 +4,10 @@
 #include "frontends/array/cuda/gpu.hpp"
 #include "frontends/array/sharing.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <numeric>
+#include <utility>
 
 namespace quiesce::arrays {
 namespace {
@@ -16,7 +18,7 @@ dims outermost_first(const dims& strides) {
   for (std::int64_t d = 0; std::cmp_less(d, strides.size()); ++d) {
     order.push_back(d);
     const auto step = [&](std::int64_t of) { return std::abs(strides[std::size_t(of)]); };
-    for (std::int64_t* at = &order.back(); at != order.begin() && step(at[-1]) < step(d); --at)
+    for (std::int64_t* at = &order.back(); at != order.data() && step(at[-1]) < step(d); --at)
       std::swap(at[-1], at[0]);
   }
   return order;
@@ -40,7 +42,7 @@ kernel_builder::kernel_builder(const dims& shape, const device& place, std::stri
 
 std::uint8_t kernel_builder::emit(instruction next) {
   auto& code = made_->code;
-  const instruction* const same = std::ranges::find(code, next);
+  const auto same = std::ranges::find(code, next);
   const auto number = static_cast<std::uint8_t>(same - code.begin());
   if (same == code.end()) code.push_back(next);
   return number;
@@ -49,7 +51,7 @@ std::uint8_t kernel_builder::emit(instruction next) {
 std::uint8_t kernel_builder::add_operand(storage* store, const layout& view, bool is_table) {
   for (const source& each : sources_) {
     if (store && each.store == store && each.is_table == is_table && *each.view == view)
-      return static_cast<std::uint8_t>(&each - sources_.begin());
+      return static_cast<std::uint8_t>(&each - sources_.data());
   }
   const dims& shape = made_->shape;
   for (std::size_t d = 0; d < shape.size(); ++d)
@@ -100,7 +102,7 @@ std::uint8_t kernel_builder::add(const term& operand) {
 }
 
 std::uint8_t kernel_builder::add(const expression& root) {
-  if (const auto* const known = std::ranges::find(known_, &root, &known_result::of);
+  if (const auto known = std::ranges::find(known_, &root, &known_result::of);
       known != known_.end()) {
     return known->value;
   }
@@ -143,7 +145,7 @@ void kernel_builder::arrange(const dims& order, std::size_t boundary) {
   const std::size_t operands = made.operands.size();
   dims shape;
   // For each merged dimension, its innermost part.
-  inline_vector<std::size_t, 4> innermost;
+  small_vector<std::size_t, 4> innermost;
   made.fold.outer_rank = 0;
   for (std::size_t i = 0; i < order.size(); ++i) {
     const auto d = static_cast<std::size_t>(order[i]);
@@ -159,7 +161,7 @@ void kernel_builder::arrange(const dims& order, std::size_t boundary) {
     innermost.back() = d;
     if (i < boundary) made.fold.outer_rank = shape.size();
   }
-  inline_vector<std::int64_t, 8> strides;
+  small_vector<std::int64_t, 8> strides;
   for (std::size_t k = 0; k < operands; ++k) {
     for (const std::size_t d : innermost) strides.push_back(made.strides_of(k)[d]);
     if (shape.empty()) strides.push_back(0);
@@ -201,7 +203,7 @@ void kernel_builder::scatter(std::uint8_t value, std::uint8_t offsets, const arr
   made_->output = sink::scatter;
   made_->value = value;
   made_->offsets = offsets;
-  arrange(outermost_first(dims::filled(made_->shape.size(), 0)), 0);
+  arrange(outermost_first(dims(made_->shape.size(), 0)), 0);
   submit(target, usage::update);
 }
 
@@ -211,7 +213,7 @@ fold_plan kernel_builder::plan_fold(std::uint8_t value, op code, std::uint64_t a
   made.value = value;
   made.fold.code = code;
   // How far the inputs move through memory, in all, for a step along each dimension.
-  dims travel = dims::filled(made.shape.size(), 0);
+  dims travel(made.shape.size(), 0);
   for (std::size_t k = 1; k < sources_.size(); ++k) {
     for (std::size_t d = 0; d < travel.size() && sources_[k].store; ++d)
       travel[d] += std::abs(made.strides_of(k)[d]);

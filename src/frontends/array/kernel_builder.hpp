@@ -60,8 +60,8 @@ private:
   const device& place_;
   launch task_;
   /// For each operand.
-  inline_vector<source, 8> sources_;
-  inline_vector<known_result, 8> known_;
+  small_vector<source, 8> sources_;
+  small_vector<known_result, 8> known_;
   std::vector<storage_ref> shared_;
   bool may_fail_ = false;
   event submitted_;

@@ -3,6 +3,8 @@
 #include "frontends/array/fusion.hpp"
 #include "frontends/array/types/errors.hpp"
 
+#include <utility>
+
 namespace quiesce::arrays {
 namespace {
 

@@ -4,8 +4,10 @@
 #include "frontends/array/transfer.hpp"
 #include "frontends/array/types/errors.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace quiesce::python {
 namespace {

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
 #include <vector>
 
 #include <cstring>
@@ -84,7 +86,7 @@ bool has_table(op code) noexcept {
 } // namespace
 
 interpreter::interpreter(const kernel& work, const addresses& memory, std::int64_t longest)
-    : work_(work), capacity_(longest), start_(dims::filled(work.shape.size(), 0)) {
+    : work_(work), capacity_(longest), start_(work.shape.size(), 0) {
   for (std::size_t k = 0; k < work.operands.size(); ++k) {
     const auto [slot, offset] = work.operands[k];
     const std::int64_t* const strides = work.strides_of(k);
@@ -101,7 +103,7 @@ interpreter::interpreter(const kernel& work, const addresses& memory, std::int64
 /// A value's buffer is used again once its last reader has run.
 void interpreter::assign_buffers() {
   const auto& code = work_.code;
-  auto last_reader = inline_vector<std::size_t, 16>::filled(code.size(), code.size());
+  small_vector<std::size_t, 16> last_reader(code.size(), code.size());
   std::int64_t widest = 1;
   for (std::size_t i = 0; i < code.size(); ++i) {
     widest = std::max(widest, size_of(code[i].type));
@@ -117,7 +119,7 @@ void interpreter::assign_buffers() {
   const std::int64_t bytes = ((capacity_ * widest) + (2 * line) - 1) / line * line;
   spare_ = thread_buffers(bytes * (std::ssize(code) + 1));
   std::byte* newest = spare_;
-  inline_vector<std::byte*, 16> unused;
+  small_vector<std::byte*, 16> unused;
   for (std::size_t i = 0; i < code.size(); ++i) {
     const bool is_constant = code[i].code == op::constant;
     if (unused.empty() || is_constant) unused.push_back(newest += bytes);

@@ -53,8 +53,8 @@ private:
 
   const kernel& work_;
   std::int64_t capacity_;
-  inline_vector<stream, 8> streams_;
-  inline_vector<step, 16> steps_;
+  small_vector<stream, 8> streams_;
+  small_vector<step, 16> steps_;
   std::byte* spare_ = nullptr;
   /// The block: its first index, that as coordinates, and its size.
   std::int64_t first_ = 0;

@@ -3,6 +3,8 @@
 #include "frontends/array/cpu/types.hpp"
 #include "frontends/array/cpu/vector_math.hpp"
 
+#include <algorithm>
+
 #ifdef __clang__
 #define QUIESCE_INDEPENDENT
 #else

@@ -8,7 +8,7 @@
 namespace quiesce::arrays::gpu {
 
 /// A kernel's arguments are one struct of 64-bit words.
-using argument_words = inline_vector<std::int64_t, 32>;
+using argument_words = small_vector<std::int64_t, 32>;
 
 /// It lives until the process ends.
 class loaded_kernel {

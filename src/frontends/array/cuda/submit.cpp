@@ -76,7 +76,7 @@ private:
   bool may_fail_;
   std::int64_t blocks_ = 0;
   std::size_t first_operand_ = 0;
-  inline_vector<int, 8> slots_;
+  small_vector<int, 8> slots_;
   argument_words words_;
 };
 

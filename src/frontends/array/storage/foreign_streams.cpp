@@ -4,6 +4,8 @@
 #include "frontends/array/storage/storage.hpp"
 #include "frontends/array/storage/wait_for_access.hpp"
 
+#include <algorithm>
+
 namespace quiesce::arrays {
 
 std::shared_ptr<const foreign_stream> note_stream(storage& store, foreign_stream stream) {

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace quiesce::arrays {
 namespace {
 
@@ -31,7 +33,7 @@ int launch::use(storage& store, usage how, byte_range range) {
     if (each.store != &store) continue;
     if (each.how != how || how == usage::write) each.how = store.written ? usage::update : how;
     each.range = {std::min(each.range.first, range.first), std::max(each.range.last, range.last)};
-    return static_cast<int>(&each - entries_.begin());
+    return static_cast<int>(&each - entries_.data());
   }
   entries_.push_back({&store, how, range});
   return static_cast<int>(entries_.size()) - 1;

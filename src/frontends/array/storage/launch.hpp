@@ -47,7 +47,7 @@ private:
     return given.template matrix<const T>(i).data();
   }
 
-  inline_vector<slot, 4> slots_;
+  small_vector<slot, 4> slots_;
   std::vector<std::shared_ptr<const void>> lenders_;
 };
 
@@ -103,7 +103,7 @@ private:
   const device& place_;
   std::string_view name_;
   location where_;
-  inline_vector<entry, 8> entries_;
+  small_vector<entry, 8> entries_;
   slot_table table_;
   std::vector<event> after_;
   bool shares_ = false;

@@ -5,12 +5,13 @@
 #include "frontends/array/types/layout.hpp"
 #include "frontends/array/types/operations.hpp"
 
+#include <algorithm>
 #include <limits>
 
 namespace quiesce::arrays {
 
 /// The first byte of each piece of memory that a task uses, by slot.
-using addresses = inline_vector<std::byte*, 8>;
+using addresses = small_vector<std::byte*, 8>;
 
 /// Its result is the value with its own number. Besides the functions of math/, it may be:
 ///   constant      `constants[source]`
@@ -72,13 +73,13 @@ struct fold_plan {
 };
 
 struct kernel {
-  inline_vector<instruction, 8> code;
-  inline_vector<element, 2> constants;
-  inline_vector<operand, 4> operands;
+  small_vector<instruction, 8> code;
+  small_vector<element, 2> constants;
+  small_vector<operand, 4> operands;
   /// At least one dimension, the innermost last.
   dims shape;
   /// All those of operand 0, then those of operand 1, and so on.
-  inline_vector<std::int64_t, 8> strides;
+  small_vector<std::int64_t, 8> strides;
 
   sink output = sink::store;
   /// The instructions whose results the sink takes.

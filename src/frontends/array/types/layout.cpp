@@ -70,7 +70,7 @@ layout packed_like(const layout& model, dtype type) {
 dims broadcast_shapes(const dims& a, const dims& b) {
   const dims& shorter = a.size() < b.size() ? a : b;
   dims result = a.size() < b.size() ? b : a;
-  std::int64_t* extent = result.end() - shorter.size();
+  std::int64_t* extent = result.data() + result.size() - shorter.size();
   for (const std::int64_t other : shorter) {
     if (*extent != other && *extent != 1 && other != 1) {
       throw value_error(fmt::format("operands could not be broadcast together with shapes {} {}",

@@ -1,18 +1,20 @@
 // Where the elements of an array lie in its memory. Offsets and strides are in bytes.
 #pragma once
 
+#include "base/containers/small_vector.hpp"
 #include "frontends/array/types/dtype.hpp"
-#include "frontends/array/types/inline_vector.hpp"
 
 #include <optional>
 #include <string>
 
 namespace quiesce::arrays {
 
+using detail::small_vector;
+
 inline constexpr std::size_t most_dimensions = 32;
 
 /// One number for each dimension: a shape, strides or an order.
-using dims = inline_vector<std::int64_t, 4>;
+using dims = small_vector<std::int64_t, 4>;
 
 struct byte_range {
   std::int64_t first;
