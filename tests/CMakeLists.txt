@@ -75,6 +75,9 @@ if(QUIESCE_SANITIZE MATCHES "address|thread")
   set(quiesce_package_asan_options detect_leaks=0:allocator_may_return_null=1)
   list(APPEND quiesce_package_environment LD_PRELOAD=${sanitizer_library}:libstdc++.so.6
        ASAN_OPTIONS=${quiesce_package_asan_options} TSAN_OPTIONS=allocator_may_return_null=1)
+  # pytest's capture would swallow the sanitizer's reports. ThreadSanitizer cannot see how the threads
+  # of NumPy's own OpenBLAS wait for one another.
+  list(APPEND quiesce_package_environment PYTEST_ADDOPTS=--capture=no OPENBLAS_NUM_THREADS=1)
 endif()
 function(quiesce_package_test name file)
   set(QUIESCE_TEST_PYTHON ${Python_EXECUTABLE})
@@ -87,8 +90,10 @@ set(quiesce_mpi_environment
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
   OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo UCX_TLS=sm,self)
 if(QUIESCE_SANITIZE MATCHES address)
+  # Open MPI has no frame pointers, so only the slow unwinder finds the functions that the file names.
+  set(suppressions ${CMAKE_CURRENT_SOURCE_DIR}/backends/mpi/open_mpi.supp)
   list(APPEND quiesce_mpi_environment
-       LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/backends/mpi/open_mpi.supp)
+       LSAN_OPTIONS=suppressions=${suppressions}:print_suppressions=0:fast_unwind_on_malloc=0)
 endif()
 function(quiesce_mpi_test name ranks target)
   add_test(NAME ${name}

@@ -37,8 +37,11 @@ def pytest_make_collect_report():
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("limits_memory") and os.environ.get("QUIESCE_TEST_SANITIZER"):
+    sanitizer = os.environ.get("QUIESCE_TEST_SANITIZER", "")
+    if item.get_closest_marker("limits_memory") and sanitizer:
         pytest.skip("not applicable: a sanitizer needs more address space than the limit leaves")
+    if (mark := item.get_closest_marker("not_under_tsan")) and "thread" in sanitizer:
+        pytest.skip(f"not applicable: under ThreadSanitizer, {mark.args[0]}")
 
 
 def pytest_sessionfinish(session, exitstatus):

@@ -17,6 +17,7 @@ COMPLEXES = ["complex64", "complex128"]
 DTYPES = ["bool", *INTEGERS, *REALS, *COMPLEXES]
 # On the CPU, an operation on fewer elements is neither deferred nor handed to a worker.
 LARGE = 5000
+SANITIZED = bool(os.environ.get("QUIESCE_TEST_SANITIZER"))
 
 
 def random_values(rng, shape, dtype, scale=4.0):

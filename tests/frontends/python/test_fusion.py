@@ -149,6 +149,7 @@ def test_small_deferred_results_do_not_keep_large_inputs(device):
     assert [int(each[0]) for each in results] == [2 * i + 3 for i in range(20)]
 
 
+@pytest.mark.not_under_tsan("the resident size includes shadow memory")
 @pytest.mark.parametrize(
     "kept", ["xp.asarray(u[::20], copy=True)", "u > 0", "u * 2 > 0", "u[:5000] * 2"]
 )

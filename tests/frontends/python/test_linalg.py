@@ -7,7 +7,16 @@ import numpy as np
 import pytest
 import quiesce
 import quiesce.array as xp
-from oracle import COMPLEXES, REALS, Counter, assert_same, ours, random_pair, random_values
+from oracle import (
+    COMPLEXES,
+    REALS,
+    SANITIZED,
+    Counter,
+    assert_same,
+    ours,
+    random_pair,
+    random_values,
+)
 from quiesce import _core, linalg
 
 SHAPES = [
@@ -34,7 +43,8 @@ def well_conditioned(rng, shape, dtype):
 
 @pytest.mark.parametrize("dtype", ["bool", "int32", *REALS, *COMPLEXES])
 def test_matmul(dtype, device, rng):
-    for left, right in SHAPES:
+    # BLAS has no integers, and our own loops take half a minute for the last under a sanitizer.
+    for left, right in SHAPES[:-1] if SANITIZED and dtype in ("bool", "int32") else SHAPES:
         (x, a), (y, b) = (random_pair(rng, each, dtype, device) for each in (left, right))
         (assert_close if a.dtype.kind in "fc" else assert_same)(x @ y, a @ b)
 

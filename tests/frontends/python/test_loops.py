@@ -9,6 +9,7 @@ from oracle import run_script
 STEPS = 40
 
 
+@pytest.mark.not_under_tsan("the resident size includes shadow memory")
 @pytest.mark.parametrize(
     "step", ["a @ x", "x @ a", "whole_numbers @ x", "xp.tensordot(a, x, axes=1)"]
 )
