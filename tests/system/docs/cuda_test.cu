@@ -55,7 +55,7 @@ TEST(Manual, InsideACudaProgram) {
 
 TEST(Manual, MemoryThatYouHold) {
   qs::runtime rt;
-  if (!has_gpu(rt)) GTEST_SKIP() << "there is no GPU";
+  if (!has_gpu(rt)) GTEST_SKIP() << "needs gpu";
   const qs::device& gpu = rt.devices()[1];
   std::vector<float> host(2 * n, 1);
   const std::size_t bytes = host.size() * sizeof(float);
