@@ -59,14 +59,14 @@ TEST(ClusterError, ARegisteredTypeArrivesAsItselfUnlessItsFunctionsThrow) {
         return diverged(step);
       });
   on_ranks(2, {}, [](runtime& rt) {
-    const auto failing_with = [&rt](auto error) {
-      rt.task().on(rank(0)).run([error] { throw decltype(error)(error); });
+    const auto failing_with = [&rt]<class Error>(const Error& error) {
+      rt.task().on(rank(0)).run([error] { throw Error(error); });
       rt.wait();
     };
     EXPECT_THAT([&] { failing_with(diverged(7)); },
                 ::testing::Throws<diverged>(::testing::Field(&diverged::step, 7)));
     EXPECT_THROW(failing_with(usage_error("ours")), usage_error);
-    const auto expect_remote = [&](auto error) {
+    const auto expect_remote = [&](const auto& error) {
       if (rt.rank() == 0) {
         EXPECT_THROW(failing_with(error), diverged);
       } else {
