@@ -90,10 +90,13 @@ set(quiesce_mpi_environment
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
   OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo UCX_TLS=sm,self)
 if(QUIESCE_SANITIZE MATCHES address)
-  # Open MPI has no frame pointers, so only the slow unwinder finds the functions that the file names.
+  # Open MPI leaks. It has no frame pointers, so only the slow unwinder tells its leaks from ours. That
+  # triples a test's time, so only those that ask for it look for leaks.
+  list(APPEND quiesce_mpi_environment LSAN_OPTIONS=detect_leaks=0)
   set(suppressions ${CMAKE_CURRENT_SOURCE_DIR}/backends/mpi/open_mpi.supp)
-  list(APPEND quiesce_mpi_environment
-       LSAN_OPTIONS=suppressions=${suppressions}:print_suppressions=0:fast_unwind_on_malloc=0)
+  set(quiesce_mpi_leak_check
+      LSAN_OPTIONS=suppressions=${suppressions}:print_suppressions=0:fast_unwind_on_malloc=0)
+  set(quiesce_mpi_leak_check ${quiesce_mpi_leak_check} PARENT_SCOPE)
 endif()
 function(quiesce_mpi_test name ranks target)
   add_test(NAME ${name}

@@ -13,6 +13,6 @@ target_link_libraries(mpi_plug_in PRIVATE quiesce::quiesce)
 # A library with unique symbols is never unloaded.
 target_compile_options(mpi_plug_in PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
 add_dependencies(mpi_scenarios mpi_plug_in)
-quiesce_python_test(mpi.jobs test_jobs.py ${quiesce_mpi_environment} MPIEXEC=${MPIEXEC_EXECUTABLE}
-  SCENARIOS=$<TARGET_FILE:mpi_scenarios> HEAT=$<TARGET_FILE:heat>
+quiesce_python_test(mpi.jobs test_jobs.py ${quiesce_mpi_environment} ${quiesce_mpi_leak_check}
+  MPIEXEC=${MPIEXEC_EXECUTABLE} SCENARIOS=$<TARGET_FILE:mpi_scenarios> HEAT=$<TARGET_FILE:heat>
   PLUG_IN=$<TARGET_FILE:mpi_plug_in>)
