@@ -16,6 +16,7 @@ namespace quiesce::detail {
 /// empty path leaves the stream alone. A file for output is made or emptied.
 using child_stream = std::variant<std::filesystem::path, int>;
 
+// NOLINTBEGIN(readability-redundant-member-init): without them, GCC warns of a member left out.
 struct spawn_options {
   /// Input, output and errors.
   std::array<child_stream, 3> streams{};
@@ -26,6 +27,7 @@ struct spawn_options {
   /// Signals that we ignore, and that the child should not.
   std::vector<int> default_signals{};
 };
+// NOLINTEND(readability-redundant-member-init)
 
 /// `command` is the program, then its arguments. Throws `std::system_error` if it cannot start.
 pid_t spawn(const std::vector<std::string>& command, const spawn_options& options = {});

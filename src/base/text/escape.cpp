@@ -20,10 +20,10 @@ struct character {
 
 /// Removes the first character from `text`, which is not empty.
 character take_character(std::string_view& text) {
-  const char* end = text.data();
-  const utf::code_point code = utf::utf_traits<char>::decode(end, text.data() + text.size());
+  std::string_view::iterator end = text.begin();
+  const utf::code_point code = utf::utf_traits<char>::decode(end, text.end());
   const character taken = utf::is_valid_codepoint(code)
-                              ? character{code, {text.data(), end}}
+                              ? character{code, {text.begin(), end}}
                               : character{utf::illegal, text.substr(0, 1)};
   text.remove_prefix(taken.bytes.size());
   return taken;

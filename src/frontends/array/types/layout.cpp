@@ -84,7 +84,7 @@ dims broadcast_shapes(const dims& a, const dims& b) {
 
 bool broadcasts_to(const dims& from, const dims& to) noexcept {
   return from.size() <= to.size() &&
-         std::equal(from.begin(), from.end(), to.end() - from.size(),
+         std::equal(from.begin(), from.end(), to.end() - std::ssize(from),
                     [](std::int64_t a, std::int64_t b) { return a == 1 || a == b; });
 }
 
