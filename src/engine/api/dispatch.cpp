@@ -18,10 +18,10 @@ void end_fence(node& fence, ready_list& ready) noexcept {
 
 /// Whether the data of a task or a sync node is in host memory, or not needed. If not, it is
 /// started later.
-bool is_fed(node& subject) noexcept {
+bool is_on_host(node& subject) noexcept {
   context& owner = *subject.owner;
-  return !owner.has_devices() || !needs_feeding(subject) || will_not_run(subject) ||
-         runtime_of(owner).devices->feed_host(subject);
+  return !owner.has_devices() || !needs_fetch(subject) || will_not_run(subject) ||
+         runtime_of(owner).devices->fetch_to_host(subject);
 }
 
 [[gnu::noinline]] void advance_access(node& subject, ready_list& ready) noexcept {
@@ -37,9 +37,9 @@ bool is_fed(node& subject) noexcept {
   case route::host: break;
   }
   if (!is_view) {
-    if (is_fed(subject)) start_on_host(subject, ready);
-  } else if (begin_view(subject, ready) && (subject.cause || !needs_feeding(subject) ||
-                                            runtime_of(subject).devices->feed_host(subject))) {
+    if (is_on_host(subject)) start_on_host(subject, ready);
+  } else if (begin_view(subject, ready) && (subject.cause || !needs_fetch(subject) ||
+                                            runtime_of(subject).devices->fetch_to_host(subject))) {
     grant_view(subject, ready);
   }
 }
@@ -54,7 +54,7 @@ bool advance(node& subject, ready_list& ready) noexcept {
   if (subject.commutes && subject.path != route::held && !owner.commute_locks.take(subject))
     return false;
   switch (subject.path) {
-  case route::host: return is_fed(subject);
+  case route::host: return is_on_host(subject);
   case route::offered:
   case route::deferred: runtime_of(owner).devices->offer(subject); return false;
   case route::held: impl_of(owner).deterministic->hold(subject); return false;

@@ -28,7 +28,7 @@ void* device_set::allocate(int memory_node, std::size_t bytes, allocation_kind k
   allocation_cache& cache = device.freed_allocations;
   if (void* const cached = cache.take(bytes, kind)) return cached;
   std::unique_lock lock(mutex);
-  open_engine(memory_node); // It throws if the device is lost or closed.
+  open_backend(memory_node); // It throws if the device is lost or closed.
   lock.unlock();
   if (cache.is_overfull()) trim_cache(memory_node);
   if (void* const fresh = allocate_from_driver(memory_node, bytes, kind, last_resort)) return fresh;

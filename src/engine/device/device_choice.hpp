@@ -12,7 +12,7 @@ using family_list = std::span<const backend_family>;
 
 struct chosen_device {
   device identity;
-  std::unique_ptr<backend> engine;
+  std::unique_ptr<backend> implementation;
 };
 
 struct device_choice {

@@ -29,8 +29,8 @@ constexpr std::uint32_t launches_between_polls = 64;
 
 device_executor::device_executor(device_set& devices, chosen_device chosen)
     : devices_(devices), identity_(std::move(chosen.identity)), memory_node_(identity_.index),
-      engine_(std::move(chosen.engine)), memory_(devices.memory.on(memory_node_)),
-      capacity_(identity_.memory), streams_(*engine_), copies_(*engine_, devices.owner.host) {}
+      backend_(std::move(chosen.implementation)), memory_(devices.memory.on(memory_node_)),
+      capacity_(identity_.memory), streams_(*backend_), copies_(*backend_, devices.owner.host) {}
 
 void device_executor::enqueue(job& next) {
   if (spare_entry_) {
@@ -54,7 +54,7 @@ bool device_executor::start_thread() noexcept {
 }
 
 void device_executor::notify() noexcept {
-  if (!engine_) return;
+  if (!backend_) return;
   active_ = true;
   if (!has_work()) has_work_.store(true, std::memory_order_relaxed);
   notified_.store(true, std::memory_order_relaxed); // The mutex orders what it announces.
@@ -95,9 +95,9 @@ void device_executor::run() noexcept {
   try {
     if (!memory_.lost) {
       lock.unlock();
-      const std::size_t available = engine_->enter();
+      const std::size_t available = backend_->enter();
       if (tracer* const trace = devices_.owner.trace.get(); trace && !trace_) {
-        trace_ = std::make_unique<device_trace>(*trace, *engine_, identity_.name);
+        trace_ = std::make_unique<device_trace>(*trace, *backend_, identity_.name);
       }
       lock.lock();
       capacity_ = std::min(capacity_, available);
@@ -199,7 +199,7 @@ bool device_executor::trim(lock_type& lock) {
 void device_executor::free_arenas(lock_type& lock) {
   const std::vector<void*> arenas = memory_.pool.take_empty_arenas();
   lock.unlock();
-  for (void* const arena : arenas) engine_->free(arena);
+  for (void* const arena : arenas) backend_->free(arena);
   devices_.free_blocks(memory_node_, memory_.freed_allocations.take_all());
   lock.lock();
 }
@@ -301,7 +301,7 @@ void device_executor::retire_finished(lock_type& lock) {
 void device_executor::lose(lock_type& lock, const std::exception_ptr& cause) noexcept {
   if (lock.owns_lock()) lock.unlock();
   const std::string text = fmt::format("{} was lost: {}", identity_.name, message_of(cause));
-  engine_->drain();
+  backend_->drain();
   lock.lock();
   if (memory_.lost) return;
 

@@ -35,7 +35,7 @@ public:
   device_executor(device_set& devices, chosen_device chosen);
 
   const device& identity() const noexcept { return identity_; }
-  backend& engine() noexcept { return *engine_; }
+  backend& implementation() noexcept { return *backend_; }
   /// The most bytes that one task may need here.
   std::size_t capacity() const noexcept { return capacity_; }
   /// Expected seconds of work in all three stages, and in the last two.
@@ -69,7 +69,7 @@ public:
   /// After the thread has ended: gives up the back end, to be destroyed without the mutex.
   std::unique_ptr<backend> close() noexcept {
     trace_.reset();
-    return std::move(engine_);
+    return std::move(backend_);
   }
 
   void hand_off() noexcept override;
@@ -123,7 +123,7 @@ private:
   device_set& devices_;
   const device identity_;
   const int memory_node_;
-  std::unique_ptr<backend> engine_;
+  std::unique_ptr<backend> backend_;
   device_memory& memory_;
 
   // These belong to the devices' mutex.

@@ -23,7 +23,7 @@ device_set::device_set(context& runtime, const scheduler& workers, bool cpu_list
 void device_set::add(std::vector<chosen_device> chosen) {
   const std::lock_guard lock(mutex);
   for (chosen_device& each : chosen) {
-    memory.add_device(*each.engine, each.identity.memory);
+    memory.add_device(*each.implementation, each.identity.memory);
     executors_.push_back(std::make_unique<device_executor>(*this, std::move(each)));
   }
   has_executors_ = true;
@@ -52,7 +52,7 @@ void device_set::leave(std::unique_lock<std::mutex>& lock) noexcept {
   ready_list ready = std::exchange(ready_, {});
   deferred_actions rest = memory.take_deferred();
   lock.unlock();
-  while (node* const fed = rest.fed.pop()) start_on_host(*fed, ready);
+  while (node* const fetched = rest.fetched.pop()) start_on_host(*fetched, ready);
   dispatch(ready);
   // Last, because a datum may hold the last reference to the runtime's context, and so to us.
   for (datum* const unwanted : rest.unwanted) free_datum(*unwanted);
@@ -64,11 +64,11 @@ void device_set::offer(node& task) noexcept {
   leave(lock);
 }
 
-bool device_set::feed_host(node& subject, bool waits) noexcept {
+bool device_set::fetch_to_host(node& subject, bool waits) noexcept {
   std::unique_lock lock(mutex);
-  const bool fed = memory.feed_host(subject, waits);
+  const bool fetched = memory.fetch_to_host(subject, waits);
   leave(lock);
-  return fed;
+  return fetched;
 }
 
 void device_set::forget(datum& subject) noexcept {
@@ -100,8 +100,9 @@ bool device_set::pin(const void* first, std::size_t bytes) noexcept {
   std::unique_lock lock(mutex);
   if (executors_.front()->stopping()) return false;
   lock.unlock();
-  return std::ranges::any_of(
-      executors_, [&](const auto& each) { return owner.host.pin(first, bytes, each->engine()); });
+  return std::ranges::any_of(executors_, [&](const auto& each) {
+    return owner.host.pin(first, bytes, each->implementation());
+  });
 }
 
 bool device_set::idle() {
@@ -176,10 +177,10 @@ void device_set::stop(bool keep_data) noexcept {
   threads.join_all();
   close_allocations();
   owner.host.close();
-  std::vector<std::unique_ptr<backend>> engines;
-  engines.reserve(executors_.size());
+  std::vector<std::unique_ptr<backend>> backends;
+  backends.reserve(executors_.size());
   const std::lock_guard lock(mutex);
-  for (const auto& each : executors_) engines.push_back(each->close());
+  for (const auto& each : executors_) backends.push_back(each->close());
 }
 
 } // namespace quiesce::detail

@@ -24,7 +24,7 @@ public:
   void offer(node& task) noexcept;
   /// Whether the data of a ready host task or view is there. If not, and if it `waits`, it is
   /// started later.
-  bool feed_host(node& subject, bool waits = true) noexcept;
+  bool fetch_to_host(node& subject, bool waits = true) noexcept;
   /// A task that was placed on the CPU has ended there. `seconds` is negative if it did not run.
   void finish_on_cpu(node& task, double seconds) noexcept;
   /// Destroys a datum that has, or had, copies on devices.
@@ -114,7 +114,7 @@ private:
   }
   /// How many have work in hand. It takes no lock, and is only a hint.
   int working_gpus() const noexcept;
-  backend& open_engine(int memory_node);
+  backend& open_backend(int memory_node);
   void* allocate_from_driver(int memory_node, std::size_t bytes, allocation_kind kind,
                              bool last_resort);
   void close_allocations() noexcept;

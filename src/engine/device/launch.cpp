@@ -146,12 +146,12 @@ void device_executor::record_uses(const job& launched) noexcept {
 bool device_executor::launch_one(lock_type& lock) {
   job* chosen = nullptr;
   stream_tickets after{};
-  // Every staged job is fed, whether or not an earlier one can go.
+  // Every staged job gets its inputs, whether or not an earlier one can go.
   for (job* const each : staged_) {
     node& task = each->task;
     std::exception_ptr no_room;
     try {
-      if (!devices_.memory.feed(task, memory_node_) || chosen) continue;
+      if (!devices_.memory.fetch_inputs(task, memory_node_) || chosen) continue;
     } catch (const out_of_memory&) {
       no_room = std::current_exception();
       if (directory::uploading(task, memory_node_)) continue;
@@ -177,7 +177,7 @@ void device_executor::call_body(job& next, buffer* buffers, bool timed) {
   node& task = next.task;
   std::optional<device_access_check> check;
   if (devices_.owner.config.check) {
-    check.emplace(*engine_, task, std::vector(buffers, buffers + task.use_count));
+    check.emplace(*backend_, task, std::vector(buffers, buffers + task.use_count));
   }
   {
     const frame_scope running(task);
@@ -186,8 +186,8 @@ void device_executor::call_body(job& next, buffer* buffers, bool timed) {
         timed ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point{};
     try {
       const profiler_range range(task);
-      engine_->launch({next.stream, task.table->run[static_cast<std::size_t>(identity_.kind)],
-                       task.payload(), join_arguments(task, buffers), lent});
+      backend_->launch({next.stream, task.table->run[static_cast<std::size_t>(identity_.kind)],
+                        task.payload(), join_arguments(task, buffers), lent});
     } catch (...) {
       blame(task, std::current_exception());
     }
@@ -224,9 +224,9 @@ void device_executor::launch(lock_type& lock, job& next, const stream_tickets& a
       call_body(next, buffers.data(), timed);
     } else if (task.kind == node_kind::view) {
       state_of(task).storage = join_arguments(task, buffers.data()).front();
-      next.handed_over = engine_->mark(next.stream, false);
+      next.handed_over = backend_->mark(next.stream, false);
     } else if (device_event* const point = state_of(task).followed) {
-      engine_->wait(next.stream, *point);
+      backend_->wait(next.stream, *point);
     }
   } catch (...) {
     fault = std::current_exception();
@@ -244,7 +244,7 @@ void device_executor::finish_launch(lock_type& lock, job& launched,
   --open_bodies_;
   if (memory_.lost) { // While the body was blocked, or was waiting for scratch memory.
     lock.unlock();
-    engine_->drain();
+    backend_->drain();
     lock.lock();
     blame(task, memory_.lost->exception);
     account(launched);

@@ -13,22 +13,22 @@
 namespace quiesce::detail {
 
 /// Needs the mutex, which keeps the back end from being closed.
-backend& device_set::open_engine(int memory_node) {
+backend& device_set::open_backend(int memory_node) {
   device_executor& device = executor_at(memory_node);
   if (const handle<failure>& lost = memory.on(memory_node).lost)
     std::rethrow_exception(lost->exception);
   if (device.stopping()) throw device_error(device.identity().name + " has been closed");
-  return device.engine();
+  return device.implementation();
 }
 
 std::unique_ptr<device_event> device_set::mark_foreign(int memory_node, void* stream) {
   const std::lock_guard lock(mutex);
-  return open_engine(memory_node).mark_foreign(stream);
+  return open_backend(memory_node).mark_foreign(stream);
 }
 
 void device_set::adopt(datum& loan, void* address, std::size_t ld) {
   const std::lock_guard lock(mutex);
-  open_engine(loan.home).check_lent(address, loan.lent.extent());
+  open_backend(loan.home).check_lent(address, loan.lent.extent());
   memory.adopt(loan, address, ld);
 }
 
@@ -40,21 +40,21 @@ void device_set::disown(const node& sync_node) noexcept {
 
 void device_set::hand_over(node& view) {
   const std::lock_guard lock(mutex);
-  backend& engine = open_engine(view.device);
+  backend& implementation = open_backend(view.device);
   view.work->handed_to = std::this_thread::get_id();
-  engine.hand_over(*view.work->handed_over, state_of(view).stream);
+  implementation.hand_over(*view.work->handed_over, state_of(view).stream);
 }
 
 /// It may release the mutex.
 void device_set::follow_programs_work(std::unique_lock<std::mutex>& lock, node& view) {
-  backend& engine = executor_at(view.device).engine();
+  backend& implementation = executor_at(view.device).implementation();
   void* stream = state_of(view).stream;
   if (view.work->handed_to != std::this_thread::get_id())
-    stream = engine.seen_from_any_thread(stream);
+    stream = implementation.seen_from_any_thread(stream);
   try {
-    view.work->handed_back = engine.mark_foreign(stream);
+    view.work->handed_back = implementation.mark_foreign(stream);
   } catch (const usage_error&) {
-    const std::function<void()> wait_instead = engine.foreign_wait(stream);
+    const std::function<void()> wait_instead = implementation.foreign_wait(stream);
     if (!wait_instead) throw;
     lock.unlock();
     wait_instead();
@@ -96,7 +96,7 @@ bool device_executor::finish_views(lock_type& lock) {
   returned_.pop_back();
   std::exception_ptr fault;
   try {
-    if (view.handed_back && !memory_.lost) engine_->wait(view.stream, *view.handed_back);
+    if (view.handed_back && !memory_.lost) backend_->wait(view.stream, *view.handed_back);
   } catch (...) {
     fault = std::current_exception();
   }

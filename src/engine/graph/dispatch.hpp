@@ -19,7 +19,7 @@ inline bool will_not_run(const node& task) noexcept {
 }
 
 /// Whether the devices have to be asked before the node can use its data on the host.
-inline bool needs_feeding(const node& subject) noexcept {
+inline bool needs_fetch(const node& subject) noexcept {
   return std::ranges::any_of(subject.uses(), [](const edge& use) {
     return use.target->on_devices.load(std::memory_order_acquire);
   });

@@ -95,7 +95,7 @@ void directory::wake_waiting(replica_set& data) noexcept {
   const std::vector<node*> waiting = std::exchange(data.waiting, {});
   tidy(data);
   for (node* const subject : waiting) {
-    if (feed_host(*subject)) deferred_.fed.push(*subject);
+    if (fetch_to_host(*subject)) deferred_.fetched.push(*subject);
   }
 }
 
@@ -122,7 +122,7 @@ bool directory::await_copies(node& view) noexcept {
   return true;
 }
 
-bool directory::feed_host(node& subject, bool waits) noexcept {
+bool directory::fetch_to_host(node& subject, bool waits) noexcept {
   if (subject.kind != node_kind::task && state_of(subject).stays) return await_copies(subject);
   replica_set* blocker = nullptr;
   for (const edge& use : subject.uses()) {
@@ -160,7 +160,7 @@ bool directory::feed_host(node& subject, bool waits) noexcept {
   return true;
 }
 
-bool directory::feed(const node& task, int memory_node) {
+bool directory::fetch_inputs(const node& task, int memory_node) {
   bool ready = true;
   for (const edge& use : task.uses()) {
     replica_set& data = *stored(use, memory_node).copies;
@@ -218,7 +218,7 @@ void directory::lose(int memory_node, const handle<failure>& cause) noexcept {
     tidy(*data);
   }
   for (node* const subject : waiting) {
-    if (feed_host(*subject)) deferred_.fed.push(*subject);
+    if (fetch_to_host(*subject)) deferred_.fetched.push(*subject);
   }
 }
 

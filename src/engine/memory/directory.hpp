@@ -57,7 +57,7 @@ struct device_memory {
 /// What has to be done once the mutex is released.
 struct deferred_actions {
   /// Host tasks and views whose data has arrived.
-  ready_list fed;
+  ready_list fetched;
   std::vector<datum*> unwanted;
   std::vector<handle<failure>> dropped;
 };
@@ -74,9 +74,9 @@ public:
   }
 
   /// Whether the data of a ready host task or view is there. If not, the copies are started,
-  /// and if it `waits` it is added to `deferred_actions::fed` later. If the data cannot be had,
+  /// and if it `waits` it is added to `deferred_actions::fetched` later. If the data cannot be had,
   /// that becomes the node's cause.
-  bool feed_host(node& subject, bool waits = true) noexcept;
+  bool fetch_to_host(node& subject, bool waits = true) noexcept;
 
   /// Gives all of a task's data storage on a device, or none of it. Copies next needed before
   /// `spare_before` are not evicted. `later` means that write-backs, or the return of arenas, will
@@ -85,7 +85,7 @@ public:
   /// The same for scratch memory.
   reservation reserve(std::size_t bytes, int memory_node, void*& address);
   /// Orders the copies that a task with a reservation needs, and says whether it can be launched.
-  bool feed(const node& task, int memory_node);
+  bool fetch_inputs(const node& task, int memory_node);
   /// Whether a copy to the device is under way for the task.
   static bool uploading(const node& task, int memory_node) noexcept;
   /// The task is about to be launched. Fills in a buffer for each use.
@@ -114,7 +114,7 @@ public:
   static bool needs_lost_data(const node& task) noexcept;
 
   bool has_deferred() const noexcept {
-    return !deferred_.fed.empty() || !deferred_.unwanted.empty() || !deferred_.dropped.empty();
+    return !deferred_.fetched.empty() || !deferred_.unwanted.empty() || !deferred_.dropped.empty();
   }
   deferred_actions take_deferred() noexcept { return std::exchange(deferred_, {}); }
   /// The memory nodes whose `orders` have grown since the last call, as bits.

@@ -205,7 +205,7 @@ handle<node> try_acquire_here(context& owner, use what, location where) {
   check_own(owner, what, "try_acquire", where);
   handle<node> view = link_if_free(owner, what, where);
   if (!view) return {};
-  if (needs_feeding(*view) && !runtime_of(owner).devices->feed_host(*view, false)) {
+  if (needs_fetch(*view) && !runtime_of(owner).devices->fetch_to_host(*view, false)) {
     close_view(*view, status::cancelled);
     return {};
   }

@@ -110,7 +110,7 @@ detail::chosen_device real_device() {
     return {{"failing:0", real.kind, true, real.description, real.memory}};
   };
   const auto make = [](int) -> std::unique_ptr<backend> {
-    return std::make_unique<failing_backend>(*current_plan, real_device().engine);
+    return std::make_unique<failing_backend>(*current_plan, real_device().implementation);
   };
   detail::register_family({"failing", find, make, false});
   return true;

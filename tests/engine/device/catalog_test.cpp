@@ -16,7 +16,7 @@ constinit std::atomic<int> searches{0};
   const auto make = [](int) {
     return std::move(detail::choose_devices(detail::backend_families(), "sim:0", "the test")
                          .devices.front()
-                         .engine);
+                         .implementation);
   };
   detail::register_family({"late", find, make});
   return true;

@@ -61,13 +61,14 @@ protected:
     EXPECT_EQ(machine.allocated, 0);
   }
   void trim() {
-    for (void* const arena : pool.take_empty_arenas()) choice.devices[0].engine->free(arena);
+    for (void* const arena : pool.take_empty_arenas())
+      choice.devices[0].implementation->free(arena);
   }
 
   sim::machine machine;
   detail::device_choice choice =
       detail::choose_devices(detail::backend_families(), "sim:0", "test");
-  detail::block_pool pool{*choice.devices[0].engine};
+  detail::block_pool pool{*choice.devices[0].implementation};
 };
 
 TEST_F(BlockPool, BlocksNeverOverlapOrPassTheLimit) {

@@ -61,9 +61,9 @@ TEST(MemoryAlone, AChangedCopyIsWrittenBackBeforeItsRoomIsTaken) {
 
   const handle<node> changes_x = make_task(*owner, {{x, mode::update}});
   ASSERT_EQ(memory.reserve(*changes_x, gpu, 0), reservation::made);
-  EXPECT_FALSE(memory.feed(*changes_x, gpu));
+  EXPECT_FALSE(memory.fetch_inputs(*changes_x, gpu));
   EXPECT_EQ(make_copies(memory), 1U);
-  ASSERT_TRUE(memory.feed(*changes_x, gpu));
+  ASSERT_TRUE(memory.fetch_inputs(*changes_x, gpu));
   buffer on_device{};
   memory.begin_use(*changes_x, gpu, &on_device);
   ++static_cast<char*>(on_device.data)[7];
