@@ -69,7 +69,13 @@ inline void until_workers_sleep(location where = location::current()) {
     return thread == gettid() || !is_awake(thread, "\nvoluntary_ctxt_switches:\t0\n");
   };
   // During one pass, a worker can wake another that has been looked at, and then fall asleep.
-  until([&] { return all_asleep() && all_asleep(); }, where);
+  int quiet_passes = 0;
+  until(
+      [&] {
+        quiet_passes = all_asleep() ? quiet_passes + 1 : 0;
+        return quiet_passes == 2;
+      },
+      where);
 }
 
 /// Whether an event is still pending once the workers have done all that they can.
