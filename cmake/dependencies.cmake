@@ -114,8 +114,10 @@ quiesce_part(CLI "The quiesce command"
   QUIESCE_HAS_LINALG "it needs the linear algebra"
   CLI11_FOUND "CLI11 was not found (libcli11-dev)"
   nlohmann_json_FOUND "nlohmann-json was not found (nlohmann-json3-dev)"
-  ZLIB_FOUND "zlib was not found (zlib1g-dev)"
-  ICU_FOUND "ICU was not found (libicu-dev)")
+  ZLIB_FOUND "zlib was not found (zlib1g-dev)")
+if(QUIESCE_HAS_CLI AND NOT ICU_FOUND)
+  list(APPEND quiesce_summary "  refusing files with a byte order mark: ICU was not found (libicu-dev)")
+endif()
 
 if(QUIESCE_PYTHON)
   find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)

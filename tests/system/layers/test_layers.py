@@ -88,5 +88,5 @@ def test_the_engine_calls_upwards_only_through_dispatch():
     seam = (ROOT / "src/engine/graph/dispatch.hpp").read_text()
     assert "run_on_host" in upwards
     # <quiesce/runtime.hpp> plants a call of this one in every library that includes it.
-    upwards.discard("before_unloading")
+    upwards.discard("quiesce::before_unloading")
     assert upwards <= set(re.findall(r"(\w+)\(.*\) noexcept;", seam))
