@@ -27,10 +27,10 @@ function(quiesce_skipped_test name need)
   set_tests_properties(${name} PROPERTIES TIMEOUT 60 SKIP_RETURN_CODE 77)
 endfunction()
 
-# quiesce_test(name SOURCES ... [LIBRARIES ...] [TIMEOUT seconds] [PREFIX text]): one program, one
-# test per case.
+# quiesce_test(name SOURCES ... [LIBRARIES ...] [TIMEOUT seconds] [PREFIX text] [FILTER pattern]):
+# one program, one test per case.
 function(quiesce_test name)
-  cmake_parse_arguments(arg "" "TIMEOUT;PREFIX" "SOURCES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(arg "" "TIMEOUT;PREFIX;FILTER" "SOURCES;LIBRARIES" ${ARGN})
   if(NOT arg_TIMEOUT)
     set(arg_TIMEOUT ${QUIESCE_TEST_TIMEOUT})
   endif()
@@ -39,7 +39,7 @@ function(quiesce_test name)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} quiesce_test_main)
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${quiesce_test_level}>)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX "${arg_PREFIX}"
-                       PROPERTIES TIMEOUT ${arg_TIMEOUT})
+                       TEST_FILTER "${arg_FILTER}" PROPERTIES TIMEOUT ${arg_TIMEOUT})
 endfunction()
 
 function(quiesce_has_test_modules result python)
@@ -163,11 +163,11 @@ endif()
 
 add_subdirectory(system/layers)
 add_subdirectory(system/process)
-add_subdirectory(system/skips)
 add_subdirectory(system/soak)
 add_subdirectory(system/stored)
 if(NOT QUIESCE_SANITIZE)
   add_subdirectory(system/install)
   add_subdirectory(system/docs)
+  add_subdirectory(system/skips)
   add_subdirectory(models)
 endif()

@@ -1,4 +1,8 @@
-quiesce_test(check_test SOURCES check_test.cpp LIBRARIES quiesce_commands)
+# These cases would spend minutes in the test's own loops. Smaller ones run the same checks.
+if(QUIESCE_SANITIZE)
+  set(filter "-*from_a_sum_of_64000:*from_any_stage_of_a_solver")
+endif()
+quiesce_test(check_test FILTER ${filter} SOURCES check_test.cpp LIBRARIES quiesce_commands)
 
 add_executable(mistakes mistakes.cpp)
 target_link_libraries(mistakes PRIVATE quiesce::quiesce)
