@@ -51,7 +51,7 @@ std::size_t make_copies(directory& memory) {
 TEST(MemoryAlone, AChangedCopyIsWrittenBackBeforeItsRoomIsTaken) {
   memory_only device;
   directory memory;
-  memory.add_device(device);
+  memory.add_device(device, size);
   memory.on(gpu).pool.set_limit(size);
   const auto owner = make_context();
   const auto x = make_bytes(owner, size);
