@@ -2,7 +2,11 @@
 add_executable(mpi_test on_mpi.cpp)
 target_link_libraries(mpi_test PRIVATE cluster_cases quiesce_engine quiesce_local_cluster
   quiesce_random_graph quiesce_simulated_device quiesce_mpi_transport quiesce_test_main)
-foreach(ranks 1 2 3 4)
+set(job_sizes 1 2 3 4)
+if(QUIESCE_SANITIZE)
+  set(job_sizes 4) # It runs every case.
+endif()
+foreach(ranks IN LISTS job_sizes)
   quiesce_mpi_test(mpi.${ranks} ${ranks} mpi_test --gtest_brief=1)
 endforeach()
 

@@ -1,4 +1,8 @@
-quiesce_test(linalg_test
+# The sanitizers have no GPU, and take three grids of the nine: 1x1, 2x3 and 2x2 in blocks.
+if(QUIESCE_SANITIZE)
+  set(filter "-Gpu/*:*/1x2:*/1x3:*/3x1:*/2x2:*/3x2:*/2x1_in_blocks")
+endif()
+quiesce_test(linalg_test FILTER ${filter}
   SOURCES
     blas_threads_test.cpp
     cholesky_test.cpp

@@ -2,6 +2,9 @@ foreach(topic construction elementwise errors exchange exit failures fusion inde
               edges foreign limits namespace scalars)
   quiesce_package_test(python.${topic} test_${topic}.py)
 endforeach()
+if(QUIESCE_SANITIZE)
+  set_property(TEST python.namespace APPEND PROPERTY ENVIRONMENT QUIESCE_TEST_ROUNDS=12)
+endif()
 
 # It measures memory, so ASan must not hold freed blocks back.
 quiesce_package_test(python.loops test_loops.py
