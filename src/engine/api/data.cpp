@@ -19,13 +19,6 @@ region region_of(const shape& extent, const void* first, std::size_t ld) noexcep
 
 } // namespace
 
-shape shape_of(const datum* object) noexcept {
-  if (!object) return {};
-  // Relaxed: a task may be resizing it, and then any of its sizes will do.
-  const std::atomic_ref rows(const_cast<datum*>(object)->shape.rows);
-  return object->shape.with_size(rows.load(std::memory_order_relaxed), object->shape.columns);
-}
-
 std::optional<int> owner_of(const datum* object) noexcept {
   return object && object->whole->rank != no_rank ? std::optional(object->whole->rank)
                                                   : std::nullopt;

@@ -5,6 +5,8 @@
 #include "engine/graph/partition.hpp"
 #include "engine/graph/reduction_epoch.hpp"
 
+#include <quiesce/data.hpp>
+
 #include <fmt/core.h>
 
 namespace quiesce::detail {
@@ -73,6 +75,13 @@ void destroy_objects(datum& subject) noexcept {
   if (std::exchange(subject.constructed, false)) subject.type->destroy(subject.host.load());
   subject.reduction.reset();
   subject.open_epoch = {}; // With no handle left, nobody else looks at it.
+}
+
+shape shape_of(const datum* object) noexcept {
+  if (!object) return {};
+  // Relaxed: a task may be resizing it, and then any of its sizes will do.
+  const std::atomic_ref rows(const_cast<datum*>(object)->shape.rows);
+  return object->shape.with_size(rows.load(std::memory_order_relaxed), object->shape.columns);
 }
 
 bool is_idle(datum& subject) noexcept {

@@ -118,11 +118,10 @@ TEST_F(Allocation, WhatCanNeverFitFailsAtOnceWithTheSizes) {
   const auto x = rt->make<char>(mib);
   fill(x, 'a', &open);
   for (const allocation_kind kind : {allocation_kind::device, allocation_kind::shared}) {
-    EXPECT_THAT(
-        allocating(4 * mib, kind),
-        ThrowsMessage<out_of_memory>(AllOf(HasSubstr("allocation_test.cpp"),
-                                           HasSubstr("needs 4.0 MiB (4194304 bytes) on sim:1"),
-                                           HasSubstr("hold 5.0 MiB (5242880 bytes) of 8.0 MiB"))));
+    EXPECT_THAT(allocating(4 * mib, kind), ThrowsMessage<out_of_memory>(AllOf(
+                                               HasSubstr("allocation_test.cpp"),
+                                               HasSubstr("needs 4 MiB (4194304 bytes) on sim:1"),
+                                               HasSubstr("hold 5 MiB (5242880 bytes) of 8 MiB"))));
     EXPECT_THROW(allocating(SIZE_MAX, kind)(), out_of_memory);
   }
   EXPECT_THROW(allocating(SIZE_MAX, allocation_kind::host)(), out_of_memory);
@@ -135,9 +134,9 @@ TEST_F(Allocation, WhatCanNeverFitFailsAtOnceWithTheSizes) {
 TEST_F(Allocation, ATaskFailsBesideOneAndGetsItsMemoryOnceItIsFreed) {
   allocation held = rt->allocate(6 * mib, gpu);
   const auto x = rt->make<char>(4 * mib);
-  EXPECT_THAT([&] { fill(x, 'a').wait(); },
-              ThrowsMessage<out_of_memory>(
-                  HasSubstr("allocations hold 6.0 MiB (6291456 bytes) of 8.0 MiB")));
+  EXPECT_THAT(
+      [&] { fill(x, 'a').wait(); },
+      ThrowsMessage<out_of_memory>(HasSubstr("allocations hold 6 MiB (6291456 bytes) of 8 MiB")));
   held.reset();
   fill(x, 'b').wait();
   EXPECT_LE(machine.allocated, 8 * mib);
