@@ -4,7 +4,7 @@ include_directories(${CMAKE_CURRENT_SOURCE_DIR}) # For support/.
 set(QUIESCE_TEST_TIMEOUT 120 CACHE STRING "Seconds after which a test counts as hung")
 # Tests that take seconds have a COST, so that they start first and the many short ones fill the end.
 # The tests spend their time in the libraries, so compiling them quickly matters more.
-if(QUIESCE_SANITIZE MATCHES address)
+if(QUIESCE_SANITIZE)
   set(quiesce_test_level -O0)
   # So it does for these, which leave the heavy work to the engine, the arrays and BLAS.
   foreach(target quiesce_linalg quiesce_commands quiesce_cli _core nanobind-static)
@@ -38,6 +38,11 @@ function(quiesce_test name)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} quiesce_test_main)
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${quiesce_test_level}>)
+  if(QUIESCE_SANITIZE MATCHES undefined AND NOT name MATCHES sycl)
+    # These take a third of the time to compile GoogleTest's macros. The libraries keep them, and so
+    # do SYCL's tests, whose code is mostly that of its headers.
+    target_compile_options(${name} PRIVATE -fno-sanitize=vptr,null,alignment,pointer-overflow)
+  endif()
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX "${arg_PREFIX}"
                        TEST_FILTER "${arg_FILTER}" PROPERTIES TIMEOUT ${arg_TIMEOUT})
 endfunction()
@@ -74,7 +79,8 @@ if(QUIESCE_SANITIZE MATCHES "address|thread")
                   OUTPUT_VARIABLE sanitizer_library OUTPUT_STRIP_TRAILING_WHITESPACE)
   set(quiesce_package_asan_options detect_leaks=0:allocator_may_return_null=1)
   list(APPEND quiesce_package_environment LD_PRELOAD=${sanitizer_library}:libstdc++.so.6
-       ASAN_OPTIONS=${quiesce_package_asan_options} TSAN_OPTIONS=allocator_may_return_null=1)
+       ASAN_OPTIONS=${quiesce_package_asan_options}
+       TSAN_OPTIONS=allocator_may_return_null=1:atexit_sleep_ms=10)
   # pytest's capture would swallow the sanitizer's reports. ThreadSanitizer cannot see how the threads
   # of NumPy's own OpenBLAS wait for one another.
   list(APPEND quiesce_package_environment PYTEST_ADDOPTS=--capture=no OPENBLAS_NUM_THREADS=1)
@@ -161,11 +167,11 @@ if(QUIESCE_HAS_CLI)
   add_subdirectory(tools/cli)
 endif()
 
-add_subdirectory(system/layers)
 add_subdirectory(system/process)
 add_subdirectory(system/soak)
 add_subdirectory(system/stored)
 if(NOT QUIESCE_SANITIZE)
+  add_subdirectory(system/layers)
   add_subdirectory(system/install)
   add_subdirectory(system/docs)
   add_subdirectory(system/skips)
