@@ -28,6 +28,8 @@ void* device_set::allocate(int memory_node, std::size_t bytes, allocation_kind k
   allocation_cache& cache = device.freed_allocations;
   if (void* const cached = cache.take(bytes, kind)) return cached;
   std::unique_lock lock(mutex);
+  // The device's streams need memory too, so they come first.
+  if (kind != allocation_kind::host) executor_at(memory_node).open(lock);
   open_backend(memory_node); // It throws if the device is lost or closed.
   lock.unlock();
   if (cache.is_overfull()) trim_cache(memory_node);
@@ -39,12 +41,15 @@ void* device_set::allocate(int memory_node, std::size_t bytes, allocation_kind k
       return allocate_from_driver(memory_node, bytes, kind, last_resort);
     lock.lock();
     const std::vector<void*> arenas = device.pool.take_empty_arenas();
+    device.arenas_taken += arenas.size();
     lock.unlock();
     for (void* const arena : arenas) device.addressable->free(arena, allocation_kind::device);
+    const std::uint64_t arenas_before = device.arenas_freed += arenas.size();
     const std::uint64_t freed_before = cache.freed_count();
     void* const fresh = allocate_from_driver(memory_node, bytes, kind, last_resort);
     // What other threads have freed meanwhile, or are giving back now, may be what was in the way.
-    const bool worth_retrying = cache.device_bytes() > 0 || cache.freed_count() != freed_before;
+    const bool worth_retrying = cache.device_bytes() > 0 || cache.freed_count() != freed_before ||
+                                device.arenas_taken != arenas_before;
     if (fresh || !last_resort || !worth_retrying) return fresh;
     std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
@@ -61,8 +66,6 @@ void* device_set::allocate_from_driver(int memory_node, std::size_t bytes, alloc
         !device.pool.set_aside(bytes, last_resort))
       return nullptr;
     device.oversubscription.add(bytes, kind == allocation_kind::shared);
-    // Tasks will follow, and the first should not have to wait for the device to open.
-    executor_at(memory_node).open();
   }
   const auto undo = [&] {
     const std::lock_guard lock(mutex);

@@ -63,6 +63,14 @@ void device_executor::notify() noexcept {
   changed_.notify_all();
 }
 
+void device_executor::open(lock_type& lock) {
+  // The thread may be refused, or need the loader's lock that the caller holds.
+  constexpr auto patience = 10s;
+  if (opened_ || stopping_) return;
+  notify();
+  changed_.wait_for(lock, patience, [this] { return opened_ || stopping_; });
+}
+
 void device_executor::stop(bool keep_data) noexcept {
   keep_data_ = keep_data;
   stopping_ = true;
@@ -107,6 +115,7 @@ void device_executor::run() noexcept {
     lose(lock, std::current_exception());
   }
   opened_ = true;
+  changed_.notify_all();
 
   clock::time_point quiet_since{};
   while (claimants_ == 0) {

@@ -57,10 +57,8 @@ public:
   void take_back_view(job& view);
   /// See `device_set::give_memory_back`.
   void request_memory(node& sync_node, std::function<void()> then);
-  /// Starts opening the device, if no task has done so.
-  void open() noexcept {
-    if (!opened_ && !stopping_) notify();
-  }
+  /// Opens the device, if no task has done so. It releases the mutex while it waits for that.
+  void open(std::unique_lock<std::mutex>& lock);
   /// There is something new to do.
   void notify() noexcept;
   /// Makes the thread write loans or all data back, free the device's memory and end.

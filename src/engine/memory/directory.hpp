@@ -43,6 +43,10 @@ struct device_memory {
   const std::shared_ptr<addressable_memory> addressable;
   allocation_cache freed_allocations;
   shared_budget oversubscription;
+  /// The arenas that the program's threads have taken from the pool, and those of them that the
+  /// driver has back. They are read without the mutex too.
+  std::atomic<std::uint64_t> arenas_taken{0};
+  std::atomic<std::uint64_t> arenas_freed{0};
   std::unordered_set<replica_set*> residents;
   /// The copies that no task has pinned.
   std::map<eviction_key, replica_set*> evictable;

@@ -138,10 +138,16 @@ reservation directory::make_room(int memory_node, std::span<const std::size_t> s
   device_memory& memory = on(memory_node);
   std::size_t wanted = 0;
   for (const std::size_t size : sizes) wanted += size;
+  // Before the driver is asked, since those may arrive just after it has refused.
+  const bool arenas_are_leaving = memory.arenas_taken != memory.arenas_freed;
   while (!memory.pool.allocate(sizes, addresses)) {
-    // Cached allocations go before any copy if they lower the limit, and else after the last.
-    if (memory.freed_allocations.device_bytes() > 0 &&
-        (memory.pool.is_squeezed() || memory.evictable.empty())) {
+    if (arenas_are_leaving) return reservation::later;
+    // Freeing the cached allocations stops the device. So they go before any copy only if that
+    // makes room, and else after the last; and never for a prefetch.
+    const std::size_t cached = memory.freed_allocations.device_bytes();
+    const bool would_fit =
+        memory.pool.is_squeezed() && memory.pool.limit() + cached >= memory.pool.used() + wanted;
+    if (cached > 0 && spare_before == 0 && (would_fit || memory.evictable.empty())) {
       memory.pool.request_trim();
     }
     if (memory.pool.wants_trim()) return reservation::later;

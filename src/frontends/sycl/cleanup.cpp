@@ -26,8 +26,8 @@ quiesce::event submit_cleanup(std::span<const quiesce::event> after, std::functi
                               const char* name, quiesce::location where) {
   quiesce::group& tasks = cleanup_group();
   // It gives memory back, so it should not wait behind a backlog.
-  return tasks.owner().task().name(name).priority(1).after(after).in(tasks).run(std::move(action),
-                                                                                where);
+  return tasks.owner().task().name(name).priority(1).always().after(after).in(tasks).run(
+      std::move(action), where);
 }
 
 void run_after(std::span<const quiesce::event> pending, std::function<void()> action,
