@@ -4,5 +4,5 @@ if(NOT OpenMP_CXX_FOUND)
   return()
 endif()
 
-add_executable(bench_data loops.cpp main.cpp parts.cpp)
+add_executable(bench_data loops.cpp main.cpp nested.cpp parts.cpp)
 target_link_libraries(bench_data PRIVATE quiesce::quiesce CLI11::CLI11 fmt::fmt OpenMP::OpenMP_CXX)

@@ -1,4 +1,4 @@
-// What reductions, parts and parallel loops cost, beside plain tasks and OpenMP.
+// What reductions, parts, loops and recursion cost, beside plain tasks and OpenMP.
 #include "rows.hpp"
 
 #include <quiesce/quiesce.hpp>
@@ -10,13 +10,15 @@
 
 int main(int argc, char** argv) {
   using namespace quiesce::bench;
-  const std::map<std::string, void (*)(const settings&)> rows{
-      {"reductions", reductions}, {"parts", parts}, {"parallel-for", loop}};
-  std::vector<std::string> chosen{"reductions", "parts", "parallel-for"};
+  const std::map<std::string, void (*)(const settings&)> rows{{"reductions", reductions},
+                                                              {"parts", parts},
+                                                              {"parallel-for", loop},
+                                                              {"quicksort", quicksort}};
+  std::vector<std::string> chosen{"reductions", "parts", "parallel-for", "quicksort"};
   settings given;
   const CLI::Range positive(1, 4096);
 
-  CLI::App app("Compares reductions, parts and parallel loops with plain tasks and OpenMP.");
+  CLI::App app("Compares reductions, parts, loops and recursion with plain tasks and OpenMP.");
   app.add_option("rows", chosen, "What to run")->check(CLI::IsMember(rows))->capture_default_str();
   app.add_option("-t,--threads", given.threads, "CPU cores")->check(positive);
   app.add_option("-r,--rounds", given.rounds, "Timed rounds")->check(positive);

@@ -11,5 +11,6 @@ struct settings {
 void reductions(const settings& given);
 void parts(const settings& given);
 void loop(const settings& given);
+void quicksort(const settings& given);
 
 } // namespace quiesce::bench

@@ -78,6 +78,13 @@ public:
     return *this;
   }
 
+  /// For a task that another submits: it is ordered when it is submitted, like one from another
+  /// thread, and never takes its parent's place.
+  task_builder& unnested() & noexcept {
+    settings_.unnested = true;
+    return *this;
+  }
+
   task_builder&& name(std::string_view text) && { return std::move(name(text)); }
   task_builder&& priority(int value) && noexcept { return std::move(priority(value)); }
   task_builder&& after(event earlier) && { return std::move(after(std::move(earlier))); }
@@ -89,6 +96,7 @@ public:
   task_builder&& flops(double count) && noexcept { return std::move(flops(count)); }
   task_builder&& always() && noexcept { return std::move(always()); }
   task_builder&& brief() && noexcept { return std::move(brief()); }
+  task_builder&& unnested() && noexcept { return std::move(unnested()); }
 
   /// Adds the CPU body, which takes a `std::span` or `matrix_view` for each access. Like `cuda`,
   /// it uses this builder up and returns a new one.

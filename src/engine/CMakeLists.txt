@@ -25,7 +25,9 @@ add_library(quiesce_engine OBJECT
   memory/allocation_cache.cpp
   memory/block_pool.cpp memory/directory.cpp memory/eviction.cpp memory/reservation.cpp
   schedule/back_pressure.cpp schedule/scheduler.cpp schedule/worker.cpp
-  submit/graph_edit.cpp submit/loan.cpp submit/local_runtime.cpp submit/parts.cpp
+  submit/graph_edit.cpp submit/held_data.cpp submit/nested_cycles.cpp
+  submit/nested_tasks.cpp submit/nested_waits.cpp
+  submit/loan.cpp submit/local_runtime.cpp submit/parts.cpp
   submit/reduction.cpp submit/submit.cpp submit/sync_node.cpp submit/uses.cpp submit/view.cpp
   trace/trace_file.cpp trace/trace_spool.cpp trace/tracer.cpp
   wait/break_deadlock.cpp wait/deadlock.cpp wait/exit_wait.cpp wait/inspect.cpp

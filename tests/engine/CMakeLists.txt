@@ -7,7 +7,8 @@ quiesce_test(engine_test SOURCES
   graph/commute_test.cpp graph/failure_test.cpp graph/ordering_test.cpp graph/taken_errors_test.cpp
   memory/books_test.cpp
   schedule/scheduler_test.cpp
-  submit/brief_test.cpp submit/parts_test.cpp submit/reduce_test.cpp
+  submit/brief_test.cpp submit/nested_random_test.cpp submit/nested_test.cpp
+  submit/parts_test.cpp submit/reduce_test.cpp
   wait/deadlock_test.cpp wait/interruption_test.cpp wait/waiting_test.cpp
   ../support/manual_clock.cpp ../support/waits_test.cpp
   LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)

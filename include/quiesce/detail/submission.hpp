@@ -52,6 +52,7 @@ struct task_settings {
   std::uint8_t kinds = every_kind;
   bool always = false;
   bool brief = false;
+  bool unnested = false;
   bool submitted = false;
 };
 

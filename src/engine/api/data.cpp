@@ -54,7 +54,9 @@ detail::handle<detail::datum> runtime::make_datum(const detail::shape& shape, lo
                     "than can be addressed",
                     detail::describe(where), shape.rows, shape.columns, shape.element_size));
   }
-  return detail::handle<detail::datum>::adopt(new detail::datum(state_, shape, where));
+  auto made = detail::handle<detail::datum>::adopt(new detail::datum(state_, shape, where));
+  made->made_by = detail::this_thread.task_number(*state_);
+  return made;
 }
 
 std::uint64_t runtime::reserve_ids(std::uint64_t count) noexcept {
@@ -115,7 +117,6 @@ detail::handle<detail::datum> runtime::borrow_datum(const detail::shape& shape,
   }
   if (memory.home) check_device(*state_, *memory.home);
   auto loan = make_datum(shape, where);
-  if (const node* const task = this_thread.current_task()) loan->made_by = task->sequence;
   loan->borrowed = true;
   loan->written = true;
   loan->writable = memory.writable;

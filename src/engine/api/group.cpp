@@ -47,6 +47,7 @@ group::group(runtime& owner, location where) : owner_(&owner), created_(where) {
   state_ = handle<task_scope>::adopt(
       new task_scope(engine, ++engine.last_scope,
                      fmt::format("the tasks of the group made at {}", describe(where))));
+  state_->made_by = this_thread.task_number(engine);
   // Only a global is sure to be destroyed before its plug-in is unloaded.
   if (!program_memory.contains(where.file) && !used_stack().contains(this))
     state_->plugin = plugin_holding(this);

@@ -144,9 +144,13 @@ void recruit(const node& task, const std::shared_ptr<loop>& shared, std::size_t 
   graph_edit edit(owner);
   while (may_submit()) {
     ++runtime_of(owner).queued_helpers;
-    auto help = [state = shared, i = submitted.size(), place = queue_place(&owner)]() mutable {
+    auto help = [state = shared, i = submitted.size(), body = this_thread.current_body(),
+                 place = queue_place(&owner)]() mutable {
       place.reset();
-      for (bool more = state->take(i); more;) more = state->step();
+      if (!state->take(i)) return;
+      this_thread.frames.load()->body = body; // What the loop submits is its caller's child.
+      while (state->step()) {
+      }
     };
     node& helper = *submitted.emplace_back(
         make_internal_task(owner, task.name(), 0, task.where(), std::move(help)));

@@ -5,8 +5,9 @@
 #include "engine/graph/arguments.hpp"
 #include "engine/graph/datum_storage.hpp"
 #include "engine/graph/reduction_epoch.hpp"
-#include "engine/submit/local_runtime.hpp"
+#include "engine/submit/nested_tasks.hpp"
 #include "engine/trace/profiler_range.hpp"
+#include "engine/wait/child_tasks.hpp"
 
 #include <fmt/core.h>
 
@@ -48,6 +49,9 @@ public:
   explicit host_arguments(const node& task) : task_(task), buffers_(buffers_for(task)) {}
   host_arguments(const host_arguments&) = delete;
   ~host_arguments() {
+    for (const edge& use : resizes_ ? task_.uses() : std::span<edge>{}) {
+      if (use.how == mode::resize) follow_resize(*use.target);
+    }
     for (const auto& [epoch, copy] : leases_) epoch->give_back(*copy, worker());
   }
 
@@ -66,7 +70,11 @@ private:
   }
 
   [[gnu::noinline]] buffer special(const edge& use) {
-    if (use.how == mode::resize) return begin_resize(*use.target);
+    if (use.how == mode::resize) {
+      if (use.target->alias.origin) check_resize(task_, *use.target);
+      resizes_ = true;
+      return begin_resize(*use.target);
+    }
     reduction_epoch& epoch = *use.target->reduction;
     leases_.reserve(leases_.size() + 1);
     return host_buffer(*leases_.emplace_back(&epoch, &epoch.lease(worker())).second);
@@ -75,6 +83,7 @@ private:
   const node& task_;
   buffer_array buffers_;
   std::vector<std::pair<reduction_epoch*, datum*>> leases_;
+  bool resizes_ = false;
 };
 
 void run_body(node& task) noexcept {
@@ -86,6 +95,7 @@ void run_body(node& task) noexcept {
     if (task.owner->config.check && !task.internal) check.emplace(task, arguments);
     const serial_blas_scope serial;
     const profiler_range range(task);
+    const body_scope body;
     task.table->run[static_cast<std::size_t>(device_kind::cpu)](task.payload(), nullptr, arguments);
     if (check) check->verify();
   } catch (...) {

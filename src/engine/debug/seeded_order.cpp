@@ -1,6 +1,7 @@
 #include "engine/debug/seeded_order.hpp"
 
 #include "engine/graph/datum.hpp"
+#include "engine/graph/graph.hpp"
 #include "engine/graph/task_scope.hpp"
 
 #include <algorithm>
@@ -56,21 +57,7 @@ std::vector<handle<node>> seeded_order::predecessors_of(node& subject) {
     return found;
   }
 
-  const std::lock_guard lock(subject.lock);
-  if (subject.ended()) return found;
-  for (const edge& after : subject.afters()) {
-    if (after.source && !after.source->ended()) found.push_back(handle<node>::share(after.source));
-  }
-  for (const edge& use : subject.uses()) {
-    const std::lock_guard queue(use.target->queue.lock);
-    if (!use.linked || use.target->queue.has_granted(access_queue::finished, use)) continue;
-    for (const edge* earlier = use.previous; earlier; earlier = earlier->previous) {
-      if (conflict(use.how, earlier->how)) {
-        found.push_back(handle<node>::share(&earlier->owner()));
-      }
-      if (exclusive(earlier->how)) break;
-    }
-  }
+  add_predecessors(subject, found);
   std::ranges::sort(found, {}, [](const handle<node>& each) { return each->sequence; });
   return found;
 }

@@ -9,6 +9,7 @@
 #include "engine/graph/reduction_epoch.hpp"
 #include "engine/graph/view_state.hpp"
 #include "engine/trace/profiler_range.hpp"
+#include "engine/wait/child_tasks.hpp"
 
 #include <quiesce/error.hpp>
 
@@ -186,6 +187,7 @@ void device_executor::call_body(job& next, buffer* buffers, bool timed) {
         timed ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point{};
     try {
       const profiler_range range(task);
+      const body_scope body;
       backend_->launch({next.stream, task.table->run[static_cast<std::size_t>(identity_.kind)],
                         task.payload(), join_arguments(task, buffers), lent});
     } catch (...) {

@@ -29,6 +29,11 @@ public:
 
   bool empty() const noexcept { return first_ == nullptr; }
   edge* first() const noexcept { return first_; }
+  /// Needs the submission lock too.
+  const edge* last() const noexcept {
+    const edge* const open = open_tail_.load(std::memory_order_relaxed); // The locks order it.
+    return open ? open : last_;
+  }
   bool has_granted(frontier_kind kind, const edge& use) const noexcept {
     const edge* const waiting = frontiers_[kind].waiting;
     return !waiting || use.owner().sequence < waiting->owner().sequence;
@@ -58,6 +63,25 @@ public:
                              chaining && admit(frontiers_[issued], use)};
     if (!granted[finished] && !granted[issued]) open_tail_.store(&use, std::memory_order_release);
     return granted;
+  }
+
+  /// Puts a use right after `anchor`, whose task is running, to share its place. Says at which
+  /// frontiers it is granted at once.
+  std::array<bool, 2> insert_beside(edge& anchor, edge& use, bool chaining) noexcept {
+    // A task that runs on a device may be ahead of the first frontier. Never of the second, so the
+    // tail is not open at it.
+    bool is_ahead = false;
+    const edge* each = chaining ? frontiers_[finished].waiting : nullptr;
+    for (; each && each != frontiers_[issued].waiting && !is_ahead; each = each->later())
+      is_ahead = each == &anchor;
+    use.previous = &anchor;
+    use.next = anchor.later();
+    use.linked.store(true, std::memory_order_release);
+    set(use.next ? use.next->previous : last_, &use);
+    set(anchor.next, &use);
+    frontiers_[finished].holders += is_ahead ? 0 : 1;
+    frontiers_[issued].holders += chaining ? 1 : 0;
+    return {!is_ahead, chaining};
   }
 
   /// One holder leaves. Calls `grant` on each use that may now go ahead.

@@ -7,6 +7,13 @@ namespace {
 
 bool needs_lock(const edge& use) noexcept { return use.how == mode::commute && !use.unqueued; }
 
+/// The node that keeps a task's place for its children takes its locks over.
+const node* heir_of(const edge& use) noexcept {
+  const std::lock_guard lock(use.target->queue.lock);
+  const edge* const next = use.later();
+  return next && next->owner().sequence == use.owner().sequence ? &next->owner() : nullptr;
+}
+
 } // namespace
 
 bool commute_lock_table::take_or_queue(node& task) noexcept {
@@ -32,7 +39,7 @@ bool commute_lock_table::take(node& task) noexcept {
 void commute_lock_table::give_back(const node& task, ready_list& ready) noexcept {
   const std::lock_guard lock(lock_);
   for (const edge& use : task.uses()) {
-    if (needs_lock(use)) use.target->commute_holder = nullptr;
+    if (needs_lock(use)) use.target->commute_holder = heir_of(use);
   }
   for (const edge& use : task.uses()) {
     datum& freed = *use.target;

@@ -58,13 +58,16 @@ std::string describe(datum& subject) {
     if (!subject.name.empty())
       return is_ours ? subject.name : fmt::format("data \"{}\"", subject.name);
   }
-  if (subject.whole != &subject) {
+  if (datum& origin = origin_of(subject); &origin != &subject) {
+    const rectangle area = area_in_origin(subject);
+    if (subject.alias.origin && (subject.alias.resizable || area == origin.area()))
+      return describe(origin);
     const std::string range =
-        subject.whole->shape.columns == 1
-            ? describe_range("element", subject.row, subject.shape.rows)
-            : fmt::format("{} of {}", describe_range("row", subject.row, subject.shape.rows),
-                          describe_range("column", subject.column, subject.shape.columns));
-    return fmt::format("{} of {}", range, describe(*subject.whole));
+        origin.shape.columns == 1
+            ? describe_range("element", area.row, area.rows)
+            : fmt::format("{} of {}", describe_range("row", area.row, area.rows),
+                          describe_range("column", area.column, area.columns));
+    return fmt::format("{} of {}", range, describe(origin));
   }
   if (subject.made_at.line == 0) return "scratch memory";
   return fmt::format("the {} {} at {}", subject.type ? "object" : "data",

@@ -26,6 +26,32 @@ struct replica_set;
 struct slab;
 struct trace_history;
 
+class nested_tasks;
+
+/// An alias is a datum that stands for some of another's host storage, among the children of a task
+/// that holds that. See submit/nested_tasks.hpp. What changes belongs to the submission lock.
+struct alias_state {
+  /// The program's own datum, or null if this is no alias. It outlives the alias's last use.
+  datum* origin = nullptr;
+  /// Where the alias starts in it.
+  std::size_t row = 0;
+  std::size_t column = 0;
+  /// It is all of an array that the children may resize.
+  bool resizable = false;
+  /// How many generations of tasks have passed `holder` on.
+  std::uint32_t generation = 0;
+  /// The sequence number of the first ancestor whose place the children have.
+  std::uint64_t first_ancestor = 0;
+  /// Until the parent's body returns, these two are the parent and its children.
+  node* parent = nullptr;
+  nested_tasks* siblings = nullptr;
+  /// What keeps the parent's place meanwhile. Null until it is needed.
+  handle<node> holder;
+};
+
+/// For `made_by`: the datum has no elements and never will, so it orders nothing.
+inline constexpr std::uint64_t made_by_anybody = UINT64_MAX;
+
 enum class datum_kind : std::uint8_t { whole, part, cell };
 
 class datum {
@@ -101,8 +127,9 @@ public:
   const location made_at;
   /// For a loan, the program's memory.
   region lent{};
-  /// For a loan made inside a task, that task's sequence number.
+  /// If it was made inside a task of its runtime, that task's sequence number.
   std::uint64_t made_by = 0;
+  alias_state alias;
   std::string name;
 
   /// If it has an owner: its number among all ranks, and its rows when it was made.
@@ -143,6 +170,17 @@ public:
   /// The memory nodes, as bits, from which it is never evicted.
   std::uint64_t anchored_on = 0;
 };
+
+/// The program's own whole that a datum is in, or stands for.
+inline datum& origin_of(const datum& subject) noexcept {
+  return subject.whole->alias.origin ? *subject.whole->alias.origin : *subject.whole;
+}
+
+inline rectangle area_in_origin(const datum& subject) noexcept {
+  const alias_state& alias = subject.whole->alias;
+  return {alias.row + subject.row, alias.column + subject.column, subject.shape.rows,
+          subject.shape.columns};
+}
 
 /// `data "x"`, or `the data made at solver.cpp:12`. Takes the datum's lock.
 std::string describe(datum& subject);

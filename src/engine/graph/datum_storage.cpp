@@ -97,8 +97,17 @@ buffer host_buffer(datum& subject) {
 }
 
 buffer begin_resize(datum& subject) noexcept {
-  set_size(subject, 0);
-  return buffer_of(subject, &subject, 1, mode::resize);
+  datum& origin = origin_of(subject);
+  set_size(origin, 0);
+  return buffer_of(origin, &origin, 1, mode::resize);
+}
+
+void follow_resize(datum& subject) noexcept {
+  if (!subject.alias.resizable) return;
+  const datum& origin = *subject.alias.origin;
+  // Readers get here side by side, and then nothing differs.
+  if (subject.shape.rows != origin.shape.rows) set_size(subject, origin.shape.rows);
+  if (subject.host != origin.host) subject.host = origin.host.load();
 }
 
 buffer resize_storage(datum* object, std::size_t size) {

@@ -25,4 +25,7 @@ inline std::span<char> column_of(const buffer& storage, std::size_t column) noex
 /// the pattern is a NaN.
 void fill_stale(const buffer& storage) noexcept;
 
+/// If it is an alias, gives it the size and the storage that its origin has now.
+void follow_resize(datum& subject) noexcept;
+
 } // namespace quiesce::detail

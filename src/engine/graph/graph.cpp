@@ -81,9 +81,11 @@ void link(node& subject, bool chaining, ready_list& ready) noexcept {
       continue;
     }
     access_queue& queue = use.target->queue;
-    if (queue.append_to_open_tail(use)) continue;
+    edge* const anchor = use.previous;
+    if (!anchor && queue.append_to_open_tail(use)) continue;
     const std::lock_guard lock(queue.lock);
-    const std::array<bool, 2> granted = queue.append(use, chaining);
+    const std::array<bool, 2> granted =
+        anchor ? queue.insert_beside(*anchor, use, chaining) : queue.append(use, chaining);
     finished += granted[access_queue::finished] ? 1 : 0;
     issued += granted[access_queue::issued] ? 1 : 0;
   }
@@ -98,6 +100,8 @@ void link(node& subject, bool chaining, ready_list& ready) noexcept {
     after.issued = source.issued && source.owner == subject.owner;
     if (after.issued) ++issued;
     after.next = std::exchange(source.followers, &after);
+    if (after.next) after.next->previous = &after;
+    after.linked.store(true, std::memory_order_relaxed); // The lock orders it.
   }
 
   if (offered) {
@@ -126,6 +130,21 @@ void issue(node& task, ready_list& ready) noexcept {
     after->issued = true;
     grant_issued(*after, ready);
   }
+}
+
+bool release_child(node& child, const node& parent, ready_list& ready) noexcept {
+  edge* const after = child.after_count > 0 ? &child.afters().back() : nullptr;
+  if (!after || !after->holds_child() || after->source != &parent) return false;
+  {
+    const std::lock_guard lock(after->source->lock);
+    if (parent.ended() || !after->linked.exchange(false)) return false;
+    (after->previous ? after->previous->next : after->source->followers) = after->next;
+    if (after->next) after->next->previous = after->previous;
+  }
+  const bool unissued = child.offered;
+  count_down(child, ready);
+  if (unissued) count_down_unissued(child, ready);
+  return true;
 }
 
 void withdraw(edge& use, bool chaining, ready_list& ready) noexcept {
@@ -256,6 +275,37 @@ bool surely_precedes(node& task, const node& target) noexcept {
     }
   }
   return found;
+}
+
+void add_predecessors(node& subject, std::vector<handle<node>>& found, use_set* passed) {
+  const std::lock_guard lock(subject.lock);
+  if (subject.ended()) return;
+  for (const edge& after : subject.afters()) {
+    if (after.holds_child() && !after.linked) continue;
+    if (after.source && !after.source->ended()) found.push_back(handle<node>::share(after.source));
+  }
+  for (const edge& use : subject.uses()) {
+    const std::lock_guard queue(use.target->queue.lock);
+    if (use.linked && !use.target->queue.has_granted(access_queue::finished, use) &&
+        (!passed || passed->insert(&use).second))
+      add_conflicting(use.previous, use.how, found, passed);
+  }
+}
+
+void add_conflicting(const edge* last, mode how, std::vector<handle<node>>& found,
+                     use_set* passed) {
+  std::optional<mode> run;
+  for (const edge* earlier = last; earlier; earlier = earlier->earlier()) {
+    // The nearest uses that conflict wait for all before them.
+    if (passed && run && *run != earlier->how) return;
+    if (conflict(how, earlier->how)) {
+      found.push_back(handle<node>::share(&earlier->owner()));
+      run = earlier->how;
+    } else if (passed && !passed->insert(earlier).second) {
+      return;
+    }
+    if (exclusive(earlier->how)) return;
+  }
 }
 
 } // namespace quiesce::detail

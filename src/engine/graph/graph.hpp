@@ -11,12 +11,25 @@
 
 #include "engine/graph/datum.hpp"
 
+#include <unordered_set>
+
 namespace quiesce::detail {
 
-/// Needs the submission lock. `chaining` says whether the runtime keeps the second frontier.
+/// Needs the submission lock. `chaining` says whether the runtime keeps the second frontier. A use
+/// whose `previous` is set shares the place of that use, and any other goes to its queue's end.
 void link(node& subject, bool chaining, ready_list& ready) noexcept;
 
 void issue(node& task, ready_list& ready) noexcept;
+
+/// Makes `child` come after its running `parent`, through its last `after` edge.
+inline void hold_child(node& child, node& parent) noexcept {
+  edge& after = child.afters().back();
+  after.source = &parent;
+  after.joined = 1;
+  retain(&parent);
+}
+/// Undoes that for a child that is linked. False if `parent` was not holding it.
+bool release_child(node& child, const node& parent, ready_list& ready) noexcept;
 
 /// Takes a use out of its queue, for a node that will not run and cannot become ready meanwhile.
 /// Needs the node's lock, and a handle to the datum's whole, which the use points to afterwards.
@@ -48,5 +61,12 @@ handle<context> watch(node& target, wake_callback wake) noexcept;
 
 /// A quick search, for a ready task that the caller holds. It may miss a distant dependence.
 bool surely_precedes(node& task, const node& target) noexcept;
+
+/// The uses whose predecessors a walk has. With it, N readers cost N and not N * N.
+using use_set = std::unordered_set<const edge*>;
+/// Adds the nodes that `subject` still waits for directly, other than a fence's members.
+void add_predecessors(node& subject, std::vector<handle<node>>& found, use_set* passed = nullptr);
+/// The same for one use that comes right after `last`. Needs the queue's lock.
+void add_conflicting(const edge* last, mode how, std::vector<handle<node>>& found, use_set* passed);
 
 } // namespace quiesce::detail

@@ -39,7 +39,7 @@ struct edge {
   edge* previous;
   std::uint32_t index : 31;
   /// It is for the same argument as the use before it. An argument that covers several cells has a
-  /// use for each, from its first element's to its last's.
+  /// use for each, from its first element's to its last's. For an `after`, see `holds_child`.
   std::uint32_t joined : 1;
   mode how;
   /// It is in no queue: a second mention of a datum by the same task, or a use that has been
@@ -48,6 +48,10 @@ struct edge {
   std::atomic<bool> linked;
   /// A use: its owner has been issued. An `after`: its source has.
   bool issued;
+
+  /// For an `after`: it is from a child to the parent that it conflicts with. It stops being
+  /// `linked` if the parent waits for the child.
+  bool holds_child() const noexcept { return joined != 0; }
 
   node& owner() const noexcept;
   /// The neighbouring uses of the datum. One that is waiting may get a successor without the lock,

@@ -29,7 +29,11 @@ bool reduction_epoch::accepts(const rectangle& other, const reducer& folding,
                               std::size_t devices) const noexcept {
   if (held_back && this_thread.current_task()) return false;
   if (on_devices_.size() < devices) return false; // They were found after it had opened.
-  return !in_order && !folding.in_order && other == area && folding.fold == fold_ &&
+  return !in_order && !folding.in_order && other == area && has_operator(folding);
+}
+
+bool reduction_epoch::has_operator(const reducer& folding) const noexcept {
+  return folding.fold == fold_ &&
          std::ranges::equal(folding.op, std::span(op_).first(op_.size() - 1)) &&
          std::ranges::equal(folding.identity, identity_);
 }

@@ -23,6 +23,8 @@ public:
   /// Whether another task may join.
   bool accepts(const rectangle& other, const reducer& folding, std::size_t devices) const noexcept;
 
+  bool has_operator(const reducer& folding) const noexcept;
+
   /// A private copy for a CPU body. Any thread may call these two, with the number of its
   /// worker slot if it has one.
   datum& lease(std::optional<std::size_t> worker);
@@ -37,6 +39,13 @@ public:
   void merge_into(datum& cell, bool has_contents);
 
   const rectangle area;
+  /// The same in the program's own datum, which is only to be compared.
+  const datum* origin = nullptr;
+  rectangle origin_area;
+  /// If it reduces into an alias, the sequence number of that alias's parent.
+  std::uint64_t among_children_of = 0;
+  /// Until it is closed, one of the cells that it covers.
+  datum* first_cell = nullptr;
   const bool in_order;
   /// These two belong to the submission lock.
   bool closed = false;

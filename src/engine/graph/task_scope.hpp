@@ -35,6 +35,7 @@ public:
   }
   /// The fence that ends after all tasks so far; null if there has never been one.
   handle<node> close(ready_list& ready) noexcept;
+  bool is_open() const noexcept { return bool(open_); }
   /// Whether every task so far has ended, as far as closed fences tell.
   bool settled() const noexcept { return !open_ && (!last_ || last_->ended()); }
 
@@ -48,6 +49,11 @@ public:
   const std::uint64_t id;
   /// What a wait on it waits for, in words.
   const std::string title;
+  /// If its group was made inside a task, that task's sequence number.
+  std::uint64_t made_by = 0;
+  /// The runtime's last sequence number when a fence was last closed. It belongs to the submission
+  /// lock.
+  std::uint64_t closed_after = 0;
   /// The plug-in whose destructors end the group, if one's do.
   address_range plugin;
   /// Tasks on fences up to this number that have not started are cancelled.

@@ -31,11 +31,20 @@ struct activity {
   std::string place;
 };
 
+class child_tasks;
+
 /// A task whose body or closure's destructor is on this thread's stack.
 struct frame {
   node* task;
   frame* outer;
   double since;
+  /// The frame of the body that this one is running: itself, or for a helper of `parallel_for` that
+  /// of its caller. Null outside a body.
+  frame* body = nullptr;
+  /// In the frame of a body. Null until that submits a task on its own data.
+  std::atomic<child_tasks*> children{nullptr};
+  /// In the frame of a body: a child of it may wait for a later task.
+  std::atomic<bool> has_later_child{false};
 };
 
 /// Trivially destructible, so that it stays usable while the thread ends.
@@ -56,6 +65,15 @@ struct thread_state {
   node* current_task() const noexcept {
     const frame* const top = frames.load(std::memory_order_relaxed); // Only this thread writes.
     return top ? top->task : nullptr;
+  }
+  frame* current_body() const noexcept {
+    const frame* const top = frames.load(std::memory_order_relaxed); // Only this thread writes.
+    return top ? top->body : nullptr;
+  }
+  /// The sequence number of the task of `runtime` that this thread works for, or 0.
+  std::uint64_t task_number(const context& runtime) const noexcept {
+    const node* const task = current_body() ? current_body()->task : current_task();
+    return task && task->owner == &runtime ? task->sequence : 0;
   }
 };
 

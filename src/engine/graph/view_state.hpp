@@ -19,6 +19,15 @@ struct view_state {
   /// It ends a loan of device memory: it moves nothing, but waits for the copies under way.
   /// After such a sync node, the devices forget the loan.
   bool stays = false;
+  /// For a sync node: it follows the last use of some aliases, and its `fence` is their holder.
+  bool closes_aliases = false;
+  /// For a sync node: its one use is in no queue, because nothing else can use that datum
+  /// meanwhile. It counts a reference to it instead.
+  bool bypasses_queues = false;
+  /// For the holder of a parent's place: the children may have resized its data.
+  bool follows_resize = false;
+  /// For such a holder: it is one of the runtime's activities.
+  bool is_listed = false;
   /// For a sync node: the device that is to drop the data, or 0.
   int evicted_from = 0;
   /// For a sync node: a point in the program's stream for its device to wait for. Owned.

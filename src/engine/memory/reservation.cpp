@@ -4,6 +4,7 @@
 // argument, so a datum may be larger than the device. Once arguments have overlapped there, the
 // next is made for the whole datum if that fits with ease, and from then on no part of it has to
 // move again.
+#include "engine/graph/rectangles.hpp"
 #include "engine/memory/directory.hpp"
 
 #include "engine/graph/reduction_epoch.hpp"
@@ -26,19 +27,6 @@ struct need {
 };
 
 namespace {
-
-bool contains(const rectangle& outer, const rectangle& inner) noexcept {
-  return outer.row <= inner.row && outer.row + outer.rows >= inner.row + inner.rows &&
-         outer.column <= inner.column &&
-         outer.column + outer.columns >= inner.column + inner.columns;
-}
-
-rectangle hull(const rectangle& a, const rectangle& b) noexcept {
-  const std::size_t row = std::min(a.row, b.row);
-  const std::size_t column = std::min(a.column, b.column);
-  return {row, column, std::max(a.row + a.rows, b.row + b.rows) - row,
-          std::max(a.column + a.columns, b.column + b.columns) - column};
-}
 
 /// One for each argument, except that arguments which share a cell share a need.
 std::vector<need> needs_of(const node& task, int memory_node) {

@@ -43,6 +43,12 @@ std::uint64_t graph_edit::link(node& subject) noexcept {
   return number;
 }
 
+void graph_edit::link_beside(node& subject, const node& task) noexcept {
+  subject.sequence = task.sequence;
+  subject.references.store(2, std::memory_order_relaxed); // Only the caller has the node yet.
+  detail::link(subject, owner.has_devices(), ready);
+}
+
 void link_internal_task(graph_edit& edit, node& task, bool inherits_group) noexcept {
   edit.count(task, nullptr, inherits_group);
   edit.link(task);

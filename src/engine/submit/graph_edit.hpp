@@ -33,6 +33,8 @@ public:
   /// Links a node whose edges are filled in, and gives the graph a reference to it. A task has to
   /// have been counted; it is given its number among the runtime's tasks.
   std::uint64_t link(node& subject) noexcept;
+  /// The same for a sync node that shares the place of the running `task`.
+  void link_beside(node& subject, const node& task) noexcept;
 
   local_runtime& owner;
   ready_list ready;
@@ -46,12 +48,12 @@ private:
 /// the submission lock.
 template <class Body>
 handle<node> make_internal_task(context& owner, std::string_view name, std::size_t uses,
-                                location where, Body body) {
+                                location where, Body body, std::size_t afters = 0) {
   using closure = bodies<cpu_context, Body, no_bodies>;
   static_assert(std::is_nothrow_move_constructible_v<Body>);
-  auto task = handle<node>::adopt(
-      make_node(owner, node_kind::task,
-                {uses, 0, sizeof(closure), alignof(closure), name, owner.trace != nullptr}, where));
+  auto task = handle<node>::adopt(make_node(
+      owner, node_kind::task,
+      {uses, afters, sizeof(closure), alignof(closure), name, owner.trace != nullptr}, where));
   task->table = &body_table_of<closure>;
   task->kinds = kind_bit(device_kind::cpu);
   task->internal = true;

@@ -80,7 +80,7 @@ void try_to_end(datum& loan, const node& last) noexcept {
 bool used_by_running_task(const datum& loan) noexcept {
   for (const frame* each = this_thread.frames; each; each = each->outer) {
     for (const edge& use : each->task->uses()) {
-      if (use.target->whole == &loan) return true;
+      if (&origin_of(*use.target) == &loan) return true;
     }
   }
   return false;
@@ -88,8 +88,7 @@ bool used_by_running_task(const datum& loan) noexcept {
 
 /// Then its memory probably ends with the task, so its end must not be deferred.
 bool made_by_running_task(const datum& loan) noexcept {
-  const node* const task = this_thread.current_task();
-  return task && task->owner == loan.owner.get() && task->sequence == loan.made_by;
+  return loan.made_by != 0 && loan.made_by == this_thread.task_number(*loan.owner);
 }
 
 void finish_loan(datum& loan, const char* call, bool in_destructor, location where) {

@@ -7,6 +7,8 @@
 #include "engine/graph/context.hpp"
 #include "engine/schedule/back_pressure.hpp"
 
+#include <set>
+
 namespace quiesce::detail {
 
 class local_runtime : public context {
@@ -32,6 +34,8 @@ public:
   /// The open loans that need the runtime's help to end: those with reductions, or of device
   /// memory. It belongs to the submission lock.
   std::unordered_set<datum*> unsettled_loans;
+  /// The lines of the children that `QUIESCE_CHECK` has pointed out. It belongs to that lock too.
+  std::set<std::string> reported_children;
   /// The helpers of parallel loops that have been submitted and have not started.
   alignas(cache_line) std::atomic<std::size_t> queued_helpers{0};
 };

@@ -22,20 +22,6 @@ void retire(graph_edit& edit, datum& cell) {
   if (cell.kind == datum_kind::cell) edit.drop_later(handle<datum>::adopt(&cell));
 }
 
-/// Readers of the new cells follow the old ones' writers. Only their writers follow the old ones'
-/// readers and copies under way, and they do so even if poison has cancelled the first sync node.
-void carry_over(graph_edit& edit, std::span<datum* const> from, std::span<datum* const> to,
-                const char* name, location where) noexcept {
-  for (const bool last : {false, true}) {
-    const handle<node> sync_node = make_sync_node(edit.owner, name, from.size() + to.size(), where);
-    sync_node->always = last;
-    edge* next = sync_node->edges();
-    for (datum* const cell : from) set_use(*next++, *cell, last ? mode::write : mode::read);
-    for (datum* const cell : to) set_use(*next++, *cell, last ? mode::read : mode::write);
-    edit.link(*sync_node);
-  }
-}
-
 std::pair<datum*, datum*> cut_cell(graph_edit& edit, datum& old, const rectangle& first,
                                    const rectangle& second, location where) noexcept {
   if (old.open_epoch) close_epoch(edit, old);
@@ -77,41 +63,10 @@ void check_whole(datum* whole, location where) {
   whole->owner->check_process();
 }
 
-handle<datum> add_part(graph_edit& edit, datum& of, const rectangle& area, location where) {
-  datum& whole = *of.whole;
-  const auto refuse_part = [&](std::string_view reason) {
-    throw usage_error(
-        fmt::format("the part at {} is of {}, {}", describe(where), describe(of), reason));
-  };
-  if (whole.resized) refuse_part("whose size is not known because tasks resize it");
-  if (whole.loan_ended) refuse_part("whose loan has ended");
-  const shape& extent = of.shape;
-  if (area.rows > extent.rows || area.row > extent.rows - area.rows ||
-      area.columns > extent.columns || area.column > extent.columns - area.columns) {
-    refuse_part(extent.columns == 1 && area.columns == 1 && area.column == 0
-                    ? fmt::format("which has {} elements; {} from index {} are out of range",
-                                  extent.rows, area.rows, area.row)
-                    : fmt::format("which is {} x {}; {} x {} from ({}, {}) is out of range",
-                                  extent.rows, extent.columns, area.rows, area.columns, area.row,
-                                  area.column));
-  }
-  if (area.rows == 0 || area.columns == 0) {
-    // It overlaps nothing.
-    auto empty =
-        handle<datum>::adopt(new datum(of.owner, extent.with_size(area.rows, area.columns), where));
-    empty->written = true;
-    empty->rank = whole.rank;
-    empty->id = whole.id;
-    empty->declared_rows = area.rows;
-    empty->writable = of.writable;
-    return empty;
-  }
-  if (!whole.cells) whole.cells = std::make_unique<partition>(whole);
-  handle<datum> part = whole.cells->parts.find_or_add(whole, within_whole(of, area), where);
-  whole.cells->parts.trim(whole.cells->size());
-  // Now, while the data may not be on a device yet.
-  if (!edit.owner.stopped) find_cells(edit, *part);
-  return part;
+/// Such a part needs no cells in the datum itself. If it is used after all, it is cut then.
+bool may_be_for_children() noexcept {
+  const frame* const body = this_thread.current_body();
+  return body && body->task->use_count > 0;
 }
 
 /// The start of piece `index` of `size`.
@@ -168,7 +123,7 @@ struct splitter {
     datum& whole = *of.whole;
     graph_edit edit(*whole.owner);
     if (area.rows == 0 || area.columns == 0 || whole.resized || whole.loan_ended ||
-        edit.owner.stopped)
+        edit.owner.stopped || may_be_for_children())
       return;
     if (!whole.cells) whole.cells = std::make_unique<partition>(whole);
     cut_out(edit, whole, within_whole(of, area), where);
@@ -176,6 +131,56 @@ struct splitter {
 };
 
 } // namespace
+
+void carry_over(graph_edit& edit, std::span<datum* const> from, std::span<datum* const> to,
+                const char* name, location where) noexcept {
+  for (const bool last : {false, true}) {
+    const handle<node> sync_node = make_sync_node(edit.owner, name, from.size() + to.size(), where);
+    sync_node->always = last;
+    edge* next = sync_node->edges();
+    for (datum* const cell : from) set_use(*next++, *cell, last ? mode::write : mode::read);
+    for (datum* const cell : to) set_use(*next++, *cell, last ? mode::read : mode::write);
+    edit.link(*sync_node);
+  }
+}
+
+handle<datum> add_part(graph_edit& edit, datum& of, const rectangle& area, location where) {
+  datum& whole = *of.whole;
+  const auto refuse_part = [&](std::string_view reason) {
+    throw usage_error(
+        fmt::format("the part at {} is of {}, {}", describe(where), describe(of), reason));
+  };
+  if (whole.resized) refuse_part("whose size is not known because tasks resize it");
+  if (whole.loan_ended) refuse_part("whose loan has ended");
+  const shape& extent = of.shape;
+  if (area.rows > extent.rows || area.row > extent.rows - area.rows ||
+      area.columns > extent.columns || area.column > extent.columns - area.columns) {
+    refuse_part(extent.columns == 1 && area.columns == 1 && area.column == 0
+                    ? fmt::format("which has {} elements; {} from index {} are out of range",
+                                  extent.rows, area.rows, area.row)
+                    : fmt::format("which is {} x {}; {} x {} from ({}, {}) is out of range",
+                                  extent.rows, extent.columns, area.rows, area.columns, area.row,
+                                  area.column));
+  }
+  if (area.rows == 0 || area.columns == 0) {
+    // It overlaps nothing.
+    auto empty =
+        handle<datum>::adopt(new datum(of.owner, extent.with_size(area.rows, area.columns), where));
+    empty->written = true;
+    empty->made_by = made_by_anybody;
+    empty->rank = whole.rank;
+    empty->id = whole.id;
+    empty->declared_rows = area.rows;
+    empty->writable = of.writable;
+    return empty;
+  }
+  if (!whole.cells) whole.cells = std::make_unique<partition>(whole);
+  handle<datum> part = whole.cells->parts.find_or_add(whole, within_whole(of, area), where);
+  whole.cells->parts.trim(whole.cells->size());
+  // Now, while the data may not be on a device yet.
+  if (!edit.owner.stopped && !may_be_for_children()) find_cells(edit, *part);
+  return part;
+}
 
 std::span<datum* const> find_cells(graph_edit& edit, datum& subject) {
   partition& cells = *subject.whole->cells;

@@ -27,4 +27,13 @@ void join_cells(graph_edit& edit, datum& subject) noexcept;
 /// Sets `indirect` to what the rest of the datum says.
 void update_indirect(datum& subject) noexcept;
 
+/// Throws `usage_error` if `area` is out of range.
+handle<datum> add_part(graph_edit& edit, datum& of, const rectangle& area, location where);
+
+/// Passes the dependencies and errors of some cells on to others that replace them.
+/// Readers of the new cells follow the old ones' writers. Only their writers follow the old ones'
+/// readers and copies under way, and they do so even if poison has cancelled the first sync node.
+void carry_over(graph_edit& edit, std::span<datum* const> from, std::span<datum* const> to,
+                const char* name, location where) noexcept;
+
 } // namespace quiesce::detail

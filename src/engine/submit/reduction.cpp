@@ -12,11 +12,6 @@ constexpr int in_order_priority = 1 << 30;
 /// From one milestone to the next. Twice as many epochs may hold copies.
 constexpr std::size_t merges_per_core = 4;
 
-/// How many devices need a private copy.
-std::size_t devices_for(const datum& model) noexcept {
-  return model.type ? 0 : runtime_of(model).device_list.known().size() - 1;
-}
-
 /// Has a new epoch's tasks wait for an earlier merge into its first cell, unless that has ended.
 void hold_back(graph_edit& edit, datum& epoch, datum& cell) {
   datum* const milestone = cell.milestones.front().get();
@@ -42,17 +37,27 @@ datum* next_milestone(graph_edit& edit, datum& cell) {
 
 } // namespace
 
+std::size_t devices_for(const datum& model) noexcept {
+  return model.type ? 0 : runtime_of(model).device_list.known().size() - 1;
+}
+
 datum& epoch_for(graph_edit& edit, datum& target, const reducer& folding, location where) {
   const std::span<datum* const> cells = cells_of(edit, target);
   if (datum* const open = cells.front()->open_epoch.get();
       open && open->reduction->accepts(target.area(), folding, devices_for(target))) {
     return *open;
   }
-  if (target.borrowed) edit.owner.unsettled_loans.insert(target.whole);
+  if (target.borrowed && !target.whole->alias.origin)
+    edit.owner.unsettled_loans.insert(target.whole);
   const auto epoch = handle<datum>::adopt(new datum(target.owner, target.shape, where));
   epoch->type = target.type;
   epoch->reduction =
       std::make_unique<reduction_epoch>(*epoch, target.area(), folding, devices_for(target));
+  epoch->reduction->origin = &origin_of(target);
+  epoch->reduction->origin_area = area_in_origin(target);
+  epoch->reduction->first_cell = cells.front();
+  if (const node* const parent = target.whole->alias.parent)
+    epoch->reduction->among_children_of = parent->sequence;
   epoch->name = "the reduction into " + describe(target);
   for (datum* const cell : cells) {
     if (cell->open_epoch) close_epoch(edit, *cell);
@@ -77,11 +82,15 @@ void close_epoch(graph_edit& edit, datum& cell) noexcept {
         epoch.merge_into(*use.target, reads(use.how));
       }
     };
+    // Among a task's children, the merge is one more.
+    node* const parent = cell.whole->alias.parent;
+    const bool is_held = parent && parent->path == route::host;
     const std::size_t devices = epoch.devices();
     datum* const milestone = next_milestone(edit, *cells.front());
-    const handle<node> task =
-        make_internal_task(edit.owner, "merge a reduction",
-                           cells.size() + devices + (milestone ? 2 : 1), model.made_at, merge);
+    const handle<node> task = make_internal_task(edit.owner, "merge a reduction",
+                                                 cells.size() + devices + (milestone ? 2 : 1),
+                                                 model.made_at, merge, is_held ? 1 : 0);
+    if (is_held) hold_child(*task, *parent);
     task->priority = epoch.in_order ? in_order_priority : 0;
     edge* next = task->edges();
     for (datum* const each : cells) {

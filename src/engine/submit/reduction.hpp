@@ -17,4 +17,7 @@ datum& epoch_for(graph_edit& edit, datum& target, const reducer& folding, locati
 /// Closes the cell's open epoch.
 void close_epoch(graph_edit& edit, datum& cell) noexcept;
 
+/// How many devices need a private copy.
+std::size_t devices_for(const datum& model) noexcept;
+
 } // namespace quiesce::detail

@@ -2,6 +2,7 @@
 #include "engine/submit/submit.hpp"
 
 #include "base/process/exit_flag.hpp"
+#include "engine/submit/nested_tasks.hpp"
 #include "engine/submit/parts.hpp"
 #include "engine/submit/uses.hpp"
 
@@ -57,8 +58,9 @@ template <class Visit> void for_each_source(const task_settings& settings, Visit
 class draft {
 public:
   draft(const task_settings& settings, const body_table& table, std::uint8_t kinds,
-        std::span<const use> accesses, location where)
-      : settings_(settings), table_(table), accesses_(accesses), where_(where), kinds_(kinds) {
+        std::span<const use> accesses, bool is_held, location where)
+      : settings_(settings), table_(table), accesses_(accesses), where_(where), kinds_(kinds),
+        afters_(is_held ? 1 : 0) {
     for_each_source(settings, [this](const node& source) {
       if (inherited_pending(source)) refuse_forked();
       ++afters_;
@@ -110,14 +112,12 @@ private:
   std::span<const use> accesses_;
   location where_;
   std::uint8_t kinds_;
-  std::size_t afters_ = 0;
+  std::size_t afters_;
   handle<node> task_;
 };
 
-/// Links a task whose uses are bound, and returns its number.
+/// Links a task that is counted and whose uses are bound, and returns its number.
 std::uint64_t admit(graph_edit& edit, node& task, const task_settings& settings, bool direct) {
-  edit.count(task, settings.group.get(), true);
-  // Nothing can fail from here on.
   if (!direct) note_writes(task);
   edge* after = task.afters().data();
   for_each_source(settings, [&](node& source) {
@@ -126,6 +126,38 @@ std::uint64_t admit(graph_edit& edit, node& task, const task_settings& settings,
     (after++)->source = &source;
   });
   return edit.link(task);
+}
+
+struct placement {
+  /// Null unless the task takes its parent's place.
+  nested_tasks* among = nullptr;
+  bool is_held = false;
+};
+
+[[gnu::noinline]] placement place_child(const task_settings& settings,
+                                        std::span<const use> accesses, location where) {
+  nested_tasks* const siblings =
+      settings.unnested ? nullptr : nested_tasks::for_child(*settings.owner, accesses);
+  const kinship kin = siblings ? siblings->held().compare(accesses) : kinship{};
+  std::vector<handle<node>> sources;
+  for_each_source(settings, [&sources](node& source) {
+    if (!source.ended()) sources.push_back(handle<node>::share(&source));
+  });
+  const bool has_sources = !sources.empty();
+  if (kin.takes_place() && !siblings->depends_on_later_task(accesses, std::move(sources)))
+    return {siblings, kin.conflicts && siblings->holds_back()};
+  if (settings.unnested || kin.outside || kin.shares_data || has_sources)
+    this_thread.current_body()->has_later_child = true;
+  if (kin.shares_data && settings.owner->config.check)
+    siblings->report_outsider(kin.outside, settings.name, where);
+  return {};
+}
+
+std::span<const use> translate(graph_edit& edit, nested_tasks& siblings, const node& task,
+                               std::span<const use> accesses, nested_tasks::translation& result) {
+  for (const use& each : accesses) check_access(task, each);
+  siblings.translate(edit, accesses, result);
+  return {result.accesses.data(), result.accesses.size()};
 }
 
 } // namespace
@@ -137,11 +169,13 @@ void refuse_task(location where, std::string_view reason) {
 handle<node> submit_here(const task_settings& settings, std::span<const use> accesses,
                          const body_table& table, void* closure, location where) {
   local_runtime& owner = runtime_of(*settings.owner);
+  const placement nested =
+      this_thread.current_body() ? place_child(settings, accesses, where) : placement{};
   std::size_t uses = 0;
-  for (const use& each : accesses) uses += guess_uses(each);
+  for (const use& each : accesses) uses += nested.among ? 1 : guess_uses(each);
   const bool plain = table.kinds == cpu_only && settings.kinds == every_kind;
   draft pending(settings, table, plain ? cpu_only : usable_kinds(settings, table, accesses, where),
-                accesses, where);
+                accesses, nested.is_held, where);
 
   // It goes round again only if the guess at the number of uses was wrong.
   std::uint64_t number = 0;
@@ -149,14 +183,21 @@ handle<node> submit_here(const task_settings& settings, std::span<const use> acc
   while (number == 0) {
     node& task = pending.make(uses, closure);
     closure = task.payload();
-    bool direct = uses == accesses.size() && !task.reduces;
+    bool direct = uses == accesses.size() && !task.reduces && !nested.among;
     if (direct) fill_direct(task, accesses);
+    std::optional<nested_tasks::translation> translated;
     graph_edit edit(owner);
     if (owner.stopped) refuse_task(where, "was submitted to a runtime that has ended");
     direct = direct && are_direct(task);
-    if (!direct) uses = bind_uses(edit, task, accesses);
+    const std::span<const use> bound =
+        nested.among ? translate(edit, *nested.among, task, accesses, translated.emplace())
+                     : accesses;
+    if (!direct) uses = bind_uses(edit, task, bound);
     if (uses != task.use_count) continue;
-    datum* const fragmented = direct || settings.always ? nullptr : due_for_joining(edit, accesses);
+    datum* const fragmented = direct || settings.always ? nullptr : due_for_joining(edit, bound);
+    edit.count(task, settings.group.get(), true);
+    // Nothing can fail from here on.
+    if (nested.among) nested.among->adopt(task, accesses, nested.is_held);
     number = admit(edit, task, settings, direct);
     if (fragmented) join_cells(edit, *fragmented);
     edit.unlock();

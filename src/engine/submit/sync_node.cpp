@@ -1,11 +1,26 @@
 #include "engine/submit/sync_node.hpp"
 
+#include "engine/graph/datum_storage.hpp"
+
 #include <quiesce/error.hpp>
 #include <quiesce/runtime.hpp>
 
 #include <fmt/core.h>
 
 namespace quiesce::detail {
+namespace {
+
+/// An error that is left in the aliases poisons what their holder writes.
+void pass_poison_to_holder(const node& closer) noexcept {
+  failure* poison = closer.cause.get();
+  for (const edge& use : closer.uses()) poison = poison ? poison : use.target->poison.load();
+  if (!poison) return;
+  node& holder = *closer.fence;
+  const std::lock_guard lock(holder.lock);
+  if (!holder.cause) holder.cause = handle<failure>::share(poison);
+}
+
+} // namespace
 
 handle<node> make_sync_node(context& owner, std::string_view name, std::size_t uses, location where,
                             std::size_t afters) {
@@ -36,6 +51,14 @@ void finish_sync_node(node& sync_node, ready_list& ready) noexcept {
   if (state.evicted_from != host_memory_node)
     runtime_of(sync_node).devices->evict_after(sync_node, state.evicted_from);
   if (state.stays) runtime_of(sync_node).devices->disown(sync_node);
+  if (state.is_listed) sync_node.owner->remove_holding(sync_node);
+  if (state.closes_aliases) pass_poison_to_holder(sync_node);
+  for (edge& use : sync_node.uses()) {
+    if (state.follows_resize) follow_resize(*use.target);
+    if (state.bypasses_queues) use.unqueued = true;
+  }
+  const auto kept =
+      handle<datum>::adopt(state.bypasses_queues ? sync_node.edges()->target : nullptr);
   end_access(sync_node, outcome_of(sync_node), ready);
 }
 

@@ -28,13 +28,40 @@ void merge_mention(edge& first, edge& again) {
   if (first.how != again.how) first.how = mode::update;
 }
 
+/// Needs every cut to have been made. Returns the epochs, in the order of their accesses.
+std::vector<datum*> open_epochs(graph_edit& edit, const node& subject,
+                                std::span<const use> accesses) {
+  std::vector<datum*> epochs;
+  std::vector<std::pair<datum*, datum*>> opened;
+  for (const use& each : accesses) {
+    if (each.how == mode::resize && std::ranges::count(accesses, each.target, &use::target) > 1) {
+      refuse_use(subject, "resizes", *each.target, "and so cannot name it twice");
+    }
+    if (each.how != mode::reduce) continue;
+    // A child names its parent's epoch itself.
+    const bool joins = each.target->reduction != nullptr;
+    epochs.push_back(joins ? each.target
+                           : &epoch_for(edit, *each.target, *each.folding, subject.where()));
+    if (!joins) opened.emplace_back(epochs.back(), each.target);
+  }
+  // One is closed only by the opening of another that overlaps it.
+  for (const auto& [epoch, target] : opened) {
+    if (epoch->reduction->closed)
+      refuse_use(subject, "reduces into", *target, "which overlaps another of its reductions");
+  }
+  return epochs;
+}
+
+} // namespace
+
 void check_access(const node& subject, const use& access) {
   datum& target = *access.target;
   const bool ends_loan = subject.kind != node_kind::task && subject.always;
   if (target.whole->loan_ended && !ends_loan) {
     refuse_use(subject, "names", target, "whose loan has ended");
   }
-  if (access.how == mode::resize && (target.borrowed || target.whole->cells)) {
+  if (access.how == mode::resize && !target.alias.origin &&
+      (target.borrowed || target.whole->cells)) {
     refuse_use(subject, "resizes", target,
                target.borrowed ? "whose size is fixed because it is a loan"
                                : "whose size is fixed because it is a part or has had parts");
@@ -43,25 +70,6 @@ void check_access(const node& subject, const use& access) {
     refuse_use(subject, "reduces into", target, "whose size is not known because tasks resize it");
   }
 }
-
-/// Needs every cut to have been made. Returns the epochs, in the order of their accesses.
-std::vector<datum*> open_epochs(graph_edit& edit, const node& subject,
-                                std::span<const use> accesses) {
-  std::vector<datum*> epochs;
-  for (const use& each : accesses) {
-    if (each.how == mode::resize && std::ranges::count(accesses, each.target, &use::target) > 1) {
-      refuse_use(subject, "resizes", *each.target, "and so cannot name it twice");
-    }
-    if (each.how != mode::reduce) continue;
-    epochs.push_back(&epoch_for(edit, *each.target, *each.folding, subject.where()));
-    if (std::ranges::any_of(epochs, [](datum* epoch) { return epoch->reduction->closed; })) {
-      refuse_use(subject, "reduces into", *each.target, "which overlaps another of its reductions");
-    }
-  }
-  return epochs;
-}
-
-} // namespace
 
 void refuse_handle(use what, const char* user, location where) {
   const std::string subject = fmt::format("the {} at {}", user, describe(where));

@@ -18,6 +18,9 @@ inline void check_handle(const context& owner, use what, const char* user, locat
 /// Throws `usage_error` unless the runtime has that rank.
 void check_rank(const context& owner, int rank, const char* user, location where);
 
+/// What can be checked only under that lock. `bind_uses` calls it.
+void check_access(const node& subject, const use& access);
+
 /// How many uses an access will probably take.
 inline std::size_t guess_uses(use what) noexcept {
   return what.how == mode::reduce ? 1 : what.target->cell_count.load(std::memory_order_relaxed);

@@ -2,6 +2,7 @@
 
 #include "engine/graph/arguments.hpp"
 #include "engine/graph/datum_storage.hpp"
+#include "engine/submit/nested_tasks.hpp"
 #include "engine/submit/sync_node.hpp"
 #include "engine/submit/uses.hpp"
 #include "engine/wait/wait.hpp"
@@ -105,7 +106,15 @@ handle<node> acquire(context& owner, use what, const device& place, void* stream
   if (!on_host) runtime_of(owner).devices->mark_foreign(place.index, stream);
   handle<node> view;
   {
+    nested_tasks::translation translated;
     graph_edit edit(owner);
+    // A parent looks at its children's results among them, and not behind itself.
+    nested_tasks* const children = on_host ? nested_tasks::current() : nullptr;
+    if (children && children->has_aliases_of(*what.target->whole) &&
+        children->held().compare({&what, 1}).takes_place()) {
+      children->translate(edit, {&what, 1}, translated);
+      what = translated.accesses.front();
+    }
     view = make_view(edit, what, on_host ? "host view" : "device view", false, where);
     if (!on_host) pin_to(*view, place);
     state_of(*view).stream = stream;
@@ -159,11 +168,12 @@ bool defer(node& view) {
   return true;
 }
 
-bool await_grant(const wait_request& request) {
+bool await_grant(wait_request request) {
+  request.reclaims = false;
   for (;;) {
     try {
       const wait_end end = wait(request);
-      if (end == wait_end::reached) return true;
+      if (end == wait_end::reached) break;
       if (end == wait_end::abandoned || defer(request.target)) return false;
     } catch (const deadlock_error&) {
       if (give_up(request.target)) throw;
@@ -172,6 +182,13 @@ bool await_grant(const wait_request& request) {
       throw;
     }
   }
+  try {
+    if (nested_tasks* const children = nested_tasks::current()) children->reclaim(request);
+  } catch (...) {
+    if (!request.target.ended()) close_view(request.target, status::cancelled);
+    throw;
+  }
+  return true;
 }
 
 bool begin_view(node& view, ready_list& ready) noexcept {

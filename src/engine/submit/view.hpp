@@ -25,7 +25,7 @@ handle<node> acquire_here(context& owner, use what, location where);
 handle<node> try_acquire_here(context& owner, use what, location where);
 
 /// Returns false if the view was left to end a loan by itself, or exit has given up on it.
-bool await_grant(const wait_request& request);
+bool await_grant(wait_request request);
 /// Leaves a view to end its loan by itself, and has the runtime's waits cover that as they would a
 /// child of the calling task. False if it is ready after all.
 bool defer(node& view);

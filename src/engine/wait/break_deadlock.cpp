@@ -40,13 +40,15 @@ bool detach(node& stuck, const node& target, failure& cause, ready_list& ready) 
     count_down(*std::exchange(stuck.group_fence, nullptr), ready);
     return true;
   }
-  datum* const loan = target.uses().front().target->whole;
+  if (target.kind != node_kind::view) return false;
+  datum* const loan = &origin_of(*target.uses().front().target);
   bool found = false;
   for (edge& use : stuck.uses()) {
-    if (use.target->whole != loan) continue;
+    if (&origin_of(*use.target) != loan) continue;
     found = found || !use.unqueued;
     cause.kept = handle<datum>::share(loan);
     withdraw(use, stuck.owner->has_devices(), ready);
+    use.target = loan; // An alias may go before the task does.
   }
   return found;
 }

@@ -118,7 +118,26 @@ std::vector<waiter*> confirm(const cycle& steps) {
   return stuck;
 }
 
+/// A cycle through a child that its parent holds back shows that the parent waits for the child.
+bool release_held_child(cycle& steps) {
+  const auto to_child = std::ranges::find(steps, step::reason::parent, &step::why);
+  if (to_child == steps.end()) return false;
+  // The parent is running, so the step before is through its blocked thread.
+  std::ranges::rotate(steps, std::prev(to_child == steps.begin() ? steps.end() : to_child));
+  const std::lock_guard lock(registry().mutex);
+  if (const std::vector<waiter*> stuck = confirm(steps); !stuck.empty() && steps[0].thread) {
+    stuck.front()->verdict = {{}, steps[0].to, steps[1].to};
+    stuck.front()->wake_up.notify_one();
+  }
+  return true;
+}
+
 bool resolve(cycle steps) {
+  // Tasks alone can form a cycle, as one that comes after its own group does. No wait can give way
+  // in it, so it is left to the stall reports.
+  if (std::ranges::none_of(steps, [](const step& each) { return each.thread != nullptr; }))
+    return false;
+  if (release_held_child(steps)) return true;
   // With the victim's step first, the rest leads from what it holds to what it waits for.
   std::ranges::rotate(steps, steps.begin() + static_cast<std::ptrdiff_t>(choose_victim(steps)));
   const blocked_thread& victim = *steps.front().thread;

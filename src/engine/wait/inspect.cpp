@@ -2,6 +2,7 @@
 
 #include "engine/graph/datum.hpp"
 #include "engine/graph/task_scope.hpp"
+#include "engine/graph/view_state.hpp"
 
 #include <fmt/core.h>
 
@@ -50,6 +51,8 @@ std::string describe_step(node& from, const step& next) {
                        from.kind == node_kind::view ? "held by" : "and so comes after",
                        describe(from));
   case step::reason::after: return fmt::format("which comes after {}", describe(from));
+  case step::reason::parent:
+    return fmt::format("which shares data with its parent, {}", describe(from));
   case step::reason::earlier_fence:
   case step::reason::member: return fmt::format("among them {}", describe(from));
   case step::reason::blocked: break;
@@ -119,7 +122,8 @@ void graph_walker::add_steps(node& from, std::vector<step>& steps) {
     node& later = after->owner();
     steps.push_back({handle<node>::share(&later), later.kind == node_kind::fence
                                                       ? step::reason::earlier_fence
-                                                      : step::reason::after});
+                                                  : after->holds_child() ? step::reason::parent
+                                                                         : step::reason::after});
   }
   for (const edge& use : from.uses()) {
     if (!use.unqueued) add_data_steps(use, steps);
@@ -150,7 +154,7 @@ std::string describe_path(node& start, const std::vector<step>& path) {
   // A sync node that only passes its data's order on would explain nothing.
   const auto passes_on = [&path](std::size_t i) {
     return path[i].to->kind == node_kind::sync && i + 1 < path.size() &&
-           path[i + 1].why == step::reason::data;
+           (path[i + 1].why == step::reason::data || state_of(*path[i].to).closes_aliases);
   };
   std::vector<std::size_t> told;
   for (std::size_t i = path.size(); i-- > 0;) {

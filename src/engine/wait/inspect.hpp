@@ -14,7 +14,7 @@ namespace quiesce::detail {
 
 /// Leads to a node that cannot end before the one that the step starts from.
 struct step {
-  enum class reason : std::uint8_t { data, after, member, earlier_fence, blocked };
+  enum class reason : std::uint8_t { data, after, parent, member, earlier_fence, blocked };
 
   handle<node> to;
   reason why;

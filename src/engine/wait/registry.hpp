@@ -19,6 +19,8 @@ struct deadlock_verdict {
   std::string explanation;
   /// What the waiter holds in the cycle: a running task or a host view.
   handle<node> held;
+  /// If it is set, there is no deadlock: the wait depends on this child of `held`, which may start.
+  handle<node> child{}; // NOLINT(readability-redundant-member-init)
 };
 
 /// Lives on the blocked thread's stack. The members that change belong to the registry's mutex.

@@ -20,9 +20,20 @@ std::string describe_state(const activity& root, double now) {
   switch (root.subject->kind) {
   case node_kind::view: return fmt::format("has been held for {:.1f} s", seconds);
   case node_kind::promise: return fmt::format("has been open for {:.1f} s", seconds);
+  case node_kind::sync:
+    return fmt::format(
+        "have gone on submitting their successors for {:.1f} s. Later tasks on their "
+        "data wait for them all; submit them with unnested() to let those in",
+        seconds);
   case node_kind::message: return fmt::format("has waited {:.1f} s for {}", seconds, root.place);
   default: return fmt::format("has been running on {} for {:.1f} s", root.place, seconds);
   }
+}
+
+bool holds_back_a_task(const handle<node>& holder) {
+  return std::ranges::any_of(nodes_behind({holder}, 64), [](const handle<node>& each) {
+    return each->kind == node_kind::task;
+  });
 }
 
 /// One look at the process: who is blocked, and what everything pending ultimately waits for.
@@ -37,6 +48,7 @@ public:
     }
     for (const handle<context>& runtime : live_runtimes()) {
       for (activity& each : runtime->activities()) {
+        if (each.subject->kind == node_kind::sync && !holds_back_a_task(each.subject)) continue;
         if (!blocked.contains(each.subject.get())) roots_.push_back(std::move(each));
       }
     }
@@ -44,7 +56,8 @@ public:
   }
 
   /// The shortest chain to `target` from a root that began within the given times; or nothing.
-  std::optional<std::string> chain(const node& target, double from, double until) {
+  std::optional<std::string> chain(const node& target, double from, double until,
+                                   std::optional<node_kind> kind = {}) {
     struct visit {
       step arrival;
       std::size_t previous;
@@ -53,7 +66,9 @@ public:
     std::vector<const activity*> starts;
     std::unordered_set<const node*> seen;
     for (const activity& root : roots_) {
-      if (root.since < from || root.since >= until) continue;
+      if (root.since < from || root.since >= until ||
+          kind.value_or(root.subject->kind) != root.subject->kind)
+        continue;
       visits.push_back({{root.subject, step::reason::blocked}, visits.size()});
       starts.push_back(&root);
       seen.insert(root.subject.get());
@@ -181,9 +196,13 @@ void report_stalls() {
     if (reported.contains(&runtime)) continue;
     const double cutoff = look.now - runtime.config.stall;
     // The old roots first: a healthy run has none, so it pays for no walk.
-    const std::optional<std::string> chain = look.chain(*thread->target, 0, cutoff);
-    if (!chain && runtime_moves) continue;
-    if (look.chain(*thread->target, cutoff, look.now + 1)) continue;
+    // Tasks that keep submitting their successors do start all the time, but that is no progress.
+    std::optional<std::string> chain = look.chain(*thread->target, 0, cutoff, node_kind::sync);
+    if (!chain) {
+      chain = look.chain(*thread->target, 0, cutoff);
+      if (!chain && runtime_moves) continue;
+      if (look.chain(*thread->target, cutoff, look.now + 1)) continue;
+    }
 
     reported.insert(&runtime);
     postpone_reports(runtime, look.now);

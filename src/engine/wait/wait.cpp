@@ -2,9 +2,11 @@
 
 #include "base/process/exit_flag.hpp"
 #include "engine/graph/context.hpp"
+#include "engine/graph/dispatch.hpp"
 #include "engine/graph/graph.hpp"
 #include "engine/graph/view_state.hpp"
 #include "engine/trace/tracer.hpp"
+#include "engine/wait/child_tasks.hpp"
 #include "engine/wait/deadlock.hpp"
 #include "engine/wait/exit_wait.hpp"
 #include "engine/wait/registry.hpp"
@@ -209,16 +211,21 @@ void sleep(waiter& self) {
   sleep_until(self, deadline);
 }
 
-} // namespace
-
-optional_deadline deadline_after(std::chrono::duration<double> limit) {
-  if (std::isnan(limit.count())) throw usage_error("the time limit of a wait is not a number");
-  const std::chrono::duration<double> clamped(std::clamp(limit.count(), 0.0, 365.0 * 86400));
-  return clock::now() + std::chrono::ceil<clock::duration>(clamped);
+child_tasks* children_of(const frame* body) noexcept {
+  return body ? body->children.load(std::memory_order_acquire) : nullptr;
 }
 
-wait_end wait(const wait_request& request) {
-  if (inherited_pending(request.target)) refuse_forked();
+/// `parent` is on this thread's stack.
+void release_held(node& child, const node& parent) {
+  const frame* each = this_thread.frames;
+  while (each->task != &parent) each = each->outer;
+  if (child_tasks* const children = children_of(each->body)) return children->release(child);
+  ready_list ready; // The wait is in the destructor of its closure.
+  release_child(child, parent, ready);
+  dispatch(ready);
+}
+
+wait_end wait_until_reached(const wait_request& request) {
   const traced_wait shown(request);
   for (bool first = true; !wait_awake(request); first = false) {
     if (request.deadline && clock::now() >= *request.deadline) return wait_end::timed_out;
@@ -246,10 +253,33 @@ wait_end wait(const wait_request& request) {
       sleep(self);
     }
     if (!self.verdict) continue;
+    if (self.verdict->child) {
+      release_held(*self.verdict->child, *self.verdict->held);
+      continue;
+    }
     if (!request.in_destructor) throw deadlock_error(self.verdict->explanation);
     if (!break_deadlock(*self.owner, request, *self.verdict)) return wait_end::own_task;
   }
   return wait_end::reached;
+}
+
+} // namespace
+
+optional_deadline deadline_after(std::chrono::duration<double> limit) {
+  if (std::isnan(limit.count())) throw usage_error("the time limit of a wait is not a number");
+  const std::chrono::duration<double> clamped(std::clamp(limit.count(), 0.0, 365.0 * 86400));
+  return clock::now() + std::chrono::ceil<clock::duration>(clamped);
+}
+
+wait_end wait(const wait_request& request) {
+  if (inherited_pending(request.target)) refuse_forked();
+  const frame* const body =
+      request.reclaims && !request.never_yields ? this_thread.current_body() : nullptr;
+  if (child_tasks* const children = children_of(this_thread.current_body()))
+    children->release_for(request.target);
+  const wait_end end = wait_until_reached(request);
+  child_tasks* const children = children_of(body);
+  return children && end == wait_end::reached ? children->reclaim(request) : end;
 }
 
 } // namespace quiesce::detail

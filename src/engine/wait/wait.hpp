@@ -34,6 +34,8 @@ struct wait_request {
   bool never_yields = false;
   /// It waits for the other ranks to end their runtimes too, however long they take.
   bool ends_cluster = false;
+  /// In a task: it also waits until the task may touch what its released children have used.
+  bool reclaims = true;
 };
 
 enum class wait_end : std::uint8_t {

@@ -24,7 +24,7 @@ struct import_record {
 void follow(global_state& state, const stream_list& streams, const data<std::byte>& bytes,
             const device& gpu, std::shared_ptr<const void> kept, location where) {
   auto task = state.rt.task(update(bytes));
-  task.name("share an array").in(state.tasks).on(gpu).always().brief();
+  task.name("share an array").in(state.tasks).on(gpu).always().brief().unnested();
   task.after(streams.record(state, where));
   task.cuda([kept = std::move(kept)](cuda::context&, auto) {}).submit(where);
 }

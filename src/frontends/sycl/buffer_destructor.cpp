@@ -76,7 +76,7 @@ void buffer_state::end_with(const Access& access, LastUse last, bool waits) {
   }
   // If the loan ends inside a task that uses it, its end is deferred; so this task keeps the
   // memory.
-  auto task = runtime_->task(access);
+  auto task = runtime_->task(access).unnested();
   task.name("end of a buffer").always();
   if (!waits) {
     last.loan = std::move(loan_);

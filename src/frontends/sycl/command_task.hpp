@@ -15,7 +15,8 @@ quiesce::event submit_as_task(const command_group& group, Finish finish,
   queue_state& queue = group.queue;
   const auto with = [&](auto&& accesses) {
     auto task = queue.runtime.task(std::forward<decltype(accesses)>(accesses));
-    task.name(group.name).in(queue.commands).always();
+    // SYCL orders a command when it is submitted, also from inside a host task.
+    task.name(group.name).in(queue.commands).always().unnested();
     for (const event& each : group.after) task.after(internals::state(each).task);
     return finish(task);
   };

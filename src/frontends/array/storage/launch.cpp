@@ -90,7 +90,8 @@ launch::builder launch::start() {
     if (store->lender) table_.lenders_.push_back(store->lender);
   }
   builder task = state_.rt.task(std::move(list));
-  task.name(name_).in(state_.tasks).after(after_);
+  // The arrays' own order, of deferred expressions too, is that of submission.
+  task.name(name_).in(state_.tasks).after(after_).unnested();
   return task;
 }
 
