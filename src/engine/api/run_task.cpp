@@ -76,7 +76,7 @@ private:
       return begin_resize(*use.target);
     }
     reduction_epoch& epoch = *use.target->reduction;
-    leases_.reserve(leases_.size() + 1);
+    leases_.reserve(task_.use_count);
     return host_buffer(*leases_.emplace_back(&epoch, &epoch.lease(worker())).second);
   }
 
