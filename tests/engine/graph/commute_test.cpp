@@ -43,11 +43,11 @@ TEST(Commute, TasksOnSeveralDataRunOneAtATimeOnEach) {
   for (std::size_t i = 0; i < all.size(); ++i) EXPECT_EQ(value_of(rt, all[i]), expected[i]);
 }
 
-TEST(Commute, WaitingForATaskThatNeedsOurTurnIsADeadlock) {
+TEST(Commute, WaitingForATaskThatNeedsOurCommuteLockIsADeadlock) {
   checked_runtime rt;
   const data<int> x = make_value(rt, 0);
   const event parent = rt.task(commute(x)).run([&](std::span<int> v) {
-    const event child = rt.task(commute(x)).name("child").run(increment);
+    const event child = rt.task(commute(x)).name("child").unnested().run(increment);
     EXPECT_THAT([&] { child.wait(); }, ThrowsMessage<deadlock_error>(HasSubstr("\"child\"")));
     v[0] += 10;
   });

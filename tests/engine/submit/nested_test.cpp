@@ -387,6 +387,27 @@ TEST(Nested, ObjectsAndLoansAreKeptForTheChildren) {
   EXPECT_EQ(text, "ab");
 }
 
+TEST(Nested, ALoansDestructorInADeadlockCancelsTheChildrenOnItsAliases) {
+  checked_runtime rt{{.threads = 2}};
+  const data<int> y = make_value(rt, 0);
+  promise go = block(rt, y);
+  event later;
+  event child;
+  rt.task(update(y)).run([&](std::span<int>) {
+    std::vector<int> local{1};
+    const loan<int> lent = rt.borrow(std::span(local));
+    const auto parent = [&](std::span<int>) {
+      child = rt.task(update(lent)).after(later).run([](auto) { ADD_FAILURE(); });
+    };
+    rt.task(update(lent)).run(parent).wait();
+  });
+  later = rt.task(read(y)).run(nothing);
+  go.complete();
+  later.wait();
+  EXPECT_THROW(child.wait(), deadlock_error);
+  EXPECT_THAT(rt.take_reports(), AllOf(HasSubstr("deadlock"), HasSubstr("1 in all")));
+}
+
 TEST(Nested, WhatAParallelLoopSubmitsIsItsCallersChild) {
   checked_runtime rt{{.threads = 4}};
   const data<int> x = rt.make<int>(2000);

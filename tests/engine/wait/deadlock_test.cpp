@@ -67,9 +67,9 @@ TEST(Deadlock, ATaskWaitsForItselfItsSuccessorItsChildOrEverything) {
   const data<int> x = make_value(rt, 0);
   event self;
   event successor;
-  const std::vector<std::function<void()>> mistakes{[&] { self.wait(); }, [&] { successor.wait(); },
-                                                    [&] { rt.wait(); },
-                                                    [&] { rt.task(read(x)).run(nothing).wait(); }};
+  const std::vector<std::function<void()>> mistakes{
+      [&] { self.wait(); }, [&] { successor.wait(); }, [&] { rt.wait(); },
+      [&] { rt.task(read(x)).unnested().run(nothing).wait(); }};
   for (const auto& mistake : mistakes) {
     promise gate(rt);
     self = rt.task(update(x)).name("impatient").after(gate.event()).run([&](auto) {
@@ -185,7 +185,7 @@ TEST(Deadlock, ALoanOfATasksOwnMemoryCancelsTheChildrenThatNeedTheTask) {
         std::vector<int> local{1};
         {
           const loan<int> lent = rt.borrow(std::span{local});
-          child = rt.task(read(x), write(lent)).run([](auto, auto) { ADD_FAILURE(); });
+          child = rt.task(read(x), write(lent)).unnested().run([](auto, auto) { ADD_FAILURE(); });
           rt.task(update(lent)).run([](auto) { ADD_FAILURE(); });
         }
         EXPECT_THAT(rt.take_reports(), AllOf(HasSubstr("deadlock"), HasSubstr("2 in all")));
