@@ -19,7 +19,7 @@ inline void cpu_pause() noexcept {
 
 class spin_lock {
 public:
-  void lock() noexcept {
+  [[gnu::always_inline]] void lock() noexcept {
     while (held_.exchange(true, std::memory_order_acquire)) wait_until_free();
   }
   void unlock() noexcept { held_.store(false, std::memory_order_release); }

@@ -58,7 +58,11 @@ public:
   std::span<buffer> gather() {
     for (const edge& use : task_.uses()) {
       buffer& storage = buffers_[use.index];
-      storage = use.how <= mode::commute ? host_buffer(*use.target) : special(use);
+      if (use.how <= mode::commute) {
+        storage = host_buffer(*use.target);
+      } else {
+        storage = special(use);
+      }
       storage.how = use.how;
     }
     return join_arguments(task_, buffers_.data());

@@ -185,9 +185,6 @@ inline rectangle area_in_origin(const datum& subject) noexcept {
 /// `data "x"`, or `the data made at solver.cpp:12`. Takes the datum's lock.
 std::string describe(datum& subject);
 
-/// Gives the datum host storage if it has none, and returns it. Throws `out_of_memory`.
-buffer host_buffer(datum& subject);
-
 /// Whether it has no use, and no copy on a device. Takes its lock.
 bool is_idle(datum& subject) noexcept;
 
@@ -208,6 +205,15 @@ inline buffer buffer_of(const datum& subject, void* address, std::size_t ld,
           how,
           subject.shape.element,
           subject.type};
+}
+
+/// For a datum that has no host storage. Throws `out_of_memory`.
+void* allocate_host(datum& subject);
+
+/// Gives the datum host storage if it has none, and returns it.
+inline buffer host_buffer(datum& subject) {
+  void* const address = subject.host.load(std::memory_order_acquire);
+  return buffer_of(subject, address ? address : allocate_host(subject), subject.ld);
 }
 
 } // namespace quiesce::detail

@@ -25,29 +25,6 @@ host_block allocate_block(datum& subject, std::size_t bytes) {
   return block;
 }
 
-[[gnu::noinline]] void* allocate_host(datum& subject) {
-  if (subject.kind == datum_kind::cell) {
-    const std::size_t offset =
-        (subject.row + (subject.column * subject.ld)) * subject.shape.element_size;
-    return subject.host = static_cast<char*>(host_buffer(*subject.whole).data) + offset;
-  }
-  if (subject.borrowed && subject.home == host_memory_node) return nullptr; // It is empty.
-  const host_block block = allocate_block(subject, subject.bytes());
-  if (!subject.initial.empty())
-    fill_with(buffer_of(subject, block.address, subject.ld), subject.initial);
-  {
-    // Tasks on two of its cells may get here at the same time.
-    const std::lock_guard lock(subject.queue.lock);
-    if (!subject.host.load()) {
-      subject.storage = block;
-      subject.host = block.address;
-      return block.address;
-    }
-  }
-  free_host(*subject.owner, block);
-  return subject.host;
-}
-
 void set_size(datum& subject, std::size_t size) noexcept {
   std::atomic_ref(subject.shape.rows).store(size, std::memory_order_relaxed); // For `shape_of`.
   subject.ld = std::max<std::size_t>(size, 1);
@@ -91,9 +68,27 @@ void fill_with(const buffer& storage, std::span<const std::byte> value) noexcept
   }
 }
 
-buffer host_buffer(datum& subject) {
-  void* const address = subject.host.load(std::memory_order_acquire);
-  return buffer_of(subject, address ? address : allocate_host(subject), subject.ld);
+void* allocate_host(datum& subject) {
+  if (subject.kind == datum_kind::cell) {
+    const std::size_t offset =
+        (subject.row + (subject.column * subject.ld)) * subject.shape.element_size;
+    return subject.host = static_cast<char*>(host_buffer(*subject.whole).data) + offset;
+  }
+  if (subject.borrowed && subject.home == host_memory_node) return nullptr; // It is empty.
+  const host_block block = allocate_block(subject, subject.bytes());
+  if (!subject.initial.empty())
+    fill_with(buffer_of(subject, block.address, subject.ld), subject.initial);
+  {
+    // Tasks on two of its cells may get here at the same time.
+    const std::lock_guard lock(subject.queue.lock);
+    if (!subject.host.load()) {
+      subject.storage = block;
+      subject.host = block.address;
+      return block.address;
+    }
+  }
+  free_host(*subject.owner, block);
+  return subject.host;
 }
 
 buffer begin_resize(datum& subject) noexcept {

@@ -147,6 +147,8 @@ struct alignas(16) node {
   bool reduces : 1 = false;
   /// One of its uses is `joined`.
   bool spans_cells : 1 = false;
+  // As one word, they would be loaded just after a store to half of it, which stalls.
+  std::uint8_t : 0;
   bool offered : 1 = false;
   bool always : 1 = false;
   /// A `trace_record` follows its edges.

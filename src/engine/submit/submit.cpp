@@ -70,7 +70,7 @@ public:
   ~draft() { discard(); }
 
   /// Makes the node, or a new one with another number of uses, and moves the closure there.
-  node& make(std::size_t uses, void* closure) {
+  [[gnu::always_inline]] node& make(std::size_t uses, void* closure) {
     context& owner = *settings_.owner;
     auto made = handle<node>::adopt(make_node(
         owner, node_kind::task,
@@ -117,7 +117,8 @@ private:
 };
 
 /// Links a task that is counted and whose uses are bound, and returns its number.
-std::uint64_t admit(graph_edit& edit, node& task, const task_settings& settings, bool direct) {
+[[gnu::always_inline]] inline std::uint64_t admit(graph_edit& edit, node& task,
+                                                  const task_settings& settings, bool direct) {
   if (!direct) note_writes(task);
   edge* after = task.afters().data();
   for_each_source(settings, [&](node& source) {
@@ -160,17 +161,13 @@ std::span<const use> translate(graph_edit& edit, nested_tasks& siblings, const n
   return {result.accesses.data(), result.accesses.size()};
 }
 
-} // namespace
-
-void refuse_task(location where, std::string_view reason) {
-  throw usage_error(fmt::format("the task at {} {}", describe(where), reason));
-}
-
-handle<node> submit_here(const task_settings& settings, std::span<const use> accesses,
+/// There are two copies, so that a task with no parent pays nothing for nesting.
+template <bool IsChild>
+handle<node> submit_task(const task_settings& settings, std::span<const use> accesses,
                          const body_table& table, void* closure, location where) {
   local_runtime& owner = runtime_of(*settings.owner);
-  const placement nested =
-      this_thread.current_body() ? place_child(settings, accesses, where) : placement{};
+  placement nested;
+  if constexpr (IsChild) nested = place_child(settings, accesses, where);
   std::size_t uses = 0;
   for (const use& each : accesses) uses += nested.among ? 1 : guess_uses(each);
   const bool plain = table.kinds == cpu_only && settings.kinds == every_kind;
@@ -185,13 +182,14 @@ handle<node> submit_here(const task_settings& settings, std::span<const use> acc
     closure = task.payload();
     bool direct = uses == accesses.size() && !task.reduces && !nested.among;
     if (direct) fill_direct(task, accesses);
-    std::optional<nested_tasks::translation> translated;
+    [[maybe_unused]] std::conditional_t<IsChild, nested_tasks::translation, bool> translated;
     graph_edit edit(owner);
     if (owner.stopped) refuse_task(where, "was submitted to a runtime that has ended");
     direct = direct && are_direct(task);
-    const std::span<const use> bound =
-        nested.among ? translate(edit, *nested.among, task, accesses, translated.emplace())
-                     : accesses;
+    std::span<const use> bound = accesses;
+    if constexpr (IsChild) {
+      if (nested.among) bound = translate(edit, *nested.among, task, accesses, translated);
+    }
     if (!direct) uses = bind_uses(edit, task, bound);
     if (uses != task.use_count) continue;
     datum* const fragmented = direct || settings.always ? nullptr : due_for_joining(edit, bound);
@@ -210,6 +208,18 @@ handle<node> submit_here(const task_settings& settings, std::span<const use> acc
   owner.pressure.pace(owner, number);
   owner.returned.fetch_add(1, std::memory_order_release);
   return pending.take();
+}
+
+} // namespace
+
+void refuse_task(location where, std::string_view reason) {
+  throw usage_error(fmt::format("the task at {} {}", describe(where), reason));
+}
+
+handle<node> submit_here(const task_settings& settings, std::span<const use> accesses,
+                         const body_table& table, void* closure, location where) {
+  return this_thread.current_body() ? submit_task<true>(settings, accesses, table, closure, where)
+                                    : submit_task<false>(settings, accesses, table, closure, where);
 }
 
 } // namespace quiesce::detail
