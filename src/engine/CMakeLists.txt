@@ -35,6 +35,10 @@ add_library(quiesce_engine OBJECT
 target_include_directories(quiesce_engine PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(quiesce_engine PUBLIC quiesce_base quiesce_backends)
 target_compile_options(quiesce_engine PRIVATE -fno-semantic-interposition)
+# These join the loads of neighbouring fields, which stall when the fields have just been stored one
+# by one. On the path of a task they nearly always have.
+target_compile_options(quiesce_engine PRIVATE
+  "$<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize;-fno-store-merging>")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   # Lets a prefetch claim its line for writing. Older processors treat it as a no-op.
   target_compile_options(quiesce_engine PRIVATE -mprfchw)

@@ -71,7 +71,7 @@ void check_access(const node& subject, const use& access) {
   }
 }
 
-void refuse_handle(use what, const char* user, location where) {
+void refuse_handle(const use& what, const char* user, location where) {
   const std::string subject = fmt::format("the {} at {}", user, describe(where));
   if (!what.target) {
     throw usage_error(subject + " names an empty data handle: default-constructed, or moved from");

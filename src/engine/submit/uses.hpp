@@ -5,10 +5,10 @@
 
 namespace quiesce::detail {
 
-[[noreturn]] void refuse_handle(use what, const char* user, location where);
+[[noreturn]] void refuse_handle(const use& what, const char* user, location where);
 
 /// What can be checked without the submission lock. Throws `usage_error`.
-inline void check_handle(const context& owner, use what, const char* user, location where) {
+inline void check_handle(const context& owner, const use& what, const char* user, location where) {
   if (!what.target || what.target->owner.get() != &owner ||
       (writes(what.how) && !what.target->writable)) {
     refuse_handle(what, user, where);
@@ -22,7 +22,7 @@ void check_rank(const context& owner, int rank, const char* user, location where
 void check_access(const node& subject, const use& access);
 
 /// How many uses an access will probably take.
-inline std::size_t guess_uses(use what) noexcept {
+inline std::size_t guess_uses(const use& what) noexcept {
   return what.how == mode::reduce ? 1 : what.target->cell_count.load(std::memory_order_relaxed);
 }
 
