@@ -33,10 +33,12 @@ node* make_node(context& owner, node_kind kind, const node_layout& layout, locat
                                   describe(where), size, layout.payload_alignment));
   }
 
+  // First, since a call among the stores below would make the node be read back.
+  const char* const file = lasting_text(where.file);
   node* const result = ::new (allocate_node(size)) node;
   result->kind = kind;
   result->owner = &owner;
-  result->file = lasting_text(where.file);
+  result->file = file;
   result->line = where.line;
   result->use_count = static_cast<std::uint32_t>(layout.uses);
   result->after_count = static_cast<std::uint32_t>(layout.afters);
