@@ -60,7 +60,9 @@ public:
   std::atomic<std::uint64_t> cancelled_through{0};
   /// Its group has gone, so its errors are the runtime's. It belongs to the error log's mutex.
   bool dissolved = false;
-  std::atomic<std::size_t> references{1};
+  /// Each submission writes this and `credit_`, while workers read `cancelled_through` for each
+  /// task.
+  alignas(cache_line) std::atomic<std::size_t> references{1};
 
 private:
   void open();
