@@ -132,19 +132,18 @@ void issue(node& task, ready_list& ready) noexcept {
   }
 }
 
-bool release_child(node& child, const node& parent, ready_list& ready) noexcept {
+void release_child(node& child, const node& parent, ready_list& ready) noexcept {
   edge* const after = child.after_count > 0 ? &child.afters().back() : nullptr;
-  if (!after || !after->holds_child() || after->source != &parent) return false;
+  if (!after || !after->holds_child() || after->source != &parent) return;
   {
     const std::lock_guard lock(after->source->lock);
-    if (parent.ended() || !after->linked.exchange(false)) return false;
+    if (parent.ended() || !after->linked.exchange(false)) return;
     (after->previous ? after->previous->next : after->source->followers) = after->next;
     if (after->next) after->next->previous = after->previous;
   }
   const bool unissued = child.offered;
   count_down(child, ready);
   if (unissued) count_down_unissued(child, ready);
-  return true;
 }
 
 void withdraw(edge& use, bool chaining, ready_list& ready) noexcept {

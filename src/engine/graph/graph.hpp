@@ -28,8 +28,8 @@ inline void hold_child(node& child, node& parent) noexcept {
   after.joined = 1;
   retain(&parent);
 }
-/// Undoes that for a child that is linked. False if `parent` was not holding it.
-bool release_child(node& child, const node& parent, ready_list& ready) noexcept;
+/// Undoes that for a child that is linked. Does nothing unless `parent` is holding it.
+void release_child(node& child, const node& parent, ready_list& ready) noexcept;
 
 /// Takes a use out of its queue, for a node that will not run and cannot become ready meanwhile.
 /// Needs the node's lock, and a handle to the datum's whole, which the use points to afterwards.

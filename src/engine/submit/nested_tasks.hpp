@@ -39,7 +39,6 @@ public:
   static nested_tasks* current() noexcept;
 
   const held_data& held() const noexcept { return held_; }
-  node& parent() const noexcept { return parent_; }
   /// Whether a child that conflicts with the parent has to be held. One of a device's body need not
   /// be, since the aliases are written only once that has finished.
   bool holds_back() const noexcept { return !on_device_; }
