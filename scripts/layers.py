@@ -26,11 +26,37 @@ ENGINE = {
     "debug": 8,
     "api": 9,
 }
+# The same within these trees.
+FOLDER_ORDER = {
+    "include/sycl/detail/": {
+        "common": 0,
+        "values": 1,
+        "builtins": 2,
+        "cpu": 3,
+        "gpu": 3,
+        "kernel": 4,
+        "runtime": 5,
+        "memory": 6,
+        "launch": 7,
+        "queue": 8,
+    },
+    "src/frontends/linalg/": {
+        "kernels": 0,
+        "tiles": 1,
+        "cpu": 2,
+        "cuda": 2,
+        "tasks": 3,
+        "routines": 4,
+    },
+}
+# Every layer throws these errors, and the header includes nothing of ours but the export macro.
+ERRORS = "include/quiesce/error.hpp"
 # Beside its own, a front end includes only these front ends' sources.
 BUILT_ON = {"frontends/python": {"frontends/array"}}
 # What the engine leaves to the back ends and front ends.
 VENDOR_HEADER = re.compile(
-    r"(^|/)(cuda|cublas|cusolver|nvrtc|nvtx|CL/|mpi\.h|cblas|lapack|Python\.h|nanobind)"
+    r"(^|/)(cuda|cublas|cusolver|nvrtc|nvtx|CL/|opencl|mpi\.h|cblas|lapack|openblas"
+    r"|Python\.h|nanobind)"
 )
 # Each library has its own copy of these, and the engine updates only that of libquiesce.
 ENGINE_STATE = re.compile(
@@ -96,6 +122,14 @@ def allowed_in(part: str) -> set[str] | None:
     return None
 
 
+def points_up_within_tree(source: str, target: str) -> bool:
+    for tree, levels in FOLDER_ORDER.items():
+        own, other = (path.removeprefix(tree).partition("/")[0] for path in (source, target))
+        if own != other and own in levels and other in levels:
+            return levels[other] >= levels[own]
+    return False
+
+
 def fault_of(include: Include) -> str | None:
     source = part_of(include.source)
     allowed = allowed_in(source)
@@ -104,8 +138,10 @@ def fault_of(include: Include) -> str | None:
     is_neutral = source.startswith("engine/") or (source == "base" and "cuda" not in include.source)
     if is_neutral and VENDOR_HEADER.search(include.name):
         return "this layer includes no vendor's header; leave that to a back end"
-    if include.target is None or include.target == "include/quiesce/error.hpp":
+    if include.target is None or include.target == ERRORS:
         return None
+    if points_up_within_tree(include.source, include.target):
+        return "it points up or sideways in the order of folders that docs/architecture.md gives"
     target = part_of(include.target)
     is_tool = source.startswith("tools/")
     is_above_api = is_tool or source.startswith("front")

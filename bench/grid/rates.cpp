@@ -1,6 +1,7 @@
 // The rate on one rank for each core, beside one process on the same cores and ScaLAPACK. Each
 // measurement is a job of its own, since an idle contender's ranks would spin.
 #include "compare.hpp"
+#include "output_of.hpp"
 #include "rows.hpp"
 
 #include <fmt/format.h>
@@ -52,16 +53,6 @@ void set_environment() {
 std::string neighbour(const char* name) {
   return fmt::format(
       "'{}'", std::filesystem::read_symlink("/proc/self/exe").replace_filename(name).string());
-}
-
-/// Nothing if the command fails.
-std::optional<std::string> output_of(const std::string& command) {
-  // NOLINTNEXTLINE(bugprone-command-processor): --mpiexec is meant for the shell
-  std::FILE* const pipe = popen((command + " </dev/null").c_str(), "r");
-  if (!pipe) return std::nullopt;
-  std::string text;
-  for (int letter = 0; (letter = std::fgetc(pipe)) != EOF;) text += static_cast<char>(letter);
-  return pclose(pipe) == 0 ? std::optional(text) : std::nullopt;
 }
 
 /// The fields of the last line that a command prints.

@@ -1,5 +1,6 @@
 // SYCL on the CPU beside DPC++ and plain loops. Each measurement is a process of its own.
 #include "compare.hpp"
+#include "output_of.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -40,12 +41,9 @@ std::string word(const fs::path& path) {
 
 /// Returns the number that the command printed, or 0.
 double run(const std::string& command) {
-  FILE* const pipe = popen(command.c_str(), "r"); // NOLINT(bugprone-command-processor)
-  if (!pipe) throw std::runtime_error("could not start " + command);
-  std::array<char, 64> line{};
-  const bool printed = std::fgets(line.data(), line.size(), pipe) != nullptr;
-  if (pclose(pipe) != 0) throw std::runtime_error("this failed: " + command);
-  return printed ? std::strtod(line.data(), nullptr) : 0;
+  const std::optional<std::string> text = quiesce::bench::output_of(command);
+  if (!text) throw std::runtime_error("this failed: " + command);
+  return std::strtod(text->c_str(), nullptr);
 }
 
 void measure(const row& chosen, const std::string& dpcpp, int rounds) {

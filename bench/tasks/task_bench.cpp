@@ -1,5 +1,6 @@
 // The cost of a task, in Quiesce and in each peer that was built: one process per sample, in turn.
 #include "compare.hpp"
+#include "output_of.hpp"
 #include "workload.hpp"
 
 #include <CLI/CLI.hpp>
@@ -64,13 +65,10 @@ private:
                  std::uint32_t turns = 0) const {
     const std::string command = fmt::format("{} '{}' {} {} {} {}", each.environment,
                                             path_of(each).string(), pattern, count, threads, turns);
-    FILE* const output = popen(command.c_str(), "r"); // NOLINT(bugprone-command-processor)
-    std::array<char, 128> line{};
-    if (!output || !std::fgets(line.data(), line.size(), output) || pclose(output) != 0) {
-      throw std::runtime_error("this failed: " + command);
-    }
+    const std::optional<std::string> text = quiesce::bench::output_of(command);
+    if (!text || text->empty()) throw std::runtime_error("this failed: " + command);
     sample result;
-    std::istringstream(line.data()) >> result.seconds >> result.peak_kilobytes;
+    std::istringstream(*text) >> result.seconds >> result.peak_kilobytes;
     return result;
   }
 

@@ -5,7 +5,8 @@ quiesce_test(engine_test SOURCES
   device/allocation_test.cpp device/cost_model_test.cpp device/device_test.cpp device/fault_test.cpp
   device/lending_test.cpp
   graph/commute_test.cpp graph/failure_test.cpp graph/ordering_test.cpp graph/taken_errors_test.cpp
-  memory/books_test.cpp
+  graph/loan_registry_test.cpp
+  memory/block_pool_test.cpp memory/coherence_test.cpp
   schedule/scheduler_test.cpp
   submit/brief_test.cpp submit/nested_random_test.cpp submit/nested_test.cpp
   submit/parts_test.cpp submit/reduce_test.cpp

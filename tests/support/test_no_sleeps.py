@@ -9,6 +9,7 @@ SOURCES = {".cpp", ".hpp", ".cu", ".py", ".sh"}
 # It reads text, so it also finds those in the programs that a test keeps in strings.
 SLEEP = re.compile(
     r"sleep_(for|until)|(\b|nano|\bu)sleep\(|\bsleep +[\d.$]|\bTimer\(|setitimer|\balarm\("
+    r"|Event\(\)\.wait\(\d"
 )
 
 

@@ -14,6 +14,11 @@ def until(condition, what):
         time.sleep(0.001)
 
 
+def take_time(seconds):
+    """Only for where the time is what the product measures, so that any longer one would do."""
+    time.sleep(seconds)
+
+
 def until_waiting(call=""):
     """Until a thread is blocked in the runtime, in a call whose name starts with `call`."""
     from quiesce import _core

@@ -130,8 +130,8 @@ public:
     std::vector<trace_record> origins = trace_.sources_of(send);
     if (origins.empty()) { // No task made it, or none that ran.
       const double now = trace_now();
-      origins.push_back(add_slice(ready_to_send_lanes_, "notices",
-                                  fmt::format("notice to rank {}", tag.peer), now, ""));
+      origins.push_back(add_slice(ready_to_send_lanes_, "ready to send",
+                                  fmt::format("ready to send to rank {}", tag.peer), now, ""));
     }
     for (const trace_record& each : origins) {
       packer& out = annotations_[tag.peer];

@@ -176,7 +176,7 @@ void device_executor::rest(lock_type& lock, clock::duration quiet_for) {
     do {
       for (int i = 0; i < 32 && !notified(); ++i) cpu_pause();
     } while (!notified() && until != clock::time_point{} && clock::now() < until);
-    // The thread that gave the notice is about to let go.
+    // The thread that notified us is about to let go.
     for (int i = 0; i < 256 && !lock.try_lock(); ++i) cpu_pause();
     if (!lock.owns_lock()) lock.lock();
   } else if (working || stopping_) {

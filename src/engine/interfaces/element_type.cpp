@@ -1,6 +1,7 @@
 #include "engine/interfaces/element_type.hpp"
 
-#include <cxxabi.h>
+#include "base/text/demangle.hpp"
+
 #include <fmt/core.h>
 
 #include <array>
@@ -37,10 +38,9 @@ std::string readable_type(std::string_view name) {
     name.remove_prefix(start.size() + before_type.size());
     return std::string(name.substr(0, name.size() - 1));
   }
-  const std::unique_ptr<char, decltype(&std::free)> plain(
-      abi::__cxa_demangle(std::string(name).c_str(), nullptr, nullptr, nullptr), &std::free);
+  const std::optional<std::string> plain = demangled(std::string(name));
   if (!plain) return std::string(name);
-  name = plain.get();
+  name = *plain;
   name.remove_prefix(name.find('<') + 1); // Out of its tag.
   return std::string(name.substr(0, name.find_last_not_of(' ', name.size() - 2) + 1));
 }

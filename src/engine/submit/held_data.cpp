@@ -83,7 +83,7 @@ bool held_data::writes_to(const held_datum& held, const rectangle& area) const n
   return elements_held(held, area, true) > 0;
 }
 
-void held_data::compare_one(const use& access, kinship& result) const noexcept {
+void held_data::compare_one(const use& access, child_access& result) const noexcept {
   const datum& origin = *access.target->whole;
   if (is_made_by(task_, origin)) return;
   if (find_epoch(access)) {
@@ -113,8 +113,8 @@ void held_data::compare_one(const use& access, kinship& result) const noexcept {
   if (!suffices && !result.outside) result.outside = &access;
 }
 
-kinship held_data::compare(std::span<const use> accesses) const noexcept {
-  kinship result;
+child_access held_data::compare(std::span<const use> accesses) const noexcept {
+  child_access result;
   for (const use& each : accesses) compare_one(each, result);
   return result;
 }

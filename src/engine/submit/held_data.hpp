@@ -31,7 +31,7 @@ struct held_datum {
 };
 
 /// How a child's accesses stand to its parent's.
-struct kinship {
+struct child_access {
   /// One of them names some of what the parent holds.
   bool shares_data = false;
   /// The first that the parent has not made, and does not hold in a sufficient mode; or null.
@@ -49,7 +49,7 @@ class held_data {
 public:
   explicit held_data(const node& task);
 
-  kinship compare(std::span<const use> accesses) const noexcept;
+  child_access compare(std::span<const use> accesses) const noexcept;
 
   std::span<const held_datum> all() const noexcept { return {held_.data(), held_.size()}; }
   /// Null if the task holds none of that whole.
@@ -62,7 +62,7 @@ public:
 private:
   const held_datum::argument* argument_with(const held_datum& held,
                                             const rectangle& area) const noexcept;
-  void compare_one(const use& access, kinship& result) const noexcept;
+  void compare_one(const use& access, child_access& result) const noexcept;
 
   const node& task_;
   boost::container::small_vector<held_datum, 1> held_;

@@ -129,28 +129,28 @@ private:
   return edit.link(task);
 }
 
-struct placement {
+struct nesting {
   /// Null unless the task takes its parent's place.
   nested_tasks* among = nullptr;
   bool is_held = false;
 };
 
-[[gnu::noinline]] placement place_child(const task_settings& settings,
+[[gnu::noinline]] nesting place_child(const task_settings& settings,
                                         std::span<const use> accesses, location where) {
   nested_tasks* const siblings =
       settings.unnested ? nullptr : nested_tasks::for_child(*settings.owner, accesses);
-  const kinship kin = siblings ? siblings->held().compare(accesses) : kinship{};
+  const child_access found = siblings ? siblings->held().compare(accesses) : child_access{};
   std::vector<handle<node>> sources;
   for_each_source(settings, [&sources](node& source) {
     if (!source.ended()) sources.push_back(handle<node>::share(&source));
   });
   const bool has_sources = !sources.empty();
-  if (kin.takes_place() && !siblings->depends_on_later_task(accesses, std::move(sources)))
-    return {siblings, kin.conflicts && siblings->holds_back()};
-  if (settings.unnested || kin.outside || kin.shares_data || has_sources)
+  if (found.takes_place() && !siblings->depends_on_later_task(accesses, std::move(sources)))
+    return {siblings, found.conflicts && siblings->holds_back()};
+  if (settings.unnested || found.outside || found.shares_data || has_sources)
     this_thread.current_body()->has_later_child = true;
-  if (kin.shares_data && settings.owner->config.check)
-    siblings->report_outsider(kin.outside, settings.name, where);
+  if (found.shares_data && settings.owner->config.check)
+    siblings->report_outsider(found.outside, settings.name, where);
   return {};
 }
 
@@ -166,7 +166,7 @@ template <bool IsChild>
 handle<node> submit_task(const task_settings& settings, std::span<const use> accesses,
                          const body_table& table, void* closure, location where) {
   local_runtime& owner = runtime_of(*settings.owner);
-  placement nested;
+  nesting nested;
   if constexpr (IsChild) nested = place_child(settings, accesses, where);
   std::size_t uses = 0;
   for (const use& each : accesses) uses += nested.among ? 1 : guess_uses(each);

@@ -59,7 +59,7 @@ std::vector<handle<node>> nodes_behind(std::vector<handle<node>> roots,
                                        std::size_t most = SIZE_MAX);
 
 /// One line for each step of `path`, from its end back to `start`: the order in which a reader
-/// asks "and why is that not done?". A long path loses its middle.
+/// asks "and why is that not done?". It shows only the two ends of a long path.
 std::string describe_path(node& start, const std::vector<step>& path);
 
 /// `the main thread waits in event::wait at solver.cpp:12 for ...`

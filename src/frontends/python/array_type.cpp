@@ -21,12 +21,11 @@ using arrays::op;
 }
 
 /// Python would compare a list or a fraction with an array as objects, and would multiply a list by
-/// repeating it.
+/// repeating it. From NumPy 2.5 on its arrays are sequences too, but they have their own operators.
 nb::object decline(nb::handle operand) {
-  if (PyType_HasFeature(Py_TYPE(operand.ptr()), Py_TPFLAGS_SEQUENCE) != 0 ||
-      nb::hasattr(operand, "as_integer_ratio")) {
-    refuse_operand(operand);
-  }
+  const bool is_list = PyType_HasFeature(Py_TYPE(operand.ptr()), Py_TPFLAGS_SEQUENCE) != 0 &&
+                       !nb::hasattr(operand, "__array_ufunc__");
+  if (is_list || nb::hasattr(operand, "as_integer_ratio")) refuse_operand(operand);
   return nb::borrow(Py_NotImplemented);
 }
 

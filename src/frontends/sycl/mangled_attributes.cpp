@@ -1,9 +1,9 @@
 // Reads a kernel's attributes out of the type of its call operator, as g++ mangles it. By the
 // Itanium ABI that is `M`, the class, each attribute as `U7regparmI` with its argument, and the
 // function's type.
+#include "base/text/demangle.hpp"
 #include <sycl/detail/kernel/attributes.hpp>
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
 #include <charconv>
@@ -12,6 +12,8 @@
 
 namespace sycl::detail {
 namespace {
+
+using quiesce::detail::demangled;
 
 using maybe_number = std::optional<std::int64_t>;
 
@@ -27,12 +29,6 @@ maybe_number take_number(std::string_view& text, int base = 10) noexcept {
   if (error != std::errc()) return std::nullopt;
   text = {end, text.end()};
   return value;
-}
-
-std::optional<std::string> demangled(const std::string& type) {
-  const std::unique_ptr<char, decltype(&std::free)> plain(
-      abi::__cxa_demangle(type.c_str(), nullptr, nullptr, nullptr), std::free);
-  return plain ? std::optional<std::string>(plain.get()) : std::nullopt;
 }
 
 /// A pack is one parameter, but a demangled name lists its elements like any other arguments. So

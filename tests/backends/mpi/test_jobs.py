@@ -103,7 +103,7 @@ def test_a_rank_that_leaves_early_gives_the_others_an_error(scenario):
 
 @pytest.mark.skipif(
     "QUIESCE_TEST_HUGE" not in os.environ,
-    reason="not applicable: it takes 9 GB, so it runs only with QUIESCE_TEST_HUGE",
+    reason="needs huge: it takes 9 GB, so it runs only with QUIESCE_TEST_HUGE",
 )
 def test_data_of_several_gigabytes_arrives_whole():
     result = job("huge-data", limit=280)

@@ -91,7 +91,7 @@ def test_a_message_leads_from_the_task_that_made_the_data_to_its_user(messages):
         ("1: make large", "2: use large again"),
         ("1: make large", "3: use large 3"),
         ("1: write afar", "3: copy from another rank"),
-        ("2: notice to rank 3", "3: use viewed"),
+        ("2: ready to send to rank 3", "3: use viewed"),
         ("2: use small", "0: follow"),
         ("3: make small", "2: use small"),
     ]

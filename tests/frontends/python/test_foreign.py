@@ -1,5 +1,6 @@
 """Other libraries' data means here what it means there, or is refused, at every way in."""
 
+import collections.abc
 import array
 import ctypes
 import fractions
@@ -143,6 +144,17 @@ def test_an_operator_leaves_a_masked_array_to_numpy(apply):
     a, masked = np.array([4, 5, 6]), np.ma.array([1, 2, 5], mask=[False, True, False])
     assert apply(xp.asarray(a), masked).tolist() == apply(a, masked).tolist()
     assert apply(masked, xp.asarray(a)).tolist() == apply(masked, a).tolist()
+
+
+def test_an_array_that_is_a_sequence_keeps_its_own_arithmetic():
+    """Every array of NumPy 2.5 is one."""
+
+    @collections.abc.Sequence.register
+    class Metres(np.ndarray):
+        def __array_ufunc__(self, *_, **__):
+            return "metres"
+
+    assert xp.ones(2) * np.ones(2).view(Metres) == "metres"
 
 
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")

@@ -211,7 +211,13 @@ void cpu_alone() {
   int copy = 0;
   queue.copy(sycl::accessor(value), &copy).wait();
   say(copy);
-  say(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) ? 1 : 0);
+  // The runtime may load the driver, to see whether there is one. That starts nothing.
+  constexpr int not_initialized = 3;
+  void* const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  const auto count_gpus =
+      reinterpret_cast<int (*)(int*)>(driver ? dlsym(driver, "cuDeviceGetCount") : nullptr);
+  int gpus = 0;
+  say(count_gpus && count_gpus(&gpus) != not_initialized ? 1 : 0);
 }
 
 void devices() {

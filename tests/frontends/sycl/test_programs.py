@@ -119,7 +119,7 @@ def test_a_failing_exit_abandons_the_commands_of_a_library_that_submitted_before
     assert "plug_in.cpp:" in result.stderr
 
 
-def test_work_on_the_cpu_alone_does_not_load_cuda():
+def test_work_on_the_cpu_alone_does_not_start_cuda():
     assert output("cpu-alone") == ["1", "0"]
 
 

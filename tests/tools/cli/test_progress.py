@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from waits import take_time
 
 
 class Terminal:
@@ -72,7 +73,7 @@ def test_a_pipe_gets_no_bar(quiesce, random):
     def feed_slowly():
         with open("slow.npy", "wb", buffering=0) as pipe:
             pipe.write(whole[:1000])
-            threading.Event().wait(0.8)
+            take_time(0.8)  # A bar is due after half a second.
             pipe.write(whole[1000:])
 
     threading.Thread(target=feed_slowly, daemon=True).start()
