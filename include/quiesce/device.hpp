@@ -30,7 +30,8 @@ struct device {
 struct device_usage {
   std::uint64_t tasks = 0;
   /// Bytes copied to and from the device, copies dropped to make room, and the most bytes of data
-  /// and scratch held at once. All are zero for the CPU.
+  /// and scratch held at once. For the CPU they are about the disk, and are zero unless host
+  /// memory is capped.
   std::uint64_t bytes_in = 0;
   std::uint64_t bytes_out = 0;
   std::uint64_t evictions = 0;

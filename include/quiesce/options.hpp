@@ -45,6 +45,10 @@ struct options {
   std::function<void(std::exception_ptr)> on_error{};
   /// Receives each report whole, from any thread. Default: standard error.
   std::function<void(std::string_view)> report{};
+  /// `QUIESCE_HOST_MEMORY`: the most bytes of host memory for the runtime's own data.
+  std::optional<std::size_t> host_memory{};
+  /// `QUIESCE_SPILL`: a folder for the data that does not fit in that; empty for none.
+  std::optional<std::string> spill{};
 };
 // NOLINTEND(readability-redundant-member-init)
 

@@ -207,7 +207,8 @@ public:
     return hint(read(x).describe(), place, false, where);
   }
   /// From its next use on `place`, the copy of `x` there is never evicted, so its address can be
-  /// given to other code. It stays until `x` goes or is written elsewhere. `x` must have no parts.
+  /// given to other code. It stays until `x` goes or is written elsewhere. On a device, `x` must
+  /// have no parts. On the CPU it keeps `x` from being spilled.
   template <class T, int Rank>
   void anchor(const data<T, Rank>& x, const device& place, location where = location::current()) {
     anchor_datum(read(x).describe(), place, where);
@@ -216,6 +217,19 @@ public:
   /// data that is only there. The event ends when that is done; the device starts no task
   /// meanwhile.
   event trim(const device& place, location where = location::current());
+
+  /// These three are for code that allocates temporaries itself, such as a front end.
+  /// `retire` says that the program has finished with `x`, and that so many bytes are freed when
+  /// `x` goes. If too many such bytes are pending, the program `is_far_ahead`, and `catch_up`
+  /// delays the calling thread until they drain: for a second at most, and not at all if they are
+  /// stuck.
+  template <class T, int Rank> void retire(const data<T, Rank>& x, std::size_t bytes) noexcept {
+    retire_datum(detail::internals::state(x).get(), bytes);
+  }
+  bool is_far_ahead() const noexcept;
+  void catch_up() noexcept;
+  /// The cap on the host memory of the runtime's data, if it has one.
+  std::optional<std::size_t> host_memory() const noexcept;
 
   /// Memory on a CUDA device, whose address the program may keep and pass on. It counts against the
   /// same budget as the data of tasks. If there is no room, the runtime empties its caches; then it
@@ -327,6 +341,7 @@ private:
   detail::handle<detail::datum> borrow_datum(const detail::shape& shape, const lent_memory& memory,
                                              location where);
   event hint(detail::use what, const device& place, bool wanted, location where);
+  void retire_datum(detail::datum* subject, std::size_t bytes) noexcept;
   void anchor_datum(detail::use what, const device& place, location where);
   void set_owner(detail::datum& made, const owner& keeper, detail::padding_clearer clear_padding,
                  location where);

@@ -84,6 +84,12 @@ public:
     settings_.unnested = true;
     return *this;
   }
+  /// For a task that another submits: it does not take its parent's place once an earlier sibling
+  /// on the parent's data has been unable to, since it would overtake that.
+  task_builder& keeps_order() & noexcept {
+    settings_.keeps_order = true;
+    return *this;
+  }
 
   task_builder&& name(std::string_view text) && { return std::move(name(text)); }
   task_builder&& priority(int value) && noexcept { return std::move(priority(value)); }
@@ -97,6 +103,7 @@ public:
   task_builder&& always() && noexcept { return std::move(always()); }
   task_builder&& brief() && noexcept { return std::move(brief()); }
   task_builder&& unnested() && noexcept { return std::move(unnested()); }
+  task_builder&& keeps_order() && noexcept { return std::move(keeps_order()); }
 
   /// Adds the CPU body, which takes a `std::span` or `matrix_view` for each access. Like `cuda`,
   /// it uses this builder up and returns a new one.

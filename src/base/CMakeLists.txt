@@ -5,16 +5,17 @@ add_library(quiesce_base STATIC
   process/spawn.cpp
   text/bytes.cpp text/escape.cpp
   threads/blas_threads.cpp threads/stack.cpp threads/thread_set.cpp)
-target_include_directories(quiesce_base PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(quiesce_base PUBLIC ${PROJECT_SOURCE_DIR}/src
+                           PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(quiesce_base PUBLIC fmt::fmt quiesce_boost_headers Threads::Threads ${CMAKE_DL_LIBS})
 if(QUIESCE_HAS_CUDA)
   target_sources(quiesce_base PRIVATE loader/cuda_api.cpp)
   target_link_libraries(quiesce_base PRIVATE quiesce_cuda_headers)
-  target_include_directories(quiesce_base PRIVATE ${PROJECT_SOURCE_DIR}/include)
 endif()
 
-# Apart, so that only the libraries that ask for the topology load hwloc.
-if(TARGET quiesce_hwloc)
-  add_library(quiesce_topology STATIC host/topology.cpp)
-  target_link_libraries(quiesce_topology PUBLIC quiesce_base PRIVATE quiesce_hwloc)
+if(QUIESCE_HAS_HWLOC)
+  target_sources(quiesce_base PRIVATE host/topology.cpp)
+  target_link_libraries(quiesce_base PRIVATE quiesce_hwloc_headers)
+else()
+  target_sources(quiesce_base PRIVATE host/topology_absent.cpp)
 endif()

@@ -22,13 +22,16 @@ add_library(quiesce_engine OBJECT
   graph/part_table.cpp graph/partition.cpp graph/plugin_errors.cpp graph/reduction_epoch.cpp
   graph/task_scope.cpp graph/unseen_errors.cpp
   interfaces/element_type.cpp interfaces/packing.cpp interfaces/refuse.cpp
-  memory/allocation_cache.cpp
+  memory/allocation_cache.cpp memory/chunk_cache.cpp memory/host_pager.cpp memory/paged_block.cpp
+  memory/pager_requests.cpp memory/spill_file.cpp
   memory/block_pool.cpp memory/directory.cpp memory/eviction.cpp memory/reservation.cpp
-  schedule/back_pressure.cpp schedule/scheduler.cpp schedule/worker.cpp
+  schedule/back_pressure.cpp schedule/run_ahead.cpp schedule/scheduler.cpp
+  schedule/temporary_window.cpp schedule/worker.cpp schedule/worker_layout.cpp
   submit/graph_edit.cpp submit/held_data.cpp submit/nested_cycles.cpp
   submit/nested_tasks.cpp submit/nested_waits.cpp
   submit/loan.cpp submit/local_runtime.cpp submit/parts.cpp
-  submit/reduction.cpp submit/submit.cpp submit/sync_node.cpp submit/uses.cpp submit/view.cpp
+  submit/reduction.cpp submit/submit.cpp submit/summaries.cpp
+  submit/sync_node.cpp submit/uses.cpp submit/view.cpp
   trace/trace_file.cpp trace/trace_spool.cpp trace/tracer.cpp
   wait/break_deadlock.cpp wait/deadlock.cpp wait/exit_wait.cpp wait/inspect.cpp
   wait/live_runtimes.cpp wait/registry.cpp wait/scope_wait.cpp wait/stall.cpp wait/wait.cpp)

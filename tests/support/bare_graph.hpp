@@ -37,7 +37,7 @@ inline detail::handle<detail::node> make_task(detail::context& owner,
                                               std::initializer_list<bare_use> uses) {
   auto task = detail::handle<detail::node>::adopt(
       make_node(owner, detail::node_kind::task, {.uses = uses.size()}, {"bare.cpp", 3}));
-  task->sequence = ++owner.last_sequence;
+  task->sequence = owner.next_sequence();
   for (detail::edge* next = task->edges(); const bare_use& each : uses) {
     next->target = each.target.get();
     (next++)->how = each.how;

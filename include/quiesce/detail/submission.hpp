@@ -53,6 +53,7 @@ struct task_settings {
   bool always = false;
   bool brief = false;
   bool unnested = false;
+  bool keeps_order = false;
   bool submitted = false;
 };
 

@@ -129,4 +129,15 @@ void affinity::apply() const noexcept {
   set_own_mask(mask_);
 }
 
+void thread_binding::move_to(int core, const std::vector<int>& near) noexcept {
+  if (const core_mask now = own_mask(); mask_ && !CPU_EQUAL_S(mask_size, mask_->data(), now.data()))
+    return;
+  core_mask mask{};
+  CPU_SET_S(static_cast<std::size_t>(core), mask_size, mask.data());
+  set_own_mask(mask);
+  for (const int each : near) CPU_SET_S(static_cast<std::size_t>(each), mask_size, mask.data());
+  set_own_mask(mask);
+  mask_ = own_mask();
+}
+
 } // namespace quiesce::detail

@@ -7,6 +7,7 @@
 #include <sched.h>
 
 #include <array>
+#include <optional>
 #include <vector>
 
 namespace quiesce::detail {
@@ -26,6 +27,18 @@ private:
   core_mask mask_{};
   /// The `omp_get_place_num` of each OpenMP library that binds its threads.
   std::vector<int (*)()> binders_;
+};
+
+/// Keeps one thread on some cores, unless somebody else changes its affinity.
+class thread_binding {
+public:
+  /// Moves the calling thread to `core`, and then lets it run on any of `near`. The kernel leaves
+  /// it there unless that core is wanted, and threads that it starts are not confined to one.
+  void move_to(int core, const std::vector<int>& near) noexcept;
+
+private:
+  /// What the thread had after the last move.
+  std::optional<core_mask> mask_;
 };
 
 } // namespace quiesce::detail

@@ -55,6 +55,7 @@ detail::handle<detail::datum> runtime::make_datum(const detail::shape& shape, lo
                     detail::describe(where), shape.rows, shape.columns, shape.element_size));
   }
   auto made = detail::handle<detail::datum>::adopt(new detail::datum(state_, shape, where));
+  made->source = detail::datum_source::program;
   made->made_by = detail::this_thread.task_number(*state_);
   return made;
 }
@@ -79,7 +80,7 @@ void runtime::set_owner(detail::datum& made, const owner& keeper,
   if (keeper.id && impl_of(*state_).cluster && keeper.rank == rank()) {
     // Other ranks may still have copies of earlier data with this number.
     const std::lock_guard lock(state_->submission);
-    made.version = ++state_->last_sequence;
+    made.version = state_->next_sequence();
   }
 }
 

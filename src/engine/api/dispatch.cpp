@@ -24,6 +24,15 @@ bool is_on_host(node& subject) noexcept {
          runtime_of(owner).devices->fetch_to_host(subject);
 }
 
+/// Under a cap: whether the node's data is in memory and stays there, or is not needed. If not, it
+/// is resumed later.
+[[gnu::noinline]] bool is_paged_in(node& subject) noexcept {
+  const bool is_view = subject.kind == node_kind::view;
+  const bool needs_data =
+      subject.kind != node_kind::sync && !(is_view && subject.always) && !will_not_run(subject);
+  return !needs_data || runtime_of(subject).pager->admit(subject);
+}
+
 [[gnu::noinline]] void advance_access(node& subject, ready_list& ready) noexcept {
   const bool is_view = subject.kind == node_kind::view;
   switch (subject.path) {
@@ -40,7 +49,7 @@ bool is_on_host(node& subject) noexcept {
     if (is_on_host(subject)) start_on_host(subject, ready);
   } else if (begin_view(subject, ready) && (subject.cause || !needs_fetch(subject) ||
                                             runtime_of(subject).devices->fetch_to_host(subject))) {
-    grant_view(subject, ready);
+    start_on_host(subject, ready);
   }
 }
 
@@ -51,10 +60,11 @@ bool advance(node& subject, ready_list& ready) noexcept {
     advance_access(subject, ready);
     return false;
   }
+  if (!runtime_of(owner).run_ahead.admit(subject)) return false;
   if (subject.commutes && subject.path != route::held && !owner.commute_locks.take(subject))
     return false;
   switch (subject.path) {
-  case route::host: return is_on_host(subject);
+  case route::host: return is_on_host(subject) && (!owner.budget || is_paged_in(subject));
   case route::offered:
   case route::deferred: runtime_of(owner).devices->offer(subject); return false;
   case route::held: impl_of(owner).deterministic->hold(subject); return false;
@@ -131,6 +141,10 @@ void run_at_once(node& brief) noexcept {
 }
 
 void start_on_host(node& subject, ready_list& ready) noexcept {
+  if (!subject.owner->budget || is_paged_in(subject)) resume_on_host(subject, ready);
+}
+
+void resume_on_host(node& subject, ready_list& ready) noexcept {
   if (subject.kind == node_kind::view) {
     grant_view(subject, ready);
   } else if (subject.kind == node_kind::sync) {

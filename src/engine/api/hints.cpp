@@ -84,10 +84,32 @@ void runtime::anchor_datum(detail::use what, const device& place, location where
   datum& subject = *what.target;
   {
     const std::lock_guard lock(state_->submission);
-    if (subject.whole != &subject || subject.cells)
+    if (subject.whole != &subject || (subject.cells && place.index != host_memory_node))
       refuse("data that is a part, or has parts, cannot be anchored");
   }
-  if (place.index != host_memory_node) runtime_of(*state_).devices->anchor(subject, place.index);
+  if (place.index != host_memory_node) {
+    runtime_of(*state_).devices->anchor(subject, place.index);
+  } else if (const auto& pager = runtime_of(*state_).pager) {
+    pager->anchor(subject);
+  }
+}
+
+void runtime::retire_datum(detail::datum* subject, std::size_t bytes) noexcept {
+  using namespace detail;
+  if (!subject || subject->owner.get() != state_.get() || subject->whole != subject ||
+      bytes < smallest_temporary || state_->forked())
+    return;
+  if (subject->handles.load() > 1 || is_in_use(*subject)) state_->note_temporary(*subject, bytes);
+}
+
+bool runtime::is_far_ahead() const noexcept { return runtime_of(*state_).run_ahead.is_full(); }
+
+void runtime::catch_up() noexcept {
+  if (!state_->forked()) runtime_of(*state_).run_ahead.catch_up();
+}
+
+std::optional<std::size_t> runtime::host_memory() const noexcept {
+  return state_->config.host_memory;
 }
 
 event runtime::trim(const device& place, location where) {

@@ -63,6 +63,7 @@ void final_exit_stage() {
   for (const handle<context>& runtime : live_runtimes()) {
     impl_of(*runtime).close(!runtime->abandoned, true);
     runtime_of(*runtime).workers.note_exit();
+    runtime_of(*runtime).run_ahead.note_exit();
   }
   this_thread.is_past_exit = true;
 }

@@ -61,6 +61,8 @@ void shut_down(const handle<context>& owner) noexcept {
   if (impl_of(*owner).deterministic) impl_of(*owner).deterministic->stop();
   impl_of(*owner).close(true, false);
   remove_live_runtime(*owner);
+  runtime_of(*owner).run_ahead.stop();
+  if (runtime_of(*owner).pager) runtime_of(*owner).pager->stop();
   runtime_of(*owner).workers.stop();
 }
 
@@ -107,8 +109,11 @@ std::span<const device> runtime::devices() const { return runtime_of(*state_).de
 device_usage runtime::usage(const device& place) const {
   check_device(*state_, place);
   if (place.index != 0) return runtime_of(*state_).devices->usage(place.index);
-  return {.tasks = runtime_of(*state_).workers.run(),
-          .flops = static_cast<double>(runtime_of(*state_).workers.flops())};
+  const local_runtime& owner = runtime_of(*state_);
+  device_usage used = owner.pager ? owner.pager->usage() : device_usage{};
+  used.tasks = owner.workers.run();
+  used.flops = static_cast<double>(owner.workers.flops());
+  return used;
 }
 
 std::string runtime::report() const {

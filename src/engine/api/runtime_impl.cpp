@@ -1,6 +1,7 @@
 #include "engine/api/runtime_impl.hpp"
 
 #include "base/host/cpu_count.hpp"
+#include "base/text/bytes.hpp"
 #include "base/threads/blas_threads.hpp"
 #include "engine/api/backends.hpp"
 #include "engine/api/process.hpp"
@@ -9,9 +10,24 @@
 #include "engine/cluster/traced_transport.hpp"
 #include "engine/interfaces/builtin_backends.hpp"
 
+#include <quiesce/error.hpp>
+
 #include <fmt/core.h>
 
 namespace quiesce::detail {
+namespace {
+
+/// Under a cap on host memory, it is a part of that.
+std::size_t receive_memory_for(const settings& config, std::size_t ranks_on_machine) {
+  const std::size_t cap = config.host_memory.value_or(SIZE_MAX);
+  if (!config.receive_memory) return std::min(default_receive_memory(ranks_on_machine), cap / 4);
+  if (*config.receive_memory < cap) return *config.receive_memory;
+  throw usage_error(fmt::format(
+      "QUIESCE_RECEIVE_MEMORY, {}, is a part of QUIESCE_HOST_MEMORY, {}, and so must be less",
+      describe_bytes(*config.receive_memory), describe_bytes(cap)));
+}
+
+} // namespace
 
 /// What the runtime may use, once the ranks on this machine have shared it out.
 struct runtime_impl::resources {
@@ -28,8 +44,10 @@ struct runtime_impl::resources {
     worker_slots = config.threads + (config.schedule ? deterministic_scheduler::extra_cores : 0);
     setup.has_devices = choice.postponed || !choice.devices.empty();
     setup.profiler = cuda_profiler();
+    if (!config.host_memory && !config.spill.empty())
+      config.host_memory = memory_of_rank(share.ranks) / 2;
     if (network) {
-      budget = config.receive_memory.value_or(default_receive_memory(share.ranks));
+      config.receive_memory = receive_memory_for(config, share.ranks);
       setup.in_cluster = true;
       setup.rank = network->rank();
       setup.ranks = network->ranks();
@@ -45,7 +63,6 @@ struct runtime_impl::resources {
   device_choice choice;
   device_catalog::search find_later;
   std::unique_ptr<transport> network;
-  std::size_t budget = 0;
 };
 
 runtime_impl::runtime_impl(const options& given, location where)
@@ -57,14 +74,19 @@ runtime_impl::runtime_impl(resources found)
   if (trace) trace->note_threads(config.threads);
   find_blas();
   if (config.schedule) {
-    deterministic =
-        std::make_unique<deterministic_scheduler>(*this, workers, devices.get(), *config.schedule);
+    std::vector<progress_source*> movers{devices.get(), pager.get()};
+    std::erase(movers, nullptr);
+    deterministic = std::make_unique<deterministic_scheduler>(*this, workers, std::move(movers),
+                                                              *config.schedule);
     add_progress_source(*deterministic);
   }
+  add_progress_source(run_ahead);
+  if (pager) add_progress_source(*pager);
   add_progress_source(workers);
   if (devices) add_progress_source(*devices);
   if (found.network) {
-    cluster = std::make_unique<cluster_context>(*this, std::move(found.network), found.budget);
+    cluster =
+        std::make_unique<cluster_context>(*this, std::move(found.network), *config.receive_memory);
     add_progress_source(cluster->progress);
     workers.poll_when_idle(cluster->progress);
     cluster->start();

@@ -71,6 +71,13 @@ std::optional<T> setting(const std::optional<T>& field, const char* field_name, 
   throw usage_error(fmt::format("{}={}: it must be {}", name, *text, expected));
 }
 
+std::optional<std::size_t> size_setting(const std::optional<std::size_t>& field,
+                                        const char* field_name, const char* name) {
+  return setting(
+      field, field_name, name, parse_bytes, [](std::size_t bytes) { return bytes > 0; },
+      "a positive size, such as 512M or 2G");
+}
+
 } // namespace
 
 settings resolve(const options& given) {
@@ -83,9 +90,10 @@ settings resolve(const options& given) {
       .threads = threads.value_or(0),
       .devices = given.devices ? given.devices : variable("QUIESCE_DEVICES"),
       .devices_setting = given.devices ? "options::devices" : "QUIESCE_DEVICES",
-      .device_memory = setting(
-          given.device_memory, "device_memory", "QUIESCE_DEVICE_MEMORY", parse_bytes,
-          [](std::size_t bytes) { return bytes > 0; }, "a positive size, such as 512M or 2G"),
+      .device_memory = size_setting(given.device_memory, "device_memory", "QUIESCE_DEVICE_MEMORY"),
+      .host_memory = size_setting(given.host_memory, "host_memory", "QUIESCE_HOST_MEMORY"),
+      .spill = given.spill.value_or(variable("QUIESCE_SPILL").value_or("")),
+      .spill_setting = given.spill ? "options::spill" : "QUIESCE_SPILL",
       .stall = setting(
                    given.stall, "stall", "QUIESCE_STALL", parse_number<double>,
                    [](double seconds) { return seconds >= 0 && std::isfinite(seconds); },
@@ -101,9 +109,8 @@ settings resolve(const options& given) {
                    .value_or(false),
       .trace = given.trace.value_or(variable("QUIESCE_TRACE").value_or("")),
       .trace_setting = given.trace ? "options::trace" : "QUIESCE_TRACE",
-      .receive_memory = setting(
-          given.receive_memory, "receive_memory", "QUIESCE_RECEIVE_MEMORY", parse_bytes,
-          [](std::size_t bytes) { return bytes > 0; }, "a positive size, such as 512M or 2G"),
+      .receive_memory =
+          size_setting(given.receive_memory, "receive_memory", "QUIESCE_RECEIVE_MEMORY"),
       .backlog = given.backlog,
       .on_error = given.on_error,
       .report = given.report,

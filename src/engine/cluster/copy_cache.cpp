@@ -121,6 +121,7 @@ void copy_cache::forget(int owner, std::uint64_t id) {
 handle<datum> make_received(context& owner, const shape& extent, location where) {
   auto copy = handle<datum>::adopt(new datum(handle<context>::share(&owner), extent, where));
   copy->written = true;
+  copy->source = datum_source::receive;
   return copy;
 }
 

@@ -56,10 +56,12 @@ node_share divide_node(std::span<const rank_resources> resources, std::size_t ow
   return share;
 }
 
+std::size_t memory_of_rank(std::size_t ranks, const std::filesystem::path& root) {
+  return std::min(host::shared_memory_limit(root) / ranks, host::address_space_left(root));
+}
+
 std::size_t default_receive_memory(std::size_t ranks, const std::filesystem::path& root) {
-  const std::size_t own =
-      std::min(host::shared_memory_limit(root) / ranks, host::address_space_left(root));
-  return std::min(std::size_t{1} << 30, own / 8);
+  return std::min(std::size_t{1} << 30, memory_of_rank(ranks, root) / 8);
 }
 
 node_share share_node(transport& network, device_choice& choice, bool chose_devices) {

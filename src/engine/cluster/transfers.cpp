@@ -53,6 +53,7 @@ handle<datum> make_like(const datum& model, location where) {
   const global_region area = global_region_of(model);
   auto copy = handle<datum>::adopt(
       new datum(model.owner, model.shape.with_size(area.rows, area.columns), where));
+  copy->source = datum_source::remote_write;
   if (model.type) {
     copy->type = model.type;
     model.type->construct(host_buffer(*copy).data);

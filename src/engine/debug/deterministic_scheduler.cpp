@@ -19,8 +19,10 @@ constexpr auto longest_hold = 10s;
 } // namespace
 
 deterministic_scheduler::deterministic_scheduler(context& owner, const scheduler& workers,
-                                                 progress_source* devices, std::uint64_t seed)
-    : owner_(owner), workers_(workers), devices_(devices), thorough_(seed == 0), order_(seed) {
+                                                 std::vector<progress_source*> movers,
+                                                 std::uint64_t seed)
+    : owner_(owner), workers_(workers), movers_(std::move(movers)), thorough_(seed == 0),
+      order_(seed) {
   if (!thread_.start("quiesce-order", [this] { run(); })) {
     throw error("no thread could be started to run QUIESCE_SCHEDULE");
   }
@@ -119,7 +121,8 @@ std::optional<int> deterministic_scheduler::running_tasks() const {
   // count of ended tasks shows if it has.
   const std::uint64_t retired = workers_.retired();
   const auto look = [this] {
-    return workers_.busy_threads() + (devices_ && !devices_->idle() ? 1 : 0);
+    return workers_.busy_threads() +
+           (std::ranges::any_of(movers_, &progress_source::is_working) ? 1 : 0);
   };
   const int first = look();
   if (workers_.has_work() || look() != first || workers_.retired() != retired) {

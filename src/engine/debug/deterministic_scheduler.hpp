@@ -26,8 +26,8 @@ public:
   static constexpr int extra_cores = 256;
 
   /// `devices` is null if there are none.
-  deterministic_scheduler(context& owner, const scheduler& workers, progress_source* devices,
-                          std::uint64_t seed);
+  deterministic_scheduler(context& owner, const scheduler& workers,
+                          std::vector<progress_source*> movers, std::uint64_t seed);
   deterministic_scheduler(const deterministic_scheduler&) = delete;
   ~deterministic_scheduler() { stop(); }
 
@@ -71,7 +71,8 @@ private:
 
   context& owner_;
   const scheduler& workers_;
-  progress_source* const devices_;
+  /// The devices and the pager, of which the runtime may have neither.
+  const std::vector<progress_source*> movers_;
   /// For seed 0: a wait returns only when all that was ready has run, as in a sequential program.
   const bool thorough_;
   /// Guards everything below.

@@ -12,8 +12,10 @@
 
 namespace quiesce::detail {
 
-device_set::device_set(context& runtime, const scheduler& workers, bool cpu_listed)
+device_set::device_set(context& runtime, const scheduler& workers, host_pager* pager,
+                       bool cpu_listed)
     : owner(runtime), workers_(workers), cpu_competes_(cpu_listed && !runtime.config.schedule) {
+  if (pager) memory.page_through(*pager, std::bind_front(&device_set::resume_copy, this));
 #ifdef PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
   // It then spins before it sleeps. Waking a thread takes longer than the mutex is ever held.
   *mutex.native_handle() = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
@@ -56,6 +58,16 @@ void device_set::leave(std::unique_lock<std::mutex>& lock) noexcept {
   dispatch(ready);
   // Last, because a datum may hold the last reference to the runtime's context, and so to us.
   for (datum* const unwanted : rest.unwanted) free_datum(*unwanted);
+}
+
+void device_set::resume_copy(replica_set& data, coherence::move step,
+                             const std::exception_ptr& error) noexcept {
+  std::unique_lock lock(mutex);
+  memory.resume_copy(data, step, error);
+  for (const auto& each : executors_) {
+    if (!each->idle()) each->notify();
+  }
+  leave(lock);
 }
 
 void device_set::offer(node& task) noexcept {

@@ -14,7 +14,7 @@ namespace quiesce::detail {
 
 class device_set final : public progress_source {
 public:
-  device_set(context& runtime, const scheduler& workers, bool cpu_listed);
+  device_set(context& runtime, const scheduler& workers, host_pager* pager, bool cpu_listed);
   /// Called at most once, before any task or datum can be on a device.
   void add(std::vector<chosen_device> chosen);
 
@@ -118,6 +118,8 @@ private:
   void* allocate_from_driver(int memory_node, std::size_t bytes, allocation_kind kind,
                              bool last_resort);
   void close_allocations() noexcept;
+  void resume_copy(replica_set& data, coherence::move step,
+                   const std::exception_ptr& error) noexcept;
   void follow_programs_work(std::unique_lock<std::mutex>& lock, node& view);
   job& job_for(node& task);
   forecast best_device(const job& work) noexcept;

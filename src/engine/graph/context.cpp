@@ -30,6 +30,10 @@ void release(context* object) noexcept {
 
 bool context::idle() const { return std::ranges::all_of(sources_, &progress_source::idle); }
 
+bool context::is_working() const {
+  return std::ranges::any_of(sources_, &progress_source::is_working);
+}
+
 int context::busy_threads() const noexcept {
   int total = 0;
   for (const progress_source* const each : sources_) total += each->busy_threads();

@@ -9,6 +9,7 @@
 #include "base/loader/plugins.hpp"
 #include "engine/graph/commute_locks.hpp"
 #include "engine/graph/error_log.hpp"
+#include "engine/graph/host_budget.hpp"
 #include "engine/graph/host_memory.hpp"
 #include "engine/graph/loan_registry.hpp"
 #include "engine/graph/progress_source.hpp"
@@ -71,12 +72,21 @@ public:
   /// In the order in which work passes through them. Set before any thread can read them.
   std::span<progress_source* const> progress_sources() const noexcept { return sources_; }
   void add_progress_source(progress_source& source) { sources_.push_back(&source); }
-  /// These three sum up the progress sources.
+  /// These four sum up the progress sources.
   bool idle() const;
+  bool is_working() const;
   int busy_threads() const noexcept;
   std::uint64_t retired() const noexcept;
   /// Tasks that have been submitted and have not ended.
   std::uint64_t backlog() const noexcept;
+
+  /// That of the latest node.
+  std::uint64_t last_sequence() const noexcept { return sequence.load(std::memory_order_relaxed); }
+  std::uint64_t next_sequence() noexcept {
+    const std::uint64_t next = last_sequence() + 1;
+    sequence.store(next, std::memory_order_relaxed);
+    return next;
+  }
 
   /// A host view has been granted, or a promise made; or it has ended.
   void add_holding(node& subject);
@@ -95,6 +105,9 @@ public:
   virtual void forget_remote_copies(const datum& /*whole*/) noexcept {}
   /// `host` is over its limit, and only a device's thread may unlock pages.
   virtual void trim_host_memory() noexcept {}
+  /// The program has finished with a whole that tasks still use; and it has been freed.
+  virtual void note_temporary(datum& /*whole*/, std::size_t /*bytes*/) noexcept {}
+  virtual void note_temporary_freed(datum& /*whole*/) noexcept {}
   /// For the trace.
   virtual void note_host_memory(std::ptrdiff_t /*change*/) noexcept {}
   ///@}
@@ -108,6 +121,8 @@ private:
   std::vector<progress_source*> sources_;
 
 public:
+  /// Null unless host memory is capped. Set before any thread can read it.
+  host_budget* budget = nullptr;
   const settings config;
   const location made_at;
   /// The plug-in that made it, if one did. Its work is finished before that is unloaded.
@@ -127,11 +142,12 @@ public:
     double since = 0;
   } exit_progress;
 
-  /// Makes a submission atomic. It guards the task scopes' fences, `stopped`, `last_sequence`, and
+  /// Makes a submission atomic. It guards the task scopes' fences, `stopped`, `next_sequence`, and
   /// some members of each datum.
   alignas(cache_line) spin_lock submission;
   bool stopped = false;
-  std::uint64_t last_sequence = 0;
+  /// Relaxed: without the lock it is only a position in the program, roughly.
+  std::atomic<std::uint64_t> sequence{0};
   /// Tasks so far. Written under the lock once the task is linked, and read without it.
   std::atomic<std::uint64_t> submitted{0};
   /// Submissions that have returned. A task may end its runtime before its submission has, so

@@ -19,6 +19,8 @@ void drop_sharer(datum& subject) noexcept {
   const datum_kind kind = subject.kind;
   destroy_objects(subject);
   free_host(owner, subject.storage);
+  if (owner.budget && is_pageable(subject)) owner.budget->free_pages(subject);
+  if (subject.pacing) owner.note_temporary_freed(subject);
   if (owner.host.over_limit()) owner.trim_host_memory();
   delete &subject;
   if (kind == datum_kind::cell) drop_sharer(*whole);
@@ -92,6 +94,11 @@ bool is_idle(datum& subject) noexcept {
   return subject.queue.empty() && !subject.on_devices.load();
 }
 
+bool is_in_use(datum& whole) noexcept {
+  const std::lock_guard lock(whole.queue.lock);
+  return !whole.queue.empty() || whole.sharers.load() > 1;
+}
+
 void retain(datum* object) noexcept {
   object->handles.fetch_add(1, std::memory_order_relaxed); // The caller has one already.
 }
@@ -106,6 +113,8 @@ void release(datum* object) noexcept {
     return;
   }
   if (object->type && !object->borrowed) object->owner->destroy_object_after_uses(*object);
+  if (may_be_temporary(*object) && is_in_use(*object) && !object->owner->is_elsewhere(*object))
+    object->owner->note_temporary(*object, shape_bytes(*object));
   {
     const std::lock_guard lock(object->queue.lock);
     object->queue.orphaned = true;
@@ -125,6 +134,7 @@ void destroy(datum& subject) noexcept {
 void free_datum(datum& subject) noexcept {
   if (subject.fetched) subject.owner->forget_remote_copies(subject);
   if (subject.cells && subject.cells->is_cut()) {
+    for (datum* const summary : subject.cells->summaries) release(summary);
     subject.cells->for_each([](datum& cell) { release(&cell); });
   }
   drop_sharer(subject);

@@ -20,10 +20,12 @@
 
 namespace quiesce::detail {
 
+class paged_block;
 class partition;
 class reduction_epoch;
 struct replica_set;
 struct slab;
+struct temporary;
 struct trace_history;
 
 class nested_tasks;
@@ -53,6 +55,16 @@ struct alias_state {
 inline constexpr std::uint64_t made_by_anybody = UINT64_MAX;
 
 enum class datum_kind : std::uint8_t { whole, part, cell };
+
+/// Who has made a whole.
+enum class datum_source : std::uint8_t {
+  engine,
+  program,
+  /// It stands in for another rank's data in a task that writes that.
+  remote_write,
+  /// It is a copy from another rank. Those have a budget of their own.
+  receive,
+};
 
 class datum {
 public:
@@ -109,6 +121,9 @@ public:
   int home = 0;
   /// The object has been constructed in its storage, and is the runtime's to destroy.
   bool constructed = false;
+  datum_source source = datum_source::engine;
+  /// That of the worker which first touched its storage. Relaxed: it is only a hint.
+  std::atomic<std::int8_t> domain{no_domain};
 
   // This line is all else that a submission needs of a part. Its first three members belong to the
   // submission lock.
@@ -151,8 +166,16 @@ public:
   /// older first. See submit/reduction.hpp.
   std::size_t merges = 0;
   std::array<handle<datum>, 2> milestones;
+  /// Its reads without a summary, and its partition's `writes` at the last of them.
+  std::uint32_t reads = 0;
+  std::uint32_t writes_at_last_read = 0;
   /// Null unless the runtime is traced.
   std::shared_ptr<trace_history> history;
+
+  /// Its host storage, if that is paged. It belongs to the pager's mutex.
+  std::shared_ptr<paged_block> pages;
+  /// It belongs to the run-ahead limit, which frees it.
+  temporary* pacing = nullptr;
 
   // These belong to the runtime's commute lock table. `commute_holder` is also read without it.
   std::atomic<const node*> commute_holder{nullptr};
@@ -182,11 +205,35 @@ inline rectangle area_in_origin(const datum& subject) noexcept {
           subject.shape.columns};
 }
 
+/// Its size, also while a task may be resizing it.
+inline std::size_t shape_bytes(const datum& subject) noexcept {
+  const shape extent = shape_of(&subject);
+  return extent.rows * extent.columns * extent.element_size;
+}
+
+/// Smaller temporaries are bounded by the backlog alone.
+inline constexpr std::size_t smallest_temporary = 4096;
+
+/// Whether it counts against the run-ahead limit once the program drops it. Scratch has one task.
+inline bool may_be_temporary(const datum& whole) noexcept {
+  return whole.source == datum_source::program && !whole.borrowed && !whole.type &&
+         whole.made_at.line != 0 && shape_bytes(whole) >= smallest_temporary;
+}
+
+/// Whether it can go to disk under a cap on host memory, if it is large enough.
+inline bool is_pageable(const datum& whole) noexcept {
+  return (whole.source == datum_source::program || whole.source == datum_source::remote_write) &&
+         !whole.type && (!whole.borrowed || whole.home != host_memory_node);
+}
+
 /// `data "x"`, or `the data made at solver.cpp:12`. Takes the datum's lock.
 std::string describe(datum& subject);
 
 /// Whether it has no use, and no copy on a device. Takes its lock.
 bool is_idle(datum& subject) noexcept;
+
+/// Whether it has a use, or cells that may have one. Takes its lock.
+bool is_in_use(datum& whole) noexcept;
 
 /// Runs the destructors of an object, or of the private copies of one.
 void destroy_objects(datum& subject) noexcept;

@@ -11,6 +11,9 @@ bool addressable(std::size_t rows, const shape& extent) noexcept;
 /// Sets every element to the bytes of `value`.
 void fill_with(const buffer& storage, std::span<const std::byte> value) noexcept;
 
+/// As `host_buffer`, for a caller that keeps the address after its node has ended.
+buffer lasting_host_buffer(datum& whole);
+
 /// For a task that resizes it, before its body: makes it empty, and returns what the body gets.
 buffer begin_resize(datum& subject) noexcept;
 

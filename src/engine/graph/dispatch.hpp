@@ -36,8 +36,10 @@ node* dispatch_all_but(node& brief, ready_list& ready) noexcept;
 /// Runs and retires the task that `dispatch_all_but` returned.
 void run_at_once(node& brief) noexcept;
 
-/// For a host task, view or sync node whose data is in host memory.
+/// For a host task, view, send or sync node whose data is on no device alone.
 void start_on_host(node& subject, ready_list& ready) noexcept;
+/// The same once its data is not on disk either.
+void resume_on_host(node& subject, ready_list& ready) noexcept;
 
 /// Runs the task unless it is cancelled or a device has, and ends it. The caller counts down the
 /// runtime's fence. If `timed`, returns the seconds that the body took.

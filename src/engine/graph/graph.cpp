@@ -207,6 +207,7 @@ void end(node& subject, status outcome, bool chaining, ready_list& ready) noexce
     __builtin_prefetch(use.later(), 1);
   }
   update_poison(subject, outcome);
+  if (subject.use_count > 0 && subject.owner->budget) subject.owner->budget->unpin(subject);
 
   edge* followers = nullptr;
   bool watched = false;

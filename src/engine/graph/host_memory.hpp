@@ -23,6 +23,8 @@ struct host_block {
   std::uint8_t trips = 0;
   /// Whether it came from `allocate_node`.
   bool is_small = false;
+  /// Whether it counts against a `host_budget`.
+  bool is_charged = false;
 };
 
 /// Physical memory and swap, or the limit of a cgroup or of `ulimit` if that is less.

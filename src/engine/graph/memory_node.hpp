@@ -5,4 +5,7 @@ namespace quiesce::detail {
 
 inline constexpr int host_memory_node = 0;
 
+/// Within the host, a domain is a NUMA node that a runtime has workers on.
+inline constexpr int no_domain = -1;
+
 } // namespace quiesce::detail

@@ -39,6 +39,10 @@ public:
 
   /// Accesses to the whole since the last to a part.
   std::size_t whole_uses = 0;
+  /// Accesses that have written any of it.
+  std::size_t writes = 0;
+  /// Each is counted. See submit/summaries.hpp.
+  std::vector<datum*> summaries;
   part_table parts;
 
 private:

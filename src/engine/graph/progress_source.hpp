@@ -22,6 +22,9 @@ public:
 
   /// It has nothing running or ready.
   virtual bool idle() { return true; }
+  /// It is moving work along. One that only holds ready work back for memory is not, and is not
+  /// `idle` either.
+  virtual bool is_working() { return !idle(); }
   /// Its threads that are running a task or looking for one. It takes no lock.
   virtual int busy_threads() const noexcept { return 0; }
   /// The tasks that it has counted as ended. It takes no lock.

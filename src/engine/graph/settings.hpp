@@ -15,6 +15,11 @@ struct settings {
   /// What to call the list of devices in an error.
   const char* devices_setting;
   std::optional<std::size_t> device_memory;
+  /// Until the ranks on this machine are known, it is empty if only `spill` was given.
+  std::optional<std::size_t> host_memory;
+  /// Empty for none.
+  std::string spill;
+  const char* spill_setting;
   double stall;
   on_deadlock deadlock;
   std::optional<std::uint64_t> schedule;

@@ -3,6 +3,7 @@
 
 #include "base/threads/coarse_clock.hpp"
 #include "base/threads/stack.hpp"
+#include "engine/graph/memory_node.hpp"
 #include "engine/graph/node.hpp"
 
 #include <functional>
@@ -59,6 +60,8 @@ struct thread_state {
   std::uint64_t submissions = 0;
   /// It is in `exit`, and no stage is left that would finish what it submits.
   bool is_past_exit = false;
+  /// Where it runs, if it is a worker that has been placed.
+  std::int8_t domain = no_domain;
   /// That of the innermost `interruption`.
   const std::function<void()>* interrupt_check = nullptr;
 

@@ -53,41 +53,70 @@ bool directory::fetch(replica_set& data, int memory_node) {
   const std::optional<coherence::move> step = data.state.next_move(memory_node);
   if (!step) return data.state.valid(memory_node) || !data.state.exists();
 
-  datum& subject = data.subject;
-  const bool to_device = step->to != host_memory_node;
-  const int device = to_device ? step->to : step->from;
-  const buffer host = host_buffer(subject);
-  if (subject.bytes() == 0) {
+  if (data.refusal) std::rethrow_exception(std::exchange(data.refusal, nullptr));
+  if (data.subject.bytes() == 0) {
+    host_buffer(data.subject);
     data.state.finish(*step, true);
     return fetch(data, memory_node);
   }
-  const std::size_t element = subject.shape.element_size;
-  on(device).orders.push_back(
-      {&data,
-       *step,
-       {host.data, data.on(device).address, host.rows * element, host.columns, host.ld * element,
-        data.on(device).ld * element, to_device},
-       host_memory::count_trip(subject.whole->storage) ? subject.whole->storage : host_block{}});
+  const auto resume = [this, &data, step = *step](std::exception_ptr error) {
+    resume_(data, step, std::move(error));
+  };
+  if (!pager_ ||
+      pager_->admit_copy(&data.on(step->to), data.subject,
+                         step->to == host_memory_node ? mode::write : mode::read, resume)) {
+    order_copy(data, *step);
+  }
   data.state.begin(*step);
-  ordered_ |= std::uint64_t{1} << device;
   return false;
 }
 
-void directory::finish_copy(const copy_order& order, bool succeeded) noexcept {
-  replica_set& data = *order.data;
-  const int memory_node = order.what.to_device ? order.step.to : order.step.from;
-  device_memory& memory = on(memory_node);
-  data.state.finish(order.step, succeeded);
-  if (succeeded) {
-    (order.what.to_device ? memory.usage.bytes_in : memory.usage.bytes_out) += order.what.bytes();
-  }
+void directory::order_copy(replica_set& data, coherence::move step) {
+  datum& subject = data.subject;
+  const bool to_device = step.to != host_memory_node;
+  const int device = to_device ? step.to : step.from;
+  const buffer host = host_buffer(subject);
+  const std::size_t element = subject.shape.element_size;
+  // Under a cap nothing is locked, since the pool of locked blocks is not counted.
+  const bool locks = !pager_ && host_memory::count_trip(subject.whole->storage);
+  on(device).orders.push_back(
+      {&data,
+       step,
+       {host.data, data.on(device).address, host.rows * element, host.columns, host.ld * element,
+        data.on(device).ld * element, to_device},
+       locks ? subject.whole->storage : host_block{}});
+  ordered_ |= std::uint64_t{1} << device;
+}
+
+void directory::resume_copy(replica_set& data, coherence::move step,
+                            const std::exception_ptr& error) noexcept {
+  const int device = step.to == host_memory_node ? step.from : step.to;
+  if (!error && !on(device).lost) return order_copy(data, step);
+  const bool was_evicting = data.on(device).evicting;
+  settle(data, step, false);
+  if (!on(device).lost) data.refusal = error;
+  if (was_evicting && data.on(device).pins == 0) rank(data, device);
+  wake_waiting(data);
+}
+
+/// Ends a copy, whether or not it was started.
+void directory::settle(replica_set& data, coherence::move step, bool succeeded) noexcept {
+  const int memory_node = step.to == host_memory_node ? step.from : step.to;
+  if (pager_) pager_->end_copy(&data.on(step.to));
+  data.state.finish(step, succeeded);
   if (device_copy& copy = data.on(memory_node); copy.evicting) {
     copy.evicting = false;
-    memory.leaving -= data.subject.bytes();
+    on(memory_node).leaving -= data.subject.bytes();
     if (succeeded && copy.pins == 0) drop(data, memory_node);
   }
-  // After a failure `lose` follows, and wakes them.
-  if (succeeded) wake_waiting(data);
+}
+
+void directory::finish_copy(const copy_order& order, bool succeeded) noexcept {
+  settle(*order.data, order.step, succeeded);
+  if (!succeeded) return; // `lose` follows, and wakes those that wait.
+  device_usage& usage = on(order.what.to_device ? order.step.to : order.step.from).usage;
+  (order.what.to_device ? usage.bytes_in : usage.bytes_out) += order.what.bytes();
+  wake_waiting(*order.data);
 }
 
 /// May delete `data`.

@@ -8,6 +8,7 @@
 
 #include "engine/memory/allocation_cache.hpp"
 #include "engine/memory/block_pool.hpp"
+#include "engine/memory/host_pager.hpp"
 #include "engine/memory/replica_set.hpp"
 #include "engine/memory/shared_budget.hpp"
 
@@ -77,6 +78,16 @@ public:
     return devices_[static_cast<std::size_t>(memory_node - 1)];
   }
 
+  /// Under a cap on host memory, a copy may have to wait for the disk. `resume` is then called
+  /// without the mutex, and has to call `resume_copy`.
+  using copy_resumer = std::function<void(replica_set&, coherence::move, std::exception_ptr)>;
+  void page_through(host_pager& pager, copy_resumer resume) {
+    pager_ = &pager;
+    resume_ = std::move(resume);
+  }
+  void resume_copy(replica_set& data, coherence::move step,
+                   const std::exception_ptr& error) noexcept;
+
   /// Whether the data of a ready host task or view is there. If not, the copies are started,
   /// and if it `waits` it is added to `deferred_actions::fetched` later. If the data cannot be had,
   /// that becomes the node's cause.
@@ -127,6 +138,8 @@ public:
 private:
   replica_set& replicas_of(datum& subject);
   bool fetch(replica_set& data, int memory_node);
+  void order_copy(replica_set& data, coherence::move step);
+  void settle(replica_set& data, coherence::move step, bool succeeded) noexcept;
   bool await_copies(node& view) noexcept;
   reservation gather(std::span<need> needs, int memory_node);
   reservation allocate(std::span<need> needs, int memory_node, std::uint64_t spare_before);
@@ -148,6 +161,8 @@ private:
   void tidy(replica_set& data) noexcept;
 
   std::deque<device_memory> devices_;
+  host_pager* pager_ = nullptr;
+  copy_resumer resume_;
   deferred_actions deferred_;
   std::uint64_t ordered_ = 0;
   std::uint64_t clock_ = 0;

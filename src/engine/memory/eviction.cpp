@@ -3,13 +3,10 @@
 #include "engine/memory/directory.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <mutex>
 
 namespace quiesce::detail {
 namespace {
-
-constexpr std::uint64_t never = std::numeric_limits<std::uint64_t>::max();
 
 /// The sequence number of the next task that could use a device's copy of the contents.
 std::uint64_t next_use(datum& subject) noexcept {
@@ -21,7 +18,7 @@ std::uint64_t next_use(datum& subject) noexcept {
     if (use->owner().offered) return use->owner().sequence;
     if (writes(use->how)) break;
   }
-  return never;
+  return never_used;
 }
 
 } // namespace

@@ -5,9 +5,9 @@
 #include "engine/graph/datum.hpp"
 #include "engine/interfaces/backend.hpp"
 #include "engine/memory/coherence.hpp"
+#include "engine/memory/eviction_key.hpp"
 
 #include <array>
-#include <compare>
 #include <optional>
 #include <vector>
 
@@ -15,16 +15,6 @@ namespace quiesce::detail {
 
 /// For each stream, a ticket: the number of a launch on it, counted from 1.
 using stream_tickets = std::array<std::uint64_t, stream_count>;
-
-/// The least goes first: the copy whose next use is furthest away, then the longest unused.
-struct eviction_key {
-  std::uint64_t next_use;
-  std::uint64_t last_use;
-
-  std::strong_ordering operator<=>(const eviction_key& other) const noexcept {
-    return next_use != other.next_use ? other.next_use <=> next_use : last_use <=> other.last_use;
-  }
-};
 
 /// Device memory for a block of a datum, shared by cells. A task's argument has all its cells in
 /// one. Slabs may overlap, but a cell is in only one on each device.
@@ -78,6 +68,8 @@ struct replica_set {
   std::vector<node*> waiting;
   /// Why its only copy is gone.
   handle<failure> lost;
+  /// Why host memory could not be had for its last copy. The next to ask for one gets this.
+  std::exception_ptr refusal;
   /// The datum is to be destroyed once nothing is moving.
   bool unwanted = false;
   /// It is a loan that has ended: its copies go once nothing is moving.

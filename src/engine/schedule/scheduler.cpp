@@ -4,14 +4,26 @@
 
 namespace quiesce::detail {
 
-scheduler::scheduler(context& owner, int cores)
-    : owner_(owner), slots_(static_cast<std::size_t>(cores)), free_count_(cores) {
+scheduler::scheduler(context& owner, int cores, worker_layout layout)
+    : owner_(owner), slots_(static_cast<std::size_t>(cores)), layout_(std::move(layout)),
+      near_(layout_.domains.size() > 1 ? layout_.domains.size() : 0), free_count_(cores) {
   for (worker_slot& each : slots_) free_slots_.push_back(&each);
+  for (std::size_t i = 0; i < layout_.places.size(); ++i) slots_[i].place = &layout_.places[i];
+}
+
+inbox* scheduler::far_inbox(const node& task) noexcept {
+  const int domain = domain_of_data(task);
+  const worker_slot* const own = worker::slot_in(*this);
+  return domain == no_domain || (own && own->place->domain == domain)
+             ? nullptr
+             : &near_[static_cast<std::size_t>(domain)];
 }
 
 void scheduler::push(node& task) noexcept {
   if (task.priority != 0) {
     ranked_.push(task);
+  } else if (inbox* const far = near_.empty() ? nullptr : far_inbox(task)) {
+    far->push(task);
   } else if (worker_slot* const own = worker::slot_in(*this); !own || !own->deque.push(&task)) {
     if (!inbox_.push(task)) return; // Whoever made it non-empty sees to it.
   }
@@ -20,6 +32,7 @@ void scheduler::push(node& task) noexcept {
 
 bool scheduler::has_work() const noexcept {
   return !inbox_.empty() || ranked_.best() != ranked_queue::nothing ||
+         !std::ranges::all_of(near_, &inbox::empty) ||
          std::ranges::any_of(slots_, [](const worker_slot& each) { return !each.deque.empty(); });
 }
 
@@ -46,6 +59,13 @@ std::optional<std::size_t> scheduler::own_slot() const noexcept {
 
 worker_slot* scheduler::take_slot() noexcept {
   if (free_slots_.empty() || stopping_) return nullptr;
+  const auto is_wanted = [this](const worker_slot* each) {
+    return near_.empty() || !near_[static_cast<std::size_t>(each->place->domain)].empty();
+  };
+  if (const auto wanted = std::find_if(free_slots_.rbegin(), free_slots_.rend(), is_wanted);
+      wanted != free_slots_.rend()) {
+    std::iter_swap(wanted, free_slots_.rbegin());
+  }
   worker_slot* const slot = free_slots_.back();
   free_slots_.pop_back();
   --free_count_;

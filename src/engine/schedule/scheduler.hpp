@@ -2,7 +2,8 @@
 //
 // There is one slot for each core, with a deque. A thread needs a slot to look for tasks. It gives
 // the slot up to sleep, and also when its task blocks, so that another thread takes the core over.
-// Threads are started when first needed.
+// Threads are started when first needed. On a large machine a slot belongs to one core, and each
+// NUMA node has an inbox for the tasks whose data is there.
 //
 // Why no wake-up is lost. All the operations named here are sequentially consistent.
 //   A thread that adds a task    (1) makes a queue non-empty (if it was already, another thread
@@ -20,6 +21,7 @@
 #include "engine/graph/progress_source.hpp"
 #include "engine/schedule/shared_queues.hpp"
 #include "engine/schedule/work_deque.hpp"
+#include "engine/schedule/worker_layout.hpp"
 
 #include <memory>
 #include <mutex>
@@ -32,6 +34,8 @@ class worker;
 
 struct worker_slot {
   work_deque<node> deque;
+  /// Null unless the workers have a layout.
+  const worker_place* place = nullptr;
   /// Tasks ended here, bodies run here, and their flops. Only the worker that has it writes them.
   alignas(cache_line) std::atomic<std::uint64_t> retired{0};
   std::atomic<std::uint64_t> run{0};
@@ -40,7 +44,7 @@ struct worker_slot {
 
 class scheduler final : public progress_source {
 public:
-  scheduler(context& owner, int cores);
+  scheduler(context& owner, int cores, worker_layout layout = {});
 
   int cores() const noexcept { return static_cast<int>(slots_.size()); }
   /// Queues a task whose data is in host memory.
@@ -95,11 +99,17 @@ private:
   }
   void fill_slot() noexcept;
   worker_slot* take_slot() noexcept;
+  /// The inbox of the domain that has the task's data, unless that is the calling thread's; or
+  /// null.
+  inbox* far_inbox(const node& task) noexcept;
   void release_slot(worker_slot& slot) noexcept;
 
   context& owner_;
   progress_source* polled_ = nullptr;
   std::vector<worker_slot> slots_;
+  const worker_layout layout_;
+  /// By domain, if there are several.
+  std::vector<inbox> near_;
   inbox inbox_;
   ranked_queue ranked_;
   alignas(cache_line) std::atomic<int> searching_{0};

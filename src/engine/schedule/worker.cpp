@@ -111,13 +111,15 @@ void worker::count_child(node& fence) noexcept {
 
 node* worker::pick(node* successor) noexcept {
   const bool oldest_first = ++picks_ % fairness_period == 0;
+  if (successor && !pool_.near_.empty() && successor->priority == 0 && pool_.far_inbox(*successor))
+    pool_.push(*std::exchange(successor, nullptr));
   if (successor) {
     if (slot_ && !oldest_first && pool_.ranked_.best() < successor->priority &&
         successor->priority >= 0) {
       return successor;
     }
     if (slot_ && successor->priority == 0 && pool_.ranked_.best() <= 0 && pool_.inbox_.empty() &&
-        slot_->deque.empty()) {
+        slot_->deque.empty() && std::ranges::all_of(pool_.near_, &inbox::empty)) {
       return successor;
     }
     pool_.push(*successor);
@@ -128,16 +130,31 @@ node* worker::pick(node* successor) noexcept {
   if (!task && oldest_first) {
     const bool inbox_first = picks_ % (2 * fairness_period) == 0;
     if (!inbox_first) task = slot_->deque.steal();
-    if (!task) pool_.inbox_.take({&task, 1}, 1);
+    // The inboxes take turns, so that none waits for a domain whose workers are all held up.
+    const std::size_t inboxes = pool_.near_.size() + 1;
+    for (std::size_t i = 0; i < inboxes && !task; ++i) {
+      const std::size_t turn = ((picks_ / (2 * fairness_period)) + i) % inboxes;
+      (turn == 0 ? pool_.inbox_ : pool_.near_[turn - 1]).take({&task, 1}, 1);
+    }
   }
   if (!task) task = slot_->deque.pop();
-  return task ? task : take_from_inbox();
+  return task ? task : take_from_inboxes();
 }
 
-node* worker::take_from_inbox() noexcept {
+inbox* worker::near_inbox() const noexcept {
+  return pool_.near_.empty() ? nullptr
+                             : &pool_.near_[static_cast<std::size_t>(slot_->place->domain)];
+}
+
+node* worker::take_from_inboxes() noexcept {
+  node* const task = near_inbox() ? take_from(*near_inbox()) : nullptr;
+  return task ? task : take_from(pool_.inbox_);
+}
+
+node* worker::take_from(inbox& queue) noexcept {
   // The deque is empty, so the batch fits.
   std::array<node*, 32> batch;
-  const std::size_t count = pool_.inbox_.take(batch, (pool_.slots_.size() + 1) / 2);
+  const std::size_t count = queue.take(batch, (pool_.slots_.size() + 1) / 2);
   if (count == 0) return nullptr;
   for (std::size_t i = 0; i < count; ++i) {
     __builtin_prefetch(batch[i], 1);
@@ -148,7 +165,26 @@ node* worker::take_from_inbox() noexcept {
   return batch[0];
 }
 
+node* worker::steal_nearest() noexcept {
+  const std::span<const std::uint16_t> victims = slot_->place->victims;
+  node* task = nullptr;
+  const auto rob = [&](std::uint16_t victim) { return task = pool_.slots_[victim].deque.steal(); };
+  const auto raid = [&](inbox& queue) { return queue.take({&task, 1}, 1) > 0; };
+  const bool found = std::ranges::any_of(victims.first(slot_->place->neighbours), rob) ||
+                     std::ranges::any_of(pool_.near_, raid) ||
+                     std::ranges::any_of(victims.subspan(slot_->place->neighbours), rob);
+  return found ? task : nullptr;
+}
+
+void worker::move_to_slot() noexcept {
+  place_ = slot_->place;
+  this_thread.domain = static_cast<std::int8_t>(place_->domain);
+  binding_.move_to(place_->processor,
+                   pool_.layout_.domains[static_cast<std::size_t>(place_->domain)]);
+}
+
 node* worker::steal() noexcept {
+  if (slot_->place) return steal_nearest();
   for (std::size_t tries = pool_.slots_.size(); tries > 0; --tries) {
     if (node* const task = pool_.slots_[next_victim_].deque.steal()) return task;
     if (++next_victim_ == pool_.slots_.size()) next_victim_ = 0;
@@ -159,7 +195,7 @@ node* worker::steal() noexcept {
 node* worker::look() noexcept {
   node* task = pool_.ranked_.take_above(0);
   if (!task) task = slot_->deque.pop();
-  if (!task) task = take_from_inbox();
+  if (!task) task = take_from_inboxes();
   if (!task) task = steal();
   return task ? task : pool_.ranked_.take_above(ranked_queue::nothing);
 }
@@ -178,6 +214,7 @@ void worker::adapt_pause(clock::time_point now) noexcept {
 
 /// Starts counted as searching. Ends not counted if it finds a task, and still counted if not.
 node* worker::search() noexcept {
+  if (slot_->place != place_) move_to_slot();
   clock::time_point now = clock::now();
   adapt_pause(now);
   const clock::time_point give_up = now + search_time + pause_;

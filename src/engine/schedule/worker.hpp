@@ -35,8 +35,12 @@ private:
   node* execute(node& task) noexcept;
   bool backs_off(node* successor) noexcept;
   node* pick(node* successor) noexcept;
-  node* take_from_inbox() noexcept;
+  inbox* near_inbox() const noexcept;
+  node* take_from(inbox& queue) noexcept;
+  node* take_from_inboxes() noexcept;
   node* steal() noexcept;
+  node* steal_nearest() noexcept;
+  void move_to_slot() noexcept;
   node* look() noexcept;
   void adapt_pause(clock::time_point now) noexcept;
   node* search() noexcept;
@@ -67,6 +71,9 @@ private:
   int tiny_samples_ = 0;
   std::uint64_t retired_ahead_ = 0;
   std::size_t next_victim_ = 0;
+  /// The slot's place that the thread last moved to.
+  const worker_place* place_ = nullptr;
+  thread_binding binding_;
   bool woken_ = false;
   std::condition_variable wake_up_;
 };

@@ -29,7 +29,7 @@ void graph_edit::count(node& subject, task_scope* group, bool inherits) {
 
 std::uint64_t graph_edit::link(node& subject) noexcept {
   const bool counted = subject.kind == node_kind::task || subject.kind == node_kind::message;
-  subject.sequence = ++owner.last_sequence;
+  subject.sequence = owner.next_sequence();
   subject.references.store(2, std::memory_order_relaxed); // Only the caller has the node yet.
   for (const edge& use : owner.in_cluster() ? subject.uses() : std::span<edge>{}) {
     if (writes(use.how)) use.target->version = subject.sequence;

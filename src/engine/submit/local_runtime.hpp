@@ -5,7 +5,9 @@
 #include "engine/device/device_catalog.hpp"
 #include "engine/device/device_set.hpp"
 #include "engine/graph/context.hpp"
+#include "engine/memory/host_pager.hpp"
 #include "engine/schedule/back_pressure.hpp"
+#include "engine/schedule/run_ahead.hpp"
 
 #include <set>
 
@@ -24,7 +26,14 @@ public:
   void forget_on_devices(datum& subject) noexcept final { devices->forget(subject); }
   void trim_host_memory() noexcept final { devices->request_trim(); }
   void note_host_memory(std::ptrdiff_t change) noexcept final { trace->note_host_memory(change); }
+  void note_temporary(datum& whole, std::size_t bytes) noexcept final {
+    run_ahead.note_drop(whole, bytes, device_list.known().size() > 1);
+  }
+  void note_temporary_freed(datum& whole) noexcept final { run_ahead.note_free(whole); }
 
+  /// Null unless host memory is capped.
+  const std::unique_ptr<host_pager> pager;
+  run_ahead_limit run_ahead;
   scheduler workers;
   /// Null if there can only be the CPU.
   const std::unique_ptr<device_set> devices;

@@ -3,6 +3,7 @@
 #include "engine/submit/nested_tasks.hpp"
 #include "engine/submit/parts.hpp"
 #include "engine/submit/reduction.hpp"
+#include "engine/submit/summaries.hpp"
 
 #include <quiesce/error.hpp>
 
@@ -68,6 +69,7 @@ bool nested_tasks::depends_on_later_task(std::span<const use> accesses,
   if (independent_.size() > most_remembered) independent_.clear();
   use_set passed;
   for (const use& each : accesses) {
+    if (is_new(each) && writes(each.how)) close_summaries(edit, *each.target);
     for (datum* const cell :
          is_new(each) ? cells_of(edit, *each.target) : std::span<datum* const>{}) {
       if (cell->open_epoch) close_epoch(edit, *cell);

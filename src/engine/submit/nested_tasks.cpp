@@ -4,6 +4,7 @@
 #include "engine/graph/rectangles.hpp"
 #include "engine/submit/parts.hpp"
 #include "engine/submit/reduction.hpp"
+#include "engine/submit/summaries.hpp"
 #include "engine/submit/sync_node.hpp"
 
 #include <fmt/core.h>
@@ -131,7 +132,7 @@ void nested_tasks::keep_place(graph_edit& edit, const held_datum& held) {
 handle<datum> nested_tasks::make_alias(graph_edit& edit, const held_datum& held,
                                        const rectangle& area) {
   datum& origin = *held.origin;
-  const buffer storage = host_buffer(origin);
+  const buffer storage = lasting_host_buffer(origin);
   // A reader's children may run and end before it does, and then need its holder at once.
   if (on_device_ || !held.writes) keep_place(edit, held);
   auto alias = handle<datum>::adopt(
@@ -227,7 +228,7 @@ void nested_tasks::adopt(node& child, std::span<const use> accesses, bool is_hel
     }
   }
   // It is about to get this number.
-  if (!independent_.empty()) independent_.insert(parent_.owner->last_sequence + 1);
+  if (!independent_.empty()) independent_.insert(parent_.owner->last_sequence() + 1);
   if (!is_held) return;
   hold_child(child, parent_);
   note_away(child);
@@ -267,6 +268,7 @@ void nested_tasks::close(graph_edit& edit, const held_datum& held) {
   for (const handle<datum>& alias : own.aliases) {
     alias->alias.parent = nullptr;
     alias->alias.siblings = nullptr;
+    close_summaries(edit, *alias);
     for (datum* const cell : cells_of(edit, *alias)) {
       if (cell->open_epoch) close_epoch(edit, *cell);
       if (!is_idle(*cell) || cell->poison.load()) cells.push_back(cell);

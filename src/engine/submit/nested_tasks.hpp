@@ -60,6 +60,9 @@ public:
   wait_end reclaim(const wait_request& request) override;
   void close() noexcept override;
 
+  /// A child on the parent's data has been unable to take its place.
+  std::atomic<bool> has_outsider{false};
+
   static void* operator new(std::size_t size) { return allocate_node(size); }
   static void operator delete(void* block) noexcept { free_node(block, sizeof(nested_tasks)); }
 

@@ -129,27 +129,36 @@ private:
   return edit.link(task);
 }
 
+std::vector<handle<node>> pending_sources(const task_settings& settings) {
+  std::vector<handle<node>> sources;
+  for_each_source(settings, [&sources](node& source) {
+    if (!source.ended()) sources.push_back(handle<node>::share(&source));
+  });
+  return sources;
+}
+
 struct nesting {
   /// Null unless the task takes its parent's place.
   nested_tasks* among = nullptr;
   bool is_held = false;
 };
 
-[[gnu::noinline]] nesting place_child(const task_settings& settings,
-                                        std::span<const use> accesses, location where) {
+[[gnu::noinline]] nesting place_child(const task_settings& settings, std::span<const use> accesses,
+                                      location where) {
   nested_tasks* const siblings =
       settings.unnested ? nullptr : nested_tasks::for_child(*settings.owner, accesses);
   const child_access found = siblings ? siblings->held().compare(accesses) : child_access{};
-  std::vector<handle<node>> sources;
-  for_each_source(settings, [&sources](node& source) {
-    if (!source.ended()) sources.push_back(handle<node>::share(&source));
-  });
-  const bool has_sources = !sources.empty();
-  if (found.takes_place() && !siblings->depends_on_later_task(accesses, std::move(sources)))
+  bool has_sources = false;
+  for_each_source(settings,
+                  [&](const node& source) { has_sources = has_sources || !source.ended(); });
+  const bool is_behind = siblings && settings.keeps_order && siblings->has_outsider;
+  if (found.takes_place() && !is_behind &&
+      !siblings->depends_on_later_task(accesses, pending_sources(settings)))
     return {siblings, found.conflicts && siblings->holds_back()};
   if (settings.unnested || found.outside || found.shares_data || has_sources)
     this_thread.current_body()->has_later_child = true;
-  if (found.shares_data && settings.owner->config.check)
+  if (found.shares_data) siblings->has_outsider = true;
+  if (found.shares_data && !is_behind && settings.owner->config.check)
     siblings->report_outsider(found.outside, settings.name, where);
   return {};
 }

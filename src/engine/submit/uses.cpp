@@ -4,10 +4,12 @@
 #include "engine/interfaces/element_type.hpp"
 #include "engine/submit/parts.hpp"
 #include "engine/submit/reduction.hpp"
+#include "engine/submit/summaries.hpp"
 
 #include <quiesce/access_list.hpp>
 #include <quiesce/error.hpp>
 
+#include <boost/container/small_vector.hpp>
 #include <fmt/core.h>
 
 #include <unordered_map>
@@ -50,6 +52,18 @@ std::vector<datum*> open_epochs(graph_edit& edit, const node& subject,
       refuse_use(subject, "reduces into", *target, "which overlaps another of its reductions");
   }
   return epochs;
+}
+
+/// The cells that an access covers, or their summary.
+std::span<datum* const> cells_for(graph_edit& edit, const node& subject, const use& access,
+                                  std::span<const use> accesses) {
+  const std::span<datum* const> cells = cells_of(edit, *access.target);
+  if (cells.size() < fewest_summarised) return cells;
+  const std::span<datum* const> summary =
+      access.how == mode::read ? summary_for(edit, subject, access, accesses) : cells;
+  const std::span<datum* const> chosen = summary.empty() ? cells : summary;
+  access.target->cell_count.store(chosen.size(), std::memory_order_relaxed);
+  return chosen;
 }
 
 } // namespace
@@ -118,7 +132,11 @@ void merge_mentions(node& subject) {
 
 std::size_t bind_uses(graph_edit& edit, node& subject, std::span<const use> accesses) {
   for (const use& each : accesses) check_access(subject, each);
-  for (const use& each : accesses) cells_of(edit, *each.target); // Makes the cuts.
+  for (const use& each : accesses) {
+    cells_of(edit, *each.target); // Makes the cuts.
+    if (writes(each.how)) close_summaries(edit, *each.target);
+  }
+  boost::container::small_vector<std::span<datum* const>, 8> used;
   std::size_t count = 0;
   bool reduces = false;
   for (const use& each : accesses) {
@@ -131,7 +149,7 @@ std::size_t bind_uses(graph_edit& edit, node& subject, std::span<const use> acce
       ++count;
       continue;
     }
-    for (datum* const cell : cells_of(edit, target)) {
+    for (datum* const cell : used.emplace_back(cells_for(edit, subject, each, accesses))) {
       cell->queue.prefetch_tail();
       if (cell->indirect && cell->open_epoch) close_epoch(edit, *cell);
       ++count;
@@ -142,10 +160,11 @@ std::size_t bind_uses(graph_edit& edit, node& subject, std::span<const use> acce
   const std::vector<datum*> epochs =
       reduces ? open_epochs(edit, subject, accesses) : std::vector<datum*>{};
   auto next_epoch = epochs.begin();
+  auto next_used = used.begin();
   edge* next = subject.edges();
   for (const use& each : accesses) {
     const std::span<datum* const> cells =
-        each.how == mode::reduce ? std::span(&*next_epoch++, 1) : cells_of(edit, *each.target);
+        each.how == mode::reduce ? std::span(&*next_epoch++, 1) : *next_used++;
     subject.spans_cells = subject.spans_cells || cells.size() > 1;
     for (datum* const& cell : cells) {
       if (reads(each.how) && each.how != mode::reduce && !cell->written) {

@@ -104,6 +104,10 @@ handle<node> acquire(context& owner, use what, const device& place, void* stream
   const bool on_host = place.index == host_memory_node;
   // A wrong stream has to be refused now: a view that fails later poisons what it writes.
   if (!on_host) runtime_of(owner).devices->mark_foreign(place.index, stream);
+  // The program is about to fill in what may be its next temporary.
+  const datum& whole = *what.target->whole;
+  if (what.how == mode::write && may_be_temporary(whole) && !whole.host.load())
+    runtime_of(owner).run_ahead.catch_up();
   handle<node> view;
   {
     nested_tasks::translation translated;
@@ -222,7 +226,9 @@ handle<node> try_acquire_here(context& owner, use what, location where) {
   check_own(owner, what, "try_acquire", where);
   handle<node> view = link_if_free(owner, what, where);
   if (!view) return {};
-  if (needs_fetch(*view) && !runtime_of(owner).devices->fetch_to_host(*view, false)) {
+  host_pager* const pager = runtime_of(owner).pager.get();
+  if ((needs_fetch(*view) && !runtime_of(owner).devices->fetch_to_host(*view, false)) ||
+      (pager && !will_not_run(*view) && !pager->admit(*view, false))) {
     close_view(*view, status::cancelled);
     return {};
   }

@@ -10,7 +10,7 @@ handle<node> close_fence(task_scope& tasks) noexcept {
   handle<node> fence;
   {
     const std::lock_guard lock(tasks.owner.submission);
-    if (tasks.is_open()) tasks.closed_after = tasks.owner.last_sequence;
+    if (tasks.is_open()) tasks.closed_after = tasks.owner.last_sequence();
     fence = tasks.close(ready);
   }
   dispatch(ready);

@@ -18,7 +18,7 @@ set_source_files_properties(${common_sources} PROPERTIES UNITY_GROUP common)
 quiesce_public_library(quiesce_sycl sycl)
 set_target_properties(quiesce_sycl PROPERTIES OUTPUT_NAME quiesce-sycl)
 target_link_libraries(quiesce_sycl PUBLIC quiesce
-                      PRIVATE $<BUILD_INTERFACE:quiesce_topology> ${QUIESCE_BOOST_CONTEXT_LIBRARY})
+                      PRIVATE $<BUILD_INTERFACE:quiesce_base> ${QUIESCE_BOOST_CONTEXT_LIBRARY})
 target_include_directories(quiesce_sycl SYSTEM PRIVATE ${QUIESCE_BOOST_INCLUDE_DIR})
 target_compile_definitions(quiesce_sycl PRIVATE QUIESCE_VERSION="${PROJECT_VERSION}")
 target_compile_options(quiesce_sycl PRIVATE -fno-semantic-interposition

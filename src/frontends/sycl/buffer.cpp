@@ -72,6 +72,7 @@ void buffer_state::choose_memory() {
 }
 
 void buffer_state::lend_own_memory() {
+  runtime_->catch_up();
   try {
     own_memory_ = source_.allocate();
   } catch (const std::bad_alloc&) {

@@ -79,6 +79,7 @@ void buffer_state::end_with(const Access& access, LastUse last, bool waits) {
   auto task = runtime_->task(access).unnested();
   task.name("end of a buffer").always();
   if (!waits) {
+    runtime_->retire(data_, source_.bytes);
     last.loan = std::move(loan_);
     task.in(cleanup_group());
   }

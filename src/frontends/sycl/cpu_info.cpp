@@ -13,11 +13,9 @@
 namespace sycl::detail {
 namespace {
 
-cache_info cpu_caches() try {
+cache_info cpu_caches() {
   static const auto found = quiesce::host::find_cache_sizes();
   return {static_cast<std::uint32_t>(std::max<std::size_t>(64, found.line)), found.level_2};
-} catch (const std::system_error& failure) {
-  throw exception(errc::runtime, failure.what());
 }
 
 std::uint32_t vector_bytes() noexcept {

@@ -13,6 +13,9 @@ namespace sycl {
 namespace detail {
 namespace {
 
+/// Until then an allocation need not start the runtime.
+constinit std::atomic<bool> has_deferred_frees{false};
+
 constexpr std::size_t most_spare_tokens = 64;
 
 struct busy_queue {
@@ -142,7 +145,17 @@ void after_users_of(std::uint64_t allocation, std::span<const std::byte> block,
   const std::vector<busy_queue> busy = process_wide<queue_list>()->busy();
   std::vector<quiesce::event> pending;
   for (const busy_queue& each : busy) each.users->find(allocation, block, each.end, pending);
-  run_after(pending, std::move(action), name, where);
+  if (pending.empty()) return action();
+  // This has no storage. It stands for the block in the runtime's count of pending temporaries.
+  quiesce::runtime& runtime = quiesce::default_runtime();
+  const quiesce::data<char> token = runtime.make<char>(0, where);
+  submit_cleanup(pending, [token, action = std::move(action)] { action(); }, name, where);
+  runtime.retire(token, block.size());
+  has_deferred_frees = true;
+}
+
+void catch_up_with_frees() {
+  if (has_deferred_frees) quiesce::default_runtime().catch_up();
 }
 
 } // namespace detail

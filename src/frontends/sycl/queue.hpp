@@ -49,5 +49,7 @@ std::uint64_t announce_allocation();
 /// As `after_earlier_commands`, for those of any queue that may use the block of that allocation.
 void after_users_of(std::uint64_t allocation, std::span<const std::byte> block,
                     std::function<void()> action, const char* name, location where);
+/// Before an allocation: delays the caller while too many of those blocks have yet to be freed.
+void catch_up_with_frees();
 
 } // namespace sycl::detail

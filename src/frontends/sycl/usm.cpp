@@ -77,6 +77,7 @@ void* allocate_usm(std::size_t alignment, std::size_t count, std::size_t unit,
   }
   alignment = std::max({alignment, unit_alignment, std::size_t{128}});
   const device place = kind == usm::alloc::host ? internals::state(in)->devices.front() : on;
+  translated(catch_up_with_frees);
   void* first = nullptr;
   std::size_t room = bytes;
   quiesce::allocation on_gpu;

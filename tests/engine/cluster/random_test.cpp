@@ -29,6 +29,14 @@ TEST(Cluster, RandomProgramsMatchASequentialRun) {
   }
 }
 
+TEST(Cluster, RandomProgramsMatchWhenDataIsSpilled) {
+  const options capped{.host_memory = std::size_t{320} << 10, .spill = ::testing::TempDir()};
+  on_ranks(1, capped, [](runtime& rt) {
+    const block_program shape{.tasks = 60, .matrices = 120, .largest = 48, .has_owners = true};
+    EXPECT_EQ(run_random_parts(rt, static_cast<std::uint64_t>(rt.ranks()), shape), "");
+  });
+}
+
 TEST(Cluster, ARandomProgramMatchesUnderASeededSchedule) {
   on_ranks(
       2, {.schedule = 5},

@@ -31,5 +31,30 @@ TEST(Regions, OverlapAgreesWithComparingEveryByte) {
   }
 }
 
+TEST(Regions, TheIndexFindsExactlyThoseThatOverlap) {
+  std::mt19937 random(4);
+  const auto make = [&random] {
+    const std::size_t pitch = std::array{7, 16, 32, 64, 100}[random() % 5];
+    return detail::region{1 + (random() % 3000), 1 + (random() % (random() % 4 == 0 ? pitch : 4)),
+                          1 + (random() % 30), pitch};
+  };
+  std::vector<detail::region> all(300);
+  detail::region_index<const detail::region*> index;
+  for (detail::region& each : all) index.add(each = make(), &each, &each);
+  for (int turn = 0; turn < 1000; ++turn) {
+    detail::region& moved = all[random() % all.size()];
+    index.remove(moved, &moved);
+    moved = make();
+    std::multiset<const detail::region*> found;
+    index.for_each_overlap(moved, [&found](auto* each) { return found.insert(each), true; });
+    std::multiset<const detail::region*> expected;
+    for (const detail::region& each : all) {
+      if (&each != &moved && overlap(each, moved)) expected.insert(&each);
+    }
+    ASSERT_EQ(found, expected) << turn;
+    index.add(moved, &moved, &moved);
+  }
+}
+
 } // namespace
 } // namespace quiesce::testing

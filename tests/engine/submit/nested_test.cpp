@@ -463,5 +463,24 @@ TEST(Nested, SuccessorsThatHoldBackTheTaskThatWouldStopThemGetAStallReport) {
                     HasSubstr("unnested()")));
 }
 
+TEST(Nested, AChildThatKeepsOrderDoesNotOvertakeASiblingThatCannotNest) {
+  checked_runtime rt;
+  const data<int> x = make_value(rt, 1);
+  const data<int> foreign = make_value(rt, 10);
+  promise start(rt);
+  const auto twice = [](std::span<int> value) { value[0] *= 2; };
+  rt.task(update(x)).after(start.event()).run([&](auto) {
+    rt.task(update(x)).keeps_order().run(twice);
+    rt.task(read(foreign), update(x)).run([](auto term, auto value) { value[0] += term[0]; });
+    rt.task(update(x)).keeps_order().run(twice);
+  });
+  int seen = 0;
+  rt.task(read(x)).run([&seen](auto value) { seen = value[0]; });
+  start.complete();
+  rt.wait();
+  EXPECT_EQ(seen, 2);
+  EXPECT_EQ(value_of(rt, x), 24);
+}
+
 } // namespace
 } // namespace quiesce::testing

@@ -20,9 +20,8 @@ template <class T> std::size_t tile_bytes(const matrix<T>& a) noexcept {
 template <class... Accesses>
 auto start_task(const scope& in, std::string_view name, Accesses... accesses) {
   auto task = in.owner().task(std::move(accesses)...);
-  // Inside a task, only some of a routine's tasks might be able to take its place, and those would
-  // overtake the others.
-  task.name(name).unnested();
+  // Inside a task, only some of a routine's tasks might be able to take its place.
+  task.name(name).keeps_order();
   if (internals::members(in)) task.in(*internals::members(in));
   return task;
 }

@@ -1,0 +1,148 @@
+// Keeps a runtime's data within `QUIESCE_HOST_MEMORY`, with the disk as the memory behind it.
+//
+// Whatever touches host storage asks here first: a task, a view, a send, or a copy to or from a
+// device. Its request is pinned whole or not at all, oldest first, and granted once its chunks are
+// in memory. Only a few tasks are pinned ahead of the cores, which overlaps the disk with the work
+// and leaves the rest of the memory to chunk_cache.hpp's choice.
+//
+// pager_requests.cpp makes and ends requests, and host_pager.cpp has the queues and the threads.
+// The mutex comes after the submission lock and the devices' mutex, and before a node's lock.
+#pragma once
+
+#include "base/threads/thread_set.hpp"
+#include "engine/graph/context.hpp"
+#include "engine/graph/host_budget.hpp"
+#include "engine/memory/chunk_cache.hpp"
+
+#include <condition_variable>
+#include <functional>
+#include <list>
+#include <unordered_map>
+
+namespace quiesce::detail {
+
+class host_pager final : public host_budget, public progress_source {
+public:
+  /// Called without the mutex. It gets the reason if the request has failed, and is then not
+  /// pinned.
+  using completion = std::function<void(std::exception_ptr)>;
+
+  /// Throws `usage_error` if the spill folder cannot be used.
+  host_pager(context& owner, std::size_t cap);
+
+  /// For a ready node whose data is on no device alone. If this returns false, `resume_on_host` is
+  /// called later, unless it does not `wait`. A failure becomes the node's cause.
+  bool admit(node& subject, bool waits = true) noexcept;
+  /// The same for a copy between a device and a cell's host storage, which `end_copy` ends. `key`
+  /// is the caller's own. Throws `out_of_memory`.
+  bool admit_copy(const void* key, datum& cell, mode how, completion resume);
+  void end_copy(const void* key) noexcept;
+  /// From its next use on, the whole stays in memory.
+  void anchor(datum& whole);
+  device_usage usage();
+
+  void* fix_address(datum& whole) override;
+  void keep_address(datum& whole) noexcept override;
+  void reallocate(datum& whole, std::size_t bytes) override;
+  void free_pages(datum& whole) noexcept override;
+  void charge(datum& subject, std::size_t bytes) override;
+  void refund(std::size_t bytes) noexcept override;
+  void unpin(const node& subject) noexcept override;
+
+  void nudge() noexcept override;
+  bool idle() override;
+  bool is_working() override;
+  std::string explain() override;
+
+  /// Every task must have ended, and the devices have stopped.
+  void stop() noexcept;
+
+private:
+  using lock_type = std::unique_lock<std::mutex>;
+
+  struct request {
+    const void* key = nullptr;
+    /// Null for a copy.
+    node* subject = nullptr;
+    std::uint64_t position = 0;
+    /// They overlap in no chunk.
+    std::vector<chunk_run> runs{}; // NOLINT(readability-redundant-member-init)
+    /// What the node will allocate that is not paged.
+    std::size_t extra = 0;
+    /// If it is empty, the node is resumed.
+    completion resume{};        // NOLINT(readability-redundant-member-init)
+    std::exception_ptr error{}; // NOLINT(readability-redundant-member-init)
+    /// For one that has no node or copy to keep its data alive.
+    std::vector<handle<datum>> kept{}; // NOLINT(readability-redundant-member-init)
+    /// It is a task that was pinned ahead of the cores.
+    bool is_staged_task = false;
+
+    bool is_send() const noexcept { return subject && subject->kind == node_kind::message; }
+    std::size_t bytes() const noexcept;
+  };
+  using request_list = std::list<request>;
+  using request_queue = std::multimap<std::uint64_t, request>;
+
+  static bool is_paged(const datum& whole) noexcept;
+  const std::shared_ptr<paged_block>& block_of(datum& whole);
+  request request_for(node& subject);
+  bool submit(request wanted, bool waits);
+  std::size_t cost_of(const request& wanted) const noexcept;
+  bool fits(const request& wanted) const noexcept;
+  bool needs_disk(const request& wanted) const noexcept;
+  void pin(request& wanted);
+  bool is_in_memory(const request& wanted) const noexcept;
+  void grant(request& wanted) noexcept;
+  void release(request& held) noexcept;
+  void release_all(const void* key) noexcept;
+  void look_ahead(const node& task);
+  std::string describe_need(const request& wanted) const;
+  std::exception_ptr no_room_for(const request& wanted) const;
+
+  void wake() noexcept;
+  void serve() noexcept;
+  void plan(bool is_stuck);
+  bool may_stage(const request& wanted) const noexcept;
+  void stage(request_queue& queue, request_queue::iterator entry);
+  void fail_staged(request_list::iterator entry, const char* doing, std::error_code reason);
+  bool is_hopeless(const request& wanted) const noexcept;
+  void fail_hopeless();
+  void transfer(lock_type& lock) noexcept;
+  void complete(lock_type& lock) noexcept;
+
+  context& owner_;
+  const std::unique_ptr<spill_file> file_;
+
+  std::mutex mutex_;
+  chunk_cache cache_;
+  /// Not pinned yet, by position. Sends may stay pinned until another rank moves, so they have only
+  /// a share of the memory, and a queue of their own.
+  request_queue waiting_;
+  request_queue waiting_sends_;
+  /// Pinned, and not in memory yet.
+  request_list staged_;
+  /// Granted or failed, and not told so yet.
+  request_list finished_;
+  std::unordered_multimap<const void*, request> granted_;
+  /// The bytes of each pinned send, by position, and their sum.
+  std::map<std::uint64_t, std::size_t> sends_;
+  std::size_t send_bytes_ = 0;
+  /// Memory that only the end of a datum frees: what is not paged, and what is anchored.
+  std::size_t unpaged_ = 0;
+  std::size_t anchored_ = 0;
+  int staged_tasks_ = 0;
+  /// The oldest waiting request lacks room, so later ones must not take more.
+  bool is_congested_ = false;
+  std::uint64_t releases_ = 0;
+  std::error_code write_error_;
+
+  int thread_count_ = 0;
+  int sleepers_ = 0;
+  int completing_ = 0;
+  bool is_watched_ = false;
+  bool stopping_ = false;
+  std::condition_variable changed_;
+  thread_set threads_;
+};
+
+} // namespace quiesce::detail

@@ -1,0 +1,206 @@
+// Running ahead costs bounded memory, and never hangs a program.
+#include "engine/schedule/temporary_window.hpp"
+#include "support/checks.hpp"
+#include "support/manual_clock.hpp"
+#include "support/simulated_device.hpp"
+
+#include <deque>
+#include <random>
+
+namespace quiesce::testing {
+namespace {
+
+/// Nothing touches the temporaries, so they take no time and no pages.
+constexpr std::size_t temporary_size = std::size_t{4} << 20;
+/// Two allowances of 32 MiB, and a few that start in between.
+constexpr int most_alive = 20;
+
+/// A loop whose consumers are held up, as if they were slow, until it is opened.
+struct pipeline {
+  explicit pipeline(runtime& owner) : rt(owner) {}
+
+  void produce(const data<char>& temporary) {
+    rt.task(write(temporary)).name("produce").run([this](auto) { note_made(); });
+  }
+  void note_made() {
+    const int now = ++made - consumed;
+    for (int seen = peak; now > seen && !peak.compare_exchange_weak(seen, now);) {
+    }
+  }
+  void consume(const data<char>& temporary, const event& after = {}) {
+    rt.task(read(temporary), update(count)).after(after).run([this](auto, std::span<int> total) {
+      until_set(is_open);
+      total[0] = ++consumed;
+    });
+  }
+  void run(int steps, const event& after = {}) {
+    for (int i = 0; i < steps; ++i) {
+      const data<char> temporary = rt.make<char>(temporary_size);
+      produce(temporary);
+      consume(temporary, after);
+    }
+  }
+  bool holds_tasks() const { return rt.report().find("held back") != std::string::npos; }
+  int finish() {
+    is_open = true;
+    return value_of(rt, count);
+  }
+
+  runtime& rt;
+  data<int> count = make_value(rt, 0);
+  std::atomic<bool> is_open{false};
+  std::atomic<int> made{0};
+  std::atomic<int> consumed{0};
+  std::atomic<int> peak{0};
+};
+
+TEST(RunAhead, AProducerStaysWithinTheAllowanceOfItsConsumer) {
+  checked_runtime rt{{.threads = 2}};
+  pipeline loop(rt);
+  loop.run(300);
+  EXPECT_TRUE(loop.holds_tasks());
+  until([&] { return loop.made >= 8; });
+  EXPECT_EQ(loop.finish(), 300);
+  EXPECT_LE(loop.peak, most_alive);
+}
+
+TEST(RunAhead, SoDoesOneThatEndsBeforeTheProgramDropsItsData) {
+  const manual_clock clock;
+  checked_runtime rt{{.threads = 2}};
+  pipeline loop(rt);
+  for (int i = 0; i < 100; ++i) {
+    const data<char> temporary = rt.make<char>(temporary_size);
+    loop.produce(temporary);
+    until([&] { return loop.made > i || loop.holds_tasks(); });
+    loop.consume(temporary);
+  }
+  EXPECT_EQ(loop.finish(), 100);
+  EXPECT_LE(loop.peak, most_alive);
+}
+
+TEST(RunAhead, SoDoesAProgramThatFillsTheTemporariesItself) {
+  const manual_clock clock;
+  checked_runtime rt{{.threads = 2}};
+  pipeline loop(rt);
+  const std::jthread opener([&] {
+    until([&] { return rt.is_far_ahead(); });
+    loop.is_open = true;
+  });
+  for (int i = 0; i < 100; ++i) {
+    const data<char> temporary = rt.make<char>(temporary_size);
+    rt.acquire(write(temporary))[0] = 1;
+    loop.note_made();
+    loop.consume(temporary);
+  }
+  EXPECT_EQ(loop.finish(), 100);
+  EXPECT_LE(loop.peak, most_alive);
+}
+
+TEST(RunAhead, SoDoesALoopInsideATask) {
+  checked_runtime rt{{.threads = 2}};
+  pipeline loop(rt);
+  rt.task().run([&] { loop.run(100); }).wait();
+  EXPECT_EQ(loop.finish(), 100);
+  EXPECT_LE(loop.peak, most_alive);
+}
+
+TEST(RunAhead, SoDoesAProducerOnADevice) {
+  const sim::machine machine;
+  checked_runtime rt{{.threads = 2, .devices = "cpu,sim:0"}};
+  const data<int> count = make_value(rt, 0);
+  std::atomic<bool> is_open{false};
+  rt.task(update(count)).run([&](auto) { until_set(is_open); });
+  std::atomic<int> made{0};
+  for (int i = 0; i < 40; ++i) {
+    const data<char> temporary = rt.make<char>(4 * temporary_size);
+    sim::with_body(rt.task(write(temporary)), [&made](sim::context&, auto) { ++made; }).submit();
+    rt.task(write(temporary), update(count)).run(nothing);
+  }
+  // Two allowances of 256 MiB are 32 of them.
+  EXPECT_THAT(rt.report(), HasSubstr("held back"));
+  EXPECT_LE(made, 34);
+  is_open = true;
+  rt.wait();
+  EXPECT_EQ(made, 40);
+}
+
+TEST(RunAhead, DataThatTheSequentialProgramHasAtOnceIsNotHeldBack) {
+  checked_runtime rt{{.threads = 2}};
+  pipeline loop(rt);
+  promise start(rt);
+  {
+    std::vector<data<char>> tiles(100);
+    for (data<char>& each : tiles) {
+      each = rt.make<char>(temporary_size);
+      rt.task(write(each)).after(start.event()).run([&](auto) { loop.note_made(); });
+    }
+    for (const data<char>& each : tiles) loop.consume(each);
+  }
+  start.complete();
+  EXPECT_FALSE(loop.holds_tasks());
+  EXPECT_EQ(loop.finish(), 100);
+}
+
+TEST(RunAhead, GivesWayWhenNothingIsRunning) {
+  const manual_clock clock;
+  checked_runtime rt{{.threads = 2}};
+  pipeline loop(rt);
+  promise later(rt);
+  loop.run(100, later.event());
+  until([&] { return loop.made == 100; });
+  later.complete();
+  EXPECT_EQ(loop.finish(), 100);
+}
+
+TEST(RunAhead, AWaitForIndependentWorkDoesNotHangOnTheLoop) {
+  const manual_clock clock;
+  checked_runtime rt{{.threads = 2}};
+  pipeline loop(rt);
+  loop.run(100);
+  pipeline other(rt);
+  other.is_open = true;
+  other.run(30);
+  EXPECT_EQ(other.finish(), 30);
+  EXPECT_LE(loop.made, most_alive);
+  EXPECT_EQ(loop.finish(), 100);
+}
+
+TEST(RunAhead, GivesWayWithAReportWhenNoTaskEnds) {
+  checked_runtime rt{{.threads = 2, .stall = 0.05}};
+  pipeline loop(rt);
+  loop.run(100);
+  until([&] { return loop.made == 100; });
+  EXPECT_THAT(rt.take_reports(), AllOf(HasSubstr("no task has ended"), HasSubstr("\"produce\"")));
+  EXPECT_EQ(loop.finish(), 100);
+  rt.wait();
+  rt.take_reports(); // On a slow host there are more.
+}
+
+TEST(TemporaryWindow, CoversAPrefixWithinTheAllowanceAndNeverRetreats) {
+  constexpr std::size_t allowance = 1000;
+  std::mt19937 random(1);
+  std::deque<detail::temporary> all;
+  std::vector<detail::temporary*> pending;
+  detail::temporary_window window({allowance, allowance, 0});
+  for (std::uint64_t now = 1; now < 3000; ++now) {
+    if (pending.empty() || random() % 100 < (now < 1500 ? 60U : 40U)) {
+      window.drop(*pending.emplace_back(&all.emplace_back()), 1 + (random() % 300), now);
+    } else {
+      const auto freed = pending.begin() + static_cast<std::ptrdiff_t>(random() % pending.size());
+      window.free(**freed);
+      pending.erase(freed);
+    }
+    std::size_t before = 0;
+    for (const detail::temporary* const each : pending) {
+      ASSERT_EQ(window.covers(each->dropped_after), before <= allowance) << now;
+      before += each->bytes;
+    }
+    ASSERT_EQ(window.bytes(), before);
+    ASSERT_EQ(window.is_full(), before > allowance);
+  }
+  window.forgive(UINT64_MAX);
+  EXPECT_EQ(window.bytes(), 0);
+}
+
+} // namespace
+} // namespace quiesce::testing
