@@ -58,6 +58,17 @@ if(QUIESCE_HAS_OPENCL)
   target_compile_definitions(quiesce_opencl_headers INTERFACE CL_TARGET_OPENCL_VERSION=120)
 endif()
 
+# And for hwloc.
+if(QUIESCE_HWLOC)
+  find_path(QUIESCE_HWLOC_INCLUDE_DIR hwloc/levelzero.h) # Version 2.5 brought this header.
+endif()
+quiesce_part(HWLOC "Topology of cores, caches and NUMA nodes"
+  QUIESCE_HWLOC_INCLUDE_DIR "the headers of hwloc, 2.5 or later, were not found (libhwloc-dev)")
+if(QUIESCE_HAS_HWLOC)
+  add_library(quiesce_hwloc_headers INTERFACE IMPORTED)
+  target_include_directories(quiesce_hwloc_headers INTERFACE ${QUIESCE_HWLOC_INCLUDE_DIR})
+endif()
+
 if(QUIESCE_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
   find_package(MPI 3 QUIET COMPONENTS CXX)
@@ -86,28 +97,25 @@ endif()
 # The static library is preferred, so that SYCL programs need no Boost where they run.
 if(QUIESCE_SYCL)
   find_library(QUIESCE_BOOST_CONTEXT_LIBRARY NAMES libboost_context.a boost_context)
-  find_path(QUIESCE_HWLOC_INCLUDE_DIR hwloc/levelzero.h) # Version 2.5 brought this header.
-  find_library(QUIESCE_HWLOC_LIBRARY hwloc)
 endif()
 quiesce_part(SYCL "SYCL"
-  QUIESCE_BOOST_CONTEXT_LIBRARY "Boost.Context was not found (libboost-context-dev)"
-  QUIESCE_HWLOC_INCLUDE_DIR "the headers of hwloc, 2.5 or later, were not found (libhwloc-dev)"
-  QUIESCE_HWLOC_LIBRARY "the hwloc library was not found (libhwloc-dev)")
-if(QUIESCE_HAS_SYCL)
-  add_library(quiesce_hwloc INTERFACE IMPORTED)
-  target_include_directories(quiesce_hwloc INTERFACE ${QUIESCE_HWLOC_INCLUDE_DIR})
-  target_link_libraries(quiesce_hwloc INTERFACE ${QUIESCE_HWLOC_LIBRARY})
-endif()
+  QUIESCE_BOOST_CONTEXT_LIBRARY "Boost.Context was not found (libboost-context-dev)")
 # For programs with kernels: sqrt vectorises only without errno, a large frame must not jump over a
 # stack's guard, kernels cast between vecs freely, and the compiler would warn of SYCL's attributes
 # and of wide vecs.
 set(quiesce_sycl_flags
   -fno-math-errno -fstack-clash-protection -fno-strict-aliasing -Wno-attributes -Wno-psabi)
 
-if(QUIESCE_CLI)
-  find_package(CLI11 QUIET)
+if(QUIESCE_CHECKPOINT OR QUIESCE_CLI)
   find_package(nlohmann_json 3.9 QUIET)
   find_package(ZLIB QUIET)
+endif()
+quiesce_part(CHECKPOINT "Checkpoints"
+  nlohmann_json_FOUND "nlohmann-json was not found (nlohmann-json3-dev)"
+  ZLIB_FOUND "zlib was not found (zlib1g-dev)")
+
+if(QUIESCE_CLI)
+  find_package(CLI11 QUIET)
   find_package(ICU QUIET COMPONENTS uc)
 endif()
 quiesce_part(CLI "The quiesce command"

@@ -94,6 +94,7 @@ def task(
     *accesses: Access,
     name: str | None = None,
     after: Future[Any] | Iterable[Future[Any]] = (),
+    unnested: bool = False,
 ) -> Future[Result]:
     """Calls `function` on another thread, once the earlier work on its arrays allows.
 
@@ -101,7 +102,8 @@ def task(
     with `__dlpack__` for each, and the keyword argument `stream`: the handle of the CUDA stream on
     which to enqueue its work. The views are valid until it returns.
 
-    `name` is what reports and traces call it. It also waits for the futures in `after`.
+    `name` is what reports and traces call it. It also waits for the futures in `after`. Inside
+    another task, one on that task's arrays takes its place in the order, unless it is `unnested`.
     """
     if not callable(function):
         raise TypeError(f"a task needs a function, not {type(function).__name__}")
@@ -125,6 +127,7 @@ def task(
         device,
         [(each._array, each._mode) for each in accesses],
         [each._event for each in earlier],
+        not unnested,
     )
     return Future(event, outcome)
 

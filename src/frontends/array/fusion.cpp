@@ -171,8 +171,10 @@ array evaluate(std::unique_ptr<expression> expr) {
   if (!expr->is_generated()) {
     if (size > brief_elements || is_gpu(*expr->place)) free_retained_inputs_if_due();
     prepare(*expr);
+    // What a task computes from its arrays has to take that task's place, and so cannot be put off.
     const auto is_shared = [](const term& each) {
-      return each.view.store && each.view.store->is_shared();
+      const storage* const store = each.view.store.get();
+      return store && (store->is_shared() || (user_task_depth > 0 && store->is_in_user_task()));
     };
     if ((size <= brief_elements && !is_gpu(*expr->place)) || size == 0 ||
         std::ranges::any_of(expr->terms(), is_shared)) {
@@ -194,6 +196,8 @@ void force(storage& store) {
   // A constant does not record its caller's line, since finding that costs more than making it.
   kernel_builder builder(fresh.shape, *store.place, task_name(*expr),
                          expr->is_constant() ? caller : expr->where);
+  // If a task gets here, the expression may be from later in the program than that task.
+  builder.unnest();
   builder.store(builder.add(*expr), fresh);
   store.memory = std::move(fresh.store->memory);
   store.written = true;
@@ -219,7 +223,8 @@ void write_into(const array& target, expression& expr) {
   store.check_process();
   if (target.size() == 0) return;
   prepare(expr);
-  if ((store.deferred() || !store.readers().empty()) && target.is_whole() && !store.is_shared())
+  if ((store.deferred() || !store.readers().empty()) && target.is_whole() && !store.is_shared() &&
+      !store.is_in_user_task())
     return write_afresh(target, expr);
   force_for_writing(store);
   kernel_builder builder(target.shape, target.place(), task_name(expr), expr.where);

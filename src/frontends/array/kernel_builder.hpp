@@ -12,6 +12,7 @@ public:
   /// Begins a kernel over `shape`, which all that is added broadcasts to.
   kernel_builder(const dims& shape, const device& place, std::string_view name, location where);
 
+  void unnest() noexcept { task_.unnest(); }
   void after(event earlier) { task_.after(std::move(earlier)); }
 
   /// Each returns the instruction that has the value.

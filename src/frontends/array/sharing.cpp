@@ -99,7 +99,7 @@ array adopt(const raw_view& memory, foreign_stream stream) {
         import_record{memory.keep_alive, note_stream(*result.store, std::move(stream))});
   }
   result.store->allocate();
-  result.store->expose(memory.first + extent.first);
+  result.store->expose(memory.first + extent.first, &memory);
   return result;
 }
 
@@ -108,6 +108,8 @@ raw_view lend(const array& x, foreign_stream stream) {
   force_for_writing(*store);
   const device& place = *store->place;
   if (is_gpu(place) && !store->lender && !store->anchor) anchor_storage(*store);
+  if (!is_gpu(place) && !store->lender && globals().rt.host_memory())
+    globals().rt.anchor(store->bytes(), place, caller);
   // From here on it is shared, so other threads leave its datum in place.
   raw_view lent{x, nullptr, &place, x.writable, store->loan.lock()};
   if (!lent.keep_alive) {

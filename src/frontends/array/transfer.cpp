@@ -27,7 +27,10 @@ array copy_to(const array& x, const device& place) {
 array filled_by(layout packed, const std::function<void(std::byte*)>& fill) {
   runtime& rt = globals().rt;
   array result = allocate(std::move(packed), rt.cpu());
-  fill(rt.acquire(write(result.store->bytes()), caller).data());
+  const data<std::byte> bytes = result.store->bytes();
+  auto view = rt.try_acquire(write(bytes), caller);
+  if (!view) blocking([&] { view.emplace(rt.acquire(write(bytes), caller)); }); // For the disk.
+  fill(view->data());
   result.store->written = true;
   return result;
 }

@@ -9,15 +9,26 @@ namespace quiesce::arrays {
 namespace {
 
 /// So that a view which the body keeps does not point to freed host memory.
-std::shared_ptr<const void> keep_alive_for(const storage& store) {
-  return store.lender ? store.lender : std::make_shared<const data<std::byte>>(store.bytes());
+std::shared_ptr<const void> keep_alive_for(storage& store) {
+  std::shared_ptr<const void> kept = store.user_tasks.lock();
+  if (!kept)
+    kept = std::make_shared<const std::pair<data<std::byte>, std::shared_ptr<const void>>>(
+        store.bytes(), store.lender);
+  store.user_tasks = kept;
+  return kept;
 }
+
+struct inside_user_task {
+  inside_user_task() noexcept { ++user_task_depth; }
+  inside_user_task(const inside_user_task&) = delete;
+  ~inside_user_task() { --user_task_depth; }
+};
 
 } // namespace
 
 event submit_user_task(const device& place, std::string_view name,
                        std::span<const array_access> accesses, std::span<const event> after,
-                       user_body body) {
+                       bool nests, user_body body) {
   for (const auto& [target, how] : accesses) {
     check_same_device(place, target.place());
     if (how != usage::read && !target.writable)
@@ -27,6 +38,7 @@ event submit_user_task(const device& place, std::string_view name,
     how == usage::read ? force(*target.store) : force_for_writing(*target.store);
 
   launch task(place, name, caller);
+  if (!nests) task.unnest();
   for (const event& earlier : after) task.after(earlier);
   std::vector<raw_view> views;
   std::vector<int> slots;
@@ -46,6 +58,7 @@ event submit_user_task(const device& place, std::string_view name,
       views[i].first = memory[static_cast<std::size_t>(slots[i])];
       if (views[i].size() > 0) views[i].first += offset; // Without elements it may be null.
     }
+    const inside_user_task inside;
     body(views, stream);
   };
   if (!is_gpu(place)) {

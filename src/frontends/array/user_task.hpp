@@ -20,6 +20,6 @@ using user_body = std::function<void(std::span<const raw_view> views, CUstream_s
 /// side by side.
 event submit_user_task(const device& place, std::string_view name,
                        std::span<const array_access> accesses, std::span<const event> after,
-                       user_body body);
+                       bool nests, user_body body);
 
 } // namespace quiesce::arrays

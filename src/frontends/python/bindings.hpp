@@ -10,6 +10,7 @@ void bind_array(nb::module_& module);
 void bind_constants(nb::module_& module);
 void bind_primitives(nb::module_& module);
 void bind_exchange(nb::module_& module);
+void bind_checkpoints(nb::module_& module);
 void bind_tasks(nb::module_& module);
 
 /// A stream as DLPack and CuPy give it.

@@ -2,6 +2,7 @@
 
 #include "frontends/array/types/errors.hpp"
 
+#include <quiesce/checkpoint.hpp>
 #include <quiesce/linalg.hpp>
 
 namespace quiesce::python {
@@ -12,6 +13,7 @@ struct {
   PyObject* error;
   PyObject* deadlock;
   PyObject* device;
+  PyObject* checkpoint;
 } exception_types;
 
 void set_error(PyObject* type, const std::exception& cause) noexcept {
@@ -43,6 +45,8 @@ void translate(const std::exception_ptr& thrown, void*) {
     set_error(exception_types.deadlock, cause);
   } catch (const device_error& cause) {
     set_error(exception_types.device, cause);
+  } catch (const checkpoint_error& cause) {
+    set_error(exception_types.checkpoint, cause);
   } catch (const linalg::not_positive_definite& cause) {
     set_linalg_error(cause);
   } catch (const linalg::singular_matrix& cause) {
@@ -71,6 +75,8 @@ void bind_errors(nb::module_& module) {
                        "A wait is part of a proven cycle. The message names each link.");
   types.device =
       add("quiesce.DeviceError", types.error, "A GPU, its driver or its compiler failed.");
+  types.checkpoint =
+      add("quiesce.CheckpointError", types.error, "A checkpoint cannot be written, or is damaged.");
   nb::register_exception_translator(translate);
   module.def("_rethrow", [] { std::rethrow_exception(std::exchange(being_raised, nullptr)); });
   rethrower = nb::object(module.attr("_rethrow")).ptr(); // The module keeps it.

@@ -16,4 +16,5 @@ NB_MODULE(_core, module) { // NOLINT(performance-unnecessary-value-param)
   bind_primitives(module);
   bind_exchange(module);
   bind_tasks(module);
+  bind_checkpoints(module);
 }

@@ -63,8 +63,8 @@ void run_job(nb::handle job, std::span<const arrays::raw_view> views, CUstream_s
 }
 
 event submit_job(nb::object job, const std::string& name, nb::handle place,
-                 const std::vector<std::pair<py_array, int>>& uses,
-                 const std::vector<event>& after) {
+                 const std::vector<std::pair<py_array, int>>& uses, const std::vector<event>& after,
+                 bool nests) {
   if (is_closed) throw usage_error("no task can be submitted once the interpreter is exiting");
   has_had_jobs = true;
   std::vector<arrays::array_access> accesses;
@@ -77,7 +77,7 @@ event submit_job(nb::object job, const std::string& name, nb::handle place,
   const arrays::user_body body =
       [held = hold(std::move(job)), kept = shares ? hold(nb::cast(uses)) : nullptr](
           auto views, CUstream_st* stream) { run_job(held.get(), views, stream); };
-  return enter([&] { return submit_user_task(state, name, accesses, after, body); });
+  return enter([&] { return submit_user_task(state, name, accesses, after, nests, body); });
 }
 
 bool wait_for_event(const event& task, std::optional<double> seconds) {

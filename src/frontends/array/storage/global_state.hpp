@@ -4,6 +4,8 @@
 // lets others in only through `wait_hook`. Task bodies touch none of this state.
 #pragma once
 
+#include "base/containers/region_index.hpp"
+
 #include <quiesce/quiesce.hpp>
 
 #include <atomic>
@@ -22,9 +24,8 @@ struct global_state {
   group tasks;
   /// The storages whose contents have not been submitted yet.
   std::list<storage*> deferred;
-  /// Those whose address another library knows, or once knew; and the size of the largest.
-  std::multimap<const std::byte*, storage*> exposed;
-  std::size_t largest_exposed = 0;
+  /// Those whose address another library knows, or once knew.
+  detail::region_index<storage*> exposed;
   /// By the index of a device, the bytes that cannot be evicted. Any thread may lower one.
   std::map<std::size_t, std::atomic<std::size_t>> anchored;
   /// Whether small kernels may run on the calling thread.
@@ -41,6 +42,9 @@ inline bool is_gpu(const device& place) noexcept { return place.kind != device_k
 /// The line of the user's program that this thread's call came from.
 inline constinit thread_local location caller{};
 
+/// How many functions of the program's this thread is running as tasks.
+inline constinit thread_local int user_task_depth = 0;
+
 /// Runs `wait`, which may block, and lets other threads in meanwhile.
 inline void (*wait_hook)(const std::function<void()>& wait) = nullptr;
 inline void blocking(const std::function<void()>& wait) { wait_hook ? wait_hook(wait) : wait(); }
@@ -55,8 +59,11 @@ struct allocation_refused : out_of_memory {
 /// Gives the pending tasks some seconds to end, and to free what only they hold.
 void wait_for_room();
 
-/// Calls `operation`, and once more if it was refused memory.
+/// Calls `operation`, and once more if it was refused memory. If the caller is far ahead of the
+/// tasks, it first lets them free some.
 template <class Operation> auto with_room(const Operation& operation) {
+  if (global_state* const state = globals_if_started(); state && state->rt.is_far_ahead())
+    blocking([state] { state->rt.catch_up(); });
   try {
     return operation();
   } catch (const allocation_refused&) {

@@ -23,7 +23,7 @@ int launch::use(storage& store, usage how, byte_range range) {
   store.check_process();
   if (store.is_shared()) shares_ = true;
   // A GPU keeps a datum in one piece, and so does a token.
-  if (store.is_shared() || is_gpu(place_) || !store.written || range.size() == 0) {
+  if (store.lender || is_gpu(place_) || !store.written || range.size() == 0) {
     const byte_range all{0, static_cast<std::int64_t>(store.size)};
     if (how == usage::write && range.size() != all.size()) how = usage::update;
     range = all;
@@ -90,8 +90,8 @@ launch::builder launch::start() {
     if (store->lender) table_.lenders_.push_back(store->lender);
   }
   builder task = state_.rt.task(std::move(list));
-  // The arrays' own order, of deferred expressions too, is that of submission.
-  task.name(name_).in(state_.tasks).after(after_).unnested();
+  task.name(name_).in(state_.tasks).after(after_).keeps_order();
+  if (!nests_) task.unnested();
   return task;
 }
 

@@ -64,6 +64,8 @@ public:
   /// For the bytes in `range`, which tasks on other bytes need not wait for.
   int use(storage& store, usage how, byte_range range);
   void after(event earlier) { after_.push_back(std::move(earlier)); }
+  /// Inside a task, it is not to take that task's place.
+  void unnest() noexcept { nests_ = false; }
 
   /// `body` takes the addresses. It is brief if it has few `elements` to work on.
   template <class Body> event on_cpu(std::int64_t elements, Body body) {
@@ -107,6 +109,7 @@ private:
   slot_table table_;
   std::vector<event> after_;
   bool shares_ = false;
+  bool nests_ = true;
 };
 
 } // namespace quiesce::arrays

@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 namespace quiesce::arrays {
 namespace {
 
@@ -20,10 +22,31 @@ bool may_be_refused(std::size_t bytes) noexcept {
 
 void take_host_memory(global_state& state, const data<std::byte>& fresh) {
   try {
-    static_cast<void>(state.rt.acquire(write(fresh), caller));
+    static_cast<void>(state.rt.try_acquire(write(fresh), caller));
   } catch (const out_of_memory& refusal) {
     throw allocation_refused(refusal.what());
   }
+}
+
+/// The sparsest region that has all the elements: some dimensions make its runs, and the rest step
+/// by multiples of its pitch.
+detail::region footprint_of(const layout& elements, const detail::region& all) {
+  std::vector<std::pair<std::size_t, std::size_t>> steps;
+  for (std::size_t d = 0; d < elements.rank(); ++d) {
+    if (elements.shape[d] > 1 && elements.strides[d] != 0)
+      steps.emplace_back(std::abs(elements.strides[d]), elements.shape[d] - 1);
+  }
+  std::ranges::sort(steps);
+  detail::region best = all;
+  auto width = static_cast<std::size_t>(size_of(elements.type));
+  for (auto outer = steps.begin(); outer != steps.end(); ++outer) {
+    std::size_t pitch = 0;
+    for (auto each = outer; each != steps.end(); ++each) pitch = std::gcd(pitch, each->first);
+    const detail::region next{all.first, width, ((all.width - width) / pitch) + 1, pitch};
+    if (width < pitch && width * next.columns < best.width * best.columns) best = next;
+    width += outer->first * outer->second;
+  }
+  return best;
 }
 
 } // namespace
@@ -34,10 +57,19 @@ storage::storage(const device& where, std::size_t bytes)
 storage::~storage() {
   drop_expression();
   unexpose();
+  retire();
+}
+
+/// The runtime cannot see this drop for itself: tasks may have handles to the datum, and another
+/// library's memory is not the datum's.
+void storage::retire() noexcept {
+  if (const auto* const own = std::get_if<data<std::byte>>(&memory); own && loan.expired())
+    state_.rt.retire(*own, footprint_.has_gaps() ? footprint_.width * footprint_.columns : size);
 }
 
 void storage::check_fits(const device& where, std::size_t size) {
-  if (const std::size_t capacity = is_gpu(where) ? where.memory : host_capacity(size);
+  if (const std::size_t capacity =
+          is_gpu(where) ? where.memory : globals().rt.host_memory().value_or(host_capacity(size));
       size > capacity) {
     throw out_of_memory(fmt::format("an array of {} bytes does not fit on {}, which has {}", size,
                                     where.name, capacity));
@@ -52,7 +84,8 @@ void storage::allocate() {
   data<std::byte> fresh = state_.rt.make<std::byte>(lender ? 0 : size, caller);
   // No kernel ever writes an empty datum, so the view has to.
   const bool is_empty = lender || size == 0;
-  if (is_empty || (!is_gpu(*place) && may_be_refused(size))) take_host_memory(state_, fresh);
+  if (is_empty || (!is_gpu(*place) && may_be_refused(size) && !state_.rt.host_memory()))
+    take_host_memory(state_, fresh);
   memory = std::move(fresh);
   written = is_empty;
 }
@@ -110,41 +143,32 @@ void storage::replace_with(storage& other) {
   }
   drop_expression();
   unexpose();
+  retire();
   anchor.reset();
   memory = std::move(other.memory);
   written = other.written;
 }
 
-void storage::expose(std::byte* first) {
+void storage::expose(std::byte* first, const layout* elements) {
   has_foreign_bytes = true;
   if (address_ || size == 0) return;
-  among_exposed_ = state_.exposed.emplace(first, this);
-  state_.largest_exposed = std::max(state_.largest_exposed, size);
+  footprint_ = {reinterpret_cast<std::uintptr_t>(first), size, 1, size};
+  if (elements) footprint_ = footprint_of(*elements, footprint_);
+  state_.exposed.add(footprint_, this, this);
   address_ = first;
 }
 
 void storage::unexpose() noexcept {
-  if (!std::exchange(address_, nullptr)) return;
-  state_.exposed.erase(among_exposed_);
-  if (state_.exposed.empty()) state_.largest_exposed = 0;
+  if (std::exchange(address_, nullptr)) state_.exposed.remove(footprint_, this);
 }
 
 std::vector<storage*> storage::aliases() const {
   std::vector<storage*> found;
   if (!address_) return found;
-  const auto start = [](const storage* each) {
-    return reinterpret_cast<std::uintptr_t>(each->address_);
-  };
-  auto next = among_exposed_;
-  while (next != state_.exposed.begin() &&
-         start(std::prev(next)->second) + state_.largest_exposed > start(this)) {
-    --next;
-  }
-  for (; next != state_.exposed.end() && start(next->second) < start(this) + size; ++next) {
-    storage* const other = next->second;
-    if (other != this && other->is_shared() && start(other) + other->size > start(this))
-      found.push_back(other);
-  }
+  state_.exposed.for_each_overlap(footprint_, [&](storage* other) {
+    if (other != this && other->is_shared()) found.push_back(other);
+    return true;
+  });
   return found;
 }
 

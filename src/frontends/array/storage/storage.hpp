@@ -66,7 +66,11 @@ public:
 
   /// Whether another library may use the memory now.
   bool is_shared() const noexcept { return lender || !loan.expired(); }
-  void expose(std::byte* first);
+  /// Whether a function of the program's has it as an argument, and has not ended. That may submit
+  /// more work on it, and so it has to keep its datum.
+  bool is_in_user_task() const noexcept { return !user_tasks.expired(); }
+  /// `elements` is its only layout, if that leaves gaps which other arrays may use.
+  void expose(std::byte* first, const layout* elements = nullptr);
   /// Null unless it has been exposed.
   std::byte* address() const noexcept { return address_; }
   /// The other shared storages that overlap it.
@@ -83,6 +87,8 @@ public:
   std::shared_ptr<const void> lender;
   /// Lives while another library has our memory.
   std::weak_ptr<const void> loan;
+  /// Lives while those functions do.
+  std::weak_ptr<const void> user_tasks;
   /// Where other libraries use it on a GPU, besides the default stream.
   std::vector<std::weak_ptr<const foreign_stream>> streams;
   /// Counts it among the device's anchored bytes.
@@ -94,6 +100,7 @@ private:
   storage(const device& where, std::size_t bytes);
   ~storage();
   void unexpose() noexcept;
+  void retire() noexcept;
 
   global_state& state_;
   std::size_t references_ = 0;
@@ -101,7 +108,7 @@ private:
   std::list<storage*>::iterator among_deferred_;
   std::list<expression*> readers_;
   std::byte* address_ = nullptr;
-  std::multimap<const std::byte*, storage*>::iterator among_exposed_;
+  detail::region footprint_{};
 };
 
 inline storage_ref::storage_ref(storage* target) noexcept : target_(target) {

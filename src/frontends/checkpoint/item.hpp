@@ -1,0 +1,38 @@
+// An item of a checkpoint, as saving and restoring see it.
+#pragma once
+
+#include "frontends/checkpoint/chunks.hpp"
+
+namespace quiesce::checkpoints {
+
+using block = detail::stored_block;
+
+struct item {
+  /// Whether each rank has a copy of its own.
+  bool is_replicated() const noexcept { return !is_spread && (blocks.empty() || !blocks[0].owner); }
+  bool is_tiled() const noexcept { return tile[0] > 0; }
+  /// The block's elements, from its bytes as a task gets them.
+  elements elements_in(const area& part, matrix_view<std::byte> bytes) const noexcept;
+  area area_of(const block& piece) const noexcept;
+
+  std::string name;
+  array_format format;
+  std::vector<block> blocks;
+  std::array<std::size_t, 2> tile;
+  bool is_spread;
+  /// Its blocks are runs of bytes, which are whole rows of a row-major array.
+  bool is_row_major;
+  /// For a number. It has no blocks.
+  std::vector<std::byte> value;
+  void* variable;
+};
+
+/// Throws `usage_error` for a name that is not allowed or comes twice. Under a cap on host memory,
+/// it cuts large blocks into parts.
+std::vector<item> prepare_items(const runtime& rt, const std::vector<checkpoint_item>& given);
+
+inline bool is_here(const runtime& rt, const block& piece) noexcept {
+  return piece.owner.value_or(rt.rank()) == rt.rank();
+}
+
+} // namespace quiesce::checkpoints
