@@ -99,8 +99,8 @@ install_for_python() {
   done
   if [ -z "$python" ]; then
     python=$root/build/python/bin/python
-    step "installing nanobind, scikit-build-core, NumPy and pytest in build/python" install.log \
-      make_environment "$root/build/python" nanobind scikit-build-core 'numpy>=2' pytest
+    step "installing nanobind, scikit-build-core, NumPy, pytest and Zarr in build/python" install.log \
+      make_environment "$root/build/python" nanobind scikit-build-core 'numpy>=2' pytest 'zarr>=3'
   fi
   install_missing python3-dev:file:"$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h"
 }

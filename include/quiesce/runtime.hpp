@@ -213,6 +213,10 @@ public:
   void anchor(const data<T, Rank>& x, const device& place, location where = location::current()) {
     anchor_datum(read(x).describe(), place, where);
   }
+  /// Undoes one `anchor` on the CPU. Any thread may call it, also once the runtime has ended.
+  template <class T, int Rank> static void release_anchor(const data<T, Rank>& x) noexcept {
+    release_host_anchor(detail::internals::state(x).get());
+  }
   /// Gives the memory that the runtime holds on `place` back to its driver, having copied back the
   /// data that is only there. The event ends when that is done; the device starts no task
   /// meanwhile.
@@ -341,6 +345,7 @@ private:
   detail::handle<detail::datum> borrow_datum(const detail::shape& shape, const lent_memory& memory,
                                              location where);
   event hint(detail::use what, const device& place, bool wanted, location where);
+  static void release_host_anchor(detail::datum* subject) noexcept;
   void retire_datum(detail::datum* subject, std::size_t bytes) noexcept;
   void anchor_datum(detail::use what, const device& place, location where);
   void set_owner(detail::datum& made, const owner& keeper, detail::padding_clearer clear_padding,

@@ -23,7 +23,7 @@ add_library(quiesce_engine OBJECT
   graph/task_scope.cpp graph/unseen_errors.cpp
   interfaces/element_type.cpp interfaces/packing.cpp interfaces/refuse.cpp
   memory/allocation_cache.cpp memory/chunk_cache.cpp memory/host_pager.cpp memory/paged_block.cpp
-  memory/pager_requests.cpp memory/spill_file.cpp
+  memory/pager_requests.cpp memory/pager_watch.cpp memory/spill_file.cpp
   memory/block_pool.cpp memory/directory.cpp memory/eviction.cpp memory/reservation.cpp
   schedule/back_pressure.cpp schedule/run_ahead.cpp schedule/scheduler.cpp
   schedule/temporary_window.cpp schedule/worker.cpp schedule/worker_layout.cpp

@@ -94,6 +94,11 @@ void runtime::anchor_datum(detail::use what, const device& place, location where
   }
 }
 
+void runtime::release_host_anchor(detail::datum* subject) noexcept {
+  if (subject && subject->owner->budget && !subject->owner->forked())
+    runtime_of(*subject).pager->release_anchor(*subject);
+}
+
 void runtime::retire_datum(detail::datum* subject, std::size_t bytes) noexcept {
   using namespace detail;
   if (!subject || subject->owner.get() != state_.get() || subject->whole != subject ||

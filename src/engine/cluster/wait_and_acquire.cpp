@@ -68,6 +68,8 @@ void take_lost_writes(cluster_context& cluster, const failure_list& lost_writes,
 
 /// Gives a view of a copy that has no contents yet the size of the owner's.
 void resize_view(node& view, datum& copy, std::size_t rows) {
+  begin_resize(copy);
+  copy.source = datum_source::engine; // Only a task can give it paged storage.
   const buffer resized = resize_storage(&copy, rows);
   buffer& storage = state_of(view).storage;
   storage.data = resized.data;

@@ -144,6 +144,9 @@ public:
   region lent{};
   /// If it was made inside a task of its runtime, that task's sequence number.
   std::uint64_t made_by = 0;
+  /// For a whole: the runtime's last sequence number when a child that keeps order last named it
+  /// and did not take its parent's place, plus one.
+  std::atomic<std::uint64_t> left_out_at{0};
   alias_state alias;
   std::string name;
 
@@ -172,8 +175,10 @@ public:
   /// Null unless the runtime is traced.
   std::shared_ptr<trace_history> history;
 
-  /// Its host storage, if that is paged. It belongs to the pager's mutex.
+  /// Its host storage, if that is paged, and how often it has been anchored there. They belong to
+  /// the pager's mutex.
   std::shared_ptr<paged_block> pages;
+  std::uint32_t host_anchors = 0;
   /// It belongs to the run-ahead limit, which frees it.
   temporary* pacing = nullptr;
 

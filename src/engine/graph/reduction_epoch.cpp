@@ -18,7 +18,8 @@ reduction_epoch::reduction_epoch(datum& model, const rectangle& covered, const r
       op_(folding.op.begin(), folding.op.end()),
       identity_(folding.identity.begin(), folding.identity.end()),
       // Under a seed all tasks share a copy, so that one which assigns to it spoils the result.
-      slots_(in_order || model.owner->config.schedule
+      // Under a cap no core keeps one, so there are only as many as tasks at once.
+      slots_(in_order || model.owner->config.schedule || model.owner->budget
                  ? 0
                  : std::min(static_cast<std::size_t>(model.owner->config.threads), most_slots)) {
   op_.push_back({});

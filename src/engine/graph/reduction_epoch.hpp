@@ -29,6 +29,10 @@ public:
   /// worker slot if it has one.
   datum& lease(std::optional<std::size_t> worker);
   void give_back(datum& copy, std::optional<std::size_t> worker) noexcept;
+  std::size_t host_copies() noexcept {
+    const std::lock_guard lock(lock_);
+    return on_host_.size();
+  }
   /// The one for a device, whose tasks follow one another on one stream.
   datum& copy_on(int memory_node) const noexcept {
     return *on_devices_[static_cast<std::size_t>(memory_node - 1)];

@@ -84,4 +84,10 @@ inline bool group_cancelled(const node& task) noexcept {
          task.group_fence->sequence <= scope_of(*task.group_fence).cancelled_through.load();
 }
 
+/// Whether `fence` ends after `earlier` because the two are of one scope. It may have ended.
+inline bool is_in_scope(const node& earlier, const node& fence) noexcept {
+  return earlier.sequence <= fence.sequence && *static_cast<task_scope**>(earlier.payload()) ==
+                                                   *static_cast<task_scope**>(fence.payload());
+}
+
 } // namespace quiesce::detail

@@ -129,6 +129,7 @@ void directory::wake_waiting(replica_set& data) noexcept {
 }
 
 void directory::overwrite(replica_set& data, int memory_node, mode how) noexcept {
+  data.refusal = nullptr;
   data.state.overwrite(memory_node);
   drop_all_but(data, memory_node);
   if (data.lost && !reads(how)) deferred_.dropped.push_back(std::move(data.lost));
@@ -162,7 +163,9 @@ bool directory::fetch_to_host(node& subject, bool waits) noexcept {
       return true;
     }
     try {
-      if (reads(use.how) && !fetch(*data, host_memory_node)) blocker = data;
+      // Under a cap, a view may yet be refused its memory, and must then have changed nothing.
+      const bool needs_contents = reads(use.how) || (pager_ && subject.kind == node_kind::view);
+      if (needs_contents && !fetch(*data, host_memory_node)) blocker = data;
     } catch (const std::exception&) {
       blame(subject, std::current_exception());
       return true;

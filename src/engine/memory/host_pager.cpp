@@ -1,7 +1,6 @@
 // The pager's queues, and its threads, which decide, move chunks and resume what was waiting.
 #include "engine/memory/host_pager.hpp"
 
-#include "base/text/bytes.hpp"
 #include "engine/graph/dispatch.hpp"
 
 #include <quiesce/error.hpp>
@@ -13,13 +12,8 @@
 namespace quiesce::detail {
 namespace {
 
-using namespace std::chrono_literals;
-
 /// A solid-state disk needs several transfers at once to reach its speed.
 constexpr int most_threads = 4;
-/// While requests wait, one thread looks this often at whether they can only wait in vain.
-constexpr auto watch_period = 2ms;
-constexpr int looks_until_stuck = 10;
 
 std::unique_ptr<spill_file> open_spill_file(const settings& config) try {
   return config.spill.empty() ? nullptr : std::make_unique<spill_file>(config.spill);
@@ -55,20 +49,36 @@ void host_pager::nudge() noexcept {
   if (thread_count_ == 0 && (!waiting_.empty() || !waiting_sends_.empty())) wake();
 }
 
-bool host_pager::may_stage(const request& wanted) const noexcept {
+/// Whether a request that fits may have the memory now.
+bool host_pager::is_its_turn(const request& wanted) const noexcept {
   if (wanted.is_send()) {
     return sends_.empty() || wanted.position < sends_.begin()->first ||
            send_bytes_ + wanted.bytes() <= cache_.cap() / 4;
   }
+  if (!wanted.is_task() || wanted.is_child) return true;
+  const auto lacks_copy = [this](const auto& epoch) {
+    const auto found = reducers_.find(epoch.first);
+    return found != reducers_.end() && found->second >= epoch.second;
+  };
+  if (std::ranges::any_of(wanted.epochs, lacks_copy)) return false;
+  // Tasks may block with their data pinned, and wait for children. So those keep half of the
+  // memory, unless the cores need it.
+  const bool is_for_a_core = top_tasks_ < (wanted.extra == 0 ? owner_.config.threads : 1);
+  return !file_ || is_for_a_core || cache_.committed() + cost_of(wanted) <= cache_.cap() / 2;
+}
+
+bool host_pager::may_stage(const request& wanted) const noexcept {
+  constexpr std::size_t most_staged = 64;
+  if (!is_its_turn(wanted) || (wanted.is_send() && staged_.size() >= most_staged)) return false;
   // The staged tasks may be blocked, and waiting for this one.
   const int cores = owner_.config.threads;
-  return wanted.resume || wanted.subject->kind != node_kind::task ||
-         staged_tasks_ < (2 * cores) + 2 || (staged_.empty() && owner_.busy_threads() < cores);
+  return !wanted.is_task() || staged_tasks_ < (2 * cores) + 2 ||
+         (staged_.empty() && owner_.busy_threads() < cores);
 }
 
 void host_pager::stage(request_queue& queue, request_queue::iterator entry) {
   request wanted = std::move(queue.extract(entry).mapped());
-  wanted.is_staged_task = !wanted.resume && wanted.subject->kind == node_kind::task;
+  wanted.is_staged_task = wanted.is_task();
   try {
     pin(wanted);
   } catch (const out_of_memory&) {
@@ -89,22 +99,33 @@ void host_pager::fail_staged(request_list::iterator entry, const char* doing,
   finished_.splice(finished_.end(), staged_, entry);
 }
 
-/// When it `is_stuck`, later requests may pass one that lacks room.
-void host_pager::plan(bool is_stuck) {
-  is_congested_ = false;
-  for (request_queue* const queue : {&waiting_sends_, &waiting_}) {
-    for (auto each = queue->begin(); each != queue->end();) {
-      const bool has_room = fits(each->second);
-      if (has_room &&
-          (may_stage(each->second) || (is_stuck && queue == &waiting_ && staged_.empty()))) {
-        stage(*queue, each++);
-        continue;
-      }
-      is_congested_ = is_congested_ || !has_room;
-      if (!is_stuck || has_room) break;
-      ++each;
+/// Oldest first. But what holds the memory may be waiting for a later request, so once nothing has
+/// moved for a while, any that fits may go.
+void host_pager::stage_waiting(request_queue& queue) {
+  constexpr int looks_until_stuck = 10;
+  // Without a file, a later request that passes may take the room for good.
+  const bool is_stuck = idle_looks_ > 0 || (file_ && quiet_looks_ >= looks_until_stuck);
+  for (auto each = queue.begin(); each != queue.end();) {
+    const request& wanted = each->second;
+    const bool has_room = fits(wanted);
+    if (has_room && (may_stage(wanted) || (is_stuck && staged_.empty() && !wanted.is_send()))) {
+      stage(queue, each++);
+      continue;
     }
+    if (has_room) return;
+    if (each == queue.begin() && is_stuck && file_ && !wanted.is_send()) stuck_head_ = wanted.key;
+    const bool may_pass = is_stuck || (stuck_head_ && stuck_head_ == queue.begin()->second.key);
+    is_congested_ = is_congested_ || !may_pass || !file_;
+    if (!may_pass) return;
+    ++each;
   }
+}
+
+void host_pager::plan() {
+  is_congested_ = false;
+  if (waiting_.empty()) stuck_head_ = nullptr;
+  stage_waiting(waiting_sends_);
+  stage_waiting(waiting_);
   for (bool has_room = false; !has_room;) {
     has_room = cache_.make_room();
     for (auto each = staged_.begin(); each != staged_.end();) {
@@ -115,25 +136,6 @@ void host_pager::plan(bool is_stuck) {
     }
     if (staged_.empty()) break;
     if (!has_room) fail_staged(std::prev(staged_.end()), "writing to", write_error_);
-  }
-}
-
-/// Whether only the end of some datum could make room for it. What views and blocked tasks have
-/// pinned may yet come back, so a request that only lacks that goes on waiting, unless it is part
-/// of a running task or nobody's.
-bool host_pager::is_hopeless(const request& wanted) const noexcept {
-  const bool may_wait = file_ && wanted.key && !(wanted.subject && wanted.resume);
-  return !fits(wanted) && (!may_wait || unpaged_ + anchored_ + cost_of(wanted) > cache_.cap());
-}
-
-/// Nothing is running, so nothing will be freed.
-void host_pager::fail_hopeless() {
-  for (request_queue* const queue : {&waiting_, &waiting_sends_}) {
-    const auto found =
-        std::ranges::find_if(*queue, [this](const auto& each) { return is_hopeless(each.second); });
-    if (found == queue->end()) continue;
-    found->second.error = no_room_for(found->second);
-    return finished_.push_back(std::move(queue->extract(found).mapped()));
   }
 }
 
@@ -165,7 +167,7 @@ void host_pager::complete(lock_type& lock) noexcept {
     node* const subject = done.subject;
     const completion resume = done.resume;
     const std::exception_ptr error = done.error;
-    const std::vector<handle<datum>> kept = std::move(done.kept);
+    const handle<datum> kept = std::move(done.kept);
     if (!error) granted_.emplace(done.key, std::move(done));
     ++completing_;
     lock.unlock();
@@ -185,37 +187,19 @@ void host_pager::complete(lock_type& lock) noexcept {
 void host_pager::serve() noexcept {
   block_file_size_signal();
   lock_type lock(mutex_);
-  // Looks in a row at which nothing had been released or was moving; and at which nothing ran.
-  int quiet_looks = 0;
-  int idle_looks = 0;
   while (!stopping_ || cache_.has_transfer()) {
-    plan(quiet_looks >= looks_until_stuck || idle_looks > 0);
-    if (idle_looks > 1 && staged_.empty() && finished_.empty()) fail_hopeless();
+    plan();
     if (!finished_.empty() || cache_.has_transfer()) {
       if (!finished_.empty() && cache_.has_transfer()) wake();
+      quiet_looks_ = idle_looks_ = 0;
       finished_.empty() ? transfer(lock) : complete(lock);
-      quiet_looks = idle_looks = 0;
-      continue;
+    } else if (!is_watched_ && (!waiting_.empty() || !waiting_sends_.empty())) {
+      watch(lock);
+    } else {
+      ++sleepers_;
+      changed_.wait(lock);
+      --sleepers_;
     }
-    const bool watches = !is_watched_ && (!waiting_.empty() || !waiting_sends_.empty());
-    const std::uint64_t releases = releases_;
-    const std::uint64_t retired = owner_.retired();
-    is_watched_ = is_watched_ || watches;
-    ++sleepers_;
-    watches ? void(changed_.wait_for(lock, quiet_looks < 100 ? watch_period : 10 * watch_period))
-            : changed_.wait(lock);
-    --sleepers_;
-    bool is_idle = false;
-    if (watches) {
-      lock.unlock();
-      is_idle = !owner_.is_working() && owner_.retired() == retired;
-      lock.lock();
-      is_watched_ = false;
-    }
-    const bool is_quiet =
-        watches && releases == releases_ && !cache_.is_moving() && completing_ == 0;
-    quiet_looks = is_quiet ? quiet_looks + 1 : 0;
-    idle_looks = is_quiet && is_idle ? idle_looks + 1 : 0;
   }
 }
 
@@ -235,39 +219,6 @@ void host_pager::stop() noexcept {
   const auto left = std::tuple(std::exchange(waiting_, {}), std::exchange(staged_, {}),
                                std::exchange(finished_, {}));
   lock.unlock();
-}
-
-bool host_pager::is_working() {
-  const std::lock_guard lock(mutex_);
-  const auto moves = [this](const request_queue& queue) {
-    return !queue.empty() && fits(queue.begin()->second) && may_stage(queue.begin()->second);
-  };
-  return !staged_.empty() || !finished_.empty() || completing_ > 0 || moves(waiting_) ||
-         moves(waiting_sends_);
-}
-
-bool host_pager::idle() {
-  if (is_working()) return false;
-  const std::lock_guard lock(mutex_);
-  return std::ranges::none_of(
-      waiting_, [this](const auto& each) { return fits(each.second) || is_hopeless(each.second); });
-}
-
-std::string host_pager::explain() {
-  const std::lock_guard lock(mutex_);
-  std::string text;
-  if (!staged_.empty()) {
-    text = fmt::format("  {}, and waits for the disk under {}.\n", describe_need(staged_.front()),
-                       owner_.config.spill);
-  }
-  if (!waiting_.empty() && !fits(waiting_.begin()->second)) {
-    text +=
-        fmt::format("  {}, where tasks, views, sends and data that cannot be spilled hold {} of "
-                    "the {} that QUIESCE_HOST_MEMORY allows.\n",
-                    describe_need(waiting_.begin()->second), describe_bytes(cache_.committed()),
-                    describe_bytes(cache_.cap()));
-  }
-  return text;
 }
 
 } // namespace quiesce::detail

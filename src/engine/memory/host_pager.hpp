@@ -5,7 +5,9 @@
 // in memory. Only a few tasks are pinned ahead of the cores, which overlaps the disk with the work
 // and leaves the rest of the memory to chunk_cache.hpp's choice.
 //
-// pager_requests.cpp makes and ends requests, and host_pager.cpp has the queues and the threads.
+// pager_requests.cpp makes and ends requests, host_pager.cpp has the queues and the threads, and
+// pager_watch.cpp ends the waits for room that cannot succeed.
+//
 // The mutex comes after the submission lock and the devices' mutex, and before a node's lock.
 #pragma once
 
@@ -37,8 +39,9 @@ public:
   /// is the caller's own. Throws `out_of_memory`.
   bool admit_copy(const void* key, datum& cell, mode how, completion resume);
   void end_copy(const void* key) noexcept;
-  /// From its next use on, the whole stays in memory.
-  void anchor(datum& whole);
+  /// What is pinned of the whole, now or later, stays in memory until each call has been undone.
+  void anchor(datum& whole) noexcept;
+  void release_anchor(datum& whole) noexcept;
   device_usage usage();
 
   void* fix_address(datum& whole) override;
@@ -73,11 +76,17 @@ private:
     completion resume{};        // NOLINT(readability-redundant-member-init)
     std::exception_ptr error{}; // NOLINT(readability-redundant-member-init)
     /// For one that has no node or copy to keep its data alive.
-    std::vector<handle<datum>> kept{}; // NOLINT(readability-redundant-member-init)
+    handle<datum> kept{}; // NOLINT(readability-redundant-member-init)
     /// It is a task that was pinned ahead of the cores.
     bool is_staged_task = false;
+    /// It is a task on the data of a running one, which may be waiting for it with memory pinned.
+    bool is_child = false;
+    /// The epochs that it needs a private copy of, and how many of those each may have.
+    std::vector<std::pair<const datum*, std::size_t>>
+        epochs{}; // NOLINT(readability-redundant-member-init)
 
     bool is_send() const noexcept { return subject && subject->kind == node_kind::message; }
+    bool is_task() const noexcept { return subject && subject->kind == node_kind::task && !resume; }
     std::size_t bytes() const noexcept;
   };
   using request_list = std::list<request>;
@@ -93,6 +102,10 @@ private:
   void pin(request& wanted);
   bool is_in_memory(const request& wanted) const noexcept;
   void grant(request& wanted) noexcept;
+  void anchor_pinned(paged_block& block, std::span<chunk> chunks) noexcept;
+  void count_holder(const request& held, int change) noexcept;
+  void load_for_later(request wanted);
+  void drop_loads_of(const paged_block& block) noexcept;
   void release(request& held) noexcept;
   void release_all(const void* key) noexcept;
   void look_ahead(const node& task);
@@ -101,12 +114,17 @@ private:
 
   void wake() noexcept;
   void serve() noexcept;
-  void plan(bool is_stuck);
+  void watch(lock_type& lock) noexcept;
+  void plan();
+  void stage_waiting(request_queue& queue);
+  bool is_its_turn(const request& wanted) const noexcept;
   bool may_stage(const request& wanted) const noexcept;
   void stage(request_queue& queue, request_queue::iterator entry);
   void fail_staged(request_list::iterator entry, const char* doing, std::error_code reason);
   bool is_hopeless(const request& wanted) const noexcept;
-  void fail_hopeless();
+  void fail_waiting(request_queue& queue, request_queue::iterator entry, std::exception_ptr error);
+  void fail_hopeless(bool only_copies);
+  void fail_if_deadlocked(lock_type& lock);
   void transfer(lock_type& lock) noexcept;
   void complete(lock_type& lock) noexcept;
 
@@ -131,6 +149,17 @@ private:
   std::size_t unpaged_ = 0;
   std::size_t anchored_ = 0;
   int staged_tasks_ = 0;
+  /// The pinned tasks that are not children; and those that reduce, by epoch.
+  int top_tasks_ = 0;
+  std::unordered_map<const datum*, std::size_t> reducers_;
+  /// Looks in a row at which nothing had been released or was moving; and at which nothing ran.
+  int quiet_looks_ = 0;
+  int idle_looks_ = 0;
+  /// The key of the oldest waiting request, once that has lacked room for long. Others pass it.
+  const void* stuck_head_ = nullptr;
+  /// How many requests to fail next, and `releases_` after the last ones.
+  std::size_t failures_at_once_ = 1;
+  std::uint64_t releases_at_failure_ = 0;
   /// The oldest waiting request lacks room, so later ones must not take more.
   bool is_congested_ = false;
   std::uint64_t releases_ = 0;

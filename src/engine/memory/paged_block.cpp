@@ -55,6 +55,7 @@ chunk_run run_of(const std::shared_ptr<paged_block>& block, datum& used, mode ho
   if (&used == block->owner || used.alias.resizable)
     return {block, all, how == mode::write ? all : std::span<chunk>{}, writes(how), &used};
   const rectangle area = area_in_origin(used);
+  if (area.rows == 0 || area.columns == 0) return {block, {}, {}, false, &used};
   const std::size_t element = used.shape.element_size;
   const std::size_t first = (area.row + (area.column * block->ld)) * element;
   std::size_t end = first + ((((area.columns - 1) * block->ld) + area.rows) * element);

@@ -34,6 +34,8 @@ struct chunk {
   bool is_overwritten = false;
   /// It is among the chunks that wait for room.
   bool is_queued = false;
+  /// One of its pins is for its datum's anchors.
+  bool is_anchored = false;
   std::uint32_t pins = 0;
   /// In the spill file, or -1.
   std::int64_t extent = -1;
@@ -69,9 +71,8 @@ public:
   std::size_t active = 0;
   /// Cells or aliases have its address.
   bool keeps_address = false;
-  /// Its next pin is for good, or has been.
-  bool wants_anchor = false;
-  bool is_anchored = false;
+  /// A load that no node waits for has been requested.
+  bool is_requested = false;
 
 private:
   std::size_t size_;

@@ -1,6 +1,7 @@
 // The pager's part that turns uses into requests, pins those and ends them.
 #include "base/text/bytes.hpp"
 #include "engine/graph/datum_storage.hpp"
+#include "engine/graph/reduction_epoch.hpp"
 #include "engine/memory/host_pager.hpp"
 
 #include <quiesce/error.hpp>
@@ -13,6 +14,9 @@
 
 namespace quiesce::detail {
 namespace {
+
+/// Added to the positions of all nodes but children, which are earlier than their numbers say.
+constexpr std::uint64_t after_children = std::uint64_t{1} << 62;
 
 /// Joins the runs that share a chunk, as neighbouring cells do.
 void join_overlapping(std::vector<chunk_run>& runs) {
@@ -65,22 +69,29 @@ const std::shared_ptr<paged_block>& host_pager::block_of(datum& whole) {
 }
 
 host_pager::request host_pager::request_for(node& subject) {
-  request wanted{&subject, &subject, subject.sequence};
+  request wanted{&subject, &subject, subject.sequence + after_children};
   for (const edge& use : subject.uses()) {
     datum& origin = origin_of(*use.target);
+    wanted.is_child = wanted.is_child || origin.made_by != 0 || &origin != use.target->whole;
     if (use.unqueued || use.how == mode::resize) continue;
     if (use.how == mode::reduce) {
-      wanted.extra += origin.bytes() >= smallest_paged ? origin.bytes() : 0; // A private copy.
+      if (origin.bytes() < smallest_paged) continue;
+      // Private copies cannot be spilled, so together they get a quarter of the memory.
+      const std::size_t most = std::max<std::size_t>(cache_.cap() / 4 / origin.bytes(), 1);
+      wanted.epochs.emplace_back(&origin, most);
+      wanted.extra += origin.reduction->host_copies() < most ? origin.bytes() : 0;
     } else if (is_paged(origin)) {
       // A view that is given up changes nothing, so it cannot skip a load.
       const bool may_skip = subject.kind == node_kind::task || use.how != mode::write;
-      wanted.runs.push_back(
-          run_of(block_of(origin), *use.target, may_skip ? use.how : mode::update));
+      chunk_run run = run_of(block_of(origin), *use.target, may_skip ? use.how : mode::update);
+      if (!run.chunks.empty()) wanted.runs.push_back(std::move(run));
     } else if (is_pageable(origin) && !origin.host.load()) {
       wanted.extra += use.target->bytes();
     }
   }
   if (wanted.runs.size() > 1) join_overlapping(wanted.runs);
+  wanted.is_child = wanted.is_child && wanted.is_task();
+  if (wanted.is_child) wanted.position = subject.sequence;
   return wanted;
 }
 
@@ -121,8 +132,16 @@ void host_pager::pin(request& wanted) {
     for (chunk& piece : run.chunks) cache_.pin(piece, is_among(piece, run.overwritten));
   }
   cache_.set_aside(wanted.extra);
-  staged_tasks_ += wanted.is_staged_task ? 1 : 0;
+  count_holder(wanted, 1);
   if (wanted.is_send()) send_bytes_ += sends_[wanted.position] = wanted.bytes();
+}
+
+void host_pager::count_holder(const request& held, int change) noexcept {
+  staged_tasks_ += held.is_staged_task ? change : 0;
+  top_tasks_ += held.is_task() && !held.is_child ? change : 0;
+  for (const auto& [epoch, most] : held.epochs) {
+    if ((reducers_[epoch] += static_cast<std::size_t>(change)) == 0) reducers_.erase(epoch);
+  }
 }
 
 bool host_pager::is_in_memory(const request& wanted) const noexcept {
@@ -140,13 +159,18 @@ void host_pager::grant(request& wanted) noexcept {
     paged_block& block = *run.block;
     if (block.owner->pages == run.block && block.owner->host.load() != block.address())
       block.owner->host = block.address();
-    const bool anchors = block.wants_anchor && run.chunks.size() == block.chunks.size() &&
-                         !std::exchange(block.is_anchored, true);
-    anchored_ += anchors ? block.size() : 0;
-    for (chunk& piece : run.chunks) {
-      piece.dirty = piece.dirty || run.writes;
-      if (anchors) cache_.pin(piece, false);
-    }
+    for (chunk& piece : run.chunks) piece.dirty = piece.dirty || run.writes;
+    if (block.owner->host_anchors > 0) anchor_pinned(block, run.chunks);
+  }
+}
+
+void host_pager::anchor_pinned(paged_block& block, std::span<chunk> chunks) noexcept {
+  block.keeps_address = true;
+  for (chunk& piece : chunks) {
+    if (piece.pins == 0 || piece.at != chunk::state::resident || piece.is_anchored) continue;
+    piece.is_anchored = true;
+    anchored_ += piece.size;
+    cache_.pin(piece, false);
   }
 }
 
@@ -157,7 +181,7 @@ void host_pager::release(request& held) noexcept {
     for (chunk& piece : run.chunks) cache_.unpin(piece, next_use);
   }
   cache_.put_back(held.extra);
-  staged_tasks_ -= held.is_staged_task ? 1 : 0;
+  count_holder(held, -1);
   if (held.is_send()) send_bytes_ -= sends_.extract(held.position).mapped();
   ++releases_;
 }
@@ -228,7 +252,7 @@ bool host_pager::submit(request wanted, bool waits) {
     std::rethrow_exception(no_room_for(wanted));
   const bool may_pass = !is_congested_ || !wanted.subject || cost_of(wanted) == 0 ||
                         (!waiting_.empty() && wanted.position < waiting_.begin()->first);
-  if (has_room && may_pass && !needs_disk(wanted) && (!wanted.is_send() || may_stage(wanted))) {
+  if (has_room && may_pass && !needs_disk(wanted) && is_its_turn(wanted)) {
     pin(wanted);
     cache_.make_room();
     grant(wanted);
@@ -239,21 +263,47 @@ bool host_pager::submit(request wanted, bool waits) {
   }
   if (waits) {
     (wanted.is_send() ? waiting_sends_ : waiting_).emplace(wanted.position, std::move(wanted));
-  } else {
-    // Nobody will hold it, so it is only loaded for the next try.
-    wanted.key = wanted.subject = nullptr;
-    wanted.position = 0;
-    for (chunk_run& run : wanted.runs) {
-      run.writes = false;
-      wanted.kept.push_back(handle<datum>::share(run.used->whole));
-      run.used = run.used->whole;
-    }
-    wanted.resume = [this](const std::exception_ptr&) { release_all(nullptr); };
-    if (wanted.runs.empty() || !has_room) return false;
-    waiting_.emplace(0, std::move(wanted));
+    wake();
+  } else if (has_room && !wanted.runs.empty()) {
+    load_for_later(std::move(wanted));
   }
-  wake();
   return false;
+}
+
+/// For a view that is not going to wait. Its data is only loaded, so that the next try succeeds.
+void host_pager::load_for_later(request wanted) {
+  const std::shared_ptr<paged_block> block = wanted.runs.front().block;
+  if (std::exchange(block->is_requested, true)) return;
+  wanted.key = wanted.subject = nullptr;
+  wanted.position = 0;
+  wanted.kept = handle<datum>::share(block->owner);
+  for (chunk_run& run : wanted.runs) {
+    run.writes = false;
+    run.used = block->owner;
+  }
+  wanted.resume = [this, block](const std::exception_ptr&) {
+    release_all(nullptr);
+    const std::lock_guard lock(mutex_);
+    block->is_requested = false;
+  };
+  waiting_.emplace(0, std::move(wanted));
+  wake();
+}
+
+/// Those loads are in no queue of the graph, so a resize may free their block.
+void host_pager::drop_loads_of(const paged_block& block) noexcept {
+  const auto is_of_block = [&block](const request& each) {
+    return !each.key && each.runs.front().block.get() == &block;
+  };
+  const std::exception_ptr dropped = std::make_exception_ptr(std::exception());
+  if (const auto found = std::ranges::find_if(staged_, is_of_block); found != staged_.end()) {
+    found->error = dropped;
+    release(*found);
+    finished_.splice(finished_.end(), staged_, found);
+  }
+  for (auto [each, last] = waiting_.equal_range(0); each != last; ++each) {
+    if (is_of_block(each->second)) return fail_waiting(waiting_, each, dropped);
+  }
 }
 
 bool host_pager::admit(node& subject, bool waits) noexcept {
@@ -276,9 +326,22 @@ bool host_pager::admit_copy(const void* key, datum& cell, mode how, completion r
                                      true);
 }
 
-void host_pager::anchor(datum& whole) {
+void host_pager::anchor(datum& whole) noexcept {
   const std::lock_guard lock(mutex_);
-  if (is_paged(whole)) block_of(whole)->wants_anchor = true;
+  ++whole.host_anchors;
+  if (whole.pages) anchor_pinned(*whole.pages, whole.pages->chunks);
+}
+
+void host_pager::release_anchor(datum& whole) noexcept {
+  const std::lock_guard lock(mutex_);
+  if (whole.host_anchors == 0 || --whole.host_anchors > 0 || !whole.pages) return;
+  for (chunk& piece : whole.pages->chunks) {
+    if (!std::exchange(piece.is_anchored, false)) continue;
+    anchored_ -= piece.size;
+    cache_.unpin(piece, never_used);
+  }
+  ++releases_;
+  if (!waiting_.empty()) wake();
 }
 
 void* host_pager::fix_address(datum& whole) {
@@ -308,15 +371,20 @@ void host_pager::reallocate(datum& whole, std::size_t bytes) {
   lock_type lock(mutex_);
   if (bytes > cache_.cap()) std::rethrow_exception(no_room_for({.subject = task, .extra = bytes}));
   const auto block = std::make_shared<paged_block>(whole, bytes);
+  const bool has_room = cache_.committed() + block->size() <= cache_.cap();
   const bool is_granted = submit(
       {.key = task,
        .subject = task,
+       .position = task->sequence,
        .runs = {{block, block->chunks, {}, true, &whole}},
        .resume = [&outcome](std::exception_ptr error) { outcome.set_value(std::move(error)); }},
       true);
   lock.unlock();
   if (!is_granted) {
-    const blocking_scope blocked(blocking::briefly);
+    // Waiting only for the disk, it keeps its core: other tasks that grow would fill the memory.
+    std::optional<blocking_scope> blocked;
+    if (!has_room || told.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready)
+      blocked.emplace(blocking::briefly);
     if (const std::exception_ptr error = told.get()) {
       lock.lock();
       block->owner = nullptr;
@@ -337,10 +405,11 @@ void host_pager::free_pages(datum& whole) noexcept {
   if (!block) return;
   whole.host = nullptr;
   block->owner = nullptr;
-  anchored_ -= block->is_anchored ? block->size() : 0;
+  for (const chunk& piece : block->chunks) anchored_ -= piece.is_anchored ? piece.size : 0;
+  if (block->is_requested) drop_loads_of(*block);
   cache_.free(*block);
   ++releases_;
-  if (!waiting_.empty() || !staged_.empty()) wake();
+  if (!waiting_.empty() || !staged_.empty() || !finished_.empty()) wake();
 }
 
 void host_pager::charge(datum& subject, std::size_t bytes) {

@@ -15,8 +15,10 @@ using namespace std::chrono_literals;
 constexpr std::size_t least_allowance = std::size_t{32} << 20;
 /// A GPU gets through that in microseconds.
 constexpr std::size_t least_with_devices = std::size_t{256} << 20;
-/// The longest that a thread, or a task whose data the program still has, is delayed. In seconds.
-constexpr double longest_delay = 1;
+/// In seconds: how long a task is held whose data the program still has. A thread is delayed for as
+/// long, and for up to the second figure if temporaries have been freed that slowly.
+constexpr double least_patience = 1;
+constexpr double most_patience = 30;
 constexpr std::chrono::microseconds first_look = 50us;
 constexpr std::chrono::microseconds slowest_look = 2ms;
 
@@ -57,17 +59,31 @@ fresh_data fresh_data_of(const node& task) noexcept {
   return found;
 }
 
-/// The sequence number of what `target` needs first: it follows the oldest predecessors to the end.
-std::uint64_t first_needed(handle<node> target) {
-  for (std::vector<handle<node>> earlier;; earlier.clear()) {
+/// What `target` needs first: it follows the oldest predecessors to the end.
+handle<node> first_needed(handle<node> target) {
+  for (std::vector<handle<node>> earlier; target->kind != node_kind::fence; earlier.clear()) {
     use_set passed;
     add_predecessors(*target, earlier, &passed);
     std::erase_if(earlier, [&](const handle<node>& each) {
-      return each->ended() || each->sequence >= target->sequence || each->owner != target->owner;
+      return each->ended() || each->owner != target->owner ||
+             (each->kind != node_kind::fence && each->sequence >= target->sequence);
     });
-    if (earlier.empty()) return target->sequence;
+    if (earlier.empty()) return target;
     target = std::ranges::min(earlier, {}, [](const handle<node>& each) { return each->sequence; });
   }
+  return target;
+}
+
+/// For a task that cannot end meanwhile.
+bool is_member(const node& task, const node& fence) noexcept {
+  return task.group_fence && is_in_scope(*task.group_fence, fence);
+}
+
+bool runs_member(const context& owner, const node& fence) {
+  return std::ranges::any_of(owner.activities(), [&fence](const activity& each) {
+    const std::lock_guard lock(each.subject->lock);
+    return !each.subject->ended() && is_member(*each.subject, fence);
+  });
 }
 
 /// Tells whether nothing is running. One look could fall between a task's end and its successor's
@@ -121,7 +137,12 @@ void run_ahead_limit::note_free(datum& whole) noexcept {
   if (record->at == temporary::stage::held_by_program) return;
   lane& queue = lane_of(whole);
   queue.window.free(*record);
-  queue.gave_way = false;
+  queue.was_wrong = false;
+  queue.undelayed_bytes = 0;
+  const double now = coarse_now();
+  if (queue.freed_at > 0) queue.longest_gap = std::max(queue.longest_gap, now - queue.freed_at);
+  queue.freed_at = now;
+  if (queue.window.bytes() == 0) queue.freed_at = queue.longest_gap = 0;
   ++frees_;
   publish();
 }
@@ -144,8 +165,10 @@ bool run_ahead_limit::admit_or_hold(node& task) noexcept {
   lane& queue = lane_of(*fresh.example);
   const bool is_ahead = !queue.window.covers(task.sequence);
   // A loop drops its temporary only after it has submitted the task. So once that has happened, the
-  // next task's data is presumed to be one too.
-  const bool is_temporary = fresh.is_dropped || (queue.window.has_escapes() && !queue.gave_way);
+  // next task's data is presumed to be one too. Under a cap, the first mistake could be fatal.
+  const bool may_be_dropped =
+      queue.window.has_escapes() || (owner_.budget && owner_.config.spill.empty());
+  const bool is_temporary = fresh.is_dropped || (may_be_dropped && !queue.was_wrong);
   const bool has_room = queue.held.empty() && queue.window.has_room_ahead(fresh.bytes);
   if (is_ahead && is_temporary && !has_room && !stopping_) {
     if (!is_watching_) is_watching_ = threads_.start("quiesce-pacer", [this] { watch(); });
@@ -180,8 +203,8 @@ void run_ahead_limit::release_due(lane& queue, ready_list& ready) noexcept {
     const auto [sequence, since] = *queue.presumed.begin();
     if (fresh_data_of(*queue.held.at(sequence)).is_dropped) {
       queue.presumed.erase(sequence);
-    } else if (coarse_now() - since >= longest_delay) {
-      queue.gave_way = true;
+    } else if (coarse_now() - since >= least_patience) {
+      queue.was_wrong = true;
       release(queue, sequence, ready);
     } else {
       break;
@@ -201,16 +224,39 @@ void run_ahead_limit::release_oldest(std::size_t count, bool forgives, ready_lis
 }
 
 /// A wait for work that does not depend on the old temporaries must not hang on their tasks.
-void run_ahead_limit::release_awaited(std::unique_lock<std::mutex>& lock, ready_list& ready) {
+void run_ahead_limit::release_awaited(std::unique_lock<std::mutex>& lock, double ended_at,
+                                      ready_list& ready) {
   std::vector<handle<node>> targets;
   for (const auto& [thread, target] : awaited_) targets.push_back(handle<node>::share(target));
   lock.unlock();
-  std::vector<std::uint64_t> needed;
-  for (; !targets.empty(); targets.pop_back()) needed.push_back(first_needed(targets.back()));
+  for (handle<node>& each : targets) each = first_needed(std::move(each));
+  // With every core busy, or just after a task has ended, a group's member may be about to run.
+  const bool may_be_queued =
+      owner_.busy_threads() >= owner_.config.threads || coarse_now() - ended_at < 0.005;
+  std::erase_if(targets, [&](const handle<node>& each) {
+    return each->kind == node_kind::fence && (may_be_queued || runs_member(owner_, *each));
+  });
   lock.lock();
-  for (const std::uint64_t sequence : needed) {
+  for (const handle<node>& each : targets) {
+    if (each->kind == node_kind::fence) release_member(*each, ready);
     for (lane& queue : lanes_) {
-      if (queue.held.contains(sequence)) release(queue, sequence, ready);
+      const auto found = queue.held.find(each->sequence);
+      if (found != queue.held.end() && found->second == each.get())
+        release(queue, each->sequence, ready);
+    }
+  }
+  // The last reference to a node may be that to an exception of the program's.
+  lock.unlock();
+  targets.clear();
+  lock.lock();
+}
+
+/// A fence does not list its tasks. So if none of its group's is running, the oldest held one
+/// starts.
+void run_ahead_limit::release_member(const node& fence, ready_list& ready) {
+  for (lane& queue : lanes_) {
+    for (const auto& [sequence, task] : queue.held) {
+      if (is_member(*task, fence)) return release(queue, sequence, ready);
     }
   }
 }
@@ -264,7 +310,7 @@ void run_ahead_limit::watch_while_holding(std::unique_lock<std::mutex>& lock) no
       freed_at = now;
       release_oldest(std::size_t{1} << std::min(periods++, 30), false, ready);
     } else if (const clock::time_point start = clock::now(); start >= follow_waits_at) {
-      release_awaited(lock, ready);
+      release_awaited(lock, runtime.ended_at, ready);
       // A chain may be long, so this takes only a share of the time.
       follow_waits_at = start + (ready.empty() ? 50 : 1) * (clock::now() - start);
     }
@@ -293,14 +339,18 @@ void run_ahead_limit::catch_up() noexcept {
   if (!is_full()) return;
   lane& queue = lanes_[this_thread.task_number(owner_) != 0 ? 0 : 1];
   std::unique_lock lock(mutex_);
-  const auto may_go_on = [&queue] { return !queue.window.is_full() || queue.gave_way; };
+  const auto may_go_on = [&queue] {
+    return !queue.window.is_full() || queue.window.bytes() < queue.undelayed_bytes;
+  };
   if (may_go_on()) return;
   const std::uint64_t frees = frees_;
   const std::uint64_t position = owner_.last_sequence() + 1;
+  const double deadline =
+      coarse_now() + std::clamp(3 * queue.longest_gap, least_patience, most_patience);
   lock.unlock();
 
   const blocking_scope blocked(blocking::briefly);
-  const double deadline = coarse_now() + longest_delay;
+
   stillness runtime(owner_);
   for (auto nap = first_look / 2;; nap = std::min(2 * nap, slowest_look)) {
     std::this_thread::sleep_for(nap);
@@ -312,7 +362,7 @@ void run_ahead_limit::catch_up() noexcept {
     }
     if (may_go_on() || queue.window.covers(position)) return;
     if (coarse_now() >= deadline) {
-      queue.gave_way = frees == frees_;
+      if (frees == frees_) queue.undelayed_bytes = 2 * queue.window.bytes();
       return;
     }
   }

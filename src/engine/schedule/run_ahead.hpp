@@ -53,8 +53,13 @@ private:
     std::map<std::uint64_t, node*> held;
     /// Those of them whose data the program still had, and when they came.
     std::map<std::uint64_t, double> presumed;
-    /// A delay has run out, and no temporary has been freed since.
-    bool gave_way = false;
+    /// These two hold until the next free: data that was presumed to be temporary was not, and a
+    /// thread has been delayed in vain and may go on up to so many bytes.
+    bool was_wrong = false;
+    std::size_t undelayed_bytes = 0;
+    /// When a temporary was last freed, and the longest time between two frees, since it was empty.
+    double freed_at = 0;
+    double longest_gap = 0;
   };
 
   lane& lane_of(const datum& whole) noexcept { return lanes_[whole.made_by != 0 ? 0 : 1]; }
@@ -66,7 +71,8 @@ private:
   void release_oldest(std::size_t count, bool forgives, ready_list& ready) noexcept;
   std::size_t held_count() const noexcept { return lanes_[0].held.size() + lanes_[1].held.size(); }
   std::string describe_held() const;
-  void release_awaited(std::unique_lock<std::mutex>& lock, ready_list& ready);
+  void release_awaited(std::unique_lock<std::mutex>& lock, double ended_at, ready_list& ready);
+  void release_member(const node& fence, ready_list& ready);
   void watch() noexcept;
   void watch_while_holding(std::unique_lock<std::mutex>& lock) noexcept;
 
@@ -78,6 +84,7 @@ private:
   std::uint64_t frees_ = 0;
   /// What each sleeping thread waits for, its innermost wait last.
   std::multimap<const thread_state*, node*> awaited_;
+
   /// Tasks are on their way from here to the workers.
   bool is_releasing_ = false;
   bool is_watching_ = false;

@@ -177,10 +177,9 @@ node* worker::steal_nearest() noexcept {
 }
 
 void worker::move_to_slot() noexcept {
-  place_ = slot_->place;
-  this_thread.domain = static_cast<std::int8_t>(place_->domain);
-  binding_.move_to(place_->processor,
-                   pool_.layout_.domains[static_cast<std::size_t>(place_->domain)]);
+  const worker_place& place = *slot_->place;
+  this_thread.domain = static_cast<std::int8_t>(place.domain);
+  binding_.move_to(place.processor, pool_.layout_.domains[static_cast<std::size_t>(place.domain)]);
 }
 
 node* worker::steal() noexcept {
@@ -214,7 +213,7 @@ void worker::adapt_pause(clock::time_point now) noexcept {
 
 /// Starts counted as searching. Ends not counted if it finds a task, and still counted if not.
 node* worker::search() noexcept {
-  if (slot_->place != place_) move_to_slot();
+  if (slot_->place && slot_->place->domain != this_thread.domain) move_to_slot();
   clock::time_point now = clock::now();
   adapt_pause(now);
   const clock::time_point give_up = now + search_time + pause_;

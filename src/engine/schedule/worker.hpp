@@ -71,8 +71,7 @@ private:
   int tiny_samples_ = 0;
   std::uint64_t retired_ahead_ = 0;
   std::size_t next_victim_ = 0;
-  /// The slot's place that the thread last moved to.
-  const worker_place* place_ = nullptr;
+
   thread_binding binding_;
   bool woken_ = false;
   std::condition_variable wake_up_;

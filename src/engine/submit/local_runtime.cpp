@@ -1,6 +1,7 @@
 #include "engine/submit/local_runtime.hpp"
 
 #include "engine/submit/graph_edit.hpp"
+#include "engine/wait/inspect.hpp"
 
 namespace quiesce::detail {
 
@@ -19,6 +20,10 @@ local_runtime::local_runtime(context_setup setup, int worker_slots, device_choic
                   : nullptr),
       device_list(*this, devices.get(), std::move(choice), find_later), pressure(config.backlog) {
   budget = pager.get();
+}
+
+std::vector<handle<node>> local_runtime::stuck_behind(std::vector<handle<node>> nodes) {
+  return nodes_behind(std::move(nodes), SIZE_MAX, blocked_threads());
 }
 
 /// A destructor is user code, which may block. So if tasks still use the object, it runs in a task

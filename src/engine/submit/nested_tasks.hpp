@@ -48,6 +48,11 @@ public:
   /// task that waits for the parent's place. It cannot take that place then. Hold no lock.
   bool depends_on_later_task(std::span<const use> accesses, std::vector<handle<node>> found);
 
+  /// Whether a child on that datum would overtake one that keeps order, of any parent's.
+  bool would_overtake(const datum& whole) const noexcept {
+    return whole.left_out_at.load() > first_ancestor_;
+  }
+
   /// For accesses that take the parent's place.
   void translate(graph_edit& edit, std::span<const use> accesses, translation& result);
   /// For a child whose uses are bound, and which is about to be linked.

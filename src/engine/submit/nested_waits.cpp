@@ -15,12 +15,6 @@ bool is_held_by(const node& child, const node& parent) noexcept {
   return after && after->holds_child() && after->source == &parent && after->linked;
 }
 
-/// Whether `fence` ends after `earlier` because the two are of one scope. It may have ended.
-bool is_in_scope(const node& earlier, const node& fence) noexcept {
-  return earlier.sequence <= fence.sequence && *static_cast<task_scope**>(earlier.payload()) ==
-                                                   *static_cast<task_scope**>(fence.payload());
-}
-
 /// Closes the epoch if it is open, and returns its merge unless that has left the queue.
 handle<node> merge_of(graph_edit& edit, datum& epoch) {
   if (!epoch.reduction->closed) close_epoch(edit, *epoch.reduction->first_cell);

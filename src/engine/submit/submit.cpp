@@ -151,13 +151,22 @@ struct nesting {
   bool has_sources = false;
   for_each_source(settings,
                   [&](const node& source) { has_sources = has_sources || !source.ended(); });
-  const bool is_behind = siblings && settings.keeps_order && siblings->has_outsider;
+  const auto would_overtake = [siblings](const use& each) {
+    return siblings->would_overtake(*each.target->whole);
+  };
+  const bool is_behind = siblings && settings.keeps_order &&
+                         (siblings->has_outsider || std::ranges::any_of(accesses, would_overtake));
   if (found.takes_place() && !is_behind &&
       !siblings->depends_on_later_task(accesses, pending_sources(settings)))
     return {siblings, found.conflicts && siblings->holds_back()};
   if (settings.unnested || found.outside || found.shares_data || has_sources)
     this_thread.current_body()->has_later_child = true;
   if (found.shares_data) siblings->has_outsider = true;
+  for (const use& each :
+       settings.keeps_order && !settings.unnested ? accesses : std::span<const use>{}) {
+    if (!is_made_by(*this_thread.current_body()->task, *each.target->whole))
+      each.target->whole->left_out_at = settings.owner->last_sequence() + 1;
+  }
   if (found.shares_data && !is_behind && settings.owner->config.check)
     siblings->report_outsider(found.outside, settings.name, where);
   return {};

@@ -115,6 +115,7 @@ handle<node> acquire(context& owner, use what, const device& place, void* stream
     // A parent looks at its children's results among them, and not behind itself.
     nested_tasks* const children = on_host ? nested_tasks::current() : nullptr;
     if (children && children->has_aliases_of(*what.target->whole) &&
+        !children->would_overtake(*what.target->whole) &&
         children->held().compare({&what, 1}).takes_place()) {
       children->translate(edit, {&what, 1}, translated);
       what = translated.accesses.front();

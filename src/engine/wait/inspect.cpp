@@ -130,8 +130,9 @@ void graph_walker::add_steps(node& from, std::vector<step>& steps) {
   }
 }
 
-std::vector<handle<node>> nodes_behind(std::vector<handle<node>> roots, std::size_t most) {
-  graph_walker walker({}, false);
+std::vector<handle<node>> nodes_behind(std::vector<handle<node>> roots, std::size_t most,
+                                       const std::vector<blocked_thread>& threads) {
+  graph_walker walker(threads, false);
   const auto root_count = std::ssize(roots);
   std::vector<handle<node>> all = std::move(roots);
   std::unordered_set<const node*> seen;

@@ -54,9 +54,10 @@ private:
   std::map<std::pair<const datum*, std::uint64_t>, shared_run> runs_;
 };
 
-/// What cannot end before `roots` do, nearest first, up to about `most` nodes.
-std::vector<handle<node>> nodes_behind(std::vector<handle<node>> roots,
-                                       std::size_t most = SIZE_MAX);
+/// What cannot end before `roots` do, nearest first, up to about `most` nodes. It also steps
+/// through the waits of `threads`.
+std::vector<handle<node>> nodes_behind(std::vector<handle<node>> roots, std::size_t most = SIZE_MAX,
+                                       const std::vector<blocked_thread>& threads = {});
 
 /// One line for each step of `path`, from its end back to `start`: the order in which a reader
 /// asks "and why is that not done?". It shows only the two ends of a long path.

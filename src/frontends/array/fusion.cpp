@@ -76,6 +76,12 @@ void force_readers(storage& store) {
   }
 }
 
+/// A running task's result counts as made inside that task only if the task itself submits it.
+bool may_force_unasked(const storage& result) noexcept {
+  const std::shared_ptr<const void> maker = result.deferred_in.lock();
+  return !maker || (running_user_task && maker == *running_user_task);
+}
+
 /// This result's part of the memory that only deferred results keep alive.
 std::size_t bytes_kept_by(const expression& reader) noexcept {
   std::size_t kept = 0;
@@ -99,7 +105,8 @@ void free_retained_inputs() {
   const std::list<storage*>& deferred = globals().deferred;
   for (auto next = deferred.rbegin(); next != deferred.rend(); ++next) {
     storage& result = **next;
-    const std::size_t kept = result.is_named() ? bytes_kept_by(*result.deferred()) : 0;
+    const std::size_t kept =
+        result.is_named() && may_force_unasked(result) ? bytes_kept_by(*result.deferred()) : 0;
     if (kept <= result.size || (kept / 4 <= result.size && to_spare-- > 0)) continue;
     surplus += kept - result.size;
     if (surplus > allowance) heavy.emplace_back(&result);
@@ -174,7 +181,7 @@ array evaluate(std::unique_ptr<expression> expr) {
     // What a task computes from its arrays has to take that task's place, and so cannot be put off.
     const auto is_shared = [](const term& each) {
       const storage* const store = each.view.store.get();
-      return store && (store->is_shared() || (user_task_depth > 0 && store->is_in_user_task()));
+      return store && (store->is_shared() || is_held_by_running_task(*store));
     };
     if ((size <= brief_elements && !is_gpu(*expr->place)) || size == 0 ||
         std::ranges::any_of(expr->terms(), is_shared)) {
@@ -212,7 +219,7 @@ void force_for_writing(storage& store) {
 void force_all() {
   std::vector<storage_ref> named;
   for (storage* const each : globals().deferred) {
-    if (each->is_named()) named.emplace_back(each);
+    if (each->is_named() && may_force_unasked(*each)) named.emplace_back(each);
   }
   for (storage_ref& each : named) force(*std::exchange(each, {}));
 }

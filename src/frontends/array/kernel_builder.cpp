@@ -179,7 +179,12 @@ void kernel_builder::submit(const array& target, usage how) {
   for (std::size_t k = 0; k < sources_.size(); ++k) {
     storage* const store = sources_[k].store;
     if (!store) continue;
-    made_->operands[k].slot = task_.use(*store, k == 0 ? how : usage::read);
+    // The running task may hold only a slice, and a kernel that names more cannot take its place.
+    const usage mode = k == 0 ? how : usage::read;
+    const layout& view = k == 0 ? target : *sources_[k].view;
+    made_->operands[k].slot = is_held_by_running_task(*store)
+                                  ? task_.use(*store, mode, view.extent())
+                                  : task_.use(*store, mode);
     if (store->is_shared()) shared_.emplace_back(store);
   }
   may_fail_ = made_->may_fail();

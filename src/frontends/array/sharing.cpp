@@ -1,6 +1,7 @@
 #include "frontends/array/sharing.hpp"
 
 #include "frontends/array/fusion.hpp"
+#include "frontends/array/storage/host_anchor.hpp"
 #include "frontends/array/storage/wait_for_access.hpp"
 #include "frontends/array/types/errors.hpp"
 
@@ -89,6 +90,7 @@ array adopt(const raw_view& memory, foreign_stream stream) {
   check_shape(memory.shape, memory.type);
   if (!is_aligned(memory)) throw value_error("the elements are not aligned in memory");
   if (memory.size() == 0) return allocate(row_major(memory.shape, memory.type), *memory.place);
+  catch_up(memory.bytes());
   const byte_range extent = memory.extent();
   array result{memory, storage::make(*memory.place, static_cast<std::size_t>(extent.size())),
                memory.writable};
@@ -108,13 +110,15 @@ raw_view lend(const array& x, foreign_stream stream) {
   force_for_writing(*store);
   const device& place = *store->place;
   if (is_gpu(place) && !store->lender && !store->anchor) anchor_storage(*store);
-  if (!is_gpu(place) && !store->lender && globals().rt.host_memory())
-    globals().rt.anchor(store->bytes(), place, caller);
+
   // From here on it is shared, so other threads leave its datum in place.
   raw_view lent{x, nullptr, &place, x.writable, store->loan.lock()};
   if (!lent.keep_alive) {
-    lent.keep_alive = std::make_shared<const export_record>(
-        export_record{store->bytes(), store->lender ? store->lender : store->anchor});
+    std::shared_ptr<const void> kept = store->lender ? store->lender : store->anchor;
+    if (!is_gpu(place) && !store->lender && globals().rt.host_memory())
+      kept = std::make_shared<const host_anchor>(globals().rt, store->bytes());
+    lent.keep_alive =
+        std::make_shared<const export_record>(export_record{store->bytes(), std::move(kept)});
     store->loan = lent.keep_alive;
   }
   std::vector<data<std::byte>> data_in_use;

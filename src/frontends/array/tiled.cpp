@@ -59,7 +59,12 @@ event copy_block(const array& from, const array& to, const event& after) {
 /// Ends once the tasks that compute `x` have, however they do.
 event when_computed(const array& x) {
   force(*x.store);
-  return submit_sync_task(globals(), read(x.store->bytes()), x.place(), {}, caller);
+  data<std::byte> bytes = x.store->bytes();
+  if (is_held_by_running_task(*x.store) && !x.store->lender && !is_gpu(x.place()) && x.size() > 0) {
+    const byte_range range = x.extent(); // That task may hold no more.
+    bytes = bytes.part(std::size_t(range.first), std::size_t(range.size()), caller);
+  }
+  return submit_sync_task(globals(), read(bytes), x.place(), {}, caller);
 }
 
 /// The tasks of one call, on matrices of `T`.

@@ -25,6 +25,7 @@ array copy_to(const array& x, const device& place) {
 }
 
 array filled_by(layout packed, const std::function<void(std::byte*)>& fill) {
+  catch_up(packed.bytes());
   runtime& rt = globals().rt;
   array result = allocate(std::move(packed), rt.cpu());
   const data<std::byte> bytes = result.store->bytes();
@@ -39,8 +40,9 @@ number first_element(const array& x) {
   force(*x.store);
   // The whole datum comes to the host, and a shared one may be newer than the runtime knows.
   constexpr std::size_t cheap_to_fetch = 4096;
-  const bool direct =
-      !x.store->is_shared() && (!is_gpu(x.place()) || x.store->size <= cheap_to_fetch);
+  const bool direct = !x.store->is_shared() &&
+                      (!is_gpu(x.place()) || x.store->size <= cheap_to_fetch) &&
+                      !is_held_by_running_task(*x.store);
   const array source = direct ? x : snapshot(x.with({x.type, x.offset, {}, {}}), x.type);
   runtime& rt = globals().rt;
   const data<std::byte> bytes = source.store->bytes();

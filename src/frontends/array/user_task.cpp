@@ -1,6 +1,7 @@
 #include "frontends/array/user_task.hpp"
 
 #include "frontends/array/fusion.hpp"
+#include "frontends/array/storage/host_anchor.hpp"
 #include "frontends/array/types/errors.hpp"
 
 #include <utility>
@@ -18,10 +19,22 @@ std::shared_ptr<const void> keep_alive_for(storage& store) {
   return kept;
 }
 
-struct inside_user_task {
-  inside_user_task() noexcept { ++user_task_depth; }
+/// Under a cap on host memory, a view that the body keeps has to stay in memory too.
+struct kept_view {
+  std::shared_ptr<const void> alive;
+  data<std::byte> bytes;
+  std::optional<host_anchor> anchor;
+};
+
+class inside_user_task {
+public:
+  inside_user_task() = default;
   inside_user_task(const inside_user_task&) = delete;
-  ~inside_user_task() { --user_task_depth; }
+  ~inside_user_task() { running_user_task = outer_; }
+
+private:
+  const std::shared_ptr<const void> token_ = std::make_shared<const char>();
+  const std::shared_ptr<const void>* const outer_ = std::exchange(running_user_task, &token_);
 };
 
 } // namespace
@@ -42,6 +55,8 @@ event submit_user_task(const device& place, std::string_view name,
   for (const event& earlier : after) task.after(earlier);
   std::vector<raw_view> views;
   std::vector<int> slots;
+  std::vector<kept_view*> spillable;
+  runtime& rt = globals().rt;
   for (const auto& [target, how] : accesses) {
     const byte_range extent = target.extent();
     const bool has_gaps = std::cmp_not_equal(target.bytes(), extent.size());
@@ -50,14 +65,20 @@ event submit_user_task(const device& place, std::string_view name,
         task.use(*target.store, how == usage::write && keeps_some ? usage::update : how, extent));
     if (how != usage::read) target.store->has_foreign_bytes = true;
     views.push_back({target, nullptr, &place, how != usage::read, keep_alive_for(*target.store)});
+    if (is_gpu(place) || !rt.host_memory()) continue;
+    const auto kept = std::make_shared<kept_view>();
+    kept->alive = std::exchange(views.back().keep_alive, kept);
+    kept->bytes = target.store->bytes();
+    spillable.push_back(kept.get());
   }
-  auto call = [views = std::move(views), slots = std::move(slots),
-               body = std::move(body)](const addresses& memory, CUstream_st* stream) mutable {
+  auto call = [views = std::move(views), slots = std::move(slots), spillable = std::move(spillable),
+               &rt, body = std::move(body)](const addresses& memory, CUstream_st* stream) mutable {
     for (std::size_t i = 0; i < views.size(); ++i) {
       const std::int64_t offset = std::exchange(views[i].offset, 0);
       views[i].first = memory[static_cast<std::size_t>(slots[i])];
       if (views[i].size() > 0) views[i].first += offset; // Without elements it may be null.
     }
+    for (kept_view* const each : spillable) each->anchor.emplace(rt, each->bytes);
     const inside_user_task inside;
     body(views, stream);
   };

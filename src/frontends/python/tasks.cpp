@@ -71,12 +71,18 @@ event submit_job(nb::object job, const std::string& name, nb::handle place,
   accesses.reserve(uses.size());
   for (const auto& [target, how] : uses) accesses.push_back({target, arrays::usage(how)});
   const device& state = to_device(place);
-  // Another array on the same memory finds the task only through one of these.
-  const bool shares =
-      std::ranges::any_of(uses, [](const auto& each) { return each.first.store->is_shared(); });
-  const arrays::user_body body =
-      [held = hold(std::move(job)), kept = shares ? hold(nb::cast(uses)) : nullptr](
-          auto views, CUstream_st* stream) { run_job(held.get(), views, stream); };
+  std::shared_ptr<std::list<arrays::task_ref>> shared;
+  for (const auto& [target, how] : uses) {
+    if (!target.store->is_shared()) continue;
+    if (!shared)
+      shared = {new std::list<arrays::task_ref>,
+                [](auto* all) { release_later([all] { delete all; }); }};
+    shared->emplace_back(target.store);
+  }
+  const arrays::user_body body = [held = hold(std::move(job)), shared](auto views,
+                                                                       CUstream_st* stream) {
+    run_job(held.get(), views, stream);
+  };
   return enter([&] { return submit_user_task(state, name, accesses, after, nests, body); });
 }
 

@@ -1,4 +1,5 @@
 // The directory on the graph alone. It only orders copies, so the test makes them.
+#include "engine/graph/dispatch.hpp"
 #include "engine/memory/directory.hpp"
 #include "support/bare_graph.hpp"
 
@@ -83,4 +84,9 @@ TEST(MemoryAlone, AChangedCopyIsWrittenBackBeforeItsRoomIsTaken) {
 }
 
 } // namespace
+
+// Nothing here is held back for memory, so nothing calls upwards in these ways.
+void dispatch_submitted(ready_list& /*ready*/, context& /*owner*/) noexcept { std::abort(); }
+void resume_on_host(node& /*subject*/, ready_list& /*ready*/) noexcept { std::abort(); }
+
 } // namespace quiesce::detail

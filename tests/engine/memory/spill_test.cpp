@@ -224,6 +224,107 @@ TEST_F(Spill, WithoutAFolderWhatCannotFitFailsWithTheSizes) {
   EXPECT_EQ(rt.usage(rt.cpu()).bytes_out, 0);
 }
 
+TEST_F(Spill, AnAnchorHoldsWhatItsPartsHaveUsedUntilItIsReleased) {
+  checked_runtime rt{capped(8 * mebibyte)};
+  const data<word> x = rt.make<word>(4 * mebibyte / sizeof(word));
+  rt.anchor(x, rt.cpu());
+  for (const data<word>& each : x.split(2)) count_up(rt, each, 3);
+  const word* const address = rt.acquire(read(x)).data();
+  EXPECT_TRUE(counts_from(rt, counting_from(rt, 0, 4 * mebibyte), 0));
+  const data<word> large = rt.make<word>(6 * mebibyte / sizeof(word));
+  EXPECT_THROW(count_up(rt, large, 0).wait(), out_of_memory);
+  EXPECT_EQ(address[x.size() / 2], 3);
+  runtime::release_anchor(x);
+  count_up(rt, large, 0).wait();
+  EXPECT_TRUE(counts_from(rt, x.split(2)[1], 3));
+}
+
+TEST_F(Spill, AViewThatIsRefusedLeavesTheDevicesCopy) {
+  const sim::machine machine;
+  checked_runtime rt{capped(mebibyte, {.threads = 2, .devices = "cpu,sim:0"})};
+  const data<word> x = rt.make<word>(600 * kibibyte / sizeof(word));
+  sim::with_kernel(rt.task(write(x)),
+                   [](auto all) { std::iota(all.data(), all.data() + all.size(), 9); })
+      .submit()
+      .wait();
+  const data<word> other = counting_from(rt, 0, 600 * kibibyte);
+  {
+    const auto view = rt.acquire(read(other));
+    EXPECT_FALSE(rt.try_acquire(write(x)));
+  }
+  EXPECT_TRUE(counts_from(rt, x, 9));
+}
+
+TEST_F(Spill, AResizeMayOvertakeTheLoadThatATryStarted) {
+  checked_runtime rt{capped(mebibyte)};
+  const data<word> x = counting_from(rt, 0, 600 * kibibyte);
+  for (word round = 0; round < 20; ++round) {
+    const data<word> other = counting_from(rt, 0, 600 * kibibyte);
+    rt.wait();
+    std::ignore = rt.try_acquire(read(x));
+    rt.task(resize(x)).run([round](resizable<word> list) {
+      const std::span<word> all = list.resize(70'000 + round);
+      std::iota(all.begin(), all.end(), round);
+    });
+    EXPECT_TRUE(counts_from(rt, x, round));
+  }
+}
+
+TEST_F(Spill, ParentsThatWaitLeaveRoomForTheirChildren) {
+  constexpr std::size_t size = 64 * kibibyte;
+  checked_runtime rt{capped(16 * size)};
+  std::vector<data<word>> all;
+  for (word i = 0; i < 64; ++i) {
+    rt.task(write(all.emplace_back(rt.make<word>(size / sizeof(word)))))
+        .run([&rt, i](std::span<word> out) {
+          const auto made = rt.acquire(read(counting_from(rt, i, size)));
+          std::copy_n(made.data(), made.size(), out.data());
+        });
+  }
+  for (word i = 0; const data<word>& each : all) EXPECT_TRUE(counts_from(rt, each, i++));
+}
+
+TEST_F(Spill, AWaitForRoomThatItsOwnThreadHoldsFails) {
+  checked_runtime rt{capped(mebibyte)};
+  const data<word> a = counting_from(rt, 1, 600 * kibibyte);
+  const data<word> b = counting_from(rt, 2, 600 * kibibyte);
+  rt.wait();
+  {
+    const auto view = rt.acquire(read(a));
+    EXPECT_THAT([&] { std::ignore = rt.acquire(read(b)); },
+                ThrowsMessage<out_of_memory>(
+                    AllOf(HasSubstr("needs 600 KiB"), HasSubstr("views that wait"))));
+  }
+  EXPECT_TRUE(counts_from(rt, b, 2));
+}
+
+TEST_F(Spill, AReductionMakesOnlyAsManyCopiesAsFit) {
+  constexpr std::size_t size = 256 * kibibyte;
+  for (const bool in_order : {false, true}) {
+    checked_runtime rt{capped(7 * size / 2, {.threads = 4})};
+    const data<word> sums = counting_from(rt, 0, size);
+    for (int i = 0; i < 40; ++i) {
+      rt.task(in_order ? reduce(sums).in_order() : reduce(sums)).run([](auto own) {
+        for (word& each : own) ++each;
+      });
+    }
+    EXPECT_TRUE(counts_from(rt, sums, 40));
+  }
+}
+
+TEST_F(Spill, WithoutAFolderLaterStepsLeaveTheRoomThatEarlierOnesNeed) {
+  constexpr std::size_t size = 400 * kibibyte;
+  checked_runtime rt{{.threads = 2, .host_memory = mebibyte}};
+  const data<int> total = make_value(rt, 0);
+  for (word i = 0; i < 20; ++i) {
+    const data<word> first = counting_from(rt, i, size);
+    const data<word> second = rt.make<word>(first.size());
+    rt.task(read(first), write(second)).run([](auto in, auto out) { out[0] = in[0]; });
+    rt.task(read(second), update(total)).run([](auto x, auto sum) { sum[0] += int(x[0]); });
+  }
+  EXPECT_EQ(value_of(rt, total), 190);
+}
+
 TEST_F(Spill, TheFileHasNoNameAndIsPrivate) {
   checked_runtime rt{capped(mebibyte)};
   struct stat facts{};

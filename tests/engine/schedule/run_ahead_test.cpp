@@ -165,6 +165,20 @@ TEST(RunAhead, AWaitForIndependentWorkDoesNotHangOnTheLoop) {
   EXPECT_EQ(loop.finish(), 100);
 }
 
+TEST(RunAhead, NorDoesAWaitForAGroup) {
+  checked_runtime rt{{.threads = 2}};
+  pipeline loop(rt);
+  loop.run(100);
+  group others(rt);
+  promise start(rt);
+  for (int i = 0; i < 3; ++i)
+    rt.task(write(rt.make<char>(temporary_size))).after(start.event()).in(others).run(nothing);
+  start.complete();
+  others.wait();
+  EXPECT_LE(loop.made, most_alive);
+  EXPECT_EQ(loop.finish(), 100);
+}
+
 TEST(RunAhead, GivesWayWithAReportWhenNoTaskEnds) {
   checked_runtime rt{{.threads = 2, .stall = 0.05}};
   pipeline loop(rt);

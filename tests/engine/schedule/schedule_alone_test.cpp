@@ -95,4 +95,8 @@ TEST_F(schedule_alone, AWorkerWithNoTaskPollsItsProgressSource) {
 }
 
 } // namespace
+
+// Nothing here is held back for memory, so nothing calls upwards in these ways.
+void dispatch_submitted(ready_list& /*ready*/, context& /*owner*/) noexcept { std::abort(); }
+
 } // namespace quiesce::detail

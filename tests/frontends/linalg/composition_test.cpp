@@ -149,5 +149,29 @@ TEST(composition_Gpu, a_factorisation_gathers_tiles_from_two_devices) {
   EXPECT_TRUE(memory.matches(expected, roundings_for(70)));
 }
 
+TEST(composition_tasks, a_routine_takes_the_place_of_a_task_that_holds_its_tiles) {
+  runtime rt({.threads = 2, .devices = "cpu"});
+  matrix<double> a(rt, 6, 6, 4);
+  matrix<double> c(rt, 6, 6, 4);
+  fill(rt, 2.0, a);
+  fill(rt, 1.0, c);
+  access_list tiles;
+  for (std::size_t k = 0; k < 4; ++k) {
+    tiles.push_back(read(a.tile(k % 2, k / 2)));
+    tiles.push_back(update(c.tile(k % 2, k / 2)));
+  }
+  promise start(rt);
+  rt.task(tiles).after(start.event()).run([&](arguments) {
+    gemm(rt, op::none, op::none, 1.0, a, a, 1.0, c);
+  });
+  fill(rt, 0.0, a);
+  double seen = 0;
+  const event later = rt.task(read(c.tile(1, 0))).run([&seen](auto tile) { seen = tile(1, 3); });
+  start.complete();
+  later.wait();
+  EXPECT_EQ(seen, 25);
+  rt.wait();
+}
+
 } // namespace
 } // namespace quiesce::linalg::test

@@ -1,14 +1,20 @@
 foreach(topic construction elementwise errors exchange exit failures fusion indexing linalg reductions tasks
-              edges foreign limits namespace scalars)
+              edges foreign limits namespace nested scalars)
   quiesce_package_test(python.${topic} test_${topic}.py)
 endforeach()
 if(QUIESCE_SANITIZE)
   set_property(TEST python.namespace APPEND PROPERTY ENVIRONMENT QUIESCE_TEST_ROUNDS=12)
 endif()
 
-# It measures memory, so ASan must not hold freed blocks back.
-quiesce_package_test(python.loops test_loops.py
-                     ASAN_OPTIONS=${quiesce_package_asan_options}:quarantine_size_mb=0)
+if(QUIESCE_HAS_CHECKPOINT)
+  quiesce_package_test(python.checkpoints test_checkpoints.py)
+endif()
+
+# These measure memory, so ASan must not hold freed blocks back.
+foreach(topic loops memory)
+  quiesce_package_test(python.${topic} test_${topic}.py
+                       ASAN_OPTIONS=${quiesce_package_asan_options}:quarantine_size_mb=0)
+endforeach()
 if(QUIESCE_HAS_CUDA)
   add_library(mock_cuda_driver MODULE mock_cuda_driver.cpp)
   set_target_properties(mock_cuda_driver PROPERTIES

@@ -17,7 +17,7 @@ if(QUIESCE_HAS_PYTHON)
     set(cache ${PROJECT_BINARY_DIR}/ccache)
     set(launcher env CCACHE_DIR=${cache} CCACHE_MAXSIZE=300M CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
                  ${QUIESCE_TEST_CCACHE})
-    set_target_properties(quiesce_base quiesce_backends quiesce_engine quiesce_linalg quiesce_arrays
+    set_target_properties(quiesce_base quiesce_backends quiesce_engine quiesce_checkpoint quiesce_linalg quiesce_arrays
                           PROPERTIES CXX_COMPILER_LAUNCHER "${launcher}")
   endif()
 endif()

@@ -28,6 +28,12 @@ void wait_for_room() {
   blocking([&] { others.wait_for(std::chrono::seconds(5), caller); });
 }
 
+void catch_up(std::size_t bytes) {
+  constexpr std::size_t least = 4096;
+  runtime& rt = globals().rt;
+  if (bytes >= least && rt.is_far_ahead()) blocking([&rt] { rt.catch_up(); });
+}
+
 void await(const event& task) {
   if (task.status() != status::done) blocking([&] { task.wait(caller); });
 }

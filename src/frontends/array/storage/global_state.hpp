@@ -26,6 +26,7 @@ struct global_state {
   std::list<storage*> deferred;
   /// Those whose address another library knows, or once knew.
   detail::region_index<storage*> exposed;
+  std::uint64_t exposures = 0;
   /// By the index of a device, the bytes that cannot be evicted. Any thread may lower one.
   std::map<std::size_t, std::atomic<std::size_t>> anchored;
   /// Whether small kernels may run on the calling thread.
@@ -42,8 +43,8 @@ inline bool is_gpu(const device& place) noexcept { return place.kind != device_k
 /// The line of the user's program that this thread's call came from.
 inline constinit thread_local location caller{};
 
-/// How many functions of the program's this thread is running as tasks.
-inline constinit thread_local int user_task_depth = 0;
+/// Set while this thread runs a function of the program's as a task. It expires when that returns.
+inline constinit thread_local const std::shared_ptr<const void>* running_user_task = nullptr;
 
 /// Runs `wait`, which may block, and lets other threads in meanwhile.
 inline void (*wait_hook)(const std::function<void()>& wait) = nullptr;
@@ -59,11 +60,12 @@ struct allocation_refused : out_of_memory {
 /// Gives the pending tasks some seconds to end, and to free what only they hold.
 void wait_for_room();
 
-/// Calls `operation`, and once more if it was refused memory. If the caller is far ahead of the
-/// tasks, it first lets them free some.
+/// Before memory is taken at once, and not by a task: if the caller is far ahead of the tasks, it
+/// lets them free some.
+void catch_up(std::size_t bytes);
+
+/// Calls `operation`, and once more if it was refused memory.
 template <class Operation> auto with_room(const Operation& operation) {
-  if (global_state* const state = globals_if_started(); state && state->rt.is_far_ahead())
-    blocking([state] { state->rt.catch_up(); });
   try {
     return operation();
   } catch (const allocation_refused&) {

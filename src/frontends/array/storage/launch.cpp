@@ -44,8 +44,13 @@ void launch::add_aliases() {
   for (std::size_t i = 0, named = entries_.size(); i < named; ++i) {
     const entry each = entries_[i];
     if (!each.store->is_shared()) continue;
-    for (storage* const alias : each.store->aliases())
+    for (storage* const alias : each.store->aliases()) {
+      // A newer one's tasks name this storage, which orders the two. Naming it too would only add
+      // its streams, and a running task may not hold it.
+      const bool needs_streams = is_gpu(place_) && !is_held_by_running_task(*each.store);
+      if (alias->exposed_as > each.store->exposed_as && !needs_streams) continue;
       use(*alias, each.how == usage::read ? usage::read : usage::update);
+    }
   }
 }
 

@@ -84,7 +84,9 @@ void storage::allocate() {
   data<std::byte> fresh = state_.rt.make<std::byte>(lender ? 0 : size, caller);
   // No kernel ever writes an empty datum, so the view has to.
   const bool is_empty = lender || size == 0;
-  if (is_empty || (!is_gpu(*place) && may_be_refused(size) && !state_.rt.host_memory()))
+  // The runtime can hold back or spill only what it allocates itself.
+  const bool is_managed = state_.rt.host_memory() || state_.rt.is_far_ahead();
+  if (is_empty || (!is_gpu(*place) && may_be_refused(size) && !is_managed))
     take_host_memory(state_, fresh);
   memory = std::move(fresh);
   written = is_empty;
@@ -109,6 +111,7 @@ void storage::defer(std::unique_ptr<expression> expr) {
     std::list<expression*>& readers = each.view.store->readers_;
     readers.splice(readers.end(), entries, each.entry);
   }
+  if (running_user_task) deferred_in = *running_user_task;
   expr->owner = this;
   expression_ = std::move(expr);
 }
@@ -155,6 +158,7 @@ void storage::expose(std::byte* first, const layout* elements) {
   footprint_ = {reinterpret_cast<std::uintptr_t>(first), size, 1, size};
   if (elements) footprint_ = footprint_of(*elements, footprint_);
   state_.exposed.add(footprint_, this, this);
+  exposed_as = ++state_.exposures;
   address_ = first;
 }
 

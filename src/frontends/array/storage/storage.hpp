@@ -89,6 +89,10 @@ public:
   std::weak_ptr<const void> loan;
   /// Lives while those functions do.
   std::weak_ptr<const void> user_tasks;
+  /// Lives while the function runs that has deferred it, if one has.
+  std::weak_ptr<const void> deferred_in;
+  /// Its number among those that have been exposed.
+  std::uint64_t exposed_as = 0;
   /// Where other libraries use it on a GPU, besides the default stream.
   std::vector<std::weak_ptr<const foreign_stream>> streams;
   /// Counts it among the device's anchored bytes.
@@ -96,6 +100,7 @@ public:
 
 private:
   friend class storage_ref;
+  friend class task_ref;
 
   storage(const device& where, std::size_t bytes);
   ~storage();
@@ -104,6 +109,8 @@ private:
 
   global_state& state_;
   std::size_t references_ = 0;
+  /// Those of them that are `task_ref`s.
+  std::size_t task_references_ = 0;
   std::unique_ptr<expression> expression_;
   std::list<storage*>::iterator among_deferred_;
   std::list<expression*> readers_;
@@ -115,7 +122,27 @@ inline storage_ref::storage_ref(storage* target) noexcept : target_(target) {
   if (target_) ++target_->references_;
 }
 inline storage_ref::~storage_ref() {
-  if (target_ && --target_->references_ == 0) delete target_;
+  if (!target_ || --target_->references_ > target_->task_references_) return;
+  target_->references_ == 0 ? delete target_ : target_->retire();
+}
+
+/// Keeps a shared storage for a pending task, without keeping it from being a temporary. Another
+/// array on the same memory finds that task only through the storage.
+class task_ref {
+public:
+  explicit task_ref(storage_ref target) noexcept : target_(std::move(target)) {
+    ++target_->task_references_;
+  }
+  task_ref(const task_ref&) = delete;
+  ~task_ref() { --target_->task_references_; }
+
+private:
+  storage_ref target_;
+};
+
+/// Whether the calling thread runs a task's function, which may have the storage as an argument.
+inline bool is_held_by_running_task(const storage& store) noexcept {
+  return running_user_task && store.is_in_user_task();
 }
 
 struct array : layout {

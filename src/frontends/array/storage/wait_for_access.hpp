@@ -11,7 +11,7 @@ template <class Access>
 event submit_sync_task(global_state& state, const Access& what, const device& place,
                        const event& after, location where) {
   auto task = state.rt.task(what);
-  task.name("share an array").in(state.tasks).on(place).after(after).always().brief().unnested();
+  task.name("share an array").in(state.tasks).on(place).after(after).always().brief().keeps_order();
   return is_gpu(place) ? task.cuda([](cuda::context&, auto) {}).submit(where)
                        : task.run([](auto) {}, where);
 }
