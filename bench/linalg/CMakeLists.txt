@@ -9,7 +9,7 @@ if(NOT QUIESCE_BLAS_IS_OPENBLAS OR NOT CLI11_FOUND)
   return()
 endif()
 
-add_executable(bench_linalg cpu.cpp main.cpp problems.cpp)
+add_executable(bench_linalg cpu.cpp main.cpp problems.cpp spill.cpp)
 target_include_directories(bench_linalg PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(bench_linalg PRIVATE
   quiesce::linalg quiesce_lapacke CLI11::CLI11 fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})

@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
   using namespace quiesce::bench;
   const std::map<std::string, void (*)(const settings&)> rows{
       {"cpu-dgemm", cpu_dgemm},   {"cpu-dpotrf", cpu_dpotrf},     {"cpu-dgetrf", cpu_dgetrf},
-      {"cpu-dgeqrf", cpu_dgeqrf},
+      {"cpu-dgeqrf", cpu_dgeqrf}, {"spill-dgemm", spill_dgemm}, {"spill-dpotrf", spill_dpotrf},
 #ifdef QUIESCE_BENCH_CUDA
       {"gpu-sgemm", gpu_sgemm},   {"gpu-dgemm", gpu_dgemm},       {"gpu-dpotrf", gpu_dpotrf},
       {"gpu-dgetrf", gpu_dgetrf}, {"gpu-with-cpu", gpu_with_cpu},
@@ -43,6 +43,7 @@ int main(int argc, char** argv) {
       ->check(positive)
       ->capture_default_str();
   app.add_flag("--pageable", given.pageable, "Do not pin the operands of the GPU rows");
+  app.add_option("--spill", given.spill, "The folder for the spill rows")->capture_default_str();
   CLI11_PARSE(app, argc, argv);
 
   try {

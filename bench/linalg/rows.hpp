@@ -23,12 +23,15 @@ struct settings {
   /// Each is tried once, and the fastest takes part.
   std::vector<int> xt_blocks{2048, 4096, 6144, 8192, 16384};
   bool pageable = false;
+  std::string spill = ".";
 };
 
 void cpu_dgemm(const settings& given);
 void cpu_dpotrf(const settings& given);
 void cpu_dgetrf(const settings& given);
 void cpu_dgeqrf(const settings& given);
+void spill_dgemm(const settings& given);
+void spill_dpotrf(const settings& given);
 void gpu_sgemm(const settings& given);
 void gpu_dgemm(const settings& given);
 void gpu_dpotrf(const settings& given);
