@@ -41,6 +41,7 @@ struct rectangle {
 QUIESCE_API handle<datum> make_part(datum* whole, const rectangle& area, location where);
 QUIESCE_API std::vector<handle<datum>> split(datum* whole, std::size_t row_pieces,
                                              std::size_t column_pieces, location where);
+QUIESCE_API bool are_same_part(const datum* a, const datum* b) noexcept;
 QUIESCE_API shape shape_of(const datum* object) noexcept;
 QUIESCE_API std::optional<int> owner_of(const datum* object) noexcept;
 QUIESCE_API void set_name(datum* object, std::string_view name);
@@ -116,7 +117,8 @@ public:
   void name(std::string_view text) const { detail::set_name(state_.get(), text); }
 
   friend bool operator==(const data& a, const data& b) noexcept {
-    return a.state_.get() == b.state_.get();
+    return a.state_.get() == b.state_.get() ||
+           detail::are_same_part(a.state_.get(), b.state_.get());
   }
 
 private:

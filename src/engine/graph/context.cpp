@@ -22,10 +22,24 @@ context::context(context_setup setup)
   if (in_cluster_) errors.serve_cluster();
 }
 
-void retain(context* object) noexcept { ++object->references; }
+// A runtime's own threads count apart, and so stay off a shared line. Each has added more to the
+// shared count than the others could take off it.
+constexpr std::size_t thread_bias = std::size_t{1} << 44;
+
+void retain(context* object) noexcept {
+  if (object == this_thread.counts_for) {
+    ++this_thread.references;
+  } else {
+    ++object->references;
+  }
+}
 
 void release(context* object) noexcept {
-  if (!object->forked() && --object->references == 0) delete object;
+  if (object == this_thread.counts_for) {
+    --this_thread.references;
+  } else if (!object->forked() && --object->references == 0) {
+    delete object;
+  }
 }
 
 bool context::idle() const { return std::ranges::all_of(sources_, &progress_source::idle); }
@@ -101,6 +115,8 @@ std::vector<handle<node>> context::host_views() const {
 thread_registration::thread_registration(context& owner, execution_role& role) {
   this_thread.owner = &owner;
   this_thread.role = &role;
+  owner.references += thread_bias;
+  this_thread.counts_for = &owner;
   const std::lock_guard lock(owner.activity_mutex_);
   owner.threads_.insert(&this_thread);
 }
@@ -108,6 +124,9 @@ thread_registration::thread_registration(context& owner, execution_role& role) {
 thread_registration::~thread_registration() {
   context& owner = *this_thread.owner;
   this_thread.role = nullptr;
+  this_thread.counts_for = nullptr;
+  // Never the last: the runtime joins its threads before it lets go.
+  owner.references -= thread_bias - std::exchange(this_thread.references, 0);
   const std::lock_guard lock(owner.activity_mutex_);
   owner.threads_.erase(&this_thread);
 }

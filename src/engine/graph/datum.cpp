@@ -89,6 +89,11 @@ shape shape_of(const datum* object) noexcept {
   return object->shape.with_size(rows.load(std::memory_order_relaxed), object->shape.columns);
 }
 
+bool are_same_part(const datum* a, const datum* b) noexcept {
+  return a && b && a->kind == datum_kind::part && b->kind == datum_kind::part &&
+         a->whole == b->whole && a->area() == b->area();
+}
+
 bool is_idle(datum& subject) noexcept {
   const std::lock_guard lock(subject.queue.lock);
   return subject.queue.empty() && !subject.on_devices.load();
@@ -104,6 +109,11 @@ void retain(datum* object) noexcept {
 }
 
 void release(datum* object) noexcept {
+  if (object->is_loose) {
+    if (object->handles.fetch_sub(1, std::memory_order_acq_rel) == 1 && !object->owner->forked())
+      delete object;
+    return;
+  }
   if (object->kind == datum_kind::part) { // Its whole's table frees it.
     datum* const whole = object->whole;
     if (object->handles.fetch_sub(1, std::memory_order_acq_rel) != 1) return;

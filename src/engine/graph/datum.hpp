@@ -40,6 +40,8 @@ struct alias_state {
   std::size_t column = 0;
   /// It is all of an array that the children may resize.
   bool resizable = false;
+  /// How many holders are above `holder` only because another thread had made them.
+  std::uint8_t spare_holders = 0;
   /// How many generations of tasks have passed `holder` on.
   std::uint32_t generation = 0;
   /// The sequence number of the first ancestor whose place the children have.
@@ -53,6 +55,13 @@ struct alias_state {
 
 /// For `made_by`: the datum has no elements and never will, so it orders nothing.
 inline constexpr std::uint64_t made_by_anybody = UINT64_MAX;
+
+/// One handle to a whole, which the loose parts that one thread has made share. A recursion would
+/// otherwise count on the whole from every core.
+struct whole_lease {
+  handle<datum> whole;
+  const void* thread;
+};
 
 enum class datum_kind : std::uint8_t { whole, part, cell };
 
@@ -124,6 +133,10 @@ public:
   datum_source source = datum_source::engine;
   /// That of the worker which first touched its storage. Relaxed: it is only a hint.
   std::atomic<std::int8_t> domain{no_domain};
+  /// It has had a part. It is set under the submission lock, and read without it.
+  std::atomic<bool> has_parts{false};
+  /// For a part: it is in no table, and goes with its last handle.
+  bool is_loose = false;
 
   // This line is all else that a submission needs of a part. Its first three members belong to the
   // submission lock.
@@ -132,10 +145,14 @@ public:
   /// The cells that it covers, as of this version of its whole's partition.
   std::vector<datum*> covered;
   std::uint64_t covered_version = 0;
+  /// A part's, in its whole's table.
+  std::size_t position = 0;
   /// A part holds one of its whole's for as long as it has any.
   std::atomic<std::size_t> handles{1};
   /// One for its own life, and one for each cell, since those need its storage.
   std::atomic<std::size_t> sharers{1};
+  /// Null unless it is a loose part.
+  std::shared_ptr<const whole_lease> lease;
   host_block storage;
   /// What each element is when storage is made; empty if that does not matter.
   std::span<const std::byte> initial;

@@ -133,8 +133,8 @@ void issue(node& task, ready_list& ready) noexcept {
 }
 
 void release_child(node& child, const node& parent, ready_list& ready) noexcept {
-  edge* const after = child.after_count > 0 ? &child.afters().back() : nullptr;
-  if (!after || !after->holds_child() || after->source != &parent) return;
+  edge* const after = holding_edge(child, &parent);
+  if (!after) return;
   {
     const std::lock_guard lock(after->source->lock);
     if (parent.ended() || !after->linked.exchange(false)) return;

@@ -28,7 +28,12 @@ inline void hold_child(node& child, node& parent) noexcept {
   after.joined = 1;
   retain(&parent);
 }
-/// Undoes that for a child that is linked. Does nothing unless `parent` is holding it.
+/// That edge, if `parent` has held `child`; it stays once the child is released. Else null.
+inline edge* holding_edge(const node& child, const node* parent) noexcept {
+  edge* const after = child.after_count > 0 ? &child.afters().back() : nullptr;
+  return after && after->holds_child() && after->source == parent ? after : nullptr;
+}
+/// Undoes `hold_child` for a child that is linked. Does nothing unless `parent` is holding it.
 void release_child(node& child, const node& parent, ready_list& ready) noexcept;
 
 /// Takes a use out of its queue, for a node that will not run and cannot become ready meanwhile.

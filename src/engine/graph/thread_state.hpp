@@ -53,6 +53,9 @@ struct thread_state {
   execution_role* role = nullptr;
   /// The runtime that started this thread, if one did. That one outlives the thread.
   context* owner = nullptr;
+  /// While it is registered there, `owner` again, and its own share of that one's references.
+  const context* counts_for = nullptr;
+  std::size_t references = 0;
   /// Innermost first. Other threads read it under `frames_lock`, which popping takes.
   std::atomic<frame*> frames{nullptr};
   spin_lock frames_lock;

@@ -34,6 +34,8 @@ struct view_state {
   device_event* followed = nullptr;
   /// For a view on a device: the program's stream.
   void* stream = nullptr;
+  /// For the holder of a parent's place: the thread that made it, only to compare.
+  const void* made_on = nullptr;
   buffer storage{};
   /// Once a view is open, its whole, with a reference for the program's `host_view` to take over.
   datum* shown = nullptr;

@@ -67,10 +67,11 @@ edge* held_data::find_epoch(const use& access) const noexcept {
 const held_datum::argument* held_data::argument_with(const held_datum& held,
                                                      const rectangle& area) const noexcept {
   const std::size_t count = held.arguments.size();
-  const std::size_t start = count > 1 ? last_argument_.load(std::memory_order_relaxed) : 0;
+  if (count == 1) return contains(held.arguments[0].area, area) ? held.arguments.data() : nullptr;
+  const std::size_t start = last_argument_.load(std::memory_order_relaxed);
   for (std::size_t i = start; i < start + count; ++i) {
     if (!contains(held.arguments[i % count].area, area)) continue;
-    if (count > 1) last_argument_.store(i % count, std::memory_order_relaxed);
+    last_argument_.store(i % count, std::memory_order_relaxed);
     return &held.arguments[i % count];
   }
   return nullptr;
@@ -85,7 +86,10 @@ bool held_data::writes_to(const held_datum& held, const rectangle& area) const n
 
 void held_data::compare_one(const use& access, child_access& result) const noexcept {
   const datum& origin = *access.target->whole;
-  if (is_made_by(task_, origin)) return;
+  if (is_made_by(task_, origin)) {
+    result.uses_own_data = true;
+    return;
+  }
   if (find_epoch(access)) {
     result.shares_data = true;
     return;

@@ -37,6 +37,8 @@ struct child_access {
   /// The first that the parent has not made, and does not hold in a sufficient mode; or null.
   const use* outside = nullptr;
   bool conflicts = false;
+  /// One of them names data that the parent has made.
+  bool uses_own_data = false;
 
   bool takes_place() const noexcept { return shares_data && !outside; }
 };

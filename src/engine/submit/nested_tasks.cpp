@@ -14,6 +14,7 @@ namespace {
 
 /// Up to so many areas that do not overlap get an alias each, which is cheaper than cutting one.
 constexpr std::size_t most_pieces = 4;
+constexpr std::uint8_t most_spare_holders = 32;
 /// A holder that has been passed on so often is probably that of a task that resubmits itself.
 constexpr std::uint32_t endless_generations = 1000;
 
@@ -101,7 +102,15 @@ void nested_tasks::keep_place(graph_edit& edit, const held_datum& held) {
   if (own.holder) return;
   const alias_state& outer = held.uses.front()->target->whole->alias;
   const bool may_heal = held.writes && poison_held(held);
-  if (!may_heal && outer.holder && std::ranges::all_of(held.uses, is_last_of_family)) {
+  own.spare_holders = outer.spare_holders;
+  bool shares = !may_heal && outer.holder && std::ranges::all_of(held.uses, is_last_of_family);
+  // After a theft it starts one more, so that two cores do not count on the same line.
+  if (shares && state_of(*outer.holder).made_on != &this_thread &&
+      own.spare_holders < most_spare_holders) {
+    ++own.spare_holders;
+    shares = false;
+  }
+  if (shares) {
     own.holder = outer.holder;
     own.generation = std::min(outer.generation + 1, endless_generations);
     // From here on a stall report can name it.
@@ -115,6 +124,7 @@ void nested_tasks::keep_place(graph_edit& edit, const held_datum& held) {
                                : fmt::format("children of task \"{}\"", parent_.name());
   // After the parent, so that what it poisons is not healed again by the parent's end.
   own.holder = make_beside(held, name, 0, true);
+  state_of(*own.holder).made_on = &this_thread;
   // The aliases began with that poison. If none is left in them, the children have overwritten it
   // all.
   own.holder->always = !may_heal;
@@ -123,7 +133,7 @@ void nested_tasks::keep_place(graph_edit& edit, const held_datum& held) {
   }
   edit.count(*own.holder, nullptr, false);
   edit.link_beside(*own.holder, parent_);
-  if (outer.siblings && parent_.after_count > 0 && parent_.afters().back().holds_child()) {
+  if (outer.siblings && holding_edge(parent_, outer.parent)) {
     outer.siblings->awaited_.push_back(own.holder);
     outer.siblings->has_released_ = true;
   }
@@ -145,8 +155,8 @@ handle<datum> nested_tasks::make_alias(graph_edit& edit, const held_datum& held,
   alias->writable = held.writes;
   const family& own = family_of(held);
   const bool resizable = held.writes && !origin.borrowed && !origin.cells;
-  alias->alias = {&origin,         area.row, area.column, resizable, own.generation,
-                  first_ancestor_, &parent_, this,        own.holder};
+  alias->alias = {&origin,        area.row,        area.column, resizable, own.spare_holders,
+                  own.generation, first_ancestor_, &parent_,    this,      own.holder};
   if (failure* const poison = poison_held(held)) retain(alias->poison = poison);
   return alias;
 }
@@ -279,6 +289,7 @@ void nested_tasks::close(graph_edit& edit, const held_datum& held) {
   for (const handle<datum>& alias : own.aliases) {
     alias->alias.holder = own.holder;
     alias->alias.generation = own.generation;
+    alias->alias.spare_holders = own.spare_holders;
   }
   const handle<node> closer =
       make_sync_node(edit.owner, "end of the children", cells.size(), parent_.where());

@@ -79,6 +79,7 @@ private:
     bool is_joined = false;
     handle<node> holder;
     std::uint32_t generation = 0;
+    std::uint8_t spare_holders = 0;
   };
 
   /// A use by a child that the parent has waited for, whose result may not be on the host yet.

@@ -11,8 +11,8 @@ namespace quiesce::detail {
 namespace {
 
 bool is_held_by(const node& child, const node& parent) noexcept {
-  const edge* const after = child.after_count > 0 ? &child.afters().back() : nullptr;
-  return after && after->holds_child() && after->source == &parent && after->linked;
+  const edge* const after = holding_edge(child, &parent);
+  return after && after->linked;
 }
 
 /// Closes the epoch if it is open, and returns its merge unless that has left the queue.

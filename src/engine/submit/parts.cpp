@@ -69,6 +69,29 @@ bool may_be_for_children() noexcept {
   return body && body->task->use_count > 0;
 }
 
+bool is_in_range(const rectangle& area, const shape& extent) noexcept {
+  return area.rows <= extent.rows && area.row <= extent.rows - area.rows &&
+         area.columns <= extent.columns && area.column <= extent.columns - area.columns;
+}
+
+/// For a task's children, which mostly use it once: it is in no table, and so needs no lock.
+handle<datum> make_loose_part(datum& of, const rectangle& area, location where) {
+  auto part = std::make_unique<datum>(*of.whole, within_whole(of, area), datum_kind::part, where);
+  part->lease = of.lease && of.lease->thread == &this_thread
+                    ? of.lease
+                    : std::make_shared<const whole_lease>(
+                          whole_lease{handle<datum>::share(of.whole), &this_thread});
+  part->is_loose = true;
+  part->handles.store(1, std::memory_order_relaxed); // Only this thread has it yet.
+  return handle<datum>::adopt(part.release());
+}
+
+void start_partition(datum& whole) {
+  if (whole.cells) return;
+  whole.cells = std::make_unique<partition>(whole);
+  whole.has_parts.store(true, std::memory_order_release);
+}
+
 /// The start of piece `index` of `size`.
 std::size_t start_of(std::size_t index, std::size_t pieces, std::size_t size) noexcept {
   return (index * (size / pieces)) + std::min(index, size % pieces);
@@ -125,7 +148,7 @@ struct splitter {
     if (area.rows == 0 || area.columns == 0 || whole.resized || whole.loan_ended ||
         edit.owner.stopped || may_be_for_children())
       return;
-    if (!whole.cells) whole.cells = std::make_unique<partition>(whole);
+    start_partition(whole);
     cut_out(edit, whole, within_whole(of, area), where);
   }
 };
@@ -153,8 +176,7 @@ handle<datum> add_part(graph_edit& edit, datum& of, const rectangle& area, locat
   if (whole.resized) refuse_part("whose size is not known because tasks resize it");
   if (whole.loan_ended) refuse_part("whose loan has ended");
   const shape& extent = of.shape;
-  if (area.rows > extent.rows || area.row > extent.rows - area.rows ||
-      area.columns > extent.columns || area.column > extent.columns - area.columns) {
+  if (!is_in_range(area, extent)) {
     refuse_part(extent.columns == 1 && area.columns == 1 && area.column == 0
                     ? fmt::format("which has {} elements; {} from index {} are out of range",
                                   extent.rows, area.rows, area.row)
@@ -174,8 +196,9 @@ handle<datum> add_part(graph_edit& edit, datum& of, const rectangle& area, locat
     empty->writable = of.writable;
     return empty;
   }
-  if (!whole.cells) whole.cells = std::make_unique<partition>(whole);
+  start_partition(whole);
   handle<datum> part = whole.cells->parts.find_or_add(whole, within_whole(of, area), where);
+  if (part->covered_version == whole.cells->version()) return part;
   whole.cells->parts.trim(whole.cells->size());
   // Now, while the data may not be on a device yet.
   if (!edit.owner.stopped && !may_be_for_children()) find_cells(edit, *part);
@@ -226,6 +249,10 @@ void join_cells(graph_edit& edit, datum& subject) noexcept {
 
 handle<datum> make_part(datum* whole, const rectangle& area, location where) {
   check_whole(whole, where);
+  if (may_be_for_children() && whole->whole->has_parts.load(std::memory_order_acquire) &&
+      area.rows > 0 && area.columns > 0 && is_in_range(area, whole->shape)) {
+    return make_loose_part(*whole, area, where);
+  }
   graph_edit edit(*whole->owner);
   return add_part(edit, *whole, area, where);
 }

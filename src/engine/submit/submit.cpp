@@ -157,7 +157,8 @@ struct nesting {
   const bool is_behind = siblings && settings.keeps_order &&
                          (siblings->has_outsider || std::ranges::any_of(accesses, would_overtake));
   if (found.takes_place() && !is_behind &&
-      !siblings->depends_on_later_task(accesses, pending_sources(settings)))
+      !((has_sources || found.uses_own_data) &&
+        siblings->depends_on_later_task(accesses, pending_sources(settings))))
     return {siblings, found.conflicts && siblings->holds_back()};
   if (settings.unnested || found.outside || found.shares_data || has_sources)
     this_thread.current_body()->has_later_child = true;
@@ -206,7 +207,12 @@ handle<node> submit_task(const task_settings& settings, std::span<const use> acc
     direct = direct && are_direct(task);
     std::span<const use> bound = accesses;
     if constexpr (IsChild) {
-      if (nested.among) bound = translate(edit, *nested.among, task, accesses, translated);
+      if (nested.among) {
+        bound = translate(edit, *nested.among, task, accesses, translated);
+        direct = bound.size() == 1 && uses == 1 && !task.reduces;
+        if (direct) fill_direct(task, bound);
+        direct = direct && are_direct(task);
+      }
     }
     if (!direct) uses = bind_uses(edit, task, bound);
     if (uses != task.use_count) continue;

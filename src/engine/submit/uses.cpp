@@ -54,6 +54,19 @@ std::vector<datum*> open_epochs(graph_edit& edit, const node& subject,
   return epochs;
 }
 
+bool may_overlap(std::span<const use> accesses) noexcept {
+  constexpr std::size_t most_compared = 8;
+  for (std::size_t i = 1; i < accesses.size(); ++i) {
+    const auto is_of_same_whole = [&](const use& each) {
+      return each.target->whole == accesses[i].target->whole;
+    };
+    if (i == most_compared || accesses[i].how == mode::reduce ||
+        std::ranges::any_of(accesses.first(i), is_of_same_whole))
+      return true;
+  }
+  return false;
+}
+
 /// The cells that an access covers, or their summary.
 std::span<datum* const> cells_for(graph_edit& edit, const node& subject, const use& access,
                                   std::span<const use> accesses) {
@@ -143,6 +156,7 @@ std::size_t bind_uses(graph_edit& edit, node& subject, std::span<const use> acce
     datum& target = *each.target;
     if (partition* const cells = target.whole->cells.get()) {
       cells->whole_uses = target.kind == datum_kind::part ? 0 : cells->whole_uses + 1;
+      if (target.kind == datum_kind::part) cells->parts.note_use(target);
     }
     if (each.how == mode::reduce) {
       reduces = true;
@@ -176,7 +190,7 @@ std::size_t bind_uses(graph_edit& edit, node& subject, std::span<const use> acce
       (next++)->joined = &cell != cells.data();
     }
   }
-  if (accesses.size() > 1) merge_mentions(subject);
+  if (may_overlap(accesses)) merge_mentions(subject);
   return count;
 }
 

@@ -185,7 +185,7 @@ def test_a_deadlock_names_python_lines(tmp_path):
     script = """\
         x = xp.zeros(3)
         def greedy(view):
-            return float(x[0])
+            return x.__array__()
         future = quiesce.task(greedy, quiesce.update(x))
         error = future.exception()
         print(type(error).__name__, error)
