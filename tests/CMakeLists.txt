@@ -20,6 +20,23 @@ add_library(quiesce_test_main OBJECT support/gtest_main.cpp)
 target_link_libraries(quiesce_test_main PUBLIC GTest::gmock)
 target_compile_options(quiesce_test_main PRIVATE -O0)
 
+# These take a third of the time to compile GoogleTest's macros. The libraries keep them, and so do
+# SYCL's tests, whose code is mostly that of its headers.
+if(QUIESCE_SANITIZE MATCHES undefined)
+  set(quiesce_test_unchecked -fno-sanitize=vptr,null,alignment,pointer-overflow)
+endif()
+
+# GoogleTest is parsed once for all test programs. Where their flags differ, g++ parses it again.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(CMAKE_PCH_WARN_INVALID OFF)
+  file(CONFIGURE OUTPUT test_headers.cpp CONTENT "int main() {}\n")
+  add_executable(quiesce_test_headers ${CMAKE_CURRENT_BINARY_DIR}/test_headers.cpp)
+  target_link_libraries(quiesce_test_headers PRIVATE GTest::gmock)
+  target_compile_options(quiesce_test_headers PRIVATE ${quiesce_test_level} ${quiesce_test_unchecked})
+  target_precompile_headers(quiesce_test_headers PRIVATE <gmock/gmock.h> <chrono> <complex> <filesystem>
+                            <fstream> <future> <numeric> <random> <span> <thread>)
+endif()
+
 # quiesce_skipped_test(name need): stands in for tests that cannot be built here, so that they are
 # not left out unseen.
 function(quiesce_skipped_test name need)
@@ -38,10 +55,11 @@ function(quiesce_test name)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} quiesce_test_main)
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:${quiesce_test_level}>)
-  if(QUIESCE_SANITIZE MATCHES undefined AND NOT name MATCHES sycl)
-    # These take a third of the time to compile GoogleTest's macros. The libraries keep them, and so
-    # do SYCL's tests, whose code is mostly that of its headers.
-    target_compile_options(${name} PRIVATE -fno-sanitize=vptr,null,alignment,pointer-overflow)
+  if(NOT name MATCHES sycl)
+    target_compile_options(${name} PRIVATE ${quiesce_test_unchecked})
+    if(TARGET quiesce_test_headers AND NOT arg_SOURCES MATCHES "\\.cu")
+      target_precompile_headers(${name} REUSE_FROM quiesce_test_headers)
+    endif()
   endif()
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX "${arg_PREFIX}"
                        TEST_FILTER "${arg_FILTER}" PROPERTIES TIMEOUT ${arg_TIMEOUT})

@@ -40,7 +40,10 @@ event save_arrays(const nb::bytes& folder, const named_arrays& all) {
   });
 }
 
-arrays::array allocate_for(const std::string& name, const checkpoint_entry& entry) {
+/// A structure becomes a last dimension of bytes.
+arrays::array allocate_for(const std::string& name, checkpoint_entry entry) {
+  if (entry.type.starts_with('r'))
+    entry.shape.push_back(std::stoul(std::exchange(entry.type, "uint8").substr(1)) / 8);
   const auto* const type =
       std::ranges::find(arrays::all_dtypes, entry.type, &arrays::dtype_info::name);
   if (type == arrays::all_dtypes.end())
@@ -65,7 +68,7 @@ std::optional<named_arrays> restore_arrays(const nb::bytes& folder) {
       const arrays::array& x = all.emplace_back(name, py_array{allocate_for(name, entry)}).second;
       x.store->written = true;
       x.store->has_foreign_bytes = x.type == arrays::dtype::boolean;
-      items.push_back(item_of(name, x));
+      items.emplace_back(name, x.store->bytes(), entry);
     }
     arrays::blocking([&] { restore(rt, path, items, arrays::caller); });
     return all;

@@ -652,6 +652,37 @@ TEST_F(Conformance, RandomGraphsOnTwoDevicesUnderACapMatchASequentialRun) {
   }
 }
 
+TEST_F(Conformance, RandomGraphsMatchWhenTheHostSpillsToo) {
+  constexpr std::size_t largest = 20'000;
+  constexpr std::size_t task_bytes = 3 * largest * sizeof(std::uint64_t);
+  checked_runtime rt{{.threads = 4,
+                      .devices = "cpu," + two,
+                      .device_memory = task_bytes,
+                      .host_memory = 2 * task_bytes,
+                      .spill = ::testing::TempDir()}};
+  ASSERT_EQ(run_random_graph(rt, 1, {.data = 60, .largest = largest}, submit_with_device_body), "");
+  EXPECT_GT(rt.usage(rt.cpu()).bytes_in, 0);
+}
+
+TEST_F(Conformance, ChildrenOnTheDeviceTakeTheirParentsPlace) {
+  checked_runtime rt{{.threads = 2, .devices = "cpu," + one}};
+  const data<int> x = make_values(rt, {1, 2, 3, 4});
+  promise start(rt);
+  rt.task(update(x)).after(start.event()).run([&rt, x](std::span<int> values) {
+    on_device(rt.task(update(x.part(0, 2))), add_one).wait();
+    values[3] = values[1];
+    on_device(rt.task(update(x)), operation{fold::multiply, 10});
+  });
+  // A body on the device has a child too.
+  on_device(rt.task(update(x)), [&rt, x](context& c, integers values) {
+    step{add_one}(c, values);
+    on_device(rt.task(update(x.part(2, 2))), operation{fold::multiply, 2});
+  });
+  on_device(rt.task(update(x)), add_one);
+  start.complete();
+  EXPECT_THAT(values_of(rt, x), ElementsAre(22, 32, 63, 63));
+}
+
 // The program's own allocations.
 
 /// A template, so that a device whose bodies get no addresses compiles only the refusal.

@@ -1,6 +1,5 @@
 quiesce_test(checkpoint_test SOURCES checkpoint_test.cpp
              LIBRARIES quiesce::checkpoint quiesce_local_cluster)
-target_compile_options(checkpoint_test PRIVATE -O0)
 if(QUIESCE_HAS_LINALG)
   target_link_libraries(checkpoint_test PRIVATE quiesce::linalg)
   target_sources(checkpoint_test PRIVATE matrix_test.cpp)

@@ -220,6 +220,33 @@ void cpu_alone() {
   say(count_gpus && count_gpus(&gpus) != not_initialized ? 1 : 0);
 }
 
+/// Prints the most buffers, and then the most blocks of USM, that waited for a slow consumer.
+void temporaries() {
+  constexpr std::size_t size = std::size_t{4} << 20;
+  sycl::queue queue(sycl::cpu_selector_v);
+  sycl::buffer<int> total = zero();
+  for (const bool with_usm : {false, true}) {
+    std::atomic<int> consumed{0};
+    int most = 0;
+    for (int step = 0; step < 60; ++step) {
+      sycl::buffer<char> buffer(with_usm ? 1 : size);
+      char* const block = sycl::malloc_shared<char>(with_usm ? size : 1, queue);
+      queue.submit([&](sycl::handler& h) {
+        h.host_task(
+            [&consumed, block, in = sycl::accessor(buffer, h), sum = sycl::accessor(total, h)] {
+              quiesce::testing::take_time(std::chrono::milliseconds(2));
+              sum[0] += in[0] = block[0] = 1;
+              ++consumed;
+            });
+      });
+      sycl::free(block, queue);
+      most = std::max(most, step - consumed);
+    }
+    queue.wait();
+    say(most);
+  }
+}
+
 void devices() {
   try {
     say(static_cast<int>(sycl::device::get_devices().size()));
@@ -235,6 +262,7 @@ int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> scenarios{
       {"kernel-and-host-task", kernel_and_host_task},
       {"globals", globals},
+      {"temporaries", temporaries},
       {"pending-at-exit", pending_at_exit},
       {"kernels-pending-at-exit", kernels_pending_at_exit},
       {"no-handler", no_handler},

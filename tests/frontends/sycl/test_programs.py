@@ -119,6 +119,11 @@ def test_a_failing_exit_abandons_the_commands_of_a_library_that_submitted_before
     assert "plug_in.cpp:" in result.stderr
 
 
+def test_a_loop_stays_a_few_temporaries_ahead_of_its_consumer():
+    buffers, blocks = map(int, output("temporaries", QUIESCE_THREADS="2", QUIESCE_DEVICES="cpu"))
+    assert max(buffers, blocks) <= 20
+
+
 def test_work_on_the_cpu_alone_does_not_start_cuda():
     assert output("cpu-alone") == ["1", "0"]
 
