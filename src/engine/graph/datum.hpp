@@ -73,6 +73,8 @@ enum class datum_source : std::uint8_t {
   remote_write,
   /// It is a copy from another rank. Those have a budget of their own.
   receive,
+  /// It is the epoch of a reduction that gives a datum its first contents.
+  first_reduction,
 };
 
 class datum {
@@ -238,8 +240,9 @@ inline constexpr std::size_t smallest_temporary = 4096;
 
 /// Whether it counts against the run-ahead limit once the program drops it. Scratch has one task.
 inline bool may_be_temporary(const datum& whole) noexcept {
-  return whole.source == datum_source::program && !whole.borrowed && !whole.type &&
-         whole.made_at.line != 0 && shape_bytes(whole) >= smallest_temporary;
+  return (whole.source == datum_source::program || whole.source == datum_source::first_reduction) &&
+         !whole.borrowed && !whole.type && whole.made_at.line != 0 &&
+         shape_bytes(whole) >= smallest_temporary;
 }
 
 /// Whether it can go to disk under a cap on host memory, if it is large enough.

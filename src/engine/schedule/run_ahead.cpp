@@ -15,8 +15,7 @@ using namespace std::chrono_literals;
 constexpr std::size_t least_allowance = std::size_t{32} << 20;
 /// A GPU gets through that in microseconds.
 constexpr std::size_t least_with_devices = std::size_t{256} << 20;
-/// In seconds: how long a task is held whose data the program still has. A thread is delayed for as
-/// long, and for up to the second figure if temporaries have been freed that slowly.
+/// In seconds: the bounds on how long a delay may go on while no temporary is freed.
 constexpr double least_patience = 1;
 constexpr double most_patience = 30;
 constexpr std::chrono::microseconds first_look = 50us;
@@ -27,13 +26,18 @@ temporary_window::limits limits_for(const settings& config) noexcept {
           2 * static_cast<std::size_t>(config.threads)};
 }
 
+/// A reduction allocates the private copies of its epoch, which is dropped when it closes.
+bool may_allocate(const edge& use) noexcept {
+  return use.how == mode::write || use.how == mode::resize || use.how == mode::reduce;
+}
+
 /// Calls `visit` with the wholes to which a ready task would give their first storage.
 template <class Visit> void for_each_fresh(const node& task, Visit&& visit) {
   const datum* previous = nullptr;
   for (const edge& use : task.uses()) {
     datum& whole = *use.target->whole;
-    if (use.how != mode::write || &whole == previous || !may_be_temporary(whole) ||
-        whole.host.load() || use.target->on_devices.load()) {
+    if (!may_allocate(use) || &whole == previous || !may_be_temporary(whole) || whole.host.load() ||
+        use.target->on_devices.load()) {
       continue;
     }
     previous = &whole;
@@ -112,8 +116,12 @@ private:
 } // namespace
 
 run_ahead_limit::run_ahead_limit(context& owner)
-    : owner_(owner), lanes_{lane{temporary_window(limits_for(owner.config)), {}, {}},
-                            lane{temporary_window(limits_for(owner.config)), {}, {}}} {}
+    : owner_(owner), lanes_{lane{temporary_window(limits_for(owner.config)), {}, {}, {}},
+                            lane{temporary_window(limits_for(owner.config)), {}, {}, {}}} {}
+
+double run_ahead_limit::lane::patience() const noexcept {
+  return std::clamp(3 * longest_gap, least_patience, most_patience);
+}
 
 void run_ahead_limit::publish() noexcept {
   const bool full = lanes_[0].window.is_full() || lanes_[1].window.is_full();
@@ -128,6 +136,7 @@ void run_ahead_limit::note_drop(datum& whole, std::size_t bytes, bool uses_devic
   temporary_window& window = lane_of(whole).window;
   if (uses_devices) window.set_least(least_with_devices);
   window.drop(*whole.pacing, bytes, owner_.last_sequence());
+  if (whole.pacing->escaped) lane_of(whole).was_wrong = false;
   publish();
 }
 
@@ -137,6 +146,8 @@ void run_ahead_limit::note_free(datum& whole) noexcept {
   if (record->at == temporary::stage::held_by_program) return;
   lane& queue = lane_of(whole);
   queue.window.free(*record);
+  queue.credit =
+      std::min(queue.credit + record->bytes, std::max(queue.window.allowance(), record->bytes));
   queue.was_wrong = false;
   queue.undelayed_bytes = 0;
   const double now = coarse_now();
@@ -150,15 +161,13 @@ void run_ahead_limit::note_free(datum& whole) noexcept {
 void run_ahead_limit::let_through(lane& queue, node& task, bool is_ahead) noexcept {
   for_each_fresh(task, [&](datum& whole) {
     if (!whole.pacing) whole.pacing = new temporary;
+    lane_of(whole).credit -= std::min(lane_of(whole).credit, shape_bytes(whole));
     lane_of(whole).window.admit(*whole.pacing, is_ahead && &lane_of(whole) == &queue);
   });
 }
 
 bool run_ahead_limit::admit_or_hold(node& task) noexcept {
-  const auto writes_only = [](const edge& use) { return use.how == mode::write; };
-  if (task.path == route::launched || task.internal ||
-      std::ranges::none_of(task.uses(), writes_only))
-    return true;
+  if (task.path == route::launched || std::ranges::none_of(task.uses(), may_allocate)) return true;
   const std::lock_guard lock(mutex_);
   const fresh_data fresh = fresh_data_of(task);
   if (!fresh.example) return true;
@@ -170,7 +179,8 @@ bool run_ahead_limit::admit_or_hold(node& task) noexcept {
       queue.window.has_escapes() || (owner_.budget && owner_.config.spill.empty());
   const bool is_temporary = fresh.is_dropped || (may_be_dropped && !queue.was_wrong);
   const bool has_room = queue.held.empty() && queue.window.has_room_ahead(fresh.bytes);
-  if (is_ahead && is_temporary && !has_room && !stopping_) {
+  // Our own tasks only count: the merge of a reduction frees as much as it takes.
+  if (is_ahead && is_temporary && !has_room && !stopping_ && !task.internal) {
     if (!is_watching_) is_watching_ = threads_.start("quiesce-pacer", [this] { watch(); });
     if (is_watching_) {
       if (held_count() == 0) changed_.notify_one();
@@ -186,6 +196,7 @@ bool run_ahead_limit::admit_or_hold(node& task) noexcept {
 void run_ahead_limit::release(lane& queue, std::uint64_t sequence, ready_list& ready) noexcept {
   node& task = *queue.held.extract(sequence).mapped();
   queue.presumed.erase(sequence);
+  queue.awaited.erase(sequence);
   let_through(queue, task, !queue.window.covers(sequence));
   ready.push(task);
 }
@@ -203,7 +214,7 @@ void run_ahead_limit::release_due(lane& queue, ready_list& ready) noexcept {
     const auto [sequence, since] = *queue.presumed.begin();
     if (fresh_data_of(*queue.held.at(sequence)).is_dropped) {
       queue.presumed.erase(sequence);
-    } else if (coarse_now() - since >= least_patience) {
+    } else if (coarse_now() - since >= queue.patience()) {
       queue.was_wrong = true;
       release(queue, sequence, ready);
     } else {
@@ -221,6 +232,18 @@ void run_ahead_limit::release_oldest(std::size_t count, bool forgives, ready_lis
     }
   }
   publish();
+}
+
+/// A loop may wait for each of its producers, so one of them starts only for memory that has
+/// been freed. If none is freed, the waits may take twice as much.
+void run_ahead_limit::release_in_exchange(lane& queue, node& task, ready_list& ready) {
+  const double now = coarse_now();
+  const double since = queue.awaited.try_emplace(task.sequence, now).first->second;
+  if (queue.credit < fresh_data_of(task).bytes && queue.window.bytes() >= queue.undelayed_bytes) {
+    if (now - since < queue.patience()) return;
+    if (queue.freed_at < since) queue.undelayed_bytes = 2 * queue.window.bytes();
+  }
+  release(queue, task.sequence, ready);
 }
 
 /// A wait for work that does not depend on the old temporaries must not hang on their tasks.
@@ -242,7 +265,7 @@ void run_ahead_limit::release_awaited(std::unique_lock<std::mutex>& lock, double
     for (lane& queue : lanes_) {
       const auto found = queue.held.find(each->sequence);
       if (found != queue.held.end() && found->second == each.get())
-        release(queue, each->sequence, ready);
+        release_in_exchange(queue, *each, ready);
     }
   }
   // The last reference to a node may be that to an exception of the program's.
@@ -256,7 +279,7 @@ void run_ahead_limit::release_awaited(std::unique_lock<std::mutex>& lock, double
 void run_ahead_limit::release_member(const node& fence, ready_list& ready) {
   for (lane& queue : lanes_) {
     for (const auto& [sequence, task] : queue.held) {
-      if (is_member(*task, fence)) return release(queue, sequence, ready);
+      if (is_member(*task, fence)) return release_in_exchange(queue, *task, ready);
     }
   }
 }
@@ -345,8 +368,7 @@ void run_ahead_limit::catch_up() noexcept {
   if (may_go_on()) return;
   const std::uint64_t frees = frees_;
   const std::uint64_t position = owner_.last_sequence() + 1;
-  const double deadline =
-      coarse_now() + std::clamp(3 * queue.longest_gap, least_patience, most_patience);
+  const double deadline = coarse_now() + queue.patience();
   lock.unlock();
 
   const blocking_scope blocked(blocking::briefly);

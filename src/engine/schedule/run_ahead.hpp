@@ -48,13 +48,20 @@ private:
   /// A task's children have late sequence numbers, although they are early in the sequential order.
   /// So data that is made inside tasks has a lane of its own.
   struct lane {
+    /// In seconds: how long it takes to tell that no temporary is being freed.
+    double patience() const noexcept;
+
     temporary_window window;
     /// By sequence number.
     std::map<std::uint64_t, node*> held;
     /// Those of them whose data the program still had, and when they came.
     std::map<std::uint64_t, double> presumed;
+    /// Those that a wait needs, and since when.
+    std::map<std::uint64_t, double> awaited;
+    /// The bytes that have been freed and not taken again, up to the allowance.
+    std::size_t credit = 0;
     /// These two hold until the next free: data that was presumed to be temporary was not, and a
-    /// thread has been delayed in vain and may go on up to so many bytes.
+    /// thread or a wait has been delayed in vain and may go on up to so many bytes.
     bool was_wrong = false;
     std::size_t undelayed_bytes = 0;
     /// When a temporary was last freed, and the longest time between two frees, since it was empty.
@@ -71,6 +78,7 @@ private:
   void release_oldest(std::size_t count, bool forgives, ready_list& ready) noexcept;
   std::size_t held_count() const noexcept { return lanes_[0].held.size() + lanes_[1].held.size(); }
   std::string describe_held() const;
+  void release_in_exchange(lane& queue, node& task, ready_list& ready);
   void release_awaited(std::unique_lock<std::mutex>& lock, double ended_at, ready_list& ready);
   void release_member(const node& fence, ready_list& ready);
   void watch() noexcept;

@@ -64,6 +64,7 @@ datum& epoch_for(graph_edit& edit, datum& target, const reducer& folding, locati
     cell->open_epoch = epoch;
     cell->indirect = true;
   }
+  if (!cells.front()->written) epoch->source = datum_source::first_reduction;
   hold_back(edit, *epoch, *cells.front());
   return *epoch;
 }

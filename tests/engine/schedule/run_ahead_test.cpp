@@ -78,6 +78,49 @@ TEST(RunAhead, SoDoesOneThatEndsBeforeTheProgramDropsItsData) {
   EXPECT_LE(loop.peak, most_alive);
 }
 
+TEST(RunAhead, SoDoesOneThatTheProgramWaitsFor) {
+  const manual_clock clock;
+  checked_runtime rt{{.threads = 2}};
+  pipeline loop(rt);
+  std::atomic<bool> has_submitted{false};
+  for (int i = 0; i < 60; ++i) {
+    const data<char> temporary = rt.make<char>(temporary_size);
+    rt.task(write(temporary)).run([&](auto) { loop.note_made(); }).wait();
+    // The consumers go on only while they hold the loop up.
+    rt.task(read(temporary), update(loop.count)).run([&](auto, std::span<int> total) {
+      for (int looks = 0; looks < 5 && !has_submitted; looks = loop.holds_tasks() ? looks + 1 : 0)
+        take_time(std::chrono::milliseconds(1));
+      total[0] = ++loop.consumed;
+    });
+  }
+  has_submitted = true;
+  EXPECT_EQ(loop.finish(), 60);
+  EXPECT_LE(loop.peak, most_alive);
+}
+
+TEST(RunAhead, SoDoesOneThatReducesOrResizes) {
+  for (const bool reduces : {true, false}) {
+    const manual_clock clock;
+    checked_runtime rt{{.threads = 2}};
+    pipeline loop(rt);
+    for (int i = 0; i < 40; ++i) {
+      const data<char> temporary = rt.make<char>(temporary_size);
+      if (reduces) {
+        rt.task(reduce(temporary)).run([&loop](auto) { loop.note_made(); });
+      } else {
+        rt.task(resize(temporary)).run([&loop](resizable<char> all) {
+          all.resize(temporary_size);
+          loop.note_made();
+        });
+      }
+      loop.consume(temporary);
+    }
+    EXPECT_TRUE(loop.holds_tasks()) << reduces;
+    EXPECT_EQ(loop.finish(), 40);
+    EXPECT_LE(loop.peak, most_alive);
+  }
+}
+
 TEST(RunAhead, SoDoesAProgramThatFillsTheTemporariesItself) {
   const manual_clock clock;
   checked_runtime rt{{.threads = 2}};
@@ -153,7 +196,6 @@ TEST(RunAhead, GivesWayWhenNothingIsRunning) {
 }
 
 TEST(RunAhead, AWaitForIndependentWorkDoesNotHangOnTheLoop) {
-  const manual_clock clock;
   checked_runtime rt{{.threads = 2}};
   pipeline loop(rt);
   loop.run(100);
