@@ -19,12 +19,15 @@ elements elements_of(const array_format& format, std::size_t chunk, std::byte* f
 /// Copies what the two have in common.
 void copy_common(const elements& from, const elements& to, std::size_t element_size) noexcept;
 
-/// An array's checksum is the sum of these, for its metadata and its chunks.
+/// An array's checksum is the sum of this, for its metadata, and of those of its chunks.
 std::uint64_t checksum_of(const array_format& format);
-std::uint64_t checksum_of(std::size_t chunk, std::span<const std::byte> bytes) noexcept;
 
-void write_chunk(const fs::path& file, std::span<const std::byte> bytes);
-/// The file has to have exactly so many bytes.
-void read_chunk(const fs::path& file, std::span<std::byte> bytes);
+/// These two return the chunk's checksum, and take little memory whatever its size. Without a file,
+/// only the checksum is worked out.
+std::uint64_t write_chunk(const std::optional<fs::path>& file, const array_format& format,
+                          std::size_t chunk, std::span<const elements> sources);
+/// Sets what `target` has in common with the chunk.
+std::uint64_t read_chunk(const fs::path& file, const array_format& format, std::size_t chunk,
+                         const elements& target);
 
 } // namespace quiesce::checkpoints

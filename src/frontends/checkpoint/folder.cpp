@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <climits>
 #include <cstdio>
 #include <fstream>
 #include <mutex>
@@ -39,12 +40,41 @@ int take_lock(const fs::path& folder) {
   }
 }
 
+bool is_chunk(const std::string& name) noexcept {
+  return name.starts_with('c') && name.find_first_not_of(".0123456789", 1) == std::string::npos;
+}
+
+/// Anything in a checkpoint's folder that no save has written.
+std::optional<fs::path> find_other_file(const fs::path& folder, const checksums& arrays) {
+  for (const fs::directory_entry& array : fs::directory_iterator(folder)) {
+    if (array.path().filename() == metadata_file) continue;
+    if (!arrays.contains(array.path().filename()) || !array.is_directory()) return array;
+    for (const fs::directory_entry& file : fs::directory_iterator(array)) {
+      const std::string name = file.path().filename();
+      if (file.is_directory() || (name != metadata_file && !is_chunk(name))) return file;
+    }
+  }
+  return std::nullopt;
+}
+
 void check_replaceable(const fs::path& folder) {
-  if (!fs::exists(folder) ||
-      (fs::is_directory(folder) && (fs::is_empty(folder) || may_be_ours(folder))))
-    return;
-  throw checkpoint_error(
-      fmt::format("{} is not a checkpoint, and a save would replace all of it", folder.string()));
+  if (!fs::exists(folder)) return;
+  if (access(folder.c_str(), W_OK) != 0) refuse_path(folder, "written", last_error());
+  if (fs::equivalent(folder, "."))
+    throw checkpoint_error(
+        fmt::format("{} is the working directory, and a save would remove it", folder.string()));
+  if (fs::is_directory(folder) && fs::is_empty(folder)) return;
+  checksums arrays;
+  try {
+    arrays = read_group(folder);
+  } catch (const checkpoint_error& problem) {
+    throw checkpoint_error(fmt::format("{} is not a checkpoint that a save may replace: {}",
+                                       folder.string(), problem.what()));
+  }
+  if (const std::optional<fs::path> other = find_other_file(folder, arrays)) {
+    throw checkpoint_error(fmt::format(
+        "{} is not part of the checkpoint, and a save would remove it", other->string()));
+  }
 }
 
 struct save_list {
@@ -66,9 +96,22 @@ fs::path resolve_folder(const fs::path& given) {
   if (given.empty() || given.native().find('\0') != std::string::npos)
     throw usage_error("the name of a checkpoint's folder is empty, or has a null character");
   std::error_code error;
-  const fs::path whole = fs::weakly_canonical(fs::absolute(given, error), error);
+  fs::path whole = fs::absolute(given, error);
+  // Before the first save, a link points to nothing.
+  constexpr int most_links = 40;
+  std::error_code absent;
+  for (int links = 0; !error; ++links) {
+    whole = fs::weakly_canonical(whole, error);
+    if (!whole.has_filename()) whole = whole.parent_path();
+    if (error || !fs::is_symlink(whole, absent)) break;
+    whole = whole.parent_path() / fs::read_symlink(whole, error);
+    if (links == most_links) error = std::make_error_code(std::errc::too_many_symbolic_link_levels);
+  }
   if (error) refuse_path(given, "reached", error);
-  return whole.has_filename() ? whole : whole.parent_path();
+  if (beside(whole, "previous").filename().native().size() > NAME_MAX)
+    throw usage_error(
+        fmt::format("the name of {} is too long for a checkpoint's folder", given.string()));
+  return whole;
 }
 
 std::optional<fs::path> find_checkpoint(const fs::path& folder) try {
@@ -106,6 +149,8 @@ replacement::replacement(fs::path folder, const std::vector<std::string>& arrays
     lock_ = take_lock(folder_);
     fs::remove_all(staging_folder(folder_));
     fs::create_directory(staging_folder(folder_));
+    if (fs::exists(folder_))
+      fs::permissions(staging_folder(folder_), fs::status(folder_).permissions());
     for (const std::string& name : arrays) fs::create_directory(staging_folder(folder_) / name);
   } catch (const fs::filesystem_error& problem) {
     if (lock_ >= 0) close(lock_);

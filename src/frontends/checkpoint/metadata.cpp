@@ -204,11 +204,4 @@ checksums read_group(const fs::path& folder) try {
   refuse_metadata(folder, problem.what());
 }
 
-bool may_be_ours(const fs::path& folder) {
-  std::ifstream text(folder / metadata_file);
-  if (!text) return false;
-  const json given = json::parse(text, nullptr, false);
-  return given.is_discarded() || given.contains("/attributes/quiesce"_json_pointer);
-}
-
 } // namespace quiesce::checkpoints

@@ -59,7 +59,5 @@ array_format read_array(const fs::path& folder);
 using checksums = std::map<std::string, std::uint64_t>;
 std::string group_metadata(const checksums& arrays);
 checksums read_group(const fs::path& folder);
-/// Whether the folder has a checkpoint, or what is left of one, and not something else.
-bool may_be_ours(const fs::path& folder);
 
 } // namespace quiesce::checkpoints

@@ -22,10 +22,8 @@ std::string describe(const checkpoint_entry& entry) {
 }
 
 struct stored_array {
-  std::vector<std::byte> read(std::size_t chunk) const {
-    std::vector<std::byte> bytes(format.chunk_bytes());
-    read_chunk(folder / format.file_of(chunk), bytes);
-    return bytes;
+  std::uint64_t read(std::size_t chunk, const elements& target = {}) const {
+    return read_chunk(folder / format.file_of(chunk), format, chunk, target);
   }
 
   fs::path folder;
@@ -69,7 +67,7 @@ void check_arrays(runtime& rt, agreement& results, const std::vector<shared_arra
           .name("check a checkpoint")
           .run(
               [array, index, chunk, problem = results.error](std::span<std::uint64_t> sums) {
-                problem->attempt([&] { sums[index] += checksum_of(chunk, array->read(chunk)); });
+                problem->attempt([&] { sums[index] += array->read(chunk); });
               },
               where);
     }
@@ -88,17 +86,21 @@ void check_arrays(runtime& rt, agreement& results, const std::vector<shared_arra
 }
 
 /// Submits the tasks that fill this rank's blocks. A chunk that several small ones need is read
-/// once, into data of its own.
+/// once, into data of its own, unless a cap on memory leaves no room for the four that one may
+/// need.
 void load_blocks(runtime& rt, item subject, const shared_array& array, group& tasks,
                  location where) {
   const array_format& format = array->format;
   std::vector<block> blocks = std::exchange(subject.blocks, {});
   std::erase_if(blocks, [&rt](const block& each) { return !is_here(rt, each); });
   const auto target = std::make_shared<const item>(std::move(subject));
+  const bool has_room = format.chunk_bytes() <= rt.host_memory().value_or(SIZE_MAX) / 16;
   const auto shared_chunks = [&](const block& each) {
     const area all = target->area_of(each);
     const bool is_small = 2 * all.rows * all.columns <= format.chunk_rows * format.chunk_columns;
-    return is_small ? format.chunks_in(all) : std::vector<std::size_t>{};
+    std::vector<std::size_t> chunks = format.chunks_in(all);
+    if (!is_small || !has_room || chunks.size() > 4) chunks.clear();
+    return chunks;
   };
   std::map<std::size_t, std::pair<data<std::byte>, std::size_t>> loaded;
   for (const block& each : blocks) {
@@ -116,7 +118,7 @@ void load_blocks(runtime& rt, item subject, const shared_array& array, group& ta
             .in(tasks)
             .run(
                 [array, chunk](std::span<std::byte> room) {
-                  read_chunk(array->folder / array->format.file_of(chunk), room);
+                  array->read(chunk, elements_of(array->format, chunk, room.data()));
                 },
                 where);
       }
@@ -131,12 +133,13 @@ void load_blocks(runtime& rt, item subject, const shared_array& array, group& ta
         throw checkpoint_error(
             fmt::format("\"{}\" was resized while it was restored", target->name));
       for (std::size_t next = 1; const std::size_t chunk : stored.chunks_in(all)) {
-        std::vector<std::byte> own =
-            given.size() > 1 ? std::vector<std::byte>{} : array->read(chunk);
-        const std::byte* const first =
-            own.empty() ? given.array<const std::byte>(next++).data() : own.data();
-        copy_common(elements_of(stored, chunk, const_cast<std::byte*>(first)),
-                    target->elements_in(all, bytes), stored.element_size);
+        const elements into = target->elements_in(all, bytes);
+        if (given.size() == 1) {
+          array->read(chunk, into);
+        } else {
+          auto* const first = const_cast<std::byte*>(given.array<const std::byte>(next++).data());
+          copy_common(elements_of(stored, chunk, first), into, stored.element_size);
+        }
       }
     };
     rt.task(std::move(accesses))
@@ -191,13 +194,15 @@ void restore(runtime& rt, const std::filesystem::path& folder,
   const std::optional<fs::path> found = await_checkpoint(rt, resolve_folder(folder), where);
   agreement results(rt, all.size(), where);
   std::vector<shared_array> arrays;
-  std::vector<std::vector<std::byte>> numbers(all.size());
+  std::vector<std::pair<void*, std::vector<std::byte>>> numbers;
   results.error->attempt([&] {
     if (!found)
       throw checkpoint_error(fmt::format("there is no checkpoint in {}", folder.string()));
     arrays = open_arrays(*found, all);
     for (std::size_t i = 0; i < all.size(); ++i) {
-      if (all[i].variable) numbers[i] = arrays[i]->read(0);
+      if (!all[i].variable) continue;
+      auto& [variable, bytes] = numbers.emplace_back(all[i].variable, all[i].value);
+      arrays[i]->read(0, elements_of(arrays[i]->format, 0, bytes.data()));
     }
   });
   check_arrays(rt, results, arrays, where);
@@ -206,13 +211,13 @@ void restore(runtime& rt, const std::filesystem::path& folder,
   agreement loads(rt, 0, where);
   group tasks(rt, where);
   loads.error->attempt([&] {
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      if (all[i].variable) std::memcpy(all[i].variable, numbers[i].data(), numbers[i].size());
+    for (std::size_t i = 0; i < all.size(); ++i)
       load_blocks(rt, std::move(all[i]), arrays[i], tasks, where);
-    }
     tasks.wait(where);
   });
+  static_cast<void>(tasks.other_errors()); // The first stands for all.
   loads.conclude([] {}, [](const auto&) {}, [] {}).wait(where);
+  for (const auto& [variable, bytes] : numbers) std::memcpy(variable, bytes.data(), bytes.size());
 }
 
 } // namespace quiesce

@@ -40,14 +40,10 @@ struct array_writer {
 
   std::uint64_t write(const array_format& format, std::size_t chunk,
                       std::span<const elements> sources) const {
-    std::vector<std::byte> bytes(format.chunk_bytes());
-    for (const elements& each : sources)
-      copy_common(each, elements_of(format, chunk, bytes.data()), format.element_size);
-    if (writes_files) {
-      write_chunk(folder / format.file_of(chunk), bytes);
-      state->note_written(folder / format.file_of(chunk));
-    }
-    return checksum_of(chunk, bytes);
+    if (!writes_files) return write_chunk(std::nullopt, format, chunk, sources);
+    const fs::path file = folder / format.file_of(chunk);
+    state->note_written(file);
+    return write_chunk(file, format, chunk, sources);
   }
 
   std::uint64_t write_all(const array_format& format, const elements& source) const {
@@ -134,8 +130,11 @@ public:
     }
   }
 
-  void fail(const usage_error& refusal) const {
-    results_.error->attempt([&refusal] { throw refusal; });
+  void fail(std::size_t index, const usage_error& refusal) const {
+    results_.error->attempt([&] {
+      throw checkpoint_error(
+          fmt::format("\"{}\" cannot be saved: {}", names_[index], refusal.what()));
+    });
   }
 
   event finish() {
@@ -318,14 +317,15 @@ event save(runtime& rt, const std::filesystem::path& folder,
   using namespace checkpoints;
   std::vector<item> all = prepare_items(rt, items);
   saver tasks(rt, resolve_folder(folder), all, where);
+  std::size_t index = 0;
   try {
     if (has_room_for_copies(rt, all)) {
-      for (item& each : all) tasks.take_snapshot(each);
+      for (; index < all.size(); ++index) tasks.take_snapshot(all[index]);
     }
-    for (std::size_t i = 0; i < all.size(); ++i) tasks.write_item(i, std::move(all[i]));
+    for (index = 0; index < all.size(); ++index) tasks.write_item(index, std::move(all[index]));
   } catch (const usage_error& refusal) {
     // Such as for data that was never written. The tasks so far still have to be cleaned up after.
-    tasks.fail(refusal);
+    tasks.fail(index, refusal);
   }
   return tasks.finish();
 }

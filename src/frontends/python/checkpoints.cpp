@@ -36,7 +36,13 @@ event save_arrays(const nb::bytes& folder, const named_arrays& all) {
     arrays::global_state& state = arrays::globals();
     const event saved =
         save(state.rt, std::string(folder.c_str(), folder.size()), items, arrays::caller);
-    return state.rt.task().name("save").in(state.tasks).after(saved).run([] {}, arrays::caller);
+    // The error becomes this task's own, so that it is raised once, as any task's is.
+    return state.rt.task()
+        .name("save")
+        .in(state.tasks)
+        .after(saved)
+        .always()
+        .run([saved] { saved.wait(); }, arrays::caller);
   });
 }
 

@@ -68,7 +68,7 @@ struct particle {
 TEST_F(Checkpoint, RestoresEveryKindOfItemInAnotherRuntime) {
   const data<std::complex<double>, 2> field = rt.make<std::complex<double>>(7, 5);
   rt.task(write(field)).run([](auto all) {
-    for (std::size_t i = 0; i < 35; ++i) all(i % 7, i / 7) = {double(i % 7), double(i / 7)};
+    for (std::size_t i = 0; i < 35; ++i) all(i % 7, i / 7) = {double(i), -1};
   });
   const data<particle> particles = rt.make<particle>(0);
   promise later(rt);
@@ -104,8 +104,8 @@ TEST_F(Checkpoint, RestoresEveryKindOfItemInAnotherRuntime) {
            {"particles", next.borrow(std::span(list))},
            {"Zeit \"t\" é", time}});
   for (std::size_t i = 0; i < 35; ++i)
-    EXPECT_EQ(next.acquire(read(again))(i % 7, i / 7), std::complex(double(i % 7), double(i / 7)));
-  EXPECT_EQ(next.acquire(read(corner))(2, 1), std::complex(4.0, 2.0));
+    EXPECT_EQ(next.acquire(read(again))(i % 7, i / 7), std::complex(double(i), -1.0));
+  EXPECT_EQ(next.acquire(read(corner))(2, 1), std::complex(18.0, -1.0));
   EXPECT_EQ(list[2].kind, 2);
   EXPECT_EQ(time, 1.5);
 }
@@ -136,7 +136,8 @@ TEST_F(Checkpoint, AFailedSaveIsOneErrorAndKeepsTheLastCheckpoint) {
   rt.task(write(poisoned)).run(throw_planted);
   EXPECT_THROW(save(rt, path, {{"x", poisoned}, {"step", 2}}).wait(), planted_error);
   EXPECT_THAT([&] { save(rt, path, {{"x", rt.make<int>(100)}, {"step", 3}}).wait(); },
-              ThrowsMessage<error>(HasSubstr("never been written")));
+              ThrowsMessage<error>(
+                  AllOf(HasSubstr("\"x\" cannot be saved"), HasSubstr("never been written"))));
 
   rlimit usual{};
   getrlimit(RLIMIT_FSIZE, &usual);
@@ -167,6 +168,43 @@ TEST_F(Checkpoint, NeverReplacesWhatIsNoCheckpoint) {
   EXPECT_THROW(save(rt, folder / "other", {{"a", 1}, {"a", 2}}), usage_error);
   EXPECT_THROW(save(rt, folder / "other", {{"a", data<int>()}}), usage_error);
   EXPECT_THROW(restore(rt, path, {{"a", 1}}), usage_error);
+}
+
+TEST_F(Checkpoint, NorRemovesWhatOthersHavePutIntoOne) {
+  save_step(1);
+  for (const std::string file : {"notes.txt", "x/notes.txt", "best/zarr.json"}) {
+    folder.put("run.zarr/" + file, "mine");
+    EXPECT_THAT([&] { save_step(2); },
+                ThrowsMessage<checkpoint_error>(HasSubstr("is not part of the checkpoint")));
+    EXPECT_EQ(folder.get("run.zarr/" + file), "mine");
+    std::filesystem::remove(folder / ("run.zarr/" + file));
+  }
+  EXPECT_EQ(restored_step(), 1);
+  std::filesystem::remove(folder / "run.zarr/best");
+  folder.put("run.zarr/zarr.json", "{");
+  EXPECT_THAT([&] { save_step(2); }, ThrowsMessage<checkpoint_error>(HasSubstr("is damaged")));
+  EXPECT_EQ(folder.get("run.zarr/zarr.json"), "{");
+}
+
+TEST_F(Checkpoint, KeepsALinkAndTheFoldersPermissions) {
+  namespace fs = std::filesystem;
+  fs::create_symlink("scratch/run.zarr", path);
+  save_step(1);
+  fs::permissions(path, fs::perms::owner_all);
+  save_step(2);
+  EXPECT_TRUE(fs::is_symlink(path));
+  EXPECT_EQ(fs::status(folder / "scratch/run.zarr").permissions(), fs::perms::owner_all);
+  EXPECT_EQ(restored_step(), 2);
+
+  const fs::path before = fs::current_path();
+  fs::current_path(path);
+  EXPECT_THAT([&] { save_step(3); },
+              ThrowsMessage<checkpoint_error>(HasSubstr("working directory")));
+  fs::current_path(before);
+  fs::create_symlink("circle", folder / "circle");
+  EXPECT_THROW(save(rt, folder / "circle", {{"a", 1}}), checkpoint_error);
+  EXPECT_THROW(save(rt, folder / std::string(238, 'a'), {{"a", 1}}), usage_error);
+  save(rt, folder / std::string(237, 'a'), {{"a", 1}}).wait();
 }
 
 TEST_F(Checkpoint, TwoRuntimesCannotSaveToOneFolderAtOnce) {
@@ -211,7 +249,7 @@ TEST_F(Checkpoint, ADamagedOrMismatchedOneIsRefusedWithTheCause) {
     expect_refusal(text);
     folder.put(file, good);
   };
-  const auto replacing = [](std::string from, std::string to) {
+  const auto replacing = [](const std::string& from, const std::string& to) {
     return [=](std::string all) { return all.replace(all.find(from), from.size(), to); };
   };
   const auto cut_short = [](const std::string& all) { return all.substr(0, all.size() - 3); };
@@ -219,7 +257,9 @@ TEST_F(Checkpoint, ADamagedOrMismatchedOneIsRefusedWithTheCause) {
       "run.zarr/x/c.0", [](std::string all) { return all[200] ^= 4, all; }, "do not match its CRC");
   with("run.zarr/x/c.0", cut_short, "c.0 is damaged: it is cut short");
   with("run.zarr/x/c.0", [](const std::string&) { return ""; }, "not a gzip file");
-  with("run.zarr/x/c.0", [&](const std::string&) { return older; }, "are another's");
+  with(
+      "run.zarr/x/c.0", [&](const std::string&) -> const std::string& { return older; },
+      "are another's");
   with("run.zarr/x/zarr.json", cut_short, "zarr.json is damaged");
   with("run.zarr/x/zarr.json", replacing("100", "0"), "zarr.json is damaged");
   with("run.zarr/x/zarr.json", replacing("gzip", "zstd"), "its codecs");
@@ -234,13 +274,44 @@ TEST_F(Checkpoint, DataMayBeLargerThanTheCapOnMemory) {
   constexpr std::size_t size = 1'000'000;
   checked_runtime capped{{.threads = 2, .host_memory = 8 << 20, .spill = folder / "."}};
   const data<int> x = capped.make<int>(3 * size);
-  for (int i = 0; i < 3; ++i)
-    number_from(capped, x.part(std::size_t(i) * size, size), i * int(size));
+  for (std::size_t first = 0; first < 3 * size; first += size)
+    number_from(capped, x.part(first, size), int(first));
   save(capped, path, {{"x", x}});
   const data<int> again = capped.make<int>(3 * size);
   restore(capped, path, {{"x", again}});
   EXPECT_TRUE(is_numbered(capped, again.part(size + 5, size), size + 5));
   EXPECT_TRUE(is_numbered(capped, again.part(2 * size, size), 2 * size));
+}
+
+TEST_F(Checkpoint, SoMayItsChunks) {
+  constexpr std::size_t size = 3'000'000;
+  save(rt, path, {{"x", numbered(rt, size, 0)}, {"step", 7}}).wait();
+  checked_runtime capped{{.threads = 2, .host_memory = 8 << 20, .spill = folder / "."}};
+  std::vector<data<int>> pieces(6);
+  for (data<int>& each : pieces) each = capped.make<int>(size / 6);
+  int step = 0;
+  restore(capped, path, {{"x", pieces}, {"step", step}});
+  EXPECT_TRUE(is_numbered(capped, pieces[5], size / 6 * 5));
+  EXPECT_EQ(step, 7);
+
+  checked_runtime full{{.threads = 2, .host_memory = 8 << 20}};
+  step = 0;
+  EXPECT_THROW(restore(full, path, {{"step", step}, {"x", full.make<int>(size)}}),
+               checkpoint_error);
+  EXPECT_EQ(step, 0);
+}
+
+TEST_F(Checkpoint, UnderACapAnArrayCanStillBeResized) {
+  checked_runtime capped{{.threads = 2, .host_memory = 8 << 20, .spill = folder / "."}};
+  const data<int> x = numbered(capped, 700'000, 0);
+  for (const std::size_t size : {800'000UL, 5UL}) {
+    const std::size_t before = x.size();
+    save(capped, path, {{"x", x}}).wait();
+    capped.task(resize(x))
+        .run([size](resizable<int> all) { std::ranges::fill(all.resize(size), 1); })
+        .wait();
+    EXPECT_EQ(list_checkpoint(capped, path), (checkpoint_contents{{"x", {"int32", {before}}}}));
+  }
 }
 
 /// Pieces of uneven sizes, two for each rank.

@@ -90,6 +90,16 @@ def test_a_killed_job_leaves_a_whole_checkpoint_or_none(rng, tmp_path):
     assert whole > 0
 
 
+def test_a_failed_save_is_raised_once(tmp_path):
+    (tmp_path / "thesis.tex").write_text("chapter")
+    with pytest.raises(quiesce.CheckpointError, match="is not a checkpoint"):
+        quiesce.save(tmp_path, {"step": 1}).result()
+    quiesce.wait()
+    quiesce.save(tmp_path, {"step": 1})
+    with pytest.raises(quiesce.CheckpointError, match="is not a checkpoint"):
+        quiesce.wait()
+
+
 def changed_since(path, before):
     try:
         return path.stat().st_ctime_ns != before

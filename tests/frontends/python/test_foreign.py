@@ -1,7 +1,7 @@
 """Other libraries' data means here what it means there, or is refused, at every way in."""
 
-import collections.abc
 import array
+import collections.abc
 import ctypes
 import fractions
 import operator
