@@ -45,7 +45,8 @@ struct runtime_impl::resources {
     setup.has_devices = choice.postponed || !choice.devices.empty();
     setup.profiler = cuda_profiler();
     if (!config.host_memory && !config.spill.empty())
-      config.host_memory = memory_of_rank(share.ranks) / 2;
+      config.host_memory =
+          default_host_memory(share.ranks, static_cast<std::size_t>(config.threads));
     if (network) {
       config.receive_memory = receive_memory_for(config, share.ranks);
       setup.in_cluster = true;

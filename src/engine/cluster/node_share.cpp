@@ -56,12 +56,21 @@ node_share divide_node(std::span<const rank_resources> resources, std::size_t ow
   return share;
 }
 
-std::size_t memory_of_rank(std::size_t ranks, const std::filesystem::path& root) {
-  return std::min(host::shared_memory_limit(root) / ranks, host::address_space_left(root));
+std::size_t default_host_memory(std::size_t ranks, std::size_t workers,
+                                const std::filesystem::path& root) {
+  // The addresses of a thread's stack and its arena in `malloc`, and the pager's threads.
+  constexpr std::size_t for_each_thread = std::size_t{72} << 20;
+  constexpr std::size_t other_threads = 5;
+  const std::size_t addresses = host::address_space_left(root);
+  const std::size_t taken =
+      std::min((workers + other_threads) * for_each_thread, addresses / 8 * 7);
+  return std::min(host::shared_memory_limit(root) / ranks, addresses - taken) / 2;
 }
 
 std::size_t default_receive_memory(std::size_t ranks, const std::filesystem::path& root) {
-  return std::min(std::size_t{1} << 30, memory_of_rank(ranks, root) / 8);
+  const std::size_t own =
+      std::min(host::shared_memory_limit(root) / ranks, host::address_space_left(root));
+  return std::min(std::size_t{1} << 30, own / 8);
 }
 
 node_share share_node(transport& network, device_choice& choice, bool chose_devices) {

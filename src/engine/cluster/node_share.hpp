@@ -37,7 +37,8 @@ std::size_t default_receive_memory(std::size_t ranks, const std::filesystem::pat
 /// the memory of those that are shared.
 node_share share_node(transport& network, device_choice& choice, bool chose_devices);
 
-/// One rank's share of the memory, with so many on the machine.
-std::size_t memory_of_rank(std::size_t ranks, const std::filesystem::path& root = "/");
+/// The cap that a spill folder implies, with so many ranks on the machine and workers in this one.
+std::size_t default_host_memory(std::size_t ranks, std::size_t workers,
+                                const std::filesystem::path& root = "/");
 
 } // namespace quiesce::detail

@@ -27,7 +27,9 @@ bool paged_block::map() noexcept {
   const auto page = static_cast<std::size_t>(getpagesize());
   const std::size_t alignment =
       std::max<std::size_t>(size_ >= chunk_size ? chunk_size : page, owner->shape.alignment);
-  std::size_t room = size_ + alignment - page;
+  // Under `ulimit -v`, the last addresses are left to `malloc`, so that a refusal can be reported.
+  constexpr std::size_t spare = std::size_t{16} << 20;
+  std::size_t room = size_ + alignment - page + spare;
   void* const mapped = mmap(nullptr, room, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapped == MAP_FAILED) return false;

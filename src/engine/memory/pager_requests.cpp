@@ -140,7 +140,8 @@ void host_pager::count_holder(const request& held, int change) noexcept {
   staged_tasks_ += held.is_staged_task ? change : 0;
   top_tasks_ += held.is_task() && !held.is_child ? change : 0;
   for (const auto& [epoch, most] : held.epochs) {
-    if ((reducers_[epoch] += static_cast<std::size_t>(change)) == 0) reducers_.erase(epoch);
+    reducers_[epoch] += static_cast<std::size_t>(change);
+    if (reducers_[epoch] == 0) reducers_.erase(epoch);
   }
 }
 
@@ -240,8 +241,9 @@ std::exception_ptr host_pager::no_room_for(const request& wanted) const {
   return std::make_exception_ptr(out_of_memory(
       fmt::format("{}; QUIESCE_HOST_MEMORY allows {}{}; {}", describe_need(wanted),
                   describe_bytes(cache_.cap()), others,
-                  file_ || is_too_large ? "raise that, or use smaller data or parts"
-                                        : "raise that, or name a folder in QUIESCE_SPILL")));
+                  is_too_large ? "raise that, or use smaller data or parts"
+                  : file_      ? "raise that, or keep fewer anchors, objects and data under 4 KiB"
+                               : "raise that, or name a folder in QUIESCE_SPILL")));
 }
 
 /// True if it is granted at once. Throws `out_of_memory`.
@@ -334,7 +336,9 @@ void host_pager::anchor(datum& whole) noexcept {
 
 void host_pager::release_anchor(datum& whole) noexcept {
   const std::lock_guard lock(mutex_);
-  if (whole.host_anchors == 0 || --whole.host_anchors > 0 || !whole.pages) return;
+  if (whole.host_anchors == 0) return;
+  --whole.host_anchors;
+  if (whole.host_anchors > 0 || !whole.pages) return;
   for (chunk& piece : whole.pages->chunks) {
     if (!std::exchange(piece.is_anchored, false)) continue;
     anchored_ -= piece.size;

@@ -49,7 +49,8 @@ void host_pager::fail_if_deadlocked(lock_type& lock) {
   const std::uint64_t releases = releases_;
   lock.unlock();
   std::unordered_set<const void*> stuck;
-  for (const handle<node>& each : owner_.stuck_behind(std::move(nodes))) stuck.insert(each.get());
+  for (const handle<node>& each : owner_.stuck_behind(std::exchange(nodes, {})))
+    stuck.insert(each.get());
   lock.lock();
   const auto is_stuck = [&stuck](const auto& each) { return stuck.contains(each.first); };
   const auto has_room = [this](const auto& each) { return fits(each.second); };

@@ -72,6 +72,8 @@ TEST(NodeShare, TheReceiveBudgetIsAnEighthOfWhatCgroupsAndUlimitLeaveARank) {
            "VmSize: " + std::to_string((limited.rlim_cur - (8 * mebibyte)) / 1024) + " kB\n");
   ASSERT_EQ(setrlimit(RLIMIT_AS, &limited), 0);
   EXPECT_EQ(detail::default_receive_memory(2, root / ""), mebibyte);
+  // Threads would take most of those addresses.
+  EXPECT_EQ(detail::default_host_memory(2, 4, root / ""), mebibyte / 2);
   setrlimit(RLIMIT_AS, &before);
 }
 
