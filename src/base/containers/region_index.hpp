@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <numeric>
 
 namespace quiesce::detail {
 
@@ -110,13 +111,20 @@ private:
       });
     };
     const std::size_t pitch = group.pitch;
-    const bool repeats = memory.has_gaps() && pitch > 0 && memory.pitch % pitch == 0;
+    // Within that pitch, the columns of `memory` start only at steps of this.
+    constexpr std::size_t most_steps = 64;
+    const std::size_t common = memory.has_gaps() ? std::gcd(pitch, memory.pitch) : 0;
+    const bool repeats = pitch > 0 && common > 0 && pitch / common <= most_steps;
+    const std::size_t step = repeats ? common : pitch;
     const std::size_t reach = (std::size_t{1} << group.width_bits) - 1;
     const std::size_t span = reach + (repeats ? memory.width : memory.extent());
-    if (span >= pitch) return between(0, pitch + 1);
-    const std::size_t from = ((memory.first % pitch) + pitch - reach) % pitch;
-    return between(from, std::min(from + span, pitch)) &&
-           (from + span <= pitch || between(0, from + span - pitch));
+    if (span >= step) return between(0, pitch + 1);
+    for (std::size_t from = ((memory.first % step) + step - reach) % step; from < pitch;
+         from += step) {
+      if (!between(from, std::min(from + span, pitch))) return false;
+      if (from + span > pitch) return between(0, from + span - pitch);
+    }
+    return true;
   }
 
   std::map<key, std::pair<region, Value>> entries_;
