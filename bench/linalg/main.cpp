@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
   using namespace quiesce::bench;
   const std::map<std::string, void (*)(const settings&)> rows{
       {"cpu-dgemm", cpu_dgemm},   {"cpu-dpotrf", cpu_dpotrf},     {"cpu-dgetrf", cpu_dgetrf},
-      {"cpu-dgeqrf", cpu_dgeqrf}, {"spill-dgemm", spill_dgemm}, {"spill-dpotrf", spill_dpotrf},
+      {"cpu-dgeqrf", cpu_dgeqrf}, {"spill-dgemm", spill_dgemm},   {"spill-dpotrf", spill_dpotrf},
 #ifdef QUIESCE_BENCH_CUDA
       {"gpu-sgemm", gpu_sgemm},   {"gpu-dgemm", gpu_dgemm},       {"gpu-dpotrf", gpu_dpotrf},
       {"gpu-dgetrf", gpu_dgetrf}, {"gpu-with-cpu", gpu_with_cpu},

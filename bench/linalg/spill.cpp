@@ -103,9 +103,10 @@ void beside_memory(const char* routine, double (*work)(runtime&, std::size_t, st
       return flops / seconds / 1e9;
     };
   };
-  compare(fmt::format("{} {} with {} of {} MiB", routine, n, operand_bytes >> 22, operand_bytes >> 20),
-          "GFLOP/s", {{"spilled", with(operand_bytes / 4)}, {"in memory", with({})}},
-          given.rounds.value_or(3));
+  compare(
+      fmt::format("{} {} with {} of {} MiB", routine, n, operand_bytes >> 22, operand_bytes >> 20),
+      "GFLOP/s", {{"spilled", with(operand_bytes / 4)}, {"in memory", with({})}},
+      given.rounds.value_or(3));
   fmt::print("  with its set-up and check, it read {} MiB, wrote {} MiB and held {} MiB\n",
              disk.bytes_in >> 20, disk.bytes_out >> 20, disk.peak_memory >> 20);
 }

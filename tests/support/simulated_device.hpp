@@ -81,7 +81,7 @@ template <class Builder, class Body> auto with_body(Builder&& builder, Body&& bo
 
 /// The builder, with a body that enqueues `kernel` on its arguments, once `*open` if that is given.
 template <class Builder, class Kernel>
-auto with_kernel(Builder&& builder, Kernel kernel, const std::atomic<bool>* open = nullptr) {
+auto with_kernel(Builder&& builder, const Kernel& kernel, const std::atomic<bool>* open = nullptr) {
   return with_body(builder, [kernel, open](context& device, auto... arguments) {
     device.enqueue([=] { kernel(arguments...); }, open);
   });

@@ -109,7 +109,9 @@ public:
   virtual void note_temporary(datum& /*whole*/, std::size_t /*bytes*/) noexcept {}
   virtual void note_temporary_freed(datum& /*whole*/) noexcept {}
   /// What cannot end before those nodes do, also because a thread that holds it is blocked.
-  virtual std::vector<handle<node>> stuck_behind(std::vector<handle<node>> /*nodes*/) { return {}; }
+  virtual std::vector<handle<node>> stuck_behind(const std::vector<handle<node>>& /*nodes*/) {
+    return {};
+  }
   /// For the trace.
   virtual void note_host_memory(std::ptrdiff_t /*change*/) noexcept {}
   ///@}

@@ -31,10 +31,11 @@ void part_table::note_use(const datum& part) noexcept {
   // Each stage reads only what the one before it has fetched.
   if (const datum* const last = at(used_.ahead(9))) {
     __builtin_prefetch(&last->owner);
-    __builtin_prefetch(&last->whole);
+    __builtin_prefetch(static_cast<const void*>(&last->whole));
     __builtin_prefetch(&last->handles, 1);
   }
-  if (const datum* const later = at(used_.ahead(6))) __builtin_prefetch(later->covered.data());
+  if (const datum* const later = at(used_.ahead(6)))
+    __builtin_prefetch(static_cast<const void*>(later->covered.data()));
   if (const datum* const soon = at(used_.ahead(3)); soon && soon->covered.size() <= 16) {
     // Some of these may have been freed, which a prefetch does not mind.
     for (const datum* const cell : soon->covered) {

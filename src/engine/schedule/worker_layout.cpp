@@ -81,7 +81,7 @@ int domain_of_data(const node& task) noexcept {
   constexpr std::size_t least_weight = std::size_t{128} << 10;
   boost::container::small_vector<std::size_t, 16> weights;
   for (const edge& use : task.uses()) {
-    const int domain = use.target->domain.load(std::memory_order_relaxed);
+    const auto domain = use.target->domain.load(std::memory_order_relaxed);
     if (domain == no_domain || use.unqueued) continue;
     const auto index = static_cast<std::size_t>(domain);
     if (weights.size() <= index) weights.resize(index + 1);

@@ -22,8 +22,8 @@ local_runtime::local_runtime(context_setup setup, int worker_slots, device_choic
   budget = pager.get();
 }
 
-std::vector<handle<node>> local_runtime::stuck_behind(std::vector<handle<node>> nodes) {
-  return nodes_behind(std::move(nodes), SIZE_MAX, blocked_threads());
+std::vector<handle<node>> local_runtime::stuck_behind(const std::vector<handle<node>>& nodes) {
+  return nodes_behind(nodes, SIZE_MAX, blocked_threads());
 }
 
 /// A destructor is user code, which may block. So if tasks still use the object, it runs in a task

@@ -30,7 +30,7 @@ public:
     run_ahead.note_drop(whole, bytes, device_list.known().size() > 1);
   }
   void note_temporary_freed(datum& whole) noexcept final { run_ahead.note_free(whole); }
-  std::vector<handle<node>> stuck_behind(std::vector<handle<node>> nodes) final;
+  std::vector<handle<node>> stuck_behind(const std::vector<handle<node>>& nodes) final;
 
   /// Null unless host memory is capped.
   const std::unique_ptr<host_pager> pager;

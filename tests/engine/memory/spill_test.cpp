@@ -125,8 +125,8 @@ TEST_F(Spill, OneArrayMayBeLargerThanTheCapIfItIsUsedByParts) {
 TEST_F(Spill, EvictsWhatIsNeededLastAndLoadsNothingThatIsOverwritten) {
   constexpr std::size_t size = 64 * kibibyte;
   checked_runtime rt{capped((16 * size) + kibibyte, {.threads = 1})};
-  std::vector<data<word>> all;
-  for (word i = 0; i < 20; ++i) all.push_back(counting_from(rt, i, size));
+  std::vector<data<word>> all(20);
+  for (word i = 0; i < 20; ++i) all[i] = counting_from(rt, i, size);
   const data<int> total = make_value(rt, 0);
   promise start(rt);
   rt.task(update(total)).after(start.event()).run(nothing);

@@ -28,6 +28,7 @@ detail::worker_layout layout_on(const char* machine, const std::vector<int>& all
 
 std::vector<int> processors_of(const detail::worker_layout& layout) {
   std::vector<int> all;
+  all.reserve(layout.places.size());
   for (const detail::worker_place& each : layout.places) all.push_back(each.processor);
   return all;
 }
@@ -47,9 +48,10 @@ TEST(WorkerLayout, AWorkerStealsFromItsCoreThenItsCacheItsNodeAndItsPackage) {
   for (const detail::worker_place& thief : layout.places) {
     // On this machine the highest bit in which two numbers differ is their distance.
     std::vector<int> distances;
+    distances.reserve(thief.victims.size());
     for (const std::size_t victim : thief.victims)
       distances.push_back(
-          std::bit_width(unsigned(thief.processor ^ layout.places[victim].processor)));
+          int(std::bit_width(unsigned(thief.processor ^ layout.places[victim].processor))));
     EXPECT_TRUE(std::ranges::is_sorted(distances));
     EXPECT_EQ(std::set(thief.victims.begin(), thief.victims.end()).size(), 31);
     EXPECT_EQ(distances.front(), 1);

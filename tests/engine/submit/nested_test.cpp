@@ -428,18 +428,23 @@ template <class Access> void expect_flat_memory(Access access) {
   constexpr int generations = 20'000;
   checked_runtime rt{{.threads = 2}};
   // Each alias counts one, and a holder lives no longer than the aliases below it.
-  const auto& live_data = detail::internals::state<runtime>(rt)->references;
+  // Workers count apart, and their bias is in the high bits.
+  const auto& shared_count = detail::internals::state<runtime>(rt)->references;
+  std::map<std::thread::id, std::size_t> own_counts;
   const data<int> x = make_value(rt, 0);
-  std::size_t most = 0;
+  std::int32_t most = 0;
   int count = 0;
   const std::function<void()> step = [&] {
-    most = std::max(most, live_data.load());
+    own_counts[std::this_thread::get_id()] = detail::this_thread.references;
+    std::size_t live_data = shared_count;
+    for (const auto& [thread, own] : own_counts) live_data += own;
+    most = std::max(most, static_cast<std::int32_t>(live_data));
     if (++count < generations) rt.task(access(x)).run([&step](auto) { step(); });
   };
   step();
   EXPECT_EQ(rt.acquire(update(x))[0], 0);
   EXPECT_EQ(count, generations);
-  EXPECT_LT(most, 30U);
+  EXPECT_LT(most, 100); // Up to 32 holders are for changes of thread.
 }
 
 TEST(Nested, ATaskThatSubmitsItsSuccessorKeepsFlatMemory) {
