@@ -163,6 +163,7 @@ void run_ahead_limit::let_through(lane& queue, node& task, bool is_ahead) noexce
     if (!whole.pacing) whole.pacing = new temporary;
     lane_of(whole).credit -= std::min(lane_of(whole).credit, shape_bytes(whole));
     lane_of(whole).window.admit(*whole.pacing, is_ahead && &lane_of(whole) == &queue);
+    if (task.internal) lane_of(whole).window.note_escape(*whole.pacing);
   });
 }
 

@@ -48,6 +48,13 @@ void temporary_window::admit(temporary& data, bool is_ahead) noexcept {
   if (is_ahead && data.is_linked()) ahead_ += data.bytes;
 }
 
+void temporary_window::note_escape(temporary& data) noexcept {
+  // Otherwise its drop does that.
+  if (!data.is_ahead || !data.is_linked() || data.escaped) return;
+  data.escaped = true;
+  ++escapes_;
+}
+
 void temporary_window::uncount(temporary& data) noexcept {
   const bool is_inside = data.at == temporary::stage::inside;
   auto& list = is_inside ? inside_ : outside_;

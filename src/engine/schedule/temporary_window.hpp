@@ -28,7 +28,8 @@ struct temporary : boost::intrusive::list_base_hook<> {
   /// A task has been let through to allocate it; and that task was past the window.
   bool admitted = false;
   bool is_ahead = false;
-  /// It was let through past the window because the program still had it.
+  /// It was let through past the window without a look at the room: the program still had it, or
+  /// the reduction that fills it was over.
   bool escaped = false;
 };
 
@@ -60,6 +61,8 @@ public:
   /// `after` never decreases from call to call.
   void drop(temporary& data, std::size_t bytes, std::uint64_t after) noexcept;
   void admit(temporary& data, bool is_ahead) noexcept;
+  /// For data that was admitted past the window, and could not have been held.
+  void note_escape(temporary& data) noexcept;
   void free(temporary& data) noexcept;
   /// Stops counting the temporaries that were dropped before `sequence`, because they are stuck.
   void forgive(std::uint64_t sequence) noexcept;

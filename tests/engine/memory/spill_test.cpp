@@ -181,6 +181,7 @@ TEST_F(Spill, ResizedArraysReductionsAndAnchorsWork) {
       ++i;
     }
   }
+  rt.wait(); // Now they exist at once, and so some are on the disk.
   for (word i = 0; const data<word>& each : all) EXPECT_TRUE(counts_from(rt, each, i++));
   EXPECT_EQ(rt.acquire(read(sums))[7], 23 * 24);
   EXPECT_GT(rt.usage(rt.cpu()).bytes_in, 0);

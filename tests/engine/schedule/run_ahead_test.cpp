@@ -27,7 +27,7 @@ struct pipeline {
     for (int seen = peak; now > seen && !peak.compare_exchange_weak(seen, now);) {
     }
   }
-  void consume(const data<char>& temporary, const event& after = {}) {
+  template <class T> void consume(const data<T>& temporary, const event& after = {}) {
     rt.task(read(temporary), update(count)).after(after).run([this](auto, std::span<int> total) {
       until_set(is_open);
       total[0] = ++consumed;
@@ -98,26 +98,42 @@ TEST(RunAhead, SoDoesOneThatTheProgramWaitsFor) {
   EXPECT_LE(loop.peak, most_alive);
 }
 
-TEST(RunAhead, SoDoesOneThatReducesOrResizes) {
-  for (const bool reduces : {true, false}) {
+TEST(RunAhead, SoDoesOneThatResizes) {
+  const manual_clock clock;
+  checked_runtime rt{{.threads = 2}};
+  pipeline loop(rt);
+  for (int i = 0; i < 40; ++i) {
+    const data<char> temporary = rt.make<char>(temporary_size);
+    rt.task(resize(temporary)).run([&loop](resizable<char> all) {
+      all.resize(temporary_size);
+      loop.note_made();
+    });
+    loop.consume(temporary);
+  }
+  EXPECT_TRUE(loop.holds_tasks());
+  EXPECT_EQ(loop.finish(), 40);
+  EXPECT_LE(loop.peak, most_alive);
+}
+
+TEST(RunAhead, SoDoesOneThatReducesHoweverFastItIsSubmitted) {
+  for (const bool is_slow : {false, true}) {
     const manual_clock clock;
     checked_runtime rt{{.threads = 2}};
     pipeline loop(rt);
-    for (int i = 0; i < 40; ++i) {
-      const data<char> temporary = rt.make<char>(temporary_size);
-      if (reduces) {
+    for (int i = 0; i < 25; ++i) {
+      {
+        const data<double> temporary = rt.make<double>(temporary_size / sizeof(double));
         rt.task(reduce(temporary)).run([&loop](auto) { loop.note_made(); });
-      } else {
-        rt.task(resize(temporary)).run([&loop](resizable<char> all) {
-          all.resize(temporary_size);
-          loop.note_made();
-        });
+        loop.consume(temporary);
       }
-      loop.consume(temporary);
+      // The other worker takes the merge first.
+      if (is_slow) until([&] { return loop.made > i || loop.holds_tasks(); });
+      const event probe = rt.task().priority(-1).run([] {});
+      if (is_slow) until([&] { return probe.status() == status::done; });
     }
-    EXPECT_TRUE(loop.holds_tasks()) << reduces;
-    EXPECT_EQ(loop.finish(), 40);
-    EXPECT_LE(loop.peak, most_alive);
+    EXPECT_TRUE(loop.holds_tasks()) << is_slow;
+    EXPECT_EQ(loop.finish(), 25);
+    EXPECT_LE(loop.peak, most_alive) << is_slow;
   }
 }
 
