@@ -60,8 +60,9 @@ worker_layout lay_out_workers(const std::vector<processor>& machine,
       place.victims.push_back(static_cast<std::uint16_t>((slot + step) % slots));
       place.neighbours += at(place.victims.back()).numa_node == at(slot).numa_node ? 1 : 0;
     }
-    std::ranges::stable_sort(place.victims, {},
-                             [&](std::size_t other) { return distance(at(slot), at(other)); });
+    std::ranges::sort(place.victims, {}, [&](std::size_t other) {
+      return std::pair(distance(at(slot), at(other)), (other + slots - slot) % slots);
+    });
   }
   return layout;
 }
