@@ -78,6 +78,7 @@ void cut_blocks(item& subject, std::size_t bytes) {
     }
   }
   subject.blocks = std::move(parts);
+  subject.is_cut = true;
 }
 
 } // namespace
@@ -113,9 +114,8 @@ std::vector<item> prepare_items(const runtime& rt, const std::vector<checkpoint_
       format.chunk_columns = std::clamp<std::size_t>(format.columns, 1, next.tile[1]);
     } else if (const std::optional<std::size_t> cap = rt.host_memory()) {
       next.format = array_format(format.entry, format.is_column_major, *cap / 16);
-      // A single array stays whole if it can: what has been resized has no parts, and the reverse.
-      const bool is_one_array = next.blocks.size() == 1 && format.entry.shape.size() == 1;
-      const std::size_t most = *cap / 4 * (is_one_array ? 3 : 1);
+      // An array stays whole if it can: what has been resized has no parts, and the reverse.
+      const std::size_t most = *cap / 4 * (next.may_be_resized() ? 3 : 1);
       if (std::ranges::any_of(next.blocks, [&](const block& piece) {
             const area all = next.area_of(piece);
             return all.rows * all.columns * format.element_size > most;

@@ -11,6 +11,7 @@ struct item {
   /// Whether each rank has a copy of its own.
   bool is_replicated() const noexcept { return !is_spread && (blocks.empty() || !blocks[0].owner); }
   bool is_tiled() const noexcept { return tile[0] > 0; }
+  bool may_be_resized() const noexcept { return format.entry.shape.size() == 1 && !is_cut; }
   /// The block's elements, from its bytes as a task gets them.
   elements elements_in(const area& part, matrix_view<std::byte> bytes) const noexcept;
   area area_of(const block& piece) const noexcept;
@@ -25,6 +26,8 @@ struct item {
   /// For a number. It has no blocks.
   std::vector<std::byte> value;
   void* variable;
+  /// Its blocks are parts of those that the program gave.
+  bool is_cut = false;
 };
 
 /// Throws `usage_error` for a name that is not allowed or comes twice. Under a cap on host memory,

@@ -5,6 +5,7 @@
 #include "base/host/limits.hpp"
 #include "frontends/checkpoint/agreement.hpp"
 #include "frontends/checkpoint/folder.hpp"
+#include "frontends/checkpoint/piece.hpp"
 
 #include <fmt/core.h>
 
@@ -58,13 +59,6 @@ struct array_writer {
   bool writes_files;
 };
 
-void check_size(const std::string& name, matrix_view<std::byte> bytes, std::size_t expected) {
-  if (bytes.rows() * bytes.columns() == expected) return;
-  throw checkpoint_error(fmt::format(
-      "a piece of \"{}\" was resized by a task that had not ended at the save; wait for it first",
-      name));
-}
-
 class saver {
 public:
   saver(runtime& rt, const fs::path& folder, const std::vector<item>& items, location where)
@@ -81,20 +75,19 @@ public:
   }
 
   /// Replaces the item's blocks by copies.
-  void take_snapshot(item& subject) const {
-    const bool may_be_resized =
-        subject.blocks.size() == 1 && subject.format.entry.shape.size() == 1;
+  void take_snapshot(std::size_t index, item& subject) const {
+
     for (block& each : subject.blocks) {
       const std::size_t height =
           each.rows * (subject.is_row_major ? 1 : subject.format.element_size);
       // Chunks that span pieces are written by one of their owners, so all ranks know the copies.
       const std::optional<int> keeper = subject.is_tiled() ? std::nullopt : each.owner;
-      const auto make = [&](auto... sizes) {
-        return keeper ? rt_.make<std::byte>(sizes..., owner(*keeper), where_)
-                      : rt_.make<std::byte>(sizes..., where_);
-      };
-      block copy = may_be_resized ? copy_resizable(each, make(height))
-                                  : copy_fixed(subject.name, each, make(height, each.columns));
+      // Only its owner knows the size of what has been resized.
+      block copy =
+          subject.may_be_resized()
+              ? copy_resizable(index, each,
+                               make<std::byte>(keeper, keeper && rt_.ranks() > 1 ? 0 : height))
+              : copy_fixed(index, each, make<std::byte>(keeper, height, each.columns));
       // It keeps the place and the size of the original, which are in elements.
       each.add_to = std::move(copy.add_to);
       each.bytes_in = copy.bytes_in;
@@ -120,6 +113,8 @@ public:
       });
     } else if (blocks.size() == 1 && !shared->is_tiled()) {
       write_whole(index, writer, shared, blocks[0]);
+    } else if (!blocks.empty() && shared->may_be_resized()) {
+      write_pieces(index, writer, shared->format, blocks);
     } else {
       if (rt_.rank() == 0 || is_replicated_.back()) {
         submit_write(index, {}, {}, [writer, shared](const arguments&) {
@@ -175,41 +170,48 @@ public:
   }
 
 private:
-  /// So at most two snapshots for one folder take memory at once.
-  template <class Access> auto start_copy(const block& from, Access to) const {
+  template <class T, class... Sizes>
+  data<T, sizeof...(Sizes)> make(std::optional<int> keeper, Sizes... sizes) const {
+    return keeper ? rt_.make<T>(sizes..., owner(*keeper), where_) : rt_.make<T>(sizes..., where_);
+  }
+  std::size_t most_in_a_chunk() const noexcept { return rt_.host_memory().value_or(SIZE_MAX) / 16; }
+
+  template <class Access, class Body>
+  void submit_copy(std::size_t index, const block& from, const Access& to, Body body) const {
     access_list source;
     from.add_to(source, false);
-    auto task = rt_.task(std::move(to), std::move(source));
-    task.name("copy for a checkpoint").keeps_order();
-    if (from.owner) task.on(rank(*from.owner));
-    if (is_here(rt_, from)) task.after(earlier_[0]);
-    return task;
+    const rank runner(from.owner.value_or(rt_.rank()));
+    try {
+      // So at most two snapshots for one folder take memory at once.
+      rt_.task(to, std::move(source))
+          .name("copy for a checkpoint")
+          .keeps_order()
+          .on(runner)
+          .after(is_here(rt_, from) ? earlier_[0] : event())
+          .run(std::move(body), where_);
+    } catch (const usage_error& refusal) {
+      // Only its owner knows that data was never written, and has to keep in step with the others.
+      fail(index, refusal);
+      rt_.task(to).name("copy for a checkpoint").on(runner).run([](auto) {}, where_);
+    }
   }
 
-  block copy_resizable(const block& from, const data<std::byte>& to) const {
-    start_copy(from, resize(to))
-        .run(
-            [bytes_in = from.bytes_in](resizable<std::byte> copy, arguments given) {
-              const matrix_view<std::byte> bytes = bytes_in(given, 0);
-              std::copy_n(bytes.data(), bytes.rows(), copy.resize(bytes.rows()).data());
-            },
-            where_);
+  block copy_resizable(std::size_t index, const block& from, const data<std::byte>& to) const {
+    submit_copy(index, from, resize(to),
+                [bytes_in = from.bytes_in](resizable<std::byte> copy, arguments given) {
+                  const matrix_view<std::byte> bytes = bytes_in(given, 0);
+                  std::copy_n(bytes.data(), bytes.rows(), copy.resize(bytes.rows()).data());
+                });
     return to;
   }
 
-  block copy_fixed(const std::string& name, const block& from, const data<std::byte, 2>& to) const {
-    start_copy(from, write(to))
-        .run(
-            [name, bytes_in = from.bytes_in, problem = results_.error](matrix_view<std::byte> copy,
-                                                                       arguments given) {
-              const matrix_view<std::byte> bytes = bytes_in(given, 0);
-              problem->attempt([&] {
-                check_size(name, bytes, copy.rows() * copy.columns());
-                for (std::size_t j = 0; j < copy.columns() && copy.rows() > 0; ++j)
-                  std::memcpy(&copy(0, j), &bytes(0, j), copy.rows());
-              });
-            },
-            where_);
+  block copy_fixed(std::size_t index, const block& from, const data<std::byte, 2>& to) const {
+    submit_copy(index, from, write(to),
+                [bytes_in = from.bytes_in](matrix_view<std::byte> copy, arguments given) {
+                  const matrix_view<std::byte> bytes = bytes_in(given, 0);
+                  for (std::size_t j = 0; j < copy.columns() && copy.rows() > 0; ++j)
+                    std::memcpy(&copy(0, j), &bytes(0, j), copy.rows());
+                });
     return to;
   }
 
@@ -233,21 +235,82 @@ private:
                    const std::shared_ptr<const item>& subject, const block& all) {
     access_list source;
     all.add_to(source, false);
-    submit_write(index, all.owner, std::move(source),
-                 [writer, subject, bytes_in = all.bytes_in,
-                  cap = rt_.host_memory()](const arguments& given) {
-                   const matrix_view<std::byte> bytes = bytes_in(given, 0);
-                   array_format format = subject->format;
-                   if (format.entry.shape.size() == 1) {
-                     format = {{format.entry.type, {bytes.rows() / format.element_size}},
-                               false,
-                               cap.value_or(SIZE_MAX) / 16};
-                   }
-                   check_size(subject->name, bytes,
-                              format.rows * format.columns * format.element_size);
-                   return writer.write_all(
-                       format, subject->elements_in({0, 0, format.rows, format.columns}, bytes));
-                 });
+    submit_write(
+        index, all.owner, std::move(source),
+        [writer, subject, bytes_in = all.bytes_in,
+         most = most_in_a_chunk()](const arguments& given) {
+          const matrix_view<std::byte> bytes = bytes_in(given, 0);
+          array_format format = subject->format;
+          if (format.entry.shape.size() == 1) {
+            format = {{format.entry.type, {bytes.rows() / format.element_size}}, false, most};
+          }
+
+          return writer.write_all(format,
+                                  subject->elements_in({0, 0, format.rows, format.columns}, bytes));
+        });
+  }
+
+  /// The index after each piece's last element, as of this point of the program.
+  data<std::size_t> measure(const std::vector<block>& pieces, std::size_t element_size) const {
+    access_list sizes;
+    for (const block& each : pieces) {
+      const data<std::size_t> size = make<std::size_t>(each.owner, std::size_t{1});
+      sizes.push_back(read(size));
+      access_list source;
+      each.add_to(source, false);
+      rt_.task(write(size), std::move(source))
+          .name("measure for a checkpoint")
+          .keeps_order()
+          .run([element_size, bytes_in = each.bytes_in](
+                   std::span<std::size_t> count,
+                   arguments given) { count[0] = bytes_in(given, 0).rows() / element_size; },
+               where_);
+    }
+    data<std::size_t> ends = make<std::size_t>(pieces[0].owner, pieces.size());
+    rt_.task(write(ends), std::move(sizes))
+        .name("measure for a checkpoint")
+        .keeps_order()
+        .run(
+            [](std::span<std::size_t> all, arguments given) {
+              for (std::size_t i = 0; i < all.size(); ++i)
+                all[i] = (i == 0 ? 0 : all[i - 1]) + given.array<const std::size_t>(i)[0];
+            },
+            where_);
+    return ends;
+  }
+
+  void write_pieces(std::size_t index, const array_writer& writer, const array_format& format,
+                    const std::vector<block>& pieces) {
+    const data<std::size_t> ends = measure(pieces, format.element_size);
+    data<std::byte> carried;
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+      access_list sources;
+      pieces[i].add_to(sources, false);
+      sources.push_back(read(ends));
+      if (carried) sources.push_back(read(carried));
+      const auto piece_in = [i, type = format.entry.type, most = most_in_a_chunk(),
+                             bytes_in = pieces[i].bytes_in](const arguments& given) {
+        return piece(type, most, given.array<const std::size_t>(1), i, bytes_in(given, 0).data(),
+                     i == 0 ? std::span<const std::byte>{} : given.array<const std::byte>(2));
+      };
+      if (i + 1 < pieces.size()) {
+        carried = make<std::byte>(pieces[i].owner, std::size_t{0});
+        rt_.task(resize(carried), sources)
+            .name("carry for a checkpoint")
+            .keeps_order()
+            .run([piece_in](resizable<std::byte> to,
+                            arguments given) { piece_in(given).carry_on(to); },
+                 where_);
+      }
+      submit_write(index, pieces[i].owner, std::move(sources),
+                   [i, writer, piece_in](const arguments& given) {
+                     const piece own = piece_in(given);
+                     std::uint64_t sum = i == 0 ? writer.write_metadata(own.format) : 0;
+                     for (const std::size_t chunk : own.own_chunks())
+                       sum += writer.write(own.format, chunk, own.sources);
+                     return sum;
+                   });
+    }
   }
 
   void write_by_chunks(std::size_t index, const array_writer& writer,
@@ -278,8 +341,7 @@ private:
                      std::vector<elements> found;
                      for (const auto& [used, bytes_in] : places) {
                        const matrix_view<std::byte> bytes = bytes_in(given, found.size());
-                       check_size(subject->name, bytes,
-                                  used.rows * used.columns * subject->format.element_size);
+
                        found.push_back(subject->elements_in(used, bytes));
                      }
                      return writer.write(subject->format, chunk, found);
@@ -320,7 +382,7 @@ event save(runtime& rt, const std::filesystem::path& folder,
   std::size_t index = 0;
   try {
     if (has_room_for_copies(rt, all)) {
-      for (; index < all.size(); ++index) tasks.take_snapshot(all[index]);
+      for (; index < all.size(); ++index) tasks.take_snapshot(index, all[index]);
     }
     for (index = 0; index < all.size(); ++index) tasks.write_item(index, std::move(all[index]));
   } catch (const usage_error& refusal) {

@@ -110,6 +110,16 @@ TEST_F(Checkpoint, RestoresEveryKindOfItemInAnotherRuntime) {
   EXPECT_EQ(time, 1.5);
 }
 
+TEST_F(Checkpoint, AMatrixMayHaveLongColumns) {
+  constexpr std::size_t rows = 100'001;
+  std::vector<int> before(3 * rows);
+  std::iota(before.begin(), before.end(), 0);
+  std::vector<int> after(before.size());
+  save(rt, path, {{"a", rt.borrow(matrix_view(before.data(), rows, 3, rows))}});
+  restore(rt, path, {{"a", rt.borrow(matrix_view(after.data(), rows, 3, rows))}});
+  EXPECT_TRUE(after == before);
+}
+
 TEST_F(Checkpoint, HasTheDataOfItsPointInTheProgramAndLaterWorkGoesOn) {
   const data<int> x = numbered(rt, 100, 1);
   const data<int> slow = rt.make<int>(1);
@@ -327,6 +337,34 @@ std::vector<data<int>> spread_over(runtime& rt, std::size_t size, bool fills) {
   return pieces;
 }
 
+TEST_F(Checkpoint, PiecesAreSavedAtTheSizesThatTasksGiveThem) {
+  // Under the cap a chunk has 16,384 elements.
+  const std::array<std::size_t, 7> sizes{0, 16'384, 5, 0, 40'000, 9'147, 0};
+  for (const bool is_capped : {false, true}) {
+    run_local_cluster(3, 1, [&](const cluster& all) {
+      options settings{.threads = 1, .cluster = all};
+      if (is_capped) settings.host_memory = 1 << 20;
+      if (is_capped) settings.spill = folder / ".";
+      checked_runtime own{settings};
+      std::vector<data<int>> pieces(sizes.size());
+      for (std::size_t i = 0, first = 0; i < sizes.size(); first += sizes[i++]) {
+        pieces[i] = own.make<int>(10, owner(static_cast<int>(i) % own.ranks()));
+        own.task(resize(pieces[i])).run([first, size = sizes[i]](resizable<int> list) {
+          const std::span<int> elements = list.resize(size);
+          std::iota(elements.begin(), elements.end(), static_cast<int>(first));
+        });
+        if (i == 4) own.wait(); // Now the ranks see different sizes.
+      }
+      save(own, path, {{"x", pieces}, {"one", pieces[1]}}).wait();
+      const data<int> x = own.make<int>(65'536);
+      const data<int> one = own.make<int>(16'384);
+      restore(own, path, {{"x", x}, {"one", one}});
+      EXPECT_TRUE(is_numbered(own, x, 0));
+      EXPECT_TRUE(is_numbered(own, one, 0));
+    });
+  }
+}
+
 TEST_F(Checkpoint, IsRestoredOnAnotherNumberOfRanks) {
   constexpr std::size_t size = 1000;
   for (int step = 0; const int ranks : {3, 2, 1, 4}) {
@@ -350,6 +388,9 @@ TEST_F(Checkpoint, IsRestoredOnAnotherNumberOfRanks) {
         EXPECT_THAT([&] { save(own, path, {{"rank", own.rank()}}).wait(); },
                     ThrowsMessage<checkpoint_error>(HasSubstr("differs between ranks")));
       }
+      const data<int> unwritten = own.make<int>(5, owner(ranks - 1));
+      EXPECT_THAT([&] { save(own, path, {{"u", unwritten}, {"x", pieces}}).wait(); },
+                  ThrowsMessage<checkpoint_error>(HasSubstr("\"u\" cannot be saved")));
       own.wait();
     });
     ++step;

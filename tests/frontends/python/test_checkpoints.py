@@ -20,6 +20,7 @@ def arrays(rng):
     made = {f"{kind} {shape}": rng.integers(0, 9, shape) for kind in TYPES[:2] for shape in SHAPES}
     made |= {f"{kind} matrix": rng.integers(0, 9, (4, 3)) for kind in TYPES}
     made["int8 of two chunks"] = rng.integers(0, 9, (4100, 4101), "int8")
+    made["int8 of long rows"] = rng.integers(0, 9, (2, 300_001), "int8")
     return {name: np.asarray(a).astype(name.split()[0]) for name, a in made.items()}
 
 
