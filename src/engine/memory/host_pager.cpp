@@ -49,6 +49,12 @@ void host_pager::nudge() noexcept {
   if (thread_count_ == 0 && (!waiting_.empty() || !waiting_sends_.empty())) wake();
 }
 
+/// A private copy stays until its merge, which may first need an earlier copy, and then the datum.
+bool host_pager::leaves_room_to_merge(const request& wanted) const noexcept {
+  return !file_ || wanted.epochs.empty() || wanted.extra == 0 ||
+         unpaged_ + anchored_ + (3 * wanted.extra) <= cache_.cap();
+}
+
 /// Whether a request that fits may have the memory now.
 bool host_pager::is_its_turn(const request& wanted) const noexcept {
   if (wanted.is_send()) {
@@ -60,7 +66,7 @@ bool host_pager::is_its_turn(const request& wanted) const noexcept {
     const auto found = reducers_.find(epoch.first);
     return found != reducers_.end() && found->second >= epoch.second;
   };
-  if (std::ranges::any_of(wanted.epochs, lacks_copy)) return false;
+  if (std::ranges::any_of(wanted.epochs, lacks_copy) || !leaves_room_to_merge(wanted)) return false;
   // Tasks may block with their data pinned, and wait for children. So those keep half of the
   // memory, unless the cores need it.
   const bool is_for_a_core = top_tasks_ < (wanted.extra == 0 ? owner_.config.threads : 1);
@@ -108,7 +114,9 @@ void host_pager::stage_waiting(request_queue& queue) {
   for (auto each = queue.begin(); each != queue.end();) {
     const request& wanted = each->second;
     const bool has_room = fits(wanted);
-    if (has_room && (may_stage(wanted) || (is_stuck && staged_.empty() && !wanted.is_send()))) {
+    const bool must_go = is_stuck && staged_.empty() && !wanted.is_send() &&
+                         (idle_looks_ > 0 || leaves_room_to_merge(wanted));
+    if (has_room && (may_stage(wanted) || must_go)) {
       stage(queue, each++);
       continue;
     }
@@ -166,15 +174,16 @@ void host_pager::complete(lock_type& lock) noexcept {
     finished_.pop_front();
     node* const subject = done.subject;
     const completion resume = done.resume;
-    const std::exception_ptr error = done.error;
+    std::exception_ptr error = std::move(done.error);
     const handle<datum> kept = std::move(done.kept);
     if (!error) granted_.emplace(done.key, std::move(done));
     ++completing_;
     lock.unlock();
     if (resume) {
-      resume(error);
+      resume(std::move(error));
     } else {
       if (error) blame(*subject, error);
+      error = nullptr; // The node's cause is its last owner, which the waiter is ordered with.
       ready_list ready;
       resume_on_host(*subject, ready);
       dispatch_submitted(ready, owner_);

@@ -117,6 +117,7 @@ private:
   void watch(lock_type& lock) noexcept;
   void plan();
   void stage_waiting(request_queue& queue);
+  bool leaves_room_to_merge(const request& wanted) const noexcept;
   bool is_its_turn(const request& wanted) const noexcept;
   bool may_stage(const request& wanted) const noexcept;
   void stage(request_queue& queue, request_queue::iterator entry);
