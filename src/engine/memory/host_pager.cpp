@@ -114,10 +114,15 @@ void host_pager::stage_waiting(request_queue& queue) {
   for (auto each = queue.begin(); each != queue.end();) {
     const request& wanted = each->second;
     const bool has_room = fits(wanted);
-    const bool must_go = is_stuck && staged_.empty() && !wanted.is_send() &&
-                         (idle_looks_ > 0 || leaves_room_to_merge(wanted));
-    if (has_room && (may_stage(wanted) || must_go)) {
+    const bool may_be_forced = is_stuck && staged_.empty() && !wanted.is_send();
+    // Beside a task that is only slow, one that reduces would make one more private copy.
+    const bool is_forced = may_be_forced && (idle_looks_ > 0 || wanted.epochs.empty());
+    if (has_room && (may_stage(wanted) || is_forced)) {
       stage(queue, each++);
+      continue;
+    }
+    if (has_room && may_be_forced) {
+      ++each;
       continue;
     }
     if (has_room) return;

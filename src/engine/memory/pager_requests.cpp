@@ -312,7 +312,8 @@ bool host_pager::admit(node& subject, bool waits) noexcept {
   try {
     const std::lock_guard lock(mutex_);
     request wanted = request_for(subject);
-    return (wanted.runs.empty() && wanted.extra == 0) || submit(std::move(wanted), waits);
+    return (wanted.runs.empty() && wanted.extra == 0 && wanted.epochs.empty()) ||
+           submit(std::move(wanted), waits);
   } catch (const std::exception&) {
     blame(subject, std::current_exception());
     return true;

@@ -304,8 +304,12 @@ TEST_F(Spill, AReductionMakesOnlyAsManyCopiesAsFit) {
   for (const bool in_order : {false, true}) {
     checked_runtime rt{capped(7 * size / 2, {.threads = 4})};
     const data<word> sums = counting_from(rt, 0, size);
+    std::atomic<bool> has_a_copy{false};
     for (int i = 0; i < 40; ++i) {
-      rt.task(in_order ? reduce(sums).in_order() : reduce(sums)).run([](auto own) {
+      if (i > 0) until_set(has_a_copy);
+      rt.task(in_order ? reduce(sums).in_order() : reduce(sums)).run([i, &has_a_copy](auto own) {
+        has_a_copy = true;
+        if (i < 4) take_time(std::chrono::milliseconds(100)); // The pager sees nothing move.
         for (word& each : own) ++each;
       });
     }
