@@ -102,14 +102,16 @@ TEST(RunAhead, SoDoesOneThatResizes) {
   const manual_clock clock;
   checked_runtime rt{{.threads = 2}};
   pipeline loop(rt);
+  promise start(rt); // A temporary counts at the size that it has when it is dropped.
   for (int i = 0; i < 40; ++i) {
     const data<char> temporary = rt.make<char>(temporary_size);
-    rt.task(resize(temporary)).run([&loop](resizable<char> all) {
+    rt.task(resize(temporary)).after(start.event()).run([&loop](resizable<char> all) {
       all.resize(temporary_size);
       loop.note_made();
     });
     loop.consume(temporary);
   }
+  start.complete();
   EXPECT_TRUE(loop.holds_tasks());
   EXPECT_EQ(loop.finish(), 40);
   EXPECT_LE(loop.peak, most_alive);
