@@ -84,7 +84,7 @@ int domain_of_data(const node& task) noexcept {
   for (const edge& use : task.uses()) {
     const auto domain = use.target->domain.load(std::memory_order_relaxed);
     if (domain == no_domain || use.unqueued) continue;
-    const auto index = static_cast<std::size_t>(domain);
+    const auto index = static_cast<std::uint8_t>(domain);
     if (weights.size() <= index) weights.resize(index + 1);
     weights[index] += use.target->bytes() * (writes(use.how) ? 2 : 1);
   }

@@ -326,7 +326,7 @@ TEST_F(Checkpoint, UnderACapAnArrayCanStillBeResized) {
 
 /// Pieces of uneven sizes, two for each rank.
 std::vector<data<int>> spread_over(runtime& rt, std::size_t size, bool fills) {
-  const auto count = static_cast<std::size_t>(2 * rt.ranks());
+  const auto count = 2 * static_cast<std::size_t>(rt.ranks());
   std::vector<data<int>> pieces;
   for (std::size_t i = 0, first = 0; i < count; ++i) {
     const std::size_t end = size * (i + 1) * (i + 1) / count / count;
