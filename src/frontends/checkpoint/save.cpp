@@ -59,6 +59,14 @@ struct array_writer {
   bool writes_files;
 };
 
+/// For a block that is placed by its size at the save: one beside parts, or an array's bytes.
+void check_size(const std::string& name, matrix_view<std::byte> bytes, std::size_t expected) {
+  if (bytes.rows() * bytes.columns() == expected) return;
+  throw checkpoint_error(fmt::format(
+      "a piece of \"{}\" was resized by a task that had not ended at the save; wait for it first",
+      name));
+}
+
 class saver {
 public:
   saver(runtime& rt, const fs::path& folder, const std::vector<item>& items, location where)
@@ -76,7 +84,6 @@ public:
 
   /// Replaces the item's blocks by copies.
   void take_snapshot(std::size_t index, item& subject) const {
-
     for (block& each : subject.blocks) {
       const std::size_t height =
           each.rows * (subject.is_row_major ? 1 : subject.format.element_size);
@@ -207,10 +214,14 @@ private:
 
   block copy_fixed(std::size_t index, const block& from, const data<std::byte, 2>& to) const {
     submit_copy(index, from, write(to),
-                [bytes_in = from.bytes_in](matrix_view<std::byte> copy, arguments given) {
+                [name = names_[index], bytes_in = from.bytes_in,
+                 problem = results_.error](matrix_view<std::byte> copy, arguments given) {
                   const matrix_view<std::byte> bytes = bytes_in(given, 0);
-                  for (std::size_t j = 0; j < copy.columns() && copy.rows() > 0; ++j)
-                    std::memcpy(&copy(0, j), &bytes(0, j), copy.rows());
+                  problem->attempt([&] {
+                    check_size(name, bytes, copy.rows() * copy.columns());
+                    for (std::size_t j = 0; j < copy.columns() && copy.rows() > 0; ++j)
+                      std::memcpy(&copy(0, j), &bytes(0, j), copy.rows());
+                  });
                 });
     return to;
   }
@@ -244,7 +255,7 @@ private:
           if (format.entry.shape.size() == 1) {
             format = {{format.entry.type, {bytes.rows() / format.element_size}}, false, most};
           }
-
+          check_size(subject->name, bytes, format.rows * format.columns * format.element_size);
           return writer.write_all(format,
                                   subject->elements_in({0, 0, format.rows, format.columns}, bytes));
         });
@@ -341,7 +352,8 @@ private:
                      std::vector<elements> found;
                      for (const auto& [used, bytes_in] : places) {
                        const matrix_view<std::byte> bytes = bytes_in(given, found.size());
-
+                       check_size(subject->name, bytes,
+                                  used.rows * used.columns * subject->format.element_size);
                        found.push_back(subject->elements_in(used, bytes));
                      }
                      return writer.write(subject->format, chunk, found);

@@ -324,6 +324,20 @@ TEST_F(Checkpoint, UnderACapAnArrayCanStillBeResized) {
   }
 }
 
+TEST_F(Checkpoint, BytesThatATaskResizesNoLongerFitTheirShape) {
+  checked_runtime capped{{.threads = 2, .host_memory = 8 << 20}};
+  for (runtime* const each : std::array<runtime*, 2>{&rt, &capped}) {
+    const data<std::byte> bytes = each->make<std::byte>(6);
+    promise later(*each);
+    each->task(resize(bytes)).after(later.event()).run([](resizable<std::byte> all) {
+      all.push_back({});
+    });
+    const event saved = save(*each, path, {{"x", bytes, {"int8", {2, 3}}}});
+    later.complete();
+    EXPECT_THAT([&] { saved.wait(); }, ThrowsMessage<checkpoint_error>(HasSubstr("was resized")));
+  }
+}
+
 /// Pieces of uneven sizes, two for each rank.
 std::vector<data<int>> spread_over(runtime& rt, std::size_t size, bool fills) {
   const auto count = 2 * static_cast<std::size_t>(rt.ranks());
