@@ -113,14 +113,14 @@ std::vector<item> prepare_items(const runtime& rt, const std::vector<checkpoint_
       format.chunk_rows = std::clamp<std::size_t>(format.rows, 1, next.tile[0]);
       format.chunk_columns = std::clamp<std::size_t>(format.columns, 1, next.tile[1]);
     } else if (const std::optional<std::size_t> cap = rt.host_memory()) {
-      next.format = array_format(format.entry, format.is_column_major, *cap / 16);
+      next.format = array_format(format.entry, format.is_column_major, most_in_a_chunk(rt));
       // An array stays whole if it can: what has been resized has no parts, and the reverse.
       const std::size_t most = *cap / 4 * (next.may_be_resized() ? 3 : 1);
       if (std::ranges::any_of(next.blocks, [&](const block& piece) {
             const area all = next.area_of(piece);
             return all.rows * all.columns * format.element_size > most;
           })) {
-        cut_blocks(next, *cap / 16);
+        cut_blocks(next, most_in_a_chunk(rt));
       }
     }
   }

@@ -34,6 +34,11 @@ struct item {
 /// it cuts large blocks into parts.
 std::vector<item> prepare_items(const runtime& rt, const std::vector<checkpoint_item>& given);
 
+/// In bytes: a task may need a few chunks beside a block, within a cap on host memory.
+inline std::size_t most_in_a_chunk(const runtime& rt) noexcept {
+  return rt.host_memory().value_or(SIZE_MAX) / 16;
+}
+
 inline bool is_here(const runtime& rt, const block& piece) noexcept {
   return piece.owner.value_or(rt.rank()) == rt.rank();
 }

@@ -94,7 +94,7 @@ void load_blocks(runtime& rt, item subject, const shared_array& array, group& ta
   std::vector<block> blocks = std::exchange(subject.blocks, {});
   std::erase_if(blocks, [&rt](const block& each) { return !is_here(rt, each); });
   const auto target = std::make_shared<const item>(std::move(subject));
-  const bool has_room = format.chunk_bytes() <= rt.host_memory().value_or(SIZE_MAX) / 16;
+  const bool has_room = format.chunk_bytes() <= most_in_a_chunk(rt);
   const auto shared_chunks = [&](const block& each) {
     const area all = target->area_of(each);
     const bool is_small = 2 * all.rows * all.columns <= format.chunk_rows * format.chunk_columns;

@@ -181,7 +181,6 @@ private:
   data<T, sizeof...(Sizes)> make(std::optional<int> keeper, Sizes... sizes) const {
     return keeper ? rt_.make<T>(sizes..., owner(*keeper), where_) : rt_.make<T>(sizes..., where_);
   }
-  std::size_t most_in_a_chunk() const noexcept { return rt_.host_memory().value_or(SIZE_MAX) / 16; }
 
   template <class Access, class Body>
   void submit_copy(std::size_t index, const block& from, const Access& to, Body body) const {
@@ -249,7 +248,7 @@ private:
     submit_write(
         index, all.owner, std::move(source),
         [writer, subject, bytes_in = all.bytes_in,
-         most = most_in_a_chunk()](const arguments& given) {
+         most = most_in_a_chunk(rt_)](const arguments& given) {
           const matrix_view<std::byte> bytes = bytes_in(given, 0);
           array_format format = subject->format;
           if (format.entry.shape.size() == 1) {
@@ -299,7 +298,7 @@ private:
       pieces[i].add_to(sources, false);
       sources.push_back(read(ends));
       if (carried) sources.push_back(read(carried));
-      const auto piece_in = [i, type = format.entry.type, most = most_in_a_chunk(),
+      const auto piece_in = [i, type = format.entry.type, most = most_in_a_chunk(rt_),
                              bytes_in = pieces[i].bytes_in](const arguments& given) {
         return piece(type, most, given.array<const std::size_t>(1), i, bytes_in(given, 0).data(),
                      i == 0 ? std::span<const std::byte>{} : given.array<const std::byte>(2));
