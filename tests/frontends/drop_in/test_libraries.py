@@ -50,6 +50,15 @@ def test_a_call_goes_where_the_loader_binds_it(preloaded, steps, mark):
     assert ours.forwarded["dlauum"] == 1
 
 
+@pytest.mark.parametrize("mode", [None, "LOCAL", "GLOBAL"])
+def test_a_constructor_may_wait_for_a_caller_whose_library_has_a_rival(preloaded, installed, mode):
+    rival = f"CDLL({str(installed('blas/libblas.so.3'))!r}, RTLD_{mode})" if mode else "None"
+    plug_in = os.environ["QUIESCE_TEST_WAITING_CALLER"]
+    script = f"from ctypes import *; {rival}; print(c_bool.in_dll(CDLL({plug_in!r}), 'was_right'))"
+    run = preloaded(sys.executable, "-S", "-c", script)
+    assert (run.output, run.forwarded["dgemm"]) == ("c_bool(True)\n", 3)
+
+
 def test_the_engine_s_blas_does_not_replace_one_of_that_name_that_is_loaded_later(preloaded):
     steps = "now:wide_blas wide_lu_is_right:wide_blas now:wrapper_3 mark_by_call:wrapper_3"
     run = after(preloaded, steps + " wide_lu_is_right:wide_blas")

@@ -1,6 +1,7 @@
 // The module that takes the serial calls of a process. It has one runtime, for all threads.
 #include "base/host/cpu_count.hpp"
 #include "base/sync/fork_delay.hpp"
+#include "frontends/drop_in/calls/stopwatch.hpp"
 #include "frontends/drop_in/calls/variables.hpp"
 #include "frontends/drop_in/engine/cost_model.hpp"
 #include "frontends/drop_in/engine/perform.hpp"
@@ -17,16 +18,10 @@
 namespace quiesce::drop_in {
 namespace {
 
-using steady = std::chrono::steady_clock;
-
 /// Under MPI, tiles on a GPU do not depend on its free memory.
 constexpr std::size_t repeatable_gpu_tile = 2048;
 /// Until it has been timed.
 constexpr std::array<double, 2> usual_gpu_rates{20e12, 20e12};
-
-double seconds_since(steady::time_point start) noexcept {
-  return std::chrono::duration<double>(steady::now() - start).count();
-}
 
 template <class T> double gemm_rate(runtime& owner, const device& gpu) {
   constexpr std::size_t order = 2048;

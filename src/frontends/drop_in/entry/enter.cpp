@@ -3,18 +3,16 @@
 // This code has no exceptions and no clean-up for them. The program's `xerbla` may throw or jump
 // through it, so a call with invalid arguments is passed on before anything is changed. Too little
 // workspace is found later: a jump then leaves the thread's calls all to the program's library.
+#include "frontends/drop_in/calls/stopwatch.hpp"
 #include "frontends/drop_in/calls/workload.hpp"
 #include "frontends/drop_in/entry/modules.hpp"
 #include "frontends/drop_in/entry/offer.hpp"
 #include "frontends/drop_in/entry/summary.hpp"
 
-#include <chrono>
 #include <cmath>
 
 namespace quiesce::drop_in {
 namespace {
-
-using steady = std::chrono::steady_clock;
 
 /// Both are written once, as the library is loaded. Another library's constructor may call before
 /// that, and is not taken.
@@ -44,10 +42,6 @@ double bound_on_volume(const signature& form, argument_list given) noexcept {
   const double m = size(parameter::m, n);
   const double k = size(parameter::k, 0);
   return m * n * (form.what == routine::gemm ? k : std::max({m, n, k}));
-}
-
-double seconds_since(steady::time_point start) noexcept {
-  return std::chrono::duration<double>(steady::now() - start).count();
 }
 
 double forward(const signature& form, const binding& real, argument_list given,

@@ -87,6 +87,19 @@ void forget_closed_objects() {
 
 bool any_was_opened_globally() noexcept { return newest_opening != nullptr; }
 
+std::optional<std::size_t> first_opened_globally(const detail::symbol_search& all,
+                                                 std::span<const std::size_t> libraries) {
+  std::optional<std::size_t> by_oldest;
+  for (const global_opening* const each : openings_in_force()) {
+    const std::optional<std::size_t> opened = each->object_in(all);
+    if (!opened) continue;
+    const std::vector<std::size_t> scope = all.scope_of(*opened);
+    if (const auto found = std::ranges::find_first_of(scope, libraries); found != scope.end())
+      by_oldest = *found;
+  }
+  return by_oldest;
+}
+
 std::optional<bool> became_global_after(const detail::symbol_search& all, std::size_t library,
                                         std::size_t caller) {
   std::optional<bool> by_oldest;

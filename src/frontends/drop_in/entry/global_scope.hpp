@@ -14,6 +14,9 @@ opener* note_opening(const char* file, int mode) noexcept;
 void forget_closed_objects();
 
 bool any_was_opened_globally() noexcept;
+/// The first of `libraries` in the global scope, as far as the calls of `dlopen` tell.
+std::optional<std::size_t> first_opened_globally(const detail::symbol_search& all,
+                                                 std::span<const std::size_t> libraries);
 /// Whether `library` was made global when `caller` was loaded already; nothing if that was not
 /// seen.
 std::optional<bool> became_global_after(const detail::symbol_search& all, std::size_t library,

@@ -1,6 +1,7 @@
 #include "frontends/drop_in/entry/real_library.hpp"
 
 #include "frontends/drop_in/entry/global_scope.hpp"
+#include "frontends/drop_in/entry/loader_lock.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -104,19 +105,30 @@ private:
     return found;
   }
 
+  /// The loader knows best. But it would keep us waiting for a constructor, which may be waiting
+  /// for the caller.
+  void* global_definition() const {
+    if (!loader_lock_is_held()) return entry_.find_next(entry_.symbol);
+    const std::optional<std::size_t> noted = first_opened_globally(all_, definers_);
+    return noted ? definition_in(*noted) : nullptr;
+  }
+
   /// First come the libraries that were global when the object was bound, and then the scope of the
   /// module that it was opened with.
   void* bound_for(std::size_t object) const {
     const std::size_t module = all_.opened_with(object);
     const std::vector<std::size_t> scope = all_.scope_of(module);
     const auto own = std::ranges::find_first_of(scope, definers_);
-    if (own == scope.end()) return entry_.find_next(entry_.symbol);
+    if (own == scope.end()) return global_definition();
 
     const bool is_lazy = objects_[object].binds_lazily;
-    const bool has_rival = std::ranges::any_of(definers_, [&](std::size_t i) {
-      return i != *own && (i < module || (is_lazy && any_was_opened_globally()));
-    });
-    void* const global = has_rival ? entry_.find_next(entry_.symbol) : nullptr;
+    // Unless we came with the program, its calls of `dlopen` pass us by.
+    const bool may_be_global = ours_ >= initial_ || first_opened_globally(all_, definers_);
+    const bool has_rival =
+        may_be_global && std::ranges::any_of(definers_, [&](std::size_t i) {
+          return i != *own && (i < module || (is_lazy && any_was_opened_globally()));
+        });
+    void* const global = has_rival ? global_definition() : nullptr;
     const std::optional<std::size_t> holder = global ? all_.holder_of(global) : std::nullopt;
     if (!holder) return definition_in(*own);
     const bool came_too_late =

@@ -1,8 +1,8 @@
 // Finds the function that a call would have reached without us.
 //
 // That depends on the caller: Python's modules are loaded privately, and each may bring a BLAS of
-// its own under the same names. Only where that leaves a doubt is the loader asked, which waits for
-// any `dlopen` in progress. This also stands in for `dlclose`, to learn when a caller has gone.
+// its own under the same names. Only where that leaves a doubt is the loader asked.
+// This also stands in for `dlclose`, to learn when a caller has gone.
 #pragma once
 
 #include "base/loader/symbols.hpp"
