@@ -142,7 +142,7 @@ void inbound::fetch(remote_input& input) {
     copy->memory_node = input.memory_node;
     copy->needed_at = input.task->task->sequence;
     incoming_.emplace(transfer, copy);
-    uncleared_.push_back(transfer);
+    uncleared_.emplace(copy->needed_at, transfer);
     post_clear_to_send();
   }
   ++copy->holders;
@@ -195,11 +195,11 @@ void inbound::on_combined(const control_message& message) {
 void inbound::post_clear_to_send() {
   constexpr std::size_t bytes_at_once = std::size_t{16} << 20;
   while (!uncleared_.empty()) {
-    const key transfer = uncleared_.front();
+    const key transfer = uncleared_.begin()->second;
     received_copy& copy = *incoming_.at(transfer);
     const std::size_t in_flight = incoming_.size() - uncleared_.size();
     if (in_flight >= 4 && in_flight * copy.contents->bytes() >= bytes_at_once) return;
-    uncleared_.pop_front();
+    uncleared_.erase(uncleared_.begin());
     copy.cleared = true;
     copy.memory_node == host_memory_node
         ? comm_.outbox.post(transfer.first, control::clear_to_send{transfer.second})

@@ -17,7 +17,6 @@
 #include "engine/cluster/copy_cache.hpp"
 #include "engine/graph/thread_state.hpp"
 
-#include <deque>
 #include <list>
 #include <unordered_map>
 
@@ -133,8 +132,8 @@ private:
   std::map<key, unexpected_message> unexpected_;
   /// Copies whose payload is due.
   std::map<key, received_copy*> incoming_;
-  /// Those of them whose `clear_to_send` has not been sent yet, oldest first.
-  std::deque<key> uncleared_;
+  /// Those of them whose `clear_to_send` has not been sent yet, by the task that needs them.
+  std::multimap<std::uint64_t, key> uncleared_;
   /// Admitted inputs that turned out to need more room than they were given.
   std::vector<remote_input*> short_of_room_;
   std::map<const datum*, ready_shares> shares_;

@@ -62,5 +62,39 @@ TEST(ClusterAbort, ARuntimeIsFreedAlthoughAPayloadNeverCame) {
   });
 }
 
+TEST(Cluster, TheOldestTasksDataOvertakesWhatWasOfferedBeforeIt) {
+  static constexpr std::size_t size = 1 << 20; // Four of these are in flight at once.
+  static constexpr std::size_t bytes = size * sizeof(int);
+  std::atomic<int> stage{0};
+  run_local_cluster(3, 0, [&](const cluster& ranks) {
+    std::atomic<int> unheard{-1};
+    checked_runtime rt{{.threads = 1, .cluster = with_delays(ranks, 0, [&] { return +unheard; })}};
+    const auto reach = [&](int wanted) { until([&] { return stage >= wanted; }); };
+    promise gate(rt);
+    const auto read_on_rank_2 = [&](int from, bool is_gated) {
+      const data<int> x = make_run(rt, from, size, 0);
+      if (is_gated) rt.task(update(x)).after(gate.event()).run(nothing);
+      return rt.task(read(x)).on(rank(2)).run(nothing);
+    };
+    if (rt.rank() < 2) unheard = 2;
+    const event oldest = read_on_rank_2(0, true);
+    for (int i = 0; i < 4; ++i) read_on_rank_2(0, false);
+    for (int i = 0; i < 4; ++i) read_on_rank_2(1, true);
+    if (rt.rank() == 2) {
+      for (const std::size_t offered : {4, 8, 9}) {
+        until([&] { return rt.traffic().peak_memory >= offered * bytes; });
+        ++stage;
+      }
+      EXPECT_TRUE(oldest.wait_for(std::chrono::seconds(30)));
+      ++stage;
+    }
+    reach(rt.rank() == 1 ? 1 : 2);
+    gate.complete();
+    reach(rt.rank() == 1 ? 4 : 3);
+    unheard = -1;
+    rt.wait();
+  });
+}
+
 } // namespace
 } // namespace quiesce::testing
