@@ -87,12 +87,13 @@ public:
   /// C = op(Q) C.
   void apply(op how, chase_reflectors<T>& q) {
     const bool forward = how == op::none;
-    for (std::size_t g = 0; g < q.groups(); ++g) {
+    numbered_blocks<T> formed(call_, users() * formed_ahead);
+    for (std::size_t g = 0, turn = 0; g < q.groups(); ++g) {
       const std::size_t group = forward ? q.groups() - 1 - g : g;
       const std::size_t count = q.segments(group);
       for (std::size_t k = 0; k < count; ++k) {
         const std::size_t segment = forward ? k : count - 1 - k;
-        apply_block(forward, q, group, segment);
+        apply_block(forward, q, group, segment, formed, turn++ % formed_ahead);
         q.drop(group, segment);
       }
     }
@@ -101,7 +102,13 @@ public:
 private:
   using shared_diamonds = std::shared_ptr<const std::vector<diamond>>;
 
+  /// Diamonds take turns in so many blocks. Formed any earlier, they would hold up the chase, and
+  /// fill more memory than the matrix.
+  static constexpr std::size_t formed_ahead = 8;
+
   std::size_t order() const noexcept { return sizes_.shape.order; }
+  /// The ranks that have strips.
+  std::size_t users() const noexcept { return std::min(strips_.size(), call_.rank_count()); }
 
   /// Calls `visit` with the parts in which a tile of `a` meets a strip. The first strip starts at
   /// its column `left`.
@@ -122,19 +129,18 @@ private:
 
   /// Each rank that has strips forms the diamonds for itself, since those are larger than the
   /// reflectors.
-  void apply_block(bool forward, chase_reflectors<T>& q, std::size_t group, std::size_t segment) {
-    const std::size_t users = std::min(strips_.size(), call_.rank_count());
-    numbered_blocks<T> formed(call_, users);
+  void apply_block(bool forward, chase_reflectors<T>& q, std::size_t group, std::size_t segment,
+                   numbered_blocks<T>& formed, std::size_t turn) {
     auto diamonds = std::make_shared<std::vector<diamond>>(diamonds_of(sizes_, group, segment));
-    const std::size_t columns = diamonds->back().y.columns.last;
     if (!forward) std::ranges::reverse(*diamonds);
-    for (std::size_t user = 0; user < users; ++user) {
+    for (std::size_t user = 0; user < users(); ++user) {
       const int runner = call_.owner_in_turn(user);
       if (!call_.concerns(runner, call_.owner_in_turn(segment))) continue;
       const data<T, 2>& block =
-          formed.at(user, runner, sizes_.shape.width + sizes_.diamond, columns);
+          formed.at((turn * users()) + user, runner, sizes_.shape.width + sizes_.diamond,
+                    2 * sizes_.shape.steps * sizes_.sweeps_at_once);
       form(diamonds, q.at(group, segment), block);
-      for (std::size_t i = user; i < strips_.size() && call_.concerns(runner); i += users)
+      for (std::size_t i = user; i < strips_.size() && call_.concerns(runner); i += users())
         reflect(forward, diamonds, block, strips_[i]);
     }
   }
@@ -152,7 +158,8 @@ private:
   void reflect(bool forward, const shared_diamonds& diamonds, const data<T, 2>& block,
                const data<T, 2>& strip) {
     const std::size_t widest = sizes_.diamond;
-    kernel_task<T> task("apply diamonds", static_cast<double>(strip.rows() * block.size()), 0);
+    const std::size_t elements = 2 * diamonds->size() * widest * block.rows();
+    kernel_task<T> task("apply diamonds", static_cast<double>(strip.rows() * elements), 0);
     task.changes(strip).reads(block).needs(gpu_need::cublas, strip.rows() * widest);
     tasks_.run(task, [=](kernels<T>& device, const operands<T>& x) {
       const interval all{0, x.outputs[0].rows()};

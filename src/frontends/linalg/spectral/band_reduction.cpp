@@ -25,7 +25,7 @@ template <class T> void add_inputs(kernels<T>& device, const operands<T>& x) {
   for (const matrix_view<const T> term : x.inputs) device.add(T(1), term, x.outputs[0]);
 }
 
-/// `list` has the pieces of the panel, then for each of them a block to be [V, V T], and then
+/// `list` has the pieces of the panel, then for each of them a block to be V, then T, and then
 /// perhaps tau. The first piece gets R.
 template <class T> void factorise_pieces(op how, std::size_t pieces, arguments list) {
   cpu_kernels<T> cpu;
@@ -39,7 +39,7 @@ template <class T> void factorise_pieces(op how, std::size_t pieces, arguments l
     cpu.copy(how, list.matrix<const T>(i), cut_out(panel, cuts[i], {0, width}));
 
   const interval count{0, std::min(width, panel.rows())};
-  const matrix_view<T> t = cpu.scratch(count.size(), count.size());
+  const matrix_view<T> t = list.matrix<T>(2 * pieces);
   factorise_panel<T>(cpu, tile_stack<T>({&panel, 1}), {&count, 1}, t);
   cpu.copy(how, cut_out(panel, count, {0, width}),
            how == op::none ? cut_out(top, count, {0, width}) : cut_out(top, {0, width}, count));
@@ -47,15 +47,10 @@ template <class T> void factorise_pieces(op how, std::size_t pieces, arguments l
     std::fill_n(&panel(0, j), j, T(0));
     panel(j, j) = T(1);
     std::fill(&t(j, j) + 1, &t(0, j) + count.last, T(0));
-    if (list.size() > 2 * pieces) list.array<T>(2 * pieces)[j] = t(j, j);
+    if (list.size() > (2 * pieces) + 1) list.array<T>((2 * pieces) + 1)[j] = t(j, j);
   }
-  for (std::size_t i = 0; i < pieces; ++i) {
-    const matrix_view<T> result = list.matrix<T>(pieces + i);
-    const matrix_view<const T> v = cut_out(panel, cuts[i], count);
-    cpu.copy(op::none, v, group_of(cuts[i], cuts[i], count.last, {0, 1}).of(result));
-    cpu.gemm({op::none, op::none, T(1), T(0)}, v, t,
-             group_of(cuts[i], cuts[i], count.last, {1, 2}).of(result));
-  }
+  for (std::size_t i = 0; i < pieces; ++i)
+    cpu.copy(op::none, cut_out(panel, cuts[i], count), list.matrix<T>(pieces + i));
 }
 
 /// One panel of op(a), and its effect on the columns to its right. Every rank makes it at the same
@@ -68,8 +63,9 @@ public:
         rows_(cut_by_tiles({top, axis(how).extent}, axis(how))),
         columns_(cut_by_tiles({columns.last, axis(mirrored(how)).extent}, axis(mirrored(how)))),
         count_(std::min(columns.size(), axis(how).extent - top)),
-        panel_owner_(owner_of(a, rows_.front(), columns, how)), factors_(call, rows_.size()),
-        sums_(call, columns_.size() * rows_.size()), results_(call, 2 * columns_.size()) {}
+        panel_owner_(owner_of(a, rows_.front(), columns, how)),
+        factors_(call, (2 * rows_.size()) + 1), sums_(call, columns_.size() * rows_.size()),
+        results_(call, 2 * columns_.size()) {}
 
   void factorise(dense_reflectors<T>* kept);
   /// op(A) = Q^H op(A). The next panel is its first rows.
@@ -95,13 +91,14 @@ private:
   bool has_column(std::size_t j) const noexcept {
     return local_tiles_of(a_, how_).across.has(columns_[j].first / a_.tile_height());
   }
-  /// [V, V T] for a cut of the rows.
-  const data<T, 2>& factors(std::size_t i) {
-    return factors_.at(i, panel_owner_, rows_[i].size(), 2 * count_);
+  /// V and V T for a cut of the rows. They are apart, since most ranks need only one.
+  const data<T, 2>& v(std::size_t i) {
+    return factors_.at(2 * i, panel_owner_, rows_[i].size(), count_);
   }
-  block<T> factor(std::size_t i, interval used, std::size_t which) {
-    return {factors(i), group_of(rows_[i], used, count_, {which, which + 1})};
+  const data<T, 2>& vt(std::size_t i) {
+    return factors_.at((2 * i) + 1, panel_owner_, rows_[i].size(), count_);
   }
+  const data<T, 2>& t() { return factors_.at(2 * rows_.size(), panel_owner_, count_, count_); }
   const data<T, 2>& sum(std::size_t j, const partial_sum& which) {
     return sums_.at((j * rows_.size()) + which.number, which.owner, columns_[j].size(), count_);
   }
@@ -138,19 +135,22 @@ template <class T> void reduction_step<T>::factorise(dense_reflectors<T>* kept) 
     access_list list(update(part_of(a_, rows_.front(), panel_, how_)));
     for (const interval rows : std::span(rows_).subspan(1))
       list.push_back(read(part_of(a_, rows, panel_, how_)));
-    for (std::size_t i = 0; i < rows_.size(); ++i) list.push_back(write(factors(i)));
+    for (std::size_t i = 0; i < rows_.size(); ++i) list.push_back(write(v(i)));
+    list.push_back(write(t()));
     if (kept) list.push_back(write(kept->tau.part(own.first, count_)));
     call_.run(
         "band panel", std::move(list),
         [how = how_, pieces = rows_.size()](arguments x) { factorise_pieces<T>(how, pieces, x); },
         of_next_panel,
-        flops_of<T>(2.0 * static_cast<double>((rows_.back().last - own.first) * count_ * count_)));
+        flops_of<T>(static_cast<double>((rows_.back().last - own.first) * count_ * count_)));
   }
+  for (std::size_t i = 0; call_.concerns(panel_owner_) && i < rows_.size(); ++i)
+    tasks_.gemm({op::none, op::none, T(1), T(0)}, v(i), t(), vt(i), of_next_panel);
   for (std::size_t i = 0; kept && i < rows_.size(); ++i) {
     if (!call_.concerns(panel_owner_, owner_of(kept->vectors, rows_[i], own))) continue;
     kernel_task<T> task("keep reflectors", static_cast<double>(rows_[i].size() * count_),
                         of_storing);
-    task.reads(factor(i, rows_[i], 0)).changes(tasks_.output(kept->vectors, rows_[i], own));
+    task.reads(v(i)).changes(tasks_.output(kept->vectors, rows_[i], own));
     tasks_.run(task.needs(gpu_need::never), [](kernels<T>& device, const operands<T>& x) {
       device.copy(op::none, x.inputs[0], x.outputs[0]);
     });
@@ -188,7 +188,7 @@ auto reduction_step<T>::multiply(std::size_t j, bool hermitian) -> std::vector<p
     std::vector<std::optional<op>> general;
     for (const std::size_t i : each.terms) {
       const auto [tile, how] = term(j, i, hermitian);
-      task.reads(tile).reads(factor(i, rows_[i], 1));
+      task.reads(tile).reads(vt(i));
       task.flops += flops_of<T>(static_cast<double>(tile.size() * count_));
       general.push_back(hermitian && i == j ? std::nullopt : std::optional(how));
     }
@@ -196,10 +196,10 @@ auto reduction_step<T>::multiply(std::size_t j, bool hermitian) -> std::vector<p
       for (std::size_t k = 0; k < general.size(); ++k) {
         const T beta = k == 0 ? T(0) : T(1);
         const matrix_view<const T> tile = x.inputs[2 * k];
-        const matrix_view<const T> vt = x.inputs[(2 * k) + 1];
+        const matrix_view<const T> right = x.inputs[(2 * k) + 1];
         general[k]
-            ? device.gemm({*general[k], op::none, T(1), beta}, tile, vt, x.outputs[0])
-            : device.symm({is_complex<T>, side::left, part, T(1), beta}, tile, vt, x.outputs[0]);
+            ? device.gemm({*general[k], op::none, T(1), beta}, tile, right, x.outputs[0])
+            : device.symm({is_complex<T>, side::left, part, T(1), beta}, tile, right, x.outputs[0]);
       }
     });
   }
@@ -242,7 +242,8 @@ template <class T> void reduction_step<T>::reflect() {
   for (const auto& [rows, i] : cuts_for_next_panel()) {
     for (const auto& [j, total] : totals) {
       if (call_.concerns(owner_of(a_, rows, columns_[j], how_), panel_owner_, total.owner))
-        subtract(rows, columns_[j], factor(i, rows, 0), sum(j, total), priority);
+        subtract(rows, columns_[j], {v(i), group_of(rows_[i], rows, count_, {0, 1})}, sum(j, total),
+                 priority);
     }
     priority = of_update;
   }
@@ -267,18 +268,17 @@ template <class T> void reduction_step<T>::reflect_both_sides() {
     if (!call_.concerns(panel_owner_) && std::ranges::none_of(sums, is_own)) continue;
     kernel_task<T> task("band sum", static_cast<double>(rows_[i].size() * count_ * count_),
                         of_next_panel);
-    task.writes(both(i, rows_[i], {0, 3})).writes(inner(i)).reads(factors(i));
+    task.writes(both(i, rows_[i], {0, 3})).writes(inner(i)).reads(v(i)).reads(vt(i));
     for (const partial_sum& each : sums) task.reads(sum(i, each));
     tasks_.run(task, [rows = rows_[i], count = count_](kernels<T>& device, const operands<T>& x) {
       const auto group = [&](auto of, std::size_t k) {
         return group_of(rows, rows, count, {k, k + 1}).of(of);
       };
-      for (const std::size_t k : {0, 2})
-        device.copy(op::none, group(x.inputs[0], 0), group(x.outputs[0], k));
+      for (const std::size_t k : {0, 2}) device.copy(op::none, x.inputs[0], group(x.outputs[0], k));
       const matrix_view<T> total = group(x.outputs[0], 1);
-      device.copy(op::none, x.inputs[1], total);
-      for (const auto& term : std::span(x.inputs).subspan(2)) device.add(T(1), term, total);
-      device.gemm({op::adjoint, op::none, T(1), T(0)}, group(x.inputs[0], 1), total, x.outputs[1]);
+      device.copy(op::none, x.inputs[2], total);
+      for (const auto& term : std::span(x.inputs).subspan(3)) device.add(T(1), term, total);
+      device.gemm({op::adjoint, op::none, T(1), T(0)}, x.inputs[1], total, x.outputs[1]);
     });
   }
   if (keeps_any && rows_.size() > 1) {
