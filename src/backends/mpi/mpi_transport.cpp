@@ -25,8 +25,12 @@ constexpr int payload_tag = 1;
 /// Packets go in fragments that are small enough for MPI to send eagerly. Each ends with a byte
 /// that says whether more follow.
 constexpr std::size_t fragment_size = 3968;
-/// MPI counts in `int`, and may copy a whole message in one call.
-constexpr std::size_t chunk_size = std::size_t{256} << 20;
+
+/// A payload goes as several messages. Through a buffer in shared memory, each message moves only a
+/// few fragments between two polls; and MPI counts in `int`.
+std::size_t chunk_size_for(std::size_t payload) noexcept {
+  return std::clamp((payload + 15) / 16, std::size_t{128} << 10, std::size_t{256} << 20);
+}
 
 bool is_done(MPI_Request& request, MPI_Status* status = MPI_STATUS_IGNORE) noexcept {
   int done = 0;
@@ -186,6 +190,7 @@ private:
   }
   template <class Byte, class Start>
   void for_each_chunk(std::span<Byte> payload, void* token, Start start) {
+    const std::size_t chunk_size = chunk_size_for(payload.size());
     for (std::size_t offset = 0; offset < payload.size(); offset += chunk_size) {
       ++chunks_left_[token];
       tokens_.push_back(token);
