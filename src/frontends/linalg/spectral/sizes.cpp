@@ -10,21 +10,23 @@ constexpr std::size_t many_threads = 8;
 
 // A wider band makes the products of both stages faster, but the chase takes 8 b n^2 operations at
 // the speed of gemv, and its blocks should stay in the cache.
-std::size_t band_width(const machine& host, std::size_t order, bool is_complex_type,
-                       bool has_vectors) {
+std::size_t band_width(const machine& host, std::size_t ranks, std::size_t order,
+                       bool is_complex_type, bool has_vectors) {
   if (host.gpus > 0 && order >= 8192) return is_complex_type ? 64 : 128;
   const std::size_t work = is_complex_type ? order / 2 : order;
-  const bool waits_for_chase = !has_vectors && host.threads >= many_threads;
+  // Between ranks, the narrower band's columns are also short enough to be sent eagerly.
+  const bool waits_for_chase =
+      ranks >= many_threads || (!has_vectors && host.threads >= many_threads);
   return work <= 2048 ? 32 : is_complex_type || waits_for_chase ? 48 : 64;
 }
 
 // An update has half the square of the tiles along a side as tasks, and the matrix shrinks. Ranks
-// cannot take over one another's tiles, so they need more of them.
+// cannot take over one another's tiles, so they need more of them, but each costs messages.
 std::size_t most_in_tile(const machine& host, std::size_t ranks, std::size_t order) {
   if (host.gpus > 0) return std::clamp<std::size_t>(order / 4 / ranks, 1024, 4096);
   const auto tiles = static_cast<std::size_t>(
       std::sqrt(static_cast<double>(host.threads * ranks * (ranks > 1 ? 32 : 16))));
-  return std::clamp<std::size_t>(order / tiles, 192, 1024);
+  return std::clamp<std::size_t>(order / tiles, ranks >= many_threads ? 288 : 192, 1024);
 }
 
 // Two stages double the work on the vectors. That pays once one stage, which is a single task,
@@ -51,7 +53,7 @@ reduction_sizes sizes_for(const tile_tasks<T>& tasks, const matrix<T>& a, bool h
   const std::size_t reduced_rows = has_qr ? order : longer;
   const bool is_small = order <= largest_for_one_stage(host, ranks, has_vectors);
 
-  std::size_t width = band_width(host, order, is_complex<T>, has_vectors);
+  std::size_t width = band_width(host, ranks, order, is_complex<T>, has_vectors);
   std::size_t most = most_in_tile(host, ranks, std::max(order, longer / 8));
   if (is_small) most = std::max(most, divide_up(reduced_rows, width) * width);
   if (!is_automatic(a.tile_size()) && !internals::whole(a).has_shares) {
