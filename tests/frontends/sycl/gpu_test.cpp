@@ -318,14 +318,20 @@ TEST_F(SyclGpu, FreedUsmOfEverNewSizesDoesNotPileUpWhileAnotherQueueIsBusy) {
     blocks.push_back(sycl::malloc_device((64 + round) * step, queue));
     sycl::free(blocks.back(), queue);
   }
-  std::set<void*> still_allocated;
-  for (void* const each : blocks) {
+  std::size_t still_allocated = 0;
+  for (std::size_t round = 0; round < blocks.size(); ++round) {
+    bool is_reused = false;
+    for (std::size_t later = round + 1; later < blocks.size(); ++later) {
+      const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(blocks[round]) -
+                                    reinterpret_cast<std::uintptr_t>(blocks[later]);
+      is_reused = is_reused || offset < (64 + later) * step;
+    }
     cudaPointerAttributes found{};
-    EXPECT_EQ(cudaPointerGetAttributes(&found, each), cudaSuccess);
-    if (found.type == cudaMemoryTypeDevice) still_allocated.insert(each);
+    EXPECT_EQ(cudaPointerGetAttributes(&found, blocks[round]), cudaSuccess);
+    if (found.type == cudaMemoryTypeDevice && !is_reused) ++still_allocated;
   }
   closed.open();
-  EXPECT_LE(still_allocated.size(), 8U);
+  EXPECT_LE(still_allocated, 8U);
 }
 #endif
 
