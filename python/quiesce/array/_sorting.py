@@ -8,7 +8,7 @@ from quiesce import _core
 from quiesce._core import Array
 from quiesce.array._conversion import ArrayLike, as_array
 from quiesce.array._indexing import take_along_axis
-from quiesce.array._sorting_on_cpu import sorted_rows
+from quiesce.array._sorting_on_cpu import sorted_at_once, sorted_rows
 from quiesce.array._views import from_rows, moveaxis, reshape
 
 
@@ -56,6 +56,9 @@ def sort(
     stable: bool | None = True,
 ) -> Array:
     """A copy of `a` that is sorted along `axis`; with None, a flat one."""
+    is_plain = type(a) is Array and axis == -1 and kind is order is None and not descending
+    if is_plain and a.ndim > 0 and a.device == "cpu" and (result := sorted_at_once(a)) is not None:
+        return result
     rows = _rows(a, axis, kind, order)
     result = None
     if rows.device == "cpu" and rows.dtype.kind != "c":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from operator import methodcaller
 from typing import Any
 
@@ -14,6 +14,9 @@ from quiesce.array._views import moveaxis, reshape
 
 # So many elements are worth a task.
 _PIECE = 1 << 18
+# Up to so many are searched for a negative zero as bytes, which is little-endian here.
+_FEW = 2048
+_NEGATIVE_ZERO = bytes(7) + b"\x80"
 # A long row is halved so often at most. Each halving is one more pass over it.
 _MOST_HALVINGS = 4
 # The indices of a shorter row, or of fewer elements, are sorted and not just partitioned.
@@ -30,6 +33,25 @@ def _needs_stable_sort(values: Any) -> bool:
 
 def _sort(values: Any) -> None:
     values.sort(kind="stable" if _needs_stable_sort(values) else None)
+
+
+def sorted_at_once(rows: Array) -> Array | None:
+    """For a few real numbers that no task is using; otherwise None."""
+    # A copy by a pass turns every true byte into 1, which bools need.
+    if rows.size > _FEW or rows.dtype.kind in "bc" or not (elements := _core.idle_bytes(rows)):
+        return None
+    values = _numpy_array()(rows.shape, rows.dtype.name, bytearray(elements))
+    # Bytes that only look like a negative zero do no harm.
+    has_zeros = _NEGATIVE_ZERO[-rows.dtype.itemsize :] in elements
+    values.sort(-1, "stable" if has_zeros else None)
+    return _core.copy_of_buffer(values, rows.dtype)
+
+
+@cache
+def _numpy_array() -> Any:
+    import numpy
+
+    return numpy.ndarray
 
 
 def _submit(function: Callable[[Any], None], part: Array) -> None:
@@ -95,9 +117,7 @@ def sorted_rows(rows: Array, places: Sequence[int] | None = None) -> Array | Non
     arrange: Callable[[Any], None] = _sort if places is None else methodcaller("partition", places)
     # A copy by a pass also turns every true byte into 1, which bools need.
     if rows.dtype.kind != "b" and (elements := _core.idle_bytes(rows)):
-        import numpy
-
-        values = numpy.ndarray(rows.shape, rows.dtype.name, bytearray(elements))
+        values = _numpy_array()(rows.shape, rows.dtype.name, bytearray(elements))
         arrange(values)
         return _core.copy_of_buffer(values, rows.dtype)
     is_quick = rows.size < _PIECE and _core.is_idle(rows)

@@ -267,3 +267,19 @@ def test_any_layout_is_an_operand(name, device, rng):
     (x, a), (y, b) = (random_pair(rng, (3, LARGE), "float64", device) for _ in range(2))
     assert_same(xp.asarray(getattr(xp, name)(x, y)), getattr(np, name)(a, b))
     assert_same(xp.asarray(divmod(7, x)), operator.call(divmod, 7, a))
+
+
+@pytest.mark.parametrize("bits", [16, 32, 64])
+def test_frexp_and_ldexp_are_exact_over_the_whole_range(bits, device, rng):
+    limits = np.finfo(f"float{bits}")
+    values = np.frombuffer(rng.bytes(bits * 2500), limits.dtype).copy()
+    values[:2000] = rng.integers(-99, 99, 2000) * limits.smallest_subnormal
+    values[:4] = np.inf, -np.inf, -0.0, limits.max
+    exponents = rng.integers(-3 * limits.maxexp, 3 * limits.maxexp, values.size, "int32")
+    # These end among the subnormal numbers, where rounding twice would show.
+    near = limits.minexp - np.frexp(values)[1] - rng.integers(-2, limits.nmant + 3, values.size)
+    x = ours(values, device)
+    for actual, expected in zip(xp.frexp(x), np.frexp(values), strict=True):
+        assert_same(actual, expected)
+    for each in (exponents, near.astype("int32")):
+        assert_same(xp.ldexp(x, ours(each, device)), np.ldexp(values, each))

@@ -148,7 +148,7 @@ constexpr bool gains_from_avx512(op code, dtype type) noexcept {
   if (code == op::random_bits) return true;
   if (is_complex(type)) return code == op::abs || code == op::multiply;
   constexpr std::array on_reals{op::less,    op::less_equal, op::equal, op::not_equal, op::isnan,
-                                op::maximum, op::minimum,    op::sqrt,  op::divide};
+                                op::maximum, op::minimum,    op::sqrt,  op::divide,    op::ldexp};
   return is_floating(type) ? std::ranges::count(on_reals, code) > 0
                            : type == dtype::int64 && code == op::multiply;
 }
@@ -158,10 +158,10 @@ constexpr bool calls_library(op code, dtype type) noexcept {
   constexpr std::array inlined{op::add,   op::subtract,  op::multiply, op::divide,   op::negative,
                                op::equal, op::not_equal, op::conj,     op::real,     op::imag,
                                op::round, op::isnan,     op::isinf,    op::isfinite, op::abs};
-  constexpr std::array inlined_if_real{op::ceil,       op::floor,        op::trunc,    op::less,
-                                       op::less_equal, op::maximum,      op::minimum,  op::sign,
-                                       op::signbit,    op::sqrt,         op::copysign, op::fmax,
-                                       op::cube,       op::fourth_power, op::fmin};
+  constexpr std::array inlined_if_real{
+      op::ceil,    op::floor,        op::trunc,   op::less,  op::less_equal, op::maximum,
+      op::minimum, op::sign,         op::signbit, op::sqrt,  op::copysign,   op::fmax,
+      op::cube,    op::fourth_power, op::fmin,    op::ldexp, op::exponent_of};
   const auto has = [code](const auto& list) { return std::ranges::count(list, code) > 0; };
   if (code == op::fmod || code == op::gcd) return true; // These divide.
   return is_floating(type) && !has(inlined) && (is_complex(type) || !has(inlined_if_real));

@@ -241,14 +241,47 @@ template <class T> T copysign(T a, T b) { return ::copysign(a, b); }
 template <class T> T hypot(T a, T b) { return ::hypot(a, b); }
 template <class T> T nextafter(T a, T b) { return ::nextafter(a, b); }
 /// `exponent` is a whole number.
+/// The fields of a real type, for loops that vectorise where the C library's calls would not.
+template <class T> struct fields;
+template <> struct fields<float> {
+  using bits = unsigned;
+  static constexpr int fraction = 23;
+  static constexpr int bias = 127;
+};
+template <> struct fields<double> {
+  using bits = word;
+  static constexpr int fraction = 52;
+  static constexpr int bias = 1023;
+};
+
+/// For a whole exponent of a normal number. The sum has its field in the lowest bits.
+template <class T> T power_of_two(T exponent) {
+  using bits = typename fields<T>::bits;
+  const T sum = exponent + T((bits{1} << fields<T>::fraction) + fields<T>::bias);
+  return __builtin_bit_cast(T, __builtin_bit_cast(bits, sum) << fields<T>::fraction);
+}
+
+/// In three factors. Going down, the first two stop a whole fraction short of the least exponent,
+/// so that only the last one rounds a result that is not zero.
 template <class T> T ldexp(T x, T exponent) {
-  return ::ldexp(x, static_cast<int>(minimum(maximum(exponent, T(-4096)), T(4096))));
+  constexpr T most = fields<T>::bias;
+  constexpr T least = 1 - most;
+  for (int round = 0; round < 2; ++round) {
+    const T step = exponent > most    ? most
+                   : exponent < least ? least + T(fields<T>::fraction + 1)
+                                      : T(0);
+    x *= power_of_two(step);
+    exponent -= step;
+  }
+  return x * power_of_two(exponent > most ? most : exponent < least ? least : exponent);
 }
 /// The exponent that `frexp` gives.
 template <class T> int exponent_of(T x) {
-  int exponent = 0;
-  if (isfinite(x)) ::frexp(x, &exponent);
-  return exponent;
+  constexpr int fraction = fields<T>::fraction;
+  const T shift = ::fabs(x) < T(1) ? T(fraction) : T(0); // No subnormal number is left.
+  const auto bits = __builtin_bit_cast(typename fields<T>::bits, abs(x) * power_of_two(shift));
+  const T exponent = T(static_cast<int>(bits >> fraction) + 1 - fields<T>::bias) - shift;
+  return static_cast<int>((x != 0) & isfinite(x) ? exponent : T(0));
 }
 
 inline constexpr double ln_2 = 0.693147180559945309417;
