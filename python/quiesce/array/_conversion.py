@@ -205,7 +205,7 @@ def into(out: Any, result: Array) -> Array:
         raise ValueError(f"out has the shape {target.shape}, but the result has {result.shape}")
     if "buifc".index(result.dtype.kind) > "buifc".index(target.dtype.kind):
         raise TypeError(f"the result is {result.dtype}, which cannot be written to {target.dtype}")
-    target[...] = result if out is target else result.to_device("cpu")
+    target[...] = result.to_device(target.device)
     return out  # type: ignore[no-any-return]
 
 

@@ -16,10 +16,12 @@ def assert_ours(actual, expected, device):
 
 
 def assert_fuses(x):
+    """A GPU may take two passes for a sum."""
     counter = Counter(x.device)
-    total = xp.sum(x * x + 1)
-    assert counter["passes"] == 1
-    del total
+    totals = [xp.sum(x)]
+    alone = counter["passes"]
+    totals.append(xp.sum(x * x + 1))
+    assert counter["passes"] == 2 * alone
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

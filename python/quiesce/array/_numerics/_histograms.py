@@ -9,7 +9,7 @@ from typing import Any
 from quiesce import _core
 from quiesce._core import Array, DType
 from quiesce.array import _statistics
-from quiesce.array._conversion import ArrayLike, as_array, as_arrays
+from quiesce.array._conversion import ArrayLike, as_array, as_arrays, first_array
 from quiesce.array._dtypes import astype, finfo, result_type
 from quiesce.array._numerics._bin_edges import (
     Bins,
@@ -28,7 +28,13 @@ def _tally(places: Array, count: int, weights: Array | None, dtype: DType) -> Ar
     """The total weight at each of `count` places, all of which are known to be in range."""
     totals = _core.full(count, 0, dtype, places.device)
     amounts = _core.full((), 1, dtype, places.device) if weights is None else weights
-    _core.scatter_fold("add", totals, places * dtype.itemsize, amounts)
+    offsets = places * dtype.itemsize
+    if dtype.kind != "c":
+        _core.scatter_fold("add", totals, offsets, amounts)
+        return totals
+    for part in ("real", "imag"):  # A GPU has no atomic sum of that size.
+        sums, terms = (_core.complex_part(part, x) for x in (totals, amounts))
+        _core.scatter_fold("add", sums, offsets, terms)
     return totals
 
 
@@ -132,11 +138,11 @@ def _bins_along(x: Array, bins: Any, limits: Any) -> Bins:
     return Bins(even_edges(first, last, index(bins), dtype, x.device), (first, last))
 
 
-def _coordinates(sample: ArrayLike) -> list[Array]:
+def _coordinates(sample: ArrayLike, beside: Array | None) -> list[Array]:
     """An array has a row for each point, but a sequence has an item for each dimension."""
     if len(getattr(sample, "shape", ())) == 2:
-        return list(as_array(sample).T)
-    points = as_array(sample)
+        return list(as_array(sample, beside).T)
+    points = as_array(sample, beside)
     if points.ndim > 2:
         raise ValueError(f"the samples must have at most 2 dimensions, not {points.ndim}")
     return list(points) if points.ndim == 2 else [reshape(points, points.size)]
@@ -176,7 +182,7 @@ def histogramdd(
     weights: ArrayLike = None,
 ) -> tuple[Array, list[Array]]:
     """The histogram of points in any number of dimensions, and the edges along each."""
-    return _histogram_of(_coordinates(sample), bins, range, density, weights)
+    return _histogram_of(_coordinates(sample, first_array(weights)), bins, range, density, weights)
 
 
 def histogram2d(
@@ -188,7 +194,8 @@ def histogram2d(
     weights: ArrayLike = None,
 ) -> tuple[Array, Array, Array]:
     """The histogram of points in a plane, and the edges along `x` and along `y`."""
-    xs, ys = as_arrays(x, y)
+    beside = first_array(x, y, weights)
+    xs, ys = as_arrays(as_array(x, beside), as_array(y, beside))
     if xs.ndim != 1 or xs.shape != ys.shape:
         raise ValueError(f"the shapes {xs.shape} and {ys.shape} are not of two equal vectors")
     if not is_count(bins) and len(bins) > 2:
