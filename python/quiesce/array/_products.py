@@ -51,17 +51,28 @@ def _is_symmetric(a: Array, b: Array) -> bool:
     )
 
 
-def _on_blas(a: Array, b: Array, dtype: DType) -> Array | None:
-    """The product, unless tiles or a fused pass suit it better."""
+def _suits_blas(a: Array, b: Array) -> bool:
+    """For stacks of one shape. Otherwise tiles or a fused pass suit the product better."""
     (m, k), n = a.shape[-2:], b.shape[-1]
     each = m * n * k
+    if a.device != "cpu":
+        is_halved = a.ndim == 2 and _is_symmetric(a, b)
+        return min(m, n, k) > 1 and each >= _WORTH_TILES and a.size > 0 and not is_halved
     if k == 1 or m == n == 1 or each < _WORTH_A_CALL_OF_BLAS[min(m, n) > 1]:
-        return None
-    stacks = _as_stacks(a, b)
-    count = stacks[0].size // (m * k)
+        return False
+    count = a.size // (m * k)
     is_thin = min(m, n) == 1 or (min(m, n) <= _THIN and max(m, n) >= 8 * _THIN)
-    is_large = not is_thin and each > _MOST_FOR_ONE_CORE[count >= 32]
-    if count * each < _WORTH_TILES or (is_large and (_core.threads() > 1 or _is_symmetric(a, b))):
+    if is_thin or each <= _MOST_FOR_ONE_CORE[count >= 32]:
+        return count * each >= _WORTH_TILES
+    # Tiles also divide the inner axis among the cores.
+    has_blocks = min(m, n) > _THIN and count * m * n >= _core.threads() * _THIN**2
+    return (has_blocks or _core.threads() == 1) and not _is_symmetric(a, b)
+
+
+def _on_blas(a: Array, b: Array, dtype: DType) -> Array | None:
+    m, n = a.shape[-2], b.shape[-1]
+    stacks = _as_stacks(a, b)
+    if not _suits_blas(*stacks):
         return None
     if a.dtype is b.dtype and (product := _core.blas_product(*stacks)) is not None:
         return product
@@ -105,9 +116,9 @@ def matrix_product(a: Array, b: Array) -> Array:
         if dtype is _core.float16:
             wide = (astype(x, _core.float32) for x in (a, b))
             return astype(matrix_product(*wide), dtype)
-        on_cpu = a.device == "cpu"
-        if on_cpu and (product := _on_blas(a, b, dtype)) is not None:
+        if (product := _on_blas(a, b, dtype)) is not None:
             return product
+        on_cpu = a.device == "cpu"
         if on_cpu and a.ndim == b.ndim == 2 and _has_small_result(m, n, k):
             return _along_inner_axis(a, b)
         worth = _WORTH_TILES if on_cpu or b.ndim == 2 else _WORTH_TILES_IN_A_STACK_ON_A_GPU

@@ -31,8 +31,8 @@ if(QUIESCE_HAS_CUDA)
   configure_file(cuda/embedded_sources.hpp.in embedded_sources.hpp @ONLY)
   target_include_directories(quiesce_arrays PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   target_sources(quiesce_arrays PRIVATE
-    cuda/compiler.cpp cuda/disk_cache.cpp cuda/fourier_plan.cpp cuda/loaded_kernel.cpp
-    cuda/source.cpp cuda/streams.cpp cuda/submit.cpp)
+    cuda/compiler.cpp cuda/cublas_product.cpp cuda/disk_cache.cpp cuda/fourier_plan.cpp
+    cuda/loaded_kernel.cpp cuda/source.cpp cuda/streams.cpp cuda/submit.cpp)
   target_link_libraries(quiesce_arrays PRIVATE quiesce_cuda_headers)
 else()
   target_sources(quiesce_arrays PRIVATE cuda/absent.cpp)

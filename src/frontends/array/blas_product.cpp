@@ -1,8 +1,9 @@
-// One task takes the whole stack, and shares its matrices among the cores. A thin product
-// is cut into pieces that do not depend on the cores, so neither does its result.
+// One task takes the whole stack. On the CPU it shares the matrices among the cores, and a thin
+// product is cut into pieces that do not depend on the cores, so neither does its result.
 #include "frontends/array/blas_product.hpp"
 
 #include "frontends/array/cpu/parallel.hpp"
+#include "frontends/array/cuda/cublas_product.hpp"
 #include "frontends/array/fusion.hpp"
 #include "frontends/array/reduction.hpp"
 #include "frontends/array/storage/launch.hpp"
@@ -55,6 +56,20 @@ struct blas_stack {
             static_cast<std::size_t>(ld)};
   }
 
+  /// Nothing unless the matrices follow each other at one distance.
+  std::optional<gpu::spaced_matrices> spaced() const noexcept {
+    std::optional<std::int64_t> spacing;
+    std::int64_t count = 1;
+    for (std::size_t d = whole.rank() - 2; d > 0; count *= whole.shape[--d]) {
+      if (whole.shape[d - 1] == 1) continue;
+      if (!spacing) spacing = whole.strides[d - 1];
+      if (whole.strides[d - 1] != *spacing * count) return {};
+    }
+    const std::int64_t bytes = spacing.value_or(0);
+    if (bytes < 0 || bytes % size_of(whole.type) != 0) return {};
+    return {{how != linalg::op::none, static_cast<int>(ld), bytes / size_of(whole.type)}};
+  }
+
   layout whole;
   linalg::op how;
   std::int64_t rows;
@@ -62,45 +77,70 @@ struct blas_stack {
   std::int64_t ld;
 };
 
-/// How each product is cut, along one of its three dimensions. Cuts along the inner one give
-/// results that have to be added up.
+/// How each product is cut. Cuts along the inner dimension give results that have to be added up.
 struct cutting {
   enum dimension : std::uint8_t { rows, columns, inner };
 
-  cutting(const blas_stack& left, const blas_stack& right, bool is_alone) noexcept
-      : sizes{left.rows, right.columns, left.columns} {
+  cutting(const blas_stack& left, const blas_stack& right, std::int64_t matrices)
+      : sizes{left.rows, right.columns, left.columns}, lengths(sizes) {
     constexpr std::int64_t elements_worth_a_call = 65536;
     constexpr std::int64_t work_worth_a_call = 1 << 21;
+    constexpr std::int64_t widest_thin = 128;
     const bool by_columns = left.how == linalg::op::none;
-    if (right.columns > 1) {
+    const std::int64_t width = std::min(left.rows, right.columns);
+    if (width > widest_thin) {
+      const auto cores = static_cast<std::int64_t>(globals().rt.threads());
+      cut_in_blocks(std::min(divide_up(cores, matrices), divide_up(work(), work_worth_a_call)));
+    } else if (right.columns > 1) {
       // Each piece packs the other factor again, so it is well longer than that is wide.
-      along = left.rows >= right.columns ? rows : columns;
-      const std::int64_t width = std::min(left.rows, right.columns);
-      length = std::max({work_worth_a_call / (width * left.columns), 2 * width, std::int64_t{256}});
-    } else if (by_columns && is_alone && left.rows < 8192 &&
+      cut(left.rows >= right.columns ? rows : columns,
+          std::max({work_worth_a_call / (width * left.columns), 2 * width, std::int64_t{256}}));
+    } else if (by_columns && matrices == 1 && left.rows < 8192 &&
                left.rows * left.columns > quick_work) {
-      along = inner;
-      length = std::max<std::int64_t>(elements_worth_a_call / left.rows, 64);
+      cut(inner, std::max<std::int64_t>(elements_worth_a_call / left.rows, 64));
     } else {
       // If the rows are strided, each call reads a page or more of every column.
-      length = std::max<std::int64_t>(elements_worth_a_call / left.columns, by_columns ? 512 : 16);
+      cut(rows,
+          std::max<std::int64_t>(elements_worth_a_call / left.columns, by_columns ? 512 : 16));
     }
-    length = std::min(length, sizes[along]);
   }
 
-  std::int64_t pieces() const noexcept { return (sizes[along] + length - 1) / length; }
-  /// The multiply-adds of a piece.
-  std::int64_t work() const noexcept {
-    return sizes[(along + 1) % 3] * sizes[(along + 2) % 3] * length;
+  std::int64_t count(dimension along) const noexcept {
+    return divide_up(sizes[along], lengths[along]);
   }
+  std::int64_t pieces() const noexcept { return count(rows) * count(columns) * count(inner); }
+  /// The multiply-adds of a piece.
+  std::int64_t work() const noexcept { return lengths[rows] * lengths[columns] * lengths[inner]; }
   stretch part(dimension of, std::int64_t piece) const noexcept {
-    if (of != along) return {0, sizes[of]};
-    return {piece * length, std::min(length, sizes[of] - (piece * length))};
+    const std::int64_t first =
+        (of == columns ? piece / count(rows) : piece) % count(of) * lengths[of];
+    return {first, std::min(lengths[of], sizes[of] - first)};
   }
 
   std::array<std::int64_t, 3> sizes;
-  dimension along = rows;
-  std::int64_t length;
+  std::array<std::int64_t, 3> lengths;
+
+private:
+  static std::int64_t divide_up(std::int64_t a, std::int64_t b) noexcept { return (a + b - 1) / b; }
+
+  void cut(dimension along, std::int64_t length) noexcept {
+    lengths[along] = std::min(length, sizes[along]);
+  }
+  /// Into the squarest blocks, which pack the least. Large ones are cut further, so that a core
+  /// that is late or slow leaves its share to the others.
+  void cut_in_blocks(std::int64_t cores) noexcept {
+    constexpr std::int64_t largest = 1536 * 1536;
+    constexpr std::int64_t granule = 8;
+    const std::int64_t blocks = cores * divide_up(sizes[rows] * sizes[columns], cores * largest);
+    for (std::int64_t down = 1; down <= blocks && cores > 1; ++down) {
+      if (blocks % down != 0) continue;
+      const std::int64_t height = divide_up(sizes[rows], down * granule) * granule;
+      const std::int64_t width = divide_up(sizes[columns], blocks / down * granule) * granule;
+      if (down > 1 && height + width >= lengths[rows] + lengths[columns]) continue;
+      cut(rows, height);
+      cut(columns, width);
+    }
+  }
 };
 
 template <class T> std::optional<array> multiply_as(const array& a, const array& b) try {
@@ -111,11 +151,11 @@ template <class T> std::optional<array> multiply_as(const array& a, const array&
   const std::optional<blas_stack> right = blas_stack::of(second, transposes);
   if (!left || !right) return {};
   const std::int64_t matrices = first.size() / (left->rows * left->columns);
-  const cutting cut(*left, *right, matrices == 1);
+  const cutting cut(*left, *right, matrices);
   const std::int64_t pieces = cut.pieces();
   const std::int64_t count = matrices * pieces;
   const std::int64_t work = cut.work();
-  const bool has_partial_sums = cut.along == cutting::inner;
+  const bool has_partial_sums = cut.count(cutting::inner) > 1;
   // A few long sums would leave the cores idle.
   if (right->columns == 1 && count < 4 && work > 1 << 20) return {};
   force(*a.store);
@@ -165,9 +205,48 @@ template <class T> std::optional<array> multiply_as(const array& a, const array&
   return {};
 }
 
+/// cuBLAS loads a complex number in one piece.
+bool is_aligned(const array& x) {
+  const auto start =
+      reinterpret_cast<std::intptr_t>(x.store->lender ? x.store->address() : nullptr);
+  return (start + x.offset) % size_of(x.type) == 0;
+}
+
+/// As the column-major C' = B' A'.
+std::optional<array> multiply_on_gpu(const array& a, const array& b) {
+  dims shape = a.shape;
+  shape.back() = b.shape.back();
+  const layout packed = row_major(std::move(shape), a.type);
+  std::vector<gpu::spaced_matrices> all;
+  for (const layout* const each : std::array<const layout*, 3>{&b, &a, &packed}) {
+    const std::optional<blas_stack> stack = blas_stack::of(*each, true);
+    const auto spaced = stack ? stack->spaced() : std::nullopt;
+    if (!spaced) return {};
+    all.push_back(*spaced);
+  }
+  const std::int64_t rows = a.shape[a.rank() - 2];
+  const std::int64_t count = a.size() / (rows * a.shape.back());
+  if (count > std::numeric_limits<int>::max() || !is_aligned(a) || !is_aligned(b)) return {};
+  gpu::product_launcher enqueue = gpu::plan_products(
+      {a.type, static_cast<int>(count), static_cast<int>(b.shape.back()), static_cast<int>(rows),
+       static_cast<int>(a.shape.back()), all[0], all[1], all[2]});
+  force(*a.store);
+  force(*b.store);
+  array result = allocate(packed, a.place());
+  launch task(a.place(), "matmul");
+  const std::array slots{task.use(*b.store, usage::read), task.use(*a.store, usage::read),
+                         task.use(*result.store, usage::write)};
+  task.on_gpu([enqueue = std::move(enqueue), slots, left = b.offset,
+               right = a.offset](cuda::context& gpu, const addresses& memory) {
+    enqueue(gpu, memory[slots[0]] + left, memory[slots[1]] + right, memory[slots[2]]);
+  });
+  return result;
+}
+
 } // namespace
 
 std::optional<array> blas_product(const array& a, const array& b) {
+  if (is_gpu(a.place())) return multiply_on_gpu(a, b);
   switch (a.type) {
   case dtype::float32: return multiply_as<float>(a, b);
   case dtype::float64: return multiply_as<double>(a, b);

@@ -220,6 +220,12 @@ void tiled_product(const array& a, const array& b, const array& result) {
     const auto [left, op_left] = load(b);
     auto product = call.like(transposed(result));
     if (a.store.get() == b.store.get() && static_cast<const layout&>(a) == transposed(b)) {
+      // Otherwise the triangles that `syrk` leaves alone would be fetched from the host.
+      for (std::size_t i = 0; is_gpu(a.place()) && i < product.tiles_down(); ++i) {
+        const std::size_t side = product.tile(i, i).rows();
+        auto tile = product.part(product.tile_top(i), product.tile_top(i), side, side, caller);
+        linalg::fill(call.in, 0, tile, caller);
+      }
       linalg::syrk(call.in, linalg::triangle::lower, op_left, 1, left, 0, product, caller);
       return unload_symmetric(product, result);
     }

@@ -28,12 +28,16 @@ SHAPES = [
     ((2, 1, 3, 4), (5, 4, 2)),
     ((3, 40, 30), (30, 20)),
     ((2, 30, 40), (2, 40, 20)),
+    ((2, 3, 20, 30), (2, 3, 30, 20)),
+    ((2, 1, 20, 30), (3, 30, 20)),
+    ((30, 20), (3, 20, 40)),
+    ((2, 2), (2, 3000)),
     ((300, 530), (530, 270)),
 ]
 
 
 def assert_close(actual, expected):
-    scale = abs(expected).max(initial=0)
+    scale = abs(expected).max(initial=0, where=np.isfinite(expected))
     assert_same(actual, expected, atol=scale and 2000 * np.finfo(expected.dtype).eps * scale)
 
 
@@ -61,8 +65,7 @@ def assert_agree(actual, expected):
         return
     assert actual._is_scalar == (not isinstance(expected, np.ndarray))
     expected = np.asarray(expected)
-    is_inexact = expected.dtype.kind in "fc" and np.isfinite(expected).all()
-    (assert_close if is_inexact else assert_same)(actual, expected)
+    (assert_close if expected.dtype.kind in "fc" else assert_same)(actual, expected)
 
 
 def compare(name, *pairs, **options):

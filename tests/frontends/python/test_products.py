@@ -25,8 +25,19 @@ def test_contractions(name, both):
         both.check(name, both.values(left), both.values(right), scale=k + 1)
 
 
-@pytest.mark.parametrize("shape", [(40, 9001, 30), (4000, 60, 50), (4001, 60, 50)], ids=str)
-def test_thin_products(shape, both):
+@pytest.mark.parametrize(
+    "shape",
+    [
+        (40, 9001, 30),
+        (4000, 60, 50),
+        (4001, 60, 50),
+        (131, 300, 1203),
+        (2301, 9, 2205),
+        (130, 900, 140),
+    ],
+    ids=str,
+)
+def test_products_that_are_cut_among_the_cores(shape, both):
     m, k, n = shape
     a, b = both.values((m, k), ["float64"]), both.values((k, n), ["float64", "int8"])
     both.check("matmul", a, b, scale=k)
@@ -51,8 +62,9 @@ def test_products_of_all_elements(name, both):
 
 
 def test_cross(both):
+    flat = 2 if np.lib.NumpyVersion(np.__version__) < "2.5.0" else 3  # It has dropped the plane.
     for _ in range(2 * ROUNDS):
-        m, n, count = both.pick(2, 3, 3), both.pick(2, 3, 3, 3, 4), both.pick(0, 3, 4, 2000)
+        m, n, count = both.pick(flat, 3, 3), both.pick(flat, 3, 3, 3, 4), both.pick(0, 3, 4, 2000)
         left, right, options = both.pick(
             ((m,), (n,), {}),
             ((count, m), (n,), {"axisc": 0}),

@@ -1,4 +1,5 @@
 // For a build without CUDA, whose runtime has no device that could lead here.
+#include "frontends/array/cuda/cublas_product.hpp"
 #include "frontends/array/cuda/fourier_plan.hpp"
 #include "frontends/array/cuda/gpu.hpp"
 #include "frontends/array/storage/cuda_streams.hpp"
@@ -14,6 +15,10 @@ event submit_kernel(launch&, const device&, const kernel&) { // NOLINT(performan
 void submit_scan(launch&, const device&, op, dtype, row_block) { require_compiler(); }
 void submit_sort(launch&, const device&, row_block) { require_compiler(); }
 fourier_launcher plan_fourier(const device&, dtype, dtype, row_block, bool) {
+  require_compiler();
+  return {};
+}
+product_launcher plan_products(const product_batch&) {
   require_compiler();
   return {};
 }
