@@ -79,7 +79,8 @@ def _matmul(x: Any, other: Any, /) -> Any:
     if not isinstance(other, Array) and _foreign.has_own_arithmetic(other):
         return NotImplemented
     a, b = _operand(x, other), _operand(other, x)
-    return matmul(a, b) if isinstance(a, Array) and isinstance(b, Array) else NotImplemented
+    are_taken = isinstance(a, Array | list | tuple) and isinstance(b, Array | list | tuple)
+    return matmul(a, b) if are_taken else NotImplemented
 
 
 def _matmul_in_place(x: Array, other: Any, /) -> Array:

@@ -198,6 +198,13 @@ def _lacking(name: str, advice: str) -> property:
     return property(attribute)
 
 
+def _buffer(x: Array) -> memoryview:
+    """For a scalar or an array on a GPU, that of a copy, which cannot be written."""
+    if x.device == "cpu" and not x._is_scalar:
+        return memoryview(x)  # type: ignore[arg-type]
+    return memoryview(x.__array__(copy=True)).toreadonly()
+
+
 def _number(x: Array, what: str) -> Any:
     if x.ndim > 0:
         raise TypeError(f"{what} takes a scalar, not an array of shape {x.shape}")
@@ -252,7 +259,7 @@ ATTRIBUTES: dict[str, object] = {
     "ravel": _views.ravel,
     "base": _lacking("base", "use shares_memory"),
     "ctypes": _lacking("ctypes", "use that of numpy.asarray(x), and keep that array meanwhile"),
-    "data": _lacking("data", "use that of numpy.asarray(x)"),
+    "data": property(_buffer),
     "resize": _lacking("resize", "the function resize makes a new array"),
     "flags": property(Flags),
     "flat": property(Flat, lambda x, value: Flat(x).__setitem__(..., value)),
@@ -262,6 +269,7 @@ ATTRIBUTES: dict[str, object] = {
     "real": _part("real"),
     "strides": property(lambda x: x._strides),
     "as_integer_ratio": _of_scalars("as_integer_ratio", "f", lambda x: x._first().as_integer_ratio),
+    "hex": _of_scalars("hex", "f", lambda x: x._first().hex),
     "bit_count": _of_scalars("bit_count", "iu", lambda x: x._first().bit_count),
     "denominator": _of_scalars("denominator", "iu", lambda x: 1),
     "numerator": _of_scalars("numerator", "iu", lambda x: x._first()),

@@ -44,6 +44,13 @@ class _Arrays(type):
         theirs = getattr(sys.modules.get("numpy"), "ndarray", Array)
         return other is cls or issubclass(other, (Array, theirs))
 
+    def __eq__(cls, other: object) -> bool:
+        """For `type(x) == ndarray`."""
+        return other is cls or other in (Array, getattr(sys.modules.get("numpy"), "ndarray", Array))
+
+    def __hash__(cls) -> int:
+        return hash(Array)
+
     def __getattr__(cls, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(f"type object 'ndarray' has no attribute {name!r}")

@@ -76,6 +76,14 @@ std::optional<dtype> dtype_spelt(nb::handle type) {
   return {};
 }
 
+/// That of the equal dtype of NumPy 2, which need not have been imported. It hashes the kind, the
+/// byte order, the flags, the size and the alignment.
+Py_hash_t numpys_hash(dtype type) {
+  const nb::bytes letter(&"buifc"[static_cast<int>(kind_of(type))], 1);
+  const nb::bytes order(size_of(type) == 1 ? "|" : "<");
+  return nb::hash(nb::make_tuple(letter, order, 0, size_of(type), size_of(real_type(type))));
+}
+
 } // namespace
 
 void bind_dtypes(nb::module_& module) {
@@ -97,7 +105,7 @@ void bind_dtypes(nb::module_& module) {
           "__eq__",
           [](const py_dtype& self, nb::handle other) { return dtype_spelt(other) == self.type; },
           nb::arg().none())
-      .def("__hash__", [name](const py_dtype& self) { return nb::hash(nb::cast(name(self))); })
+      .def("__hash__", [](const py_dtype& self) { return numpys_hash(self.type); })
       .def("__str__", name)
       .def("__reduce__", name)
       .def("__repr__",

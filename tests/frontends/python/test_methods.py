@@ -198,3 +198,19 @@ def test_the_import_loads_neither_numpy_nor_the_larger_parts(tmp_path):
         print(loaded())
     """
     assert run_script(tmp_path, script).splitlines() == ["[False, False]", "[False, True]"]
+
+
+def test_equal_types_are_the_same_key():
+    for name in [*DTYPES, "float16"]:
+        assert {xp.dtype(name): name}[np.dtype(name)] == name
+    assert type(xp.ones(2)) in [xp.ndarray] and type(xp.ones(2)) in {xp.ndarray}
+
+
+def test_data_has_the_bytes_and_never_loses_a_write(device):
+    a = np.arange(6, dtype="int16")
+    x = ours(a, device)
+    assert (bytes(x.data), bytes(x[1].data)) == (bytes(a.data), bytes(a[1].data))
+    assert x.data.readonly == (device != "cpu") and x[1].data.readonly
+    if device == "cpu":
+        x.data[0] = 7
+        assert int(x[0]) == 7

@@ -162,3 +162,13 @@ def test_einsum_contracts_a_chain_in_a_cheap_order(device):
     v = xp.ones(10**5, device=device)
     # In the order given, the first product would take 80 GB.
     assert xp.einsum("i,j,i,j", v, v, v, v) == 10**10
+
+
+def test_the_operator_takes_lists_and_tuples(device):
+    a = np.arange(12.0).reshape(4, 3)
+    for product in (
+        lambda x: x @ [1, 2, 3],
+        lambda x: [1, 2, 3, 4] @ x,
+        lambda x: x @ ((1,), (0,), (2,)),
+    ):
+        assert_same(product(ours(a, device)), product(a))

@@ -179,7 +179,7 @@ def test_the_global_state(device):
 
 def test_every_name_of_numpy_is_ours():
     for name in np.random.__all__:
-        if not isinstance(getattr(np.random, name), type) and name != "default_rng":
+        if not isinstance(getattr(np.random, name), type) and name not in ("default_rng", "seed"):
             assert isinstance(getattr(random, name).__self__, random.RandomState)
     for name in ("Generator", "RandomState"):
         public = {each for each in dir(getattr(np.random, name)) if not each.startswith("_")}
@@ -212,3 +212,8 @@ def test_a_forked_child_goes_on_as_its_parent(tmp_path):
     """
     child, parent = run_script(tmp_path, source).splitlines()
     assert child == parent
+
+
+def test_the_global_seed_also_fixes_what_other_libraries_draw():
+    xp.random.seed(7)
+    assert np.random.rand() == np.random.RandomState(7).rand()

@@ -4,6 +4,9 @@ A seed fixes the numbers, whatever the threads, the schedule and the device. The
 numbers that NumPy gives for that seed. NumPy's bit generators are here to serve as seeds.
 """
 
+from typing import Any
+
+import numpy
 from numpy.random import MT19937, PCG64, PCG64DXSM, SFC64, BitGenerator, Philox, SeedSequence
 
 from quiesce.array.random._generator import Generator, default_rng
@@ -14,6 +17,13 @@ from quiesce.array.random._threefry import Threefry
 Generator.__module__ = RandomState.__module__ = Threefry.__module__ = __name__
 
 _global = RandomState()
+
+
+def seed(seed: Any = None) -> None:
+    """Starts the stream of this module's functions. So it does NumPy's, which SciPy draws from."""
+    numpy.random.seed(seed)
+    _global.seed(seed)
+
 
 beta = _global.beta
 binomial = _global.binomial
@@ -49,7 +59,6 @@ random = _global.random
 random_integers = _global.random_integers
 random_sample = ranf = sample = _global.random_sample
 rayleigh = _global.rayleigh
-seed = _global.seed
 set_state = _global.set_state
 shuffle = _global.shuffle
 standard_cauchy = _global.standard_cauchy
