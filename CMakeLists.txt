@@ -36,6 +36,15 @@ if(QUIESCE_HAS_CUDA AND CUDAToolkit_NVCC_EXECUTABLE AND (QUIESCE_TESTS OR QUIESC
   add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
 endif()
 
+if(QUIESCE_HAS_LINALG AND QUIESCE_TESTS)
+  enable_language(C)
+  find_program(CMAKE_Fortran_COMPILER gfortran)
+  if(CMAKE_Fortran_COMPILER AND NOT QUIESCE_SANITIZE)
+    set(QUIESCE_HAS_FORTRAN ON)
+    enable_language(Fortran)
+  endif()
+endif()
+
 add_subdirectory(src)
 if(QUIESCE_TESTS)
   enable_testing()

@@ -43,6 +43,7 @@ if(QUIESCE_HAS_SYCL)
 endif()
 if(QUIESCE_HAS_LINALG)
   quiesce_install_module(quiesce-linalg "Tiled linear algebra on Quiesce" quiesce)
+  quiesce_install_module(quiesce-c "Quiesce for C and Fortran" "")
 endif()
 if(QUIESCE_HAS_DROP_IN)
   # The program's own BLAS follows, and has to stay even if we define all that the program calls.

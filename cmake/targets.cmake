@@ -1,5 +1,7 @@
 # How every target of the project is compiled.
 
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_STANDARD 99)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -12,9 +14,9 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 file(RELATIVE_PATH quiesce_bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set(CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/${quiesce_bin_to_lib}")
 
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic>")
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX,Fortran>:-Wall;-Wextra;-Wpedantic>")
 if(QUIESCE_WERROR)
-  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror>)
+  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX,Fortran>:-Werror>)
 endif()
 # g++ spends a fifth of its time on collecting garbage. With memory to spare, it waits for 2 GB of it.
 cmake_host_system_information(RESULT quiesce_machine QUERY TOTAL_PHYSICAL_MEMORY NUMBER_OF_LOGICAL_CORES)

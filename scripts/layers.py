@@ -97,7 +97,8 @@ def includes_under(root: Path) -> Iterator[Include]:
 def part_of(path: str) -> str:
     """The part of the architecture that a file is in, such as `base` or `engine/graph`."""
     if path.startswith("include/"):
-        if not path.startswith("include/quiesce/") or path.startswith("include/quiesce/linalg"):
+        is_front_end = path.startswith("include/quiesce/linalg") or path.endswith(".h")
+        if is_front_end or not path.startswith("include/quiesce/"):
             return "front-end API"
         is_detail = "/detail/" in path and not path.endswith("/export.hpp")
         return "API detail" if is_detail else "public API"

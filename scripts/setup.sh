@@ -121,7 +121,7 @@ install_for_tests() {
     pkgconf:command:pkg-config python3-numpy:module:numpy python3-scipy:module:scipy \
     python3-pytest:module:pytest openmpi-bin:command:mpiexec libopenmpi-dev:command:mpicxx \
     iproute2:command:ip spin:command:spin git:command:git graphviz:command:dot \
-    dpkg-dev:command:dpkg-shlibdeps file:command:file ccache:command:ccache \
+    dpkg-dev:command:dpkg-shlibdeps file:command:file ccache:command:ccache gfortran:command:gfortran \
     pocl-opencl-icd:file:/etc/OpenCL/vendors/pocl.icd \
     libscalapack-openmpi-dev:library:libscalapack-openmpi.so
   local system
@@ -142,7 +142,7 @@ install_for_sanitizers() {
 
 configure() {
   local options=() compiler=()
-  if [[ $1 = ?san && -z ${CXX:-} ]] && install_for_sanitizers; then compiler=(CXX=clang++-22); fi
+  if [[ $1 = ?san && -z ${CXX:-} ]] && install_for_sanitizers; then compiler=(CC=clang-22 CXX=clang++-22); fi
   [ "$1" = run ] || options+=(-DPython_EXECUTABLE="$python")
   [[ $1 != release || -z ${sycl_gpus:-} ]] || options+=(-DQUIESCE_SYCL_GPU="$sycl_gpus")
   step "configuring build/$1" "$1/configure.log" env "${compiler[@]}" cmake -S "$root" --preset "$1" "${options[@]}"

@@ -17,7 +17,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-COMMON = ["-std=c++20", "-Wall", "-Wextra", "-Iinclude", "-Isrc", "-Itests", "-Ibench"]
+COMMON = ["-Wall", "-Wextra", "-Iinclude", "-Isrc", "-Itests", "-Ibench"]
 # SYCL has headers that only the pass for a GPU sees. These files are checked as that pass too.
 FOR_GPUS = ["examples/sycl_dot.cpp", "include/sycl/detail/gpu/support.hpp"]
 GPU_PASS = shlex.split(
@@ -89,7 +89,8 @@ def jobs_for(file: str, flags: dict[Path, list[str]], units: dict[Path, str]) ->
 
 def check(file: str, flags: list[str] | None, checks: str) -> bool:
     options = ["--quiet", "--config-file=.clang-tidy", f"--checks={checks}"]
-    command = ["clang-tidy-22", *options, file, "--", *COMMON, *(flags or [])]
+    standard = "-std=c99" if file.endswith(".c") else "-std=c++20"
+    command = ["clang-tidy-22", *options, file, "--", standard, *COMMON, *(flags or [])]
     result = subprocess.run(command, capture_output=True, text=True, check=False, env=HUGE_PAGES)
     if result.returncode == 0:
         return True

@@ -1,4 +1,4 @@
-// What reductions, parts, loops and recursion cost, beside plain tasks and OpenMP.
+// What reductions, parts, loops, recursion and C cost, beside plain tasks and OpenMP.
 #include "rows.hpp"
 
 #include <quiesce/quiesce.hpp>
@@ -13,8 +13,9 @@ int main(int argc, char** argv) {
   const std::map<std::string, void (*)(const settings&)> rows{{"reductions", reductions},
                                                               {"parts", parts},
                                                               {"parallel-for", loop},
-                                                              {"quicksort", quicksort}};
-  std::vector<std::string> chosen{"reductions", "parts", "parallel-for", "quicksort"};
+                                                              {"quicksort", quicksort},
+                                                              {"from-c", from_c}};
+  std::vector<std::string> chosen{"reductions", "parts", "parallel-for", "quicksort", "from-c"};
   settings given;
   const CLI::Range positive(1, 4096);
 

@@ -12,5 +12,6 @@ void reductions(const settings& given);
 void parts(const settings& given);
 void loop(const settings& given);
 void quicksort(const settings& given);
+void from_c(const settings& given);
 
 } // namespace quiesce::bench

@@ -18,6 +18,29 @@ QUIESCE_API void check_argument(std::span<const buffer> buffers, std::size_t ind
 } // namespace detail
 
 class access_list;
+class access_span;
+
+/// An argument of a body, for code that has no types for the elements.
+class untyped_view {
+public:
+  template <class T> bool holds() const noexcept {
+    return element_size == sizeof(T) && element_ == detail::element_type_of<T>();
+  }
+
+  void* first;
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t ld;
+  std::size_t element_size;
+
+private:
+  friend struct detail::internals;
+  explicit untyped_view(const detail::buffer& storage) noexcept
+      : first(storage.data), rows(storage.rows), columns(storage.columns), ld(storage.ld),
+        element_size(storage.element_size), element_(storage.element) {}
+
+  detail::element_type element_;
+};
 
 namespace detail {
 
@@ -31,9 +54,14 @@ public:
   template <class T> auto array(std::size_t index) const { return get<T, 1>(index); }
   template <class T> auto matrix(std::size_t index) const { return get<T, 2>(index); }
   template <class T> T& object(std::size_t index) const { return get<T, 0>(index); }
+  untyped_view untyped(std::size_t index) const {
+    if (index >= size()) refuse("a body has asked for an argument past the end of its list");
+    return internals::make<untyped_view>(buffers_[index]);
+  }
 
 private:
   friend class quiesce::access_list;
+  friend class quiesce::access_span;
   basic_arguments(Context* context, std::span<const buffer> buffers) noexcept
       : context_(context), buffers_(buffers) {}
 
@@ -98,6 +126,33 @@ private:
   }
 
   std::vector<entry> entries_;
+};
+
+/// An access that keeps nothing alive. That of a `reduce` also needs what `reduce` returned to stay
+/// where it is.
+using untyped_access = detail::use;
+
+template <detail::access_type Access> untyped_access untyped(const Access& what) {
+  const untyped_access described = what.describe();
+  if (described.how == detail::mode::resize) detail::refuse("resize cannot be in a list");
+  return described;
+}
+
+/// In place of all the arguments of `runtime::task`. It is like a list, but costs no more than
+/// accesses that are named one by one.
+class access_span {
+public:
+  explicit access_span(std::span<const untyped_access> accesses) noexcept : accesses_(accesses) {}
+
+  /// These two are for the builder.
+  std::span<const detail::use> describe() const noexcept { return accesses_; }
+  template <class Context>
+  static auto view(Context* context, std::span<const detail::buffer> buffers, std::size_t) {
+    return detail::basic_arguments<Context>(context, buffers);
+  }
+
+private:
+  std::span<const untyped_access> accesses_;
 };
 
 } // namespace quiesce

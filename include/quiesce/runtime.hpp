@@ -27,6 +27,7 @@ QUIESCE_API handle<node> acquire_on(context& owner, use what, const device& plac
 
 template <class T>
 inline constexpr bool is_task_argument = access_type<T> || std::is_same_v<T, access_list>;
+template <> inline constexpr bool is_task_argument<access_span> = true;
 template <class T> inline constexpr bool is_task_argument<scratch_request<T>> = true;
 
 template <class... Accesses> constexpr bool list_is_last() noexcept {

@@ -195,6 +195,9 @@ private:
       };
       (add(accesses), ...);
       return uses;
+    } else if constexpr ((std::is_same_v<Accesses, access_span> || ...)) {
+      static_assert(sizeof...(Accesses) == 1, "an access_span stands for all of a task's accesses");
+      return (accesses.describe(), ...);
     } else {
       return std::array<detail::use, sizeof...(Accesses)>{accesses.describe()...};
     }

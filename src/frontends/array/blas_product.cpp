@@ -129,7 +129,7 @@ private:
   /// Into the squarest blocks, which pack the least. Large ones are cut further, so that a core
   /// that is late or slow leaves its share to the others.
   void cut_in_blocks(std::int64_t cores) noexcept {
-    constexpr std::int64_t largest = 1536 * 1536;
+    constexpr std::int64_t largest = std::int64_t{1536} * 1536;
     constexpr std::int64_t granule = 8;
     const std::int64_t blocks = cores * divide_up(sizes[rows] * sizes[columns], cores * largest);
     for (std::int64_t down = 1; down <= blocks && cores > 1; ++down) {

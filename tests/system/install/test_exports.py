@@ -7,7 +7,7 @@ from manual import ROOT
 
 def test_each_library_is_versioned_and_exports_only_what_the_headers_declare(run, build):
     declared = set()
-    for header in (ROOT / "include").rglob("*.hpp"):
+    for header in (ROOT / "include").rglob("*.h*"):
         declared.update(re.findall(r"\w+", re.sub(r"//.*", "", header.read_text())))
     libraries = sorted((build / "lib").glob("libquiesce*.so"))
     assert libraries
@@ -20,7 +20,7 @@ def test_each_library_is_versioned_and_exports_only_what_the_headers_declare(run
             for _ in range(symbol.count("<")):
                 symbol = re.sub(r"<[^<>]*>", "", symbol)
             names = re.findall(r"\w+", symbol.partition("::operator")[0].split()[-1])
-            assert re.fullmatch(r"quiesce(_loops_\w+)?|sycl", names[0]), line
+            assert re.fullmatch(r"quiesce(_loops_\w+)?|qs_\w+|sycl", names[0]), line
             assert declared.issuperset(names), line
 
 

@@ -1,0 +1,18 @@
+add_executable(fortran_module_test module_test.F90)
+target_link_libraries(fortran_module_test PRIVATE quiesce_fortran)
+target_compile_options(fortran_module_test PRIVATE -ffree-line-length-none)
+add_test(NAME fortran.module COMMAND fortran_module_test)
+add_test(NAME fortran.stops COMMAND sh -c "! $<TARGET_FILE:fortran_module_test> mistake 2>stop.txt &&
+  grep 'module_test.F90:[0-9]*: the handle that should be an event is null' stop.txt")
+set_tests_properties(fortran.module fortran.stops PROPERTIES TIMEOUT ${QUIESCE_TEST_TIMEOUT})
+
+if(QUIESCE_HAS_MPI)
+  find_package(MPI QUIET COMPONENTS Fortran)
+  if(MPI_Fortran_FOUND)
+    add_executable(fortran_ranks_test ranks_test.f90)
+    target_link_libraries(fortran_ranks_test PRIVATE quiesce_fortran quiesce::mpi MPI::MPI_Fortran)
+    quiesce_mpi_test(fortran.ranks 4 fortran_ranks_test)
+  else()
+    quiesce_skipped_test(not_built.fortran_ranks fortran)
+  endif()
+endif()
