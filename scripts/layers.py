@@ -35,11 +35,12 @@ FOLDER_ORDER = {
         "builtins": 2,
         "cpu": 3,
         "gpu": 3,
-        "kernel": 4,
-        "runtime": 5,
-        "memory": 6,
-        "launch": 7,
-        "queue": 8,
+        "spirv": 4,
+        "kernel": 5,
+        "runtime": 6,
+        "memory": 7,
+        "launch": 8,
+        "queue": 9,
     },
     "src/frontends/drop_in/": {"calls": 0, "entry": 1, "engine": 1},
     "src/frontends/linalg/": {
@@ -139,7 +140,8 @@ def fault_of(include: Include) -> str | None:
     allowed = allowed_in(source)
     if allowed is None:
         return "its folder is in no layer; add that to scripts/layers.py and docs/architecture.md"
-    is_neutral = source.startswith("engine/") or (source == "base" and "cuda" not in include.source)
+    loads_driver = re.search("cuda|opencl", include.source)
+    is_neutral = source.startswith("engine/") or (source == "base" and not loads_driver)
     if is_neutral and VENDOR_HEADER.search(include.name):
         return "this layer includes no vendor's header; leave that to a back end"
     if include.target is None or include.target == ERRORS:

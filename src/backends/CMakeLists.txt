@@ -15,9 +15,10 @@ endif()
 
 if(QUIESCE_HAS_OPENCL)
   target_sources(quiesce_backends PRIVATE
-    opencl/api.cpp opencl/buffer_table.cpp opencl/copier.cpp opencl/device.cpp opencl/family.cpp
+    opencl/buffer_table.cpp opencl/copier.cpp opencl/device.cpp opencl/family.cpp
     opencl/gpu_nodes.cpp opencl/hardware.cpp opencl/kernel_cache.cpp opencl/programs.cpp
-    opencl/parameter_types.cpp opencl/queue_set.cpp)
+    opencl/lent_thread.cpp opencl/native.cpp opencl/parameter_types.cpp opencl/queue_set.cpp
+    opencl/unified_memory.cpp)
   target_link_libraries(quiesce_backends PRIVATE quiesce_opencl_headers)
 else()
   target_sources(quiesce_backends PRIVATE opencl/absent.cpp)

@@ -9,23 +9,22 @@ std::uintptr_t number_of(const void* address) noexcept {
   return reinterpret_cast<std::uintptr_t>(address);
 }
 
-bool means_no_room(cl_int result) noexcept {
-  return result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_OUT_OF_RESOURCES ||
-         result == CL_OUT_OF_HOST_MEMORY || result == CL_INVALID_BUFFER_SIZE;
-}
-
 } // namespace
 
 void* buffer_table::allocate(std::size_t bytes) {
   void* const arena = reinterpret_cast<void*>(next_address_); // NOLINT(performance-no-int-to-ptr)
   next_address_ += (bytes / arena_alignment + 1) * arena_alignment;
+  const std::lock_guard lock(mutex_);
   arenas_.emplace(arena, bytes);
   arena_bytes_ += bytes;
   return arena;
 }
 
 void buffer_table::free(void* arena) noexcept {
-  arena_bytes_ -= arenas_.extract(arena).mapped();
+  {
+    const std::lock_guard lock(mutex_);
+    arena_bytes_ -= arenas_.extract(arena).mapped();
+  }
   shrink_to(arena_bytes_);
 }
 

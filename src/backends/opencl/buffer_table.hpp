@@ -10,6 +10,7 @@
 #include "backends/opencl/command.hpp"
 #include "backends/opencl/hardware.hpp"
 
+#include <atomic>
 #include <map>
 
 namespace quiesce::opencl {
@@ -28,7 +29,8 @@ struct block {
   std::shared_ptr<command> download;
 };
 
-/// The first four members are those of `detail::backend`, and have its rules.
+/// The first four members are those of `detail::backend`, and have its rules. But any thread may
+/// call `free`.
 class buffer_table {
 public:
   explicit buffer_table(hardware& device) : device_(device), queue_(device.make_queue()) {}
@@ -54,12 +56,12 @@ private:
   unique_queue queue_;
   /// No processor accepts these as addresses, so using one as a pointer faults.
   std::uintptr_t next_address_ = std::uintptr_t{1} << 62;
-  std::map<void*, std::size_t> arenas_;
-  std::size_t arena_bytes_ = 0;
-  std::size_t held_bytes_ = 0;
+  std::atomic<std::size_t> arena_bytes_{0};
+  std::atomic<std::size_t> held_bytes_{0};
 
-  /// Guards the two maps, for `decommit`. It is not held across a driver call.
+  /// Guards the three maps. It is not held across a driver call.
   std::mutex mutex_;
+  std::map<void*, std::size_t> arenas_;
   std::map<std::uintptr_t, std::unique_ptr<block>> in_use_;
   std::multimap<std::size_t, std::unique_ptr<block>> spare_;
 };

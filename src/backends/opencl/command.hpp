@@ -1,7 +1,7 @@
 // A command outside the streams, which another thread may still have to enqueue.
 #pragma once
 
-#include "backends/opencl/api.hpp"
+#include "base/loader/opencl_api.hpp"
 
 #include <future>
 #include <vector>

@@ -4,6 +4,7 @@
 #include "backends/opencl/kernel_cache.hpp"
 #include "backends/opencl/queue_set.hpp"
 #include "backends/opencl/status_slot.hpp"
+#include "backends/opencl/unified_memory.hpp"
 #include "base/containers/object_pool.hpp"
 
 #include <quiesce/opencl.hpp>
@@ -116,13 +117,20 @@ private:
 
 class device_backend final : public detail::backend {
 public:
-  explicit device_backend(hardware& device) noexcept : device_(device) {}
+  explicit device_backend(hardware& device)
+      : device_(device),
+        unified_(device.has_unified_memory ? std::make_shared<unified_memory>(device) : nullptr) {}
+  device_backend(const device_backend&) = delete;
+  ~device_backend() override {
+    if (unified_) unified_->set_table(nullptr);
+  }
 
   std::size_t enter() override {
     if (!open_) open_ = std::make_unique<open_device>(device_);
-    // OpenCL does not say how much is free, and kernels and other programs need some.
-    return device_.memory - std::min(device_.memory / 8, std::size_t{2} << 30);
+    if (unified_) unified_->set_table(&open_->buffers);
+    return device_.usable_memory();
   }
+  std::shared_ptr<detail::addressable_memory> addressable() override { return unified_; }
 
   void* allocate(std::size_t bytes) override { return open_->buffers.allocate(bytes); }
   void free(void* address) noexcept override { open_->buffers.free(address); }
@@ -172,6 +180,7 @@ public:
 
 private:
   hardware& device_;
+  const std::shared_ptr<unified_memory> unified_;
   std::unique_ptr<open_device> open_;
 };
 

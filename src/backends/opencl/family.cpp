@@ -3,12 +3,16 @@
 #include "backends/opencl/gpu_nodes.hpp"
 #include "base/process/fork_generation.hpp"
 
+#include <quiesce/opencl_device.hpp>
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
 namespace quiesce::opencl {
 namespace {
+
+constinit std::atomic<bool> uses_spirv_devices{false};
 
 std::vector<device_finding> none_because(std::string reason) {
   return {{"opencl", device_kind::opencl, false, std::move(reason)}};
@@ -54,13 +58,21 @@ std::vector<device_finding> find() {
   return *found;
 }
 
-bool may_have_a_gpu_of_its_own() {
+bool may_have_a_default_device() {
   static const gpu_nodes nodes = find_gpu_nodes();
+  if (uses_spirv_devices) return true;
   return nodes.others || (nodes.nvidia && std::ranges::none_of(detail::cuda_family().find(),
                                                                &device_finding::usable));
 }
 
+bool is_wanted(int ordinal) {
+  return uses_spirv_devices && all_hardware()[static_cast<std::size_t>(ordinal)]->takes_spirv;
+}
+
 } // namespace
+
+void use_spirv_devices() noexcept { uses_spirv_devices = true; }
+
 } // namespace quiesce::opencl
 
 namespace quiesce::detail {
@@ -69,7 +81,7 @@ backend_family opencl_family() {
   const auto make = [](int ordinal) {
     return opencl::make_device(*opencl::all_hardware()[static_cast<std::size_t>(ordinal)]);
   };
-  return {"opencl", opencl::find, make, true, opencl::may_have_a_gpu_of_its_own};
+  return {"opencl", opencl::find, make, true, opencl::may_have_a_default_device, opencl::is_wanted};
 }
 
 } // namespace quiesce::detail

@@ -1,7 +1,7 @@
 #include "backends/opencl/hardware.hpp"
 
 #include "base/host/limits.hpp"
-#include "base/text/text.hpp"
+#include "base/loader/opencl_usm.hpp"
 
 #include <fmt/core.h>
 
@@ -10,22 +10,21 @@
 namespace quiesce::opencl {
 namespace {
 
-constexpr const char* examining = "examining the device";
 constexpr cl_uint nvidia_vendor = 0x10de;
 // From cl_khr_icd, cl_khr_device_uuid and cl_khr_pci_bus_info, which older headers lack.
 constexpr cl_int platform_not_found = -1001;
 constexpr cl_device_info device_uuid = 0x106A;
 constexpr cl_device_info device_pci_bus_info = 0x410F;
+// From OpenCL 2.1 and 3.0.
+constexpr cl_device_info device_il_version = 0x105B;
+constexpr cl_device_info device_generic_addresses = 0x1069;
 
-template <class T> T property(cl_device_id device, cl_device_info name) {
-  T value{};
-  check(api().clGetDeviceInfo(device, name, sizeof value, &value, nullptr), examining);
-  return value;
-}
-
-std::string text_property(cl_device_id device, cl_device_info name) {
-  const auto query = [=](auto... rest) { return api().clGetDeviceInfo(device, name, rest...); };
-  return detail::trimmed(text_from(query, examining));
+bool has_spirv(cl_device_id device, std::string_view version) {
+  if (!has_extension(device, "cl_khr_il_program") || version.starts_with("OpenCL 1.") ||
+      property<cl_uint>(device, CL_DEVICE_ADDRESS_BITS) != 64)
+    return false;
+  return text_property(device, device_il_version).find("SPIR-V_1.4") != std::string::npos &&
+         (version.starts_with("OpenCL 2.") || property<cl_bool>(device, device_generic_addresses));
 }
 
 detail::gpu_identity identity_of(cl_device_id device) {
@@ -96,14 +95,15 @@ void hardware::examine() {
   const auto driver_name = [this](auto... rest) {
     return api().clGetPlatformInfo(platform_, CL_PLATFORM_NAME, rest...);
   };
-  description =
-      fmt::format("{} ({})", text_property(id, CL_DEVICE_NAME), text_from(driver_name, examining));
+  description = fmt::format("{} ({})", text_property(id, CL_DEVICE_NAME),
+                            text_from(driver_name, "examining the device"));
   is_gpu = (property<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
   is_nvidia = property<cl_uint>(id, CL_DEVICE_VENDOR_ID) == nvidia_vendor;
   memory = property<cl_ulong>(id, CL_DEVICE_GLOBAL_MEM_SIZE);
   // A CPU's driver counts the whole machine's memory.
   if ((property<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0)
     memory = std::min(memory, host::memory_limit());
+  works_on_waiters = !is_gpu && text_from(driver_name, "examining the device").starts_with("Intel");
   largest_buffer = property<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   if (is_gpu) identity = identity_of(id);
 
@@ -113,6 +113,8 @@ void hardware::examine() {
   } else if (!property<cl_bool>(id, CL_DEVICE_AVAILABLE)) {
     obstacle = "its driver says that it is not available";
   }
+  has_unified_memory = has_usm(id);
+  takes_spirv = has_spirv(id, version);
 }
 
 cl_context hardware::context() {
@@ -126,6 +128,15 @@ cl_context hardware::context() {
     context_ = made;
   }
   return context_;
+}
+
+bool hardware::adopt(cl_context own) {
+  const std::lock_guard lock(mutex_);
+  if (!context_) {
+    check(api().clRetainContext(own), "adopting a context");
+    context_ = own;
+  }
+  return context_ == own;
 }
 
 unique_queue hardware::make_queue(cl_command_queue_properties properties) {

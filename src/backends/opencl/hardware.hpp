@@ -1,7 +1,7 @@
 // The devices that the OpenCL drivers offer, and their contexts. Any thread may use them.
 #pragma once
 
-#include "backends/opencl/api.hpp"
+#include "base/loader/opencl_api.hpp"
 #include "engine/interfaces/builtin_backends.hpp"
 
 #include <mutex>
@@ -16,6 +16,12 @@ public:
   /// Made on first use and kept for the life of the process, with the programs built in it. It has
   /// this device alone, so no buffer ever migrates to another.
   cl_context context();
+  /// False if it has another context already.
+  bool adopt(cl_context own);
+  /// OpenCL does not say how much is free, and kernels and other programs need some.
+  std::size_t usable_memory() const noexcept {
+    return memory - std::min(memory / 8, std::size_t{2} << 30);
+  }
   /// An in-order queue.
   unique_queue make_queue(cl_command_queue_properties properties = 0);
 
@@ -25,6 +31,10 @@ public:
   std::string obstacle;
   bool is_gpu = false;
   bool is_nvidia = false;
+  /// Its driver runs kernels also on the threads that wait for them.
+  bool works_on_waiters = false;
+  bool has_unified_memory = false;
+  bool takes_spirv = false;
   std::size_t memory = 0;
   std::size_t largest_buffer = 0;
   detail::gpu_identity identity;

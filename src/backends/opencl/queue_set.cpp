@@ -99,7 +99,9 @@ command_list queue_set::before_copy(block& target, bool to_device) {
 }
 
 std::unique_ptr<detail::device_event> queue_set::mark(std::size_t stream) {
-  return std::make_unique<point>(*this, stream);
+  auto made = std::make_unique<point>(*this, stream);
+  if (device_.works_on_waiters) lent_.help_until(stream, made->event.get());
+  return made;
 }
 
 void queue_set::wait(std::size_t stream, detail::device_event& other) {
@@ -121,6 +123,7 @@ void queue_set::drain() noexcept {
   for (const stream_state& each : streams_) {
     if (each.queue) api().clFinish(each.queue.get());
   }
+  lent_.drain();
 }
 
 } // namespace quiesce::opencl

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "backends/opencl/buffer_table.hpp"
+#include "backends/opencl/lent_thread.hpp"
 
 namespace quiesce::opencl {
 
@@ -50,6 +51,7 @@ private:
 
   hardware& device_;
   std::array<stream_state, detail::stream_count> streams_;
+  lent_thread lent_;
 };
 
 } // namespace quiesce::opencl

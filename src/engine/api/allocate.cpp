@@ -21,7 +21,9 @@ device_set& devices_for(context& owner, const device& place, const char* call) {
   check_device(owner, place);
   device_set* const devices = runtime_of(owner).devices.get();
   if (place.index == host_memory_node || !devices->memory.on(place.index).addressable)
-    throw usage_error(fmt::format("{} needs a CUDA device, and was given {}", call, place.name));
+    throw usage_error(fmt::format(
+        "{} needs a CUDA device, or an OpenCL one with unified shared memory, and was given {}",
+        call, place.name));
   return *devices;
 }
 

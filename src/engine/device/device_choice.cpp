@@ -36,7 +36,9 @@ void add_gpus(device_choice& choice, const backend_family& family,
   int ordinal = 0;
   for (const device_finding& found : family.find()) {
     const bool taken = !found.same_as.empty() && is_named(entries, found.same_as);
-    if (found.usable && found.is_gpu && !taken) add(choice, family, found, ordinal);
+    const bool is_extra =
+        found.usable && entries.empty() && family.is_wanted && family.is_wanted(ordinal);
+    if (found.usable && (found.is_gpu || is_extra) && !taken) add(choice, family, found, ordinal);
     ++ordinal;
   }
 }

@@ -230,6 +230,8 @@ struct backend_family {
   /// Optional, and cheaper than `find`: false if that has no device to be used by default. It
   /// starts no driver, but for those of earlier families whose own answer is true.
   std::function<bool()> worth_finding{}; // NOLINT(readability-redundant-member-init)
+  /// Optional: whether a usable device is used by default although it is no GPU.
+  std::function<bool(int ordinal)> is_wanted{}; // NOLINT(readability-redundant-member-init)
 };
 
 } // namespace quiesce::detail

@@ -16,7 +16,9 @@ struct loader_api {
   QUIESCE_IMPORT(library, clGetPlatformInfo);
   QUIESCE_IMPORT(library, clGetDeviceIDs);
   QUIESCE_IMPORT(library, clGetDeviceInfo);
+  QUIESCE_IMPORT(library, clGetExtensionFunctionAddressForPlatform);
   QUIESCE_IMPORT(library, clCreateContext);
+  QUIESCE_IMPORT(library, clRetainContext);
   QUIESCE_IMPORT(library, clCreateCommandQueue);
   QUIESCE_IMPORT(library, clReleaseCommandQueue);
   QUIESCE_IMPORT(library, clFlush);
@@ -36,6 +38,7 @@ struct loader_api {
   QUIESCE_IMPORT(library, clGetEventInfo);
   QUIESCE_IMPORT(library, clGetEventProfilingInfo);
   QUIESCE_IMPORT(library, clWaitForEvents);
+  QUIESCE_IMPORT(library, clRetainEvent);
   QUIESCE_IMPORT(library, clReleaseEvent);
   QUIESCE_IMPORT(library, clCreateProgramWithSource);
   QUIESCE_IMPORT(library, clBuildProgram);
@@ -71,6 +74,19 @@ template <class Query> std::string text_from(Query query, const char* doing) {
   text.resize(text.find('\0'));
   return text;
 }
+
+template <class T> T property(cl_device_id device, cl_device_info name) {
+  T value{};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers.
+  check(api().clGetDeviceInfo(device, name, sizeof value, static_cast<void*>(&value), nullptr),
+        "examining the device");
+  return value;
+}
+
+std::string text_property(cl_device_id device, cl_device_info name);
+bool has_extension(cl_device_id device, const std::string& name);
+/// Whether an allocation has failed only for want of memory.
+bool means_no_room(cl_int result) noexcept;
 
 struct releaser {
   void operator()(cl_command_queue queue) const noexcept { api().clReleaseCommandQueue(queue); }

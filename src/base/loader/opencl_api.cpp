@@ -1,4 +1,6 @@
-#include "backends/opencl/api.hpp"
+#include "base/loader/opencl_api.hpp"
+
+#include "base/text/text.hpp"
 
 #include <fmt/core.h>
 
@@ -47,6 +49,21 @@ std::string name_of(cl_int result) {
 
 void fail(cl_int result, const char* doing) {
   throw device_error(fmt::format("{} while {}", name_of(result), doing));
+}
+
+std::string text_property(cl_device_id device, cl_device_info name) {
+  const auto query = [=](auto... rest) { return api().clGetDeviceInfo(device, name, rest...); };
+  return detail::trimmed(text_from(query, "examining the device"));
+}
+
+bool has_extension(cl_device_id device, const std::string& name) {
+  return (' ' + text_property(device, CL_DEVICE_EXTENSIONS) + ' ').find(' ' + name + ' ') !=
+         std::string::npos;
+}
+
+bool means_no_room(cl_int result) noexcept {
+  return result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_OUT_OF_RESOURCES ||
+         result == CL_OUT_OF_HOST_MEMORY || result == CL_INVALID_BUFFER_SIZE;
 }
 
 bool has_finished(cl_event command) {
