@@ -1,8 +1,8 @@
 # add_sycl_to_target(TARGET name [SOURCES ...]), as other SYCL implementations have it. Any source
 # may have kernels, so the list is not needed.
 #
-# If the variable QUIESCE_SYCL_GPU lists architectures, quiesce-c++ --gpu compiles and links the
-# target in the place of the project's compiler.
+# If the variable QUIESCE_SYCL_GPU lists architectures, such as sm_90 or spirv, quiesce-c++ --gpu
+# compiles and links the target in the place of the project's compiler.
 function(add_sycl_to_target)
   cmake_parse_arguments(arg "" TARGET SOURCES ${ARGN})
   if(NOT TARGET "${arg_TARGET}")

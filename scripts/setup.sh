@@ -113,10 +113,21 @@ install_for_sycl_loops() {
     say "without LLVM 22, SYCL's barriers use fibers on the CPU"
 }
 
+# For the tests of SYCL on OpenCL devices. Debian's PoCL takes no SPIR-V, and conda-forge's does.
+install_for_spirv() {
+  install_missing llvm-22:command:opt-22 spirv-tools:command:spirv-val || return 0
+  spirv_drivers=$root/build/pocl/etc/OpenCL/vendors
+  [ -d "$spirv_drivers" ] || ! command -v micromamba >/dev/null ||
+    step "installing PoCL in build/pocl" install.log \
+      micromamba create -y -p "$root/build/pocl" -c conda-forge pocl-cpu || true
+  [ -d "$spirv_drivers" ] || spirv_drivers=
+}
+
 install_for_tests() {
   install_for_build
   install_for_sycl_loops
   install_for_sycl_gpus
+  install_for_spirv
   install_missing libgtest-dev:header:gtest/gtest.h libgmock-dev:header:gmock/gmock.h \
     pkgconf:command:pkg-config python3-numpy:module:numpy python3-scipy:module:scipy \
     python3-pytest:module:pytest openmpi-bin:command:mpiexec libopenmpi-dev:command:mpicxx \
@@ -145,6 +156,7 @@ configure() {
   if [[ $1 = ?san && -z ${CXX:-} ]] && install_for_sanitizers; then compiler=(CC=clang-22 CXX=clang++-22); fi
   [ "$1" = run ] || options+=(-DPython_EXECUTABLE="$python")
   [[ $1 != release || -z ${sycl_gpus:-} ]] || options+=(-DQUIESCE_SYCL_GPU="$sycl_gpus")
+  [[ $1 != release || -z ${spirv_drivers:-} ]] || options+=(-DQUIESCE_TEST_SPIRV_DRIVERS="$spirv_drivers")
   step "configuring build/$1" "$1/configure.log" env "${compiler[@]}" cmake -S "$root" --preset "$1" "${options[@]}"
 }
 

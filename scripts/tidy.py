@@ -29,6 +29,12 @@ GPU_PASS = shlex.split(
     "-Wno-unknown-cuda-version -Wno-pragma-once-outside-header"
 )
 
+# The same for SPIR-V.
+FOR_SPIRV = ["examples/sycl_dot.cpp", "include/sycl/detail/spirv/support.hpp"]
+SPIRV_PASS = shlex.split(
+    "-xc++ -fsycl -fsycl-device-only -DQUIESCE_DETAIL_SYCL_SPIRV -Wno-pragma-once-outside-header"
+)
+
 # Others are seen only with the plug-in for barriers.
 FOR_LOOPS = "examples/sycl_dot.cpp"
 LOOPS = ["-O1", "-DQUIESCE_DETAIL_SYCL_LOOPS"]
@@ -108,6 +114,7 @@ def main() -> int:
     files = sys.argv[2:]
     jobs = list({job[0]: job for file in files for job in jobs_for(file, flags, units)}.values())
     jobs += [(file, GPU_PASS, "") for file in FOR_GPUS if FOR_GPUS[0] in files]
+    jobs += [(file, SPIRV_PASS, "") for file in FOR_SPIRV if FOR_SPIRV[0] in files]
     jobs += [(FOR_LOOPS, LOOPS, "")] if FOR_LOOPS in files else []
     # The units of many files start first, so that no core is left alone with one at the end.
     members = Counter(units.values())

@@ -11,7 +11,12 @@
 #define SYCL_IMPLEMENTATION_QUIESCE 1
 #define SYCL_FEATURE_SET_REDUCED 1
 #define SYCL_DEVICE_COPYABLE 1
+#ifdef __SPIRV__
+// By the section the plug-in tells them from the host's functions that clang also emits.
+#define SYCL_EXTERNAL [[clang::sycl_external, gnu::section("sycl_external")]]
+#else
 #define SYCL_EXTERNAL
+#endif
 #define SYCL_EXT_INTEL_USM_ADDRESS_SPACES 2
 #define SYCL_EXT_ONEAPI_BFLOAT16_MATH_FUNCTIONS 1
 #define SYCL_EXT_ONEAPI_CLOCK 1
@@ -31,6 +36,9 @@
 #define SYCL_EXT_ONEAPI_SUB_GROUP_MASK 1
 #ifdef QUIESCE_DETAIL_SYCL_GPU
 #define SYCL_EXT_ONEAPI_BACKEND_CUDA 1
+#endif
+#ifdef QUIESCE_DETAIL_SYCL_SPIRV
+#define SYCL_BACKEND_OPENCL 1
 #endif
 
 // Build lines often have the likes of -DN=1024, and these are names of template parameters here.

@@ -78,6 +78,8 @@ std::string unmet_requirement(const kernel_attributes& required, const device& o
                        "program is built with another -DQUIESCE_SYCL_SUB_GROUP_SIZE",
                        required.sub_group, required.built_sub_group);
   }
+  if (required.sub_group != 0 && gpu_of(on) && !info_of(on).has_sub_groups(required.sub_group))
+    return fmt::format("has reqd_sub_group_size({}), which the device lacks", required.sub_group);
   const sizes group = group_sizes(required);
   if (std::accumulate(group.begin(), group.end(), std::size_t{1}, std::multiplies()) >
       max_group_size) {

@@ -27,16 +27,15 @@ struct command {
   std::shared_ptr<const buffer_mutexes> mutexes;
 
   void operator()(auto&&... /*storage*/) { run_with(nullptr); }
-  void run_with(host_task_handles* native) {
-    mutexes ? mutexes->hold_during([&] { run(native); }, where) : run(native);
+  void run_with(host_task_handles* native, opencl_queue* opencl = nullptr) {
+    mutexes ? mutexes->hold_during([&] { run(native, opencl); }, where) : run(native, opencl);
   }
-  void run(host_task_handles* native) {
+  void run(host_task_handles* native, opencl_queue* opencl) {
     if (record) record->started = record->timed ? nanoseconds_now() : 1;
-    try {
-      const running_command running(errors);
-      body({constants.get(), local_bytes, has_streams, native});
-    } catch (...) {
-      errors->add(std::current_exception(), where);
+    if (opencl) {
+      opencl->run_host_task([&](opencl_handles& handles) { call(nullptr, &handles); }, where);
+    } else {
+      call(native, nullptr);
     }
     if (native) native->finish(where);
     if (has_streams) {
@@ -45,6 +44,19 @@ struct command {
     }
     if (record && record->timed) record->ended = nanoseconds_now();
   }
+  void call(host_task_handles* native, opencl_handles* opencl) try {
+    const running_command running(errors);
+    body({constants.get(), local_bytes, has_streams, native, opencl});
+  } catch (...) {
+    errors->add(std::current_exception(), where);
+  }
+};
+
+struct opencl_host_task {
+  command plain;
+  std::shared_ptr<opencl_queue> queue;
+
+  void operator()(auto&&... /*storage*/) { plain.run_with(nullptr, queue.get()); }
 };
 
 struct gpu_host_task {
@@ -70,7 +82,9 @@ quiesce::event submit_to_cpu(command_group& group, const std::shared_ptr<command
                    mutexes};
   };
   const auto finish = [&](auto& task) {
-    return group.queue.gpu && group.kind == command_kind::host_task
+    if (group.queue.opencl && group.kind == command_kind::host_task)
+      return task.run(opencl_host_task{closure(), group.queue.opencl}, group.where);
+    return group.queue.native && group.kind == command_kind::host_task
                ? task.run(gpu_host_task{closure(), group.queue.native}, group.where)
                : task.run(closure(), group.where);
   };
@@ -179,12 +193,19 @@ event command_group::submit() {
     refuse(errc::invalid, "is submitted while a CUDA graph is being captured on its queue's native "
                           "stream; record it in a command_graph instead");
   }
+  opencl_queue* const own_queue = queue.exposed_opencl_queue();
+  // That queue waits for the command that is running, which may wait for this one.
+  if (own_queue && !running_command::is_of(*queue.errors)) {
+    after.push_back(internals::make<event>(event_state{
+        next_serial(), translated([&] { return own_queue->end_of_work(where); }), {}, {}}));
+  }
   const bool on_gpu = queue.gpu && !graph && queue.gpu->takes(*this);
   quiesce::event task = translated([&] {
     if (on_gpu) return queue.gpu->submit(*this, record);
     if (exposed) submit_marker(queue, where);
     return graph ? submit_graph(*this, record) : submit_to_cpu(*this, record);
   });
+  if (own_queue) translated([&] { own_queue->hold_until(task, where); });
   if (footprint) queue.users->add(task, *footprint);
   if (queue.gpu && !requirements.empty()) queue.errors->watch(task, where);
   keep_submitter_loaded(queue.runtime, task, where);
@@ -200,6 +221,16 @@ event command_group::submit() {
 } // namespace detail
 
 backend handler::own_backend() const noexcept { return state_.queue.target.get_backend(); }
+
+void handler::check_own(const kernel& own) const {
+  if (!opencl_kernel_of(own)) {
+    state_.refuse(
+        errc::feature_not_supported,
+        "launches a sycl::kernel that is not from make_kernel; pass its function instead");
+  }
+  if (own.get_context().get_platform() != state_.queue.target.get_platform())
+    state_.refuse(errc::invalid, "launches an OpenCL kernel of another device than its queue's");
+}
 
 void handler::check_block(const detail::byte_block& block) const {
   if (!block.first && block.size() > 0)

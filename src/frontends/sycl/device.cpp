@@ -9,6 +9,9 @@
 
 #include <fmt/core.h>
 
+#include <deque>
+#include <unordered_map>
+
 namespace sycl {
 
 namespace detail {
@@ -20,6 +23,8 @@ struct device_state {
 
 /// Each program or library that has GPU kernels calls it as it is loaded.
 QUIESCE_API void announce_gpu_code(const char* architectures);
+/// The same for each file that has SPIR-V.
+QUIESCE_API void announce_spirv_code();
 
 namespace {
 
@@ -30,39 +35,66 @@ struct architecture_list {
   std::string names;
 };
 constinit std::atomic<bool> has_gpu_code{false};
-constinit std::atomic<const gpu_device*> some_gpu{nullptr};
+constinit std::atomic<bool> has_spirv_code{false};
+
+const platform_state& cpu_platform() {
+  static const auto* const only =
+      new platform_state{backend::ext_quiesce, "Quiesce", "Quiesce", platform_version()};
+  return *only;
+}
+
+std::string_view type_for_filter(const gpu_device& subject) {
+  const info::device_type type = subject.get_info().type;
+  return type == info::device_type::cpu ? "cpu" : type == info::device_type::gpu ? "gpu" : "acc";
+}
 
 struct device_list {
   device_filter filter = device_filter::from_environment();
   std::vector<device> admitted;
-  std::vector<device_state> gpus;
+  /// CUDA's, and then OpenCL's.
+  std::deque<device_state> gpus;
   std::string why_no_gpu = "the program was built without --gpu";
+  /// Empty unless the program has SPIR-V.
+  std::string why_no_opencl;
 
-  explicit device_list(bool with_gpus) {
-    if (filter.admits({{"quiesce", "opencl", "native_cpu", "host"}, "cpu", 0}))
-      admitted.push_back(internals::make<device>(&the_cpu));
-    if (!with_gpus) return;
-    if (!filter.may_admit({{"cuda"}, "gpu", 0})) {
-      why_no_gpu = "that setting admits none";
-      return;
+  device_list(bool with_cuda, bool with_opencl) {
+    if (with_cuda) {
+      const std::string architectures = process_wide<architecture_list>()->names;
+      why_no_gpu = add("cuda", {"gpu"}, [&] { return find_gpus(architectures); });
+    } else if (with_opencl) {
+      why_no_gpu = "the program was built for none of NVIDIA's";
     }
-    const std::string architectures = process_wide<architecture_list>()->names;
-    gpu_search found = translated([&] { return find_gpus(architectures); });
-    why_no_gpu = std::move(found.why_none);
-    gpus.reserve(found.usable.size());
-    for (gpu_device* const each : found.usable) {
-      some_gpu = each;
-      const auto number = static_cast<int>(gpus.size());
+    if (with_opencl) why_no_opencl = add("opencl", {"cpu", "gpu", "acc"}, find_opencl_devices);
+    // In a program without SPIR-V, our own CPU stands in for OpenCL's.
+    if (filter.admits(
+            {{"quiesce", "native_cpu", "host", has_spirv_code ? "" : "opencl"}, "cpu", 0}))
+      admitted.insert(admitted.begin(), internals::make<device>(&the_cpu));
+  }
+
+  /// Returns why that back end has no device, or nothing.
+  std::string add(std::string_view backend, std::initializer_list<std::string_view> types,
+                  const std::function<gpu_search()>& find) {
+    if (std::ranges::none_of(types,
+                             [&](auto type) { return filter.may_admit({{backend}, type, 0}); }))
+      return "that setting admits none";
+    const gpu_search found = translated(find);
+    for (int number = 0; gpu_device* const each : found.usable) {
       gpus.push_back({each});
-      if (filter.admits({{"cuda"}, "gpu", number}))
+      if (filter.admits({{backend}, type_for_filter(*each), number++}))
         admitted.push_back(internals::make<device>(&gpus.back()));
     }
+    return found.usable.empty() ? found.why_none : "";
   }
 
   std::string why_none_suits() const {
-    const std::string there = gpus.empty()
-                                  ? "the CPU is there, as *:cpu, but no GPU: " + why_no_gpu
-                                  : "the CPU is there, as *:cpu, and NVIDIA's GPUs, as cuda:*";
+    std::string there = "the CPU is there, as *:cpu, ";
+    there += why_no_gpu.empty() ? "and NVIDIA's GPUs, as cuda:*" : "but no GPU: " + why_no_gpu;
+    if (!why_no_opencl.empty()) there += "; and no OpenCL device: " + why_no_opencl;
+    for (int number = 0; const device_state& each : gpus) {
+      if (each.gpu->is_cuda()) continue;
+      there += fmt::format("; opencl:{} is the {} {}", number++, type_for_filter(*each.gpu),
+                           each.gpu->place().description);
+    }
     if (admitted.empty())
       return fmt::format("no SYCL device matches {}; {}", filter.setting(), there);
     return fmt::format("no SYCL device suits the selector{}{}; {}",
@@ -70,16 +102,19 @@ struct device_list {
   }
 };
 
+/// Null until there may be GPUs.
+constinit std::atomic<const device_list*> whole_list{nullptr};
+
 /// It starts no driver. The destructors of globals may need the lists.
 const device_list& cpu_alone() {
-  static const auto* const only = new device_list(false);
+  static const auto* const only = new device_list(false, false);
   return *only;
 }
 
 /// A library with GPU kernels may be loaded late.
 const device_list& devices() {
-  if (!has_gpu_code) return cpu_alone();
-  static const auto* const all = new device_list(true);
+  if (!has_gpu_code && !has_spirv_code) return cpu_alone();
+  static const auto* const all = whole_list = new device_list(has_gpu_code, has_spirv_code);
   return *all;
 }
 
@@ -99,11 +134,21 @@ void announce_gpu_code(const char* architectures) {
   has_gpu_code = true;
 }
 
+void announce_spirv_code() {
+  if (!has_spirv_code.exchange(true)) expect_opencl_devices();
+}
+
 gpu_device* gpu_of(const device& subject) noexcept { return internals::state(subject)->gpu; }
 
 const gpu_device* gpu_holding(const void* address) {
-  const gpu_device* const gpu = some_gpu; // With unified addresses, any GPU can copy for another.
-  return gpu && gpu->holds(address) ? gpu : nullptr;
+  const device_list* const list = whole_list;
+  if (!list) return nullptr;
+  // With unified addresses, any of CUDA's GPUs can copy for another.
+  for (const device_state& each : list->gpus) {
+    if ((!each.gpu->is_cuda() || &each == &list->gpus.front()) && each.gpu->holds(address))
+      return each.gpu;
+  }
+  return nullptr;
 }
 
 device select_device(const std::function<int(const device&)>& score) {
@@ -134,8 +179,10 @@ std::string platform_version() { return QUIESCE_VERSION; }
 
 context default_context(const device& with) {
   if (gpu_of(with)) {
-    static const auto* const of_gpus = new context(with.get_platform());
-    return *of_gpus;
+    const platform on = with.get_platform();
+    const context fresh(on);
+    using by_platform = std::unordered_map<platform, context>;
+    return process_wide<by_platform>()->try_emplace(on, fresh).first->second;
   }
   static const auto* const of_cpu = new context(with);
   return *of_cpu;
@@ -155,7 +202,12 @@ std::vector<device> bundle_devices(const context& owner, const std::vector<devic
 device::device() : device(default_selector_v) {}
 
 backend device::get_backend() const noexcept {
-  return state_->gpu ? backend::ext_oneapi_cuda : backend::ext_quiesce;
+  return state_->gpu ? state_->gpu->platform().kind : backend::ext_quiesce;
+}
+
+platform device::get_platform() const {
+  return detail::internals::make<platform>(state_->gpu ? &state_->gpu->platform()
+                                                       : &detail::cpu_platform());
 }
 
 bool device::has(aspect wanted) const {
@@ -165,11 +217,11 @@ bool device::has(aspect wanted) const {
 
 std::vector<device> device::get_devices(info::device_type type) {
   using enum info::device_type;
-  if (type == cpu) return detail::cpu_alone().admitted;
+  if (type == cpu && !detail::has_spirv_code) return detail::cpu_alone().admitted;
   std::vector<device> found = detail::devices().admitted;
   if (type == automatic) return found.empty() ? found : std::vector{device()};
   std::erase_if(found, [type](const device& each) {
-    return type != all && type != (each.state_->gpu ? gpu : cpu);
+    return type != all && type != (each.state_->gpu ? each.state_->gpu->get_info().type : cpu);
   });
   return found;
 }
@@ -177,12 +229,12 @@ std::vector<device> device::get_devices(info::device_type type) {
 std::vector<device> platform::get_devices(info::device_type type) const {
   const bool first_only = type == info::device_type::automatic;
   if (first_only) type = info::device_type::all;
-  if (state_ == backend::ext_quiesce) {
+  if (state_->kind == backend::ext_quiesce) {
     if (type != info::device_type::all && type != info::device_type::cpu) return {};
     type = info::device_type::cpu;
   }
   std::vector<device> found = device::get_devices(type);
-  std::erase_if(found, [this](const device& each) { return each.get_backend() != state_; });
+  std::erase_if(found, [this](const device& each) { return each.get_platform() != *this; });
   if (first_only && !found.empty()) return {found.front()};
   return found;
 }
@@ -199,9 +251,10 @@ context::context(const std::vector<device>& devices, async_handler handler,
                  const property_list& list) {
   if (devices.empty()) detail::fail(errc::invalid, "a context needs at least one device");
   for (const device& each : devices) {
-    if (each.get_backend() != devices.front().get_backend())
-      detail::fail(errc::invalid,
-                   "a context cannot have both the CPU and a GPU; buffers need none");
+    if (each.get_platform() != devices.front().get_platform()) {
+      detail::fail(errc::invalid, "a context cannot have both the CPU and a GPU, or an OpenCL "
+                                  "device and any other; buffers need none");
+    }
   }
   state_ = std::make_shared<const detail::context_state>(detail::context_state{
       detail::without_repeats(devices), std::move(handler), detail::internals::state(list)});

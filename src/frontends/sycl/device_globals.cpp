@@ -23,6 +23,9 @@ using global_list = std::map<const void*, listed_global>;
 /// The first call for a GPU waits for a kernel, which no command of the program's holds back.
 const void* copy_on_gpu(const command_group& group, const void* on_host) {
   const gpu_device* const gpu = group.queue.gpu;
+  if (!gpu->is_cuda())
+    group.refuse(errc::feature_not_supported,
+                 "copies a device_global, and OpenCL devices have none");
   global_locator locate = nullptr;
   {
     const process_wide<global_list> all;

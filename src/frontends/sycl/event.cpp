@@ -1,6 +1,7 @@
 #include "frontends/sycl/async_errors.hpp"
 #include "frontends/sycl/command_record.hpp"
 #include "frontends/sycl/errors.hpp"
+#include "frontends/sycl/gpu_device.hpp"
 
 #include <sycl/detail/runtime/device.hpp>
 
@@ -45,7 +46,8 @@ command_record::command_record(const std::vector<event>& after, const async_erro
 
 backend event::get_backend() const noexcept try {
   if (!state_.errors) return device().get_backend();
-  return state_.errors->queue_gpu ? backend::ext_oneapi_cuda : backend::ext_quiesce;
+  return state_.errors->queue_gpu ? state_.errors->queue_gpu->platform().kind
+                                  : backend::ext_quiesce;
 } catch (const exception&) {
   return backend::ext_quiesce; // There is no default device.
 }

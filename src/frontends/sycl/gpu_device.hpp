@@ -1,4 +1,5 @@
-// A GPU as the rest of the library sees it. gpu/ has the one implementation, for CUDA.
+// A device with memory of its own, as the rest of the library sees it. It is called a GPU here,
+// whatever it is. gpu/ implements it for CUDA, and opencl/ for OpenCL.
 #pragma once
 
 #include <sycl/detail/memory/transfer.hpp>
@@ -6,6 +7,7 @@
 
 #include <quiesce/allocation.hpp>
 #include <quiesce/cuda.hpp>
+#include <quiesce/opencl.hpp>
 
 namespace sycl::detail {
 
@@ -13,15 +15,24 @@ namespace sycl::detail {
 class gpu_command {
 public:
   virtual ~gpu_command() = default;
-  /// `buffers` are in the order of its requirements.
-  virtual void enqueue(quiesce::cuda::context& gpu, const quiesce::cuda::arguments& buffers) = 0;
-
   /// See `quiesce::task_builder::repeatable`.
   bool is_repeatable = false;
   double size = 0;
 };
 
-/// The driver's own objects for one GPU. Any thread may call any member.
+/// For each kind of device. `buffers` are in the order of its requirements.
+class cuda_command : public gpu_command {
+public:
+  virtual void enqueue(quiesce::cuda::context& gpu, const quiesce::cuda::arguments& buffers) = 0;
+};
+class opencl_command : public gpu_command {
+public:
+  /// `errors` gets those that show only when the work has finished.
+  virtual void enqueue(quiesce::opencl::context& device, const quiesce::opencl::arguments& buffers,
+                       async_errors& errors) = 0;
+};
+
+/// CUDA's own objects for one GPU. Any thread may call any member.
 class gpu_driver {
 public:
   virtual CUctx_st* context() = 0;
@@ -46,10 +57,27 @@ protected:
   ~gpu_driver() = default;
 };
 
+/// OpenCL's own queue behind a SYCL queue. Any thread may call any member.
+class opencl_queue {
+public:
+  virtual ~opencl_queue() = default;
+
+  /// Whether the program has it. The next two are only for such a one.
+  virtual bool is_exposed() const noexcept = 0;
+  /// Ends with the work that is on it now.
+  virtual quiesce::event end_of_work(location where) = 0;
+  /// What is put on it later waits for that command.
+  virtual void hold_until(const quiesce::event& command, location where) = 0;
+  /// Returns when the task, and the work that it has put on its handles' queue, have ended.
+  virtual void run_host_task(const std::function<void(opencl_handles&)>& task, location where) = 0;
+};
+
 /// Never destroyed. Any thread may call any member.
 class gpu_device {
 public:
   virtual const device_info& get_info() const noexcept = 0;
+  virtual const platform_state& platform() const noexcept = 0;
+  bool is_cuda() const noexcept { return platform().kind == backend::ext_oneapi_cuda; }
 
   /// Empty if there is no room. The memory is aligned to `usm_alignment`.
   virtual quiesce::allocation allocate(std::size_t bytes, usm::alloc kind) = 0;
@@ -71,7 +99,10 @@ public:
   /// For a group that it `takes`.
   virtual std::unique_ptr<gpu_command> prepare(command_group& group) = 0;
   virtual const quiesce::device& place() const noexcept = 0;
-  virtual gpu_driver& driver() noexcept = 0;
+  /// Throws `errc::backend_mismatch` unless it `is_cuda`.
+  virtual gpu_driver& driver() = 0;
+  /// Null if it `is_cuda`.
+  virtual std::shared_ptr<opencl_queue> make_opencl_queue() { return nullptr; }
 
 protected:
   ~gpu_device() = default;
@@ -88,6 +119,10 @@ struct gpu_search {
 /// The default runtime's GPUs that can run code for one of the architectures, such as
 /// `sm_80,sm_90`.
 gpu_search find_gpus(std::string_view architectures);
+/// Called as a module with SPIR-V is loaded, before any driver is.
+void expect_opencl_devices() noexcept;
+/// The default runtime's OpenCL devices that take SPIR-V.
+gpu_search find_opencl_devices();
 
 /// Null for the CPU.
 gpu_device* gpu_of(const device& subject) noexcept;

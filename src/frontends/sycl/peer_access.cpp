@@ -16,7 +16,7 @@ using enabled_peers = std::set<std::pair<const detail::gpu_device*, const detail
 bool device::ext_oneapi_can_access_peer(const device& peer, ext::oneapi::peer_access how) const {
   detail::gpu_device* const own = detail::gpu_of(*this);
   const detail::gpu_device* const other = detail::gpu_of(peer);
-  return own && other && own != other &&
+  return own && other && own != other && own->is_cuda() && other->is_cuda() &&
          detail::translated([&] { return own->driver().reaches(other->place().ordinal, how); });
 }
 

@@ -94,7 +94,8 @@ queue_state::queue_state(context in, device on, const async_handler& on_error,
                          const property_list& list, location where)
     : made_at(where), owner(std::move(in)), target(on), gpu(gpu_of(on)),
       properties(internals::state(list)), priority(priority_in(properties)),
-      native(gpu ? std::make_shared<native_stream>(*gpu, priority) : nullptr),
+      native(gpu && gpu->is_cuda() ? std::make_shared<native_stream>(*gpu, priority) : nullptr),
+      opencl(gpu ? gpu->make_opencl_queue() : nullptr),
       errors(std::make_shared<async_errors>(on_error ? on_error : internals::state(owner)->handler,
                                             gpu)),
       runtime(quiesce::default_runtime()), commands(runtime, where),
@@ -188,6 +189,10 @@ void queue::wait(location where) const {
   detail::async_errors& errors = *state_->errors;
   detail::translated([&] {
     if (state_->exposed_stream()) submit_marker(*state_, where);
+    if (auto* const own = state_->exposed_opencl_queue()) {
+      state_->commands.finished().wait(where); // This one can prove a deadlock.
+      own->end_of_work(where).wait(where);
+    }
     if (errors.is_watching()) {
       state_->commands.finished().wait(where);
       errors.collect();

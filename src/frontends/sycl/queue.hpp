@@ -29,6 +29,10 @@ public:
   /// Null unless the program has it.
   CUstream_st* exposed_stream() const noexcept { return native ? native->exposed() : nullptr; }
 
+  opencl_queue* exposed_opencl_queue() const noexcept {
+    return opencl && opencl->is_exposed() ? opencl.get() : nullptr;
+  }
+
   const location made_at;
   const context owner;
   const device target;
@@ -37,8 +41,10 @@ public:
   const property_values properties;
   /// That of its tasks: -1, 0 or 1.
   const int priority;
-  /// Null on the CPU. Its host tasks share it.
+  /// Null unless it is CUDA's. Its host tasks share it.
   const std::shared_ptr<native_stream> native;
+  /// The same for an OpenCL device.
+  const std::shared_ptr<opencl_queue> opencl;
   /// It lives at least until the last command has ended, so commands need not count it.
   const std::shared_ptr<async_errors> errors;
   quiesce::runtime& runtime;

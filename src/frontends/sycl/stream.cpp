@@ -102,7 +102,11 @@ text_log* open_stream(command_group& group, std::size_t total_size) {
   const std::size_t capacity = std::clamp(
       std::min(total_size, largest_log) * log_bytes_per_character, smallest_log, largest_log);
   const std::size_t bytes = sizeof(text_log) + capacity + sizeof(text_record);
-  quiesce::allocation memory = translated([&] { return gpu->allocate(bytes, usm::alloc::host); });
+  // Not every OpenCL device has atomics on host memory.
+  const usm::alloc kind = gpu->is_cuda() ? usm::alloc::host : usm::alloc::shared;
+  if (!gpu->is_cuda() && !group.queue.target.has(aspect::usm_shared_allocations))
+    group.refuse(errc::feature_not_supported, "has a stream, which needs a device with shared USM");
+  quiesce::allocation memory = translated([&] { return gpu->allocate(bytes, kind); });
   if (!memory.data())
     group.refuse(errc::memory_allocation, "has a stream for which there is no memory");
   auto* const made = ::new (memory.data()) text_log{0, capacity};

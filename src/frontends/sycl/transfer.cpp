@@ -44,10 +44,14 @@ void repeat(std::span<std::byte> to, std::span<const std::byte> pattern) noexcep
 
 void copy_block(const byte_block& to, const byte_block& from) {
   if (from.size() == 0) return;
-  for (const byte_block* const side : {&to, &from}) {
-    if (const gpu_device* const gpu = gpu_holding(side->first))
-      return translated([&] { gpu->copy_now(to, from); });
+  const gpu_device* const taker = gpu_holding(to.first);
+  const gpu_device* const giver = gpu_holding(from.first);
+  if (taker && giver && &taker->platform() != &giver->platform()) {
+    std::vector<std::byte> between(from.size()); // Neither driver knows the other's memory.
+    copy_block(block_of(between.data(), between.size()), from);
+    return copy_block(to, block_of(between.data(), between.size()));
   }
+  if (taker || giver) return translated([&] { (taker ? taker : giver)->copy_now(to, from); });
   const auto copy = [&](std::size_t begin, std::size_t end) {
     while (begin < end) {
       const std::span<std::byte> source = row_from(from, begin);
@@ -63,7 +67,7 @@ void copy_block(const byte_block& to, const byte_block& from) {
 
 void fill_block(const byte_block& to, const void* pattern, std::size_t pattern_bytes) {
   if (to.size() > 0 && gpu_holding(to.first))
-    fail(errc::invalid, "a queue of the CPU was asked to fill USM of a GPU");
+    fail(errc::invalid, "a queue of the CPU was asked to fill USM of a GPU or an OpenCL device");
   const auto fill = [&](std::size_t first, std::size_t last) {
     for (std::size_t begin = first * pattern_bytes, end = last * pattern_bytes; begin < end;) {
       const std::span<std::byte> row = row_from(to, begin);

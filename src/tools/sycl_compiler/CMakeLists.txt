@@ -10,14 +10,14 @@ configure_file(settings.hpp.in wrapper_settings.hpp @ONLY)
 
 add_executable(quiesce_wrapper
   attribute_text.cpp capture_check.cpp clang_sources.cpp device_global_text.cpp
-  dpcpp_options.cpp gpu_build.cpp installation.cpp kernel_check.cpp main.cpp openmp.cpp process.cpp
-  request.cpp tokens.cpp whole_program.cpp)
+  dpcpp_options.cpp gpu_build.cpp installation.cpp kernel_check.cpp main.cpp module_text.cpp
+  openmp.cpp process.cpp request.cpp spirv_build.cpp tokens.cpp whole_program.cpp)
 set_target_properties(quiesce_wrapper PROPERTIES OUTPUT_NAME quiesce-c++)
 target_include_directories(quiesce_wrapper PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(quiesce_wrapper PRIVATE quiesce_base)
 target_compile_options(quiesce_wrapper PRIVATE -O1)
 if(QUIESCE_HAS_LLVM)
-  add_dependencies(quiesce_wrapper quiesce_item_loops)
+  add_dependencies(quiesce_wrapper quiesce_item_loops quiesce_spirv_kernels)
 endif()
 install(TARGETS quiesce_wrapper)
 set_property(GLOBAL PROPERTY _quiesce_wrapper ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/quiesce-c++)

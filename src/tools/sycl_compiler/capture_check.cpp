@@ -40,7 +40,7 @@ public:
   std::multimap<text, layout> kernels() const {
     std::multimap<text, layout> all;
     for (const auto& [number, line] : nodes_) {
-      if (line.find("!DISubprogram(name: \"quiesce_sycl_kernel<") == text::npos) continue;
+      if (line.find("!DISubprogram(name: \"quiesce_sycl_") == text::npos) continue;
       const std::vector<text> parameters = list(line, "templateParams");
       if (parameters.empty()) continue;
       const text launch = follow(parameters.front(), "type");

@@ -10,13 +10,16 @@ std::string value_of(const std::string& option) { return option.substr(option.fi
 
 void add_target(dpcpp_options& found, const std::string& target) {
   // Code for `spir64` runs on any device, and so on the CPU.
-  static const std::regex cpu("spirv?(64)?(_x86_64)?(-.*)?|native_cpu|x86_64.*");
+  static const std::regex cpu("spir(64)?(_x86_64)?(-.*)?|native_cpu|x86_64.*");
+  static const std::regex spirv("spirv(64)?(-.*)?|spir64_gen(-.*)?|intel_gpu_.*");
   static const std::regex nvidia("(nvidia_gpu_)?(sm_.*)");
   if (std::smatch parts; target.size() < 256 && std::regex_match(target, parts, nvidia)) {
     found.targets_nvidia = true;
     found.architectures.push_back(parts[2]);
   } else if (target.starts_with("nvptx") || target == "native") {
     found.targets_nvidia = true;
+  } else if (matches(target, spirv)) {
+    found.targets_spirv = true;
   } else if (!matches(target, cpu)) {
     found.other_targets.push_back(target);
   }

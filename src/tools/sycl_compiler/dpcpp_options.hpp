@@ -11,7 +11,9 @@ struct dpcpp_options {
   /// A target is an NVIDIA GPU, whether or not its architecture is named.
   bool targets_nvidia = false;
   words architectures;
-  /// The targets that are neither that nor a CPU.
+  /// A target is an Intel GPU, or SPIR-V by that name.
+  bool targets_spirv = false;
+  /// The targets that are none of those, nor a CPU.
   words other_targets;
   bool flushes_subnormals = false;
   std::string cuda_path;

@@ -42,6 +42,35 @@ fs::path find_toolkit(const std::string& option) {
                            "and name its folder in CUDA_PATH unless that is /usr/local/cuda");
 }
 
+/// Returns its resource folder.
+fs::path find_clang(const scratch_folder& scratch, fs::path& clang) {
+  const std::string name =
+      setting("QUIESCE_GPU_CXX", find_program("clang++-22").empty() ? "clang++" : "clang++-22");
+  clang = find_program(name);
+  if (clang.empty())
+    throw std::runtime_error("--gpu needs clang 22, and there is no " + name + how_to_get_clang);
+
+  // The recipe borrows an option made for HIP, which another version may treat differently.
+  const fs::path answer = scratch / "resources";
+  run({clang, "-print-resource-dir"}, {{}, answer, "/dev/null"});
+  const std::string line = contents_of(answer);
+  const fs::path resources = line.substr(0, line.find('\n'));
+  if (resources.filename() != "22")
+    throw std::runtime_error("--gpu needs clang 22, which " + name + " is not" + how_to_get_clang);
+  return resources;
+}
+
+/// The folder of LLVM's programs, which has those.
+fs::path tools_beside(const fs::path& resources, std::initializer_list<const char*> needed) {
+  const fs::path tools = resources.parent_path().parent_path().parent_path() / "bin";
+  for (const char* const tool : needed) {
+    if (!fs::exists(tools / tool))
+      throw std::runtime_error("--gpu needs all of clang 22, which lacks " +
+                               (tools / tool).string() + how_to_get_clang);
+  }
+  return tools;
+}
+
 } // namespace
 
 installation::installation(const dpcpp_options& asked)
@@ -69,30 +98,28 @@ words installation::loops_options(const fs::path& program) const {
   return {"-DQUIESCE_DETAIL_SYCL_LOOPS", "-fpass-plugin=" + plug_in.string()};
 }
 
-gpu_tools::gpu_tools(const scratch_folder& scratch, const std::string& toolkit) {
-  const std::string name =
-      setting("QUIESCE_GPU_CXX", find_program("clang++-22").empty() ? "clang++" : "clang++-22");
-  clang = find_program(name);
-  if (clang.empty())
-    throw std::runtime_error("--gpu needs clang 22, and there is no " + name + how_to_get_clang);
+spirv_tools::spirv_tools(const installation& quiesce, const scratch_folder& scratch)
+    : plug_in(quiesce.library / settings::spirv_plug_in) {
+  opt = tools_beside(find_clang(scratch, clang), {"opt"}) / "opt";
+  if (!fs::exists(plug_in)) {
+    throw std::runtime_error("--gpu spirv needs a Quiesce that was built with LLVM 22's headers; "
+                             "on Debian: apt-get install llvm-22-dev, and build it again");
+  }
+  std::error_code absent;
+  if (!fs::equivalent(clang, settings::loops_clang, absent)) {
+    throw std::runtime_error(std::string("--gpu spirv works only with the clang that Quiesce was "
+                                         "built for; name that in QUIESCE_GPU_CXX: ") +
+                             settings::loops_clang);
+  }
+}
 
-  // The recipe borrows an option made for HIP, which another version may treat differently.
-  const fs::path answer = scratch / "resources";
-  run({clang, "-print-resource-dir"}, {{}, answer, "/dev/null"});
-  const std::string line = contents_of(answer);
-  const fs::path resources = line.substr(0, line.find('\n'));
-  if (resources.filename() != "22")
-    throw std::runtime_error("--gpu needs clang 22, which " + name + " is not" + how_to_get_clang);
+gpu_tools::gpu_tools(const scratch_folder& scratch, const std::string& toolkit) {
+  const fs::path resources = find_clang(scratch, clang);
   clang_headers = resources / "include";
 
-  const fs::path tools = resources.parent_path().parent_path().parent_path() / "bin";
+  const fs::path tools = tools_beside(resources, {"clang-linker-wrapper", "clang-nvlink-wrapper",
+                                                  "llvm-offload-binary", "llvm-cxxfilt"});
   demangler = tools / "llvm-cxxfilt";
-  for (const char* const tool :
-       {"clang-linker-wrapper", "clang-nvlink-wrapper", "llvm-offload-binary", "llvm-cxxfilt"}) {
-    if (!fs::exists(tools / tool))
-      throw std::runtime_error("--gpu needs all of clang 22, which lacks " +
-                               (tools / tool).string() + how_to_get_clang);
-  }
   if (const fs::path runtime = tools.parent_path() / "lib/libomp.so"; fs::exists(runtime))
     openmp = runtime;
   cuda = find_toolkit(toolkit);

@@ -24,6 +24,15 @@ struct installation {
 };
 
 /// If one is missing it throws, and says what to install.
+struct spirv_tools {
+  spirv_tools(const installation& quiesce, const scratch_folder& scratch);
+
+  fs::path clang;
+  fs::path opt;
+  fs::path plug_in;
+};
+
+/// The same for NVIDIA's GPUs.
 struct gpu_tools {
   /// `toolkit` is empty unless an option names it.
   gpu_tools(const scratch_folder& scratch, const std::string& toolkit);

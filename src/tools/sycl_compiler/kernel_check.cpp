@@ -1,5 +1,7 @@
 #include "tools/sycl_compiler/kernel_check.hpp"
 
+#include "tools/sycl_compiler/module_text.hpp"
+
 #include <algorithm>
 #include <array>
 #include <deque>
@@ -30,20 +32,6 @@ struct symbol {
   text kernel;
 };
 using symbol_table = std::map<text, symbol>;
-
-/// The names after each `@`, but for those in strings.
-std::vector<text> names_in(text line) {
-  std::vector<text> names;
-  for (std::size_t at = 0; (at = line.find_first_of("@\"", at)) != none;) {
-    const bool is_name = line[at] == '@';
-    const bool in_quotes = !is_name || line.substr(at + 1).starts_with('"');
-    const std::size_t first = at + (is_name && in_quotes ? 2 : 1);
-    at = std::min(line.find_first_of(in_quotes ? "\"" : " ,()]}", first), line.size());
-    if (is_name) names.push_back(line.substr(first, at - first));
-    ++at;
-  }
-  return names;
-}
 
 /// The callee is the first word outside brackets that is a value and has arguments.
 bool is_indirect_call(text line) {

@@ -3,6 +3,7 @@
 #include "tools/sycl_compiler/clang_sources.hpp"
 #include "tools/sycl_compiler/gpu_build.hpp"
 #include "tools/sycl_compiler/openmp.hpp"
+#include "tools/sycl_compiler/spirv_build.hpp"
 #include "tools/sycl_compiler/whole_program.hpp"
 
 #include <algorithm>
@@ -20,6 +21,8 @@ language to C++20, and takes the options of DPC++, such as -fsycl-targets=nvidia
 
   --gpu sm_80,sm_90  Also compile the kernels for these NVIDIA GPUs, with clang 22 and the CUDA
                      toolkit. Give it when linking too, or set QUIESCE_SYCL_GPU.
+  --gpu spirv        The same for OpenCL devices that take SPIR-V, with clang 22. It combines with
+                     the others, as in --gpu sm_90,spirv.
   --show             Print the commands instead of running them.
   --version          Print the version of Quiesce, and then the compiler's.
 
@@ -77,7 +80,7 @@ int build(const request& asked) {
     std::cout << "quiesce-c++ (Quiesce) " << installation::version() << '\n' << std::flush;
   for (const std::string& each : asked.dpcpp.other_targets) {
     std::cerr << "quiesce-c++: warning: there will be no code for " << each
-              << "; kernels run on the CPU and on NVIDIA's GPUs\n";
+              << "; kernels run on the CPU, on NVIDIA's GPUs and through SPIR-V\n";
   }
   const words libraries{"-L" + quiesce.library.string(),
                         "-Xlinker",
@@ -86,8 +89,14 @@ int build(const request& asked) {
                         quiesce.library,
                         "-lquiesce-sycl",
                         "-lquiesce"};
-  return asked.is_for_gpus() ? build_for_gpus(asked, quiesce, libraries)
-                             : build_for_the_cpu(asked, quiesce, libraries);
+  const auto build_with = [&](const request& part, const fs::path& compiler) {
+    installation own = quiesce;
+    own.compiler = compiler;
+    return part.is_for_gpus() ? build_for_gpus(part, own, libraries)
+                              : build_for_the_cpu(part, own, libraries);
+  };
+  return asked.wants_spirv ? build_with_spirv(asked, quiesce, build_with)
+                           : build_with(asked, quiesce.compiler);
 }
 
 } // namespace

@@ -80,17 +80,22 @@ std::vector<words> grouped(const words& given) {
 }
 
 /// From `--gpu`, or else the environment, or else DPC++'s options.
-words architectures_in(const std::vector<words>& all, const dpcpp_options& dpcpp) {
+void read_architectures(const std::vector<words>& all, request& asked) {
   words named;
+  const char* origin = "--gpu";
   for (const words& each : all) {
     if (each.front() != "--gpu") continue;
     const words more = split(each.back(), ",;");
     add(named, more.empty() ? words{each.back()} : more);
   }
-  if (!named.empty()) return checked_architectures(named, "--gpu");
-  if (const char* const set = std::getenv("QUIESCE_SYCL_GPU"); set && *set)
-    return checked_architectures(split(set, ",;"), "QUIESCE_SYCL_GPU");
-  return checked_architectures(dpcpp.architectures, "-fsycl-targets");
+  if (const char* const set = std::getenv("QUIESCE_SYCL_GPU"); named.empty() && set) {
+    named = split(set, ",;");
+    origin = "QUIESCE_SYCL_GPU";
+  }
+  asked.wants_spirv = std::erase(named, "spirv") > 0 || asked.dpcpp.targets_spirv;
+  asked.architectures = named.empty()
+                            ? checked_architectures(asked.dpcpp.architectures, "-fsycl-targets")
+                            : checked_architectures(named, origin);
 }
 
 words raised(const std::string& standard) {
@@ -108,7 +113,8 @@ words checked_architectures(words names, const std::string& origin) {
   const auto bad = std::ranges::find_if(names, [](auto& each) { return !matches(each, known); });
   if (bad != names.end()) {
     throw std::runtime_error(
-        origin + " takes architectures from sm_70 on, such as sm_90 or sm_80,sm_90, and not \"" +
+        origin +
+        " takes spirv and architectures from sm_70 on, such as sm_90 or sm_80,sm_90, and not \"" +
         *bad + '"');
   }
   std::ranges::sort(names);
@@ -131,7 +137,7 @@ request read_request(const words& given) {
   std::vector<words> all = grouped(given);
   request asked;
   asked.dpcpp = take_dpcpp_options(all);
-  asked.architectures = architectures_in(all, asked.dpcpp);
+  read_architectures(all, asked);
 
   std::string language = "none";
   for (const words& each : all) {

@@ -18,8 +18,9 @@ struct request {
 
   stage last = stage::link;
   bool shows = false;
-  /// For GPUs. Empty for a plain build, and for one that wants those of this machine.
+  /// For NVIDIA's GPUs. Empty for a plain build, and for one that wants those of this machine.
   words architectures;
+  bool wants_spirv = false;
   dpcpp_options dpcpp;
   words standard{"-std=gnu++20"};
   std::string output = "a.out";

@@ -2,7 +2,7 @@
 #include "frontends/sycl/checks.hpp"
 
 // clang shows them to the library only through quiesce-c++.
-#if !defined(__clang__) || defined(QUIESCE_DETAIL_SYCL_GPU)
+#if !defined(__clang__) || defined(QUIESCE_DETAIL_SYCL_GPU) || defined(QUIESCE_DETAIL_SYCL_SPIRV)
 
 namespace quiesce::testing {
 namespace {

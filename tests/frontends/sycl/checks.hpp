@@ -83,7 +83,17 @@ template <class T> shared_vector<T> shared(std::size_t size, const T& value = {}
                           sycl::usm_allocator<T, sycl::usm::alloc::shared>(sycl::queue()));
 }
 
-/// The tests run on the default device: a GPU, if they were built for one and it is there.
-inline bool on_a_gpu() { return sycl::device().is_gpu(); }
+/// The tests run on the default device: a GPU, if they were built for one and it is there; or the
+/// OpenCL device that ONEAPI_DEVICE_SELECTOR names, if they were built with SPIR-V.
+inline bool on_a_gpu() { return sycl::device().get_backend() == sycl::backend::ext_oneapi_cuda; }
+inline bool on_opencl() { return sycl::device().get_backend() == sycl::backend::opencl; }
+inline bool is_pocl(const sycl::device& subject) {
+  return subject.get_platform().get_info<sycl::info::platform::name>() ==
+         "Portable Computing Language";
+}
 
 } // namespace quiesce::testing
+
+/// For a test of what only Quiesce's own CPU device does, or it and CUDA's GPUs.
+#define QUIESCE_SKIP_ON_OPENCL(why)                                                                \
+  if (quiesce::testing::on_opencl()) GTEST_SKIP() << "not applicable: " why

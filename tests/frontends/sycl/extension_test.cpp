@@ -216,6 +216,7 @@ TEST(SyclExtensions, ADotProductTakesBytesAsSignedOrNot) {
 }
 
 TEST(SyclExtensions, AKernelsClockAdvances) {
+  QUIESCE_SKIP_ON_OPENCL("it is refused");
   auto times = shared<std::uint64_t>(2);
   sycl::queue queue;
   for (std::uint64_t& each : times) {
@@ -231,6 +232,7 @@ experimental::device_global<const int[3]> weights{2, 3, 5};
 experimental::device_global<long> total;
 
 TEST(SyclExtensions, ADeviceGlobalKeepsItsValueBetweenKernelsAndCopies) {
+  QUIESCE_SKIP_ON_OPENCL("it is refused");
   sycl::queue queue{sycl::property::queue::in_order()};
   const auto add = [] { total = total + weights[0] + weights[1] + weights[2]; };
   const long start = 100;
@@ -300,8 +302,9 @@ TEST(SyclExtensions, ADeviceAnswersTheirQueriesOrSaysThatItCannot) {
   const sycl::id<3> most = own.get_info<experimental::info::device::max_work_groups<3>>();
   EXPECT_EQ(most[2], std::size_t{INT32_MAX});
   EXPECT_EQ(most[0], on_a_gpu() ? 65535U : std::size_t{INT32_MAX});
-  EXPECT_EQ((std::ostringstream() << own.get_backend()).str(),
-            on_a_gpu() ? "ext_oneapi_cuda" : "ext_quiesce");
+  EXPECT_EQ((std::ostringstream() << own.get_backend()).str(), on_a_gpu()    ? "ext_oneapi_cuda"
+                                                               : on_opencl() ? "opencl"
+                                                                             : "ext_quiesce");
 
   using free_memory = sycl::ext::intel::info::device::free_memory;
   const sycl::device cpu(sycl::cpu_selector_v);

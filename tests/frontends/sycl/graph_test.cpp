@@ -80,7 +80,9 @@ TEST(CommandGraph, ARecordedQueueRunsNothingUntilTheGraphIsSubmitted) {
   q.wait();
   EXPECT_EQ(x[size], 20 * 2000);
   EXPECT_EQ(x[size + 1], expected);
-  EXPECT_THAT(runnable.ext_quiesce_report(), testing::HasSubstr("to 10 run as one"));
+  const bool on_opencl = sycl::device().get_backend() == sycl::backend::opencl;
+  EXPECT_THAT(runnable.ext_quiesce_report(),
+              testing::HasSubstr(on_opencl ? "one by one: 10 tasks" : "to 10 run as one"));
   sycl::free(x, q);
 }
 

@@ -106,6 +106,7 @@ TEST(SyclGroup, ShufflesAndFoldsStayInTheSubGroup) {
 }
 
 TEST(SyclGroup, ACollectiveThatTheFirstItemNeverReachesWorks) {
+  if (is_pocl(sycl::device())) GTEST_SKIP() << "not applicable: it is refused there";
   expect_in_every_size(
       [](item self, int i) {
         const sycl::sub_group lanes = self.get_sub_group();
@@ -115,7 +116,7 @@ TEST(SyclGroup, ACollectiveThatTheFirstItemNeverReachesWorks) {
 }
 
 TEST(SyclGroup, ItemsThatEndEarlyAreNotWaitedFor) {
-  if (on_a_gpu())
+  if (on_a_gpu() || on_opencl())
     GTEST_SKIP() << "not applicable: SYCL leaves it undefined, and only the CPU allows it";
   expect_in_every_size(
       [](item self, int i) {
@@ -162,7 +163,8 @@ TEST(SyclGroup, AnItemHasRoomForALargePrivateArray) {
   EXPECT_THAT(results_of(2, kernel), ElementsAre(1, 2, 1, 2, 1, 2));
 }
 
-#ifndef QUIESCE_DETAIL_SYCL_GPU // It would not compile.
+#if !defined(QUIESCE_DETAIL_SYCL_GPU) &&                                                           \
+    !defined(QUIESCE_DETAIL_SYCL_SPIRV) // It would not compile.
 TEST(SyclGroup, AnItemThatThrowsIsAnAsynchronousErrorAndTheNextKernelIsRight) {
   for (const std::size_t thrower : {0U, 5U}) {
     error_log log;

@@ -27,6 +27,7 @@ private:
 };
 
 TEST(SyclFree, DoesNotWaitForCommandsThatCannotUseTheBlock) {
+  QUIESCE_SKIP_ON_OPENCL("freed USM is kept for reuse");
   sycl::queue queue(sycl::cpu_selector_v);
   sycl::queue other(sycl::cpu_selector_v, sycl::property::queue::in_order());
   std::optional<sycl::queue> dropped(sycl::cpu_selector_v);
@@ -47,6 +48,7 @@ TEST(SyclFree, DoesNotWaitForCommandsThatCannotUseTheBlock) {
 }
 
 TEST(SyclFree, WaitsForLaterCommandsThatMayUseItAndForNoEarlierOne) {
+  QUIESCE_SKIP_ON_OPENCL("freed USM is kept for reuse");
   sycl::queue queue(sycl::cpu_selector_v);
   sycl::queue other(sycl::cpu_selector_v);
   gate earlier(other);
@@ -70,12 +72,17 @@ TEST(SyclFree, WaitsForLaterCommandsThatMayUseItAndForNoEarlierOne) {
 }
 
 TEST(SyclFree, WaitsForAKernelThatReachesTheBlockThroughAGlobal) {
+  QUIESCE_SKIP_ON_OPENCL("freed USM is kept for reuse");
   sycl::queue queue(sycl::cpu_selector_v);
   gate closed(queue);
   const large_block block(queue);
   static int* global = nullptr;
   global = block.get();
-  queue.single_task(closed.event(), [] { *global = 1; });
+  queue.single_task(closed.event(), [] {
+#ifndef __SYCL_DEVICE_ONLY__ // Only the CPU has such variables.
+    *global = 1;
+#endif
+  });
   sycl::free(block.get(), queue);
   EXPECT_TRUE(block.is_mapped());
   closed.open();
@@ -83,6 +90,7 @@ TEST(SyclFree, WaitsForAKernelThatReachesTheBlockThroughAGlobal) {
 }
 
 TEST(SyclFree, WaitsForEarlierCommandsIfAnotherCommandAllocatedTheBlock) {
+  QUIESCE_SKIP_ON_OPENCL("freed USM is kept for reuse");
   sycl::queue queue(sycl::cpu_selector_v);
   gate first(queue);
   gate second(queue);
@@ -112,6 +120,7 @@ TEST(SyclFree, WaitsForEarlierCommandsIfAnotherCommandAllocatedTheBlock) {
 #endif
 
 TEST(SyclBuffer, CommandsThatWaitForTheProgramsMutexTakeNoCore) {
+  QUIESCE_SKIP_ON_OPENCL("use_mutex is refused");
   const int commands = (2 * default_runtime().threads()) + 2;
   sycl::queue queue(sycl::cpu_selector_v);
   std::mutex held;
@@ -141,6 +150,7 @@ TEST(SyclBuffer, CommandsThatWaitForTheProgramsMutexTakeNoCore) {
 }
 
 TEST(SyclBuffer, CommandsThatWaitForTwoMutexesShareTheirThreads) {
+  QUIESCE_SKIP_ON_OPENCL("use_mutex is refused");
   const auto threads = [] {
     return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
   };
@@ -169,6 +179,7 @@ TEST(SyclBuffer, CommandsThatWaitForTwoMutexesShareTheirThreads) {
 }
 
 TEST(SyclBuffer, ACommandThatHasNoCoreKeepsNoMutexFromThoseThatHave) {
+  QUIESCE_SKIP_ON_OPENCL("use_mutex is refused");
   const int cores = default_runtime().threads();
   sycl::queue queue(sycl::cpu_selector_v);
   std::mutex mutex;

@@ -196,6 +196,7 @@ TEST(SyclBuffer, TwoMayShareHostMemoryAndUpdateHostBringsACopyBack) {
 }
 
 TEST(SyclBuffer, HonoursItsMutexAndItsContextAndRefusesWhatCannotBe) {
+  QUIESCE_SKIP_ON_OPENCL("use_mutex is refused");
   sycl::queue queue(sycl::cpu_selector_v);
   std::mutex guard;
   int host = 0;

@@ -93,10 +93,13 @@ TEST(SyclInAKernel, GeometryComplexNumbersAndNativeFunctionsAreClose) {
                    sycl::smoothstep(0.0F, 1.0F, v.x()), rest, parts, whole, cosine, exponent,
                    quotient, (z / (z * z + 3.0F)).imag(), std::abs(z), std::exp(z).real(),
                    std::sqrt(w).real(), std::pow(w, w).imag(), std::sin(w).imag(),
-                   std::tanh(z).real(), std::log(w).imag(), sycl::native::exp(v.x()),
-                   sycl::native::log(v.y()), sycl::native::tan(v.z() / 2),
-                   sycl::native::powr(v.x(), v.y()), sycl::native::rsqrt(v.w()),
-                   std::erf(v.x()) + std::pow(v.y(), 3));
+                   std::tanh(z).real(), std::log(w).imag(), std::erf(v.x()) + std::pow(v.y(), 3));
+  });
+  // OpenCL sets no bound for these. That of half_precision:: is 8,192 ulps.
+  expect_the_same(on_opencl() ? 1e-3 : 2e-5, [](std::uint32_t bits) {
+    const sycl::float4 v = (sycl::bit_cast<sycl::uchar4>(bits).convert<float>() + 1.0F) / 200.0F;
+    return numbers(sycl::native::exp(v.x()), sycl::native::log(v.y()), sycl::native::tan(v.z() / 2),
+                   sycl::native::powr(v.x(), v.y()), sycl::native::rsqrt(v.w()));
   });
 }
 

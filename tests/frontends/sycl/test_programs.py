@@ -10,13 +10,21 @@ import pytest
 SCENARIOS = os.environ["QUIESCE_TEST_SCENARIOS"]
 COMMAND = os.environ["QUIESCE_TEST_COMMAND"]
 PLUG_IN = os.environ["QUIESCE_TEST_PLUG_IN"]
-FOR_GPUS = os.environ["QUIESCE_TEST_GPUS"] == "1"
+FOR_GPUS = bool(os.environ["QUIESCE_TEST_GPUS"])
+HAS_SPIRV = "spirv" in os.environ["QUIESCE_TEST_GPUS"]
+SELECTOR, FILTER = "ONEAPI_DEVICE_SELECTOR", "SYCL_DEVICE_FILTER"
 SANITIZER = os.environ["QUIESCE_TEST_SANITIZER"]
+needs_our_cpu = pytest.mark.skipif(
+    HAS_SPIRV and "opencl" in os.environ.get(SELECTOR, ""),
+    reason="not applicable: the selector hides Quiesce's own CPU",
+)
 
 
 def environment(**settings):
     ours = ("QUIESCE_", "ONEAPI_", "SYCL_")
     kept = {k: v for k, v in os.environ.items() if not k.startswith(ours)}
+    if HAS_SPIRV and "QUIESCE_DEVICES" not in settings:  # It chooses the OpenCL device.
+        kept[SELECTOR] = os.environ.get(SELECTOR, "")
     return kept | ({} if FOR_GPUS else {"QUIESCE_DEVICES": "cpu"}) | settings
 
 
@@ -44,6 +52,7 @@ def test_a_loop_of_kernels_and_dependent_host_tasks_ends(threads):
     assert output("kernel-and-host-task", QUIESCE_THREADS=threads) == ["18000"]
 
 
+@needs_our_cpu
 def test_globals_and_thread_locals_work_in_their_destructors():
     assert output("globals") == ["3", "3", "3"]
 
@@ -95,6 +104,7 @@ def test_a_forked_child_is_refused_the_old_queue_and_can_make_its_own():
     assert rest == ["1", "0"]
 
 
+@needs_our_cpu
 def test_a_plug_in_that_has_submitted_stays_loaded_with_its_globals():
     result = run("plug-in", PLUG_IN=PLUG_IN)
     assert result.returncode == 0, result.stderr
@@ -103,6 +113,7 @@ def test_a_plug_in_that_has_submitted_stays_loaded_with_its_globals():
     assert result.stderr.count("planted") == 1
 
 
+@needs_our_cpu
 def test_a_plug_in_that_submits_only_from_its_destructors_outlasts_its_commands():
     result = run("plug-in", PLUG_IN=PLUG_IN, PLUG_IN_LATE="1")
     assert result.returncode == 0, result.stderr
@@ -113,6 +124,7 @@ def test_a_plug_in_that_submits_only_from_its_destructors_outlasts_its_commands(
 @pytest.mark.skipif(
     bool(SANITIZER), reason="not applicable: a sanitizer's library has to be loaded first"
 )
+@needs_our_cpu
 def test_a_failing_exit_abandons_the_commands_of_a_library_that_submitted_before_main():
     result = run("failing", LD_PRELOAD=PLUG_IN, PLUG_IN_STUCK="1", QUIESCE_STALL="0.2")
     assert result.returncode == 3, result.stderr
@@ -144,9 +156,6 @@ def test_a_trace_shows_the_names_of_kernels(tmp_path):
     assert {"add_one_kernel", "functor_kernel", "parallel_for"} <= names
 
 
-SELECTOR, FILTER = "ONEAPI_DEVICE_SELECTOR", "SYCL_DEVICE_FILTER"
-
-
 @pytest.mark.parametrize(
     ("variable", "value"),
     [
@@ -156,6 +165,8 @@ SELECTOR, FILTER = "ONEAPI_DEVICE_SELECTOR", "SYCL_DEVICE_FILTER"
     + [(FILTER, each) for each in ["*:cpu", "opencl:cpu", "cpu", "opencl:cpu:0", "gpu,host", "*"]],
 )
 def test_a_filter_that_admits_the_cpu(variable, value):
+    if HAS_SPIRV and "opencl" in value.lower():
+        pytest.skip("not applicable: with SPIR-V that is a real OpenCL device")
     assert output("devices", **{variable: value}) == ["1", "1"]
 
 

@@ -77,7 +77,7 @@ def test_it_says_who_it_is_and_defines_dpcpps_macro_only_on_dpcpps_lines():
 
 def test_it_names_the_targets_that_get_no_code():
     assert wrapper("--show", "-fsycl-targets=spir64,spir64_x86_64", "a.cpp").stderr == ""
-    for target in ["spir64_gen", "intel_gpu_pvc", "amdgcn-amd-amdhsa", "amd_gpu_gfx90a"]:
+    for target in ["spir64_fpga", "amdgcn-amd-amdhsa", "amd_gpu_gfx90a"]:
         assert (
             f"no code for {target};" in wrapper("--show", f"-fsycl-targets={target}", "a.o").stderr
         )

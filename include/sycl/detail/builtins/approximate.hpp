@@ -1,7 +1,28 @@
-// A GPU's own approximations. Only the compiler's pass for the GPU has them.
+// A device's own approximations. Only the passes for devices have them.
 #pragma once
 
-#ifdef __SYCL_DEVICE_ONLY__
+#ifdef __SPIRV__
+
+namespace sycl::detail::approximate {
+
+// OpenCL C's built-in functions, by their mangled names.
+[[gnu::const]] float divide(float x, float y) noexcept asm("_Z13native_divideff");
+[[gnu::const]] float sqrt(float x) noexcept asm("_Z11native_sqrtf");
+[[gnu::const]] float rsqrt(float x) noexcept asm("_Z5rsqrtf");
+[[gnu::const]] float sin(float x) noexcept asm("_Z10native_sinf");
+[[gnu::const]] float cos(float x) noexcept asm("_Z10native_cosf");
+[[gnu::const]] float tan(float x) noexcept asm("_Z10native_tanf");
+[[gnu::const]] float exp2(float x) noexcept asm("_Z11native_exp2f");
+[[gnu::const]] float exp(float x) noexcept asm("_Z10native_expf");
+[[gnu::const]] float exp10(float x) noexcept asm("_Z12native_exp10f");
+[[gnu::const]] float log2(float x) noexcept asm("_Z11native_log2f");
+[[gnu::const]] float log(float x) noexcept asm("_Z10native_logf");
+[[gnu::const]] float log10(float x) noexcept asm("_Z12native_log10f");
+[[gnu::const]] float powr(float x, float y) noexcept asm("_Z11native_powrff");
+
+} // namespace sycl::detail::approximate
+
+#elif defined(__SYCL_DEVICE_ONLY__)
 
 #ifdef QUIESCE_DETAIL_SYCL_FLUSH
 #define QUIESCE_APPROXIMATE(name) __nvvm_##name##_approx_ftz_f

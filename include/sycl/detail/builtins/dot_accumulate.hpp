@@ -11,7 +11,7 @@ namespace sycl::ext::oneapi {
 template <class A, class B>
   requires(std::is_integral_v<A> && std::is_integral_v<B> && sizeof(A) == 4 && sizeof(B) == 4)
 std::int32_t dot_acc(A a, B b, std::int32_t sum) noexcept {
-#ifdef __SYCL_DEVICE_ONLY__
+#if defined(__SYCL_DEVICE_ONLY__) && !defined(__SPIRV__)
 #define QUIESCE_DP4A(kinds) asm("dp4a." kinds " %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b))
   // NOLINTBEGIN(bugprone-branch-clone): it takes all asm statements for the same.
   if constexpr (std::is_signed_v<A> && std::is_signed_v<B>) {

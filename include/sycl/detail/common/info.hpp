@@ -19,8 +19,7 @@ class device;
 class kernel_id;
 class platform;
 
-/// The CPU's is `ext_quiesce`, and a GPU's `ext_oneapi_cuda`. The others are there to be compared
-/// with.
+/// The CPU's is `ext_quiesce`. Those of Level Zero and HIP are there only to be compared with.
 enum class backend { ext_quiesce, opencl, ext_oneapi_level_zero, ext_oneapi_cuda, ext_oneapi_hip };
 
 template <class Traits>
@@ -126,6 +125,12 @@ struct device_info {
   /// These three are for the devices that have their aspects.
   std::uint32_t memory_megahertz = 0, memory_bus_bits = 0;
   std::function<std::uint64_t()> free_memory{}; // NOLINT(readability-redundant-member-init)
+  /// The most bytes in one buffer or allocation, if that is less than `memory`.
+  std::uint64_t largest_block = UINT64_MAX;
+  /// The sum of the sizes that its sub-groups can have, which are powers of two.
+  std::size_t sub_group_sizes = SIZE_MAX;
+
+  bool has_sub_groups(std::size_t size) const noexcept { return (sub_group_sizes & size) != 0; }
 };
 
 /// An information descriptor. Each class's `get_info` answers those that belong to it.
@@ -232,7 +237,11 @@ struct double_fp_config : detail::from_member<&detail::device_info::fp_config> {
 
 struct address_bits : detail::fixed<std::uint32_t{8 * sizeof(void*)}> {};
 struct global_mem_size : detail::from_member<&detail::device_info::memory> {};
-struct max_mem_alloc_size : detail::from_member<&detail::device_info::memory> {};
+struct max_mem_alloc_size : detail::descriptor<std::uint64_t> {
+  static std::uint64_t from(const detail::device_info& device) {
+    return device.largest_block < device.memory ? device.largest_block : device.memory;
+  }
+};
 struct max_constant_buffer_size : detail::from_member<&detail::device_info::memory> {};
 struct max_constant_args : detail::fixed<std::uint32_t{INT32_MAX}> {};
 struct mem_base_addr_align : detail::from_member<&detail::device_info::alignment_bits> {};

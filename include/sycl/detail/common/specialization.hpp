@@ -3,6 +3,10 @@
 
 #include <sycl/detail/common/exception.hpp>
 
+#ifdef QUIESCE_DETAIL_SYCL_SPIRV
+#include <typeinfo>
+#endif
+
 namespace sycl {
 
 template <class T> class specialization_id {
@@ -39,10 +43,19 @@ locate(void** address, const void* variable) asm("this object has constants for 
 } // namespace gpu
 #endif
 
+template <auto& Name> struct constant_tag {};
+
+/// In SPIR-V a constant goes by this hash of its tag's mangled name.
+constexpr std::uint64_t key_of(const char* name) noexcept {
+  std::uint64_t hash = 0xcbf2'9ce4'8422'2325;
+  for (; *name != 0; ++name) hash = (hash ^ static_cast<unsigned char>(*name)) * 0x100'0000'01b3;
+  return hash;
+}
+
 /// For a GPU, a table is a list of these, newest first, each followed by its value. The last is
 /// empty.
 struct alignas(16) flat_constant {
-  const void* key;
+  std::uintptr_t key;
   std::size_t bytes;
 
   /// Counted in heads.
@@ -59,6 +72,8 @@ public:
     /// The host's handle for the constant's anchor, and `cudaGetSymbolAddress`.
     const void* anchor = nullptr;
     int (*locate)(void** address, const void* variable) = nullptr;
+    /// 0 unless it was set in a file that has SPIR-V.
+    std::uint64_t spirv_key = 0;
   };
 
   template <auto& Name> void set(const constant_type<Name>& value) {
@@ -67,10 +82,17 @@ public:
     entries_.back().anchor = &quiesce_sycl_anchor<Name>;
     entries_.back().locate = gpu::locate;
 #endif
+#if defined(QUIESCE_DETAIL_SYCL_SPIRV) && !defined(__SYCL_DEVICE_ONLY__)
+    entries_.back().spirv_key = key_of(typeid(constant_tag<Name>).name());
+#endif
   }
   template <auto& Name> static constant_type<Name> get(const constant_table* table) noexcept {
 #ifdef __SYCL_DEVICE_ONLY__
-    const void* const key = &quiesce_sycl_anchor<Name>;
+#ifdef __SPIRV__ // That name starts with _ZTS.
+    constexpr std::uint64_t key = key_of(__builtin_sycl_unique_stable_name(constant_tag<Name>) + 4);
+#else
+    const auto key = reinterpret_cast<std::uintptr_t>(&quiesce_sycl_anchor<Name>);
+#endif
     constant_type<Name> value = internals::state(Name);
     const auto* each = reinterpret_cast<const flat_constant*>(table);
     while (each && each->bytes > 0 && each->key != key) each += each->length();

@@ -33,25 +33,6 @@ void* shared_bytes() noexcept {
 extern "C" [[gnu::const, clang::noconvergent]] unsigned dynamic_shared_bytes() noexcept
     asm("llvm.nvvm.read.ptx.sreg.dynamic_smem_size");
 
-inline unsigned rank_of(group_member self) noexcept {
-  return self.whole_group ? self.index : self.index % sub_group_size;
-}
-inline unsigned members(group_member self) noexcept {
-  return self.whole_group ? threads_in_block() : sub_group_team(self.index).size;
-}
-
-/// Finishes a fold, given the team's scan and the fold of all that comes before the team, if any.
-template <fold Kind, class T, class Team, class Op>
-T after(const Team& own, const T& scan, bool has_before, const T& before, Op& op) {
-  if constexpr (Kind == fold::exclusive) {
-    const T earlier = own.template shuffle_by<neighbour::below>(scan, 1);
-    return own.lane == 0 ? before : static_cast<T>(op(before, earlier));
-  } else {
-    const T part = Kind == fold::total ? own.shuffle(scan, own.size - 1) : scan;
-    return has_before ? static_cast<T>(op(before, part)) : part;
-  }
-}
-
 } // namespace gpu
 
 inline std::byte* group_memory() noexcept { return gpu::accessor_memory; }
@@ -65,16 +46,7 @@ template <int> item_place own_place() {
                              "reductions or an offset, "
                              "or with more groups or deeper ones than CUDA takes");
   }
-  item_place place;
-#pragma unroll
-  for (int axis = 0; axis < 3; ++axis) {
-    const auto at = static_cast<std::size_t>(axis);
-    place.group[at] = gpu::block_id(axis);
-    place.local[at] = gpu::thread_id(axis);
-    place.groups[at] = gpu::grid_size(axis);
-    place.items[at] = gpu::block_size(axis);
-  }
-  return place;
+  return gpu::place_in_grid();
 }
 template <int> membership own_membership() {
   return {{nullptr, gpu::thread_in_block(), false}, gpu::threads_in_block()};
@@ -165,35 +137,6 @@ inline bool any_item(group_member self, bool holds) {
 inline std::uint64_t ballot(group_member self, bool holds) {
   const gpu::sub_group_team own(self.index);
   return (__nvvm_vote_ballot_sync(own.mask(), holds) & own.mask()) >> own.first;
-}
-
-template <class Visit> void distribute(group_member self, std::size_t count, Visit visit) {
-  barrier(self);
-  for (std::size_t i = gpu::rank_of(self); i < count; i += gpu::members(self)) visit(i);
-  barrier(self);
-}
-
-template <fold Kind, class T, class Op, class Get, class Put>
-T fold_range(group_member self, std::size_t count, T sum, Op op, Get get, Put put) {
-  const std::size_t own = gpu::rank_of(self);
-  const std::size_t all = gpu::members(self);
-  barrier(self);
-  // Items past the end bring a value that only later items see.
-  for (std::size_t base = 0; base < count; base += Kind == fold::total ? count : all) {
-    const bool takes_part = base + own < count;
-    T x = takes_part ? static_cast<T>(get(base + own)) : sum;
-    if constexpr (Kind == fold::total) {
-      for (std::size_t i = own + all; i < count; i += all) x = static_cast<T>(op(x, get(i)));
-    }
-    const T before = fold_items<fold::exclusive>(self, x, &sum, op);
-    const T with_own = static_cast<T>(op(before, x));
-    if constexpr (Kind != fold::total) {
-      if (takes_part) put(base + own, Kind == fold::inclusive ? with_own : before);
-    }
-    sum = value_from(self, with_own, std::min(all, count - base) - 1);
-  }
-  barrier(self);
-  return sum;
 }
 
 } // namespace sycl::detail

@@ -1,9 +1,10 @@
 // A thread's place in its block and its warp. Only the compiler's pass for the GPU sees this.
 #pragma once
 
-#include <sycl/detail/common/work_group.hpp>
+#include <sycl/detail/gpu/team_steps.hpp>
+#include <sycl/detail/gpu/work.hpp>
 
-#include <cstring>
+#include <cstdint>
 
 // Any function may call these, and these may call the GPU's built-ins.
 #pragma clang force_cuda_host_device begin
@@ -17,6 +18,7 @@ inline unsigned thread_id(int axis) noexcept {
                                : axis == 1 ? __nvvm_read_ptx_sreg_tid_y()
                                            : __nvvm_read_ptx_sreg_tid_z());
 }
+template <int> unsigned item_id(int axis) noexcept { return thread_id(axis); }
 inline unsigned block_size(int axis) noexcept {
   return static_cast<unsigned>(axis == 0   ? __nvvm_read_ptx_sreg_ntid_x()
                                : axis == 1 ? __nvvm_read_ptx_sreg_ntid_y()
@@ -39,17 +41,34 @@ inline unsigned threads_in_block() noexcept {
 inline unsigned thread_in_block() noexcept {
   return (((thread_id(2) * block_size(1)) + thread_id(1)) * block_size(0)) + thread_id(0);
 }
-
-/// A copy of `value` in which each word has been through `change`.
-template <class T, class Change> T by_words(const T& value, Change change) noexcept {
-  int words[(sizeof(T) + 3) / 4]{};
-  std::memcpy(words, __builtin_addressof(value), sizeof(T));
-#pragma unroll
-  for (int& each : words) each = change(each);
-  T result = value;
-  std::memcpy(static_cast<void*>(__builtin_addressof(result)), words, sizeof(T));
-  return result;
+inline std::size_t thread_along(const grid_part& part, int axis) noexcept {
+  const std::size_t block = part.first_block[static_cast<std::size_t>(axis)] + block_id(axis);
+  return (block * block_size(axis)) + thread_id(axis);
 }
+inline std::uint64_t thread_in_grid() noexcept {
+  const std::uint64_t block =
+      (((std::uint64_t{block_id(2)} * grid_size(1)) + block_id(1)) * grid_size(0)) + block_id(0);
+  return (block * max_group_size) + thread_in_block();
+}
+inline item_place place_in_grid() noexcept {
+  item_place place;
+#pragma unroll
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto at = static_cast<std::size_t>(axis);
+    place.group[at] = block_id(axis);
+    place.local[at] = thread_id(axis);
+    place.groups[at] = grid_size(axis);
+    place.items[at] = block_size(axis);
+  }
+  return place;
+}
+
+inline share share_of(std::size_t count) noexcept {
+  return {(std::size_t{block_id(0)} * block_size(0)) + thread_id(0), count,
+          std::size_t{grid_size(0)} * block_size(0)};
+}
+
+inline void sync_block() noexcept { __syncthreads(); }
 
 /// Aligned lanes of one warp, as the thread `index` of the block sees them. The last such group of
 /// the block may have fewer than `Lanes`.

@@ -11,6 +11,9 @@ namespace sycl::detail {
 class constant_table;
 struct byte_block;
 struct loaded_kernel;
+namespace spirv {
+struct entry;
+} // namespace spirv
 
 enum class kernel_form { range, nd_range, hierarchical };
 
@@ -47,14 +50,18 @@ inline constexpr unsigned all = 3;
 
 } // namespace launch_mark
 
-/// One for each kernel that was compiled for GPUs.
+/// One for each kernel that was compiled for GPUs or to SPIR-V.
 struct gpu_kernel {
   /// The host's handles for the kernel, and for the one that merges its reductions. The first is
   /// null if it captures too much, and the second if it has no reductions.
-  const void* entry;
-  const void* merge_entry;
-  /// `cudaGetFuncBySymbol`, of the CUDA runtime that the kernel was linked with.
-  int (*resolve)(void** function, const void* entry);
+  const void* entry = nullptr;
+  const void* merge_entry = nullptr;
+  /// `cudaGetFuncBySymbol`, of the CUDA runtime that the kernel was linked with. Null if it was
+  /// not compiled for CUDA.
+  int (*resolve)(void** function, const void* entry) = nullptr;
+  /// The same two for OpenCL devices.
+  spirv::entry* spirv_entry = nullptr;
+  spirv::entry* spirv_merge_entry = nullptr;
   kernel_form form;
   std::size_t reductions;
   /// The bytes of partial results that each block, and each thread, leaves.

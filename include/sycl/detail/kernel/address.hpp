@@ -4,6 +4,10 @@
 
 #include <sycl/detail/common/access.hpp>
 
+#ifdef __SPIRV__
+#include <sycl/detail/spirv/grid.hpp>
+#endif
+
 #include <cstddef>
 #include <cstdint>
 
@@ -25,7 +29,16 @@ private:
   T* pointer_ = nullptr;
 };
 
-#ifndef __SYCL_DEVICE_ONLY__
+#ifdef __SPIRV__
+
+template <addrspace Space> bool may_be_in(const volatile void* plain) noexcept {
+  void* const address = const_cast<void*>(plain);
+  return Space == addrspace_local    ? spirv::to_local(address) != nullptr
+         : Space == addrspace_global ? spirv::to_global(address) != nullptr
+                                     : true;
+}
+
+#elif !defined(__SYCL_DEVICE_ONLY__)
 
 template <addrspace Space> bool may_be_in(const volatile void* /*plain*/) noexcept { return true; }
 

@@ -1,7 +1,9 @@
 // The fence, and the atomic operations of the device that this pass of the compiler is for.
 #pragma once
 
-#ifdef __SYCL_DEVICE_ONLY__
+#ifdef __SPIRV__
+#include <sycl/detail/spirv/atomics.hpp>
+#elif defined(__SYCL_DEVICE_ONLY__)
 #include <sycl/detail/gpu/atomics.hpp>
 #else
 #include <sycl/detail/cpu/atomics.hpp>

@@ -1,6 +1,10 @@
 // sycl_ext_oneapi_clock: a counter that kernels can read.
 #pragma once
 
+#ifdef __SPIRV__
+#include <sycl/detail/spirv/markers.hpp>
+#endif
+
 #include <chrono>
 #include <cstdint>
 
@@ -10,7 +14,10 @@ enum class clock_scope { device = 1, work_group, sub_group };
 
 /// It counts nanoseconds, but a GPU's cycles within a work-group or a sub-group.
 template <clock_scope Scope = clock_scope::sub_group> std::uint64_t clock() noexcept {
-#ifdef __SYCL_DEVICE_ONLY__
+#ifdef __SPIRV__
+  quiesce_spirv_lacks("reads a clock");
+  return 0;
+#elif defined(__SYCL_DEVICE_ONLY__)
   std::uint64_t now = 0;
   if constexpr (Scope == clock_scope::device) { // NOLINT(bugprone-branch-clone)
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));

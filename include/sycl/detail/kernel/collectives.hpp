@@ -2,7 +2,7 @@
 #pragma once
 
 #ifdef __SYCL_DEVICE_ONLY__
-#include <sycl/detail/gpu/collectives.hpp>
+#include <sycl/detail/kernel/device_ranges.hpp>
 #else
 #include <sycl/detail/cpu/collectives.hpp>
 #endif

@@ -212,7 +212,9 @@ template <class T> inline constexpr bool is_group_v = is_group<T>::value;
 template <class T, int Dimensions = 1> class private_memory {
 public:
   private_memory(const group<Dimensions>& of) : size_(of.get_local_linear_range()) {
-#ifdef __SYCL_DEVICE_ONLY__
+#ifdef __SPIRV__
+    values_ = reinterpret_cast<T*>(room_);
+#elif defined(__SYCL_DEVICE_ONLY__)
     values_ = static_cast<T*>(std::malloc(size_ * sizeof(T)));
     if (!values_) std::__throw_length_error("private_memory has filled the GPU's heap");
 #else
@@ -223,10 +225,10 @@ public:
   private_memory(const private_memory&) = delete;
   ~private_memory() {
     std::destroy_n(values_, size_);
-#ifdef __SYCL_DEVICE_ONLY__
-    std::free(values_);
-#else
+#ifndef __SYCL_DEVICE_ONLY__
     std::allocator<T>().deallocate(values_, size_);
+#elif !defined(__SPIRV__)
+    std::free(values_);
 #endif
   }
 
@@ -237,6 +239,9 @@ public:
 private:
   std::size_t size_;
   T* values_;
+#ifdef __SPIRV__ // It has no heap.
+  alignas(T) std::byte room_[detail::max_group_size * sizeof(T)];
+#endif
 };
 
 } // namespace sycl

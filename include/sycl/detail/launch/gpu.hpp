@@ -1,12 +1,12 @@
-// What one GPU thread does for each form of kernel. Only the compiler's pass for the GPU sees this.
+// What one GPU thread does for each form of kernel. Only the passes for devices see this.
 //
 // Without reductions a thread is one item, and a grid beyond CUDA's limits is launched in parts.
 // With them, a fixed grid strides over the work, and a second kernel merges its partial results in
 // order; so every run on one GPU gives the same bits.
 #pragma once
 
-#include <sycl/detail/gpu/collectives.hpp>
 #include <sycl/detail/gpu/work.hpp>
+#include <sycl/detail/kernel/collectives.hpp>
 #include <sycl/detail/launch/cpu.hpp>
 
 #pragma clang force_cuda_host_device begin
@@ -152,17 +152,17 @@ void run(const range_launch<Dimensions, Kernel, Reductions...>& launch, const gr
                 into.view()...);
   };
   if constexpr (sizeof...(Reductions) == 0) {
-    const auto at = from_axes<Dimensions>(
-        [&](int axis) { return (block_in_grid(part, axis) * block_size(axis)) + thread_id(axis); });
+    const auto at = from_axes<Dimensions>([&](int axis) { return thread_along(part, axis); });
     for (int d = 0; d < Dimensions; ++d) {
       if (at[d] >= launch.extent[d]) return;
     }
     call(at);
   } else {
     with_accumulators(launch.reductions, part, [&](auto&&... into) {
-      gpu::stride_over((std::size_t{block_id(0)} * block_size(0)) + thread_id(0),
-                       launch.extent.size(), std::size_t{grid_size(0)} * block_size(0),
-                       [&](std::size_t i) { call(position(i, launch.extent), into...); }, into...);
+      const share own = share_of(launch.extent.size());
+      gpu::stride_over(
+          own.first, own.end, own.stride,
+          [&](std::size_t i) { call(position(i, launch.extent), into...); }, into...);
     });
   }
 }
@@ -170,15 +170,16 @@ void run(const range_launch<Dimensions, Kernel, Reductions...>& launch, const gr
 template <int Dimensions, class Kernel, class... Reductions>
 void run(const group_launch<Dimensions, Kernel, Reductions...>& launch, const grid_part& part) {
   // The hardware's numbers have 32 bits, and the compiler knows it.
-  id<Dimensions> local = from_axes<Dimensions>(thread_id);
+  id<Dimensions> local = from_axes<Dimensions>(item_id<Dimensions>);
   range<Dimensions> items;
 #pragma unroll
   for (int d = 0; d < Dimensions; ++d) items[d] = block_size(Dimensions - 1 - d);
   if constexpr (Dimensions == 3) {
     const auto size = [&](int d) { return static_cast<unsigned>(launch.items[d]); };
     if (size(0) > max_block_depth) {
-      const unsigned row = thread_id(0) / size(2);
-      local = {row / size(1), row % size(1), thread_id(0) % size(2)};
+      const auto index = static_cast<unsigned>(thread_id(0));
+      const unsigned row = index / size(2);
+      local = {row / size(1), row % size(1), index % size(2)};
       items = {size(0), size(1), size(2)};
     }
   }
@@ -195,7 +196,7 @@ void run(const group_launch<Dimensions, Kernel, Reductions...>& launch, const gr
     with_accumulators(launch.reductions, part, [&](auto&&... into) {
       const auto run_group = [&](std::size_t i) {
         call(position(i, launch.groups), into...);
-        __syncthreads(); // The next work-group has the same local memory.
+        sync_block(); // The next work-group has the same local memory.
       };
       gpu::stride_over(block_id(0), launch.groups.size(), grid_size(0), run_group, into...);
     });

@@ -33,15 +33,6 @@ namespace gpu {
 [[gnu::visibility("hidden")]] int resolve(void** function, const void* entry) asm(
     "this object has GPU kernels, so link it with quiesce-c++ --gpu " QUIESCE_DETAIL_SYCL_GPU);
 
-/// A lambda's spelling has its place in the source, whereas its mangled name only counts the
-/// lambdas before.
-template <class Kernel> constexpr std::uint32_t hash_of_spelling() noexcept {
-  std::uint32_t hash = 0;
-  for (const char each : spelling_of<Kernel>())
-    hash = (hash * 31) + static_cast<unsigned char>(each);
-  return hash;
-}
-
 /// A command as plain bytes. With its size and its kernel's spelling in its type, a kernel whose
 /// two passes disagree about those is not found, rather than misread or taken for another.
 template <std::size_t Size, std::size_t Alignment, std::uint32_t Spelling>
@@ -87,7 +78,7 @@ quiesce_sycl_merge([[maybe_unused]] __attribute__((grid_constant)) const Image l
 #endif
 }
 
-template <class Launch, kernel_form Form, class... Reductions> struct compiled {
+template <class Launch, std::size_t Reductions> struct entries {
   using bytes =
       image<sizeof(Launch), alignof(Launch), hash_of_spelling<decltype(Launch::kernel)>()>;
   static constexpr bool fits = sizeof(Launch) <= max_gpu_kernel_bytes;
@@ -97,61 +88,12 @@ template <class Launch, kernel_form Form, class... Reductions> struct compiled {
     return nullptr;
   }
   static const void* merge_entry() noexcept {
-    if constexpr (fits && sizeof...(Reductions) > 0)
+    if constexpr (fits && Reductions > 0)
       return reinterpret_cast<const void*>(&quiesce_sycl_merge<Launch, bytes>);
     return nullptr;
-  }
-  static gpu_kernel& kernel() noexcept {
-    static gpu_kernel only{entry(),
-                           merge_entry(),
-                           resolve,
-                           Form,
-                           sizeof...(Reductions),
-                           (0 + ... + (Reductions::in_registers ? Reductions::bytes : 0)),
-                           (0 + ... + (Reductions::in_registers ? 0 : Reductions::bytes)),
-                           std::max({std::size_t{0}, Reductions::extent...})};
-    return only;
   }
 };
 
 } // namespace gpu
-
-template <class Kernel>
-struct for_gpus<single_launch<Kernel>> : gpu::compiled<single_launch<Kernel>, kernel_form::range> {
-  static void describe(const single_launch<Kernel>& /*launch*/, gpu_work& work) {
-    work.kernel = &for_gpus::kernel();
-  }
-};
-
-template <int Dimensions, class Kernel, class... Reductions>
-struct for_gpus<range_launch<Dimensions, Kernel, Reductions...>>
-    : gpu::compiled<range_launch<Dimensions, Kernel, Reductions...>, kernel_form::range,
-                    Reductions...> {
-  static void describe(const auto& launch, gpu_work& work) {
-    work = {&for_gpus::kernel(), by_axes(launch.extent)};
-  }
-};
-
-template <int Dimensions, class Kernel, class... Reductions>
-struct for_gpus<group_launch<Dimensions, Kernel, Reductions...>>
-    : gpu::compiled<group_launch<Dimensions, Kernel, Reductions...>, kernel_form::nd_range,
-                    Reductions...> {
-  static void describe(const auto& launch, gpu_work& work) {
-    work = {&for_gpus::kernel(), by_axes(launch.groups), by_axes(launch.items),
-            launch.offset != id<Dimensions>()};
-  }
-};
-
-template <int Dimensions, class Kernel>
-struct for_gpus<hierarchical_launch<Dimensions, Kernel>>
-    : gpu::compiled<hierarchical_launch<Dimensions, Kernel>, kernel_form::hierarchical> {
-  static void describe(const auto& launch, gpu_work& work) {
-    work = {&for_gpus::kernel(), by_axes(launch.groups), by_axes(launch.items)};
-  }
-};
-
-template <class Name, class Launch>
-inline const kernel_listing gpu_listing_of{record_of<Name>, Launch::call_type::attributes,
-                                           &for_gpus<Launch>::kernel()};
 
 } // namespace sycl::detail

@@ -93,7 +93,7 @@ public:
     if constexpr (Target == target::host_task) {
       return get_multi_ptr<access::decorated::no>().get();
     } else if constexpr (Target == target::constant_buffer) {
-      return constant_ptr<T>(static_cast<T*>(state_.first) - state_.skipped());
+      return constant_ptr<T>(static_cast<T*>(state_.address()) - state_.skipped());
     } else {
       return get_multi_ptr<access::decorated::legacy>();
     }
@@ -122,7 +122,7 @@ private:
     if (!group) state_.buffer = detail::register_buffer(target) & (UINT64_MAX >> 8);
   }
 
-  element* first() const noexcept { return static_cast<element*>(state_.first); }
+  element* first() const noexcept { return static_cast<element*>(state_.address()); }
   extent block() const noexcept { return state_.block; }
   extent whole() const noexcept { return state_.whole; }
   detail::property_values properties() const noexcept { return state_.properties(); }

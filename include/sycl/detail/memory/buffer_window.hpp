@@ -4,6 +4,10 @@
 #include <sycl/detail/memory/buffer.hpp>
 #include <sycl/detail/memory/element_view.hpp>
 
+#ifdef __SPIRV__
+#include <sycl/detail/spirv/markers.hpp>
+#endif
+
 namespace sycl::detail {
 
 template <int Rank> struct buffer_window {
@@ -35,6 +39,14 @@ template <int Rank> struct buffer_window {
                                     : use_kind::update;
   }
 
+  /// For a kernel, or for the host.
+  void* address() const noexcept {
+#ifdef __SPIRV__
+    return spirv::in_buffer(first);
+#else
+    return first;
+#endif
+  }
   std::size_t skipped() const noexcept { return block.size() == 0 ? 0 : linear(offset, whole); }
   template <class T> void place(void* memory) noexcept {
     first = static_cast<char*>(memory) + (skipped() * sizeof(T));

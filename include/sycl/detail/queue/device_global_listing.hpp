@@ -4,9 +4,9 @@
 
 #include <sycl/detail/queue/queue.hpp>
 
-#ifdef __SYCL_DEVICE_ONLY__
+#if defined(__SYCL_DEVICE_ONLY__) && !defined(__SPIRV__)
 #define QUIESCE_DETAIL_SYCL_ON_GPU __attribute__((device))
-#elif defined(QUIESCE_DETAIL_SYCL_GPU)
+#elif defined(QUIESCE_DETAIL_SYCL_GPU) || defined(__SPIRV__)
 #define QUIESCE_DETAIL_SYCL_ON_GPU
 #endif
 

@@ -5,10 +5,11 @@
 #include <sycl/detail/memory/device_global.hpp>
 #include <sycl/detail/memory/transfer.hpp>
 #include <sycl/detail/queue/interop.hpp>
+#include <sycl/detail/queue/opencl_kernels.hpp>
 #include <sycl/detail/runtime/kernel_bundle.hpp>
 
-#ifdef QUIESCE_DETAIL_SYCL_GPU
-#include <sycl/detail/launch/gpu_entries.hpp>
+#if defined(QUIESCE_DETAIL_SYCL_GPU) || defined(QUIESCE_DETAIL_SYCL_SPIRV)
+#include <sycl/detail/launch/device_forms.hpp>
 #endif
 
 namespace sycl {
@@ -23,7 +24,7 @@ template <class Function> struct host_command {
     if constexpr (std::is_invocable_v<Function&>) {
       function();
     } else {
-      function(internals::make<interop_handle>(kind, in.native));
+      function(internals::make<interop_handle>(kind, in));
     }
   }
 };
@@ -115,6 +116,28 @@ public:
     parallel_for_work_group<Name>(groups, required.template group_range<Dimensions>(), kernel);
   }
 
+  // These are for a kernel from `make_kernel`.
+  template <class T> void set_arg(int index, const T& value) {
+    if (index < 0) state_.refuse(errc::kernel_argument, "sets an argument with a negative index");
+    if constexpr (requires { value.is_placeholder(); }) require(value);
+    const auto at = static_cast<std::size_t>(index);
+    if (arguments()->size() <= at) arguments_->resize(at + 1);
+    (*arguments_)[at] = detail::opencl_argument_for(value);
+  }
+  template <class... Types> void set_args(const Types&... values) {
+    [[maybe_unused]] int index = 0;
+    (set_arg(index++, values), ...);
+  }
+  void single_task(const kernel& own) { parallel_for(range<1>(1), own); }
+  void parallel_for(range<1> extent, const kernel& own) { launch_own(own, extent); }
+  void parallel_for(range<2> extent, const kernel& own) { launch_own(own, extent); }
+  void parallel_for(range<3> extent, const kernel& own) { launch_own(own, extent); }
+  template <int Dimensions> void parallel_for(nd_range<Dimensions> space, const kernel& own) {
+    state_.check_shape(detail::numbers_of(space.get_global_range()),
+                       detail::numbers_of(space.get_local_range()));
+    launch_own(own, space.get_global_range(), space.get_local_range(), space.get_offset());
+  }
+
   template <class Function> void host_task(Function&& function) {
     act<detail::host_command<std::decay_t<Function>>>(
         kind::host_task, "host_task", std::forward<Function>(function), own_backend());
@@ -122,9 +145,10 @@ public:
   /// The function is called on a thread of the runtime, once the earlier commands are enqueued. It
   /// enqueues work on the handle's stream without waiting, and the command ends when that work has.
   template <class Function> void ext_codeplay_enqueue_native_command(Function&& function) {
-    if (own_backend() != backend::ext_oneapi_cuda)
-      state_.refuse(errc::feature_not_supported,
-                    "enqueues a native command, which only a GPU's queue can");
+    if (own_backend() == backend::ext_quiesce)
+      state_.refuse(
+          errc::feature_not_supported,
+          "enqueues a native command, which only the queue of a GPU or an OpenCL device can");
     act<detail::host_command<std::decay_t<Function>>>(
         kind::native, "native command", std::forward<Function>(function), own_backend());
   }
@@ -247,7 +271,7 @@ private:
     using name = detail::kernel_name<Name, Kernel>;
     constexpr const detail::kernel_record& record = detail::record_of<name>;
     static_cast<void>(&detail::listing_of<name, Body>);
-#ifdef QUIESCE_DETAIL_SYCL_GPU
+#if defined(QUIESCE_DETAIL_SYCL_GPU) || defined(QUIESCE_DETAIL_SYCL_SPIRV)
     static_cast<void>(&detail::gpu_listing_of<name, Body>);
 #endif
     if (bundle_) check_bundle_has(record);
@@ -280,6 +304,21 @@ private:
     launch<Name, Kernel, body>(kind::group_kernel, "parallel_for", space.get_group_range(),
                                space.get_local_range(), space.get_offset(), kernel,
                                std::tuple<Reductions...>(reductions...));
+  }
+
+  const std::shared_ptr<detail::opencl_arguments>& arguments() {
+    if (!arguments_) arguments_ = std::make_shared<detail::opencl_arguments>();
+    return arguments_;
+  }
+  /// Refuses one that is not from `make_kernel`, or not of the queue's device.
+  QUIESCE_API void check_own(const kernel& own) const;
+  template <int Dimensions>
+  void launch_own(const kernel& own, range<Dimensions> global, range<Dimensions> local = {},
+                  id<Dimensions> offset = {}) {
+    check_own(own);
+    act<detail::opencl_launch>(kind::native, "OpenCL kernel", opencl_kernel_of(own), arguments(),
+                               unsigned{Dimensions}, detail::by_axes(global),
+                               detail::by_axes(local), detail::by_axes(offset, 0));
   }
 
   template <class T> std::size_t bytes_in(std::size_t count) const {
@@ -324,6 +363,7 @@ private:
 
   detail::command_group state_;
   std::shared_ptr<const detail::bundle_contents<bundle_state::executable>> bundle_;
+  std::shared_ptr<detail::opencl_arguments> arguments_;
 };
 
 } // namespace sycl

@@ -27,10 +27,15 @@ QUIESCE_API CUevent_st* native_of(const event& subject, location where);
 
 } // namespace detail
 
+/// <sycl/backend/opencl.hpp> has those of OpenCL.
 template <backend Backend> struct backend_traits;
 template <> struct backend_traits<backend::ext_oneapi_cuda> {
   template <class Object>
   using return_type = decltype(detail::native_of(std::declval<Object>(), detail::location()));
+
+  static auto native_of(const auto& subject, detail::location where) {
+    return detail::native_of(subject, where);
+  }
 };
 template <backend Backend, class Object>
 using backend_return_t = typename backend_traits<Backend>::template return_type<Object>;
@@ -40,7 +45,7 @@ using backend_return_t = typename backend_traits<Backend>::template return_type<
 template <backend Backend, class Object>
 backend_return_t<Backend, Object> get_native(const Object& subject,
                                              detail::location where = detail::location::current()) {
-  return detail::native_of(subject, where);
+  return backend_traits<Backend>::native_of(subject, where);
 }
 
 } // namespace sycl

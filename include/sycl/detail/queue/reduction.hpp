@@ -147,6 +147,9 @@ struct reduction_variable {
   }
   /// Gives one of the variables its result.
   void finish(std::size_t index, const slot& total) const {
+#ifdef __SPIRV__
+    T* const target = mark.is(accessor_mark::bound) ? spirv::in_buffer(this->target) : this->target;
+#endif
     if constexpr (!std::is_same_v<Identity, no_identity>) {
       if (initializes) target[index] = identity;
     }

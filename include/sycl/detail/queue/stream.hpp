@@ -60,11 +60,7 @@ struct text_sink {
 
   void add(text_kind kind, const void* value, std::size_t bytes) const {
 #ifdef __SYCL_DEVICE_ONLY__
-    using namespace gpu;
-    const std::uint64_t block =
-        (((std::uint64_t{block_id(2)} * grid_size(1)) + block_id(1)) * grid_size(0)) + block_id(0);
-    const text_record head{(block * max_group_size) + thread_in_block(), kind,
-                           static_cast<std::uint32_t>(bytes)};
+    const text_record head{gpu::thread_in_grid(), kind, static_cast<std::uint32_t>(bytes)};
     const std::uint64_t offset = atomics::fetch<atomic_change::add, std::uint64_t>(
         &log->used, head.size(), memory_order::relaxed, memory_scope::device);
     if (offset + head.size() <= log->capacity) {

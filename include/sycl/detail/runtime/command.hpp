@@ -38,6 +38,8 @@ struct launch_context {
   bool has_streams;
   /// For a native command, or a host task on a GPU's queue.
   class native_handles* native = nullptr;
+  /// The same for an OpenCL device.
+  class opencl_handles* opencl = nullptr;
 };
 
 /// Specialized, with `describe`, for the command bodies that a GPU can run.

@@ -13,6 +13,11 @@ namespace detail {
 
 struct device_state;
 
+struct platform_state {
+  backend kind;
+  std::string name, vendor, version;
+};
+
 template <class Selector>
 concept selector_type = std::is_invocable_r_v<int, const Selector&, const device&>;
 
@@ -40,17 +45,18 @@ public:
   bool is_gpu() const { return has(aspect::gpu); }
   bool is_accelerator() const { return has(aspect::accelerator); }
   bool is_host() const noexcept { return false; }
-  platform get_platform() const;
+  QUIESCE_API platform get_platform() const;
   QUIESCE_API bool has(aspect wanted) const;
   bool has_extension(const std::string& /*name*/) const noexcept { return false; }
 
   template <class Param> typename Param::return_type get_info() const {
     namespace asked = info::device;
     if constexpr (std::is_same_v<Param, asked::platform>) {
-      return detail::internals::make<typename Param::return_type>(get_backend());
+      return static_cast<const std::conditional_t<true, device, Param>&>(*this).get_platform();
     } else if constexpr (std::is_same_v<Param, asked::profile>) {
       return "FULL_PROFILE";
     } else if constexpr (std::is_same_v<Param, asked::sub_group_sizes>) {
+      if (!detail::info_of(*this).has_sub_groups(detail::sub_group_size)) return {};
       return {detail::sub_group_size};
     } else if constexpr (std::is_same_v<Param, asked::max_num_sub_groups>) {
       return static_cast<std::uint32_t>(detail::info_of(*this).group_size / detail::sub_group_size);
@@ -58,7 +64,13 @@ public:
       detail::fail(errc::invalid, "this device has no parent, because it is not a sub-device");
     } else if constexpr (detail::is_one_of<Param, asked::execution_capabilities,
                                            asked::preferred_interop_user_sync>) {
-      detail::fail(errc::invalid, "only a device of the OpenCL back end answers this query");
+      if (get_backend() != backend::opencl)
+        detail::fail(errc::invalid, "only a device of the OpenCL back end answers this query");
+      if constexpr (std::is_same_v<Param, asked::execution_capabilities>) {
+        return {info::execution_capability::exec_kernel};
+      } else {
+        return true;
+      }
     } else {
       if constexpr (requires { Param::needs; }) {
         if (!has(Param::needs))
@@ -91,14 +103,14 @@ private:
   const detail::device_state* state_;
 };
 
-/// One has the CPU, and one the GPUs.
+/// One has the CPU, and one NVIDIA's GPUs. Each OpenCL device has its own.
 class platform {
 public:
-  platform() : platform(device().get_backend()) {}
+  platform() : platform(device().get_platform()) {}
   template <detail::selector_type Selector>
-  explicit platform(const Selector& selector) : platform(device(selector).get_backend()) {}
+  explicit platform(const Selector& selector) : platform(device(selector).get_platform()) {}
 
-  backend get_backend() const noexcept { return state_; }
+  backend get_backend() const noexcept { return state_->kind; }
   bool is_host() const noexcept { return false; }
   QUIESCE_API std::vector<device>
   get_devices(info::device_type type = info::device_type::all) const;
@@ -111,11 +123,11 @@ public:
   template <class Param> typename Param::return_type get_info() const {
     namespace asked = info::platform;
     if constexpr (std::is_same_v<Param, asked::name>) {
-      return state_ == backend::ext_quiesce ? "Quiesce" : "Quiesce on CUDA";
+      return state_->name;
     } else if constexpr (std::is_same_v<Param, asked::vendor>) {
-      return "Quiesce";
+      return state_->vendor;
     } else if constexpr (std::is_same_v<Param, asked::version>) {
-      return detail::platform_version();
+      return state_->version;
     } else if constexpr (std::is_same_v<Param, asked::profile>) {
       return "FULL_PROFILE";
     } else {
@@ -130,14 +142,10 @@ public:
 
 private:
   friend struct detail::internals;
-  explicit platform(backend kind) noexcept : state_(kind) {}
+  explicit platform(const detail::platform_state* state) noexcept : state_(state) {}
 
-  backend state_;
+  const detail::platform_state* state_;
 };
-
-inline platform device::get_platform() const {
-  return detail::internals::make<platform>(get_backend());
-}
 
 /// The base of the selectors from before SYCL 2020.
 class device_selector {

@@ -5,6 +5,9 @@
 #include <sycl/detail/runtime/context.hpp>
 #include <sycl/detail/runtime/kernel_id.hpp>
 
+// The type behind cl_kernel.
+struct _cl_kernel; // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+
 namespace sycl {
 
 enum class bundle_state { input, object, executable };
@@ -55,6 +58,17 @@ kernel_bundle<State> make_bundle(const context& owner, const std::vector<device>
       std::make_shared<const bundle_contents<State>>(std::move(contents)));
 }
 
+class opencl_handles;
+struct opencl_launch;
+
+/// One that the program has built with OpenCL itself.
+struct opencl_kernel {
+  std::shared_ptr<_cl_kernel> handle;
+  std::uint32_t parameters;
+  std::size_t largest_group;
+  void (*enqueue)(const opencl_launch& launch, opencl_handles& device);
+};
+
 [[noreturn]] inline void refuse_online() {
   fail(errc::feature_not_supported, "Quiesce does not compile or link kernels at run time");
 }
@@ -71,6 +85,7 @@ public:
 
   template <class Param> typename Param::return_type get_info() const {
     if constexpr (std::is_same_v<Param, info::kernel::num_args>) {
+      if (own_) return own_->parameters;
       detail::fail(errc::invalid,
                    "only a built-in kernel or a back end's own has numbered arguments");
     } else {
@@ -83,7 +98,8 @@ public:
     if constexpr (std::is_same_v<Param, asked::global_work_size>) {
       detail::fail(errc::invalid, "only a built-in kernel has a global work size");
     } else if constexpr (std::is_same_v<Param, asked::work_group_size>) {
-      return detail::largest_group(*detail::internals::state(state_), on);
+      return own_ ? own_->largest_group
+                  : detail::largest_group(*detail::internals::state(state_), on);
     } else if constexpr (std::is_same_v<Param, asked::compile_work_group_size>) {
       const auto required = detail::attributes_of(*detail::internals::state(state_));
       return required.dimensions == 0 ? range<3>() : required.group_range<3>();
@@ -106,13 +122,21 @@ public:
                                                   Bytes... local_bytes) const;
 
   friend bool operator==(const kernel&, const kernel&) = default;
+  /// Null unless it is from `make_kernel`.
+  friend const std::shared_ptr<const detail::opencl_kernel>&
+  opencl_kernel_of(const kernel& subject) noexcept {
+    return subject.own_;
+  }
 
 private:
   friend struct detail::internals;
-  kernel(kernel_id which, contents bundle) noexcept : state_(which), bundle_(std::move(bundle)) {}
+  kernel(kernel_id which, contents bundle,
+         std::shared_ptr<const detail::opencl_kernel> own = nullptr) noexcept
+      : state_(which), bundle_(std::move(bundle)), own_(std::move(own)) {}
 
   kernel_id state_;
   contents bundle_;
+  std::shared_ptr<const detail::opencl_kernel> own_;
 };
 
 template <bundle_state State> class kernel_bundle {

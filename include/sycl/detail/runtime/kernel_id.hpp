@@ -35,6 +35,15 @@ template <class T> constexpr std::string_view spelling_of() noexcept {
   return text.substr(start);
 }
 
+/// A lambda's spelling has its place in the source, whereas its mangled name only counts the
+/// lambdas before.
+template <class Kernel> constexpr std::uint32_t hash_of_spelling() noexcept {
+  std::uint32_t hash = 0;
+  for (const char each : spelling_of<Kernel>())
+    hash = (hash * 31) + static_cast<unsigned char>(each);
+  return hash;
+}
+
 template <class Name>
 inline constexpr auto spelt = [] {
   constexpr std::string_view text = spelling_of<Name>();

@@ -16,7 +16,7 @@ struct bfloat16_format : float_format<8, 7> {
   }
 
   static constexpr std::uint16_t from_float(float x) noexcept {
-#ifdef __SYCL_DEVICE_ONLY__
+#if defined(__SYCL_DEVICE_ONLY__) && !defined(__SPIRV__)
     if (!std::is_constant_evaluated()) return bits_of(static_cast<__bf16>(x));
 #endif
     const std::uint32_t bits = bits_of(x);

@@ -14,7 +14,7 @@ struct half_format : float_format<5, 10> {
   static constexpr bool yields_to_float = true;
 
   static constexpr float to_float(std::uint16_t bits) noexcept {
-#ifdef __SYCL_DEVICE_ONLY__
+#if defined(__SYCL_DEVICE_ONLY__) && !defined(__SPIRV__)
     if (!std::is_constant_evaluated()) return std::bit_cast<_Float16>(bits);
 #endif
     const std::int32_t size = bits & magnitude;
@@ -28,8 +28,8 @@ struct half_format : float_format<5, 10> {
   }
 
   static constexpr std::uint16_t from_float(float x) noexcept {
-#ifdef __SYCL_DEVICE_ONLY__ // With these two, the compiler folds arithmetic into half's own
-                            // instructions.
+#if defined(__SYCL_DEVICE_ONLY__) && !defined(__SPIRV__)
+    // With these two, the compiler folds arithmetic into half's own instructions.
     if (!std::is_constant_evaluated()) return bits_of(static_cast<_Float16>(x));
 #endif
     const auto bits = std::bit_cast<std::int32_t>(x);

@@ -5,52 +5,15 @@
 #include "frontends/sycl/errors.hpp"
 #include "frontends/sycl/gpu/kernels.hpp"
 #include "frontends/sycl/gpu/transfers.hpp"
+#include "frontends/sycl/gpu_groups.hpp"
 #include "frontends/sycl/stream.hpp"
 
 #include <sycl/detail/queue/interop.hpp>
 
 #include <quiesce/cuda_stream.hpp>
 
-#include <fmt/core.h>
-
 namespace sycl::detail {
 namespace {
-
-/// A pointer among a command's bytes that is into a buffer. Until the command is launched, when the
-/// buffer's place on the GPU is known, it holds only its offset.
-struct relocation {
-  std::uint16_t at;
-  std::uint16_t requirement;
-};
-
-/// Notes the pointer at that place if it is into a required buffer, and makes it an offset.
-template <class List> void detach_pointer(command_group& group, std::size_t at, List& all) {
-  std::byte* const place = &group.body.bytes()[at];
-  const std::byte* pointer = nullptr;
-  std::memcpy(static_cast<void*>(&pointer), place, sizeof(pointer));
-  // A sub-buffer that comes with its parent is reached through the parent.
-  const requirement* best = nullptr;
-  for (const requirement& each : group.requirements) {
-    if (each.target->has_address(pointer) &&
-        (!best || each.target->memory().size() > best->target->memory().size())) {
-      best = &each;
-    }
-  }
-  if (!best) return;
-  const std::ptrdiff_t offset = pointer - best->target->memory().data();
-  std::memcpy(place, &offset, sizeof(offset));
-  all.push_back({static_cast<std::uint16_t>(at),
-                 static_cast<std::uint16_t>(best - group.requirements.data())});
-}
-
-template <class List> void detach_accessors(command_group& group, List& all) {
-  if (group.requirements.empty()) return;
-  for_each_mark(group.body.bytes(), [&](std::size_t at, accessor_mark mark) {
-    if (at >= sizeof(void*) &&
-        (mark.is(accessor_mark::bound) || mark.is(accessor_mark::placeholder)))
-      detach_pointer(group, at - sizeof(void*), all);
-  });
-}
 
 template <class Storage>
 std::byte* address_on_gpu(const Storage& storage, std::size_t requirement) {
@@ -67,15 +30,6 @@ void attach(std::byte* image, std::span<const relocation> all, const auto& stora
     std::memcpy(&offset, image + at, sizeof(offset));
     const std::byte* const pointer = address_on_gpu(storage, requirement) + offset;
     std::memcpy(image + at, static_cast<const void*>(&pointer), sizeof(pointer));
-  }
-}
-
-/// Within a `catch`: what a body throws is an asynchronous error, and fails no task.
-void keep_error(async_errors& errors, location where) noexcept {
-  try {
-    translated([] { throw; });
-  } catch (...) {
-    errors.add(std::current_exception(), where);
   }
 }
 
@@ -187,7 +141,7 @@ private:
   location where_;
 };
 
-class repeated_command final : public gpu_command {
+class repeated_command final : public cuda_command {
 public:
   repeated_command(command_group& group, std::optional<kernel_launch> launch,
                    std::vector<relocation> relocations)
@@ -204,21 +158,6 @@ private:
   any_command command_;
 };
 
-bool is_kernel(const command_group& group) noexcept {
-  return group.kind == command_kind::basic_kernel || group.kind == command_kind::group_kernel;
-}
-
-std::vector<relocation> detach_all(command_group& group, const gpu_work& work) {
-  std::vector<relocation> relocations;
-  if (is_kernel(group)) detach_accessors(group, relocations);
-  for (byte_block* const block : {work.to, work.from}) {
-    if (!block || !block->in_buffer) continue;
-    const auto at = reinterpret_cast<std::byte*>(&block->first) - group.body.bytes().data();
-    detach_pointer(group, static_cast<std::size_t>(at), relocations);
-  }
-  return relocations;
-}
-
 /// Specialization constants and wide patterns are sent from memory that does not last.
 bool is_repeatable(const command_group& group, const gpu_work& work) noexcept {
   if (group.constants || group.kind == command_kind::native || group.kind == command_kind::prefetch)
@@ -227,52 +166,11 @@ bool is_repeatable(const command_group& group, const gpu_work& work) noexcept {
                                                     work.pattern_bytes});
 }
 
-/// The runtime would fail a task whose data can never fit, but the commands after it would go on.
-/// Returns the bytes that the buffers take.
-std::size_t check_buffers(const command_group& group, const quiesce::device& place) {
-  if (group.requirements.size() > UINT16_MAX)
-    group.refuse(errc::invalid, fmt::format("has more than {} accessors", UINT16_MAX));
-  std::vector<std::pair<std::uintptr_t, std::size_t>> ranges;
-  ranges.reserve(group.requirements.size());
-  for (const requirement& each : group.requirements) {
-    if (each.target->properties.mutex) {
-      group.refuse(errc::feature_not_supported,
-                   "uses a buffer with use_mutex on a GPU, where it cannot hold the mutex");
-    }
-    const std::span<const std::byte> memory = each.target->memory();
-    ranges.emplace_back(reinterpret_cast<std::uintptr_t>(memory.data()), memory.size());
-  }
-  std::ranges::sort(ranges);
-  std::size_t total = 0;
-  for (std::uintptr_t covered = 0; const auto& [first, bytes] : ranges) {
-    const std::uintptr_t end = std::max(covered, first + bytes);
-    total += end - std::max(std::exchange(covered, end), first);
-  }
-  if (total > place.memory) {
-    group.refuse(errc::memory_allocation,
-                 fmt::format("needs {} bytes of buffers at once, and {} has {}", total, place.name,
-                             place.memory));
-  }
-  return total;
-}
-
-/// The runtime learns how long commands of one name take for each unit of this.
-double size_of(const gpu_work& work) noexcept {
-  double size = work.to ? static_cast<double>(work.to->size()) : 1;
-  for (std::size_t axis = 0; axis < 3; ++axis)
-    size *= static_cast<double>(work.extent[axis]) * static_cast<double>(work.items[axis]);
-  return size;
-}
-
 } // namespace
 
 quiesce::event submit_to_gpu(command_group& group, const quiesce::device& place,
                              std::size_t usm_bytes, std::unique_ptr<gpu_clock::stopwatch> watch) {
-  // If the buffers do not fit beside the USM, earlier calls of `sycl::free` may yet make room. But
-  // those may wait for a running command, and so for what that submits.
-  const bool awaits_frees = !group.requirements.empty() &&
-                            check_buffers(group, place) + usm_bytes > place.memory &&
-                            running_command::serial() == 0;
+  const bool awaits_frees = has_to_await_frees(group, place, usm_bytes);
   const gpu_work work = group.body.work();
   // Such a closure runs none of the program's code, also when it is destroyed.
   const bool is_brief = group.kind != command_kind::native && group.body.is_trivial() && !watch &&

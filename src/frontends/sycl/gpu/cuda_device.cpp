@@ -1,11 +1,12 @@
 // Finds the GPUs, and puts the parts of each together.
+#include "frontends/sycl/block_pieces.hpp"
 #include "frontends/sycl/gpu/commands.hpp"
 #include "frontends/sycl/gpu/cuda_driver.hpp"
 #include "frontends/sycl/gpu/info.hpp"
 #include "frontends/sycl/gpu/kernels.hpp"
 #include "frontends/sycl/gpu/transfers.hpp"
-#include "frontends/sycl/gpu/usm.hpp"
 #include "frontends/sycl/gpu_device.hpp"
+#include "frontends/sycl/gpu_usm.hpp"
 
 #include <quiesce/runtime.hpp>
 
@@ -23,6 +24,11 @@ public:
         clock_(place.ordinal), driver_(place_) {}
 
   const device_info& get_info() const noexcept override { return info_; }
+  const platform_state& platform() const noexcept override {
+    static const auto* const of_all = new platform_state{
+        backend::ext_oneapi_cuda, "Quiesce on CUDA", "Quiesce", platform_version()};
+    return *of_all;
+  }
 
   quiesce::allocation allocate(std::size_t bytes, usm::alloc kind) override {
     make_context();

@@ -1,6 +1,7 @@
 #include "frontends/sycl/gpu/kernels.hpp"
 
 #include "frontends/sycl/gpu/info.hpp"
+#include "frontends/sycl/gpu_groups.hpp"
 
 #include <fmt/core.h>
 
@@ -80,18 +81,13 @@ std::size_t marked_local_bytes(const command_group& group, const gpu_work& work,
 
 const constant_table* upload(cuda::context& gpu, const constant_table* table) {
   if (!table) return nullptr;
-  std::vector<flat_constant> flat;
-  for (auto each = table->entries().rbegin(); each != table->entries().rend(); ++each) {
-    const std::size_t at = flat.size();
+  const std::vector<flat_constant> flat = flattened(*table, [](const constant_table::entry& each) {
     void* key = nullptr;
-    if (!each->anchor || each->locate(&key, each->anchor) != 0)
+    if (!each.anchor || each.locate(&key, each.anchor) != 0)
       fail(errc::kernel_not_supported,
            "a specialization constant was set in a file that was not compiled for this GPU");
-    const flat_constant head{key, each->bytes};
-    flat.resize(at + head.length(), head);
-    std::memcpy(&flat[at + 1], each->value.get(), each->bytes);
-  }
-  flat.push_back({});
+    return reinterpret_cast<std::uintptr_t>(key);
+  });
   flat_constant* const there = gpu.scratch<flat_constant>(flat.size()).data();
   // The driver has taken pageable memory's bytes when this returns.
   cuda::check(cuda::api().cuMemcpyHtoDAsync(cuda::to_device_pointer(there), flat.data(),
@@ -221,7 +217,7 @@ kernel_launch plan_launch(const command_group& group, const gpu_work& work, int 
   const auto refuse = [&](errc code, const std::string& reason) {
     group.refuse(code, fmt::format("has a kernel ({}) that {}", group.name, reason));
   };
-  if (!work.kernel) {
+  if (!work.kernel || !work.kernel->resolve) {
     refuse(errc::kernel_not_supported,
            "was not compiled for GPUs; compile its file with quiesce-c++ --gpu");
   }

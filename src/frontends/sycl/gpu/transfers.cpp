@@ -1,41 +1,16 @@
 #include "frontends/sycl/gpu/transfers.hpp"
 
 #include "base/loader/cuda_copy.hpp"
+#include "frontends/sycl/block_pieces.hpp"
 
 namespace sycl::detail {
 namespace {
 
 using cuda::copy_bytes;
 using cuda::to_device_pointer;
-/// A column of the view is a row of a block.
-using byte_view = quiesce::matrix_view<std::byte>;
 
 /// The driver takes this much from pageable memory without waiting for the stream.
 constexpr std::size_t seed_bytes = std::size_t{32} << 10;
-
-bool has_gaps(const byte_block& block) noexcept { return block.rows * block.planes > 1; }
-
-/// Calls `copy(to, from)` with pairs of views that cover the copy. At most one side has gaps.
-template <class Copy> void for_each_piece(const byte_block& to, const byte_block& from, Copy copy) {
-  if (!has_gaps(to) && !has_gaps(from))
-    return copy(byte_view(to.first, from.size(), 1), byte_view(from.first, from.size(), 1));
-  const bool gathers = has_gaps(from);
-  const byte_block& spread = gathers ? from : to;
-  const auto move = [&](std::byte* there, std::size_t done, std::size_t bytes, std::size_t rows) {
-    const byte_view apart(there, bytes, rows, spread.row_step);
-    const byte_view packed((gathers ? to : from).first + done, bytes, rows, spread.row_bytes);
-    copy(gathers ? packed : apart, gathers ? apart : packed);
-    return bytes * rows;
-  };
-  // The source may end within a row of the target.
-  for (std::size_t plane = 0, done = 0; done < from.size(); ++plane) {
-    std::byte* const first = spread.first + (plane * spread.plane_step);
-    const std::size_t rows = std::min(spread.rows, (from.size() - done) / spread.row_bytes);
-    done += move(first, done, spread.row_bytes, rows);
-    if (rows < spread.rows)
-      done += move(first + (rows * spread.row_step), done, from.size() - done, 1);
-  }
-}
 
 void enqueue_pieces(const byte_block& to, const byte_block& from, CUstream stream) {
   for_each_piece(to, from, [stream](byte_view target, byte_view source) {
@@ -97,12 +72,6 @@ memory_kind kind_of_memory(const void* address) {
          : type == CU_MEMORYTYPE_DEVICE ? memory_kind::device
          : type == CU_MEMORYTYPE_HOST   ? memory_kind::pinned
                                         : memory_kind::pageable;
-}
-
-void blocking_copy(const byte_block& to, const byte_block& from, quiesce::runtime& runtime,
-                   const quiesce::device& place) {
-  for_each_piece(to, from,
-                 [&](byte_view target, byte_view source) { runtime.copy(source, target, place); });
 }
 
 void enqueue_copy(const byte_block& to, const byte_block& from, cuda::context& gpu) {

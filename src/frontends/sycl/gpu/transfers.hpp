@@ -13,10 +13,6 @@ enum class memory_kind { pageable, pinned, device, shared };
 
 memory_kind kind_of_memory(const void* address);
 
-/// On the calling thread. At most one side has gaps.
-void blocking_copy(const byte_block& to, const byte_block& from, quiesce::runtime& runtime,
-                   const quiesce::device& place);
-
 void enqueue_copy(const byte_block& to, const byte_block& from, cuda::context& gpu);
 /// Whether such a fill needs nothing from the host.
 bool fills_by_words(const byte_block& to, std::span<const std::byte> pattern) noexcept;

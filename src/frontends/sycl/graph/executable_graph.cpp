@@ -50,7 +50,7 @@ quiesce::event executable_graph::submit(const command_group& group,
     auto task = queue.runtime.task(std::move(order));
     task.name(name).in(queue.commands).always().unnested().after(after);
     if (!is_timed) task.brief();
-    if (!queue.gpu || is_timed) return task.run(body, group.where);
+    if (!queue.gpu || !queue.gpu->is_cuda() || is_timed) return task.run(body, group.where);
     return task.on(queue.gpu->place()).cuda(body).submit(group.where);
   };
   std::vector<quiesce::event> earlier;

@@ -2,6 +2,7 @@
 
 #include "frontends/sycl/buffer.hpp"
 #include "frontends/sycl/errors.hpp"
+#include "frontends/sycl/gpu_groups.hpp"
 #include "frontends/sycl/stream.hpp"
 
 #include <quiesce/error.hpp>
@@ -55,10 +56,23 @@ quiesce::event graph_command::submit(const quiesce::data<char>& order,
     }
   };
   if (!gpu_) return task.run(on_cpu, where);
+  if (!gpu_->is_cuda()) {
+    const auto on_device = [self = shared_from_this(), errors](quiesce::opencl::context& device,
+                                                               quiesce::opencl::arguments buffers) {
+      auto* const command = static_cast<opencl_command*>(self->on_gpu_.get());
+      try {
+        if (command) command->enqueue(device, buffers, **errors);
+      } catch (...) {
+        keep_error(**errors, self->where);
+      }
+    };
+    return task.on(gpu_->place()).opencl(on_device).submit(where);
+  }
   const auto on_gpu = [self = shared_from_this(), errors](quiesce::cuda::context& gpu,
                                                           quiesce::cuda::arguments buffers) {
     try {
-      if (self->on_gpu_) translated([&] { self->on_gpu_->enqueue(gpu, buffers); });
+      auto* const command = static_cast<cuda_command*>(self->on_gpu_.get());
+      if (command) translated([&] { command->enqueue(gpu, buffers); });
     } catch (...) {
       // A capture that fails is given up, and the command then runs by itself.
       if (gpu.is_capturing()) throw;

@@ -1,6 +1,6 @@
 // One GPU's USM, which is the runtime's allocations. SYCL adds two rules: an allocation that finds
-// no room waits for earlier calls of `sycl::free`, and large freed blocks go back to CUDA once the
-// GPU's pending commands have ended, since that waits for the whole GPU.
+// no room waits for earlier calls of `sycl::free`, and large freed blocks go back to the driver
+// once the GPU's pending commands have ended, since that waits for the whole GPU.
 #pragma once
 
 #include "frontends/sycl/gpu_device.hpp"

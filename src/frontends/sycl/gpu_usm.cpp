@@ -1,4 +1,4 @@
-#include "frontends/sycl/gpu/usm.hpp"
+#include "frontends/sycl/gpu_usm.hpp"
 
 #include "frontends/sycl/cleanup.hpp"
 #include "frontends/sycl/queue.hpp"
@@ -36,7 +36,7 @@ quiesce::allocation gpu_usm::allocate(std::size_t bytes, usm::alloc kind) try {
   if (kind != usm::alloc::host) bytes_held_ += bytes;
   return memory;
 } catch (const quiesce::out_of_memory& refusal) {
-  if (kind == usm::alloc::shared) {
+  if (kind == usm::alloc::shared && owner_.is_cuda()) {
     fmt::print(stderr,
                "quiesce: {} bytes of shared USM are refused, because oversubscribing a GPU can "
                "hang it: {}\n",
