@@ -6,6 +6,7 @@
 #include "frontends/sycl/process_wide.hpp"
 
 #include <sycl/detail/queue/queue.hpp>
+#include <sycl/detail/spirv/code.hpp>
 
 #include <fmt/core.h>
 
@@ -23,8 +24,6 @@ struct device_state {
 
 /// Each program or library that has GPU kernels calls it as it is loaded.
 QUIESCE_API void announce_gpu_code(const char* architectures);
-/// The same for each file that has SPIR-V.
-QUIESCE_API void announce_spirv_code();
 
 namespace {
 

@@ -2,9 +2,18 @@
 // plug-in writes this, and the library reads it.
 #pragma once
 
+#include <quiesce/detail/export.hpp>
+
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+
+namespace sycl::detail {
+
+/// Each file that has SPIR-V calls it as it is loaded.
+QUIESCE_API void announce_spirv_code();
+
+} // namespace sycl::detail
 
 namespace sycl::detail::spirv {
 
