@@ -145,6 +145,11 @@ quiesce_part(CHECKPOINT "Checkpoints"
 if(QUIESCE_CLI)
   find_package(CLI11 QUIET)
   find_package(ICU QUIET COMPONENTS uc)
+  find_package(LibArchive QUIET)
+  find_library(QUIESCE_CSV_LIBRARY csv)
+  find_path(QUIESCE_CSV_INCLUDE_DIR csv.h)
+  find_library(QUIESCE_MATIO_LIBRARY libmatio.so)
+  find_path(QUIESCE_MATIO_INCLUDE_DIR matio.h)
 endif()
 quiesce_part(CLI "The quiesce command"
   QUIESCE_HAS_LINALG "it needs the linear algebra"
@@ -153,6 +158,15 @@ quiesce_part(CLI "The quiesce command"
   ZLIB_FOUND "zlib was not found (zlib1g-dev)")
 if(QUIESCE_HAS_CLI AND NOT ICU_FOUND)
   list(APPEND quiesce_summary "  refusing files with a byte order mark: ICU was not found (libicu-dev)")
+endif()
+if(QUIESCE_HAS_CLI AND NOT LibArchive_FOUND)
+  list(APPEND quiesce_summary "  refusing .npz, zip, tar, bzip2, xz and zstd: libarchive was not found (libarchive-dev)")
+endif()
+if(QUIESCE_HAS_CLI AND NOT QUIESCE_CSV_LIBRARY)
+  list(APPEND quiesce_summary "  refusing CSV and other tables: libcsv was not found (libcsv-dev)")
+endif()
+if(QUIESCE_HAS_CLI AND NOT QUIESCE_MATIO_LIBRARY)
+  list(APPEND quiesce_summary "  refusing MATLAB files: matio was not found (libmatio-dev)")
 endif()
 
 if(QUIESCE_PYTHON)

@@ -71,7 +71,8 @@ install_for_build() {
     opencl-c-headers:header:CL/cl.h libboost-context-dev:header:boost/context/fiber.hpp \
     nlohmann-json3-dev:header:nlohmann/json.hpp \
     libboost-dev:header:boost/container/small_vector.hpp libhwloc-dev:header:hwloc.h \
-    libicu-dev:header:unicode/ucnv.h
+    libicu-dev:header:unicode/ucnv.h libarchive-dev:header:archive.h libcsv-dev:header:csv.h \
+    libmatio-dev:header:matio.h
   if command -v nvidia-smi >/dev/null && ! command -v nvcc >/dev/null && [ ! -d /usr/local/cuda ]; then
     say "there is an NVIDIA driver but no CUDA toolkit; install version 12 or later to use the GPU"
   fi

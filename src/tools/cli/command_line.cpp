@@ -56,11 +56,22 @@ void add_resources(CLI::App& command, resources& use) {
   add_number(command, "-P", use.grid_rows, 1, "Rows of the grid of ranks (default: the squarest)");
 }
 
+char parse_decimal(const std::string& text) {
+  if (text == "point" || text == ".") return '.';
+  if (text == "comma" || text == ",") return ',';
+  throw io::error("--decimal: unknown mark {}; use point or comma", io::excerpt(text));
+}
+
 void add_file_options(CLI::App& command, file_job& job, const std::string& example) {
   add_resources(command, job.use);
   add_number(command, "-b,--nb", job.tile, 1, "Tile size (default: automatic)");
   command.add_flag("--json", job.json, "Print the report as one JSON object");
-  command.footer("Files are Matrix Market or .npy, plain or gzipped.\n\nExample:\n  " + example);
+  add_text(command, "--decimal", "MARK", "point or comma, for a CSV file that is ambiguous",
+           [&job](const auto& text) { job.decimal = parse_decimal(text); });
+  command.footer(
+      "Input is CSV, plain text, .npy, .npz, .mat or Matrix Market, and may be compressed.\n"
+      "FILE:NAME chooses one of the arrays in a file.\n\nExample:\n  " +
+      example);
 }
 
 method parse_method(const std::string& text) {
@@ -72,7 +83,7 @@ method parse_method(const std::string& text) {
 void add_solve(CLI::App& command, file_job& job) {
   add_file(command, "A", job.a, "The matrix, of any shape")->required();
   add_file(command, "B", job.b, "Right-hand sides (default: A times a vector of ones)");
-  add_file(command, "-o,--output", job.output, "Where to write X: .mtx, .mtx.gz or .npy");
+  add_file(command, "-o,--output", job.output, "Where to write X: .npy, .csv or .mtx");
   add_text(command, "--method", "NAME",
            "cholesky, lu, qr, or auto (the default): Cholesky if A is\n"
            "positive definite, else LU, and QR if A is not square",
@@ -83,15 +94,14 @@ void add_solve(CLI::App& command, file_job& job) {
 void add_multiply(CLI::App& command, file_job& job) {
   add_file(command, "A", job.a, "The left factor")->required();
   add_file(command, "B", job.b, "The right factor")->required();
-  add_file(command, "-o,--output", job.output, "Where to write C: .mtx, .mtx.gz or .npy")
-      ->required();
+  add_file(command, "-o,--output", job.output, "Where to write C: .npy, .csv or .mtx")->required();
   add_file_options(command, job, "quiesce multiply a.npy b.mtx.gz --output c.npy");
 }
 
 void add_eig(CLI::App& command, file_job& job) {
   add_file(command, "A", job.a, "A symmetric or Hermitian matrix")->required();
   add_file(command, "-o,--output", job.output,
-           "Where to write the eigenvalues, ascending: .mtx, .mtx.gz or .npy")
+           "Where to write the eigenvalues, ascending: .npy, .csv or .mtx")
       ->required();
   add_file(command, "--vectors", job.left, "Where to write the eigenvectors, as columns");
   add_file_options(command, job, "quiesce eig stiffness.mtx --output w.npy --vectors v.npy");
@@ -100,7 +110,7 @@ void add_eig(CLI::App& command, file_job& job) {
 void add_svd(CLI::App& command, file_job& job) {
   add_file(command, "A", job.a, "The matrix, of any shape")->required();
   add_file(command, "-o,--output", job.output,
-           "Where to write the singular values, descending: .mtx, .mtx.gz or .npy")
+           "Where to write the singular values, descending: .npy, .csv or .mtx")
       ->required();
   add_file(command, "--left", job.left, "Where to write the thin U of A = U S VH");
   add_file(command, "--right", job.right, "Where to write the thin VH");

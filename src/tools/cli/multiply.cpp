@@ -14,8 +14,8 @@ namespace {
 
 operands open_factors(const file_job& job, files& opened) {
   opened.output = std::make_unique<io::writer>(job.output.value());
-  opened.a.open(job.a);
-  opened.b.open(job.b.value());
+  opened.a.open_a(job);
+  opened.b.open_b(job);
   const io::reader& a = *opened.a.reader;
   const io::reader& b = *opened.b.reader;
   const io::shape size_a = a.shape().vector ? io::shape{1, a.shape().rows} : a.shape();

@@ -28,16 +28,21 @@ input input::from_file(const std::string& path, std::shared_ptr<std::atomic<doub
   const auto file = std::make_shared<descriptor>(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!*file) throw error("{}: cannot open: {}", path, system_reason());
   struct stat found{};
-  if (fstat(file->get(), &found) != 0 || !S_ISREG(found.st_mode) || found.st_size == 0) meter = {};
-  return {path, [path, file, meter = std::move(meter), size = static_cast<double>(found.st_size),
-                 done = 0.0](std::span<char> out) mutable {
-            ssize_t count = 0;
-            while ((count = ::read(file->get(), out.data(), out.size())) < 0) {
-              if (errno != EINTR) throw error("{}: cannot read: {}", path, system_reason());
-            }
-            if (meter) *meter = (done += static_cast<double>(count)) / size;
-            return static_cast<std::size_t>(count);
-          }};
+  const bool regular =
+      fstat(file->get(), &found) == 0 && S_ISREG(found.st_mode) && found.st_size > 0;
+  if (!regular) meter = {};
+  input opened{path,
+               [path, file, meter = std::move(meter), size = static_cast<double>(found.st_size),
+                done = 0.0](std::span<char> out) mutable {
+                 ssize_t count = 0;
+                 while ((count = ::read(file->get(), out.data(), out.size())) < 0) {
+                   if (errno != EINTR) throw error("{}: cannot read: {}", path, system_reason());
+                 }
+                 if (meter) *meter = (done += static_cast<double>(count)) / size;
+                 return static_cast<std::size_t>(count);
+               }};
+  if (regular) opened.size_on_disk_ = static_cast<std::size_t>(found.st_size);
+  return opened;
 }
 
 input input::from_memory(std::string name, std::string_view bytes) {

@@ -28,6 +28,8 @@ public:
   static input from_memory(std::string name, std::string_view bytes);
 
   const std::string& name() const noexcept { return name_; }
+  /// Set if these are the bytes of a regular file, whose path is the name.
+  std::optional<std::size_t> size_on_disk() const noexcept { return size_on_disk_; }
 
   /// The next `count` bytes, or fewer at the end, left in place.
   std::string_view peek(std::size_t count);
@@ -41,6 +43,7 @@ public:
 private:
   std::string name_;
   byte_source source_;
+  std::optional<std::size_t> size_on_disk_;
   std::vector<char> buffer_;
   /// The unread part of `buffer_`.
   std::size_t begin_ = 0;

@@ -44,8 +44,8 @@ private:
       std::string_view word = take_word(rest);
       if (word.empty()) continue;
       if (word[0] != '%') {
-        fail("not a Matrix Market or .npy file: expected a header such as '{}', found {}",
-             banner_example, excerpt(*line));
+        fail("not a Matrix Market file: expected a header such as '{}', found {}", banner_example,
+             excerpt(*line));
       }
       while (word.starts_with('%')) word.remove_prefix(1);
       if (detail::lower_case(word.empty() ? take_word(rest) : word) == "matrixmarket") return rest;

@@ -38,7 +38,18 @@ protected:
   io::order order_ = io::order::any;
 };
 
+/// What a file's contents cannot tell.
+struct reading {
+  /// Which of the arrays in an archive or a MATLAB file.
+  std::optional<std::string> member;
+  /// A table's decimal mark, or 0 if it is not known.
+  char decimal = 0;
+  /// One column is then a vector. Else the lines `4,1` and `2,5` are a square matrix, and not two
+  /// numbers.
+  bool often_a_vector = false;
+};
+
 /// Tells the format and the compression from the contents, and reads the header.
-std::unique_ptr<reader> open_matrix(input file);
+std::unique_ptr<reader> open_matrix(input file, const reading& how = {});
 
 } // namespace quiesce::io

@@ -45,8 +45,8 @@ void for_each_block(const shape& size, order along, std::size_t most, const Visi
   }
 }
 
-/// These pass on a matrix in pieces, column after column. A complex element is two parts, which
-/// stay in one piece.
+/// These pass on a matrix in pieces, in the order of its file. A complex element is two parts,
+/// which stay in one piece.
 using part_sink = std::function<void(std::span<const double>)>;
 using part_source = std::function<void(const part_sink&)>;
 

@@ -8,7 +8,7 @@ add_executable(mistakes mistakes.cpp)
 target_link_libraries(mistakes PRIVATE quiesce::quiesce)
 
 # The command is tested from outside, with NumPy and SciPy as the oracle.
-set(topics bad_input bench explore files gpu mistakes real_matrices report solve spectrum usage)
+set(topics bad_input bench explore files formats gpu mistakes real_matrices report solve spectrum usage)
 if(NOT QUIESCE_SANITIZE)
   list(APPEND topics progress report_page run)
 endif()

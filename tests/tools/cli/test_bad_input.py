@@ -35,7 +35,7 @@ def files(quiesce):
         ("solve good.npy -t 0", "-t: '0' is not a whole number from 1"),
         ("solve good.npy -b -4", "-b: '-4'"),
         ("solve good.npy -g 99", "-g 99 asks for more GPUs than the 0 available"),
-        ("solve absent.mtx --output x.csv", "x.csv: unknown output format"),
+        ("solve absent.mtx --output x.xls", "x.xls: unknown output format"),
         ("solve absent.mtx --output absent/x.npy", "absent/x.npy: cannot write"),
         ("solve good.npy --output /dev/full", "/dev/full: cannot write: No space left"),
         ("multiply good.npy good.npy", "--output is required"),

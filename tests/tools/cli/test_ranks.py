@@ -102,6 +102,14 @@ def test_multiply_with_automatic_tiles(quiesce, random):
     np.testing.assert_allclose(np.load("c.npy"), a @ b, atol=1e-11)
 
 
+def test_tables_and_archives(quiesce, random):
+    a, b = random(40, 17), random(17, 30, dtype=complex)
+    np.savetxt("a.csv", a, delimiter=";")
+    np.savez("f.npz", a=a, b=b)
+    output(quiesce, 3, "multiply", "a.csv", "f.npz:b", "-o", "c.csv", "-b", 8)
+    np.testing.assert_allclose(np.loadtxt("c.csv", delimiter=",", dtype=complex), a @ b, atol=1e-12)
+
+
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_files_of_several_blocks(quiesce, random, order):
     a, b = np.asarray(random(1100, 1000), order=order), random(1000, 1000)

@@ -1,4 +1,4 @@
-// Feeds both readers seeded mutations of valid files.
+// Feeds our own readers seeded mutations of valid files.
 #include "tools/io/fuzz_readers.hpp"
 #include "tools/io/samples.hpp"
 
@@ -46,6 +46,11 @@ TEST(fuzz, matrix_market) {
         banner + "coordinate pattern symmetric\n4 4 3\n2 1\n4 4\n1 3\n",
         banner + "array integer skew-symmetric\n3 3\n1\n2\n3\n",
         gzipped(banner + "array real general\n2 2\n1\n2\n3\n4\n")});
+}
+
+TEST(fuzz, table) {
+  fuzz({"Title\nx;y;z\n1,5;2;-3e2\n\n4;5,25;6\n", ",a,b\n0,\"1.5\",2+1j\n1,3,4\n",
+        "# c\n1\t2\n3\t4\n"});
 }
 
 TEST(fuzz, npy) {

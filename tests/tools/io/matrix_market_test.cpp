@@ -146,10 +146,10 @@ TEST(matrix_market, counts_a_crlf_as_one_line_end_wherever_it_falls) {
 TEST(matrix_market, names_the_line_and_the_cause) {
   const std::vector<std::pair<std::string, const char*>> cases{
       {"", "f: the file is empty"},
-      {"1 2\n3 4\n", "f:1: not a Matrix Market or .npy file"},
+      {"% sizes\n1 2\n3 4\n", "f:2: not a Matrix Market file"},
       {"% only this\n", "f:1: the file has no header"},
-      {"PK\x03\x04", "f: this is a zip or .npz archive"},
-      {std::string("\xff\xfe\0\0", 4), "f:1: the file has no header"},
+      {"\x89HDF", "f: this is an HDF5 file"},
+      {std::string("\xff\xfe\0\0", 4), "f: the file has no numbers"},
       {"\xdd\x73\x66\x73%", "f: cannot decode the text"}, // The mark of UTF-EBCDIC.
       {"\xff\xfe%", "f: truncated"},
       {std::string(20'000'000, '%'), "f:1: the line is longer than"},

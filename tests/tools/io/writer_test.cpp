@@ -51,7 +51,7 @@ TEST(writer, refuses_a_bad_path_at_once) {
   const auto refusal = [&](const std::string& name) {
     return error_from([&] { const writer out(folder / name); });
   };
-  EXPECT_THAT(refusal("x.csv"), HasSubstr("x.csv: unknown output format"));
+  EXPECT_THAT(refusal("x.xls"), HasSubstr("x.xls: unknown output format"));
   EXPECT_THAT(refusal("absent/x.npy"), HasSubstr("No such file or directory"));
   EXPECT_THAT(refusal("."), HasSubstr("it is a directory"));
   EXPECT_THAT(refusal("loop.npy"), HasSubstr("symbolic links"));

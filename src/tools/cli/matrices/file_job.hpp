@@ -28,6 +28,8 @@ struct file_job {
   /// 0 leaves it to the library.
   std::size_t tile = 0;
   bool json = false;
+  /// The decimal mark of tables, or 0 to find it out.
+  char decimal = 0;
   method how = method::automatic;
 };
 

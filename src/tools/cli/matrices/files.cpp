@@ -2,6 +2,7 @@
 
 #include "tools/cli/ranks/collectives.hpp"
 #include "tools/cli/ranks/ranks.hpp"
+#include "tools/io/choice.hpp"
 #include "tools/io/error.hpp"
 #include "tools/io/scalar.hpp"
 
@@ -47,7 +48,22 @@ template <class T> void read_by_blocks(io::reader* file, io::order along, tiled<
   });
 }
 
+template <class T>
+void send_rows(std::span<const T> elements, const io::shape& block, const io::part_sink& out) {
+  std::vector<T> row(block.columns);
+  for (std::size_t i = 0; i < block.rows; ++i) {
+    for (std::size_t j = 0; j < block.columns; ++j) row[j] = elements[i + (j * block.rows)];
+    out(io::parts_of<T>(row));
+  }
+}
+
 } // namespace
+
+void input_file::open(const std::string& path, io::reading how) {
+  io::file_and_member given = io::split_path(path);
+  how.member = std::move(given.member);
+  reader = io::open_matrix(check.watch(done.open(given.file)), how);
+}
 
 operands open_on_rank_0(const std::function<operands()>& open) {
   operands facts = ranks::own() == 0 ? open() : operands{};
@@ -92,7 +108,7 @@ template <class T> tiled<T> loader<T>::load(const tiling& cut, const std::string
   } else if (!a.empty()) {
     linalg::scatter(cut.rt, whole->view(), rank(0), a.tiles());
   }
-  file_.check.require_same_on_all_ranks(cut.rt, path);
+  file_.check.require_same_on_all_ranks(cut.rt, io::split_path(path).file);
   return a;
 }
 
@@ -111,15 +127,18 @@ void write_result(io::writer* output, const io::shape& size, const tiled<T>& res
   std::optional<stage> writing;
   if (output && !output->is_stream()) writing.emplace("writing");
   const io::buffer<T> buffer = block_buffer<T>(result.size());
+  const io::order along = from_rank_0(result.rt(), output ? output->order() : io::order::any);
   led_by_rank_0(result.rt(), [&](const auto& proceed) {
     const auto collect = [&](const io::part_sink& out) {
       const auto pass_on = [&](std::size_t top, std::size_t left, const io::shape& block) {
         proceed();
         linalg::gather(result.rt(), result.tiles().part(top, left, block.rows, block.columns),
                        {buffer.span().data(), block.rows, block.columns}, rank(0));
-        if (out) out(io::parts_of<T>(buffer.span().first(block.size())));
+        if (!out) return;
+        const std::span<const T> elements = buffer.span().first(block.size());
+        along == io::order::by_rows ? send_rows(elements, block, out) : out(io::parts_of(elements));
       };
-      io::for_each_block(result.size(), io::order::by_columns, block_elements, pass_on);
+      io::for_each_block(result.size(), along, block_elements, pass_on);
     };
     output ? output->write(size, io::is_complex<T>, collect) : collect({});
   });

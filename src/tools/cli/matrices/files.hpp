@@ -1,8 +1,8 @@
 // The files of matrices, which only rank 0 opens.
 //
 // On several ranks a .npy file is read, and any result written, a block at a time, so that no rank
-// holds all of it. Matrix Market entries may come in any order. Such a file is read whole, before
-// there is a runtime in which the others would wait for that.
+// holds all of it. The other formats are read whole, before there is a runtime in which the other
+// ranks would wait for that.
 #pragma once
 
 #include "tools/cli/matrices/file_job.hpp"
@@ -15,7 +15,9 @@
 namespace quiesce::cli {
 
 struct input_file {
-  void open(const std::string& path) { reader = io::open_matrix(check.watch(done.open(path))); }
+  void open_a(const file_job& job) { open(job.a, {{}, job.decimal, false}); }
+  void open_b(const file_job& job) { open(job.b.value(), {{}, job.decimal, true}); }
+  void open(const std::string& path, io::reading how);
 
   std::unique_ptr<io::reader> reader;
   file_gauge done;

@@ -7,14 +7,14 @@ namespace quiesce::cli {
 
 operands open_system(const file_job& job, files& opened) {
   if (job.output) opened.output = std::make_unique<io::writer>(*job.output);
-  opened.a.open(job.a);
+  opened.a.open_a(job);
   const io::reader& a = *opened.a.reader;
   if (a.shape().rows != a.shape().columns && job.how != method::automatic &&
       job.how != method::qr) {
     throw io::error("{} is not square, so only --method qr can solve it", describe(a));
   }
   if (!job.b) return {{a.shape(), a.order()}, {{a.shape().rows, 1, true}}, a.is_complex()};
-  opened.b.open(*job.b);
+  opened.b.open_b(job);
   const io::reader& b = *opened.b.reader;
   if (b.shape().rows != a.shape().rows) {
     throw io::error("the shapes do not match: {} has {} rows, but {} has {}", describe(a),

@@ -30,7 +30,7 @@ operands open_matrix(const file_job& job, bool hermitian, input_file& input, wri
       throw io::error("{}: two results cannot be written to one file", *path);
     taken.push_back(target);
   }
-  input.open(job.a);
+  input.open_a(job);
   const io::reader& a = *input.reader;
   if (hermitian && (a.shape().rows != a.shape().columns || a.shape().vector))
     throw io::error("{} is not a square matrix; quiesce svd takes any shape", describe(a));
