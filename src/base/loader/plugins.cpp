@@ -1,6 +1,7 @@
 #include "base/loader/plugins.hpp"
 
 #include "base/loader/call_stack.hpp"
+#include "base/sync/spin_lock.hpp"
 
 #include <array>
 #include <atomic>
@@ -14,7 +15,8 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Only grows, so that it needs no lock. It has an entry for each library or source file.
-template <class Value> class growing_list {
+/// Every submission from a shared library reads one, so it shares no line with what workers write.
+template <class Value> class alignas(cache_line) growing_list {
 public:
   template <class... Arguments> Value& add(Arguments&&... arguments) {
     auto* const added = new entry{Value{std::forward<Arguments>(arguments)...}, first_.load()};
