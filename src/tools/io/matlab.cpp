@@ -85,7 +85,7 @@ public:
       if (next->name != nullptr) collect(next, next->name, found);
     }
     // The variable that the user wants may be behind the damage.
-    if (!wanted && !first_complaint.empty()) refuse_damage();
+    if (headers.empty() || (!wanted && !first_complaint.empty())) refuse_damage();
     const std::size_t position = choose_member(name(), found.names, wanted);
     chosen_ = found.names[position];
     const matvar_t& array = *found.contents[position];
@@ -109,7 +109,7 @@ private:
   };
 
   [[noreturn]] void refuse_damage() const {
-    throw error("{}: the MATLAB file is truncated or damaged{}{}", name(),
+    throw error("{}: the MATLAB file is empty, truncated or damaged{}{}", name(),
                 first_complaint.empty() ? "" : ": ", std::exchange(first_complaint, {}));
   }
 
@@ -188,6 +188,9 @@ private:
 } // namespace
 
 std::unique_ptr<reader> open_matlab(input file, const std::optional<std::string>& wanted) {
+  // HDF5 cannot open a copy that has no name.
+  if (!file.size_on_disk() && file.peek(10) == "MATLAB 7.3")
+    throw error("{}: a MATLAB file of version 7.3 has to be a plain file; unpack it", file.name());
   return std::make_unique<matlab_reader>(std::move(file), wanted);
 }
 

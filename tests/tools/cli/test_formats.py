@@ -252,6 +252,8 @@ def test_archives_of_other_things(quiesce):
     with zipfile.ZipFile("a.xlsx", "w") as archive:
         archive.writestr("xl/workbook.xml", "<workbook/>")
     assert "save the sheet as CSV" in quiesce.refusal("solve", "a.xlsx")
+    Path("a.mat.gz").write_bytes(gzip.compress(b"MATLAB 7.3 MAT-file"))
+    assert "has to be a plain file" in quiesce.refusal("solve", "a.mat.gz")
     np.savez("a.npz")
     assert "an empty archive" in quiesce.refusal("solve", "a.npz")
 
