@@ -205,7 +205,9 @@ event command_group::submit() {
     if (exposed) submit_marker(queue, where);
     return graph ? submit_graph(*this, record) : submit_to_cpu(*this, record);
   });
-  if (own_queue) translated([&] { own_queue->hold_until(task, where); });
+  // Another thread may have asked for that queue meanwhile.
+  if (opencl_queue* const now = queue.exposed_opencl_queue())
+    translated([&] { now->hold_until(task, where); });
   if (footprint) queue.users->add(task, *footprint);
   if (queue.gpu && !requirements.empty()) queue.errors->watch(task, where);
   keep_submitter_loaded(queue.runtime, task, where);

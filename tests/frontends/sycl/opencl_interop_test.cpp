@@ -3,6 +3,9 @@
 
 #include <sycl/backend/opencl.hpp>
 
+#include <atomic>
+#include <thread>
+
 namespace quiesce::testing {
 namespace {
 
@@ -43,6 +46,30 @@ TEST_F(SyclOpenCl, ADeviceSaysWhatItsDriverSays) {
     EXPECT_THAT([&] { sycl::get_native<opencl>(other); }, refuses(sycl::errc::backend_mismatch));
     EXPECT_THAT([&] { sycl::context({device, other}); }, refuses(sycl::errc::invalid, "both"));
   }
+}
+
+TEST_F(SyclOpenCl, AQueueIsOrderedWithACommandThatIsSubmittedAsAnotherThreadAsksForIt) {
+  for (int round = 0; round < 100; ++round) {
+    sycl::queue fresh(device);
+    std::atomic<bool> has_run = false;
+    const auto native = [&] {
+      return owned<cl_command_queue, clReleaseCommandQueue>(sycl::get_native<opencl>(fresh));
+    };
+    const std::jthread other(native);
+    fresh.submit([&](sycl::handler& group) { group.host_task([&] { has_run = true; }); });
+    EXPECT_EQ(clFinish(native().get()), CL_SUCCESS);
+    EXPECT_TRUE(has_run);
+    fresh.wait();
+  }
+}
+
+TEST_F(SyclOpenCl, AHostTaskIsRefusedTheQueueThatWaitsForIt) {
+  const auto ask = [this] { sycl::get_native<opencl>(queue); };
+  queue
+      .submit([&](sycl::handler& group) {
+        group.host_task([&] { EXPECT_THAT(ask, refuses(sycl::errc::invalid, "interop_handle")); });
+      })
+      .wait();
 }
 
 TEST_F(SyclOpenCl, TheProgramsOwnObjectsMixWithSyclsInOneOrder) {

@@ -66,9 +66,13 @@ cl_context native_of(const context& subject, location /*where*/) {
 }
 
 cl_command_queue native_of(const queue& subject, location where) {
+  if (running_command::is_of(*internals::state(subject)->errors)) {
+    fail(errc::invalid, "get_native is called inside a host task of the same queue, whose OpenCL "
+                        "queue waits for that task; use interop_handle::get_native_queue");
+  }
   return translated([&] {
-    cl_command_queue handle = native_queue_of(subject).expose(
-        nullptr, internals::state(subject)->commands.finished(), where);
+    cl_command_queue handle =
+        native_queue_of(subject).expose(nullptr, internals::state(subject)->commands, where);
     check(more_api().clRetainCommandQueue(handle), "retaining a queue");
     return handle;
   });
@@ -140,7 +144,7 @@ queue queue_for(cl_command_queue handle, const context& in, const async_handler&
                                           : property_list(in_order);
     queue made(in, in.get_devices().front(), on_error, list, where);
     check(more_api().clRetainCommandQueue(handle), "retaining a queue");
-    native_queue_of(made).expose(unique_queue(handle), {}, where);
+    native_queue_of(made).expose(unique_queue(handle), internals::state(made)->commands, where);
     return made;
   });
 }
@@ -184,8 +188,11 @@ std::size_t bytes_in(cl_mem handle, const context& in) {
 final_copy read_buffer(cl_mem handle, const context& in, std::span<std::byte> into) {
   const hardware& device = hardware_of(in);
   const auto transfer = [&device, handle, bytes = into.size()](auto call, auto* host) {
-    check(call(device.make_queue().get(), handle, CL_TRUE, 0, bytes, host, 0, nullptr, nullptr),
-          "copying the cl_mem of make_buffer");
+    constexpr const char* doing = "copying the cl_mem of make_buffer";
+    const unique_queue line = device.make_queue();
+    check(call(line.get(), handle, CL_TRUE, 0, bytes, host, 0, nullptr, nullptr), doing);
+    // A blocking write may return as soon as the driver has taken a copy.
+    check(api().clFinish(line.get()), doing);
   };
   return translated([&]() -> final_copy {
     transfer(api().clEnqueueReadBuffer, into.data());

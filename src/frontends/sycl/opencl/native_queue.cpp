@@ -35,12 +35,12 @@ private:
 
 } // namespace
 
-cl_command_queue native_queue::expose(unique_queue own, const quiesce::event& earlier,
-                                      location where) {
+cl_command_queue native_queue::expose(unique_queue own, quiesce::group& commands, location where) {
   std::call_once(made_, [&] {
     handle_ = own ? std::move(own) : device.make_queue();
-    hold_until(earlier, where);
+    // In this order, a command that is being submitted sees the flag or is among those so far.
     is_exposed_ = true;
+    hold_until(commands.finished(), where);
   });
   return handle_.get();
 }

@@ -14,7 +14,7 @@ public:
   explicit native_queue(const hardware& on) noexcept : device(on) {}
 
   /// `own` is the program's, retained; or null, to make one. The first call decides.
-  cl_command_queue expose(unique_queue own, const quiesce::event& earlier, location where);
+  cl_command_queue expose(unique_queue own, quiesce::group& commands, location where);
 
   bool is_exposed() const noexcept override { return is_exposed_; }
   quiesce::event end_of_work(location where) override;
