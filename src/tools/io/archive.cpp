@@ -80,6 +80,11 @@ private:
   std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
 };
 
+std::string without_npy(std::string name) {
+  if (name.ends_with(".npy")) name.resize(name.size() - 4);
+  return name;
+}
+
 /// Moves to the next file that a user has put there, and returns its name.
 std::optional<std::string> next_member(unpacker& contents) {
   while (archive_entry* const entry = contents.next_entry()) {
@@ -88,8 +93,7 @@ std::optional<std::string> next_member(unpacker& contents) {
     std::string name = path != nullptr ? path : "?";
     // macOS adds hidden files of attributes.
     if (name.compare(name.rfind('/') + 1, 1, ".") == 0) continue;
-    if (name.ends_with(".npy")) name.resize(name.size() - 4);
-    return name;
+    return without_npy(std::move(name));
   }
   return {};
 }
@@ -122,7 +126,8 @@ input open_member(input file, const std::optional<std::string>& wanted) {
   for (unpacker listing(file.name(), whole); auto name = next_member(listing);)
     names.push_back(std::move(*name));
   refuse_other_contents(file.name(), names);
-  const std::size_t chosen = choose_member(file.name(), names, wanted);
+  const std::size_t chosen =
+      choose_member(file.name(), names, wanted ? without_npy(*wanted) : wanted);
 
   auto source = std::make_shared<unpacker>(file.name(), whole);
   for (std::size_t i = 0; i <= chosen; ++i) next_member(*source);

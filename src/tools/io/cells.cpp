@@ -20,11 +20,9 @@ void add_cell(void* first, std::size_t length, void* cells) {
 
 void split_cells(std::string_view line, char separator, std::vector<std::string>& cells) {
   cells.clear();
-  if (separator == ' ') {
-    for (auto word = take_word(line); !word.empty(); word = take_word(line)) {
-      const bool quoted = word.size() > 1 && word.starts_with('"') && word.ends_with('"');
-      cells.emplace_back(quoted ? word.substr(1, word.size() - 2) : word);
-    }
+  if (separator == ' ' && line.find('"') == std::string_view::npos) {
+    for (auto word = take_word(line); !word.empty(); word = take_word(line))
+      cells.emplace_back(word);
     return;
   }
   csv_parser parser{};
@@ -40,6 +38,7 @@ void split_cells(std::string_view line, char separator, std::vector<std::string>
     const std::string_view word = take_word(rest);
     if (word.size() < cell.size() && take_word(rest).empty()) cell = std::string(word);
   }
+  if (separator == ' ') std::erase(cells, "");
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
 }
 

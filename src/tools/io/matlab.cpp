@@ -5,10 +5,13 @@
 #include "tools/io/choice.hpp"
 #include "tools/io/error.hpp"
 #include "tools/io/host_memory.hpp"
+#include "tools/io/matlab_checksum.hpp"
 #include "tools/io/scalar.hpp"
 #include "tools/io/seekable_file.hpp"
 
 #include <matio.h>
+
+#include <algorithm>
 
 namespace quiesce::io {
 namespace {
@@ -26,6 +29,7 @@ struct matio_api {
 
   detail::shared_library library{QUIESCE_MATIO_LIBRARY};
   QUIESCE_IMPORT(library, Mat_Close);
+  QUIESCE_IMPORT(library, Mat_GetVersion);
   QUIESCE_IMPORT(library, Mat_LogInitFunc);
   QUIESCE_IMPORT(library, Mat_Open);
   QUIESCE_IMPORT(library, Mat_SizeOfClass);
@@ -76,19 +80,31 @@ public:
   matlab_reader(input file, const std::optional<std::string>& wanted)
       : reader(std::move(file)), api_(matio(name())), whole_(file_),
         handle_(api_.Mat_Open(whole_.path().c_str(), MAT_ACC_RDONLY), api_.Mat_Close) {
-    if (!handle_) refuse_damage();
     first_complaint.clear();
+    if (!handle_) refuse_damage();
     std::vector<variable> headers;
     arrays found;
+    std::vector<std::size_t> variable_of;
     while (matvar_t* const next = api_.Mat_VarReadNextInfo(handle_.get())) {
-      headers.emplace_back(next, api_.Mat_VarFree);
       if (next->name != nullptr) collect(next, next->name, found);
+      variable_of.resize(found.names.size(), headers.size());
+      headers.emplace_back(next, api_.Mat_VarFree);
     }
     // The variable that the user wants may be behind the damage.
-    if (headers.empty() || (!wanted && !first_complaint.empty())) refuse_damage();
+    const bool has_wanted = wanted && std::ranges::count(found.names, *wanted) > 0;
+    if (headers.empty() || (!has_wanted && !first_complaint.empty())) refuse_damage();
     const std::size_t position = choose_member(name(), found.names, wanted);
     chosen_ = found.names[position];
-    const matvar_t& array = *found.contents[position];
+    variable_ = variable_of[position];
+    const matvar_t* header = found.contents[position];
+    // This header has the shape of the list of entries.
+    if (api_.Mat_GetVersion(handle_.get()) == MAT_FT_MAT4 && header->class_type == MAT_C_SPARSE) {
+      header =
+          headers.emplace_back(api_.Mat_VarRead(handle_.get(), chosen_.c_str()), api_.Mat_VarFree)
+              .get();
+      if (header == nullptr) refuse_damage();
+    }
+    const matvar_t& array = *header;
     if (array.rank != 2)
       throw error("{}: {} has {} dimensions; a matrix has 2", name(), chosen_, array.rank);
     shape_ = {array.dims[0], array.dims[1]};
@@ -110,7 +126,7 @@ private:
 
   [[noreturn]] void refuse_damage() const {
     throw error("{}: the MATLAB file is empty, truncated or damaged{}{}", name(),
-                first_complaint.empty() ? "" : ": ", std::exchange(first_complaint, {}));
+                first_complaint.empty() ? "" : ": ", first_complaint);
   }
 
   void collect(matvar_t* array, const std::string& path, arrays& found) const {
@@ -132,6 +148,9 @@ private:
     if (a.empty()) return;
     require_memory(stored_bytes_ + static_cast<double>(a.size_bytes()), "reading " + name());
     first_complaint.clear();
+    if (api_.Mat_GetVersion(handle_.get()) == MAT_FT_MAT5 &&
+        !has_sound_checksum(whole_.path(), variable_))
+      refuse_damage();
     const std::string outermost = chosen_.substr(0, chosen_.find('.'));
     const variable whole(api_.Mat_VarRead(handle_.get(), outermost.c_str()), api_.Mat_VarFree);
     arrays found;
@@ -182,6 +201,8 @@ private:
   seekable_file whole_;
   std::unique_ptr<mat_t, decltype(&Mat_Close)> handle_;
   std::string chosen_;
+  /// The position in the file of that array, or of the struct that has it.
+  std::size_t variable_ = 0;
   double stored_bytes_ = 0;
 };
 

@@ -53,7 +53,7 @@ bool is_archive(input& file) {
 
 bool is_matlab(input& file) {
   if (has_magic(file, 124, "\0\1IM"sv) || has_magic(file, 124, "\1\0MI"sv)) return true;
-  if (has_magic(file, 0, "MATLAB 5.0 MAT") || has_magic(file, 0, "MATLAB 7.3 MAT")) return true;
+  if (has_magic(file, 0, "MATLAB ") && has_magic(file, 10, " MAT-file")) return true;
   // Version 4 has no signature.
   return detail::lower_case(file.name()).ends_with(".mat") &&
          file.peek(4).find("\0\0"sv) != std::string_view::npos;

@@ -9,6 +9,7 @@
 #include "tools/io/spelling.hpp"
 #include "tools/io/table_layout.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <deque>
@@ -27,6 +28,23 @@ struct mark_use {
   /// Of those cells among all, while that is so.
   std::vector<std::size_t> positions;
 };
+
+/// As R writes a header. Numbers with a decimal comma have their own reason for quotes.
+bool is_all_quoted(std::string_view line) {
+  const auto quotes = std::ranges::count(line, '"');
+  const auto marks = std::ranges::count_if(line, [](char c) { return c == ',' || c == '.'; });
+  return line.starts_with('"') && line.ends_with('"') && 2 * marks < quotes;
+}
+
+/// French has a no-break space there.
+bool has_space_in_thousands(std::string_view line) {
+  constexpr std::string_view digits = "0123456789";
+  const std::size_t at = line.find("\xc2\xa0");
+  if (at == std::string_view::npos || at == 0) return false;
+  const std::string_view rest = line.substr(at + 2);
+  return digits.find(line[at - 1]) != std::string_view::npos &&
+         std::min(rest.find_first_not_of(digits), rest.size()) == 3;
+}
 
 class table_reader final : public reader {
 public:
@@ -48,6 +66,11 @@ public:
               "row, and else start the line with #",
               excerpt(layout_.first_row));
     }
+    if (numbers_its_rows_ && shape_.rows > 1) {
+      fail_at(first_line_,
+              "the first column counts the rows, and the line above has no name for it; "
+              "remove the column if it is labels, and else start that line with #");
+    }
     shape_.vector = shape_.columns == 1 && how.often_a_vector;
     order_ = order::by_rows;
   }
@@ -66,6 +89,9 @@ private:
   }
 
   void add_row(std::string_view line) {
+    if (layout_.separator == ' ' && has_space_in_thousands(line))
+      fail_at(file_.line_number(), "{} may have a space between thousands; remove it",
+              excerpt(line));
     split_cells(line, layout_.separator, cells_);
     if (cells_.empty()) return;
     const std::size_t margin = std::min(layout_.margin, cells_.size());
@@ -74,6 +100,13 @@ private:
     }
     for (std::size_t i = margin; i < cells_.size(); ++i) add_cell(i);
     const std::size_t count = cells_.size() - margin;
+    if (shape_.rows == 0) first_label_ = cells_[0] == "0" ? 0 : 1;
+    numbers_its_rows_ =
+        numbers_its_rows_ && cells_[0] == std::to_string(first_label_ + shape_.rows);
+    if (shape_.rows == 1 && is_all_quoted(layout_.first_row) &&
+        line.find('"') == std::string_view::npos) {
+      fail_at(first_line_, "only this row is in quotes; if it is a header, start it with #");
+    }
     if (shape_.rows++ == 0) {
       shape_.columns = count;
       starts_by_counting_ = count > 1 && !layout_.named;
@@ -85,8 +118,7 @@ private:
               may_be_one_column_ ? "; if the commas are decimal, give --decimal comma" : "");
     }
     if (may_be_one_column_) {
-      may_be_one_column_ = count == 2 && margin == 0 && line.find('.') == std::string_view::npos &&
-                           parse_cell(line, ',').has_value();
+      may_be_one_column_ = count == 2 && margin == 0 && parse_cell(line, ',').has_value();
     }
     text_read_ += static_cast<double>(line.size());
     require_room();
@@ -164,6 +196,9 @@ private:
   bool may_be_one_column_;
   /// The first row is 0, 1, 2 and so on.
   bool starts_by_counting_ = false;
+  /// So far, the first column may be row labels without a corner.
+  bool numbers_its_rows_ = layout_.lacks_corner;
+  std::size_t first_label_ = 0;
   mark_use points_;
   mark_use commas_;
   double room_ = available_memory();

@@ -31,6 +31,10 @@ public:
   std::size_t margin() const { return margin_; }
   bool is_number(std::size_t i) const { return parse_cell(cells_[i], decimal_).has_value(); }
 
+  bool has_no_mark(std::size_t i) const {
+    return cells_[i].find_first_of(".,") == std::string::npos;
+  }
+
   std::size_t numbers_from(std::size_t first) const {
     std::size_t count = 0;
     for (std::size_t i = first; i < size(); ++i) count += is_number(i) ? 1 : 0;
@@ -46,8 +50,18 @@ public:
     }
     return margin_ == 1 && size() > 1;
   }
+  /// Each cell may be a number that is missing or spoilt, such as NA or 5%.
+  bool is_like_values() const {
+    constexpr std::array<std::string_view, 7> missing{"", "na", "n/a", "null", "none", "-", "?"};
+    return std::ranges::all_of(cells_, [&](const std::string& cell) {
+      const std::size_t start = std::min(cell.find_first_not_of("($+-."), cell.size());
+      return (cell[start] >= '0' && cell[start] <= '9') || cell.starts_with('#') ||
+             std::ranges::count(missing, detail::lower_case(cell)) > 0;
+    });
+  }
   /// Why it is no row of numbers.
   std::string flaw() const {
+    if (counts_columns()) return "cell 1 is empty";
     std::size_t i = margin_;
     while (i + 1 < size() && is_number(i)) ++i;
     return cells_[i].empty() ? fmt::format("cell {} is empty", i + 1)
@@ -65,16 +79,19 @@ std::optional<table_layout> try_separator(std::string_view line, std::string_vie
                                           char separator, char decimal) {
   const trial_row row(line, separator, decimal);
   const trial_row header(above, separator, decimal);
-  if (row.counts_columns() && above.empty()) return {};
   const bool named = header.size() == row.size();
-  const bool has_corner = named && header.margin() == row.margin() + 1;
-  // R's write.table quotes the labels, and leaves the corner out.
-  const bool lacks_corner = header.size() + 1 == row.size() && above.starts_with('"') &&
-                            line.starts_with('"') && !line.ends_with('"');
-  const bool labelled = has_corner || lacks_corner;
+  // R quotes the labels and not the numbers.
+  const bool quotes_label = line.starts_with('"') && std::ranges::count(line, '"') == 2 &&
+                            row.size() > 1 && row.has_no_mark(0);
+  const bool labelled = (named && header.margin() == row.margin() + 1) || quotes_label;
   const std::size_t margin = row.margin() + (labelled ? 1 : 0);
   if (!row.is_numbers_from(margin)) return {};
-  return table_layout{separator, margin, labelled, named || labelled, std::string(line)};
+  return table_layout{separator,
+                      margin,
+                      labelled,
+                      named || labelled,
+                      !labelled && header.size() > 0 && header.size() + 1 == row.size(),
+                      std::string(line)};
 }
 
 /// Such as #N/A, #DIV/0! or the ### of a narrow column. None of them starts a comment.
@@ -82,30 +99,30 @@ bool is_spreadsheet_error(std::string_view word) {
   const std::string_view cell = word.substr(0, word.find_first_of(",;|"));
   if (cell.find_first_not_of('#') == std::string_view::npos)
     return cell.size() > 1 && cell.size() < word.size();
-  return cell == "#N/A" || cell.ends_with('!') || cell.ends_with('?');
+  return cell == "#N/A" || cell == "#NV" || cell.ends_with('!') || cell.ends_with('?');
 }
 
-/// In a table of one column, a spoilt first value looks much like a header.
-bool may_be_a_value(std::string_view line) {
-  constexpr std::array<std::string_view, 6> missing{"na", "n/a", "null", "none", "-", "?"};
-  return line.starts_with('#') ||
-         std::ranges::count(missing, detail::lower_case(detail::trimmed(line))) > 0;
-}
-
-/// A row with a typing error must not pass for a title.
+/// A row with a typing error must not pass for a title, nor a column without values go unseen.
 void require_title(const input& text, const title& line, const table_layout& layout, char decimal) {
   const trial_row row(line.text, layout.separator, decimal);
-  const std::size_t width = trial_row(layout.first_row, layout.separator, decimal).size();
+  const trial_row first(layout.first_row, layout.separator, decimal);
   const bool adjoins = line.line_number + 1 == text.line_number();
   const std::size_t numbers = row.numbers_from(0);
-  if (adjoins && numbers == 0 && layout.separator != ' ' && row.size() > width) {
-    throw error("{}:{}: cell {} is empty, though the header names it", text.name(),
-                text.line_number(), width + 1);
+  if (row.counts_columns() && layout.labelled) return;
+  const bool as_wide = row.size() == first.size();
+  if (adjoins && numbers == 0 && layout.separator != ' ') {
+    if (row.size() > first.size() || (as_wide && row.margin() < first.margin())) {
+      throw error("{}:{}: cell {} is empty, though the header names it", text.name(),
+                  text.line_number(), 1 + (as_wide ? row.margin() : first.size()));
+    }
+    if (as_wide && row.margin() > first.margin() + 1) {
+      throw error("{}:{}: the first {} columns have no names; remove them if they are labels",
+                  text.name(), line.line_number, row.margin());
+    }
   }
-  const bool heads_a_column = adjoins && width == 1;
-  const bool is_like_a_row = row.size() == width || heads_a_column || 2 * numbers > row.size();
-  if (numbers == 0 ? !heads_a_column || !may_be_a_value(line.text)
-                   : row.counts_columns() || (!is_like_a_row && !row.is_number(row.margin())))
+  const bool is_like_a_row = as_wide || (adjoins && first.size() == 1) || 2 * numbers > row.size();
+  if (numbers == 0 ? !as_wide || !row.is_like_values()
+                   : !is_like_a_row && !row.is_number(row.margin()))
     return;
   throw error("{}:{}: {}; if the line is a title or a header, start it with #", text.name(),
               line.line_number, row.flaw());
@@ -155,6 +172,8 @@ table_layout find_layout(input& text, char decimal) {
     for (const char separator : std::string_view(";|,\t ")) {
       if (separator != ' ' && line->find(separator) == std::string_view::npos) continue;
       if (separator == ',' && !by_commas) continue;
+      const trial_row row(*line, separator, decimal);
+      if (row.counts_columns() && trial_row(above, separator, decimal).size() != row.size()) break;
       auto layout = try_separator(*line, above, separator, decimal);
       if (!layout) continue;
       for (const title& each : titles) require_title(text, each, *layout, decimal);

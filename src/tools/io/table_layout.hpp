@@ -13,6 +13,8 @@ struct table_layout {
   bool labelled = false;
   /// The line above the numbers has a name for each column.
   bool named = false;
+  /// That line is one cell short, so the first column may be labels.
+  bool lacks_corner = false;
   /// The first line of numbers, which has been taken from the file.
   std::string first_row;
 };

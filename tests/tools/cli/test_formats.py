@@ -47,6 +47,9 @@ def read(quiesce):
         "\tx\ty\tz\nfirst\t1234.5\t-2\t0.25\nsecond\t4\t5\t0.006\n",
         '"","V1","V2","V3"\n"1",1234.5,-2,0.25\n"2",4,5,0.006\n',
         '"V1" "V2" "V3"\n"1" 1234.5 -2 0.25\n"2" 4 5 0.006\n',
+        '"col a" "col b" "c"\n"1" 1234.5 -2 0.25\n"2" 4 5 0.006\n',
+        '"1",1234.5,-2,0.25\n"2",4,5,0.006\n',
+        "\t0\t1\t2\n0\t1234.5\t-2\t0.25\n1\t4\t5\t0.006\n",
         "# Created by Octave\n# name: a\n# type: matrix\n 1234.5 -2 0.25\n 4 5 0.006\n\n",
     ],
 )
@@ -59,6 +62,11 @@ def test_a_table_gives_the_clean_result(read, text):
 def test_one_clear_decimal_mark_settles_the_others(read, text):
     Path("a.csv").write_text(text)
     assert read("a.csv").tolist() == [[19001, -1234567, 0.5]]
+
+
+def test_a_series_of_pandas(read):
+    Path("a.csv").write_text(",0\n0,1\n1,5\n2,7\n")
+    assert read("a.csv", columns=1).tolist() == [[1], [5], [7]]
 
 
 def test_a_table_in_utf16(read):
@@ -83,6 +91,16 @@ def test_a_table_in_utf16(read):
         ("b\nn/a\n2\n", "a.csv:2: 'n/a' is not a number"),
         ("b\nabout 1\n2\n", "a.csv:2: 'about' is not a number"),
         ('1\n""\n2\n', "a.csv:2: cell 1 is empty"),
+        ("V1 V2\n1 1.5 2.5\n2 3.5 4\n", "a.csv:2: the first column counts the rows"),
+        (",,a,b\n0,0,1.5,2\n", "a.csv:1: the first 2 columns have no names"),
+        ('"V1","V2"\nNA,NA\n3.5,4.5\n', "a.csv:2: 'NA' is not a number"),
+        ("$5.00,6%\n3.5,4.5\n", "a.csv:1: '$5.00' is not a number"),
+        ("1;2\n#NV;4\n", "a.csv:2: '#NV' is not a number"),
+        ("a,b\n,1.5\n,3.5\n", "a.csv:2: cell 1 is empty, though the header names it"),
+        (",0\n,1\n,5\n", "a.csv:1: cell 1 is empty"),
+        ('"1","2"\n1.5,2.5\n', "a.csv:1: only this row is in quotes"),
+        ("1.234,5\n2.000,5\n3.000,5\n", "may be two numbers, or one with a decimal comma"),
+        ("1\u00a0234,5\n", "a space between thousands"),
         ("1,2,3\n4,nan,6\n", "a.csv:2: 'nan' is NaN"),
         ("1;2,5\n3.5;4\n", "'2,5' has a decimal comma, but '3.5' in line 2 has a point"),
         ("1,234;2\n3;4\n", "a.csv:1: the mark in '1,234' may be decimal or between thousands"),
@@ -229,6 +247,20 @@ def test_what_matlab_files_hold(quiesce, read, save):
     assert "bad(1, 2) is NaN" in quiesce.refusal("solve", "f.mat:bad")
     save("f.mat", title="text", only=dense)
     assert np.array_equal(read("f.mat"), dense)
+
+
+def test_a_sparse_matrix_of_matlab_4(read):
+    save_old_mat("a.mat", a=scipy.sparse.csc_array(np.array(CLEAN)))
+    assert read("a.mat").tolist() == CLEAN
+
+
+def test_a_compressed_variable_is_held_to_its_checksum(quiesce, read):
+    save_compressed_mat("a.mat", a=CLEAN, b=CLEAN)
+    damaged = bytearray(Path("a.mat").read_bytes())
+    damaged[-1] ^= 1
+    Path("a.mat").write_bytes(damaged)
+    assert read("a.mat:a").tolist() == CLEAN
+    assert "damaged" in quiesce.refusal("svd", "a.mat:b", "-o", "s.npy")
 
 
 def test_a_zip_of_a_mac(read):
