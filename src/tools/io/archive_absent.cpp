@@ -4,6 +4,7 @@
 
 namespace quiesce::io {
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps it.
 input expand(input file) {
   throw error("{}: this build cannot unpack it; do that first, or install libarchive-dev and build "
               "again",
