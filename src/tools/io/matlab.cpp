@@ -5,7 +5,7 @@
 #include "tools/io/choice.hpp"
 #include "tools/io/error.hpp"
 #include "tools/io/host_memory.hpp"
-#include "tools/io/matlab_checksum.hpp"
+#include "tools/io/matlab_damage.hpp"
 #include "tools/io/scalar.hpp"
 #include "tools/io/seekable_file.hpp"
 
@@ -149,7 +149,7 @@ private:
     require_memory(stored_bytes_ + static_cast<double>(a.size_bytes()), "reading " + name());
     first_complaint.clear();
     if (api_.Mat_GetVersion(handle_.get()) == MAT_FT_MAT5 &&
-        !has_sound_checksum(whole_.path(), variable_))
+        !is_sound_variable(whole_.path(), variable_))
       refuse_damage();
     const std::string outermost = chosen_.substr(0, chosen_.find('.'));
     const variable whole(api_.Mat_VarRead(handle_.get(), outermost.c_str()), api_.Mat_VarFree);

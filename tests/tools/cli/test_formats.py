@@ -263,6 +263,16 @@ def test_a_compressed_variable_is_held_to_its_checksum(quiesce, read):
     assert "damaged" in quiesce.refusal("svd", "a.mat:b", "-o", "s.npy")
 
 
+@pytest.mark.parametrize("columns", [2, 4])
+def test_a_variable_has_as_many_numbers_as_its_dimensions_say(quiesce, columns):
+    save_mat("a.mat", a=CLEAN)
+    damaged = bytearray(Path("a.mat").read_bytes())
+    assert damaged[164] == 3
+    damaged[164] = columns
+    Path("a.mat").write_bytes(damaged)
+    assert "damaged" in quiesce.refusal("svd", "a.mat", "-o", "s.npy")
+
+
 def test_a_zip_of_a_mac(read):
     with zipfile.ZipFile("a.zip", "w") as archive:
         archive.writestr("data/", "")
