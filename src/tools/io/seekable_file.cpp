@@ -3,25 +3,20 @@
 #include "base/text/bytes.hpp"
 #include "tools/io/error.hpp"
 #include "tools/io/host_memory.hpp"
-
-#include <fcntl.h>
-
-#include <cstdlib>
+#include "tools/io/temporary_file.hpp"
 
 namespace quiesce::io {
 
 seekable_file::seekable_file(input& file) : path_(file.name()) {
   if (file.size_on_disk()) return;
-  const char* const setting = std::getenv("TMPDIR");
-  const std::string folder = setting != nullptr && *setting != '\0' ? setting : "/tmp";
+  temporary_file made("quiesce");
   const auto cannot_copy = [&] {
-    return error("{}: cannot make a temporary copy in {}: {}", file.name(), folder,
+    return error("{}: cannot make a temporary copy in {}: {}", file.name(), made.folder,
                  system_reason());
   };
-  std::string name = folder + "/quiesce-XXXXXX";
-  copy_ = descriptor(mkostemp(name.data(), O_CLOEXEC));
-  if (!copy_) throw cannot_copy();
-  unlink(name.c_str());
+  if (!made.file) throw cannot_copy();
+  unlink(made.path.c_str());
+  copy_ = std::move(made.file);
   path_ = fmt::format("/proc/self/fd/{}", copy_.get());
 
   const double limit = available_memory();

@@ -75,10 +75,8 @@ private:
 };
 
 /// The layout, if `line` is a row of numbers with that separator.
-std::optional<table_layout> try_separator(std::string_view line, std::string_view above,
-                                          char separator, char decimal) {
-  const trial_row row(line, separator, decimal);
-  const trial_row header(above, separator, decimal);
+std::optional<table_layout> try_separator(std::string_view line, char separator,
+                                          const trial_row& row, const trial_row& header) {
   const bool named = header.size() == row.size();
   // R quotes the labels and not the numbers.
   const bool quotes_label = line.starts_with('"') && std::ranges::count(line, '"') == 2 &&
@@ -173,8 +171,9 @@ table_layout find_layout(input& text, char decimal) {
       if (separator != ' ' && line->find(separator) == std::string_view::npos) continue;
       if (separator == ',' && !by_commas) continue;
       const trial_row row(*line, separator, decimal);
-      if (row.counts_columns() && trial_row(above, separator, decimal).size() != row.size()) break;
-      auto layout = try_separator(*line, above, separator, decimal);
+      const trial_row header(above, separator, decimal);
+      if (row.counts_columns() && header.size() != row.size()) break;
+      auto layout = try_separator(*line, separator, row, header);
       if (!layout) continue;
       for (const title& each : titles) require_title(text, each, *layout, decimal);
       return std::move(*layout);

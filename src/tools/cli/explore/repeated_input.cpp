@@ -4,6 +4,7 @@
 #include "tools/cli/explore/child.hpp"
 #include "tools/io/error.hpp"
 #include "tools/io/output_file.hpp"
+#include "tools/io/temporary_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -21,16 +22,10 @@ constexpr std::string_view recording_name = "the copy of standard input";
 
 using block = std::array<char, 65536>;
 
-struct temporary_file {
-  temporary_file() {
-    const char* const folder = std::getenv("TMPDIR");
-    path = fmt::format("{}/quiesce-input-XXXXXX", folder && *folder ? folder : "/tmp");
-    file = io::descriptor(mkostemp(path.data(), O_CLOEXEC));
+struct input_copy : io::temporary_file {
+  input_copy() : temporary_file("quiesce-input") {
     if (!file) throw io::error("{}: cannot keep standard input: {}", path, io::system_reason());
   }
-
-  std::string path;
-  io::descriptor file;
 };
 
 /// Never empty.
@@ -41,7 +36,7 @@ std::string_view read_at(int file, off_t offset, block& buffer) {
 }
 
 std::string save(int file, off_t from, off_t until) {
-  const temporary_file copy;
+  const input_copy copy;
   block buffer;
   while (from < until) {
     const std::string_view bytes = read_at(file, from, buffer);
@@ -104,7 +99,7 @@ void repeated_input::record() {
     throw io::error("standard input: more than 1 GiB came through a pipe; give it as a file");
   }
   if (!recording_) {
-    temporary_file made;
+    input_copy made;
     unlink(made.path.c_str());
     recording_ = std::move(made.file);
   }
