@@ -1,8 +1,9 @@
 // Kernel attributes are checked at submission, wherever they stand and whatever gives their values.
 #include "frontends/sycl/checks.hpp"
 
-// clang shows them to the library only through quiesce-c++.
-#if !defined(__clang__) || defined(QUIESCE_DETAIL_SYCL_GPU) || defined(QUIESCE_DETAIL_SYCL_SPIRV)
+// g++ shows them to the library only on x86-64, and clang only through quiesce-c++.
+#if (!defined(__clang__) && defined(__x86_64__)) || defined(QUIESCE_DETAIL_SYCL_GPU) ||            \
+    defined(QUIESCE_DETAIL_SYCL_SPIRV)
 
 namespace quiesce::testing {
 namespace {

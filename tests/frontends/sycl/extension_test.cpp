@@ -101,7 +101,7 @@ TEST(SyclExtensions, AMaskActsAsABitset) {
               (~(expected << by) ^ (expected >> by)).to_ulong());
   mask[0] = mask[4];
   mask.reset_high();
-  mask.insert_bits(sycl::marray<char, 2>(char{-1}, char{2}), 6);
+  mask.insert_bits(sycl::marray<char, 2>('\xff', char{2}), 6);
   EXPECT_EQ(plain(mask), 0x11U | (0x02ffU << 6));
   sycl::marray<std::uint8_t, 3> bytes;
   mask.extract_bits(bytes, 14);
