@@ -10,6 +10,8 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# Under the libraries' folder, for what is loaded and not linked.
+set(module_folder quiesce-${PROJECT_VERSION})
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 file(RELATIVE_PATH quiesce_bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set(CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/${quiesce_bin_to_lib}")
@@ -38,12 +40,20 @@ if(QUIESCE_SANITIZE)
 endif()
 
 # Compiles the sources of each of `target`'s folders as one unit, which takes a third of the time.
-# Call it after the last source has been added. Their private names must then differ.
+# A further argument such as api+submit joins those folders, which then parse and optimise their
+# common headers once. Call it after the last source has been added. Private names must then differ.
 function(quiesce_compile_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${QUIESCE_UNITY} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
-    get_filename_component(folder ${source} DIRECTORY)
+    get_filename_component(folder ./${source} DIRECTORY)
+    cmake_path(NORMAL_PATH folder)
+    foreach(joined IN LISTS ARGN)
+      string(REPLACE + ";" members ${joined})
+      if(folder IN_LIST members)
+        list(GET members 0 folder)
+      endif()
+    endforeach()
     if(NOT IS_ABSOLUTE ${source})
       string(MAKE_C_IDENTIFIER "in/${folder}" group)
       set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})

@@ -1,6 +1,3 @@
-# Under the libraries' folder, for what is loaded and not linked.
-set(module_folder quiesce-${PROJECT_VERSION})
-
 add_subdirectory(base)
 add_subdirectory(engine)
 add_subdirectory(backends)
@@ -11,8 +8,6 @@ if(QUIESCE_HAS_LINALG)
   add_subdirectory(frontends/linalg)
   add_subdirectory(frontends/c)
   add_subdirectory(frontends/fortran)
-endif()
-if(QUIESCE_HAS_DROP_IN)
   add_subdirectory(frontends/drop_in)
 endif()
 if(QUIESCE_HAS_CHECKPOINT)

@@ -18,7 +18,7 @@ if(QUIESCE_HAS_HWLOC)
   target_sources(engine_test PRIVATE schedule/worker_layout_test.cpp)
 endif()
 target_link_options(engine_test PRIVATE LINKER:--wrap=clock_gettime)
-quiesce_compile_by_folder(engine_test)
+quiesce_compile_by_folder(engine_test api+debug+graph+submit device+memory+replay schedule+wait+../support)
 
 quiesce_test(catalog_test SOURCES device/catalog_test.cpp
   LIBRARIES quiesce_engine quiesce_random_graph quiesce_simulated_device)

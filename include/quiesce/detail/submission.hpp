@@ -23,6 +23,7 @@ inline constexpr std::uint8_t every_kind = (1U << kind_count) - 1;
 constexpr std::uint8_t kind_bit(device_kind kind) noexcept {
   return static_cast<std::uint8_t>(1U << static_cast<unsigned>(kind));
 }
+inline constexpr std::uint8_t cpu_only = kind_bit(device_kind::cpu);
 
 /// One static table for each type of closure. Its address also keys the learnt costs.
 struct body_table {

@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 /// While the workers sleep, the thread spins for this long after anything has happened. Otherwise
 /// it sleeps between polls, for an eighth of the time since something last happened, within these
 /// bounds.
-constexpr auto spin_time = 200us;
+constexpr auto polling_time = 200us;
 constexpr auto shortest_sleep = 50us;
 constexpr auto longest_sleep = 500us;
 /// The longest sleep when this rank waits for nothing, or has waited a hundred times as long. It
@@ -108,7 +108,7 @@ auto progress_engine::nap_after(bool progressed, clock::duration quiet) const no
     -> clock::duration {
   // Workers that look for tasks poll too, if they may.
   const bool is_alone = driver_.load() ? workers_.has_free_core() : workers_.busy_threads() == 0;
-  if (is_alone && (progressed || in_flight_ || (waiting_ && quiet < spin_time))) return {};
+  if (is_alone && (progressed || in_flight_ || (waiting_ && quiet < polling_time))) return {};
   const bool oversubscribed = !workers_.has_free_core() && workers_.has_work();
   if (in_flight_) return oversubscribed ? oversubscribed_transfer_sleep : shortest_sleep;
   const clock::duration longest =

@@ -146,7 +146,7 @@ void deterministic_scheduler::release(std::unique_lock<std::mutex>& lock) {
   std::vector<handle<node>> garbage = order_.take_garbage();
   lock.unlock();
   garbage.clear();
-  task.path = task.kinds == kind_bit(device_kind::cpu) ? route::host : route::deferred;
+  task.path = task.kinds == cpu_only ? route::host : route::deferred;
   ready_list ready;
   ready.push(task);
   dispatch_submitted(ready, owner_);

@@ -8,7 +8,6 @@
 namespace quiesce::detail {
 namespace {
 
-constexpr std::uint8_t cpu_only = kind_bit(device_kind::cpu);
 /// A segment costs as much as so many ordinary tasks.
 constexpr std::size_t fewest_on_cpu = 8;
 constexpr std::size_t fewest_on_device = 2;

@@ -59,7 +59,7 @@ constexpr body_table segment_table{
 /// The same for the CPU alone, which also takes objects.
 constexpr body_table cpu_segment_table = [] {
   body_table table = segment_table;
-  table.kinds = kind_bit(device_kind::cpu);
+  table.kinds = cpu_only;
   return table;
 }();
 
@@ -107,7 +107,7 @@ std::optional<event> submit_segment(std::shared_ptr<const void> graph,
                                     const std::shared_ptr<segment>& bundle,
                                     segment_registry& registry) {
   const auto run = std::make_shared<segment_run>(bundle);
-  const bool stays_on_cpu = bundle->settings.kinds == kind_bit(device_kind::cpu);
+  const bool stays_on_cpu = bundle->settings.kinds == cpu_only;
   task_settings settings = bundle->settings;
   settings.brief_launch = !stays_on_cpu && std::ranges::all_of(bundle->thread_checks,
                                                                [](auto check) { return check(); });

@@ -55,7 +55,7 @@ handle<node> make_internal_task(context& owner, std::string_view name, std::size
       owner, node_kind::task,
       {uses, afters, sizeof(closure), alignof(closure), name, owner.trace != nullptr}, where));
   task->table = &body_table_of<closure>;
-  task->kinds = kind_bit(device_kind::cpu);
+  task->kinds = cpu_only;
   task->internal = true;
   ::new (task->payload()) closure{{}, std::move(body)};
   return task;

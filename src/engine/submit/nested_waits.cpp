@@ -27,7 +27,7 @@ handle<node> merge_of(graph_edit& edit, datum& epoch) {
 
 /// It is done at submission, since a cut or a merge may drop the last handle to those data later.
 void nested_tasks::note_away(const node& child) {
-  const bool may_leave_host = child.kinds != kind_bit(device_kind::cpu);
+  const bool may_leave_host = child.kinds != cpu_only;
   for (const edge& use : child.reduces || may_leave_host ? child.uses() : std::span<edge>{}) {
     datum& target = *use.target;
     const bool is_away =

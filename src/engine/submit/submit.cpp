@@ -14,8 +14,6 @@
 namespace quiesce::detail {
 namespace {
 
-constexpr std::uint8_t cpu_only = kind_bit(device_kind::cpu);
-
 template <class Visit> void for_each_source(const task_settings& settings, Visit&& visit) {
   if (node* const first = internals::state(settings.first_after).get()) visit(*first);
   for (const event& each : settings.more_after) {

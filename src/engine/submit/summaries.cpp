@@ -53,7 +53,7 @@ bool may_use_summary(const node& reader, const use& access,
 bool is_due(const node& reader, datum& subject) noexcept {
   const auto writes = static_cast<std::uint32_t>(subject.whole->cells->writes);
   const bool was_written = std::exchange(subject.writes_at_last_read, writes) != writes;
-  const bool may_leave_host = reader.kinds != kind_bit(device_kind::cpu);
+  const bool may_leave_host = reader.kinds != cpu_only;
   if (was_written && may_leave_host) subject.reads = 0;
   return ++subject.reads >= (may_leave_host ? 16 : 1) * reads_to_open;
 }

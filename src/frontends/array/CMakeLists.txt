@@ -1,12 +1,11 @@
 # The arrays behind the Python package. Nothing here is installed for C++ programs.
-set(common_sources
+add_library(quiesce_arrays STATIC
   types/dtype.cpp types/layout.cpp
   storage/foreign_streams.cpp storage/global_state.cpp storage/host_limits.cpp storage/launch.cpp
   storage/storage.cpp
   blas_product.cpp devices.cpp direct.cpp elementwise.cpp fourier.cpp fusion.cpp kernel_builder.cpp
   lookup.cpp reduction.cpp rows.cpp selection.cpp sharing.cpp tiled.cpp transfer.cpp
-  user_task.cpp)
-add_library(quiesce_arrays STATIC ${common_sources}
+  user_task.cpp
   cpu/compress.cpp cpu/extremes.cpp cpu/folds.cpp cpu/interpreter.cpp cpu/loops.cpp
   cpu/scan.cpp cpu/sinks.cpp cpu/sort.cpp cpu/vector_math.cpp)
 target_include_directories(quiesce_arrays PUBLIC ${PROJECT_SOURCE_DIR}/src)
@@ -37,6 +36,4 @@ if(QUIESCE_HAS_CUDA)
 else()
   target_sources(quiesce_arrays PRIVATE cuda/absent.cpp)
 endif()
-quiesce_compile_by_folder(quiesce_arrays)
-# These parse the same headers, so one unit serves them all.
-set_source_files_properties(${common_sources} PROPERTIES UNITY_GROUP common)
+quiesce_compile_by_folder(quiesce_arrays .+cuda+storage+types)

@@ -72,9 +72,12 @@ if(QUIESCE_HAS_CUDA)
 else()
   target_sources(quiesce_linalg PRIVATE cuda/absent.cpp)
 endif()
-# Two units for all folders, which would otherwise each parse the same templates.
+# Three units for all folders, which would otherwise each parse the same templates. Only one of
+# them depends on which BLAS it is.
 set_target_properties(quiesce_linalg PROPERTIES UNITY_BUILD ${QUIESCE_UNITY} UNITY_BUILD_MODE GROUP)
 get_target_property(sources quiesce_linalg SOURCES)
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP tiles)
-list(FILTER sources INCLUDE REGEX "^spectral/|^cpu/(bulge|secular)")
+list(FILTER sources INCLUDE REGEX "^spectral/|^cpu/|/condition")
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP spectral)
+list(FILTER sources INCLUDE REGEX "^cpu/|/condition|/one_stage")
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP blas)

@@ -1,4 +1,4 @@
-set(common_sources
+add_library(quiesce_sycl SHARED
   cpu/fiber_stacks.cpp cpu/item_loops.cpp cpu/item_places.cpp cpu/local_memory.cpp
   cpu/work_item_fibers.cpp
   async_errors.cpp attributes.cpp buffer.cpp buffer_destructor.cpp buffer_mutexes.cpp cleanup.cpp
@@ -7,7 +7,6 @@ set(common_sources
   graph/api.cpp graph/executable_graph.cpp graph/graph_command.cpp graph/modifiable_graph.cpp
   kernel_list.cpp mangled_attributes.cpp placeholders.cpp plug_ins.cpp queue.cpp stream.cpp
   transfer.cpp usm.cpp usm_users.cpp)
-add_library(quiesce_sycl SHARED ${common_sources})
 if(QUIESCE_HAS_CUDA)
   target_sources(quiesce_sycl PRIVATE gpu/clock.cpp gpu/commands.cpp gpu/cuda_driver.cpp
     gpu/cuda_device.cpp gpu/info.cpp gpu/kernels.cpp gpu/transfers.cpp)
@@ -23,9 +22,7 @@ if(QUIESCE_HAS_OPENCL)
 else()
   target_sources(quiesce_sycl PRIVATE opencl/absent.cpp)
 endif()
-quiesce_compile_by_folder(quiesce_sycl)
-# These parse the same headers, so one unit serves them all.
-set_source_files_properties(${common_sources} PROPERTIES UNITY_GROUP common)
+quiesce_compile_by_folder(quiesce_sycl .+cpu+graph)
 quiesce_public_library(quiesce_sycl sycl)
 set_target_properties(quiesce_sycl PROPERTIES OUTPUT_NAME quiesce-sycl)
 target_link_libraries(quiesce_sycl PUBLIC quiesce

@@ -31,7 +31,8 @@ set(soname_suffix so.${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_compile_definitions(quiesce_commands PRIVATE
   QUIESCE_LAPACK_LIBRARY="libquiesce-lapack.${soname_suffix}"
   QUIESCE_SCALAPACK_LIBRARY="libquiesce-scalapack.${soname_suffix}")
-quiesce_compile_by_folder(quiesce_commands)
+quiesce_compile_by_folder(quiesce_commands
+  .+bench+matrices+ranks+solve+spectrum+terminal explore+report+run)
 
 add_executable(quiesce_cli blas_pool.cpp command_line.cpp main.cpp)
 set_target_properties(quiesce_cli PROPERTIES OUTPUT_NAME quiesce)

@@ -100,5 +100,5 @@ if(TARGET sycl_opencl_test)
   target_sources(sycl_opencl_test PRIVATE sycl_opencl_test.cpp)
   target_include_directories(sycl_opencl_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   set_source_files_properties(sycl_opencl_test.cpp TARGET_DIRECTORY sycl_opencl_test
-                              PROPERTIES UNITY_GROUP in_)
+                              PROPERTIES UNITY_GROUP in__)
 endif()

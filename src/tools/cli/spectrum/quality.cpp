@@ -5,6 +5,7 @@
 #include "tools/cli/matrices/random_bits.hpp"
 #include "tools/cli/ranks/collectives.hpp"
 
+#include <cfloat>
 #include <cmath>
 #include <complex>
 #include <limits>
@@ -13,8 +14,6 @@ namespace quiesce::cli {
 namespace {
 
 using linalg::op;
-
-constexpr double epsilon = std::numeric_limits<double>::epsilon();
 
 long double length_of(const auto& numbers) {
   long double squares = 0;
@@ -105,11 +104,11 @@ template <class T> spectrum_quality judge(const tiled<T>& a, const decomposition
     quality.orthogonality =
         std::max(found.left ? probe.departure_of(*found.left, op::none) : 0,
                  found.right ? probe.departure_of(*found.right, op::adjoint) : 0) /
-        (order * epsilon);
+        (order * DBL_EPSILON);
   }
-  quality.residual = residual / (order * epsilon);
+  quality.residual = residual / (order * DBL_EPSILON);
   // The probes see the mean of the vectors' errors, which one of them may have all of.
-  const double relative = 4 * std::sqrt(order) * std::max(residual, epsilon);
+  const double relative = 4 * std::sqrt(order) * std::max(residual, DBL_EPSILON);
   quality.error =
       std::max(relative * largest, largest > 0 ? std::numeric_limits<double>::denorm_min() : 0);
   const auto digits_of = [&](double value) {
