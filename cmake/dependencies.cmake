@@ -75,7 +75,9 @@ if(QUIESCE_MPI)
 endif()
 quiesce_part(MPI "MPI" MPI_CXX_FOUND "no MPI, 3.0 or later, was found (libopenmpi-dev or libmpich-dev)")
 
-if(QUIESCE_LINALG)
+if(QUIESCE_LINALG AND QUIESCE_PYPI_BLAS)
+  include(${CMAKE_CURRENT_LIST_DIR}/pypi_blas.cmake)
+elseif(QUIESCE_LINALG)
   find_package(BLAS QUIET)
   find_package(LAPACK QUIET)
   find_path(QUIESCE_CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas)
@@ -96,10 +98,6 @@ if(QUIESCE_HAS_LINALG)
   target_include_directories(quiesce_lapacke INTERFACE
     ${QUIESCE_CBLAS_INCLUDE_DIR} ${QUIESCE_LAPACKE_INCLUDE_DIR})
   target_link_libraries(quiesce_lapacke INTERFACE ${QUIESCE_LAPACKE_LIBRARY} LAPACK::LAPACK)
-endif()
-
-if(QUIESCE_HAS_LINALG AND NOT SKBUILD)
-  set(QUIESCE_HAS_DROP_IN ON)
 endif()
 
 # The static library is preferred, so that SYCL programs need no Boost where they run.

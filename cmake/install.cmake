@@ -44,8 +44,6 @@ endif()
 if(QUIESCE_HAS_LINALG)
   quiesce_install_module(quiesce-linalg "Tiled linear algebra on Quiesce" quiesce)
   quiesce_install_module(quiesce-c "Quiesce for C and Fortran" "")
-endif()
-if(QUIESCE_HAS_DROP_IN)
   # The program's own BLAS follows, and has to stay even if we define all that the program calls.
   set(more_libs " -Wl,--no-as-needed")
   quiesce_install_module(quiesce-lapack "BLAS and LAPACK on Quiesce" "")

@@ -84,6 +84,14 @@ std::optional<thread_count> count_of_openblas(void* library) noexcept {
   return {};
 }
 
+std::optional<thread_count> count_of_pypi_openblas(void* library) noexcept {
+  thread_count count;
+  if (look_up(library, "scipy_openblas_get_num_threads", count.get_plain) &&
+      look_up(library, "scipy_openblas_set_num_threads", count.set_plain))
+    return count;
+  return {};
+}
+
 std::optional<thread_count> count_of_mkl(void* library) noexcept {
   thread_count count{.is_per_thread = true};
   if (look_up(library, "MKL_Set_Num_Threads_Local", count.exchange)) return count;
@@ -112,7 +120,11 @@ struct blas_kind {
   std::optional<thread_count> (*count_of)(void*) noexcept;
 };
 constexpr std::array<blas_kind, serial_blas_scope::kinds> known{
-    {{"blas", count_of_openblas}, {"mkl", count_of_mkl}, {"blis", count_of_blis}}};
+    {{"blas", count_of_openblas},
+     // The copies inside NumPy and SciPy have a hash in their names.
+     {"libscipy_openblas.so", count_of_pypi_openblas},
+     {"mkl", count_of_mkl},
+     {"blis", count_of_blis}}};
 
 bool adopt(std::size_t kind, void* library) noexcept {
   const std::optional<thread_count> count = known[kind].count_of(library);

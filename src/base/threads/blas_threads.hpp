@@ -15,7 +15,7 @@ void find_blas() noexcept;
 
 class serial_blas_scope {
 public:
-  static constexpr std::size_t kinds = 3;
+  static constexpr std::size_t kinds = 4;
 
   serial_blas_scope() noexcept;
   serial_blas_scope(const serial_blas_scope&) = delete;

@@ -68,4 +68,5 @@ if(QUIESCE_HAS_MPI)
   add_dependencies(quiesce_scalapack quiesce_grid_engine)
 endif()
 target_compile_definitions(quiesce_lapack PRIVATE
-  QUIESCE_MODULE_FOLDER="${module_folder}" QUIESCE_MPI_SONAME="${mpi_soname}")
+  QUIESCE_MODULE_FOLDER="${module_folder}" QUIESCE_MPI_SONAME="${mpi_soname}"
+  QUIESCE_BLAS_PREFIX="${quiesce_blas_prefix}")

@@ -58,7 +58,7 @@ void keep_libraries_private(void* module, const std::vector<std::string>& loaded
 const char* obstacle_to_loading() {
   if (exceptions_would_crash())
     return "AddressSanitizer lets the engine run only in a program that is linked to libstdc++";
-  if (plain_names_are_wide())
+  if (kernels_would_be_wide())
     return "the program's BLAS would give our tile kernels 64-bit integers";
   // Each thread of OpenBLAS takes a buffer as that is loaded, and spins if it is refused.
   const auto cores = static_cast<std::size_t>(sysconf(_SC_NPROCESSORS_ONLN));

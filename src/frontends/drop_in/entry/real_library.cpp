@@ -259,8 +259,8 @@ double core_rate(const entry_point& entry, const binding& real) noexcept {
 
 double core_rate_of_kernels(const entry_point& entry, const binding& real, void* module) noexcept {
   if (real.own_rate == 0) {
-    void* const global = next_definition("dgemm_");
-    const double own = rate_of(global ? global : dlsym(module, "dgemm_"));
+    void* const global = next_definition(QUIESCE_BLAS_PREFIX "dgemm_");
+    const double own = rate_of(global ? global : dlsym(module, QUIESCE_BLAS_PREFIX "dgemm_"));
     // The threads of a BLAS that has just been loaded spin, and may slow this core down.
     const double theirs = rate_of(dgemm_beside(entry, real));
     real.own_rate = theirs == 0 ? own : own / theirs * core_rate(entry, real);
@@ -269,14 +269,16 @@ double core_rate_of_kernels(const entry_point& entry, const binding& real, void*
 }
 
 bool kernels_lack_locks(void* module) noexcept {
-  void* found = dlsym(RTLD_DEFAULT, "openblas_get_parallel");
-  if (!found) found = dlsym(module, "openblas_get_parallel");
+  void* found = dlsym(RTLD_DEFAULT, QUIESCE_BLAS_PREFIX "openblas_get_parallel");
+  if (!found) found = dlsym(module, QUIESCE_BLAS_PREFIX "openblas_get_parallel");
   return found && reinterpret_cast<int (*)()>(found)() == 0;
 }
 
-bool plain_names_are_wide() noexcept {
-  return width_by([](const char* name) { return dlsym(RTLD_DEFAULT, name); }) ==
-         integer_width::wide;
+bool kernels_would_be_wide() noexcept {
+  const auto find = [](const char* plain) {
+    return dlsym(RTLD_DEFAULT, std::string(QUIESCE_BLAS_PREFIX).append(plain).c_str());
+  };
+  return width_by(find) == integer_width::wide;
 }
 
 } // namespace quiesce::drop_in

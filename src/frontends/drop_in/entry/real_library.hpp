@@ -62,8 +62,8 @@ double core_rate_of_kernels(const entry_point& entry, const binding& real, void*
 /// Whether they would be a serial OpenBLAS, which two threads must not be in at once.
 bool kernels_lack_locks(void* module) noexcept;
 
-/// Whether a BLAS with 64-bit integers has the plain names for every library that is loaded from
-/// now on.
-bool plain_names_are_wide() noexcept;
+/// Whether a BLAS with 64-bit integers has our kernels' names for every library that is loaded
+/// from now on.
+bool kernels_would_be_wide() noexcept;
 
 } // namespace quiesce::drop_in

@@ -1,0 +1,42 @@
+# What goes into a wheel, beside the Python files: the module, the command, and the libraries that
+# they load. BLAS and NVIDIA's libraries come from packages beside ours.
+function(quiesce_add_to_wheel target folder)
+  if(NOT TARGET ${target})
+    return()
+  endif()
+  set(search quiesce/lib scipy_openblas32/lib)
+  if(QUIESCE_HAS_CUDA)
+    list(APPEND search nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib)
+  endif()
+  string(REGEX REPLACE "[^/]+" ".." to_site_packages ${folder})
+  list(TRANSFORM search PREPEND "$ORIGIN/${to_site_packages}/")
+  set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${search}")
+  add_dependencies(wheel_contents ${target})
+
+  # A wheel can hold no link, so a library is there under the name that the loader asks for.
+  set(name $<TARGET_FILE_NAME:${target}>)
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL SHARED_LIBRARY)
+    set(name $<TARGET_SONAME_FILE_NAME:${target}>)
+  endif()
+  install(PROGRAMS $<TARGET_FILE:${target}> DESTINATION ${folder} RENAME ${name} COMPONENT python)
+endfunction()
+
+add_custom_target(wheel_contents)
+quiesce_add_to_wheel(_core quiesce)
+quiesce_add_to_wheel(quiesce_cli quiesce/bin)
+foreach(library quiesce quiesce_linalg quiesce_checkpoint quiesce_lapack)
+  quiesce_add_to_wheel(${library} quiesce/lib)
+endforeach()
+quiesce_add_to_wheel(quiesce_local_engine quiesce/lib/${module_folder})
+install(FILES python/_quiesce_command.py DESTINATION . COMPONENT python)
+
+get_target_property(fmt_type fmt::fmt TYPE)
+if(fmt_type STREQUAL SHARED_LIBRARY)
+  install(PROGRAMS $<TARGET_FILE:fmt::fmt> DESTINATION quiesce/lib
+          RENAME $<TARGET_SONAME_FILE_NAME:fmt::fmt> COMPONENT python)
+endif()
+if(QUIESCE_SLEEF_LIBRARY)
+  file(REAL_PATH ${QUIESCE_SLEEF_LIBRARY} sleef)
+  install(PROGRAMS ${sleef} DESTINATION quiesce/lib RENAME libsleef.so.3 COMPONENT python)
+endif()
