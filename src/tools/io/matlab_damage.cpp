@@ -65,22 +65,49 @@ public:
     return type < item_sizes.size() ? bytes / item_sizes[type] : bytes;
   }
 
+  /// Of the numbers in a part, such as an array's dimensions.
+  std::uint64_t take_product() {
+    take_number();
+    const std::uint32_t count = take_number() / 4;
+    std::uint64_t product = 1;
+    for (std::uint32_t i = 0; i < count && file; ++i) product *= take_number();
+    file.ignore(count % 2 == 0 ? 0 : 4);
+    return product;
+  }
+
   std::ifstream file;
 
 private:
   bool little_endian_ = false;
 };
 
-/// The parts of an array are its flags, its dimensions, its name and its numbers.
-bool fills_its_dimensions(element_reader& array) {
-  constexpr std::uint32_t first_dense_class = 6;
-  array.file.ignore(8);
-  if ((array.take_number() & 0xffU) < first_dense_class) return true;
-  array.file.ignore(12);
-  const std::uint64_t rows = array.take_number();
-  const std::uint64_t columns = array.take_number();
-  array.skip_part();
-  return array.skip_part() == rows * columns;
+/// The parts of an array are its flags, its dimensions, its name and its numbers. In place of
+/// numbers, a cell has arrays, and a struct has two parts with the fields' names and then arrays.
+bool fills_its_dimensions(element_reader& array, std::streamoff length) {
+  enum array_class : std::uint32_t { cell = 1, structure, first_dense = 6, last_dense = 15 };
+  const std::streamoff end_of_all = array.file.tellg() + length;
+  while (array.file) {
+    const std::streamoff end = array.file.tellg() + length;
+    if (length > 0) {
+      array.file.ignore(8);
+      const std::uint32_t kind = array.take_number() & 0xffU;
+      array.file.ignore(4);
+      if (kind == cell || kind == structure) {
+        for (int parts = kind == cell ? 2 : 4; parts > 0; --parts) array.skip_part();
+      } else {
+        if (kind >= first_dense && kind <= last_dense) {
+          const std::uint64_t items = array.take_product();
+          array.skip_part();
+          if (array.skip_part() != items) return false;
+        }
+        array.file.seekg(end);
+      }
+    }
+    if (array.file.tellg() >= end_of_all) return true;
+    array.take_number();
+    length = array.take_number();
+  }
+  return false;
 }
 
 } // namespace
@@ -93,8 +120,9 @@ bool is_sound_variable(const std::string& path, std::size_t position) {
     variables.file.seekg(variables.take_number(), std::ios::cur);
   }
   const std::uint32_t type = variables.take_number();
-  variables.take_number();
-  return type == compressed ? inflates_whole(variables.file) : fills_its_dimensions(variables);
+  const std::uint32_t length = variables.take_number();
+  return type == compressed ? inflates_whole(variables.file)
+                            : fills_its_dimensions(variables, length);
 }
 
 } // namespace quiesce::io

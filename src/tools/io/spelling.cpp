@@ -3,6 +3,7 @@
 #include "tools/io/words.hpp"
 
 #include <algorithm>
+#include <array>
 #include <string>
 
 namespace quiesce::io {
@@ -66,6 +67,22 @@ std::optional<spelt_number> parse_cell(std::string_view cell, char decimal) {
   if (number->decimal == 0) number->decimal = imaginary->decimal;
   if (imaginary->decimal != 0 && imaginary->decimal != number->decimal) return {};
   return spelt_number{{number->value.real(), imaginary->value.real()}, true, number->decimal};
+}
+
+bool starts_like_a_number(std::string_view cell) {
+  using namespace std::string_view_literals;
+  constexpr std::array signs{"("sv,  "$"sv,  "+"sv,  "-"sv, "."sv, "−"sv, "–"sv,
+                             "－"sv, "＋"sv, "．"sv, "€"sv, "£"sv, "¥"sv};
+  constexpr std::array zeros{"0"sv, "０"sv, "٠"sv, "۰"sv, "०"sv, "০"sv, "๐"sv};
+  const auto leads = [&cell](std::string_view sign) { return cell.starts_with(sign); };
+  while (std::ranges::any_of(signs, leads))
+    cell.remove_prefix(std::ranges::find_if(signs, leads)->size());
+  // A script's ten digits differ only in the last byte of their UTF-8.
+  return std::ranges::any_of(zeros, [cell](std::string_view zero) {
+    const std::size_t last = zero.size() - 1;
+    return cell.size() > last && cell.starts_with(zero.substr(0, last)) &&
+           static_cast<unsigned char>(cell[last] - zero[last]) < 10;
+  });
 }
 
 } // namespace quiesce::io

@@ -20,4 +20,7 @@ struct spelt_number {
 /// as `(1+2j)` and `1-2i`. `decimal` is the decimal mark, or 0 to go by the cell alone.
 std::optional<spelt_number> parse_cell(std::string_view cell, char decimal);
 
+/// Whether a digit follows any signs, in ASCII or in another script that people type numbers in.
+bool starts_like_a_number(std::string_view cell);
+
 } // namespace quiesce::io

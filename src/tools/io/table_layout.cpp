@@ -54,8 +54,7 @@ public:
   bool is_like_values() const {
     constexpr std::array<std::string_view, 7> missing{"", "na", "n/a", "null", "none", "-", "?"};
     return std::ranges::all_of(cells_, [&](const std::string& cell) {
-      const std::size_t start = std::min(cell.find_first_not_of("($+-."), cell.size());
-      return (cell[start] >= '0' && cell[start] <= '9') || cell.starts_with('#') ||
+      return starts_like_a_number(cell) || cell.starts_with('#') ||
              std::ranges::count(missing, detail::lower_case(cell)) > 0;
     });
   }

@@ -88,6 +88,8 @@ def test_a_table_in_utf16(read):
         ("#DIV/0!,2,3\n4,5,6\n", "a.csv:1: '#DIV/0!' is not a number"),
         ("1,2,3\n####,5,6\n", "a.csv:2: '####' is not a number"),
         ("x,y,z\n1.0,2,\n4,5,\n", "a.csv:2: cell 3 is empty, though the header names it"),
+        ("\uff11.5\n2\n", ".5' is not a number"),
+        ("b\n\u2212\u0663\n2\n", "a.csv:2: "),
         ("b\nn/a\n2\n", "a.csv:2: 'n/a' is not a number"),
         ("b\nabout 1\n2\n", "a.csv:2: 'about' is not a number"),
         ('1\n""\n2\n', "a.csv:2: cell 1 is empty"),
@@ -271,6 +273,16 @@ def test_a_variable_has_as_many_numbers_as_its_dimensions_say(quiesce, columns):
     damaged[164] = columns
     Path("a.mat").write_bytes(damaged)
     assert "damaged" in quiesce.refusal("svd", "a.mat", "-o", "s.npy")
+
+
+def test_so_has_a_field_of_a_struct(quiesce, read):
+    save_mat("a.mat", s={"text": "A", "cube": np.ones((2, 2, 2)), "inner": {"a": CLEAN}})
+    assert read("a.mat:s.inner.a").tolist() == CLEAN
+    whole = Path("a.mat").read_bytes()
+    dimensions = np.array([5, 8, 2, 3], "<u4").tobytes()
+    assert whole.count(dimensions) == 1
+    Path("a.mat").write_bytes(whole.replace(dimensions, np.array([5, 8, 2, 2], "<u4").tobytes()))
+    assert "damaged" in quiesce.refusal("svd", "a.mat:s.inner.a", "-o", "s.npy")
 
 
 def test_a_zip_of_a_mac(read):

@@ -1,4 +1,5 @@
-// What must hold for any input to either reader. docs/command.md says how to run it with libFuzzer.
+// What must hold for any input to either reader. docs/building.md says how to run it with
+// libFuzzer.
 #include "tools/io/fuzz_readers.hpp"
 
 #include "tools/io/error.hpp"
