@@ -30,9 +30,9 @@ apt_install() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$@"
 }
 
-# make_environment FOLDER REQUIREMENT...: a virtual environment with those packages.
+# make_environment PYTHON FOLDER REQUIREMENT...: a virtual environment with those packages.
 make_environment() {
-  python3 -m venv "$1" && "$1/bin/python" -m pip install --disable-pip-version-check "${@:2}"
+  "$1" -m venv "$2" && "$2/bin/python" -m pip install --disable-pip-version-check "${@:3}"
 }
 
 # A need is PACKAGE:KIND:WHAT. It is met by whatever provides it, from a package or not.
@@ -93,7 +93,8 @@ install_for_sycl_gpus() {
 # Sets $python to an interpreter that can build and test the Python package. Debian 12 has neither
 # nanobind nor NumPy 2, so unless the system's has them they go in a virtual environment.
 install_for_python() {
-  local suits='import nanobind, numpy, pytest, scikit_build_core; assert hasattr(numpy, "astype")'
+  local suits='import nanobind, numpy, pytest, scikit_build_core, scipy_openblas32
+assert hasattr(numpy, "astype")'
   install_missing python3-venv:module:ensurepip libsleef-dev:header:sleef.h ||
     say "the Python package goes without those"
   for python in "$root/build/python/bin/python" "$(command -v python3)"; do
@@ -102,8 +103,9 @@ install_for_python() {
   done
   if [ -z "$python" ]; then
     python=$root/build/python/bin/python
-    step "installing nanobind, scikit-build-core, NumPy, pytest and Zarr in build/python" install.log \
-      make_environment "$root/build/python" nanobind scikit-build-core 'numpy>=2' pytest 'zarr>=3'
+    step "installing nanobind, NumPy, pytest and other packages in build/python" install.log \
+      make_environment python3 "$root/build/python" nanobind scikit-build-core scipy-openblas32 \
+      'numpy>=2' pytest 'zarr>=3'
   fi
   install_missing python3-dev:file:"$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h"
 }

@@ -250,7 +250,7 @@ public:
   /// These three are for code that allocates temporaries itself, such as a front end.
   /// `retire` says that the program has finished with `x`, and that so many bytes are freed when
   /// `x` goes. If too many such bytes are pending, the program `is_far_ahead`, and `catch_up`
-  /// delays the calling thread until they drain: for a second at most, and not at all if they are
+  /// delays the calling thread until they drain: for 30 seconds at most, and not at all if they are
   /// stuck.
   template <class T, int Rank> void retire(const data<T, Rank>& x, std::size_t bytes) noexcept {
     retire_datum(detail::internals::state(x).get(), bytes);

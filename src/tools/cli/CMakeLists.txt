@@ -32,7 +32,7 @@ target_compile_definitions(quiesce_commands PRIVATE
   QUIESCE_LAPACK_LIBRARY="libquiesce-lapack.${soname_suffix}"
   QUIESCE_SCALAPACK_LIBRARY="libquiesce-scalapack.${soname_suffix}")
 quiesce_compile_by_folder(quiesce_commands
-  .+bench+matrices+ranks+solve+spectrum+terminal explore+report+run)
+  .+bench+matrices+solve+spectrum+terminal explore+report+run)
 
 add_executable(quiesce_cli blas_pool.cpp command_line.cpp main.cpp)
 set_target_properties(quiesce_cli PROPERTIES OUTPUT_NAME quiesce)

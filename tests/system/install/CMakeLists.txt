@@ -17,8 +17,13 @@ if(QUIESCE_HAS_PYTHON)
     set(cache ${PROJECT_BINARY_DIR}/ccache)
     set(launcher env CCACHE_DIR=${cache} CCACHE_MAXSIZE=300M CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
                  CCACHE_IGNOREOPTIONS=${quiesce_large_heap} ${QUIESCE_TEST_CCACHE})
-    set_target_properties(quiesce_base quiesce_backends quiesce_engine quiesce_checkpoint quiesce_linalg quiesce_arrays
-                          PROPERTIES CXX_COMPILER_LAUNCHER "${launcher}")
+    foreach(target quiesce_base quiesce_backends quiesce_engine quiesce_checkpoint quiesce_linalg
+                   quiesce_arrays quiesce_io quiesce_commands quiesce_cli quiesce_lapack
+                   quiesce_drop_in_routines quiesce_local_engine _core nanobind-static)
+      if(TARGET ${target})
+        set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "${launcher}")
+      endif()
+    endforeach()
   endif()
 endif()
 foreach(way IN LISTS ways)

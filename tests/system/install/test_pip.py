@@ -1,11 +1,24 @@
 """pip from a git URL, and a wheel. They use the tools of the build's Python, and no network."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 from manual import ROOT, blocks
+
+SOLVE_AND_LIST = """
+a = xp.reshape(xp.sin(xp.arange(90_000.0) ** 2), (300, 300))
+assert xp.allclose(a @ xp.linalg.solve(a, a[0]), a[0])
+paths = {line.split()[-1] for line in open("/proc/self/maps") if "numpy" not in line}
+print(*(each for each in paths if "quiesce" in each or "blas" in each or "lapack" in each))
+"""
+NUMPYS_SOLVE = """
+import numpy as np
+a = np.random.default_rng(1).random((300, 300))
+assert np.allclose(a @ np.linalg.solve(a, a[0]), a[0])
+"""
 
 
 @pytest.fixture
@@ -43,9 +56,23 @@ def test_pip_installs_from_git_and_from_a_wheel(run, repository, settings, tmp_p
     pip("install", "--target", "from_wheel", wheel)
     shutil.rmtree(repository)
 
-    where = "print(*{line.split()[-1] for line in open('/proc/self/maps') if 'quiesce' in line})"
+    (blas,) = run(python, "-c", "import scipy_openblas32 as it; print(*it.__path__)").split()
     for site in (tmp_path / "from_git", tmp_path / "from_wheel"):
-        program = blocks("docs/python.md", "python")[0] + where
+        (site / "scipy_openblas32").symlink_to(blas)
+        program = blocks("docs/python.md", "python")[0] + SOLVE_AND_LIST
         loaded = run(python, "-c", program, PYTHONPATH=site).split()
-        assert len(loaded) >= 3 and all(Path(each).is_relative_to(site) for each in loaded)
+        theirs = [each for each in loaded if not Path(each).is_relative_to(site)]
+        assert len(loaded) >= 4 and theirs == [f"{blas}/lib/libscipy_openblas.so"]
         assert (site / "quiesce/py.typed").exists() and (site / "quiesce/_core.pyi").exists()
+
+    def quiesce(*arguments, **environment):
+        return run(site / "bin/quiesce", *arguments, PYTHONPATH=site, **environment)
+
+    taking_all = ["run", "--min-size", 0, "--summary", "--", python, "-c", NUMPYS_SOLVE]
+    assert re.search(r"dgesv +1 ", quiesce(*taking_all, QUIESCE_TRACE="trace.json"))
+    quiesce("report", "trace.json", "--output", "report.html")
+    assert "getrf" in Path("report.html").read_text()
+    # The script is in Python, which ignores two signals and replaces the C locale.
+    state = ["sh", "-c", "grep SigIgn /proc/self/status; echo $LC_CTYPE"]
+    plain = {"LC_ALL": "", "LC_CTYPE": "C"}
+    assert quiesce("run", "--", *state, **plain) == run(*state, **plain)
