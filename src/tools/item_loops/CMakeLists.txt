@@ -1,6 +1,6 @@
 # Clang has LLVM's symbols when it loads the plug-in, so it links no library of LLVM's.
 add_library(quiesce_item_loops MODULE carried_values.cpp cuts.cpp divergence.cpp flatten.cpp
-  kernel.cpp llvm_faults.cpp memory.cpp plug_in.cpp regions.cpp wide_vectors.cpp)
+  kernel.cpp llvm_faults.cpp lockstep.cpp memory.cpp plug_in.cpp regions.cpp wide_vectors.cpp)
 set(folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${module_folder})
 set_target_properties(quiesce_item_loops PROPERTIES OUTPUT_NAME item_loops PREFIX ""
                       LIBRARY_OUTPUT_DIRECTORY ${folder})

@@ -17,7 +17,7 @@ constexpr std::size_t most_tries = 24;
 
 /// Adds a cut, and takes it out again unless the kernel stays convergent and `is_good`.
 template <class Good> CallBase* try_cut(kernel& in, Instruction* before, Good is_good) {
-  CallBase* const cut = in.add_cut(before);
+  CallBase* const cut = in.add_wait(before, cut_level);
   if (const divergence found(in); found.is_convergent() && is_good(found)) return cut;
   cut->eraseFromParent();
   return nullptr;
@@ -145,7 +145,7 @@ void cut_after_uniform_branches(kernel& in) {
     BasicBlock* const between = to->getSinglePredecessor() ? to : llvm::SplitEdge(from, to);
     places.push_back(&*between->getFirstInsertionPt());
   }
-  for (Instruction* const each : places) in.add_cut(each);
+  for (Instruction* const each : places) in.add_wait(each, cut_level);
 }
 
 /// An `if` on x, and the block in which its two ways meet.

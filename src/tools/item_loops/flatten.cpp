@@ -79,12 +79,15 @@ bool mark_short_loops(Function& function, llvm::FunctionAnalysisManager& analyse
 
 } // namespace
 
-bool reaches_wait(const Function& function) {
+bool may_share(const Function& function) {
   llvm::SetVector<const Function*> seen;
   seen.insert(&function);
   for (std::size_t next = 0; next < seen.size(); ++next) {
     for (const Instruction& each : instructions(*seen[next])) {
-      if (is_marker(&each, marker::wait)) return true;
+      if (is_marker(&each, marker::wait) || is_marker(&each, marker::local_memory) ||
+          is_marker(&each, marker::object) || each.isVolatile()) {
+        return true;
+      }
       const auto* const call = llvm::dyn_cast<CallBase>(&each);
       if (call && call->getCalledFunction()) seen.insert(call->getCalledFunction());
     }

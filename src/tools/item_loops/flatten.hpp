@@ -7,8 +7,8 @@
 
 namespace quiesce::item_loops {
 
-/// Whether direct calls lead from the function to a wait.
-bool reaches_wait(const Function& function);
+/// Whether direct calls lead from the function to a wait, to local memory or to a volatile access.
+bool may_share(const Function& function);
 
 /// It keeps flat copies of the functions that it has met, for the next kernel, until it goes.
 class flattener {

@@ -148,6 +148,7 @@ std::optional<obstacle> kernel::make_objects() {
       llvm::MDNode* const yes = llvm::MDNode::get(function.getContext(), {});
       made->setMetadata(shared_mark, yes);
       if (constant_argument(*each, 3) != 0) made->setMetadata(zeroed_mark, yes);
+      if (is_own) made->setMetadata(programs_mark, yes);
       memory = made;
     }
     each->replaceAllUsesWith(memory);
@@ -177,12 +178,12 @@ void kernel::isolate_waits() {
   for (CallBase* const each : markers_in(function, marker::wait)) isolate(each);
 }
 
-CallBase* kernel::add_cut(Instruction* before) {
+CallBase* kernel::add_wait(Instruction* before, level kind) {
   llvm::IRBuilder<> at(before);
-  CallBase* const cut = at.CreateCall(function.getParent()->getFunction(name_of(marker::wait)),
-                                      at.getInt32(cut_level));
+  CallBase* const wait =
+      at.CreateCall(function.getParent()->getFunction(name_of(marker::wait)), at.getInt32(kind));
   isolate_waits();
-  return cut;
+  return wait;
 }
 
 CallBase* kernel::wait_in(BasicBlock* block) {

@@ -22,7 +22,7 @@ public:
   /// block.
   void name_results_of_invokes();
   /// Returns the new wait. `before` is not a phi.
-  CallBase* add_cut(Instruction* before);
+  CallBase* add_wait(Instruction* before, level kind);
 
   /// Null unless the block is that of a wait.
   static CallBase* wait_in(BasicBlock* block);
@@ -35,6 +35,10 @@ public:
   /// one starts as zeros.
   static bool is_shared(const Value* value) { return has_mark(value, shared_mark); }
   static bool is_zeroed(const Value* value) { return has_mark(value, zeroed_mark); }
+  /// Whether it is the memory of the local accessors, or that of a `group_local_memory`.
+  bool is_local(const Value* object) const {
+    return object == local_memory || has_mark(object, programs_mark);
+  }
   /// Whether it reads only the launch, or another constant.
   bool is_invariant_load(const Instruction& each) const;
   /// A call that may write memory, other than an intrinsic, a marker and one that does not return.
@@ -50,6 +54,7 @@ public:
 private:
   static constexpr const char* shared_mark = "quiesce.shared";
   static constexpr const char* zeroed_mark = "quiesce.zeroed";
+  static constexpr const char* programs_mark = "quiesce.programs";
 
   static bool has_mark(const Value* value, const char* mark) {
     const auto* const variable = llvm::dyn_cast<llvm::AllocaInst>(value);

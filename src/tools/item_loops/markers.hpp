@@ -61,17 +61,19 @@ inline void replace_markers(Function& function, marker which, Value* with) {
 
 /// The argument of `marker::id`: three axes, the innermost first, and the index within the group.
 enum axis : std::uint8_t { x_axis, y_axis, z_axis, linear_index };
-/// The argument of `marker::wait`. Items at a lower level go on first. A cut is a wait that the
-/// pass has added, which no item depends on.
-enum level : std::uint8_t { collective_level, sub_group_level, group_level, cut_level };
+/// The argument of `marker::wait`. Of the first three, items at a lower level go on first. The pass
+/// adds the others: a cut, which no item depends on, and a step, which lockstep.hpp explains.
+enum level : std::uint8_t { collective_level, sub_group_level, group_level, cut_level, step_level };
 
 inline std::uint64_t constant_argument(const CallBase& call, unsigned number = 0) {
   return llvm::cast<llvm::ConstantInt>(call.getArgOperand(number))->getZExtValue();
 }
 
-/// The arguments of a function that has `marker::kernel`: the launch, and then the group's extents.
+/// The arguments of a function that has `marker::kernel`: the launch, the group's extents, and
+/// whether the program asks for its items' places.
 inline constexpr unsigned launch_argument = 0;
 inline constexpr unsigned first_extent_argument = 1;
+inline constexpr unsigned is_tracked_argument = 4;
 inline constexpr unsigned most_items = 1024;
 
 /// Why a kernel stays on fibers.

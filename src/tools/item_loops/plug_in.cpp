@@ -2,6 +2,7 @@
 #include "tools/item_loops/divergence.hpp"
 #include "tools/item_loops/flatten.hpp"
 #include "tools/item_loops/llvm_faults.hpp"
+#include "tools/item_loops/lockstep.hpp"
 #include "tools/item_loops/memory.hpp"
 #include "tools/item_loops/regions.hpp"
 #include "tools/item_loops/wide_vectors.hpp"
@@ -53,7 +54,18 @@ bool has_wait_below(Function& function, level bound) {
                       [=](const CallBase* each) { return constant_argument(*each) < bound; });
 }
 
-/// For a flat kernel that has a wait.
+/// Loops keep no record of the item that runs, and a function that is out of sight may ask for it.
+void decline_if_tracked(Function& function) {
+  BasicBlock& entry = function.getEntryBlock();
+  BasicBlock* const loops = entry.splitBasicBlock(entry.getTerminator());
+  llvm::IRBuilder<> at(BasicBlock::Create(function.getContext(), "", &function));
+  BasicBlock* const declined = at.CreateRet(at.getFalse())->getParent();
+  entry.getTerminator()->eraseFromParent();
+  at.SetInsertPoint(&entry);
+  at.CreateCondBr(function.getArg(is_tracked_argument), declined, loops);
+}
+
+/// For a flat kernel. An obstacle without a reason says that it needs no wait.
 std::optional<obstacle> turn_into_loops(kernel& one, bool may_reorder,
                                         llvm::FunctionAnalysisManager& analyses) {
   constexpr std::uint64_t most_private_bytes = 64 << 10;
@@ -68,6 +80,8 @@ std::optional<obstacle> turn_into_loops(kernel& one, bool may_reorder,
                     "other items in a loop on "
                     "an atomic, or in a function that cannot be inlined"};
   }
+  if (may_reorder && !may_spin) add_steps(one);
+  if (markers_in(function, marker::wait).empty()) return obstacle{};
   const auto is_whole = [](const divergence& found) {
     return found.is_convergent() && !found.retires_any();
   };
@@ -85,11 +99,13 @@ std::optional<obstacle> turn_into_loops(kernel& one, bool may_reorder,
   }
   const bool owns_local = one.local_memory && owns_local_memory(one);
   if (!may_spin) lower_local_atomics(one);
+  const bool may_ask = llvm::any_of(instructions(function), kernel::is_opaque_call);
   make_loops(one, bounded);
   if (owns_local) one.local_memory->addRetAttr(llvm::Attribute::NoAlias);
   if (one.local_memory)
     one.local_memory->setMemoryEffects(llvm::MemoryEffects::inaccessibleMemOnly());
   keep_stack_small(function);
+  if (may_ask) decline_if_tracked(function);
   if (llvm::verifyFunction(function))
     return obstacle{"of a fault in Quiesce's pass; please report it"};
   return {};
@@ -103,7 +119,7 @@ void treat_kernel(CallBase& mark, flattener& flat, llvm::FunctionAnalysisManager
   // Only flattening shows whether a function of another file gets the item, and so might wait.
   const bool explains =
       function.getContext().getDiagHandlerPtr()->isMissedOptRemarkEnabled(pass_name);
-  if (function.hasOptNone() || (!explains && !reaches_wait(function))) return decline(function);
+  if (function.hasOptNone() || (!explains && !may_share(function))) return decline(function);
   flat.flatten(function);
   llvm::IRBuilder<> at(&function.getEntryBlock().front());
   Value* items = at.getInt32(1);
@@ -112,11 +128,12 @@ void treat_kernel(CallBase& mark, flattener& flat, llvm::FunctionAnalysisManager
   replace_markers(function, marker::items, items);
   simplify(function, analyses);
   const llvm::SmallVector<CallBase*> waits = markers_in(function, marker::wait);
-  if (waits.empty() && markers_in(function, marker::frame).empty()) return decline(function);
+  const bool may_wait = !waits.empty() || !markers_in(function, marker::frame).empty();
   const llvm::DILocation* const first_wait = line_of(waits.empty() ? nullptr : waits.front());
 
   kernel one(function, dimensions);
   if (const std::optional<obstacle> found = turn_into_loops(one, may_reorder, analyses)) {
+    if (!may_wait || found->reason.empty()) return decline(function);
     const llvm::DILocation* const line = line_of(found->place);
     report<llvm::OptimizationRemarkMissed>(function, line ? line : first_wait,
                                            "this kernel's barriers use fibers, because " +
@@ -130,13 +147,15 @@ void treat_kernel(CallBase& mark, flattener& flat, llvm::FunctionAnalysisManager
 }
 
 void describe_markers(llvm::Module& module) {
-  // The optimiser may neither copy a wait nor move it into a branch.
-  if (Function* const wait = module.getFunction(name_of(marker::wait))) {
-    wait->setConvergent();
-    wait->setCannotDuplicate();
-  }
-  // Private arrays need it even in a kernel that has dropped its ids.
   llvm::IRBuilder<> at(module.getContext());
+  // The optimiser may neither copy a wait nor move it into a branch.
+  auto* const wait = llvm::cast<Function>(
+      module.getOrInsertFunction(name_of(marker::wait), at.getVoidTy(), at.getInt32Ty())
+          .getCallee());
+  wait->setConvergent();
+  wait->setCannotDuplicate();
+  wait->setDoesNotThrow();
+  // Private arrays need it even in a kernel that has dropped its ids.
   auto* const id = llvm::cast<Function>(
       module.getOrInsertFunction(name_of(marker::id), at.getInt32Ty(), at.getInt32Ty())
           .getCallee());

@@ -1,6 +1,7 @@
 #include "tools/item_loops/regions.hpp"
 
 #include "tools/item_loops/carried_values.hpp"
+#include "tools/item_loops/lockstep.hpp"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -14,6 +15,10 @@ using builder = llvm::IRBuilder<>;
 
 /// The state of an item that has returned. Any other is the number of the region that it runs next.
 constexpr std::uint8_t returned = 63;
+
+/// The usual length of a row in a group of two or three dimensions. It is one or two vectors, so a
+/// loop over it costs as much as its body. Small regions get a version that knows this length.
+constexpr unsigned usual_row = 16;
 
 /// A loop that runs from 0 to a limit of at least 1.
 class counted_loop {
@@ -45,16 +50,19 @@ private:
 };
 
 /// Rows are short, so one vector at a time wastes the fewest lanes. The loop is not marked as
-/// parallel, since that would let the vectoriser reorder one item's own accesses.
-void mark_as_short(Instruction* back) {
+/// parallel, since that would let the vectoriser reorder one item's own accesses. One of a known
+/// length would be unrolled before the vectoriser sees it.
+void mark_as_short(Instruction* back, bool is_known) {
   llvm::LLVMContext& context = back->getContext();
   auto* const one = llvm::ConstantAsMetadata::get(builder(context).getInt32(1));
   llvm::MDNode* const hints = llvm::MDNode::getDistinct(
-      context, {nullptr,
-                llvm::MDNode::get(
-                    context, {llvm::MDString::get(context, "llvm.loop.interleave.count"), one}),
-                llvm::MDNode::get(
-                    context, llvm::MDString::get(context, "llvm.loop.unroll.runtime.disable"))});
+      context,
+      {nullptr,
+       llvm::MDNode::get(context,
+                         {llvm::MDString::get(context, "llvm.loop.interleave.count"), one}),
+       llvm::MDNode::get(
+           context, llvm::MDString::get(context, is_known ? "llvm.loop.unroll.disable"
+                                                          : "llvm.loop.unroll.runtime.disable"))});
   hints->replaceOperandWith(0, hints);
   back->setMetadata(llvm::LLVMContext::MD_loop, hints);
 }
@@ -84,6 +92,9 @@ private:
   std::size_t number_after(BasicBlock* wait) const;
   void find_guards();
   Value* limit_of_x(builder& at, const region& of) const;
+  bool gains_from_usual_rows(const region& of) const;
+  void add_nest(builder& at, std::size_t number, Value* width, Value* length,
+                llvm::function_ref<void()> before_item);
   void add_loop(builder& at, std::size_t number);
   void add_item(builder& at, const region& of, const std::array<Value*, 4>& ids,
                 BasicBlock* next_item);
@@ -96,6 +107,8 @@ private:
   divergence divergence_;
   const bool is_convergent_;
   llvm::SmallVector<region, 8> regions_;
+  /// The regions that follow steps, the earliest first.
+  llvm::SmallVector<std::size_t> after_steps_;
   BasicBlock* setup_;
   BasicBlock* end_;
   std::optional<carried_values> carried_;
@@ -114,6 +127,8 @@ loop_maker::loop_maker(kernel& of, const bounded_regions& bounded)
     regions_.push_back(
         {start, kernel::region_from(start), before ? kernel::wait_in(before) : nullptr, nullptr});
   }
+  for (BasicBlock* const each : steps_in_order(function_))
+    after_steps_.push_back(number_after(each));
   setup_ = new_block();
   carried_.emplace(of, is_convergent_ ? &divergence_ : nullptr, setup_);
   for (region& each : regions_) each.entrance = new_block();
@@ -156,6 +171,53 @@ Value* loop_maker::limit_of_x(builder& at, const region& of) const {
   return at.CreateTrunc(limit, at.getInt32Ty());
 }
 
+/// A region that writes shared memory needs checks for overlap, and the vectoriser gives up on
+/// those once it knows how short the loop is.
+bool loop_maker::gains_from_usual_rows(const region& of) const {
+  constexpr std::size_t largest_copied = 400;
+  std::size_t size = 0;
+  for (const BasicBlock* const block : of.blocks) {
+    size += block->size();
+    for (const Instruction& each : *block) {
+      const auto* const store = llvm::dyn_cast<llvm::StoreInst>(&each);
+      const bool is_carried = store && llvm::isa<llvm::AllocaInst>(store->getPointerOperand());
+      if (each.mayWriteToMemory() && !is_carried && !is_marker(&each, marker::wait)) return false;
+    }
+  }
+  return kernel_.dimensions > 1 && !of.is_guarded && !bounded_.contains(of.wait) &&
+         size <= largest_copied;
+}
+
+/// Runs the first `length` items of each row of `width`.
+void loop_maker::add_nest(builder& at, std::size_t number, Value* width, Value* length,
+                          llvm::function_ref<void()> before_item) {
+  const region& of = regions_[number];
+  const counted_loop z(at, extent(z_axis));
+  const counted_loop y(at, extent(y_axis));
+  const auto add = [&at](Value* a, Value* b) { return at.CreateAdd(a, b, "", true, true); };
+  const auto times = [&at](Value* a, Value* b) { return at.CreateMul(a, b, "", true, true); };
+  Value* const row = times(add(times(z.index, extent(y_axis)), y.index), width);
+  const counted_loop x(at, length);
+  Value* const index = add(row, x.index);
+  BasicBlock* const next_item = new_block();
+  if (of.is_guarded) {
+    Value* const state =
+        at.CreateLoad(at.getInt8Ty(), at.CreateInBoundsGEP(at.getInt8Ty(), round_states_, index));
+    BasicBlock* const body = new_block();
+    at.CreateCondBr(is_convergent_
+                        ? at.CreateICmpNE(state, at.getInt8(returned))
+                        : at.CreateICmpEQ(state, at.getInt8(static_cast<std::uint8_t>(number))),
+                    body, next_item);
+    at.SetInsertPoint(body);
+  }
+  before_item();
+  add_item(at, of, {x.index, y.index, z.index, index}, next_item);
+  at.SetInsertPoint(next_item);
+  mark_as_short(x.close(at), llvm::isa<llvm::Constant>(length));
+  y.close(at);
+  z.close(at);
+}
+
 void loop_maker::add_loop(builder& at, std::size_t number) {
   const region& of = regions_[number];
   // An item's steps may change a uniform variable, and the next item needs it as it was.
@@ -175,30 +237,16 @@ void loop_maker::add_loop(builder& at, std::size_t number) {
   at.CreateCondBr(at.CreateIsNull(length), after, loops);
   at.SetInsertPoint(loops);
 
-  const counted_loop z(at, extent(z_axis));
-  const counted_loop y(at, extent(y_axis));
-  const auto add = [&at](Value* a, Value* b) { return at.CreateAdd(a, b, "", true, true); };
-  const auto times = [&at](Value* a, Value* b) { return at.CreateMul(a, b, "", true, true); };
-  Value* const row = times(add(times(z.index, extent(y_axis)), y.index), extent(x_axis));
-  const counted_loop x(at, length);
-  Value* const index = add(row, x.index);
-  BasicBlock* const next_item = new_block();
-  if (of.is_guarded) {
-    Value* const state =
-        at.CreateLoad(at.getInt8Ty(), at.CreateInBoundsGEP(at.getInt8Ty(), round_states_, index));
-    BasicBlock* const body = new_block();
-    at.CreateCondBr(is_convergent_
-                        ? at.CreateICmpNE(state, at.getInt8(returned))
-                        : at.CreateICmpEQ(state, at.getInt8(static_cast<std::uint8_t>(number))),
-                    body, next_item);
-    at.SetInsertPoint(body);
+  if (gains_from_usual_rows(of)) {
+    BasicBlock* const usual = new_block();
+    BasicBlock* const other = new_block();
+    at.CreateCondBr(at.CreateICmpEQ(length, at.getInt32(usual_row)), usual, other);
+    at.SetInsertPoint(usual);
+    add_nest(at, number, at.getInt32(usual_row), at.getInt32(usual_row), restore);
+    at.CreateBr(after);
+    at.SetInsertPoint(other);
   }
-  restore();
-  add_item(at, of, {x.index, y.index, z.index, index}, next_item);
-  at.SetInsertPoint(next_item);
-  mark_as_short(x.close(at));
-  y.close(at);
-  z.close(at);
+  add_nest(at, number, extent(x_axis), length, restore);
   at.CreateBr(after);
   at.SetInsertPoint(after);
   restore();
@@ -325,14 +373,21 @@ void loop_maker::add_rounds(builder& at) {
   items.close(at);
 
   Value* due = at.getInt64(0);
-  for (const level each : {group_level, sub_group_level, collective_level}) {
-    std::uint64_t bits = 0;
-    for (std::size_t i = 1; i < regions_.size(); ++i) {
-      if (constant_argument(*regions_[i].wait) == each) bits |= std::uint64_t{1} << i;
-    }
+  const auto prefer = [&](std::uint64_t bits) {
     Value* const waiting = at.CreateAnd(at.CreateLoad(at.getInt64Ty(), occupied), bits);
     due = at.CreateSelect(at.CreateIsNull(waiting), due, waiting);
-  }
+  };
+  const auto regions_after = [&](level kind) {
+    std::uint64_t bits = 0;
+    for (std::size_t i = 1; i < regions_.size(); ++i) {
+      if (constant_argument(*regions_[i].wait) == kind) bits |= std::uint64_t{1} << i;
+    }
+    return bits;
+  };
+  prefer(regions_after(group_level));
+  prefer(regions_after(sub_group_level));
+  prefer(regions_after(collective_level));
+  for (const std::size_t each : llvm::reverse(after_steps_)) prefer(std::uint64_t{1} << each);
   for (std::size_t i = 1; i < regions_.size(); ++i) {
     BasicBlock* const next = new_block();
     at.CreateCondBr(at.CreateIsNull(at.CreateAnd(due, std::uint64_t{1} << i)), next,
@@ -383,6 +438,11 @@ void loop_maker::run() {
 void make_loops(kernel& of, const bounded_regions& bounded) {
   of.name_results_of_invokes();
   loop_maker(of, bounded).run();
+  // A row is too short for a call to pay, so a loop that copies or fills one stays a loop.
+  if (of.dimensions > 1) {
+    for (const char* const each : {"no-builtin-memcpy", "no-builtin-memmove", "no-builtin-memset"})
+      of.function.addFnAttr(each);
+  }
 }
 
 } // namespace quiesce::item_loops

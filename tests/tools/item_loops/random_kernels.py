@@ -68,7 +68,8 @@ WAIT = "group_barrier(group);"
 class Kernel:
     """`a`, `b` and `c` differ among the items. `u` and `w` do not."""
 
-    def __init__(self, chance):
+    def __init__(self, chance, has_steps):
+        self.has_steps = has_steps
         self.chance = chance
         self.pick = chance.choice
         self.loops = 0
@@ -167,6 +168,15 @@ class Kernel:
                 lambda: f"{to} += sycl::group_broadcast(group, {value}, size / 2);",
                 lambda: f"if ((id / 32 + u) % 2) {self.block(self.in_sub_group, 0)}",
             ]
+        if self.has_steps:
+            # These look as if they counted on lockstep, but each item keeps to its own cell.
+            cell = self.pick(["((volatile unsigned*)local)[id]", "local[(id + size) % size]"])
+            step = f"{{ local[id] += {value}; {self.alone(1)} {to} ^= {cell}; {cell} = {to} + 1; }}"
+            choices += 2 * [
+                lambda: f"{step} {WAIT}",
+                lambda: f"if ({self.test()}) {step} {WAIT}",
+                lambda: self.loop(0, self.pick(["u % 5", "id % 4"]), 1, step) + WAIT,
+            ]
         if self.may_diverge:
             half = f"{{ local[id] += {value}; {WAIT} {read} }}"
             choices.append(lambda: f"if ({self.test()}) {half} else {{ c *= 3; {WAIT} }} {WAIT}")
@@ -198,7 +208,7 @@ class Kernel:
 
 
 def program(seeds):
-    kernels = [Kernel(random.Random(each)).text(each) for each in seeds]
+    kernels = [Kernel(random.Random(each), each % 4 == 1).text(each) for each in seeds]
     return PRELUDE + "int main() {\n" + "".join(kernels) + "}\n"
 
 

@@ -64,6 +64,58 @@ int main() {
     it.barrier();
   }).wait();
   for (int i = 0; i < 17; ++i) std::printf("%d ", out[i]);
+  in_lockstep(queue);
+}
+"""
+# These have races, which a sub-group in lockstep decides. Each cell starts as its index plus 1.
+LOCKSTEP = """#include <sycl/sycl.hpp>
+#include <cstdio>
+template <class Kernel> void run(sycl::queue& queue, Kernel kernel) {
+  int* const out = sycl::malloc_shared<int>(65, queue);
+  out[64] = 32;
+  queue.submit([&](sycl::handler& h) {
+    const sycl::local_accessor<int> cells(64, h);
+    h.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) {
+      const int i = it.get_local_id(0);
+      cells[i] = i + 1;
+      out[i] = kernel(it, &cells[0], i, out[64]);
+    });
+  }).wait();
+  std::printf("\\n");
+  for (int i = 0; i < 64; ++i) std::printf("%d ", out[i]);
+}
+// No call to it can be inlined. That the program has it must not cost other kernels their loops.
+[[gnu::weak]] int own_index() noexcept {
+  return sycl::ext::oneapi::this_work_item::get_nd_item<1>().get_local_id(0);
+}
+void in_lockstep(sycl::queue& queue) {
+  run(queue, [](auto it, int*, int, int) { it.barrier(); return own_index(); });
+  run(queue, [](auto it, volatile int* all, int i, int) {
+    it.barrier();
+    if (i < 32) for (int far = 32; far > 0; far /= 2) all[i] = all[i] + all[i + far];
+    return all[0];
+  });
+  run(queue, [](auto, volatile int* all, int i, int lanes) {
+    for (int far = 1; far < lanes; far *= 2) {
+      if (i % lanes >= far) all[i] = all[i] + all[i - far];
+    }
+    return all[i ^ 1];
+  });
+  run(queue, [](auto, int* all, int i, int) { return all[i ^ 31]; });
+  run(queue, [](auto it, int* all, int i, int lanes) {
+    for (int far = 1; far < lanes; far *= 2) {
+      if (i % lanes + far < lanes) all[i] += all[i + far];
+      sycl::group_barrier(it.get_sub_group());
+    }
+    return all[i];
+  });
+  // No race: the steps are inside a group function, whose other items have to wait for them.
+  run(queue, [](auto it, int* all, int i, int lanes) {
+    if (i < lanes) sycl::group_barrier(it.get_sub_group());
+    it.barrier();
+    sycl::joint_inclusive_scan(it.get_group(), all, all + lanes, all + lanes, sycl::plus<>());
+    return all[lanes + (i % lanes)];
+  });
 }
 """
 ELSEWHERE = """#include <sycl/sycl.hpp>
@@ -119,11 +171,21 @@ def test_a_kernel_that_stays_on_fibers_says_why_and_is_right(tmp_path):
     assert run(tmp_path, "./a").stdout.split() == ["1560", "46", "40", "80"]
 
 
-def test_throwing_and_the_order_of_atomics_are_as_on_fibers(tmp_path):
-    (tmp_path / "a.cpp").write_text(ORDERLY)
+def test_throwing_and_atomics_are_as_on_fibers_and_sub_groups_are_in_lockstep(tmp_path):
+    (tmp_path / "a.cpp").write_text(LOCKSTEP + ORDERLY)
     run(tmp_path, WRAPPER, "a.cpp", "-o", "a")
     tickets = [*range(0, 16, 2), *range(16, 24)]
-    assert run(tmp_path, "./a").stdout.split() == [str(each) for each in [16, *tickets]]
+    lines = run(tmp_path, "./a").stdout.splitlines()
+    cells = range(1, 65)
+    assert [[int(each) for each in line.split()] for line in lines] == [
+        [16, *tickets],
+        [*range(64)],
+        [sum(cells)] * 64,
+        [sum(cells[i & 32 : (i ^ 1) + 1]) for i in range(64)],
+        [cells[i ^ 31] for i in range(64)],
+        [sum(cells[i : (i | 31) + 1]) for i in range(64)],
+        [sum(cells[: i % 32 + 1]) for i in range(64)],
+    ]
 
 
 def test_a_large_frame_is_made_in_the_first_block(tmp_path):

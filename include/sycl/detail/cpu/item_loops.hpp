@@ -24,8 +24,9 @@ QUIESCE_API void* quiesce_loops_private_memory(unsigned number, std::size_t byte
 
 #ifdef QUIESCE_DETAIL_HAS_LOOPS
 /// Marks a function that runs one item, and that is to run a whole group and return true instead.
-/// Its first arguments are the launch and the group's three extents, the innermost first. Without
-/// `may_reorder`, an item runs from one barrier to the next before any other does.
+/// Its first arguments are the launch; the group's three extents, the innermost first; and whether
+/// the program asks for its items' places, in which case a kernel that may do so returns false.
+/// Without `may_reorder`, an item runs from one barrier to the next before any other does.
 void quiesce_loops_kernel(unsigned dimensions, bool may_reorder) noexcept;
 /// Marks a function that is to use the widest vectors of the machine that it runs on.
 void quiesce_loops_wide() noexcept;

@@ -196,11 +196,11 @@ template <int Dimensions, class Kernel, class... Reductions> struct group_launch
           const auto run = [&](std::size_t begin, std::size_t end,
                                typename Reductions::slot*... slots) {
             begin_groups(in.local_bytes);
-            if (has_int_indices(groups * items, offset) && !in.has_streams && !tracks_items()) {
-              if (!run_as_loops(in.constants, begin, end, slots...))
-                run_groups(in.constants, begin, end, each..., slots...);
-            } else {
-              run_item_by_item(in.constants, begin, end, slots...);
+            const bool is_plain = has_int_indices(groups * items, offset) && !in.has_streams;
+            const bool is_tracked = tracks_items();
+            if (!is_plain || !run_as_loops(is_tracked, in.constants, begin, end, slots...)) {
+              is_plain && !is_tracked ? run_groups(in.constants, begin, end, each..., slots...)
+                                      : run_item_by_item(in.constants, begin, end, slots...);
             }
             end_groups();
           };
@@ -211,13 +211,13 @@ template <int Dimensions, class Kernel, class... Reductions> struct group_launch
 
 #ifdef QUIESCE_DETAIL_HAS_LOOPS
   /// False if the plug-in has declined the kernel. Then nothing has run.
-  bool run_as_loops(const constant_table* constants, std::size_t begin, std::size_t end,
-                    typename Reductions::slot*... slots) const {
+  bool run_as_loops(bool is_tracked, const constant_table* constants, std::size_t begin,
+                    std::size_t end, typename Reductions::slot*... slots) const {
     const auto extent = [this](int axis) {
       return axis <= last ? static_cast<unsigned>(items[last - axis]) : 1;
     };
     for (id<Dimensions> group_id = position(begin, groups); begin < end; ++begin) {
-      if (!run_group(*this, extent(0), extent(1), extent(2), constants, group_id[0],
+      if (!run_group(*this, extent(0), extent(1), extent(2), is_tracked, constants, group_id[0],
                      group_id[last / 2], group_id[last], slots...))
         return false;
       if (++group_id[last] == groups[last]) next_row(group_id, groups);
@@ -228,9 +228,9 @@ template <int Dimensions, class Kernel, class... Reductions> struct group_launch
   /// It is written for one item. Its items share the reductions' slots, so their steps must not
   /// mix.
   [[gnu::noinline]] static bool run_group(const group_launch& self, unsigned x, unsigned y,
-                                          unsigned z, const constant_table* constants,
-                                          std::size_t first_id, std::size_t middle_id,
-                                          std::size_t last_id,
+                                          unsigned z, bool /*is_tracked*/,
+                                          const constant_table* constants, std::size_t first_id,
+                                          std::size_t middle_id, std::size_t last_id,
                                           typename Reductions::slot*... slots) {
     quiesce_loops_kernel(Dimensions, sizeof...(Reductions) == 0);
     range<Dimensions> size = self.items;
