@@ -41,8 +41,9 @@ add_library(quiesce_engine OBJECT
   submit/reduction.cpp submit/submit.cpp submit/summaries.cpp
   submit/sync_node.cpp submit/uses.cpp submit/view.cpp
   trace/trace_file.cpp trace/trace_spool.cpp trace/tracer.cpp
-  wait/break_deadlock.cpp wait/deadlock.cpp wait/exit_wait.cpp wait/inspect.cpp
-  wait/live_runtimes.cpp wait/registry.cpp wait/scope_wait.cpp wait/stall.cpp wait/wait.cpp)
+  wait/break_deadlock.cpp wait/deadlock.cpp wait/exit_deadline.cpp wait/exit_wait.cpp
+  wait/inspect.cpp wait/live_runtimes.cpp wait/registry.cpp wait/scope_wait.cpp wait/stall.cpp
+  wait/wait.cpp)
 target_include_directories(quiesce_engine PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(quiesce_engine PUBLIC quiesce_base quiesce_backends)
 target_compile_options(quiesce_engine PRIVATE -fno-semantic-interposition)

@@ -2,6 +2,7 @@
 
 #include "base/threads/thread_set.hpp"
 #include "engine/graph/view_state.hpp"
+#include "engine/wait/exit_deadline.hpp"
 #include "engine/wait/inspect.hpp"
 #include "engine/wait/live_runtimes.hpp"
 #include "engine/wait/scope_wait.hpp"
@@ -35,6 +36,8 @@ constinit std::atomic<outlook> exit_outlook{outlook::unknown};
 /// The status to end with in place of 0, and whether it has been put there.
 constinit std::atomic<int> replacement{0};
 constinit std::atomic<bool> is_replaced{false};
+/// The last that a handler on the exiting thread has been told.
+constinit std::atomic<int> status_seen{0};
 
 /// The parent of a process sees only the low byte.
 constexpr bool is_success(int status) noexcept { return (status & 0xff) == 0; }
@@ -79,9 +82,15 @@ bool anything_runs() {
          });
 }
 
+double period_of(const context& runtime) {
+  return runtime.config.stall > 0 ? runtime.config.stall : 30;
+}
+
+int failing_status() noexcept { return is_success(status_seen) ? replacement : status_seen; }
+
 bool wait_while_moving(context& runtime, node& target, const patience& how) {
   // One period without progress is all that it gets, however many stages and destructors ask.
-  const double period = runtime.config.stall > 0 ? runtime.config.stall : 30;
+  const double period = period_of(runtime);
   const blocking_scope blocked;
   const double start = coarse_now();
   double report_after = period;
@@ -118,6 +127,7 @@ void abandon(context& runtime, node& target) noexcept {
   if (runtime.abandoned.exchange(true)) return;
   retain(&runtime);
   fail_exit();
+  if (runtime.has_devices()) set_exit_deadline(period_of(runtime), failing_status);
   runtime.report(fmt::format("quiesce: the process is exiting, and abandons work that has not "
                              "finished.\n{}",
                              explain_wait(runtime, target)));
@@ -134,7 +144,7 @@ void enter_exit(int status) noexcept {
   } else if (outlook unknown = outlook::unknown; is_first) {
     exit_outlook.compare_exchange_strong(unknown, outlook::success);
   }
-  if (is_first) return;
+  if (is_first) return void(status_seen = status);
   if (!is_success(status)) replacement = status;
   on_exit(replace_success, nullptr);
   const blocking_scope blocked;
@@ -160,6 +170,8 @@ void forget_exit() noexcept {
   exit_outlook = outlook::unknown;
   replacement = 0;
   is_replaced = false;
+  status_seen = 0;
+  set_exit_deadline(0, nullptr);
 }
 
 // The handler runs as soon as the current one has returned.
