@@ -32,8 +32,9 @@ QUIESCE_API queue queue_for(cl_command_queue handle, const context& in,
 QUIESCE_API event event_for(cl_event handle, const context& in, location where);
 QUIESCE_API kernel kernel_for(cl_kernel handle, const context& in);
 QUIESCE_API std::size_t bytes_in(cl_mem handle, const context& in);
-/// Returns the function that writes the contents back.
-QUIESCE_API final_copy read_buffer(cl_mem handle, const context& in, std::span<std::byte> into);
+/// Submits the copy of the contents into `made`, and has its destructor copy them back.
+QUIESCE_API void link_buffer(buffer_state& made, cl_mem handle, const context& in,
+                             const event& available, location where);
 
 template <class Object> struct input {
   using type = decltype(opencl::native_of(std::declval<Object>(), location()));
@@ -103,19 +104,16 @@ kernel make_kernel(cl_kernel handle, const context& in) {
   return detail::opencl::kernel_for(handle, in);
 }
 
-/// Waits for `available`, and copies the contents. The buffer's destructor copies them back.
+/// The contents are copied after `available`, or else after the work that is on the device's native
+/// queues. The buffer's destructor copies them back.
 template <backend Backend, class T, int Dimensions = 1,
           class Allocator = buffer_allocator<std::remove_const_t<T>>>
   requires(detail::opencl::is_opencl<Backend> && Dimensions == 1)
-buffer<T, 1, Allocator> make_buffer(cl_mem handle, const context& in, const event& available = {}) {
+buffer<T, 1, Allocator> make_buffer(cl_mem handle, const context& in, const event& available = {},
+                                    detail::location where = detail::location::current()) {
   buffer<T, 1, Allocator> made{range<1>(detail::opencl::bytes_in(handle, in) / sizeof(T))};
-  available.wait();
-  if (made.size() == 0) return made;
-  const host_accessor contents(made, write_only, no_init);
-  detail::set_final_copy(
-      *detail::internals::state(made),
-      detail::opencl::read_buffer(handle, in,
-                                  std::as_writable_bytes(std::span(&contents[0], made.size()))));
+  if (made.size() > 0)
+    detail::opencl::link_buffer(*detail::internals::state(made), handle, in, available, where);
   return made;
 }
 

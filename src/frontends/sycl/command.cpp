@@ -193,11 +193,15 @@ event command_group::submit() {
     refuse(errc::invalid, "is submitted while a CUDA graph is being captured on its queue's native "
                           "stream; record it in a command_graph instead");
   }
+  const bool is_barrier = kind == command_kind::barrier;
   opencl_queue* const own_queue = queue.exposed_opencl_queue();
   // That queue waits for the command that is running, which may wait for this one.
   if (own_queue && !running_command::is_of(*queue.errors)) {
-    after.push_back(internals::make<event>(event_state{
-        next_serial(), translated([&] { return own_queue->end_of_work(where); }), {}, {}}));
+    after.push_back(internals::make<event>(
+        event_state{next_serial(),
+                    translated([&] { return own_queue->work_before(is_barrier, where); }),
+                    {},
+                    {}}));
   }
   const bool on_gpu = queue.gpu && !graph && queue.gpu->takes(*this);
   quiesce::event task = translated([&] {
@@ -207,7 +211,7 @@ event command_group::submit() {
   });
   // Another thread may have asked for that queue meanwhile.
   if (opencl_queue* const now = queue.exposed_opencl_queue())
-    translated([&] { now->hold_until(task, where); });
+    translated([&] { now->stand_in_for(task, is_barrier, where); });
   if (footprint) queue.users->add(task, *footprint);
   if (queue.gpu && !requirements.empty()) queue.errors->watch(task, where);
   keep_submitter_loaded(queue.runtime, task, where);

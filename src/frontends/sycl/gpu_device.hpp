@@ -64,10 +64,11 @@ public:
 
   /// Whether the program has it. The next two are only for such a one.
   virtual bool is_exposed() const noexcept = 0;
-  /// Ends with the work that is on it now.
-  virtual quiesce::event end_of_work(location where) = 0;
-  /// What is put on it later waits for that command.
-  virtual void hold_until(const quiesce::event& command, location where) = 0;
+  /// Ends with the work that a command or a barrier would wait for if it were put on it now. If
+  /// that fails, the SYCL queue gets an asynchronous error.
+  virtual quiesce::event work_before(bool barrier, location where) = 0;
+  /// Puts on it a command or a barrier that ends with that one.
+  virtual void stand_in_for(const quiesce::event& command, bool barrier, location where) = 0;
   /// Returns when the task, and the work that it has put on its handles' queue, have ended.
   virtual void run_host_task(const std::function<void(opencl_handles&)>& task, location where) = 0;
 };
@@ -123,6 +124,8 @@ gpu_search find_gpus(std::string_view architectures);
 void expect_opencl_devices() noexcept;
 /// The default runtime's OpenCL devices that take SPIR-V.
 gpu_search find_opencl_devices();
+/// Appends the ends of the work on all OpenCL queues that the program has been given.
+void add_opencl_work(std::vector<quiesce::event>& pending, location where);
 
 /// Null for the CPU.
 gpu_device* gpu_of(const device& subject) noexcept;

@@ -156,6 +156,7 @@ void after_users_of(std::uint64_t allocation, std::span<const std::byte> block,
   std::vector<quiesce::event> pending;
   for (const busy_queue& each : busy) each.users->find(allocation, block, each.end, pending);
   add_native_work(pending, where);
+  add_opencl_work(pending, where);
   if (pending.empty()) return action();
   // This has no storage. It stands for the block in the runtime's count of pending temporaries.
   quiesce::runtime& runtime = quiesce::default_runtime();
@@ -191,7 +192,7 @@ void queue::wait(location where) const {
     if (state_->exposed_stream()) submit_marker(*state_, where);
     if (auto* const own = state_->exposed_opencl_queue()) {
       state_->commands.finished().wait(where); // This one can prove a deadlock.
-      own->end_of_work(where).wait(where);
+      own->work_before(true, where).wait(where);
     }
     if (errors.is_watching()) {
       state_->commands.finished().wait(where);

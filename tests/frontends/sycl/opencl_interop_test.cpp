@@ -157,6 +157,84 @@ TEST_F(SyclOpenCl, AQueueAndItsNativeOneWaitForEachOtherAndSoDoEvents) {
   EXPECT_EQ(seen, 1);
 }
 
+/// The native objects of a queue, and a user event that holds back the program's work on it.
+struct native_side {
+  explicit native_side(const sycl::queue& of)
+      : context(sycl::get_native<opencl>(of.get_context()), clReleaseContext),
+        line(sycl::get_native<opencl>(of), clReleaseCommandQueue),
+        held(clCreateUserEvent(context.get(), nullptr), clReleaseEvent) {}
+
+  void add_barrier() const {
+    cl_event awaited = held.get();
+    ASSERT_EQ(clEnqueueBarrierWithWaitList(line.get(), 1, &awaited, nullptr), CL_SUCCESS);
+  }
+  void release(cl_int status = CL_COMPLETE) const { clSetUserEventStatus(held.get(), status); }
+
+  std::shared_ptr<_cl_context> context;
+  std::shared_ptr<_cl_command_queue> line;
+  std::shared_ptr<_cl_event> held;
+};
+
+TEST_F(SyclOpenCl, AnOutOfOrderQueueWaitsForBarriersOnItsNativeOneAndForNothingOfItsOwn) {
+  sycl::queue loose(device);
+  gate before(loose);
+  const native_side native(loose);
+  gate after(loose);
+  on_host(loose, [] {}).wait();
+
+  std::array value{0};
+  const auto memory = buffer_in(native.context.get(), value);
+  const int seven = 7;
+  native.add_barrier();
+  const sycl::event behind = on_host(loose, [&] { value[0] = seven; });
+  loose.ext_oneapi_submit_barrier();
+  clEnqueueWriteBuffer(native.line.get(), memory.get(), CL_FALSE, 0, 4, value.data(), 0, nullptr,
+                       nullptr);
+  before.open();
+  after.open();
+  sycl::event::wait({before.event(), after.event()});
+  EXPECT_FALSE(is_complete(behind));
+  native.release();
+  loose.wait();
+  int written = 0;
+  clEnqueueReadBuffer(native.line.get(), memory.get(), CL_TRUE, 0, 4, &written, 0, nullptr,
+                      nullptr);
+  EXPECT_EQ(written, seven);
+}
+
+TEST_F(SyclOpenCl, MakeBufferAndFreeComeAfterTheWorkOnANativeQueue) {
+  const native_side native(queue);
+  std::array value{0};
+  const auto memory = buffer_in(native.context.get(), value);
+  // A block of this size goes back to the system when it is freed, so a late read would fault.
+  constexpr std::size_t count = 16 << 20;
+  const sycl::queue on_cpu(sycl::cpu_selector_v);
+  int* const source = sycl::malloc_host<int>(count, on_cpu);
+  source[count / 2] = 7;
+  native.add_barrier();
+  clEnqueueWriteBuffer(native.line.get(), memory.get(), CL_FALSE, 0, 4, &source[count / 2], 0,
+                       nullptr, nullptr);
+  sycl::free(source, on_cpu);
+  sycl::buffer made = sycl::make_buffer<opencl, int>(memory.get(), queue.get_context());
+  native.release();
+  EXPECT_EQ(sycl::host_accessor(made)[0], 7);
+}
+
+TEST_F(SyclOpenCl, AFailureOfTheWorkOnANativeQueueIsOneAsynchronousError) {
+  const native_side native(queue);
+  native.add_barrier();
+  cl_event marker = nullptr;
+  clEnqueueMarkerWithWaitList(native.line.get(), 0, nullptr, &marker);
+  const auto witness = owned<cl_event, clReleaseEvent>(marker);
+  on_host(queue, [] {});
+  on_host(queue, [] {});
+  native.release(CL_OUT_OF_RESOURCES);
+  queue.wait_and_throw();
+  if (clWaitForEvents(1, &marker) == CL_SUCCESS)
+    GTEST_SKIP() << "not applicable: this driver does not pass a failure on to later commands";
+  EXPECT_THAT(log.messages, ElementsAre(HasSubstr("own OpenCL work has failed")));
+}
+
 TEST_F(SyclOpenCl, ANativeCommandHasItsBuffersAndAHostTaskHasAQueue) {
   sycl::buffer<int> values(4);
   queue.fill(sycl::accessor(values), 5);

@@ -73,6 +73,66 @@ TEST_F(SyclOpenCl, CopiesAndFillsWorkBetweenEveryKindOfMemoryOfEveryDevice) {
   for (const auto& [first, owner] : std::span(places).subspan(1)) sycl::free(first, owner);
 }
 
+TEST_F(SyclOpenCl, OneBufferAndUsmCopiesPassAmongTheCpuCudaAndOpenCl) {
+  std::vector<sycl::queue> queues{queue, sycl::queue(sycl::cpu_selector_v)};
+  for (const sycl::device& each : sycl::device::get_devices()) {
+    if (each.get_backend() == sycl::backend::ext_oneapi_cuda && queues.size() == 2)
+      queues.emplace_back(each);
+  }
+  if (queues.size() == 2)
+    GTEST_SKIP() << "needs sycl-gpu: a GPU, and a build with QUIESCE_SYCL_GPU";
+  constexpr std::size_t size = 10'003;
+  std::vector<unsigned> host(size);
+  std::iota(host.begin(), host.end(), 0U);
+  std::vector<unsigned> model = host;
+  std::vector<unsigned> carried(size, 1);
+  std::vector<unsigned> found(size);
+  std::array<unsigned*, 3> blocks{};
+  for (std::size_t i = 0; i < 3; ++i) blocks[i] = sycl::malloc_device<unsigned>(size, queues[i]);
+  {
+    sycl::buffer values(host);
+    sycl::event last = queue.fill(blocks[0], 1U, size);
+    // Each device follows each other one twice: once it makes the copy, and once the other does.
+    for (const bool pulls : {true, false}) {
+      for (std::size_t from = 0; const std::size_t to : {1U, 2U, 0U, 2U, 1U, 0U}) {
+        unsigned* const own = blocks[to];
+        last = queues[pulls ? to : from].copy(blocks[from], own, size, last);
+        last = queues[to].submit([&](handler& h) {
+          h.depends_on(last);
+          const sycl::accessor all(values, h);
+          h.parallel_for(size, [=](std::size_t i) { own[i] += all[i] = (all[i] * 3) + own[i]; });
+        });
+        for (std::size_t i = 0; i < size; ++i) carried[i] += model[i] = (model[i] * 3) + carried[i];
+        from = to;
+      }
+    }
+    queue.copy(blocks[0], found.data(), size, last).wait();
+  }
+  EXPECT_EQ(host, model);
+  EXPECT_EQ(found, carried);
+  for (std::size_t i = 0; i < 3; ++i) sycl::free(blocks[i], queues[i]);
+}
+
+TEST_F(SyclOpenCl, AFailingExitEndsThoughAKernelDoesNot) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto leave_it_running = [this] {
+    using flag = sycl::atomic_ref<int, sycl::memory_order::relaxed, sycl::memory_scope::system>;
+    int* const state = sycl::malloc_shared<int>(1, queue);
+    *state = 0;
+    queue.single_task([=] {
+      flag(*state).store(1);
+      while (flag(*state) == 1) {
+      }
+    });
+    while (flag(*state) == 0) std::this_thread::yield();
+    std::fputs("buffered", fdopen(STDERR_FILENO, "w"));
+    std::exit(3);
+  };
+  setenv("QUIESCE_STALL", "0.1", 1); // The child makes its runtime anew.
+  EXPECT_EXIT(leave_it_running(), ::testing::ExitedWithCode(3), "abandons work.*buffered");
+  unsetenv("QUIESCE_STALL");
+}
+
 TEST_F(SyclOpenCl, GroupFunctionsAtomicsAndReductionsAgreeWithLoops) {
   constexpr std::size_t items = 75;
   auto results = on_device<int>(4 * items);

@@ -4,14 +4,26 @@
 
 namespace sycl::detail::opencl {
 
-quiesce::event event_after(cl_event work, quiesce::location where) {
-  auto pending = std::make_unique<quiesce::promise>(quiesce::default_runtime(), where);
-  quiesce::event result = pending->event();
-  const auto end = [](cl_event /*work*/, cl_int status, void* given) noexcept {
-    const std::unique_ptr<quiesce::promise> own(static_cast<quiesce::promise*>(given));
-    if (status == CL_COMPLETE) return own->complete();
-    own->fail(std::make_exception_ptr(quiesce::device_error(
-        "the program's own OpenCL work has failed with " + quiesce::opencl::name_of(status))));
+quiesce::event event_after(cl_event work, quiesce::location where,
+                           std::function<bool(const std::string&)> on_failure) {
+  struct follower {
+    quiesce::promise ended;
+    std::function<bool(const std::string&)> on_failure;
+  };
+  auto pending = std::make_unique<follower>(
+      follower{quiesce::promise(quiesce::default_runtime(), where), std::move(on_failure)});
+  quiesce::event result = pending->ended.event();
+  const auto end = [](cl_event ended, cl_int status, void* given) noexcept {
+    const std::unique_ptr<follower> own(static_cast<follower*>(given));
+    // PoCL tells a callback CL_COMPLETE for work that has failed.
+    if (status == CL_COMPLETE)
+      api().clGetEventInfo(ended, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                           nullptr);
+    if (status >= 0) return own->ended.complete();
+    const std::string failure =
+        "the program's own OpenCL work has failed with " + quiesce::opencl::name_of(status);
+    if (own->on_failure && own->on_failure(failure)) return own->ended.complete();
+    own->ended.fail(std::make_exception_ptr(quiesce::device_error(failure)));
   };
   check(more_api().clSetEventCallback(work, CL_COMPLETE, end, pending.get()),
         "following an OpenCL event");

@@ -144,9 +144,9 @@ hardware::hardware(quiesce::device where)
       info(info_of(place, id)), platform(platform_of(id)),
       emulates_sub_groups(is_cpu() && platform.name == "Portable Computing Language") {}
 
-unique_queue hardware::make_queue() const {
+unique_queue hardware::make_queue(cl_command_queue_properties properties) const {
   cl_int result = CL_SUCCESS;
-  unique_queue queue(api().clCreateCommandQueue(context(), id, 0, &result));
+  unique_queue queue(api().clCreateCommandQueue(context(), id, properties, &result));
   check(result, "making a command queue");
   return queue;
 }

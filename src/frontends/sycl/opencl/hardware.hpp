@@ -19,7 +19,7 @@ struct hardware {
   explicit hardware(quiesce::device where);
 
   cl_context context() const { return quiesce::opencl::native_context(place); }
-  unique_queue make_queue() const;
+  unique_queue make_queue(cl_command_queue_properties properties = 0) const;
   bool has(aspect wanted) const { return std::ranges::count(info.aspects, wanted) > 0; }
   bool is_cpu() const noexcept { return info.type == info::device_type::cpu; }
 

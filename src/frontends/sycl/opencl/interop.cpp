@@ -1,6 +1,8 @@
 // `get_native` and the `make_` functions for OpenCL.
 #include <sycl/backend/opencl.hpp>
 
+#include "frontends/sycl/buffer.hpp"
+#include "frontends/sycl/cleanup.hpp"
 #include "frontends/sycl/command_record.hpp"
 #include "frontends/sycl/errors.hpp"
 #include "frontends/sycl/opencl/events.hpp"
@@ -72,7 +74,7 @@ cl_command_queue native_of(const queue& subject, location where) {
   }
   return translated([&] {
     cl_command_queue handle =
-        native_queue_of(subject).expose(nullptr, internals::state(subject)->commands, where);
+        native_queue_of(subject).expose(nullptr, *internals::state(subject), where);
     check(more_api().clRetainCommandQueue(handle), "retaining a queue");
     return handle;
   });
@@ -144,7 +146,7 @@ queue queue_for(cl_command_queue handle, const context& in, const async_handler&
                                           : property_list(in_order);
     queue made(in, in.get_devices().front(), on_error, list, where);
     check(more_api().clRetainCommandQueue(handle), "retaining a queue");
-    native_queue_of(made).expose(unique_queue(handle), internals::state(made)->commands, where);
+    native_queue_of(made).expose(unique_queue(handle), *internals::state(made), where);
     return made;
   });
 }
@@ -185,20 +187,37 @@ std::size_t bytes_in(cl_mem handle, const context& in) {
   });
 }
 
-final_copy read_buffer(cl_mem handle, const context& in, std::span<std::byte> into) {
+void link_buffer(buffer_state& made, cl_mem handle, const context& in, const event& available,
+                 location where) {
   const hardware& device = hardware_of(in);
-  const auto transfer = [&device, handle, bytes = into.size()](auto call, auto* host) {
-    constexpr const char* doing = "copying the cl_mem of make_buffer";
-    const unique_queue line = device.make_queue();
-    check(call(line.get(), handle, CL_TRUE, 0, bytes, host, 0, nullptr, nullptr), doing);
-    // A blocking write may return as soon as the driver has taken a copy.
-    check(api().clFinish(line.get()), doing);
-  };
-  return translated([&]() -> final_copy {
-    transfer(api().clEnqueueReadBuffer, into.data());
+  made.open_for(use_kind::overwrite);
+  translated([&] {
+    if ((ask<cl_mem_flags>(more_api().clGetMemObjectInfo, handle, CL_MEM_FLAGS) &
+         (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) != 0) {
+      fail(errc::feature_not_supported, "make_buffer needs a cl_mem that the host may read");
+    }
     check(more_api().clRetainMemObject(handle), "retaining a buffer");
-    return [transfer, kept = std::shared_ptr<_cl_mem>(handle, quiesce::opencl::releaser())](
-               const void* contents) { transfer(api().clEnqueueWriteBuffer, contents); };
+    const auto transfer = [&device, bytes = made.memory().size(),
+                           kept = std::shared_ptr<_cl_mem>(handle, quiesce::opencl::releaser())](
+                              auto call, auto* host) {
+      constexpr const char* doing = "copying the cl_mem of make_buffer";
+      const unique_queue line = device.make_queue();
+      check(call(line.get(), kept.get(), CL_TRUE, 0, bytes, host, 0, nullptr, nullptr), doing);
+      // A blocking write may return as soon as the driver has taken a copy.
+      check(api().clFinish(line.get()), doing);
+    };
+    auto copy = quiesce::default_runtime().task(quiesce::write(made.data()));
+    copy.name("make_buffer").in(cleanup_group()).unnested();
+    if (const event_state& given = internals::state(available); given.errors) {
+      copy.after(given.task);
+    } else {
+      copy.always().after(work_on_queues_of(device, where));
+    }
+    copy.run(
+        [transfer](std::span<std::byte> into) { transfer(api().clEnqueueReadBuffer, into.data()); },
+        where);
+    made.set_final_copy(
+        [transfer](const void* contents) { transfer(api().clEnqueueWriteBuffer, contents); });
   });
 }
 
