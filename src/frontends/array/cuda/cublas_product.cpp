@@ -1,6 +1,7 @@
 #include "frontends/array/cuda/cublas_product.hpp"
 
 #include "base/loader/cuda_api.hpp"
+#include "frontends/array/cuda/library.hpp"
 
 #include <cublas_v2.h>
 #include <fmt/core.h>
@@ -17,13 +18,8 @@ struct cublas_functions {
   QUIESCE_IMPORT(library, cublasZgemmStridedBatched);
 };
 
-const cublas_functions& cublas() try {
-  static const auto* const functions = new cublas_functions; // Exit still needs it.
-  return *functions;
-} catch (const device_error& cause) {
-  throw device_error(fmt::format("a matrix product on a GPU needs cuBLAS: {}; install it, or move "
-                                 "the arrays to the CPU",
-                                 cause.what()));
+const cublas_functions& cublas() {
+  return functions_of<cublas_functions>("cuBLAS", "a matrix product");
 }
 
 template <class T, class Function>

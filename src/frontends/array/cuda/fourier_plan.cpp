@@ -1,6 +1,7 @@
 #include "frontends/array/cuda/fourier_plan.hpp"
 
 #include "base/loader/cuda_api.hpp"
+#include "frontends/array/cuda/library.hpp"
 #include "frontends/array/types/errors.hpp"
 
 #include <cufft.h>
@@ -29,13 +30,8 @@ struct cufft_functions {
   QUIESCE_IMPORT(library, cufftSetWorkArea);
 };
 
-const cufft_functions& cufft() try {
-  static const auto* const functions = new cufft_functions; // Exit still needs it.
-  return *functions;
-} catch (const device_error& cause) {
-  throw device_error(fmt::format("a Fourier transform on a GPU needs cuFFT: {}; install it, or "
-                                 "move the array to the CPU",
-                                 cause.what()));
+const cufft_functions& cufft() {
+  return functions_of<cufft_functions>("cuFFT", "a Fourier transform");
 }
 
 struct fourier_problem {
