@@ -12,7 +12,7 @@ from quiesce._core import Array
 from quiesce._exit import expect_tasks
 from quiesce._failures import Outcome
 from quiesce._tasks import Future
-from quiesce.array import asarray
+from quiesce.array._conversion import own_array
 
 
 def save(folder: str | os.PathLike[str], arrays: Mapping[str, Any], /) -> Future[None]:
@@ -23,7 +23,7 @@ def save(folder: str | os.PathLike[str], arrays: Mapping[str, Any], /) -> Future
     """
     if not isinstance(arrays, Mapping) or not all(isinstance(name, str) for name in arrays):
         raise TypeError("save takes a mapping from names to arrays")
-    items = [(name, asarray(value)) for name, value in arrays.items()]
+    items = [(name, own_array(value)) for name, value in arrays.items()]
     expect_tasks()
     return Future(_core.save(os.fsencode(folder), items), Outcome())
 

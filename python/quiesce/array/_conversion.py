@@ -28,6 +28,8 @@ def _from_foreign(
         return shared
     if type(obj) in _PLAIN:
         return None
+    if isinstance(obj, bytes):  # NumPy takes them for text.
+        raise TypeError("an array cannot be made of bytes; frombuffer reads them as numbers")
     if not _foreign.is_buffer(obj):
         if hasattr(obj, "__dlpack__"):
             try:
@@ -49,18 +51,16 @@ def _has_text(obj: object) -> bool:
 
 
 def as_values(obj: Any, dtype: DType | None, device: str | None) -> Array:
-    """`asarray` for an argument that is to be numbers. NumPy would take bytes there for text."""
-    if isinstance(obj, bytes):
-        raise TypeError("an array cannot be made of bytes")
+    """`own_array` for an argument that is to be numbers."""
     try:
-        return asarray(obj, dtype=dtype, device=device)
+        return own_array(obj, dtype=dtype, device=device)
     except TypeError:
         if dtype is None or not _has_text(obj):
             raise
     import numpy
 
     # It reads numbers from text, and takes None for a NaN.
-    return asarray(numpy.array(obj, _core.as_dtype(dtype).name), device=device, copy=True)
+    return own_array(numpy.array(obj, _core.as_dtype(dtype).name), device=device, copy=True)
 
 
 def _device_within(items: Sequence[Any]) -> str | None:
@@ -108,7 +108,7 @@ def _in_order(x: Array, order: str, copy: bool | None) -> Array:
     return _core.pick_axes(_core.row_major_copy(rows), axes)
 
 
-def asarray(
+def own_array(
     obj: ArrayLike,
     /,
     dtype: DTypeLike = None,
@@ -118,11 +118,7 @@ def asarray(
     copy: bool | None = None,
     like: ArrayLike = None,
 ) -> Array:
-    """An array from another, a buffer, a scalar, or nested sequences.
-
-    It shares the memory of `obj` where it can, unless `copy` is true; if it is false, it has to.
-    Operations on host memory that the program can still reach through `obj` are not fused.
-    """
+    """`asarray`, except that the result is always ours."""
     if dtype is device is order is like is None:
         if type(obj) is list and copy is not False and _core.as_device(None) == "cpu":
             if (made := _core.from_nested(obj, None)) is not None:
@@ -132,7 +128,7 @@ def asarray(
     if isinstance(like, Array):
         device = device or like.device
     if order is not None:
-        return _in_order(asarray(obj, dtype, device=device, copy=copy), order, copy)
+        return _in_order(own_array(obj, dtype, device=device, copy=copy), order, copy)
     if dtype is not None:
         dtype = _core.as_dtype(dtype)
     if isinstance(obj, Array) and obj._is_scalar and copy is not False:
@@ -157,6 +153,31 @@ def asarray(
     # NumPy's scalars are buffers too, but cannot be written.
     is_scalar = x.ndim == 0 and copy is None and not hasattr(obj, "__setitem__")
     return astype(x, wanted, copy=bool(copy) or is_scalar, device=device)
+
+
+def asarray(
+    obj: ArrayLike,
+    /,
+    dtype: DTypeLike = None,
+    order: str | None = None,
+    *,
+    device: str | None = None,
+    copy: bool | None = None,
+    like: ArrayLike = None,
+) -> Array:
+    """An array from another, a buffer, a scalar, or nested sequences.
+
+    It shares the memory of `obj` where it can, unless `copy` is true; if it is false, it has to.
+    Operations on host memory that the program can still reach through `obj` are not fused.
+    An array of NumPy's that is unaligned or in another byte order stays NumPy's, and so shares too.
+    """
+    if device is like is None and copy is None:
+        if type(obj) is Array and dtype is order is None and not obj._is_scalar:
+            return obj
+        view = None if type(obj) in _PLAIN else _foreign.unsharable_view(obj, dtype, order)
+        if view is not None:
+            return view  # type: ignore[no-any-return]
+    return own_array(obj, dtype, order, device=device, copy=copy, like=like)
 
 
 def on_device(scalar: Array, device: str) -> Array:
@@ -200,7 +221,7 @@ def into(out: Any, result: Array) -> Array:
     """What a function returns for NumPy's argument `out`, which may be None or NumPy's array."""
     if out is None:
         return result
-    target = out if isinstance(out, Array) else asarray(out, copy=False, device="cpu")
+    target = out if isinstance(out, Array) else own_array(out, copy=False, device="cpu")
     if target.shape != result.shape:
         raise ValueError(f"out has the shape {target.shape}, but the result has {result.shape}")
     if "buifc".index(result.dtype.kind) > "buifc".index(target.dtype.kind):
@@ -218,7 +239,7 @@ def _cast(dtype: DType, value: Any = 0, /) -> Array:
     if isinstance(value, str):
         value = {"b": bool, "f": float, "c": complex}.get(dtype.kind, int)(value)
     if not isinstance(value, Array):
-        return _core.as_scalar(asarray(value, dtype=dtype, copy=True))
+        return _core.as_scalar(own_array(value, dtype=dtype, copy=True))
     return _core.as_scalar(astype(value, dtype, copy=value.ndim == 0))
 
 

@@ -96,7 +96,7 @@ def _copy_odd_layout(x: Any, source: str) -> Array:
         values = x if isinstance(x, numpy.ndarray) else numpy.from_dlpack(x)
     except (BufferError, RuntimeError, TypeError):
         return _take_capsule(x, None, copy=True)
-    return _foreign.from_host(values, None, None)
+    return _foreign.from_host(values, None, True)
 
 
 def import_dlpack(x: Any, device: str | None, copy: bool | None) -> Array:

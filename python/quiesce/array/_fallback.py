@@ -15,7 +15,7 @@ from typing import Any
 
 from quiesce import _core
 from quiesce._core import Array, DType
-from quiesce.array._conversion import asarray
+from quiesce.array._conversion import own_array
 from quiesce.array._exchange import to_numpy
 from quiesce.array._foreign import has_own_arithmetic
 
@@ -106,7 +106,7 @@ class _Loan:
     def write_back(self) -> None:
         for x, values, before in self._copies:
             if values.tobytes() != before:
-                x[...] = asarray(values, device=x.device)
+                x[...] = own_array(values, device=x.device)
 
     def take(self, result: Any) -> Any:
         """A result as ours, if we have its type."""
@@ -124,7 +124,7 @@ class _Loan:
         device = _core.as_device(self._device)
         if not _is_on_host(device) and result.nbytes >= _LARGE:
             _warn(self._name, device)
-        x = asarray(result, device=device)
+        x = own_array(result, device=device)
         if any(numpy.may_share_memory(result, values) for _, values, _ in self._copies):
             # It stands for a view, but a write to it would not reach the argument.
             return _core.strided(x, x.shape, x._strides, writable=False)

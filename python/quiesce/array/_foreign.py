@@ -46,13 +46,12 @@ def is_buffer(obj: Any) -> bool:
 def from_host(obj: Any, dtype: DType | None, copy: bool | None) -> Array:
     """An array on the CPU, from a buffer or from what NumPy can convert.
 
-    It is a copy if the memory is unaligned or in another byte order. It has `dtype` only if we lack
-    the type of the elements, such as longdouble.
+    It is a copy if the memory is unaligned or in another byte order, and read-only unless NumPy
+    would have copied too. It has `dtype` only if we lack the elements' type, such as longdouble.
     """
     import numpy
 
-    # NumPy would take bytes for text.
-    values = numpy.asanyarray(memoryview(obj) if type(obj) is bytes else obj)
+    values = numpy.asanyarray(obj)
     if values.dtype.kind not in "biufc":
         raise TypeError(f"quiesce.array has no dtype for {values.dtype}, which is not a number")
     refuse_masked(values)
@@ -60,7 +59,7 @@ def from_host(obj: Any, dtype: DType | None, copy: bool | None) -> Array:
     if (shared := _core.from_numpy(values)) is not None:
         return shared
     wanted = values.dtype.newbyteorder("=")
-    if not isinstance(getattr(_core, wanted.name, None), DType):
+    if not _has_our_type(values):
         if dtype is None:
             raise TypeError(f"quiesce.array has no dtype for {wanted}; give asarray another")
         dtype = _core.as_dtype(dtype)
@@ -75,7 +74,34 @@ def from_host(obj: Any, dtype: DType | None, copy: bool | None) -> Array:
     with numpy.errstate(all="ignore"):
         packed = _core.from_numpy(values.astype(wanted.name, order="C"))
     assert packed is not None
+    if copy is None and (dtype is None or values.dtype == dtype.name):
+        # It stands for a view, but a write to it would not reach `obj`.
+        return _core.strided(packed, packed.shape, packed._strides, writable=False)
     return packed
+
+
+def _has_our_type(values: Any) -> bool:
+    """In either byte order."""
+    return isinstance(getattr(_core, values.dtype.name, None), DType)
+
+
+def unsharable_view(obj: Any, dtype: Any, order: str | None) -> Any:
+    """What `numpy.asarray` gives, if that is a view of numbers that we would have to copy."""
+    numpy = sys.modules.get("numpy")
+    if not numpy or not isinstance(obj, numpy.ndarray):
+        return None
+    # NumPy aligns a complex number only as one of its parts.
+    has_odd_steps = obj.dtype.kind == "c" and any(
+        n > 1 and step % obj.itemsize for n, step in zip(obj.shape, obj.strides, strict=True)
+    )
+    is_plain = obj.flags.aligned and obj.dtype.isnative and not has_odd_steps
+    if is_plain or _core.as_device(None) != "cpu" or (dtype is not None and obj.dtype != dtype):
+        return None
+    if not _has_our_type(obj):
+        return None
+    refuse_masked(obj)
+    view = numpy.asarray(obj, order=order)
+    return view if numpy.may_share_memory(view, obj) else None
 
 
 def has_own_arithmetic(obj: object) -> bool:

@@ -13,9 +13,10 @@ from quiesce._core import Array, DType
 # Its annotations differ between versions of NumPy.
 lapack: Any = numpy.linalg
 
-_OURS = {numpy.dtype(each.name): each for each in vars(_core).values() if type(each) is DType}
+# Ours, by NumPy's.
+DTYPES = {numpy.dtype(each.name): each for each in vars(_core).values() if type(each) is DType}
 # By identity, which is quicker than a dtype's hash.
-_THEIRS = {id(ours): theirs for theirs, ours in _OURS.items()}
+_THEIRS = {id(ours): theirs for theirs, ours in DTYPES.items()}
 # Up to so many elements, a copy is quicker to make and to use than an array in NumPy's memory.
 _MOST_COPIED = 4096
 
@@ -32,7 +33,7 @@ def from_host(values: Any, beside: Array) -> Array:
     """A new array or scalar of NumPy's as ours, on the device of `beside`. The caller drops it."""
     result = _core.from_numpy(values) if values.size > _MOST_COPIED else None
     if result is None:
-        result = _core.copy_of_buffer(values, _OURS[values.dtype])
+        result = _core.copy_of_buffer(values, DTYPES[values.dtype])
     return result if beside.device == "cpu" else _core.copy_to(result, beside.device)
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Union
 from quiesce import _core
 from quiesce._core import Array, DType
 from quiesce.array._arguments import Axes, Shape, distinct_axes
-from quiesce.array._conversion import ArrayLike, DTypeLike, as_array, asarray
+from quiesce.array._conversion import ArrayLike, DTypeLike, as_array, own_array
 from quiesce.array._fallback import by_name
 
 # fmt: off
@@ -85,7 +85,7 @@ def _new_array(shape: Shape, dtype: DTypeLike, buffer: Any, *layout: Any) -> Arr
     if isinstance(buffer, Array):
         buffer = buffer.__array__(copy=False)
     theirs = import_module("numpy").ndarray(shape, dtype, buffer, *layout)
-    return asarray(theirs, device="cpu", copy=False)
+    return own_array(theirs, device="cpu", copy=False)
 
 
 class dtype(metaclass=_DTypes):

@@ -128,6 +128,36 @@ def test_an_odd_layout_needs_a_copy(layout):
         xp.from_dlpack(values, copy=False)
 
 
+def wide_field(values):
+    """NumPy calls it aligned, though its elements are not a whole number of elements apart."""
+    records = np.zeros(values.shape, [("before", "f8"), ("value", values.dtype)])
+    records["value"] = values
+    return records["value"]
+
+
+@pytest.mark.parametrize("layout", [unaligned, field_of_records, wide_field, LAYOUTS["swapped"]])
+def test_a_write_reaches_an_odd_layout_or_is_refused(layout):
+    values = layout(np.array([1 + 2j, 3]))
+    for share in (xp.asarray, xp.asanyarray, lambda a: xp.array(a, a.dtype, copy=None)):
+        view = share(values)
+        view[0] += 1
+        values[1] += 1
+        assert view.tolist() == values.tolist()
+    for view in (xp.reshape(values, (2, 1)), xp.real(values), xp.asarray(memoryview(values))):
+        with pytest.raises(ValueError, match="read-only"):
+            view[0] = 0
+    for copy in (xp.array(values), xp.asarray(values, xp.complex64), xp.from_dlpack(values)):
+        copy[0] = 0
+        assert type(copy) is xp.Array
+    assert values.tolist() == [4 + 2j, 6]
+
+
+def test_bytes_are_text():
+    for make in (xp.asarray, xp.array, xp.atleast_1d):
+        assert make(b"12").dtype == "S2" and make(b"12").item() == b"12"
+    assert_same(xp.asarray(b"12", dtype=float), np.asarray(b"12", dtype=float))
+
+
 def test_any_producer_s_unaligned_memory_is_copied():
     for take in (xp.asarray, xp.from_dlpack):
         assert_same(take(by_dlpack(unaligned(np.arange(3.0)))), np.arange(3.0))
@@ -240,7 +270,7 @@ def test_other_buffers():
     shared = array.array("d", [1, 2])
     xp.asarray(shared)[0] = 5
     assert_same(xp.ones(2) * shared, [5.0, 2])
-    assert_same(xp.asarray(b"\x01\x02"), np.uint8([1, 2]))
+    assert_same(xp.asarray(bytearray(b"\x01\x02")), np.uint8([1, 2]))
     assert_same(xp.asarray((ctypes.c_int32.__ctype_be__ * 2)(1, 2)), np.int32([1, 2]))
     with pytest.raises(TypeError, match="not a number"), pytest.warns(RuntimeWarning):
         xp.asarray((Either * 2)())

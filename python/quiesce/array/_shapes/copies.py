@@ -10,7 +10,7 @@ from typing import Any
 
 from quiesce import _core
 from quiesce._core import Array
-from quiesce.array._conversion import ArrayLike, DTypeLike, as_values, asarray
+from quiesce.array._conversion import ArrayLike, DTypeLike, as_values, asarray, own_array
 from quiesce.array._foreign import has_own_arithmetic
 from quiesce.array._joining import stack
 from quiesce.array._layouts import copy_in_order, is_row_major
@@ -44,14 +44,12 @@ def array(
     device: str | None = None,
 ) -> Array:
     """As `asarray`, but a copy by default, and with at least `ndmin` dimensions."""
-    if isinstance(object, bytes):
-        raise TypeError("an array cannot be made of bytes")
     if subok:
         _refuse_subclass(object)
     if copy and dtype is device is like is None and _are_alike(object):
         object, copy = stack(object), None
     if copy and order in ("A", "a"):
-        x = copy_in_order(asarray(object, dtype, device=device, like=like), "A")
+        x = copy_in_order(own_array(object, dtype, device=device, like=like), "A")
     else:
         order = None if order == "K" else order
         x = asarray(object, dtype, order, device=device, copy=copy, like=like)

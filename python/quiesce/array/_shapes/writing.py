@@ -5,7 +5,7 @@ from __future__ import annotations
 from quiesce import _core
 from quiesce._core import Array
 from quiesce.array._arguments import one_axis
-from quiesce.array._conversion import ArrayLike, as_array, as_values, asarray
+from quiesce.array._conversion import ArrayLike, as_array, as_values, own_array
 from quiesce.array._creation import on_axis
 from quiesce.array._dtypes import astype
 from quiesce.array._joining import check_cast, values_for
@@ -20,7 +20,7 @@ def as_target(obj: ArrayLike) -> Array:
     is_scalar = obj._is_scalar if isinstance(obj, Array) else not hasattr(obj, "__setitem__")
     if is_scalar or not hasattr(obj, "shape"):
         raise TypeError("only an array can be written to, and no scalar or list")
-    return obj if isinstance(obj, Array) else asarray(obj, copy=False, device="cpu")
+    return obj if isinstance(obj, Array) else own_array(obj, copy=False, device="cpu")
 
 
 def copyto(

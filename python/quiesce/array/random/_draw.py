@@ -13,7 +13,8 @@ from quiesce import _core
 from quiesce._core import Array, DType
 from quiesce.array import _statistics
 from quiesce.array._arguments import integers, same_device
-from quiesce.array._conversion import asarray
+from quiesce.array._conversion import own_array
+from quiesce.array._host_calls import DTYPES
 from quiesce.array._indexing import take
 from quiesce.array._searching import nonzero
 from quiesce.array._views import reshape
@@ -36,7 +37,11 @@ def on_host(value: Any) -> Any:
 
 def from_host(values: Any, device: str) -> Any:
     """What NumPy has drawn. A number stays one, and so does an array that is not of numbers."""
-    shared = _core.from_numpy(values) if isinstance(values, numpy.ndarray) else None
+    if not isinstance(values, numpy.ndarray):
+        return values
+    if device == "cpu" and values.ndim and (dtype := DTYPES.get(values.dtype)) is not None:
+        return _core.copy_of_buffer(values, dtype)
+    shared = _core.from_numpy(values)
     return values if shared is None else _core.copy_to(shared, device)
 
 
@@ -101,7 +106,7 @@ class Draw:
     def array(self, value: Parameter, dtype: DType = _core.float64) -> Array:
         """A parameter as an array on the device, in no other library's memory."""
         copy = None if isinstance(value, Array) else True
-        return asarray(value, dtype=dtype, device=self.device, copy=copy)
+        return own_array(value, dtype=dtype, device=self.device, copy=copy)
 
     def real(self, value: Parameter) -> Parameter:
         """A parameter as a Python float, or as an array of float64."""
