@@ -125,8 +125,7 @@ def ldexp(x1: ArrayLike, x2: ArrayLike) -> Array:
 
 def frexp(x: ArrayLike) -> tuple[Array, Array]:
     [x] = _real("frexp", x)
-    exponent = unary("exponent_of", x)
-    return binary("ldexp", x, -exponent), exponent
+    return unary("mantissa_of", x), unary("exponent_of", x)
 
 
 def modf(x: ArrayLike) -> tuple[Array, Array]:

@@ -16,6 +16,8 @@ from quiesce.array._layouts import axes_in_order, restored
 from quiesce.array._views import flattened, reshape, with_dimensions
 
 _ALL = slice(None)
+# A pass over rows of so few elements is slower than one pass for each column.
+_FEW_REPEATS = 3
 
 
 def check_cast(source: DType, target: DType, casting: str) -> None:
@@ -126,6 +128,11 @@ def stack(
 
 def _repeat_evenly(x: Array, axis: int, count: int) -> Array:
     before, length, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
+    if 0 < count <= _FEW_REPEATS and not after and x.device == "cpu":
+        repeated = _core.allocate((*before, length * count), x.dtype, x.device)
+        for first in range(count):
+            repeated[..., first::count] = x
+        return repeated
     stretched = _core.broadcast_to(
         x[(_ALL,) * (axis + 1) + (None,)], (*before, length, count, *after)
     )

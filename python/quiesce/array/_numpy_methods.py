@@ -20,6 +20,7 @@ from quiesce.array._layouts import copy_in_order, is_row_major, order_letter
 from quiesce.array._types import ndarray
 
 _package = sys.modules["quiesce.array"]
+_STRUCT_CODES: dict[str, Any] = {"int32": "i", "int64": "q", "float32": "f", "float64": "d"}
 
 
 def _forwarding(name: str) -> Callable[..., Any]:
@@ -135,7 +136,11 @@ def item(x: Array, /, *place: Any) -> Any:
 
 def tolist(x: Array, /) -> Any:
     """Nested lists of Python's numbers."""
-    return to_numpy(x).tolist() if x.ndim else x._first()
+    if x.ndim == 0:
+        return x._first()
+    if (code := _STRUCT_CODES.get(x.dtype.name)) and (elements := _core.idle_bytes(x)):
+        return memoryview(elements).cast(code, x.shape).tolist()
+    return to_numpy(x).tolist()
 
 
 def tobytes(x: Array, /, order: str = "C") -> bytes:

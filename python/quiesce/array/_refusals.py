@@ -94,6 +94,6 @@ def _general(name: str, function: Callable[..., Any], *, keeps_class: bool) -> A
             return _by_numpy(name, arguments, options)
         return plain(*arguments, **options)
 
-    plain = _core.guarded(function, refused, None)
-    general = _core.guarded(function, refused, of_other) if keeps_class else plain
+    plain = _core.guarded(name, function, refused, None)
+    general = _core.guarded(name, function, refused, of_other) if keeps_class else plain
     return update_wrapper(general, function, assigned=("__doc__",), updated=())

@@ -21,8 +21,8 @@ from quiesce.array._views import flattened, reshape
 
 # `isin` compares with each of up to so many elements, which is quicker than a search.
 _FEW = 16
-# From this size on, it waits for the range of a table of integers on the CPU, to mark them in it.
-_MANY = 50_000
+# From this size on, it waits for the range of integers on the CPU, to mark them in it.
+_MANY = 8192
 
 
 class UniqueAll(NamedTuple):
@@ -114,7 +114,16 @@ def unique_inverse(x: ArrayLike, /) -> UniqueInverse:
 
 def unique_values(x: ArrayLike, /) -> Array:
     """The unique elements."""
-    return Runs.of(as_array(x)).values()
+    return distinct(as_array(x), equal_nan=False)
+
+
+def distinct(x: Array, *, equal_nan: bool) -> Array:
+    """The unique elements. Many integers of a narrow range are marked in it, and not sorted."""
+    if x.size >= _MANY and x.device == "cpu" and _core.promote(x.dtype, _core.int64) is _core.int64:
+        marks = _marks(flattened(x), x.size)
+        if marks is not None:
+            return astype(nonzero(marks[1])[0] + marks[0], x.dtype, copy=False)
+    return Runs.of(x, equal_nan=equal_nan).values()
 
 
 def _beside(value: ArrayLike, other: ArrayLike) -> Array:
@@ -130,15 +139,27 @@ def _beside(value: ArrayLike, other: ArrayLike) -> Array:
     return as_array(value, other)
 
 
-def _looked_up(wanted: Array, table: Array) -> Array | None:
-    """By a mark for each integer in the range of `table`. None if that range is too wide."""
+def _marks(table: Array, widest: int) -> tuple[int, Array] | None:
+    """The least of some integers, and whether each from it to one past the greatest is among them.
+
+    It is None if that range is too wide.
+    """
     table = astype(table, _core.int64)  # A copy, since another thread may write during the wait.
     ends = [_core.reduce(each, table, 0, table.dtype, False) for each in ("minimum", "maximum")]
     least, span = int(ends[0]), int(ends[1]) - int(ends[0]) + 1
-    if span > 8 * (wanted.size + table.size):
+    if span > widest:
         return None
     is_member = _core.full(span + 1, False, None, table.device)
     _core.scatter(is_member, table - least, as_array(True, table))
+    return least, is_member
+
+
+def _looked_up(wanted: Array, table: Array) -> Array | None:
+    """By a mark for each integer in the range of `table`. None if that range is too wide."""
+    if (marks := _marks(table, 8 * (wanted.size + table.size))) is None:
+        return None
+    least, is_member = marks
+    span = is_member.size - 1
     # What lies outside the range wraps around to a large number, and gets the spare last mark.
     places = _core.binary(
         "minimum", astype(astype(wanted, _core.int64) - least, _core.uint64), span

@@ -22,6 +22,12 @@ def _rows(a: ArrayLike, axis: int | None, kind: str | None, order: Any) -> Array
 
 
 def _order_of_rows(rows: Array, descending: bool) -> Array:
+    if (
+        not descending
+        and rows.ndim > 0
+        and (order := _core.sort_short_rows(rows, True)) is not None
+    ):
+        return order
     if rows.dtype.kind != "c":
         keys = _core.unary("sort_key", rows)
         return _core.sorting_order(~keys if descending else keys)

@@ -114,6 +114,8 @@ def sorted_rows(rows: Array, places: Sequence[int] | None = None) -> Array | Non
 
     It is None once the interpreter takes no more tasks.
     """
+    if (result := _core.sort_short_rows(rows, False)) is not None:
+        return result
     arrange: Callable[[Any], None] = _sort if places is None else methodcaller("partition", places)
     # A copy by a pass also turns every true byte into 1, which bools need.
     if rows.dtype.kind != "b" and (elements := _core.idle_bytes(rows)):

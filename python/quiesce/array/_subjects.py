@@ -10,6 +10,7 @@ from quiesce._core import Array
 from quiesce.array._conversion import ArrayLike, as_array, first_array
 from quiesce.array._fallback import by_name, computes_itself
 from quiesce.array._refusals import instead
+from quiesce.array._shortcuts import with_shortcut
 
 _Rest = ParamSpec("_Rest")
 
@@ -37,4 +38,6 @@ def on_any_array(
         except TypeError as refusal:
             return instead(refusal, function.__name__, arguments, options)
 
-    return general
+    published = with_shortcut(function.__name__, general)
+    published.__wrapped__ = function
+    return published  # type: ignore[no-any-return]

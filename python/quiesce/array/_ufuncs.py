@@ -115,6 +115,8 @@ class ufunc:
         return self.__name__
 
     def __call__(self, /, *operands: Any, **options: Any) -> Any:
+        if not options and len(operands) == self.nin == 1 and type(operands[0]) is Array:
+            return self._compute(*operands)
         if not self.nin <= len(operands) <= self.nargs:
             raise TypeError(f"{self.__name__} takes {self.nin} operands, not {len(operands)}")
         if given := operands[self.nin :]:

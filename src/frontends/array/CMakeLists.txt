@@ -6,8 +6,8 @@ add_library(quiesce_arrays STATIC
   blas_product.cpp devices.cpp direct.cpp elementwise.cpp fourier.cpp fusion.cpp kernel_builder.cpp
   lookup.cpp reduction.cpp rows.cpp selection.cpp sharing.cpp tiled.cpp transfer.cpp
   user_task.cpp
-  cpu/compress.cpp cpu/extremes.cpp cpu/folds.cpp cpu/interpreter.cpp cpu/loops.cpp
-  cpu/scan.cpp cpu/sinks.cpp cpu/sort.cpp cpu/vector_math.cpp)
+  cpu/compress.cpp cpu/extremes.cpp cpu/folds.cpp cpu/interpolation.cpp cpu/interpreter.cpp
+  cpu/loops.cpp cpu/rank_sort.cpp cpu/scan.cpp cpu/sinks.cpp cpu/sort.cpp cpu/vector_math.cpp)
 target_include_directories(quiesce_arrays PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(quiesce_arrays PUBLIC quiesce_linalg quiesce_base)
 # Without errno and traps the loops vectorise. A contracted multiply-add would round differently

@@ -6,6 +6,7 @@
 #include "frontends/array/transfer.hpp"
 
 #include <bit>
+#include <utility>
 
 namespace quiesce::arrays {
 namespace {
@@ -152,6 +153,19 @@ bool may_overlap(const array& target, const direct_input& other) noexcept {
   return other.whole && may_overlap(*target.store, *other.whole->store);
 }
 
+/// Null unless `x` is row-major, idle and not empty. A true bool may be any byte but 0.
+const std::byte* idle_elements(const array& x) {
+  x.store->check_process();
+  const std::byte* const memory = x.store->idle_address(false);
+  return memory && x.size() > 0 && x.is_row_major() ? memory + x.offset : nullptr;
+}
+
+/// A single worker could not share a search out, so a longer one then pays too.
+constexpr std::int64_t most_bytes_for_one_worker = 1 << 23;
+std::int64_t most_bytes_searched() {
+  return globals().rt.threads() > 1 ? 1 << 19 : most_bytes_for_one_worker;
+}
+
 } // namespace
 
 bool apply_to_scalars(op code, const direct_input& a, const direct_input& b,
@@ -231,6 +245,72 @@ bool multiply_lines(const array& a, const array& b, typed_element& result) {
   if (!second) return false;
   cpu::find_loop(op::multiply, a.type)(line_buffer(0), first, second, nullptr, a.shape[0]);
   return cpu::sum_as_a_fold_would(a.type, line_buffer(0), a.shape[0], result.bytes);
+}
+
+std::optional<array> convert_line(const array& x, dtype type) {
+  const cpu::loop convert = cpu::find_conversion(x.type, type);
+  if (!is_short(x) || running_user_task || (type != x.type && !convert)) return {};
+  const std::byte* const from = packed({.whole = &x, .weak = {}}, x.type, x, line_buffer(0));
+  if (!from) return {};
+  array result = allocate(row_major(x.shape, type), x.place());
+  std::byte* const to = result.store->idle_address(true);
+  if (!to) return {};
+  if (type == x.type) {
+    std::memcpy(to, from, x.bytes());
+  } else {
+    convert(to, from, nullptr, nullptr, x.size());
+  }
+  result.store->written = true;
+  return result;
+}
+
+std::optional<array> join_lines(std::span<const array* const> pieces) {
+  const array& model = *pieces.front();
+  dims shape = model.shape;
+  shape[0] = 0;
+  for (const array* const each : pieces) {
+    const bool fits =
+        each->type == model.type &&
+        std::equal(shape.begin() + 1, shape.end(), each->shape.begin() + 1, each->shape.end());
+    if (!fits || !is_short(*each) || !line_of(*each, false).first) return {};
+    shape[0] += each->shape[0];
+  }
+  if (product(shape) > brief_elements || running_user_task) return {};
+  array result = allocate(row_major(std::move(shape), model.type), model.place());
+  line to{result.store->idle_address(true), size_of(model.type)};
+  if (!to.first) return {};
+  for (const array* const each : pieces) {
+    copy_line(to, line_of(*each, false), each->size(), to.step);
+    to.first += each->bytes();
+  }
+  result.store->written = true;
+  return result;
+}
+
+std::optional<bool> find_truth(const array& mask, bool truth) {
+  const std::byte* const first = mask.type == dtype::boolean ? idle_elements(mask) : nullptr;
+  if (!first) return {};
+  if (cpu::has_truth(first, std::min(mask.size(), most_bytes_searched()), truth)) return true;
+  return mask.size() <= most_bytes_searched() ? std::optional(false) : std::nullopt;
+}
+
+std::optional<std::int64_t> count_truths(const array& mask) {
+  const std::byte* const first = mask.type == dtype::boolean ? idle_elements(mask) : nullptr;
+  if (!first || mask.size() > most_bytes_searched()) return {};
+  std::array<std::int64_t, most_bytes_for_one_worker / cpu::mask_chunk> ends;
+  const brief_work here;
+  cpu::count_true(first, mask.size(), ends.data());
+  return ends[static_cast<std::size_t>((mask.size() - 1) / cpu::mask_chunk)];
+}
+
+std::optional<std::int64_t> find_extreme(op code, const array& x) {
+  const bool is_plain = x.type != dtype::boolean && x.type != dtype::float16 && !is_complex(x.type);
+  const std::byte* const first = is_plain ? idle_elements(x) : nullptr;
+  if (!first || std::cmp_greater(x.bytes(), most_bytes_searched())) return {};
+  std::int64_t place = 0;
+  const brief_work here;
+  cpu::find_extremes(code, x.type, first, {1, x.size()}, &place);
+  return place;
 }
 
 std::optional<array> filled_at_once(const layout& packed, const element& value,

@@ -7,6 +7,8 @@
 #include "frontends/array/storage/storage.hpp"
 #include "frontends/array/types/operations.hpp"
 
+#include <span>
+
 namespace quiesce::arrays {
 
 /// One of our scalars, an array, or else a number of Python's.
@@ -26,6 +28,19 @@ bool apply_to_line_in_place(op code, const array& target, const direct_input& ot
 bool assign_to_line(const array& target, const direct_input& value);
 /// The sum of the products of two vectors.
 bool multiply_lines(const array& a, const array& b, typed_element& result);
+/// A row-major copy of a vector or of a row-major array, as `type`.
+std::optional<array> convert_line(const array& x, dtype type);
+/// Row-major arrays of one type, joined along their first dimension.
+std::optional<array> join_lines(std::span<const array* const> pieces);
+
+// These take all the elements of a row-major array. They read no more than takes as long as handing
+// them to a worker would.
+
+/// Whether one of the bools is `truth`.
+std::optional<bool> find_truth(const array& mask, bool truth);
+std::optional<std::int64_t> count_truths(const array& mask);
+/// The position of the first NaN, or else of the first minimum or maximum.
+std::optional<std::int64_t> find_extreme(op code, const array& x);
 
 /// What `full` would give.
 std::optional<array> filled_at_once(const layout& packed, const element& value,

@@ -35,7 +35,7 @@ byte_range bytes_of(const storage& store, const layout& view) noexcept {
 /// could not share it out, so a longer one then counts too.
 bool is_short_pass(const kernel& work, std::int64_t elements) {
   if (elements <= worth_a_core) return true;
-  const std::int64_t most = globals().rt.threads() > 1 ? 1 << 18 : 1 << 20;
+  const std::int64_t most = globals().rt.threads() > 1 ? 1 << 18 : 1 << 22;
   return elements <= most / cpu::cost_of_element(work);
 }
 

@@ -1,5 +1,6 @@
 #include "frontends/array/lookup.hpp"
 
+#include "frontends/array/cpu/passes.hpp"
 #include "frontends/array/elementwise.hpp"
 #include "frontends/array/fusion.hpp"
 #include "frontends/array/kernel_builder.hpp"
@@ -60,6 +61,28 @@ array search_sorted(const array& sorted, const array& values, bool after_equal) 
   expr->add(encode(number::of(sorted.size()), dtype::int64), dtype::int64);
   expr->add(contiguous(sorted), sorted.type).is_table = true;
   return evaluate(std::move(expr));
+}
+
+array interpolate(const array& places, const array& knots, const array& heights) {
+  const std::array inputs{contiguous(places), contiguous(knots), contiguous(heights)};
+  array result = allocate(row_major(places.shape, dtype::float64), places.place());
+  if (result.size() == 0) return result;
+  launch task(places.place(), "interp");
+  std::array<operand, 3> where{};
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    where[i] = {task.use(*inputs[i].store, usage::read, inputs[i].extent()), inputs[i].offset};
+  const auto body = [where, output = task.use(*result.store, usage::write), count = result.size(),
+                     size = knots.size()](const addresses& memory) {
+    const auto input = [&](std::size_t i) {
+      return reinterpret_cast<const double*>(memory[std::size_t(where[i].slot)] + where[i].offset);
+    };
+    cpu::interpolate({input(1), input(2), size}, input(0), count,
+                     reinterpret_cast<double*>(memory[std::size_t(output)]));
+  };
+  const event done = task.on_cpu(result.size(), body);
+  if (std::ranges::any_of(inputs, [](const array& each) { return each.store->is_shared(); }))
+    await(done);
+  return result;
 }
 
 } // namespace quiesce::arrays

@@ -20,5 +20,8 @@ void scatter(const array& x, const array& offsets, const array& values,
 
 /// For each of `values`, its place in the one dimension of `sorted`, which has the same type.
 array search_sorted(const array& sorted, const array& values, bool after_equal);
+/// For float64 on the CPU: the heights at `places` of the line through the points that two equally
+/// long vectors give. They are not empty, and `knots` ascends.
+array interpolate(const array& places, const array& knots, const array& heights);
 
 } // namespace quiesce::arrays

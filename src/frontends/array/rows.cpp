@@ -83,4 +83,28 @@ array sorting_order(const array& keys) {
   return order;
 }
 
+std::optional<array> sort_short_rows(const array& x, bool gives_order) {
+  // A few longer rows pay too, since the other ways take longer to start.
+  constexpr std::int64_t always_short = 24;
+  constexpr std::int64_t most_comparisons = 2 * cpu::longest_ranked_row * cpu::longest_ranked_row;
+  if (is_gpu(x.place()) || is_complex(x.type) || x.type == dtype::float16 || x.size() == 0)
+    return {};
+  const row_block rows = rows_of(x);
+  if (rows.length > cpu::longest_ranked_row ||
+      (rows.length > always_short && x.size() > most_comparisons / rows.length)) {
+    return {};
+  }
+  const array elements = contiguous(x);
+  array result = allocate(row_major(x.shape, gives_order ? dtype::int64 : x.type), x.place());
+  launch task(x.place(), "sort");
+  task.use(*elements.store, usage::read, elements.extent());
+  task.use(*result.store, usage::write);
+  const event done =
+      task.on_cpu(x.size(), [=, type = x.type, offset = elements.offset](const addresses& memory) {
+        cpu::sort_by_ranks(type, memory[0] + offset, rows, gives_order, memory[1]);
+      });
+  if (elements.store->is_shared()) await(done);
+  return result;
+}
+
 } // namespace quiesce::arrays

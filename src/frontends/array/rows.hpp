@@ -12,5 +12,8 @@ array accumulate(op code, const array& x, dtype type);
 array place_of_extreme(op code, const array& x);
 /// The indices that sort each row of uint64 `keys`. Equal keys keep their order.
 array sorting_order(const array& keys);
+/// Each row sorted, or with `gives_order` the indices that do so. Equal elements keep their order.
+/// Nothing unless the rows are short, on the CPU, and of integers, float32 or float64.
+std::optional<array> sort_short_rows(const array& x, bool gives_order);
 
 } // namespace quiesce::arrays

@@ -123,27 +123,31 @@ array take_rows(const array& x, const array& offsets) {
 
 std::optional<array> take_if_idle(const array& x, const array& indices) {
   const std::int64_t count = indices.shape[0];
-  if (count > brief_elements || x.type == dtype::boolean || x.shape[0] == 0) return {};
+  if (count > worth_a_core || x.type == dtype::boolean || x.shape[0] == 0) return {};
   x.store->check_process();
   indices.store->check_process();
   const std::byte* const from = x.store->idle_address(false);
   const std::byte* const places = from ? indices.store->idle_address(false) : nullptr;
   if (!places) return {};
   array result = allocate(row_major({count}, x.type), x.place());
-  std::byte* const to = result.store->idle_address(true);
+  std::byte* const to = result.store->output_address();
   if (!to) return {};
   const auto take = [&]<class Index>(Index) {
-    cpu::with_size(size_of(x.type), [&, length = x.shape[0], step = x.strides[0]](auto size) {
+    bool is_in_range = true;
+    cpu::with_size(size_of(x.type), [=, &is_in_range, &indices, first = from + x.offset,
+                                     length = x.shape[0], step = x.strides[0]](auto size) {
       const std::byte* next = places + indices.offset;
       for (std::int64_t i = 0, gap = indices.strides[0]; i < count; ++i, next += gap) {
         const std::int64_t index = *reinterpret_cast<const Index*>(next);
-        if (index < -length || index >= length) refuse_index(index, length);
-        std::memcpy(to + (i * size),
-                    from + x.offset + ((index < 0 ? index + length : index) * step), size);
+        if (index < -length || index >= length) {
+          is_in_range = false;
+          return;
+        }
+        std::memcpy(to + (i * size), first + ((index < 0 ? index + length : index) * step), size);
       }
     });
     result.store->written = true;
-    return std::optional(std::move(result));
+    return is_in_range ? std::optional(std::move(result)) : std::nullopt;
   };
   switch (indices.type) {
   case dtype::int32: return take(std::int32_t());
@@ -151,6 +155,36 @@ std::optional<array> take_if_idle(const array& x, const array& indices) {
   case dtype::int64: return take(std::int64_t());
   default: return {};
   }
+}
+
+bool put_if_idle(const array& x, const array& indices, const array& values) {
+  const std::int64_t count = indices.size();
+  if (count > worth_a_core || indices.type != dtype::int64 || values.shape != indices.shape ||
+      values.type != x.type || x.type == dtype::boolean || !x.writable) {
+    return false;
+  }
+  if (may_overlap(*x.store, *indices.store) || may_overlap(*x.store, *values.store)) return false;
+  for (const array* const each : {&x, &indices, &values}) each->store->check_process();
+  if (!x.store->readers().empty()) return false;
+  const std::byte* const places = indices.store->idle_address(false);
+  const std::byte* const from = places ? values.store->idle_address(false) : nullptr;
+  std::byte* const to = from ? x.store->idle_address(true) : nullptr;
+  if (!to) return false;
+  const auto index_at = [first = places + indices.offset, gap = indices.strides[0],
+                         length = x.shape[0]](std::int64_t i) {
+    const std::int64_t index = *reinterpret_cast<const std::int64_t*>(first + (i * gap));
+    return index < 0 ? index + length : index;
+  };
+  for (std::int64_t i = 0, length = x.shape[0]; i < count; ++i) {
+    if (index_at(i) < 0 || index_at(i) >= length) return false;
+  }
+  cpu::with_size(size_of(x.type), [=, target = to + x.offset, source = from + values.offset,
+                                   step = x.strides[0], gap = values.strides[0]](auto size) {
+    for (std::int64_t i = 0; i < count; ++i)
+      std::memcpy(target + (index_at(i) * step), source + (i * gap), size);
+  });
+  x.store->written = true;
+  return true;
 }
 
 std::optional<array> take_if_idle(const array& x, std::size_t axis, const std::int64_t* offsets) {

@@ -16,8 +16,11 @@ void expand(const array& x, const array& mask, const array& values);
 /// be row-major. The result has the shape of `offsets` in place of the first dimension.
 array take_rows(const array& x, const array& offsets);
 
-/// `x[indices]` for two vectors, if there are few indices and no task is in the way.
+/// `x[indices]` for two vectors, if the indices are few and in range, and no task is in the way.
 std::optional<array> take_if_idle(const array& x, const array& indices);
+/// `x[indices] = values` in the same case, for three vectors, of which no other overlaps `x`.
+/// False if it has done nothing.
+bool put_if_idle(const array& x, const array& indices, const array& values);
 /// A copy of the few elements of `x`, if no task is in the way. Along `axis` they lie at `offsets`,
 /// which are not checked, and the stride there is not used.
 std::optional<array> take_if_idle(const array& x, std::size_t axis, const std::int64_t* offsets);

@@ -2,7 +2,7 @@
 nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   algebra.cpp array_object.cpp array_type.cpp constants.cpp errors.cpp exchange.cpp
   guarded.cpp importing.cpp interpreter.cpp module.cpp operators.cpp primitives.cpp
-  subscripts.cpp tasks.cpp values.cpp views.cpp)
+  shortcuts.cpp subscripts.cpp tasks.cpp values.cpp views.cpp)
 target_link_libraries(_core PRIVATE quiesce_arrays)
 if(QUIESCE_HAS_CHECKPOINT)
   target_sources(_core PRIVATE checkpoints.cpp)

@@ -1,9 +1,11 @@
-// A function of the package's, and what to call if it refuses its arguments. A wrapper in Python
-// would take as long as many of the functions do.
+// A function of the package's, with its shortcut and what to call if it refuses its arguments. A
+// wrapper in Python would take as long as many of the functions do.
 #include "frontends/python/bindings.hpp"
 #include "frontends/python/errors.hpp"
 #include "frontends/python/operators.hpp"
+#include "frontends/python/shortcuts.hpp"
 
+#include <nanobind/stl/string_view.h>
 #include <structmember.h>
 
 namespace quiesce::python {
@@ -16,7 +18,9 @@ struct guarded_function {
   PyObject* attributes;
   PyObject* weak_references;
   PyObject* function;
-  /// It gets the `TypeError`, and then the same arguments.
+  /// It may be null.
+  shortcut quick;
+  /// Unless it is None, it gets the `TypeError`, and then the same arguments.
   PyObject* instead;
   /// Unless it is None, it takes the calls whose first argument is not our array.
   PyObject* others;
@@ -30,11 +34,17 @@ PyObject* call_guarded(PyObject* object, PyObject* const* given, std::size_t cou
   const auto call = [=](PyObject* function) {
     return never_unwound([=] { return PyObject_Vectorcall(function, given, count, keywords); });
   };
+  if (self.quick && !keywords && PyVectorcall_NARGS(count) > 0) {
+    PyObject* const result =
+        as_slot([&] { return self.quick({given, std::size_t(PyVectorcall_NARGS(count))}); });
+    if (result || PyErr_Occurred()) return result;
+  }
   const bool is_other =
       self.others != Py_None && PyVectorcall_NARGS(count) > 0 && !is_array(given[0]);
   if (is_other) return call(self.others);
   PyObject* const result = call(self.function);
-  if (result || PyErr_ExceptionMatches(PyExc_TypeError) == 0) return result;
+  if (result || self.instead == Py_None || PyErr_ExceptionMatches(PyExc_TypeError) == 0)
+    return result;
   const nb::python_error refusal;
   const nb::object bound = nb::steal(PyMethod_New(self.instead, refusal.value().ptr()));
   return bound.is_valid() ? call(bound.ptr()) : nullptr;
@@ -63,11 +73,13 @@ void destroy_guarded(PyObject* object) {
   Py_DECREF(guarded_class);
 }
 
-nb::object make_guarded(nb::handle function, nb::handle instead, nb::handle others) {
+nb::object make_guarded(std::string_view name, nb::handle function, nb::handle instead,
+                        nb::handle others) {
   nb::object made = nb::steal(PyType_GenericAlloc(guarded_class, 0));
   if (!made.is_valid()) throw nb::python_error();
   auto& self = *reinterpret_cast<guarded_function*>(made.ptr());
   self.call = call_guarded;
+  self.quick = find_shortcut(name);
   self.function = function.inc_ref().ptr();
   self.instead = instead.inc_ref().ptr();
   self.others = others.inc_ref().ptr();
@@ -95,11 +107,15 @@ void bind_guarded(nb::module_& module) {
       slot(Py_tp_dealloc, destroy_guarded),         PyType_Slot{}};
   PyType_Spec spec{"quiesce.array.function", sizeof(guarded_function), 0,
                    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION |
-                       Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE,
+                       Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE |
+                       Py_TPFLAGS_METHOD_DESCRIPTOR,
                    slots.data()};
   guarded_class = reinterpret_cast<PyTypeObject*>(PyType_FromSpec(&spec));
   if (!guarded_class) throw nb::python_error();
   define(module, "guarded", make_guarded);
+  define(
+      module, "has_shortcut",
+      +[](std::string_view name) { return find_shortcut(name) != nullptr; });
 }
 
 } // namespace quiesce::python

@@ -132,6 +132,14 @@ void bind_passes(nb::module_& module) {
       module, "sorting_order",
       +[](any keys) -> py_array { return enter([&] { return sorting_order(to_array(keys)); }); });
   define(
+      module, "sort_short_rows", +[](any x, bool gives_order) -> std::optional<py_array> {
+        return enter([&] { return sort_short_rows(to_array(x), gives_order); });
+      });
+  define(
+      module, "interpolate", +[](any x, any knots, any heights) -> py_array {
+        return enter([&] { return interpolate(to_array(x), to_array(knots), to_array(heights)); });
+      });
+  define(
       module, "gather", +[](any x, any offsets) -> py_array {
         return enter([&] { return gather(to_array(x), to_array(offsets)); });
       });

@@ -269,6 +269,14 @@ bool assign_by_mask_on_cpu(const arrays::array& x, nb::handle key, nb::handle va
   return true;
 }
 
+bool assign_by_vector(const arrays::array& x, nb::handle key, nb::handle value) {
+  const auto is_vector = [](nb::handle each) {
+    return is_array(each) && !is_scalar(each) && to_array(each).rank() == 1;
+  };
+  return x.rank() == 1 && is_vector(key) && is_vector(value) &&
+         put_if_idle(x, to_array(key), to_array(value));
+}
+
 [[gnu::noinline]] void assign_subscript(nb::handle self, nb::handle key, nb::handle value) {
   const py_array& x = to_array(self);
   if (const auto view = basic_view(x, key)) {
@@ -279,7 +287,7 @@ bool assign_by_mask_on_cpu(const arrays::array& x, nb::handle key, nb::handle va
     const operand_list operands(std::array{self.ptr(), value.ptr()}, nullptr);
     if (!operands.unsupported()) return enter([&] { assign(*view, operands.inputs()[1]); });
   }
-  if (assign_by_mask_on_cpu(x, key, value)) return;
+  if (assign_by_mask_on_cpu(x, key, value) || assign_by_vector(x, key, value)) return;
   // The method writes through views, which a scalar would not give it.
   const nb::object target = x.is_scalar ? to_python(as_scalar(x, false)) : nb::borrow(self);
   call_method(target.ptr(), "_set_by_arrays", key.ptr(), value.ptr());

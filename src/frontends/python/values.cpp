@@ -46,10 +46,7 @@ std::int64_t extent_from(PyObject* value) {
 
 /// Ours, NumPy's, a Python type or a name.
 std::optional<dtype> dtype_named(nb::handle type) {
-  if (const auto* const ours = std::ranges::find(dtype_objects, type.ptr());
-      ours != dtype_objects.end()) {
-    return static_cast<dtype>(ours - dtype_objects.begin());
-  }
+  if (const std::optional<dtype> ours = as_own_dtype(type)) return ours;
   const nb::object name =
       nb::getattr(type, PyType_Check(type.ptr()) ? "__name__" : "name", /*otherwise*/ type);
   // An array in the other byte order would have other bytes than ours.
@@ -118,6 +115,12 @@ void bind_dtypes(nb::module_& module) {
 }
 
 nb::handle from_dtype(dtype type) noexcept { return dtype_objects[index_of(type)]; }
+
+std::optional<dtype> as_own_dtype(nb::handle type) noexcept {
+  const auto* const ours = std::ranges::find(dtype_objects, type.ptr());
+  if (ours == dtype_objects.end()) return {};
+  return static_cast<dtype>(ours - dtype_objects.begin());
+}
 
 dtype to_dtype(nb::handle type) {
   if (const std::optional<dtype> found = dtype_spelt(type)) return *found;

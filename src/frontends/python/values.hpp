@@ -8,6 +8,8 @@ namespace quiesce::python {
 void bind_dtypes(nb::module_& module);
 
 nb::handle from_dtype(arrays::dtype type) noexcept;
+/// Nothing unless it is one of our `DType` objects.
+std::optional<arrays::dtype> as_own_dtype(nb::handle type) noexcept;
 /// It also takes what `numpy.dtype` takes for one of our types.
 arrays::dtype to_dtype(nb::handle type);
 /// None is the default device.

@@ -146,3 +146,104 @@ def test_short_passes_keep_their_order_with_tasks(size, gate):
     later = (x + 1).sum()
     gate.set()
     assert (total, int(later), int((x * 3)[-1])) == (size * (size - 1), 2 * size, 3)
+
+
+def with_ties(rng, shape, dtype):
+    values = rng.integers(-9, 10, shape).astype(dtype)
+    if values.dtype.kind == "f":
+        specials = rng.choice([-0.0, np.nan, np.inf, -np.inf], shape)
+        values = np.where(rng.random(shape) < 0.1, specials, values).astype(dtype)
+    return values
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float32", "float64"])
+def test_short_rows_are_sorted_stably(dtype, rng):
+    for shape in [(1,), (17,), (128,), (129,), (2, 127), (50, 7), (900, 24)]:
+        a = with_ties(rng, shape, dtype)
+        assert xp.sort(xp.array(a)).tobytes() == np.sort(a, stable=True).tobytes()
+        assert_equal(xp.array(a).argsort(), a.argsort(stable=True))
+        assert_equal(xp.argsort(xp.array(a), 0), np.argsort(a, 0, stable=True))
+
+
+@pytest.mark.parametrize("size", [33, 2048, 2049, 70_000])
+def test_keys_that_crowd_together_are_sorted(size, rng):
+    a = rng.integers(0, 2**62, size) >> rng.integers(0, 62, size)
+    assert_equal(xp.argsort(xp.array(a), 0), np.argsort(a, stable=True))
+
+
+@pytest.mark.parametrize("size", [1, 31, 33, 300, 4097, 2**19 + 1])
+def test_the_one_element_that_decides_is_found(size):
+    for place, truth in itertools.product({0, size // 2, size - 1}, [False, True]):
+        a = np.full(size, not truth)
+        a[place] = truth
+        x = xp.array(a.view("u1") * 2).view(bool)  # Any byte but 0 is true.
+        quiesce.wait()
+        for name in ("any", "all", "sum", "count_nonzero"):
+            assert getattr(xp, name)(x).item() == getattr(np, name)(a)
+        assert (xp.any(~x).item(), xp.all(~x).item()) == (np.any(~a), np.all(~a))
+        for b in (a.astype("i1"), a * -1.0, np.where(a, np.nan, 1).astype("f")):
+            for name in ("argmin", "argmax", "min", "max") if size < 5000 else ():
+                assert_equal(getattr(xp.array(b), name)(), getattr(b, name)())
+
+
+SHORT_CALLS = [
+    lambda m, x: x.reshape(2, -1),
+    lambda m, x: m.reshape(x, (-1, 1, 3)),
+    lambda m, x: x.reshape(-1, -1),
+    lambda m, x: x.reshape(5),
+    lambda m, x: x.reshape(2**70, 0),
+    lambda m, x: x.ravel(),
+    lambda m, x: x.copy(),
+    lambda m, x: x.astype(m.int16),
+    lambda m, x: x.astype(m.bool),
+    lambda m, x: x.argmin(-1),
+    lambda m, x: m.concatenate([x, x[:1]]),
+    lambda m, x: m.concatenate([x, x[None]]),
+    lambda m, x: m.concatenate((x, x[..., :1])),
+    lambda m, x: m.append(x, x),
+    lambda m, x: m.repeat(x, 3, -1),
+    lambda m, x: m.take(x, m.array([-1, 2])),
+    lambda m, x: m.take(x, m.array([0, 12])),
+    lambda m, x: operator.setitem(x, m.array([1, -1, 1]), m.arange(3.0)),
+    lambda m, x: operator.setitem(x, m.array([1, 12]), x[:2] + 1),
+    lambda m, x: operator.setitem(x, m.array([1, 2]), x[:2]),
+]
+
+
+@pytest.mark.parametrize("call", SHORT_CALLS)
+def test_a_short_call_gives_numpys_values_views_and_errors(call):
+    def outcome(m, key):
+        whole = m.array(np.arange(12.0) * 5 % 7)
+        try:
+            result = call(m, key(whole))
+        except (IndexError, ValueError) as error:
+            return isinstance(error, IndexError), whole.tolist()
+        if result is None:
+            return whole.tolist()
+        seen = result.tolist(), result.dtype.name
+        result += True
+        return seen, whole.tolist()
+
+    views = [lambda a: a, lambda a: a[::-2], lambda a: a.reshape(4, 3), lambda a: a.reshape(4, 3).T]
+    assert [outcome(xp, each) for each in views] == [outcome(np, each) for each in views]
+
+
+def test_interp_has_numpys_bits(rng):
+    knots = np.sort(rng.integers(0, 40, 30)).astype(float)
+    anywhere = np.append(rng.integers(-8, 170, 20_000) / 4, [np.nan, np.inf, -np.inf])
+    for places, count in itertools.product([anywhere, np.sort(anywhere)], [1, 2, 30]):
+        given = places, knots[:count], with_ties(rng, count, "float64")
+        assert_equal(xp.interp(*map(xp.array, given)), np.interp(*given))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint32", "int64"])
+def test_many_integers_of_a_narrow_range_are_made_unique(dtype, rng):
+    for end in (np.iinfo(dtype).min, np.iinfo(dtype).max - 99):
+        a = (rng.integers(0, 34, (100, 100)) * 3 + end).astype(dtype)
+        assert_equal(xp.unique(xp.array(a)), np.unique(a))
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_a_complex_product_does_not_depend_on_its_place(dtype, rng):
+    a, b = (xp.array(rng.normal(size=(64, 2)) @ [1, 1j], dtype) for _ in range(2))
+    assert (a * b).tolist() == [(x * y).item() for x, y in zip(a, b, strict=True)]

@@ -5,15 +5,16 @@ from __future__ import annotations
 from functools import reduce
 from math import isqrt
 from operator import add
+from typing import Any
 
 from quiesce import _core
 from quiesce._core import Array
 from quiesce.array import _statistics
 from quiesce.array._conversion import ArrayLike, as_arrays
-from quiesce.array._dtypes import astype, result_type
+from quiesce.array._dtypes import astype
 from quiesce.array._joining import concat
 from quiesce.array._products import conjugate, matrix_product, sum_of_products
-from quiesce.array._views import reshape
+from quiesce.array._views import flattened, reshape
 
 _MODES = ("valid", "same", "full")
 # With so few weights and so many results, a sum of shifted views is the quickest.
@@ -80,10 +81,22 @@ def _slide(x: Array, weights: Array, before: int, after: int) -> Array:
     return sum_of_products(_windows(padded, width), weights, 1)
 
 
+def _by_numpy(a: Array, v: Array, mode: Any) -> Array:
+    """It is done in less time than our passes take to start."""
+    import numpy
+
+    from quiesce.array._host_calls import from_host, on_host
+
+    return from_host(numpy.correlate(on_host(a), on_host(v), mode), a)
+
+
 def _correlation(a: Array, v: Array, mode: str | int) -> Array:
     if mode not in (*_MODES, *range(len(_MODES))):
         raise ValueError(f"mode must be one of {', '.join(_MODES)}, not {mode!r}")
     name = mode if isinstance(mode, str) else _MODES[mode]
+    is_short = a.size * v.size <= _WORTH_BLOCKS and a.dtype.name in ("float32", "float64")
+    if is_short and _core.is_idle(a) and _core.is_idle(v):
+        return _by_numpy(a, v, name)
     reach = min(a.size, v.size) - 1
     overhangs = {"valid": (0, 0), "same": (reach - reach // 2, reach // 2), "full": (reach, reach)}
     before, after = overhangs[name]
@@ -97,7 +110,8 @@ def _vectors(a: ArrayLike, v: ArrayLike) -> list[Array]:
     for each in both:
         if each.ndim > 1 or each.size == 0:
             raise ValueError(f"expected a vector that is not empty, but the shape is {each.shape}")
-    return [astype(reshape(each, -1), result_type(*both), copy=False) for each in both]
+    dtype = _core.promote(both[0].dtype, both[1].dtype)
+    return [astype(flattened(each), dtype, copy=False) for each in both]
 
 
 def correlate(a: ArrayLike, v: ArrayLike, mode: str = "valid") -> Array:

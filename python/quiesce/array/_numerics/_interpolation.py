@@ -31,6 +31,17 @@ def _on_segments(x: Array, knots: Array, heights: Array, segments: Array) -> Arr
     return _where(x == at(knots), at(heights), slope * (x - anchor) + base)
 
 
+def _on_line(x: Array, knots: Array, heights: Array) -> Array:
+    """For real heights. Beyond its ends the line is level."""
+    if x.device == "cpu":
+        return _core.interpolate(x, knots, heights)
+    values = heights[-1]
+    if knots.size > 1:
+        inside = _on_segments(x, knots, heights, _core.search_sorted(knots[1:-1], x, True))
+        values = _where(x >= knots[-1], values, inside)
+    return _where(x < knots[0], heights[0], values)
+
+
 def _height(value: ArrayLike, heights: Array) -> Array:
     height = as_array(value, heights)
     if height.ndim > 0:
@@ -68,20 +79,15 @@ def interp(
         knots = concat([knots[-1:] - period, knots, knots[:1] + period])
         heights = concat([heights[-1:], heights, heights[:1]])
 
-    values = heights[-1]
-    if knots.size > 1:
-        segments = _core.search_sorted(knots[1:-1], points, True)
-        if heights.dtype.kind == "f":
-            inside = _on_segments(points, knots, heights, segments)
-        else:
-            inside = _core.allocate(points.shape, heights.dtype, points.device)
-            for part in ("real", "imag"):
-                along_part = _on_segments(
-                    points, knots, _core.complex_part(part, heights), segments
-                )
-                _core.complex_part(part, inside)[...] = along_part
-        values = _where(points >= knots[-1], values, inside)
+    if heights.dtype.kind == "f":
+        values = _on_line(points, knots, heights)
+    else:
+        values = _core.allocate(points.shape, heights.dtype, points.device)
+        for part in ("real", "imag"):
+            along_part = _on_line(points, knots, _core.complex_part(part, heights))
+            _core.complex_part(part, values)[...] = along_part
     if right is not None:
         values = _where(points > knots[-1], _height(right, heights), values)
-    before = heights[0] if left is None else _height(left, heights)
-    return _core.as_scalar(_where(points < knots[0], before, values))
+    if left is not None:
+        values = _where(points < knots[0], _height(left, heights), values)
+    return _core.as_scalar(values)

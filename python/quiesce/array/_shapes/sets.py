@@ -11,7 +11,7 @@ from quiesce.array._conversion import ArrayLike, as_array, as_arrays
 from quiesce.array._dtypes import astype, result_type
 from quiesce.array._indexing import take
 from quiesce.array._joining import concat
-from quiesce.array._sets import Runs, isin, run_starts
+from quiesce.array._sets import Runs, distinct, isin, run_starts
 from quiesce.array._sorting import argsort, sort
 from quiesce.array._views import flattened, moveaxis, reshape
 
@@ -60,6 +60,8 @@ def unique(
     On request it also gives where each first occurs, which each of `ar` is, and their counts.
     """
     x = as_array(ar) if axis is None else moveaxis(ar, axis, 0)
+    if axis is None and not (return_index or return_inverse or return_counts):
+        return distinct(x, equal_nan=equal_nan)
     if axis is None or x.ndim == 1:
         runs = Runs.of(x, equal_nan=equal_nan, with_order=return_index or return_inverse)
         results = [runs.values()]
@@ -76,7 +78,7 @@ def unique(
 
 
 def _as_set(x: Array, assume_unique: bool) -> Array:
-    return flattened(x) if assume_unique else Runs.of(x, equal_nan=True).values()
+    return flattened(x) if assume_unique else distinct(x, equal_nan=True)
 
 
 def _in_one_type(ar1: ArrayLike, ar2: ArrayLike) -> list[Array]:

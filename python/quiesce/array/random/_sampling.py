@@ -29,10 +29,13 @@ from quiesce.array.random._draw import (
 from quiesce.array.random._integers import integers
 from quiesce.array.random._threefry import Threefry
 
+# NumPy permutes so many indices in less time than a task takes to sort them.
+_LONGEST_BY_NUMPY = 16384
+
 
 def _order(source: Threefry, length: int, device: str) -> Array:
     """A random permutation of the indices below `length`."""
-    if length <= FEW:
+    if length <= _LONGEST_BY_NUMPY:
         return from_host(source.host.permutation(length), device)  # type: ignore[no-any-return]
     return _core.sorting_order(source.counters((length,), device).words())
 
@@ -86,6 +89,8 @@ def _population(a: Any) -> Any:
 def _at(values: Any, indices: Array, axis: int) -> Any:
     """For our array or NumPy's, which stays NumPy's if it is not of numbers."""
     if isinstance(values, Array):
+        if values.ndim == indices.ndim == 1 and values.device == indices.device:
+            return values[indices]
         return take(values.to_device(indices.device), indices, axis=axis)[...]
     picked = values[(*[slice(None)] * axis, on_host(indices), ...)]
     return from_host(picked, indices.device)

@@ -89,6 +89,17 @@ template <class Body> void for_each_chunk(std::int64_t length, std::int64_t cost
 
 } // namespace
 
+bool has_truth(const std::byte* mask, std::int64_t length, bool truth) noexcept {
+  if (!truth) return std::memchr(mask, 0, static_cast<std::size_t>(length)) != nullptr;
+  // The C library compares with the widest vectors.
+  static constexpr std::array<std::byte, 4096> zeros{};
+  for (std::int64_t i = 0; i < length; i += std::ssize(zeros)) {
+    const auto count = static_cast<std::size_t>(std::min(std::ssize(zeros), length - i));
+    if (std::memcmp(mask + i, zeros.data(), count) != 0) return true;
+  }
+  return false;
+}
+
 void count_true(const std::byte* mask, std::int64_t length, std::int64_t* ends) {
   for_each_chunk(length, mask_chunk / mask_bytes_for_an_element,
                  [=](std::int64_t chunk, std::int64_t first, std::int64_t last) {

@@ -11,8 +11,14 @@
 namespace quiesce::arrays::cpu {
 namespace {
 
+using word_list = std::array<std::uint64_t, 4>;
+
 template <class T, bool Greatest> struct extreme {
-  static constexpr std::int64_t block = 2048 / sizeof(T);
+  using vector [[gnu::vector_size(32)]] = T;
+  static constexpr std::int64_t lanes = sizeof(vector) / sizeof(T);
+  static constexpr std::int64_t chains = 4;
+  static constexpr std::int64_t shortest_block = chains * lanes;
+  static constexpr std::int64_t longest_block = 8192 / sizeof(T);
 
   /// Whether `later` takes the place of `best`. Nothing takes that of a NaN.
   static bool beats(T later, T best) noexcept {
@@ -28,14 +34,13 @@ template <class T, bool Greatest> struct extreme {
     return place;
   }
 
-  [[gnu::always_inline]] static T of_block(const T* x) noexcept {
-    using vector [[gnu::vector_size(32)]] = T;
-    constexpr std::int64_t lanes = sizeof(vector) / sizeof(T);
-    constexpr std::int64_t chains = 4;
+  [[gnu::always_inline]] static T of_block(const T* x, std::int64_t length) noexcept {
     vector best[chains];
-    std::memcpy(best, x, sizeof best);
+    for (std::int64_t c = 0; c < chains; ++c)
+      std::memcpy(&best[c], x + (c * lanes), sizeof(vector));
     decltype(best[0] < best[1]) unordered{};
-    for (std::int64_t i = 0; i < block; i += chains * lanes) {
+    for (std::int64_t start = 0; start < length; start += shortest_block) {
+      const std::int64_t i = std::min(start, length - shortest_block); // The last may overlap.
 #pragma GCC unroll 4
       for (std::int64_t c = 0; c < chains; ++c) {
         vector next;
@@ -57,16 +62,32 @@ template <class T, bool Greatest> struct extreme {
     return found;
   }
 
+  /// Whether one of the first `shortest_block` elements is `wanted` or a NaN.
+  [[gnu::always_inline]] static bool starts_with(const T* x, T wanted) noexcept {
+    decltype(vector{} < vector{}) hits{};
+#pragma GCC unroll 4
+    for (std::int64_t c = 0; c < chains; ++c) {
+      vector next;
+      std::memcpy(&next, x + (c * lanes), sizeof next);
+      hits |= (next == wanted) | (next != next); // NOLINT(misc-redundant-expression)
+    }
+    const auto words = __builtin_bit_cast(word_list, hits);
+    return (words[0] | words[1] | words[2] | words[3]) != 0;
+  }
+
   [[gnu::always_inline]] static std::int64_t by_blocks(const T* x, std::int64_t length) noexcept {
+    const std::int64_t block = std::min(length, longest_block);
     std::int64_t place = 0;
     T best = x[0];
     for (std::int64_t i = 0; i < length; i += block) {
       const std::int64_t first = std::min(i, length - block); // The last may overlap.
-      if (const T found = of_block(x + first); beats(found, best)) {
+      if (const T found = of_block(x + first, block); beats(found, best)) {
         best = found;
         place = first;
       }
     }
+    while (place + shortest_block < length && !starts_with(x + place, best))
+      place += shortest_block;
     while (place + 1 < length && x[place] != best && !math::isnan(x[place])) ++place;
     return place;
   }
@@ -78,7 +99,7 @@ template <class T, bool Greatest> struct extreme {
   }
 
   static std::int64_t place_in(const T* x, std::int64_t length) noexcept {
-    if (length < block) return by_elements(x, 0, length);
+    if (length < 2 * shortest_block) return by_elements(x, 0, length);
     return vector_bytes() >= 32 ? by_wide_blocks(x, length) : by_blocks(x, length);
   }
 

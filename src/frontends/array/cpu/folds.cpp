@@ -23,7 +23,7 @@ void fold_halves(loop combine, std::int64_t size, std::byte* totals, std::int64_
 /// about as accurate as pairwise summation.
 void fold_in_lanes(const fold_plan& plan, loop combine, std::int64_t size, interpreter& blocks,
                    std::int64_t first, std::int64_t last, std::byte* result) {
-  std::byte* const totals = blocks.spare();
+  std::byte* const totals = blocks.spare(first);
   std::int64_t lanes = 0;
   for (std::int64_t count = 0; first < last; first += count) {
     count = blocks.seek(first, last);
@@ -36,6 +36,15 @@ void fold_in_lanes(const fold_plan& plan, loop combine, std::int64_t size, inter
     lanes = count;
   }
   fold_halves(combine, size, totals, lanes, plan.identity, result);
+}
+
+/// Whether one of the kernel's bools is `truth`. The blocks after it are not computed.
+bool finds_truth(interpreter& blocks, std::int64_t first, std::int64_t last, bool truth) {
+  for (std::int64_t count = 0; first < last; first += count) {
+    count = blocks.seek(first, last);
+    if (has_truth(blocks.run(), count, truth)) return true;
+  }
+  return false;
 }
 
 /// A sum or a product, one element after another.
@@ -81,9 +90,10 @@ void fold_along(const kernel& work, const addresses& memory) {
   const bool in_order =
       is_ordered_fold(plan.code, type) || (sums_floats && plan.folded < shortest_pairwise_sum);
   const std::int64_t pieces = plan.pieces();
-  // One piece can settle `any` or `all` of everything. Its index errors would go unseen.
-  const bool may_stop = type == dtype::boolean && plan.kept == 1 && !work.may_fail() &&
+  // One element can settle `any` or `all`. The index errors of the rest would go unseen.
+  const bool may_stop = type == dtype::boolean && !work.may_fail() &&
                         (plan.code == op::maximum || plan.code == op::minimum);
+  const bool settling = plan.code == op::maximum;
   std::atomic<bool> is_settled{false};
   parallel_ranges(
       plan.kept * pieces, plan.piece, [&](std::int64_t first_item, std::int64_t last_item) {
@@ -94,12 +104,13 @@ void fold_along(const kernel& work, const addresses& memory) {
           const std::int64_t first = (row * plan.folded) + (piece * plan.piece);
           const std::int64_t last = std::min(first + plan.piece, (row + 1) * plan.folded);
           std::byte* const result = blocks.output() + (((piece * plan.kept) + row) * size);
-          if (is_settled) {
-            std::memcpy(result, &plan.identity, 1);
+          if (may_stop) {
+            const bool is_found = is_settled || finds_truth(blocks, first, last, settling);
+            if (is_found && plan.kept == 1) is_settled = true;
+            *result = static_cast<std::byte>(is_found == settling);
             continue;
           }
           if (!in_order) fold_in_lanes(plan, combine, size, blocks, first, last, result);
-          if (may_stop && std::memcmp(result, &plan.identity, 1) != 0) is_settled = true;
           // A lane can overflow where the running sum does not, as when huge terms alternate in
           // sign.
           if (in_order || (sums_floats && !is_finite(decode(result, type))))

@@ -13,6 +13,7 @@ namespace quiesce::arrays::cpu {
 namespace {
 
 constexpr std::int64_t line = 64;
+constexpr std::int64_t page = 4096;
 /// From this length on, a block ends with its row, and can then be used where it lies.
 constexpr std::int64_t long_row = 96;
 
@@ -24,22 +25,6 @@ std::byte* thread_buffers(std::int64_t bytes) {
   if (std::cmp_less(lines.size(), bytes / line))
     lines.resize(static_cast<std::size_t>(bytes / line));
   return reinterpret_cast<std::byte*>(lines.data());
-}
-
-/// It goes by sign bits, for which every processor has vector instructions.
-void wrap_indices(void* result, const void* indices, const void* sizes, const void*,
-                  std::int64_t count) {
-  const auto* const given = static_cast<const std::uint64_t*>(indices);
-  const std::uint64_t size = *static_cast<const std::uint64_t*>(sizes);
-  std::uint64_t signs = 0;
-  for (std::int64_t i = 0; i < count; ++i) signs |= (given[i] + size) | (size - 1 - given[i]);
-  for (std::int64_t i = 0; i < count && signs >> 63 != 0; ++i) {
-    const auto index = static_cast<std::int64_t>(given[i]);
-    const auto extent = static_cast<std::int64_t>(size);
-    if (index < -extent || index >= extent) refuse_index(index, extent);
-  }
-  for (std::int64_t i = 0; i < count; ++i)
-    static_cast<std::uint64_t*>(result)[i] = given[i] + (size & (0 - (given[i] >> 63)));
 }
 
 template <class T>
@@ -68,7 +53,6 @@ loop loop_for(const instruction& each) noexcept {
   case op::load:
   case op::position: return nullptr;
   case op::copy: return find_conversion(each.from, each.type);
-  case op::wrap_index: return wrap_indices;
   case op::exponent:
     return each.type == dtype::int8    ? check_exponents<std::int8_t>
            : each.type == dtype::int16 ? check_exponents<std::int16_t>
@@ -118,8 +102,8 @@ void interpreter::assign_buffers() {
   capacity_ = std::min(capacity_, longest_block(widest));
   // The odd line keeps the buffers from falling into the same sets of the cache.
   const std::int64_t bytes = ((capacity_ * widest) + (2 * line) - 1) / line * line;
-  spare_ = thread_buffers(bytes * (std::ssize(code) + 1));
-  std::byte* newest = spare_;
+  spare_ = thread_buffers(page + (bytes * (std::ssize(code) + 1)));
+  std::byte* newest = spare_ + page;
   small_vector<std::byte*, 16> unused;
   for (std::size_t i = 0; i < code.size(); ++i) {
     const bool is_constant = code[i].code == op::constant;
@@ -135,6 +119,21 @@ void interpreter::assign_buffers() {
       last_reader[value] = code.size();
     }
   }
+}
+
+/// A load has to wait for a recent store to the same place in another page. A full block fills a
+/// page, so totals that lay just ahead of an input would delay all of its loads.
+std::byte* interpreter::spare(std::int64_t first) const noexcept {
+  constexpr std::int64_t reach = 8 * line;
+  for (std::byte* place = spare_; place < spare_ + page; place += reach) {
+    const auto is_just_behind = [=](const stream& each) {
+      const auto address = reinterpret_cast<std::uintptr_t>(each.first) +
+                           static_cast<std::uintptr_t>(first * each.step);
+      return (reinterpret_cast<std::uintptr_t>(place) - address) % page < reach;
+    };
+    if (std::none_of(streams_.begin() + 1, streams_.end(), is_just_behind)) return place;
+  }
+  return spare_;
 }
 
 std::int64_t interpreter::seek(std::int64_t first, std::int64_t last) noexcept {

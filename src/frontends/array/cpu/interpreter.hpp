@@ -34,8 +34,8 @@ public:
   void store();
   /// Where operand 0 starts.
   std::byte* output() const noexcept { return streams_[0].first; }
-  /// A buffer of the size of a block, for the caller.
-  std::byte* spare() const noexcept { return spare_; }
+  /// A buffer of the size of a block, for the caller's totals of the blocks from index `first` on.
+  std::byte* spare(std::int64_t first) const noexcept;
 
 private:
   struct stream {

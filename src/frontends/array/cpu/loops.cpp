@@ -2,6 +2,7 @@
 
 #include "frontends/array/cpu/types.hpp"
 #include "frontends/array/cpu/vector_math.hpp"
+#include "frontends/array/types/errors.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -93,6 +94,34 @@ template <class T> struct multiply_add {
   }
 };
 
+/// Each part rounds only one of its two terms, as in NumPy on a processor that can do that. Left to
+/// itself, GCC 12 contracts these in the vectors of a loop and not in its tail, whatever it is
+/// told.
+template <class T> struct contracted_product {
+  static T of(T a, T b) {
+    return {std::fma(a.re, b.re, -(a.im * b.im)), std::fma(a.re, b.im, a.im * b.re)};
+  }
+};
+
+/// It goes by sign bits, for which every processor has vector instructions.
+struct index_wrapping {
+  [[gnu::always_inline]] static void run(void* result, const void* indices, const void* sizes,
+                                         const void*, std::int64_t count) {
+    const auto* const given = static_cast<const std::uint64_t*>(indices);
+    const std::uint64_t size = *static_cast<const std::uint64_t*>(sizes);
+    std::uint64_t signs = 0;
+    for (std::int64_t i = 0; i < count; ++i) signs |= (given[i] + size) | (size - 1 - given[i]);
+    for (std::int64_t i = 0; i < count && signs >> 63 != 0; ++i) {
+      const auto index = static_cast<std::int64_t>(given[i]);
+      const auto extent = static_cast<std::int64_t>(size);
+      if (index < -extent || index >= extent) refuse_index(index, extent);
+    }
+    QUIESCE_INDEPENDENT
+    for (std::int64_t i = 0; i < count; ++i)
+      static_cast<std::uint64_t*>(result)[i] = given[i] + (size & (0 - (given[i] >> 63)));
+  }
+};
+
 template <class T, bool WithEqual>
 void search(void* result, const void* values, const void* sizes, const void* table,
             std::int64_t count) {
@@ -136,19 +165,29 @@ template <class Body>
 widest(void* result, const void* a, const void* b, const void* c, std::int64_t count) {
   Body::run(result, a, b, c, count);
 }
+template <class Body>
+[[gnu::target("avx2,fma"), gnu::flatten]] void
+wide_with_fma(void* result, const void* a, const void* b, const void* c, std::int64_t count) {
+  Body::run(result, a, b, c, count);
+}
+template <class Plain, class Body>
+constexpr versions with_fma{plain<Plain>, wide_with_fma<Body>, widest<Body>};
 template <class Body> constexpr versions both{plain<Body>, wide<Body>, wide<Body>};
 template <class Body> constexpr versions all_three{plain<Body>, wide<Body>, widest<Body>};
 #else
 template <class Body> constexpr versions both{plain<Body>, plain<Body>, plain<Body>};
 template <class Body> constexpr versions all_three = both<Body>;
+template <class Plain, class> constexpr versions with_fma = both<Plain>;
 #endif
 
 /// Whether the loop waits for its arithmetic and not for memory, or narrows its results to bools.
 constexpr bool gains_from_avx512(op code, dtype type) noexcept {
   if (code == op::random_bits) return true;
-  if (is_complex(type)) return code == op::abs || code == op::multiply;
-  constexpr std::array on_reals{op::less,    op::less_equal, op::equal, op::not_equal, op::isnan,
-                                op::maximum, op::minimum,    op::sqrt,  op::divide,    op::ldexp};
+  if (is_complex(type)) return code == op::abs;
+  constexpr std::array on_reals{op::less,    op::less_equal, op::equal,       op::not_equal,
+                                op::isnan,   op::maximum,    op::minimum,     op::sqrt,
+                                op::divide,  op::ldexp,      op::exponent_of, op::mantissa_of,
+                                op::sort_key};
   return is_floating(type) ? std::ranges::count(on_reals, code) > 0
                            : type == dtype::int64 && code == op::multiply;
 }
@@ -158,10 +197,11 @@ constexpr bool calls_library(op code, dtype type) noexcept {
   constexpr std::array inlined{op::add,   op::subtract,  op::multiply, op::divide,   op::negative,
                                op::equal, op::not_equal, op::conj,     op::real,     op::imag,
                                op::round, op::isnan,     op::isinf,    op::isfinite, op::abs};
-  constexpr std::array inlined_if_real{
-      op::ceil,    op::floor,        op::trunc,   op::less,  op::less_equal, op::maximum,
-      op::minimum, op::sign,         op::signbit, op::sqrt,  op::copysign,   op::fmax,
-      op::cube,    op::fourth_power, op::fmin,    op::ldexp, op::exponent_of};
+  constexpr std::array inlined_if_real{op::ceil,        op::floor,        op::trunc,    op::less,
+                                       op::less_equal,  op::maximum,      op::minimum,  op::sign,
+                                       op::signbit,     op::sqrt,         op::copysign, op::fmax,
+                                       op::cube,        op::fourth_power, op::fmin,     op::ldexp,
+                                       op::exponent_of, op::mantissa_of,  op::sort_key};
   const auto has = [code](const auto& list) { return std::ranges::count(list, code) > 0; };
   if (code == op::fmod || code == op::gcd) return true; // These divide.
   return is_floating(type) && !has(inlined) && (is_complex(type) || !has(inlined_if_real));
@@ -185,6 +225,8 @@ template <op Code, class Function> constexpr auto loops_of() {
     } else if constexpr (Type == dtype::int64 &&
                          (Code == op::floor_divide || Code == op::remainder)) {
       return all_three<wide_division<Function, type_of<Type>>>;
+    } else if constexpr (is_complex(Type) && Code == op::multiply) {
+      return with_fma<body, mapping<contracted_product<type_of<Type>>, type_of<Type>, 2>>;
     } else if constexpr (calls_library(Code, Type)) {
       return versions{plain<body>, plain<body>, plain<body>};
     } else if constexpr (gains_from_avx512(Code, Type)) {
@@ -237,6 +279,7 @@ auto choose_loops() noexcept {
   const std::size_t version = widest_version();
   for (std::size_t type = 0; type < dtype_count; ++type) {
     all[static_cast<std::size_t>(op::where)][type] = selection_loops[type][version];
+    all[static_cast<std::size_t>(op::wrap_index)][type] = all_three<index_wrapping>[version];
     all[static_cast<std::size_t>(op::search_left)][type] = search_loops[type][0];
     all[static_cast<std::size_t>(op::search_right)][type] = search_loops[type][1];
     for (std::size_t code = 0; code < function_loops.size(); ++code)

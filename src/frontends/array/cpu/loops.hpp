@@ -10,7 +10,7 @@ namespace quiesce::arrays::cpu {
 using loop = void (*)(void* result, const void* a, const void* b, const void* c,
                       std::int64_t count);
 
-/// For a function of math/, `op::where`, or a search, whose `c` is the table.
+/// For a function of math/, `op::where`, `op::wrap_index`, or a search, whose `c` is the table.
 loop find_loop(op code, dtype from) noexcept;
 /// `c + a * b`, rounded twice as the two loops would. Null but for float32 and float64.
 loop find_multiply_add(dtype type) noexcept;

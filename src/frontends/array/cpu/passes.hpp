@@ -33,6 +33,8 @@ inline constexpr std::int64_t mask_chunk = 1 << 16;
 inline constexpr std::int64_t mask_bytes_for_an_element = 128;
 /// Sets `ends` to the number of bytes that are not zero, up to the end of each chunk.
 void count_true(const std::byte* mask, std::int64_t length, std::int64_t* ends);
+/// Whether one of the bytes is `truth`, where any but zero is true. It stops at the first.
+bool has_truth(const std::byte* mask, std::int64_t length, bool truth) noexcept;
 enum class mask_move : std::uint8_t {
   /// The indices of the true elements go to `packed`.
   list,
@@ -47,5 +49,20 @@ void move_by_mask(mask_move how, const std::byte* mask, std::int64_t length,
 /// Sets `order` to the indices that sort each row of `keys`, which it overwrites. All three hold
 /// 64-bit words, and `spare` twice as many as the others.
 void sort(std::byte* keys, std::byte* order, std::byte* spare, row_block rows);
+
+inline constexpr std::int64_t longest_ranked_row = 128;
+/// A stable sort of real numbers or integers, whose time grows with the square of a row's length.
+/// `result` gets the elements, or with `gives_order` their int64 indices.
+void sort_by_ranks(dtype type, const std::byte* elements, row_block rows, bool gives_order,
+                   std::byte* result);
+
+/// The line through `size` points, at least one, whose `knots` ascend.
+struct polyline {
+  const double* knots;
+  const double* heights;
+  std::int64_t size;
+};
+/// Its height at each of `count` places. Beyond its ends it is level.
+void interpolate(const polyline& line, const double* places, std::int64_t count, double* heights);
 
 } // namespace quiesce::arrays::cpu

@@ -73,9 +73,11 @@ void run_scatter_fold(const kernel& work, const addresses& memory) {
 
 std::int64_t cost_of_element(const kernel& work) noexcept {
   constexpr std::array simple{
-      op::abs,      op::add,      op::bitwise_and, op::bitwise_or, op::bitwise_xor, op::copy,
-      op::equal,    op::less,     op::less_equal,  op::load,       op::maximum,     op::minimum,
-      op::multiply, op::negative, op::not_equal,   op::position,   op::subtract,    op::where};
+      op::abs,      op::add,         op::bitwise_and, op::bitwise_or, op::bitwise_xor, op::copy,
+      op::equal,    op::less,        op::less_equal,  op::load,       op::maximum,     op::minimum,
+      op::multiply, op::negative,    op::not_equal,   op::position,   op::subtract,    op::where,
+      op::ceil,     op::floor,       op::trunc,       op::round,      op::isnan,       op::isinf,
+      op::isfinite, op::exponent_of, op::mantissa_of};
   constexpr std::int64_t without_vectors = 8;
   constexpr std::int64_t long_row = 64;
   const bool is_serial = work.scatters() || (work.output == sink::fold &&

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 
 #ifdef __x86_64__
@@ -82,33 +83,29 @@ constexpr std::array<vector_function, 23> vector_functions{{
 /// Set before any loop that uses one is handed out.
 constinit std::array<std::array<void*, 2>, vector_functions.size()> vector_symbols{};
 
-// A function that takes a vector has to be compiled for it. The last vector of a block is padded,
-// so that a value's result does not depend on its place. NOLINTBEGIN(bugprone-macro-parentheses)
+// A function that takes a vector has to be compiled for it. NOLINTBEGIN(bugprone-macro-parentheses)
 #define QUIESCE_DEFINE_CALLER(name, instructions, bytes)                                           \
   template <class T>                                                                               \
   [[gnu::target(instructions)]] void name(void* symbol, bool binary, scalar_function judge,        \
                                           T* out, const T* a, const T* b, std::int64_t count) {    \
     using vector [[gnu::vector_size(bytes)]] = T;                                                  \
     constexpr std::int64_t lanes = bytes / sizeof(T);                                              \
-    vector x{};                                                                                    \
-    vector y{};                                                                                    \
     for (std::int64_t i = 0; i < count; i += lanes) {                                              \
-      const bool whole = count - i >= lanes;                                                       \
-      const auto rest = static_cast<std::size_t>(count - i) * sizeof(T);                           \
-      whole ? std::memcpy(&x, a + i, bytes) : std::memcpy(&x, a + i, rest);                        \
-      if (binary) whole ? std::memcpy(&y, b + i, bytes) : std::memcpy(&y, b + i, rest);            \
+      vector x;                                                                                    \
+      vector y;                                                                                    \
+      std::memcpy(&x, a + i, bytes);                                                               \
+      std::memcpy(&y, b + i, bytes);                                                               \
       const vector z = binary ? reinterpret_cast<vector (*)(vector, vector)>(symbol)(x, y)         \
                               : reinterpret_cast<vector (*)(vector)>(symbol)(x);                   \
       if constexpr (sizeof(T) == 8) {                                                              \
         if (judge && has_infinity(z)) {                                                            \
           using results_type = std::array<T, lanes>;                                               \
           const auto results = __builtin_bit_cast(results_type, z);                                \
-          store_judged(judge, results.data(), out + i, a + i, (binary ? b : a) + i,                \
-                       std::min(lanes, count - i));                                                \
+          store_judged(judge, results.data(), out + i, a + i, b + i, lanes);                       \
           continue;                                                                                \
         }                                                                                          \
       }                                                                                            \
-      whole ? std::memcpy(out + i, &z, bytes) : std::memcpy(out + i, &z, rest);                    \
+      std::memcpy(out + i, &z, bytes);                                                             \
     }                                                                                              \
   }
 // NOLINTEND(bugprone-macro-parentheses)
@@ -116,20 +113,38 @@ QUIESCE_DEFINE_CALLER(call_avx2, "avx2", 32)
 QUIESCE_DEFINE_CALLER(call_avx512, "avx512f", 64)
 #undef QUIESCE_DEFINE_CALLER
 
+/// The last vector is padded, so that a value's result does not depend on its place.
+template <class T>
+void call_in_vectors(void* symbol, bool binary, scalar_function judge, T* out, const T* a,
+                     const T* b, std::int64_t count) {
+  const auto call = vector_bytes() == 64 ? call_avx512<T> : call_avx2<T>;
+  const std::int64_t rest = count & ((vector_bytes() / std::int64_t{sizeof(T)}) - 1);
+  const std::int64_t whole = count - rest;
+  if (!binary) b = a;
+  call(symbol, binary, judge, out, a, b, whole);
+  if (rest == 0) return;
+  std::array<T, 64 / sizeof(T)> x{};
+  std::array<T, 64 / sizeof(T)> y{};
+  std::copy_n(a + whole, rest, x.data());
+  std::copy_n(b + whole, rest, y.data());
+  call(symbol, binary, judge, x.data(), x.data(), y.data(), rest);
+  std::copy_n(x.data(), rest, out + whole);
+}
+
 template <class T>
 [[gnu::target("avx2"), gnu::noinline]] void run_function(std::size_t index, T* out, const T* a,
                                                          const T* b, std::int64_t count) {
   const vector_function& function = vector_functions[index];
-  const auto call = vector_bytes() == 64 ? call_avx512<T> : call_avx2<T>;
   void* const symbol = vector_symbols[index][sizeof(T) / 8];
   const auto limit = static_cast<T>(sizeof(T) == 4 ? function.float_limit : function.double_limit);
   int beyond = 0;
   for (std::int64_t i = 0; i < (function.exact ? count : 0); ++i) beyond |= math::abs(a[i]) > limit;
   const scalar_function judge = sizeof(T) == 8 ? judge_of_overflow(function.code) : nullptr;
-  if (beyond == 0) return call(symbol, info_of(function.code).arity == 2, judge, out, a, b, count);
+  if (beyond == 0)
+    return call_in_vectors(symbol, info_of(function.code).arity == 2, judge, out, a, b, count);
   for (std::int64_t first = 0, last = 0; first < count; first = last + 1) {
     for (last = first; last < count && !(math::abs(a[last]) > limit);) ++last;
-    call(symbol, false, judge, out + first, a + first, b, last - first);
+    call_in_vectors(symbol, false, judge, out + first, a + first, b, last - first);
     if (last < count) out[last] = static_cast<T>(function.exact(a[last]));
   }
 }

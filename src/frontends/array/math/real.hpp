@@ -275,13 +275,27 @@ template <class T> T ldexp(T x, T exponent) {
   }
   return x * power_of_two(exponent > most ? most : exponent < least ? least : exponent);
 }
+/// The bits of `x`, or if it is below 1 those of a multiple that is not subnormal.
+template <class T> typename fields<T>::bits normal_bits(T x) {
+  using bits = typename fields<T>::bits;
+  return __builtin_bit_cast(bits,
+                            x * (::fabs(x) < T(1) ? T(bits{1} << fields<T>::fraction) : T(1)));
+}
 /// The exponent that `frexp` gives.
 template <class T> int exponent_of(T x) {
-  constexpr int fraction = fields<T>::fraction;
-  const T shift = ::fabs(x) < T(1) ? T(fraction) : T(0); // No subnormal number is left.
-  const auto bits = __builtin_bit_cast(typename fields<T>::bits, abs(x) * power_of_two(shift));
-  const T exponent = T(static_cast<int>(bits >> fraction) + 1 - fields<T>::bias) - shift;
-  return static_cast<int>((x != 0) & isfinite(x) ? exponent : T(0));
+  using bits = typename fields<T>::bits;
+  constexpr bits bias = fields<T>::bias - 1;
+  const bits field = normal_bits(x) << 1 >> (fields<T>::fraction + 1);
+  const bits exponent = field - (::fabs(x) < T(1) ? bias + fields<T>::fraction : bias);
+  return static_cast<int>((x != 0) & isfinite(x) ? exponent : 0);
+}
+/// The mantissa that `frexp` gives.
+template <class T> T mantissa_of(T x) {
+  using bits = typename fields<T>::bits;
+  constexpr bits field = bits{(2 * fields<T>::bias) + 1} << fields<T>::fraction;
+  const bits mantissa =
+      (normal_bits(x) & ~field) | (bits{fields<T>::bias - 1} << fields<T>::fraction);
+  return (x != 0) & isfinite(x) ? __builtin_bit_cast(T, mantissa) : x;
 }
 
 inline constexpr double ln_2 = 0.693147180559945309417;

@@ -38,7 +38,7 @@ inline constexpr unsigned numbers = ordered | complexes;
   X(bitwise_count, 1, integers) X(cbrt, 1, reals) X(exp2, 1, reals) X(exponent_of, 1, reals)       \
   X(fmod, 2, ordered) X(gcd, 2, integers) X(ldexp, 2, reals) X(random_bits, 2, words)              \
   X(fmax, 2, reals) X(fmin, 2, reals) X(cube, 1, reals) X(fourth_power, 1, reals)                   \
-  X(tan, 1, floats) X(tanh, 1, floats) X(trunc, 1, reals)
+  X(mantissa_of, 1, reals) X(tan, 1, floats) X(tanh, 1, floats) X(trunc, 1, reals)
 
 // Those that are rewritten as others before they reach a kernel.
 #define QUIESCE_REWRITTEN_OPERATIONS(X)                                                            \
