@@ -14,6 +14,7 @@ from quiesce.array import (
     _exchange,
     _foreign,
     _indexing,
+    _numbers,
     _numpy_methods,
     _printing,
     _protocols,
@@ -21,6 +22,7 @@ from quiesce.array import (
 )
 from quiesce.array._dtypes import astype
 from quiesce.array._products import matmul
+from quiesce.array._shortcuts import with_shortcut
 from quiesce.array._views import matrix_transpose
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
@@ -134,5 +136,7 @@ _ATTRIBUTES: dict[str, object] = {
     "_set_shape": _indexing.set_shape,
     "_to_buffer": _exchange.to_buffer,
 }
-for _name, _value in (_ATTRIBUTES | _numpy_methods.ATTRIBUTES | _recognition.ATTRIBUTES).items():
-    setattr(Array, _name, _value)
+for _name, _value in (
+    _ATTRIBUTES | _numpy_methods.ATTRIBUTES | _recognition.ATTRIBUTES | _numbers.ATTRIBUTES
+).items():
+    setattr(Array, _name, with_shortcut(f"Array.{_name}", _value))

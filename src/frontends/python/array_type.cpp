@@ -109,6 +109,17 @@ bool is_inherited(PyObject* self) {
   }
 }
 
+/// The classes of the module `numbers`, by kind. As in NumPy, a bool is no number.
+constinit std::array<PyObject*, 5> number_classes{};
+
+/// `isinstance` asks for this if the type itself does not match. One type has scalars of every
+/// kind, and other arrays too, so it cannot be registered as a number.
+nb::object class_of(PyObject* self) {
+  PyObject* const number =
+      is_scalar(self) ? number_classes[static_cast<std::size_t>(kind_of(type_of(self)))] : nullptr;
+  return nb::borrow(number ? number : reinterpret_cast<PyObject*>(array_class));
+}
+
 template <auto Get>
 PyGetSetDef attribute(const char* name, const char* help, setter set = nullptr) {
   const getter get = [](PyObject* self, void*) { return as_slot([self] { return Get(self); }); };
@@ -136,6 +147,7 @@ PyGetSetDef* attributes() {
                                                                       "The number of dimensions."),
       attribute<[](self x) { return nb::int_(layout_of(x).size()); }>("size",
                                                                       "The number of elements."),
+      attribute<class_of>("__class__", nullptr),
       attribute<[](self x) { return nb::bool_(is_inherited(x)); }>("_is_inherited", nullptr),
       attribute<[](self x) { return nb::bool_(is_scalar(x)); }>("_is_scalar", nullptr),
       attribute<[](self x) { return nb::bool_(bare_value(x) || to_array(x).writable); }>(
@@ -152,6 +164,11 @@ PyObject* first_method(PyObject* self, PyObject*) {
 } // namespace
 
 void bind_array(nb::module_& module) {
+  const auto number = [numbers = nb::module_::import_("numbers")](const char* name) {
+    return nb::object(numbers.attr(name)).release().ptr();
+  };
+  number_classes = {nullptr, number("Integral"), number("Integral"), number("Real"),
+                    number("Complex")};
   static std::array methods{PyMethodDef{"_first", first_method, METH_NOARGS, nullptr},
                             PyMethodDef{}};
   static std::array members{

@@ -1,7 +1,11 @@
 """What is a scalar, a copy or a view in NumPy is one here."""
 
 import copy
+import io
+import json
+import numbers
 import pickle
+import statistics
 
 import numpy as np
 import pytest
@@ -163,3 +167,31 @@ def test_a_scalar_has_the_hash_of_its_value(device):
     assert missing in {missing}
     with pytest.raises(TypeError, match="unhashable"):
         hash(x[0, ...])
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int64", "float16", "float64", "complex64"])
+def test_a_scalar_is_the_kind_of_number_that_numpys_is(dtype, device):
+    def kinds(x):
+        classes = (numbers.Number, numbers.Complex, numbers.Real, numbers.Integral)
+        values = (x[0], x.sum(dtype=dtype), x[0, ...], x)
+        return [[isinstance(value, each) for each in classes] for value in values]
+
+    a = np.ones(LARGE, dtype)
+    assert kinds(ours(a, device)) == kinds(a)
+    assert isinstance(ours(a, device)[0], xp.Array) and "item" in dir(ours(a, device)[0])
+
+
+def test_json_and_statistics_take_scalars(device):
+    def results(x):
+        file, items = io.StringIO(), list(x)
+        json.dump({"mean": x.mean(), "items": items}, file, indent=1)
+        summaries = (statistics.mean, statistics.median, statistics.variance, statistics.stdev)
+        return file.getvalue(), json.dumps(x.max()), [float(each(items)) for each in summaries]
+
+    a = np.array([0.5, 2, 4.25, 1])
+    assert results(ours(a, device)) == results(a)
+    for refused in (xp.ones(1), xp.ones(()), xp.ones(1, complex)[0], object()):
+        with pytest.raises(TypeError, match="not JSON serializable"):
+            json.dumps(refused)
+    with pytest.raises(TypeError, match="asarray"):
+        xp.Array(3)
