@@ -1,6 +1,6 @@
 """Fails a test that skips for want of something which QUIESCE_TEST_LACKS does not list.
 
-docs/building.md has the rule.
+docs/testing.md has the rule.
 """
 
 import os

@@ -1,5 +1,5 @@
 // The `main` of every GoogleTest program. It fails a test that skips for want of something which
-// QUIESCE_TEST_LACKS does not list; docs/building.md has the rule.
+// QUIESCE_TEST_LACKS does not list; docs/testing.md has the rule.
 #include <gmock/gmock.h>
 
 #include <cstdlib>

@@ -1,4 +1,4 @@
-// What must hold for any input to either reader. docs/building.md says how to run it with
+// What must hold for any input to either reader. docs/testing.md says how to run it with
 // libFuzzer.
 #include "tools/io/fuzz_readers.hpp"
 
