@@ -21,9 +21,10 @@ void end_process_after(double seconds) {
                "running the abandoned work. The process ends now.\n",
                seconds);
   // A second `exit` may block until the first has ended. These two do what is left of it.
-  std::fflush(nullptr);
+  // `fcloseall` only flushes, as `exit` does. `fflush` would wait for a thread that reads a stream.
+  fcloseall();
   abi::__cxa_finalize(nullptr);
-  std::fflush(nullptr);
+  fcloseall();
   std::_Exit(final_status.load()());
 }
 

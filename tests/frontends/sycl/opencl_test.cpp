@@ -126,6 +126,9 @@ TEST_F(SyclOpenCl, AFailingExitEndsThoughAKernelDoesNot) {
     });
     while (flag(*state) == 0) std::this_thread::yield();
     std::fputs("buffered", fdopen(STDERR_FILENO, "w"));
+#if !__GLIBC_PREREQ(2, 38) // From then on, `exit` itself waits for a stream's lock.
+    flockfile(stdin);      // As a thread that waits for input does.
+#endif
     std::exit(3);
   };
   setenv("QUIESCE_STALL", "0.1", 1); // The child makes its runtime anew.
