@@ -128,6 +128,8 @@ def own_array(
     if isinstance(like, Array):
         device = device or like.device
     if order is not None:
+        if copy is None and _foreign.is_odd_and_out_of_order(obj, order):
+            copy = True  # Otherwise the copy would stand for a view, and be read-only.
         return _in_order(own_array(obj, dtype, device=device, copy=copy), order, copy)
     if dtype is not None:
         dtype = _core.as_dtype(dtype)

@@ -85,21 +85,31 @@ def _has_our_type(values: Any) -> bool:
     return isinstance(getattr(_core, values.dtype.name, None), DType)
 
 
-def unsharable_view(obj: Any, dtype: Any, order: str | None) -> Any:
-    """What `numpy.asarray` gives, if that is a view of numbers that we would have to copy."""
+def _has_odd_layout(obj: Any) -> bool:
+    """Whether it is an array of NumPy's whose elements we cannot use where they lie."""
     numpy = sys.modules.get("numpy")
     if not numpy or not isinstance(obj, numpy.ndarray):
-        return None
+        return False
     # NumPy aligns a complex number only as one of its parts.
     has_odd_steps = obj.dtype.kind == "c" and any(
         n > 1 and step % obj.itemsize for n, step in zip(obj.shape, obj.strides, strict=True)
     )
-    is_plain = obj.flags.aligned and obj.dtype.isnative and not has_odd_steps
-    if is_plain or _core.as_device(None) != "cpu" or (dtype is not None and obj.dtype != dtype):
+    return has_odd_steps or not (obj.flags.aligned and obj.dtype.isnative)
+
+
+def is_odd_and_out_of_order(obj: Any, order: str) -> bool:
+    """Whether we have to copy it for its layout, and NumPy would for that order."""
+    return order.upper() in ("C", "F") and _has_odd_layout(obj) and not obj.flags[order.upper()]
+
+
+def unsharable_view(obj: Any, dtype: Any, order: str | None) -> Any:
+    """What `numpy.asarray` gives, if that is a view of numbers that we would have to copy."""
+    if not _has_odd_layout(obj) or _core.as_device(None) != "cpu":
         return None
-    if not _has_our_type(obj):
+    if (dtype is not None and obj.dtype != dtype) or not _has_our_type(obj):
         return None
     refuse_masked(obj)
+    numpy = sys.modules["numpy"]
     view = numpy.asarray(obj, order=order)
     return view if numpy.may_share_memory(view, obj) else None
 

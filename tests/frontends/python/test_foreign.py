@@ -152,6 +152,15 @@ def test_a_write_reaches_an_odd_layout_or_is_refused(layout):
     assert values.tolist() == [4 + 2j, 6]
 
 
+@pytest.mark.parametrize("layout", ["unaligned", "field", "swapped"])
+def test_an_odd_layout_that_is_made_contiguous_can_be_written(layout):
+    values = LAYOUTS[layout](np.arange(4.0))[::2]
+    for make in (xp.ascontiguousarray, xp.asfortranarray):
+        copy = make(values)
+        copy += 1
+        assert (copy.tolist(), values.tolist()) == ([1, 3], [0, 2])
+
+
 def test_bytes_are_text():
     for make in (xp.asarray, xp.array, xp.atleast_1d):
         assert make(b"12").dtype == "S2" and make(b"12").item() == b"12"
