@@ -12,4 +12,7 @@ def with_shortcut(name: str, function: Any) -> Any:
     """`function` behind the shortcut of that name, if there is one. A method's is "Array.name"."""
     if not _core.has_shortcut(name):
         return function
-    return update_wrapper(_core.guarded(name, function, None, None), function)
+    quick = update_wrapper(_core.guarded(name, function, None, None), function)
+    if name.startswith("Array."):  # Under its own name, pickle would find `function`.
+        vars(quick)["__reduce__"] = lambda: (getattr, (_core.Array, name.removeprefix("Array.")))
+    return quick

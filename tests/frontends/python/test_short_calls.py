@@ -247,3 +247,9 @@ def test_many_integers_of_a_narrow_range_are_made_unique(dtype, rng):
 def test_a_complex_product_does_not_depend_on_its_place(dtype, rng):
     a, b = (xp.array(rng.normal(size=(64, 2)) @ [1, 1j], dtype) for _ in range(2))
     assert (a * b).tolist() == [(x * y).item() for x, y in zip(a, b, strict=True)]
+
+
+@pytest.mark.parametrize("name", ["sum", "max", "reshape", "copy", "astype"])
+def test_a_method_with_a_shortcut_can_be_pickled(name):
+    method = getattr(xp.Array, name)
+    assert pickle.loads(pickle.dumps(method)) is method
