@@ -21,6 +21,11 @@ def _rows(a: ArrayLike, axis: int | None, kind: str | None, order: Any) -> Array
     return reshape(x, -1) if axis is None else moveaxis(x, axis, -1)
 
 
+def _suits_numpy(x: Array) -> bool:
+    """With AVX-512, the default sort of NumPy 2.4 can leave float16 out of order."""
+    return x.device == "cpu" and x.dtype.kind != "c" and x.dtype is not _core.float16
+
+
 def _order_of_rows(rows: Array, descending: bool) -> Array:
     if (
         not descending
@@ -63,11 +68,11 @@ def sort(
 ) -> Array:
     """A copy of `a` that is sorted along `axis`; with None, a flat one."""
     is_plain = type(a) is Array and axis == -1 and kind is order is None and not descending
-    if is_plain and a.ndim > 0 and a.device == "cpu" and (result := sorted_at_once(a)) is not None:
+    if is_plain and a.ndim > 0 and _suits_numpy(a) and (result := sorted_at_once(a)) is not None:
         return result
     rows = _rows(a, axis, kind, order)
     result = None
-    if rows.device == "cpu" and rows.dtype.kind != "c":
+    if _suits_numpy(rows):
         result = sorted_rows(rows[..., ::-1] if descending else rows)
     if result is None:
         result = take_along_axis(rows, _order_of_rows(rows, descending))

@@ -165,6 +165,14 @@ def test_short_rows_are_sorted_stably(dtype, rng):
         assert_equal(xp.argsort(xp.array(a), 0), np.argsort(a, 0, stable=True))
 
 
+@pytest.mark.parametrize("size", [2000, 9000])
+def test_half_precision_with_ties_is_sorted(size, rng):
+    for _ in range(20):
+        a = rng.integers(-5, 5, size).astype("float16")
+        a[rng.integers(0, size, 4)] = -np.inf
+        assert_equal(xp.sort(xp.array(a)), np.sort(a, stable=True))
+
+
 @pytest.mark.parametrize("size", [33, 2048, 2049, 70_000])
 def test_keys_that_crowd_together_are_sorted(size, rng):
     a = rng.integers(0, 2**62, size) >> rng.integers(0, 62, size)
