@@ -55,7 +55,11 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   # Lets a prefetch claim its line for writing. Older processors treat it as a no-op.
   target_compile_options(quiesce_engine PRIVATE -mprfchw)
 endif()
-quiesce_compile_by_folder(quiesce_engine api+debug+replay+submit cluster+device graph+interfaces wait+trace)
+# Otherwise each folder is a unit, because a test reads from the objects which layer calls which.
+if(QUIESCE_SANITIZE)
+  set(joined api+debug+replay+submit cluster+device graph+interfaces wait+trace)
+endif()
+quiesce_compile_by_folder(quiesce_engine ${joined})
 
 add_library(quiesce SHARED)
 target_link_libraries(quiesce PRIVATE $<BUILD_INTERFACE:quiesce_engine>)
