@@ -7,7 +7,7 @@
 #include <quiesce/mpi.hpp>
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::bench {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <quiesce/mpi.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -5,7 +5,7 @@
 #include <quiesce/quiesce.h>
 #include <quiesce/quiesce.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::bench {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <quiesce/quiesce.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -2,7 +2,7 @@
 #include "rows.hpp"
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <exception>
 

@@ -6,7 +6,7 @@
 #include <quiesce/detail/transport.hpp>
 #include <quiesce/linalg.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <ctime>

@@ -1,7 +1,7 @@
 // Filling the operands on all cores, and checking an answer in O(n^2) by its product with a vector.
 #include "problems.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstdint>

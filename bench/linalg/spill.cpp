@@ -5,7 +5,7 @@
 
 #include <quiesce/linalg.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>

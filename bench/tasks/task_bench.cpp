@@ -4,7 +4,7 @@
 #include "workload.hpp"
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <climits>
 #include <cmath>

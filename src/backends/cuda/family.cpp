@@ -4,7 +4,7 @@
 #include "base/process/fork_generation.hpp"
 #include "engine/interfaces/builtin_backends.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -10,7 +10,7 @@
 #include "backends/cuda/stream_event.hpp"
 #include "base/loader/cuda_copy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

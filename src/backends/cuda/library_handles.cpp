@@ -2,7 +2,7 @@
 
 #include <cublas_v2.h>
 #include <cusolverDn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <mutex>

@@ -2,7 +2,7 @@
 
 #include "base/loader/cuda_api.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <optional>

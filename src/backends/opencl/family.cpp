@@ -5,7 +5,7 @@
 
 #include <quiesce/opencl_device.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include "base/host/limits.hpp"
 #include "base/loader/opencl_usm.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "backends/opencl/programs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #include "base/text/text.hpp"
 #include "engine/interfaces/element_type.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cstring>

@@ -3,7 +3,7 @@
 #include "base/process/exit_flag.hpp"
 #include "base/text/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

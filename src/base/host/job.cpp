@@ -2,7 +2,7 @@
 
 #include "base/host/affinity.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "base/loader/cuda_api.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <mutex>

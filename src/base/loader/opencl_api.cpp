@@ -2,7 +2,7 @@
 
 #include "base/text/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::opencl {
 

@@ -1,6 +1,6 @@
 #include "base/text/bytes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

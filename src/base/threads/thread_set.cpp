@@ -2,7 +2,7 @@
 
 #include "base/host/address_space.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <atomic>

@@ -10,7 +10,7 @@
 #include "engine/trace/profiler_range.hpp"
 #include "engine/wait/child_tasks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

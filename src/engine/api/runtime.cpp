@@ -13,7 +13,7 @@
 #include <quiesce/error.hpp>
 #include <quiesce/this_thread.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 

@@ -3,7 +3,7 @@
 #include "base/text/text.hpp"
 #include <quiesce/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

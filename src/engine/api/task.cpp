@@ -7,7 +7,7 @@
 
 #include <quiesce/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -4,7 +4,7 @@
 #include "engine/wait/inspect.hpp"
 #include "engine/wait/stall.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include "engine/graph/graph.hpp"
 #include "engine/submit/local_runtime.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::detail {
 namespace {

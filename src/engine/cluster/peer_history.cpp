@@ -2,7 +2,7 @@
 
 #include "engine/graph/node.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <quiesce/error.hpp>
 #include <quiesce/error_type.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 #include <ranges>

@@ -12,7 +12,7 @@
 #include <quiesce/error.hpp>
 #include <quiesce/reduce.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::detail {
 namespace {

@@ -9,7 +9,7 @@
 
 #include <quiesce/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 
 namespace quiesce::detail {

@@ -6,7 +6,7 @@
 #include "engine/graph/dispatch.hpp"
 #include "engine/graph/view_state.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

@@ -1,6 +1,6 @@
 #include "engine/device/device_trace.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::detail {
 

@@ -11,7 +11,7 @@
 
 #include <quiesce/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

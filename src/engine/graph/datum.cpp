@@ -8,7 +8,7 @@
 
 #include <quiesce/data.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "engine/graph/unseen_errors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

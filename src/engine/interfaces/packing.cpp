@@ -2,7 +2,7 @@
 
 #include <quiesce/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <memory>

@@ -7,7 +7,7 @@
 #include <quiesce/error.hpp>
 
 #include <boost/container/small_vector.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <future>

@@ -3,7 +3,7 @@
 #include "engine/replay/segment_run.hpp"
 #include "engine/submit/graph_edit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include "engine/submit/submit.hpp"
 
 #include <boost/container/small_vector.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <mutex>

@@ -3,7 +3,7 @@
 #include "engine/submit/local_runtime.hpp"
 #include "engine/submit/submit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::detail {
 namespace {

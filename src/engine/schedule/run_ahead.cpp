@@ -4,7 +4,7 @@
 #include "engine/graph/dispatch.hpp"
 #include "engine/graph/funnelled.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 #include <unordered_set>

@@ -7,7 +7,7 @@
 #include "engine/submit/summaries.hpp"
 #include "engine/submit/sync_node.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <quiesce/error.hpp>
 #include <quiesce/runtime.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::detail {
 namespace {

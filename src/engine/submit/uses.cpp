@@ -10,7 +10,7 @@
 #include <quiesce/error.hpp>
 
 #include <boost/container/small_vector.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <unordered_map>
 

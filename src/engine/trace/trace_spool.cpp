@@ -2,7 +2,7 @@
 
 #include "engine/trace/trace_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

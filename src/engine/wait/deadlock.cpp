@@ -4,7 +4,7 @@
 #include "engine/graph/view_state.hpp"
 #include "engine/wait/inspect.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>

@@ -9,7 +9,7 @@
 #include "engine/wait/stall.hpp"
 #include "engine/wait/wait.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdlib>

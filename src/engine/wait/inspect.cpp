@@ -4,7 +4,7 @@
 #include "engine/graph/task_scope.hpp"
 #include "engine/graph/view_state.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <limits>

@@ -5,7 +5,7 @@
 #include "engine/wait/inspect.hpp"
 #include "engine/wait/live_runtimes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <ranges>

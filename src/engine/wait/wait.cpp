@@ -17,7 +17,7 @@
 #include <quiesce/graph.hpp>
 #include <quiesce/interruption.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cmath>

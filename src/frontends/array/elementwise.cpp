@@ -5,7 +5,7 @@
 #include "frontends/array/transfer.hpp"
 #include "frontends/array/types/errors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

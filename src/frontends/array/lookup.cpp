@@ -7,7 +7,7 @@
 #include "frontends/array/reduction.hpp"
 #include "frontends/array/types/errors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::arrays {
 

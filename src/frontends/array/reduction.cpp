@@ -5,7 +5,7 @@
 #include "frontends/array/kernel_builder.hpp"
 #include "frontends/array/types/errors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

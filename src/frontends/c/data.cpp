@@ -1,7 +1,7 @@
 // Data, parts, loans and host views for C.
 #include "frontends/c/objects.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::c {
 namespace {

@@ -1,6 +1,6 @@
 #include "frontends/c/handles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 
 #include <mutex>

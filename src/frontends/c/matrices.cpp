@@ -1,7 +1,7 @@
 // Grids and matrices for C.
 #include "frontends/c/matrices.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 

@@ -2,7 +2,7 @@
 
 #include <quiesce/linalg.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 
 #include <new>

@@ -2,7 +2,7 @@
 #include "base/containers/small_vector.hpp"
 #include "frontends/c/objects.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

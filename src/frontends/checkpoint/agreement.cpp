@@ -2,7 +2,7 @@
 
 #include <quiesce/error_type.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <future>

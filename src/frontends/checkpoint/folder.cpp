@@ -1,7 +1,7 @@
 #include "frontends/checkpoint/folder.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 #include <sys/file.h>
 #include <sys/stat.h>

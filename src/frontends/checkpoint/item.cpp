@@ -1,6 +1,6 @@
 #include "frontends/checkpoint/item.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include "frontends/checkpoint/piece.hpp"
 #include "frontends/checkpoint/snapshot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::checkpoints {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "base/host/limits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

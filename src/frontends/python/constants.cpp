@@ -6,7 +6,7 @@
 #include "frontends/python/errors.hpp"
 #include "frontends/python/values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::python {
 namespace {

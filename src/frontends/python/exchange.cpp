@@ -6,7 +6,7 @@
 #include "frontends/python/dlpack.hpp"
 #include "frontends/python/values.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

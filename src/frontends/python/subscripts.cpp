@@ -9,7 +9,7 @@
 #include "frontends/python/importing.hpp"
 #include "frontends/python/scalars.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>

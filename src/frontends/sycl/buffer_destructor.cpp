@@ -5,7 +5,7 @@
 #include "frontends/sycl/placeholders.hpp"
 #include "frontends/sycl/plug_ins.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace sycl::detail {
 namespace {

@@ -8,7 +8,7 @@
 #include <sycl/detail/queue/queue.hpp>
 #include <sycl/detail/spirv/code.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 #include <unordered_map>

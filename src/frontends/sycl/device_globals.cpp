@@ -5,7 +5,7 @@
 #include <sycl/detail/queue/device_global_listing.hpp>
 #include <sycl/detail/queue/usm.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

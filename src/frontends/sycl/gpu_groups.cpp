@@ -2,7 +2,7 @@
 
 #include "frontends/sycl/errors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace sycl::detail {
 

@@ -5,7 +5,7 @@
 
 #include <sycl/detail/runtime/kernel_id.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

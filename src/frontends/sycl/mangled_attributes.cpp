@@ -4,7 +4,7 @@
 #include "base/text/demangle.hpp"
 #include <sycl/detail/kernel/attributes.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <optional>

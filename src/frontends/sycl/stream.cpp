@@ -9,7 +9,7 @@
 #include <sycl/detail/launch/cpu.hpp>
 #include <sycl/detail/queue/stream.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <map>

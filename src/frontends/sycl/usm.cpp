@@ -5,7 +5,7 @@
 
 #include <sycl/detail/queue/usm.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <map>

@@ -3,7 +3,7 @@
 
 #include "base/text/escape.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <string>

@@ -1,7 +1,7 @@
 // OpenBLAS gets no more callers than it has buffers for. many_callers.cpp is the program.
 #include "support/subprocess.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 namespace quiesce::testing {

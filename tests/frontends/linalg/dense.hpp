@@ -6,7 +6,7 @@
 
 #include <quiesce/linalg.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <array>

@@ -3,7 +3,7 @@
 #include "frontends/array/math/real.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

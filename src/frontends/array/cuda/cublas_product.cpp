@@ -4,7 +4,7 @@
 #include "frontends/array/cuda/library.hpp"
 
 #include <cublas_v2.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::arrays::gpu {
 namespace {

@@ -5,7 +5,7 @@
 #include "frontends/array/types/errors.hpp"
 
 #include <cufft.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <list>

@@ -3,7 +3,7 @@
 
 #include "base/loader/cuda_library.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::arrays::gpu {
 

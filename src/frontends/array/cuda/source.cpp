@@ -1,6 +1,6 @@
 #include "frontends/array/cuda/source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::arrays::gpu {
 namespace {

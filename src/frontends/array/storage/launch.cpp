@@ -2,7 +2,7 @@
 
 #include "frontends/array/storage/foreign_streams.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

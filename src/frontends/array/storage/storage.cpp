@@ -4,7 +4,7 @@
 #include "frontends/array/storage/host_limits.hpp"
 #include "frontends/array/types/errors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <numeric>

@@ -3,7 +3,7 @@
 #include "frontends/array/math/half.hpp"
 #include "frontends/array/types/errors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

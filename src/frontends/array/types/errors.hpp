@@ -1,7 +1,7 @@
 // What the array layer throws for bad arguments, by the names that Python gives them.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <stdexcept>

@@ -4,7 +4,7 @@
 
 #include <quiesce/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 #include <unistd.h>
 

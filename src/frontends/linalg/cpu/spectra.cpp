@@ -7,7 +7,7 @@
 
 #include <quiesce/linalg/spectra.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::linalg {
 namespace {

@@ -9,7 +9,7 @@
 #include <quiesce/cuda.hpp>
 
 #include <cublas_v2.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::linalg {
 

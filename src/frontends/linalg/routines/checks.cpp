@@ -1,7 +1,7 @@
 // The wording of the errors about operands.
 #include "frontends/linalg/routines/checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Pivots and reflectors in the forms that LAPACK and ScaLAPACK keep them in.
 #include "frontends/linalg/routines/records.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

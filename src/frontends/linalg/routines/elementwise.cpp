@@ -5,7 +5,7 @@
 #include "frontends/linalg/tasks/host_tasks.hpp"
 #include "frontends/linalg/tiles/local_tiles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::linalg {
 namespace {

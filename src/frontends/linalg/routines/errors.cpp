@@ -4,7 +4,7 @@
 #include <quiesce/linalg/spectra.hpp>
 #include <quiesce/packing.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::linalg {
 namespace {

@@ -2,7 +2,7 @@
 #include "frontends/linalg/routines/checks.hpp"
 #include "frontends/linalg/tasks/tile_tasks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -4,7 +4,7 @@
 #include "frontends/linalg/tasks/tile_tasks.hpp"
 #include "frontends/linalg/tiles/local_tiles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <exception>

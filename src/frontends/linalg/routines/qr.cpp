@@ -9,7 +9,7 @@
 #include "frontends/linalg/tasks/range_scaling.hpp"
 #include "frontends/linalg/tasks/reflections.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::linalg {
 namespace {

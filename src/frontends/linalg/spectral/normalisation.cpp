@@ -3,7 +3,7 @@
 #include "frontends/linalg/routines/copy.hpp"
 #include "frontends/linalg/tiles/local_tiles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -10,7 +10,7 @@
 
 #include <quiesce/linalg/spectra.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace quiesce::linalg {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <quiesce/runtime.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace sycl::detail {
 namespace {

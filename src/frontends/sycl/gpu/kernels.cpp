@@ -3,7 +3,7 @@
 #include "frontends/sycl/gpu/info.hpp"
 #include "frontends/sycl/gpu_groups.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <mutex>

@@ -3,7 +3,7 @@
 #include "frontends/sycl/graph/modifiable_graph.hpp"
 #include "frontends/sycl/graph_commands.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <iomanip>

@@ -3,7 +3,7 @@
 #include "frontends/sycl/buffer.hpp"
 #include "frontends/sycl/process_wide.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <queue>
 #include <unordered_set>

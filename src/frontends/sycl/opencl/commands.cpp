@@ -7,7 +7,7 @@
 #include "frontends/sycl/opencl/transfers.hpp"
 #include "frontends/sycl/stream.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace sycl::detail::opencl {
 namespace {

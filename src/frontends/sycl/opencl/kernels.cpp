@@ -1,6 +1,6 @@
 #include "frontends/sycl/opencl/kernels.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

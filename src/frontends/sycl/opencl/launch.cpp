@@ -2,7 +2,7 @@
 
 #include "frontends/sycl/gpu_groups.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

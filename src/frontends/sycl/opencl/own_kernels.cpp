@@ -2,7 +2,7 @@
 
 #include "frontends/sycl/opencl/api.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace sycl::detail::opencl {
 namespace {

@@ -3,7 +3,7 @@
 #include "tools/cli/ranks/collectives.hpp"
 #include "tools/io/scalar.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

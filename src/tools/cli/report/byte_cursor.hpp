@@ -3,7 +3,7 @@
 
 #include "tools/io/input.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

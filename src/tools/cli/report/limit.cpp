@@ -2,7 +2,7 @@
 #include "tools/cli/report/analysis.hpp"
 #include "tools/cli/report/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

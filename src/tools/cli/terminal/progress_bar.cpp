@@ -1,7 +1,7 @@
 // Redraws with carriage returns and spaces alone, which every terminal understands.
 #include "tools/cli/terminal/progress_bar.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
 #include "tools/cli/ranks/ranks.hpp"
 #include "tools/cli/terminal/stopwatch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
