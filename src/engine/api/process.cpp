@@ -1,6 +1,7 @@
 #include "engine/api/process.hpp"
 
 #include "base/process/exit_flag.hpp"
+#include "base/threads/thread_id.hpp"
 #include "engine/api/runtime_impl.hpp"
 #include "engine/wait/exit_wait.hpp"
 #include "engine/wait/live_runtimes.hpp"
@@ -83,10 +84,10 @@ void call_at_exit(void (*stage)()) noexcept {
 void watch_main_thread() {
   struct sentinel {
     ~sentinel() {
-      if (gettid() == getpid()) call_at_exit(early_exit_stage);
+      if (kernel_thread_id() == getpid()) call_at_exit(early_exit_stage);
     }
   };
-  if (gettid() == getpid()) {
+  if (kernel_thread_id() == getpid()) {
     [[maybe_unused]] thread_local const sentinel last_words;
   }
 }

@@ -1,5 +1,6 @@
 #include "engine/wait/exit_wait.hpp"
 
+#include "base/threads/thread_id.hpp"
 #include "base/threads/thread_set.hpp"
 #include "engine/graph/view_state.hpp"
 #include "engine/wait/exit_deadline.hpp"
@@ -45,7 +46,8 @@ constexpr bool is_success(int status) noexcept { return (status & 0xff) == 0; }
 /// A destructor can run before any handler of ours has seen the status: that of a thread-local on
 /// the main thread, or that of a new global when another thread exits, as one does to give up.
 bool exit_succeeds() noexcept {
-  return exit_outlook == outlook::unknown ? gettid() == getpid() : exit_outlook == outlook::success;
+  return exit_outlook == outlook::unknown ? kernel_thread_id() == getpid()
+                                          : exit_outlook == outlook::success;
 }
 
 /// An `exit` inside a handler goes on with the remaining ones and flushes the streams, with the new
@@ -137,8 +139,8 @@ void abandon(context& runtime, node& target) noexcept {
 
 void enter_exit(int status) noexcept {
   pid_t first = 0;
-  const bool is_first =
-      exiting_thread.compare_exchange_strong(first, gettid()) || first == gettid();
+  const bool is_first = exiting_thread.compare_exchange_strong(first, kernel_thread_id()) ||
+                        first == kernel_thread_id();
   if (!is_success(status) && !is_replaced) {
     exit_outlook = outlook::failure;
   } else if (outlook unknown = outlook::unknown; is_first) {
@@ -152,7 +154,7 @@ void enter_exit(int status) noexcept {
   for (int naps = 0; naps < 100; naps = exit_guards > 0 ? 0 : naps + 1) {
     std::this_thread::sleep_for(50ms);
   }
-  exiting_thread = gettid();
+  exiting_thread = kernel_thread_id();
 }
 
 exit_guard::~exit_guard() { --exit_guards; }
@@ -160,7 +162,7 @@ exit_guard::~exit_guard() { --exit_guards; }
 exit_guard::exit_guard() noexcept {
   ++exit_guards;
   pid_t none = 0;
-  exiting_thread.compare_exchange_strong(none, gettid());
+  exiting_thread.compare_exchange_strong(none, kernel_thread_id());
   on_exit(replace_success, nullptr);
 }
 

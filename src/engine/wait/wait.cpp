@@ -1,6 +1,7 @@
 #include "engine/wait/wait.hpp"
 
 #include "base/process/exit_flag.hpp"
+#include "base/threads/thread_id.hpp"
 #include "engine/graph/context.hpp"
 #include "engine/graph/dispatch.hpp"
 #include "engine/graph/funnelled.hpp"
@@ -115,8 +116,9 @@ private:
 };
 
 std::string thread_name(const context& owner) {
-  const std::string name =
-      gettid() == getpid() ? "the main thread" : fmt::format("thread {}", gettid());
+  const std::string name = kernel_thread_id() == getpid()
+                               ? "the main thread"
+                               : fmt::format("thread {}", kernel_thread_id());
   return owner.in_cluster() ? fmt::format("{} of rank {}", name, owner.rank()) : name;
 }
 

@@ -1,6 +1,7 @@
 #include "frontends/checkpoint/chunks.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <zlib.h>
 
 #include <cstring>

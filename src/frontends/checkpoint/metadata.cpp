@@ -1,6 +1,7 @@
 #include "frontends/checkpoint/metadata.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <bit>

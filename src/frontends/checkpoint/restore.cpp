@@ -3,6 +3,7 @@
 #include "frontends/checkpoint/folder.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 

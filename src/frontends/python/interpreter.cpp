@@ -1,5 +1,7 @@
 #include "frontends/python/interpreter.hpp"
 
+#include "base/threads/thread_id.hpp"
+
 #include <set>
 
 namespace quiesce::python {
@@ -48,7 +50,7 @@ bool has_frames_to_spare() {
 
 void wait_without_gil(const std::function<void()>& wait) {
   // Python handles signals on the main thread only.
-  const bool handles_signals = gettid() == getpid();
+  const bool handles_signals = detail::kernel_thread_id() == getpid();
   const bool may_run_tasks = !handles_signals && has_frames_to_spare();
   gil_released released;
   // A wait that can be interrupted leaves the tasks that it needs to other threads.

@@ -5,6 +5,7 @@
 #include <sycl/detail/common/exception.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

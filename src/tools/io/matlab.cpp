@@ -19,7 +19,8 @@ namespace {
 /// matio goes on after it has found a file damaged, and only logs that.
 thread_local std::string first_complaint;
 
-void note_complaint(int /*level*/, char* message) { // NOLINT(readability-non-const-parameter)
+/// The message is const in newer versions of matio.
+template <class Char> void note_complaint(int /*level*/, Char* message) {
   if (first_complaint.empty()) first_complaint = message;
 }
 

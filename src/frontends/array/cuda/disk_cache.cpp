@@ -1,5 +1,7 @@
 #include "frontends/array/cuda/disk_cache.hpp"
 
+#include "base/threads/thread_id.hpp"
+
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -106,7 +108,8 @@ void keep_cached(const std::string& key, const std::string& code) {
   if (folder.empty()) return;
   std::error_code failed;
   fs::create_directories(folder, failed);
-  const fs::path draft = folder / fmt::format("{}.{}.part", digest_of(key), gettid());
+  const fs::path draft =
+      folder / fmt::format("{}.{}.part", digest_of(key), detail::kernel_thread_id());
   std::ofstream file(draft, std::ios::binary);
   file << header_for(key, code) << code;
   file.close();

@@ -4,6 +4,7 @@
 #include "base/host/job.hpp"
 #include "base/host/limits.hpp"
 #include "base/loader/call_stack.hpp"
+#include "base/threads/thread_id.hpp"
 #include "frontends/drop_in/calls/variables.hpp"
 #include "frontends/drop_in/calls/workload.hpp"
 #include "frontends/drop_in/engine/routines.hpp"
@@ -64,8 +65,8 @@ result perform(const call& made, const site& at, bool may_refuse, bool& has_fail
 void stop(const char* cause) noexcept {
   // Only one thread may call `exit`. A handler of that one's may come here again.
   static constinit std::atomic<pid_t> stopping{0};
-  if (pid_t first = 0; !stopping.compare_exchange_strong(first, gettid())) {
-    while (first != gettid()) pause();
+  if (pid_t first = 0; !stopping.compare_exchange_strong(first, detail::kernel_thread_id())) {
+    while (first != detail::kernel_thread_id()) pause();
     std::_Exit(1);
   }
   std::fprintf(stderr,

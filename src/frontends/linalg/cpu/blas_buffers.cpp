@@ -1,6 +1,7 @@
 #include "frontends/linalg/cpu/blas_buffers.hpp"
 
 #include "base/host/address_space.hpp"
+#include "base/threads/thread_id.hpp"
 
 #include <quiesce/error.hpp>
 
@@ -67,7 +68,7 @@ void let_blas_pool_start() noexcept try {
   using namespace std::chrono_literals;
   const auto deadline = std::chrono::steady_clock::now() + 2s;
   for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
-    if (thread.path().filename() == std::to_string(gettid())) continue;
+    if (thread.path().filename() == std::to_string(detail::kernel_thread_id())) continue;
     while (is_starting(thread) && std::chrono::steady_clock::now() < deadline)
       std::this_thread::sleep_for(1ms);
   }
