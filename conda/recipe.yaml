@@ -56,7 +56,6 @@ requirements:
       - cuda-cudart-dev
       - cuda-nvrtc-dev
       - cuda-nvtx-dev
-      - libboost-devel
       - libcublas-dev
       - libcufft-dev
       - libcusolver-dev
