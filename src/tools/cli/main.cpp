@@ -1,4 +1,5 @@
 // Runs `quiesce`. This is the one place where a failure becomes a message and a status.
+#include "base/host/address_space.hpp"
 #include "base/text/escape.hpp"
 #include "tools/cli/command_line.hpp"
 #include "tools/cli/ranks/invocation.hpp"
@@ -84,6 +85,7 @@ int main(int argc, char** argv) {
     origin = cli::ranks::failure_origin::none;
   } catch (const std::bad_alloc&) {
     message = "out of memory";
+    if (quiesce::host::address_space_is_limited()) message += "; raise the limit (ulimit -v or -d)";
   } catch (const std::exception& failure) {
     message = quiesce::detail::one_line(failure.what());
     origin = cli::origin_of(failure);

@@ -2,8 +2,10 @@
 
 import os
 import re
+import shutil
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -35,6 +37,22 @@ def test_the_summary_says_when_there_was_no_call(quiesce):
 def test_libraries_that_are_preloaded_already_follow_ours(quiesce):
     found = quiesce("run", "printenv", "LD_PRELOAD", env={"LD_PRELOAD": "libm.so.6"}).strip()
     assert "libquiesce-lapack" in found.split(":")[0] and found.endswith(":libm.so.6")
+
+
+def test_the_libraries_may_be_in_a_folder_with_a_space(quiesce, tmp_path):
+    installed = Path(quiesce("run", "printenv", "LD_PRELOAD").strip().split(":")[0]).parent
+    moved = tmp_path / "my libraries"
+    moved.mkdir()
+    for name in ["libquiesce.so*", "libquiesce-*lapack.so*", "libquiesce-linalg.so*"]:
+        for library in installed.glob(name):
+            shutil.copy(library, moved, follow_symlinks=False)
+    for engines in installed.glob("quiesce-*"):
+        (moved / engines.name).symlink_to(engines)
+    settings = {"LD_LIBRARY_PATH": str(moved)}
+    arguments = ["run", "--min-size", 60, "--summary", sys.executable, "-c", PRODUCT]
+    result = quiesce.run(*arguments, env=settings)
+    assert (result.returncode, result.stdout) == (0, "216000.0\n")
+    assert re.search(r"\n  dgemm +1 +1 ", result.stderr) and "ld.so" not in result.stderr
 
 
 def test_address_sanitizer_lets_our_libraries_come_first(quiesce):

@@ -16,19 +16,31 @@ namespace {
 constexpr std::array changed_signals{SIGPIPE, SIGXFSZ};
 std::array<struct sigaction, changed_signals.size()> first_actions;
 
-/// Those that are beside the engine's own library.
+/// After the user's own folders, so that the program finds the libraries that it found before.
+void add_to_library_path(const std::string& folder) {
+  const char* const given = std::getenv("LD_LIBRARY_PATH");
+  const std::string all = given && *given != 0 ? fmt::format("{}:{}", given, folder) : folder;
+  setenv("LD_LIBRARY_PATH", all.c_str(), 1);
+}
+
+/// Those that are beside the engine's own library. A space would split an entry of LD_PRELOAD, so
+/// a folder with one goes into LD_LIBRARY_PATH instead.
 std::string libraries_to_preload() {
   const std::filesystem::path folder =
       std::filesystem::canonical(detail::libraries_named("libquiesce.so").at(0)).parent_path();
-  if (folder.string().find_first_of(" :") != std::string::npos) {
-    throw io::error("the loader cannot preload from {}, since that has a space or a colon in it; "
-                    "install Quiesce in another folder",
-                    io::excerpt(folder.string()));
+  const bool has_space = folder.string().find(' ') != std::string::npos;
+  if (folder.string().find_first_of(has_space ? ":;" : ":") != std::string::npos) {
+    throw io::error("the loader cannot preload from '{}', since that has a colon or a semicolon in "
+                    "it; install Quiesce in another folder",
+                    folder.string());
   }
-  std::string all = folder / QUIESCE_LAPACK_LIBRARY;
-  if (!std::filesystem::exists(all)) throw io::error("{} is missing", all);
-  if (const auto parallel = folder / QUIESCE_SCALAPACK_LIBRARY; std::filesystem::exists(parallel))
-    all.append(":").append(parallel);
+  if (const auto serial = folder / QUIESCE_LAPACK_LIBRARY; !std::filesystem::exists(serial))
+    throw io::error("{} is missing", serial.string());
+  if (has_space) add_to_library_path(folder);
+  const std::filesystem::path prefix = has_space ? std::filesystem::path() : folder;
+  std::string all = prefix / QUIESCE_LAPACK_LIBRARY;
+  if (std::filesystem::exists(folder / QUIESCE_SCALAPACK_LIBRARY))
+    all.append(":").append(prefix / QUIESCE_SCALAPACK_LIBRARY);
   return all;
 }
 
