@@ -9,6 +9,7 @@
 #include <quiesce/error.hpp>
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@
 #include <csignal>
 #include <cstdio>
 #include <string_view>
+#include <thread>
 
 namespace quiesce::cli {
 namespace {
@@ -45,6 +47,14 @@ void restore_cpus_for(std::string_view subcommand) {
     sched_setaffinity(0, sizeof first_cpus, first_cpus.data());
 }
 
+/// glibc reserves 64 MiB for each thread's heap. Under a tight `ulimit -v` that can take the last
+/// of the room, and a thread that then gets no heap cannot even report its failure.
+void share_heap_if_space_is_short() {
+  constexpr std::size_t ample_per_core = std::size_t{512} << 20;
+  if (host::ulimit_of(RLIMIT_AS) / ample_per_core < std::thread::hardware_concurrency())
+    mallopt(M_ARENA_MAX, 1);
+}
+
 ranks::failure_origin origin_of(const std::exception& failure) {
   if (dynamic_cast<const divergence_error*>(&failure)) return ranks::failure_origin::divergence;
   return dynamic_cast<const remote_error*>(&failure) ? ranks::failure_origin::remote
@@ -57,6 +67,7 @@ ranks::failure_origin origin_of(const std::exception& failure) {
 int main(int argc, char** argv) {
   namespace cli = quiesce::cli;
   cli::reserve_standard_streams();
+  cli::share_heap_if_space_is_short();
   cli::note_signals();
   cli::restore_cpus_for(argc > 1 ? argv[1] : "");
   // A write that fails is then an error like any other.

@@ -1,7 +1,10 @@
 """`quiesce solve` agrees with LAPACK, and its report is true."""
 
 import json
+import os
+import re
 import resource
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -220,6 +223,22 @@ def test_a_limit_on_memory_gives_the_answer_or_a_refusal(quiesce, definite, limi
     assert "no room for BLAS" in quiesce.refusal("solve", "a.npy", "-t", 1, **within(120))
     quiesce("solve", "a.npy", "-t", 2, "-o", "x.npy", **within(400))
     assert_allclose(np.load("x.npy"), 1)
+
+
+@pytest.mark.limits_memory
+def test_threads_reserve_no_heaps_under_a_tight_limit(quiesce, definite):
+    np.save("a.npy", definite(300))
+    with subprocess.Popen(
+        [quiesce.path, "solve", "a.npy", "a.npy", "-t", "2", "-o", "/dev/stdout"],
+        stdout=subprocess.PIPE,
+        env=os.environ | {"QUIESCE_DEVICES": "cpu"},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (500 << 20,) * 2),
+    ) as command:
+        assert command.stdout.read(1)  # The rest of X fills the pipe, so the command stays.
+        maps = Path(f"/proc/{command.pid}/maps").read_text()
+        command.stdout.read()
+    reserved = re.findall(r"^(\w+)-(\w+) ---p", maps, re.MULTILINE)
+    assert all(int(end, 16) - int(start, 16) < 32 << 20 for start, end in reserved)
 
 
 def test_subnormal_elements_lose_nothing(quiesce):
