@@ -30,7 +30,7 @@ def _call_off(cause: BaseException) -> None:
     _core.cancel()
     with contextlib.suppress(OSError, ValueError):
         print(
-            f"quiesce: {type(cause).__name__} calls off the tasks that have not started. "
+            f"quiesce: {type(cause).__name__} cancels the tasks that have not started. "
             f"Ctrl-C abandons those that are running.\n{state}",
             end="",
             file=sys.stderr,

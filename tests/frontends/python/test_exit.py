@@ -39,14 +39,14 @@ def test_ctrl_c_during_exit_lets_the_running_task_end_and_fails(tmp_path):
     process = start_script(tmp_path, f"{TWO_TASKS}    {marker}")
     read_until(process.stderr, "in exit")
     process.send_signal(signal.SIGINT)
-    read_until(process.stderr, "KeyboardInterrupt calls off")
+    read_until(process.stderr, "KeyboardInterrupt cancels")
     result = finish_script(process)
     assert (result.returncode, result.stdout) == (130, "first ended\n")
 
 
 def test_a_script_that_ctrl_c_ends_calls_off_its_pending_work(tmp_path):
     process = start_script(tmp_path, f"{TWO_TASKS}    raise KeyboardInterrupt")
-    read_until(process.stderr, "KeyboardInterrupt calls off")
+    read_until(process.stderr, "KeyboardInterrupt cancels")
     result = finish_script(process)
     assert (result.returncode, result.stdout) == (-signal.SIGINT, "first ended\n")
 
@@ -59,7 +59,7 @@ def test_a_second_ctrl_c_abandons_the_running_task(tmp_path):
     process = start_script(tmp_path, script, QUIESCE_STALL="1")
     read_until(process.stderr, "exit has waited")
     process.send_signal(signal.SIGINT)
-    read_until(process.stderr, "KeyboardInterrupt calls off")
+    read_until(process.stderr, "KeyboardInterrupt cancels")
     process.send_signal(signal.SIGINT)
     read_until(process.stderr, "abandons")
     read_until(process.stderr, "script.py:3")
@@ -140,7 +140,7 @@ def test_a_signal_handler_that_exits_during_exit_sets_the_status(tmp_path):
     process = start_script(tmp_path, script, QUIESCE_STALL="0.5")
     read_until(process.stderr, "exit has waited")
     process.terminate()
-    read_until(process.stderr, "SystemExit calls off")
+    read_until(process.stderr, "SystemExit cancels")
     assert finish_script(process).returncode == 143
 
 
