@@ -67,17 +67,20 @@ int main() {
   in_lockstep(queue);
 }
 """
-# These have races, which a sub-group in lockstep decides. Each cell starts as its index plus 1.
+# These have races, which a sub-group in lockstep decides. Each cell starts as its index plus 1,
+# times the number of the run, so that what an earlier run left in local memory is wrong.
 LOCKSTEP = """#include <sycl/sycl.hpp>
 #include <cstdio>
+int runs = 0;
 template <class Kernel> void run(sycl::queue& queue, Kernel kernel) {
+  const int number = ++runs;
   int* const out = sycl::malloc_shared<int>(65, queue);
   out[64] = 32;
   queue.submit([&](sycl::handler& h) {
     const sycl::local_accessor<int> cells(64, h);
     h.parallel_for(sycl::nd_range<1>(64, 64), [=](sycl::nd_item<1> it) {
       const int i = it.get_local_id(0);
-      cells[i] = i + 1;
+      cells[i] = (i + 1) * number;
       out[i] = kernel(it, &cells[0], i, out[64]);
     });
   }).wait();
@@ -103,6 +106,7 @@ void in_lockstep(sycl::queue& queue) {
   });
   run(queue, [](auto, int* all, int i, int) { return all[i ^ 31]; });
   run(queue, [](auto it, int* all, int i, int lanes) {
+    it.barrier();
     for (int far = 1; far < lanes; far *= 2) {
       if (i % lanes + far < lanes) all[i] += all[i + far];
       sycl::group_barrier(it.get_sub_group());
@@ -180,11 +184,11 @@ def test_throwing_and_atomics_are_as_on_fibers_and_sub_groups_are_in_lockstep(tm
     assert [[int(each) for each in line.split()] for line in lines] == [
         [16, *tickets],
         [*range(64)],
-        [sum(cells)] * 64,
-        [sum(cells[i & 32 : (i ^ 1) + 1]) for i in range(64)],
-        [cells[i ^ 31] for i in range(64)],
-        [sum(cells[i : (i | 31) + 1]) for i in range(64)],
-        [sum(cells[: i % 32 + 1]) for i in range(64)],
+        [2 * sum(cells)] * 64,
+        [3 * sum(cells[i & 32 : (i ^ 1) + 1]) for i in range(64)],
+        [4 * cells[i ^ 31] for i in range(64)],
+        [5 * sum(cells[i : (i | 31) + 1]) for i in range(64)],
+        [6 * sum(cells[: i % 32 + 1]) for i in range(64)],
     ]
 
 
