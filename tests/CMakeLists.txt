@@ -7,7 +7,8 @@ set(QUIESCE_TEST_TIMEOUT 120 CACHE STRING "Seconds after which a test counts as 
 if(QUIESCE_SANITIZE)
   set(quiesce_test_level -O0)
   # So it does for these, which leave the heavy work to the engine, the arrays and BLAS.
-  foreach(target quiesce_linalg quiesce_checkpoint quiesce_commands quiesce_cli _core nanobind-static)
+  foreach(target quiesce_linalg quiesce_checkpoint quiesce_commands quiesce_cli _core nanobind-static
+                 quiesce_c quiesce_drop_in_routines quiesce_sycl)
     if(TARGET ${target})
       target_compile_options(${target} PRIVATE -O0)
     endif()
